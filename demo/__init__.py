@@ -1,0 +1,1 @@
+"""The demo: a shot made with the operators, and its pictures."""

@@ -1,0 +1,43 @@
+"""Baking footprints to keys."""
+
+from typing import Any
+
+from bpy.props import BoolProperty
+from bpy.types import Operator
+
+from ..scene.jobs import Job
+from .base import JobOperator, RigOperator
+
+
+class FOOTWORK_OT_bake_footprints(JobOperator, Operator):
+    """Key the character walking, running and jumping over its footprints. This replaces its last bake"""
+
+    bl_idname = "footwork.bake_footprints"
+    bl_label = "Bake"
+    bl_options = {"UNDO"}
+    needs_prints = True
+
+    keep_start: BoolProperty(
+        name="Keep Start", description="Begin on Start Frame instead of the current frame", options={"SKIP_SAVE"}
+    )
+
+    def job(self, api: Any, rig: Any, context: Any) -> Job:
+        return api.bake_job(rig, rig.footwork.start_frame if self.keep_start else None)
+
+    def finished(self, result: Any) -> str:
+        for note in result.notes:
+            self.report({"WARNING"}, note)
+        return f"Baked frames {result.frame_start} to {result.frame_end}"
+
+
+class FOOTWORK_OT_keep_bake(RigOperator, Operator):
+    """Keep the last bake as your own animation, so that the next one is added instead of replacing it"""
+
+    bl_idname = "footwork.keep_bake"
+    bl_label = "Keep Bake"
+
+    def act(self, api: Any, rig: Any, context: Any) -> None:
+        api.keep_bake(rig)
+
+
+CLASSES: tuple[type, ...] = (FOOTWORK_OT_bake_footprints, FOOTWORK_OT_keep_bake)

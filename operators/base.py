@@ -1,0 +1,127 @@
+"""What all operators share: finding the character, reporting errors, and running as a job."""
+
+from typing import Any
+
+import bpy
+
+from ..scene.jobs import CancelledError, Job, Running
+from ..scene.lookup import active_rig, print_objects
+from ..solvers.errors import FootworkError
+
+
+class RigOperator:
+    """Acts on the active armature, or on the one that the active mesh, print or curve belongs to."""
+
+    bl_options = {"REGISTER", "UNDO"}
+    needs_prints = False
+    report: Any
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str:
+        """Why it cannot run now, or ""."""
+        rig = active_rig(context)
+        if rig is None:
+            return "No armature is selected; select a character, or press Add Character."
+        if Running.active:
+            return "A bake is running; wait for it, or press Esc."
+        if cls.needs_prints and not print_objects(rig):
+            return f'"{rig.name}" has no footprints; lay them along a curve, or click some.'
+        return ""
+
+    @classmethod
+    def poll(cls: Any, context: Any) -> bool:
+        if reason := cls.obstacle(context):
+            cls.poll_message_set(reason)
+        return not reason
+
+    def execute(self, context: Any) -> set[str]:
+        from .. import api
+
+        return self.reporting(lambda: self.act(api, active_rig(context), context))
+
+    def act(self, api: Any, rig: Any, context: Any) -> str | None:
+        """Does the work, and returns what to tell the animator."""
+        raise NotImplementedError
+
+    def reporting(self, work: Any) -> set[str]:
+        try:
+            message = work()
+        except FootworkError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        if message:
+            self.report({"INFO"}, message)
+        return {"FINISHED"}
+
+
+class JobOperator(RigOperator):
+    """Blocks when a script calls it. When it is clicked, it shows progress and Esc cancels it."""
+
+    def job(self, api: Any, rig: Any, context: Any) -> Job:
+        raise NotImplementedError
+
+    def finished(self, result: Any) -> str:
+        raise NotImplementedError
+
+    def act(self, api: Any, rig: Any, context: Any) -> str:
+        return self.finished(self.job(api, rig, context).run())
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        from .. import api
+
+        if bpy.app.background:
+            return self.execute(context)
+        if "CANCELLED" in self.reporting(lambda: self._start(self.job(api, active_rig(context), context))):
+            return {"CANCELLED"}
+        self._timer = context.window_manager.event_timer_add(0.05, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def _start(self, job: Job) -> None:
+        self._running = Running(job)
+
+    def modal(self, context: Any, event: Any) -> set[str]:
+        if event.type == "ESC":
+            self.cancel(context)
+            self.report({"INFO"}, "Cancelled. Nothing was changed.")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        if not self._running.wait(0):
+            context.workspace.status_text_set(f"{self._running.job.title}: {self._running.progress:.0%}. Esc cancels")
+            redraw(context)
+            return {"PASS_THROUGH"}
+        self._clean_up(context)
+        try:
+            return self.reporting(lambda: self.finished(self._running.finish()))
+        except CancelledError:
+            return {"CANCELLED"}
+
+    def cancel(self, context: Any) -> None:
+        self._running.cancel()
+        self._clean_up(context)
+
+    def _clean_up(self, context: Any) -> None:
+        context.window_manager.event_timer_remove(self._timer)
+        if context.workspace:
+            context.workspace.status_text_set(None)
+        redraw(context)
+
+
+def redraw(context: Any) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+
+def named_object(context: Any, name: str) -> Any:
+    if name not in context.scene.objects:
+        raise FootworkError(f'The scene has no object called "{name}"; check the name.')
+    return context.scene.objects[name]
+
+
+@bpy.app.handlers.persistent
+def cancel_jobs(*_: Any) -> None:
+    for running in list(Running.active):
+        running.cancel()

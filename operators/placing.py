@@ -1,0 +1,123 @@
+"""Placing footprints one by one."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty
+from bpy.types import Operator
+from bpy_extras import view3d_utils
+
+from ..scene.lookup import active_rig, find_again
+from ..scene.settings import GAITS
+from ..solvers.errors import FootworkError
+from .base import RigOperator, redraw
+
+_GAIT_KEYS = {"W": "WALK", "R": "RUN", "J": "JUMP"}
+_NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD", "TRACKPAD", "NDOF", "MOUSEMOVE", "MOUSEROTATE", "HOME", "TIMER")
+
+
+class FOOTWORK_OT_add_footprint(RigOperator, Operator):
+    """Step the next foot to a point, or both feet for a jump"""
+
+    bl_idname = "footwork.add_footprint"
+    bl_label = "Add Footprint"
+
+    location: FloatVectorProperty(name="Location", description="Where the foot lands", subtype="TRANSLATION")
+    gait: EnumProperty(name="Gait", description="How the foot gets there", items=GAITS, options={"SKIP_SAVE"})
+    keep_heading: BoolProperty(
+        name="Keep Heading", description="Step sideways or backward instead of turning", options={"SKIP_SAVE"}
+    )
+
+    def act(self, api: Any, rig: Any, context: Any) -> None:
+        api.add_footprint(rig, self.location, self.gait, self.keep_heading)
+
+
+class FOOTWORK_OT_place_footprints(RigOperator, Operator):
+    """Click on the ground to add footprints after the last one"""
+
+    bl_idname = "footwork.place_footprints"
+    bl_label = "Click Footprints"
+    bl_options = {"UNDO"}
+
+    def execute(self, context: Any) -> set[Any]:
+        self.report({"ERROR"}, "Click Footprints needs a 3D viewport; in a script, use footwork.add_footprint.")
+        return {"CANCELLED"}
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        from .. import api
+
+        if context.area is None or context.area.type != "VIEW_3D":
+            return self.execute(context)
+        rig = active_rig(context)
+        if "CANCELLED" in self.reporting(lambda: setattr(self, "_placer", api.Placer(rig))):
+            return {"CANCELLED"}
+        self._placer: Any
+        self._rig_id, self._gait = rig.session_uid, rig.footwork.gait
+        context.window.cursor_modal_set("CROSSHAIR")
+        context.window_manager.modal_handler_add(self)
+        self._prompt(context)
+        return {"RUNNING_MODAL"}
+
+    def _prompt(self, context: Any) -> None:
+        context.area.header_text_set(
+            f"{self._gait.title()}: click the ground  |  W walk, R run, J jump  |  Shift keeps the heading  |  "
+            "Backspace takes one back  |  Enter or right-click ends, Esc discards"
+        )
+        redraw(context)
+
+    def modal(self, context: Any, event: Any) -> set[Any]:
+        rig = find_again(context.scene.objects, self._rig_id)
+        if rig is None or context.area is None:
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type.startswith(_NAVIGATION) and event.type != "NUMPAD_ENTER" or event.alt:
+            return {"PASS_THROUGH"}
+        if event.value != "PRESS":
+            return {"RUNNING_MODAL"}
+        ray = self._ray(context, event)
+        if event.type == "ESC":
+            while self._placer.take_back(rig):
+                pass
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type in ("RET", "NUMPAD_ENTER", "SPACE", "RIGHTMOUSE") or (event.type == "LEFTMOUSE" and ray is None):
+            self.reporting(lambda: self._placer.finish(rig))
+            self.cancel(context)
+            return {"FINISHED"}
+        if event.type == "LEFTMOUSE" and ray is not None:
+            self._click(rig, ray, event.shift)
+        elif event.type == "BACK_SPACE" or (event.type == "Z" and (event.ctrl or event.oskey)):
+            self._placer.take_back(rig)
+        self._gait = _GAIT_KEYS.get(event.type, self._gait)
+        self._prompt(context)
+        return {"RUNNING_MODAL"}
+
+    def _click(self, rig: Any, ray: tuple[Any, Any], keep_heading: bool) -> None:
+        try:
+            self._placer.click(rig, *ray, self._gait, keep_heading)
+        except FootworkError as error:  # a warning, since an error's pop-up would swallow the next click
+            self.report({"WARNING"}, str(error))
+
+    @staticmethod
+    def _ray(context: Any, event: Any) -> tuple[Any, Any] | None:
+        """From the eye through the mouse, or None while that is over a panel or outside the viewport."""
+        under = [
+            region
+            for region in context.area.regions
+            if 0 <= event.mouse_x - region.x < region.width and 0 <= event.mouse_y - region.y < region.height
+        ]
+        if [region.type for region in under] != ["WINDOW"]:
+            return None
+        region = under[0]
+        view = region, region.data, (event.mouse_x - region.x, event.mouse_y - region.y)
+        return view3d_utils.region_2d_to_origin_3d(*view, clamp=1000), view3d_utils.region_2d_to_vector_3d(*view)
+
+    def cancel(self, context: Any) -> None:
+        if context.area:
+            context.area.header_text_set(None)
+        if context.window:
+            context.window.cursor_modal_restore()
+        redraw(bpy.context)
+
+
+CLASSES: tuple[type, ...] = (FOOTWORK_OT_add_footprint, FOOTWORK_OT_place_footprints)

@@ -1,0 +1,188 @@
+"""Puts a bake on an armature: above its earlier animation, below its layers, and in place of the last bake."""
+
+import json
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..solvers.errors import FootworkError
+from . import actions
+from .actions import Channel
+
+_RECORD = "footwork_bake"  # on the action: the frames and paths that the bake wrote, as JSON
+_ENDLESS = 100_000  # frames for which a cycle keeps playing once it is a strip
+
+
+def _record(action: Any) -> dict[str, Any]:
+    return json.loads(action.get(_RECORD, '{"paths": [], "frames": [0, -1]}'))
+
+
+def _player_of(rig: Any, action: Any) -> Any:
+    data = rig.animation_data
+    if data is None or action is None:
+        return None
+    users = [data, *(strip for track in data.nla_tracks for strip in track.strips)]
+    return next((user for user in users if user.action == action), None)
+
+
+def last_bake(rig: Any) -> Any:
+    """The action that the next bake replaces. One that the animator has taken off the rig is theirs."""
+    return rig.footwork.bake if _player_of(rig, rig.footwork.bake) else None
+
+
+def home_basis(rig: Any) -> Any:
+    """The object's own transform, as it was before the last bake made it travel."""
+    baked = last_bake(rig)
+    if baked and "location" in _record(baked)["paths"]:
+        return Matrix(np.reshape(rig.footwork.home, (4, 4)).tolist())
+    return rig.matrix_basis.copy()
+
+
+def require_keyable(rig: Any) -> None:
+    data = rig.animation_data
+    if rig.library or (rig.override_library and rig.override_library.is_system_override):
+        raise FootworkError("it is linked from another file; make an editable library override of it first.")
+    if rig.data.pose_position == "REST":
+        raise FootworkError("it shows its rest position, so keys would not play; switch it to Pose Position.")
+    if data is None:
+        return
+    if data.use_tweak_mode:
+        raise FootworkError("one of its NLA strips is open for tweaking; press Tab in the NLA editor to close it.")
+    if solo := next((track for track in data.nla_tracks if track.is_solo), None):
+        raise FootworkError(f'its NLA track "{solo.name}" is soloed and would hide the bake; turn its star off.')
+    if not data.use_nla and (rig.footwork.output == "NLA" or (data.action and data.action != last_bake(rig))):
+        raise FootworkError("its NLA stack is switched off, and the bake needs it; switch it on in the NLA editor.")
+
+
+def build_action(rig: Any, channels: list[Channel], first_frame: int, frame_count: int) -> Any:
+    """A new action that is not yet on the rig. It has whatever the animator keyed beside the last bake."""
+    paths, frames = {channel.path for channel in channels}, (first_frame, first_frame + frame_count - 1)
+    old = last_bake(rig)
+    action = old.copy() if old else actions.new_action(f"{rig.name} Footwork", rig)
+    replaced = paths | set(_record(action)["paths"])
+    actions.remove_curves(action, replaced)
+    actions.write_channels(action, channels, first_frame, frame_count)
+    if old:
+        actions.copy_keys_outside(old, action, replaced, [frames, _record(old)["frames"]])
+    action[_RECORD] = json.dumps({"paths": sorted(paths), "frames": frames})
+    return action
+
+
+def attach(rig: Any, action: Any) -> None:
+    settings, old = rig.footwork, last_bake(rig)
+    data = rig.animation_data or rig.animation_data_create()
+    home = home_basis(rig)
+    if home != rig.matrix_basis:
+        rig.matrix_basis = home
+    settings.home = np.ravel(home)
+    earlier = actions.animated_paths(rig, except_for=old)
+    playing = _player_of(rig, old)
+    if playing == data:
+        data.action = None
+    as_strip = settings.output == "NLA"
+    is_layer = as_strip and (data.action_blend_type != "REPLACE" or (playing is not None and playing != data))
+    if data.action and not is_layer:
+        _push_down(data)
+    below = any(not _is_layer(user) for user in actions.players(rig) if user.action != old and user != data)
+    extrapolation = "NOTHING" if below or (earlier and not as_strip) else "HOLD"
+    if extrapolation == "NOTHING":
+        kept = set(_record(old)["paths"]) - {"location", "rotation_euler", "rotation_quaternion"} if old else set()
+        _hold_unkeyed_poses(rig, set(_record(action)["paths"]) - earlier - kept)
+
+    track = next((track for track in data.nla_tracks if playing in list(track.strips)), None)
+    if track and as_strip:
+        _swap(playing, action, extrapolation)
+    else:
+        if track:
+            track.strips.remove(playing)
+            if not track.strips:
+                data.nla_tracks.remove(track)
+        if as_strip:
+            _add_strip(_track_below_layers(data), action, None).extrapolation = extrapolation
+        else:
+            actions.assign(data, action)
+            data.action_blend_type, data.action_influence, data.action_extrapolation = "REPLACE", 1.0, extrapolation
+    settings.bake = action
+    if old and old.users <= old.use_fake_user:
+        name, action.use_fake_user = old.name, old.use_fake_user
+        bpy.data.actions.remove(old)
+        action.name = name
+
+
+def _is_layer(strip: Any) -> bool:
+    return getattr(strip, "blend_type", "REPLACE") != "REPLACE"
+
+
+def _track_below_layers(data: Any) -> Any:
+    """Above all that replaces and below all that adds. Python cannot add a track under the lowest one."""
+    solid = [track for track in data.nla_tracks if not any(map(_is_layer, track.strips))]
+    return _new_track(data, "Footwork", solid[-1] if solid else None)
+
+
+def _new_track(data: Any, name: str, above: Any = None) -> Any:
+    track = data.nla_tracks.new(prev=above)
+    track.name = name
+    return track
+
+
+def _add_strip(track: Any, action: Any, slot: Any, frames: tuple[float, float] | None = None) -> Any:
+    strip = track.strips.new(action.name, int(action.curve_frame_range[0]), action)
+    actions.assign(strip, action, slot)
+    _set_range(strip, *(frames or action.curve_frame_range))
+    return strip
+
+
+def _set_range(strip: Any, start: float, end: float) -> None:
+    """Plays the action's own frames at the same frames of the scene."""
+    strip.use_sync_length, strip.scale, strip.repeat = False, 1, 1
+    strip.action_frame_start = min(start, strip.action_frame_start)
+    strip.action_frame_end = max(end, start + 1)
+    strip.action_frame_start = start
+    strip.frame_start_ui = start
+
+
+def _swap(strip: Any, action: Any, extrapolation: str) -> None:
+    actions.assign(strip, action)
+    _set_range(strip, *action.curve_frame_range)
+    strip.extrapolation = extrapolation
+
+
+def _push_down(data: Any) -> None:
+    """Makes the active action a strip that plays just as it did."""
+    action, slot = data.action, actions.slot_of(data)
+    curves = actions.curves_of(action, slot) if slot or bpy.app.version < (4, 4, 0) else []
+    if curves:
+        start, end = action.curve_frame_range
+        alone = not any(strip for track in data.nla_tracks if not track.mute for strip in track.strips)
+        extrapolation = "HOLD" if alone else data.action_extrapolation
+        if extrapolation != "NOTHING" and any(
+            len(curve.modifiers) or curve.extrapolation != "CONSTANT" for curve in curves
+        ):
+            start, end = start - _ENDLESS, end + _ENDLESS
+        strip = _add_strip(_new_track(data, action.name), action, slot, (start, end))
+        strip.blend_type, strip.extrapolation = data.action_blend_type, extrapolation
+        if data.action_influence < 1:
+            strip.use_animated_influence, strip.influence = True, data.action_influence
+            strip.keyframe_insert("influence", frame=start)
+    else:
+        action.use_fake_user = True
+    data.action = None
+    data.action_blend_type, data.action_influence, data.action_extrapolation = "REPLACE", 1.0, "HOLD"
+
+
+def _hold_unkeyed_poses(rig: Any, paths: set[str]) -> None:
+    """Where no strip plays, the NLA resets a channel. A posed but unkeyed bone needs a strip to stay as it was."""
+    held = []
+    for path in sorted(paths):
+        values = np.atleast_1d(np.array(rig.path_resolve(path), dtype=float))
+        default = {"scale": 1, "quaternion": (1, 0, 0, 0), "angle": (0, 0, 1, 0)}.get(
+            path.replace("_", ".").rsplit(".")[-1], 0
+        )
+        if np.abs(values - default).max() > 1e-6:
+            held.append(Channel(path, "Pose", values[None]))
+    if held:
+        data, action = rig.animation_data, actions.new_action(f"{rig.name} Unkeyed Pose", rig)
+        actions.write_channels(action, held, 1, 2)
+        _add_strip(_new_track(data, action.name, data.nla_tracks[0]), action, None)

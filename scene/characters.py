@@ -1,0 +1,67 @@
+"""Sets an armature up as a character, and keeps the result with the armature."""
+
+from dataclasses import replace
+from typing import Any
+
+from ..solvers.character.build import build_character
+from ..solvers.character.detect import detect_roles
+from ..solvers.character.model import Character
+from ..solvers.character.roles import ROLES, Roles
+from ..solvers.errors import FootworkError, NotABipedError
+from .rig import read_placement, read_skeleton
+from .settings import FORMAT_VERSION, LIMITS, require_known_format
+from .skin import read_skin
+from .space import metres_per_unit
+
+
+def stored_bones(rig: Any) -> dict[str, str]:
+    return {role: getattr(rig.footwork.bones, role) for role in ROLES}
+
+
+def read_character(rig: Any, scene: Any) -> Character:
+    """Measures the rig as it is now, and changes nothing. If no bones are chosen yet, they are detected."""
+    settings = rig.footwork
+    require_known_format(settings.format_version)
+    if rig.mode == "EDIT":
+        raise FootworkError("it is in Edit Mode; switch to Object or Pose Mode first.")
+    placement = read_placement(rig, scene)
+    skeleton = read_skeleton(rig, placement)
+    bones = stored_bones(rig)
+    if any(bones.values()):
+        roles = Roles.from_names(skeleton, bones)
+    else:
+        try:
+            roles = detect_roles(skeleton, read_skin(rig, scene, skeleton, placement))
+        except NotABipedError as error:
+            raise NotABipedError(
+                f"footprints need a biped, and {error}; use a two-legged rig, or choose its legs under Bones."
+            ) from None
+        roles.check_limbs(skeleton)
+    skin = read_skin(rig, scene, skeleton, placement, skeleton.heads[[leg[2] for leg in roles.legs]])
+    offset = settings.sole_offset * metres_per_unit(scene)
+    character = build_character(skeleton, skin, roles, placement.verticals, settings.flip_facing, offset)
+    masses = {part: getattr(settings.masses, part) or mass for part, mass in character.part_masses().items()}
+    limits = {joint: angle for joint in LIMITS if (angle := getattr(settings.limits, joint))}
+    return replace(character.with_masses(masses), limits=replace(character.limits, **limits))
+
+
+def remember(rig: Any, character: Character) -> None:
+    """Stores what was found, for the panel to show and the animator to correct."""
+    settings, stance = rig.footwork, character.stance
+    for role, name in stance.roles.to_names(stance.rig).items():
+        setattr(settings.bones, role, name)
+    for part, mass in character.part_masses().items():
+        setattr(settings.masses, part, mass)
+    for joint in LIMITS:
+        setattr(settings.limits, joint, getattr(character.limits, joint))
+    sole = character.soles[0]
+    forward = stance.upright[0]
+    axis = int(abs(forward).argmax())
+    settings.summary = "\n".join(
+        [
+            f"Faces {'+' if forward[axis] > 0 else '-'}{'XYZ'[axis]}, {len(stance.spine)} spine bones",
+            f"Legs {character.leg:.2f} m, {character.masses.sum():.0f} kg",
+            f"Soles {100 * sole.length:.0f} cm, {'from the mesh' if sole.from_mesh else 'estimated'}",
+        ]
+    )
+    settings.is_set_up, settings.format_version = True, FORMAT_VERSION

@@ -1,0 +1,71 @@
+"""The ground collection as terrain."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Vector
+from mathutils.bvhtree import BVHTree
+
+from ..solvers.arrays import Array
+from ..solvers.errors import FootworkError
+from ..solvers.terrain import FlatGround, Terrain
+from .lookup import is_print
+from .space import in_metres, read_array, transform
+
+MAX_TRIANGLES = 5_000_000
+
+
+class MeshTerrain:
+    """Holds a copy of the triangles, so it is safe to use off the main thread."""
+
+    def __init__(self, points: Array, triangles: Array) -> None:
+        self.tree: Any = BVHTree.FromPolygons(points.tolist(), triangles.tolist(), all_triangles=True)
+
+    def heights(self, points: Array) -> Array:
+        cast, down = self.tree.ray_cast, Vector((0, 0, -1))
+        # A hair off round numbers, where rays slip between triangles that share an edge.
+        hits = (cast(point, down)[0] for point in (points.reshape(-1, 3) + (3.1e-6, 7.3e-6, 0)).tolist())
+        return np.reshape([hit.z if hit is not None else -np.inf for hit in hits], points.shape[:-1])
+
+
+def read_terrain(scene: Any) -> Terrain:
+    """Evaluated geometry, with modifiers and instances. Characters and prints are never ground."""
+    collection = scene.footwork.ground
+    if collection is None:
+        return FlatGround()
+    members = {obj for obj in collection.all_objects if not is_print(obj) and not _is_worn(obj)}
+    points: list[Array] = []
+    triangles: list[Array] = []
+    vertex_count = triangle_count = 0
+    for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+        if (instance.parent if instance.is_instance else instance.object).original not in members:
+            continue
+        mesh = instance.object.data
+        if not isinstance(mesh, bpy.types.Mesh):
+            continue
+        triangle_count += len(mesh.loop_triangles)
+        if triangle_count > MAX_TRIANGLES:
+            raise FootworkError(
+                f'ground "{collection.name}" has over {MAX_TRIANGLES:,} triangles; use a simpler copy to walk on.'
+            )
+        triangles.append(read_array(mesh.loop_triangles, "vertices", (3,), np.int32) + vertex_count)
+        points.append(transform(in_metres(instance.matrix_world, scene), read_array(mesh.vertices, "co", (3,))))
+        vertex_count += len(points[-1])
+    if not triangle_count:
+        raise FootworkError(
+            f'ground "{collection.name}" has no visible faces; put the floor in it, or clear the Ground field.'
+        )
+    return MeshTerrain(np.concatenate(points), np.concatenate(triangles))
+
+
+def _is_worn(obj: Any) -> bool:
+    return obj.parent_type == "BONE" or obj.find_armature() is not None
+
+
+def point_on_ground(terrain: Terrain, origin: Array, direction: Array) -> Array | None:
+    """Where a ray from the eye meets the ground."""
+    if isinstance(terrain, MeshTerrain):
+        hit = terrain.tree.ray_cast(Vector(origin), Vector(direction))[0]
+        return None if hit is None else np.array(hit)
+    return origin - direction * origin[2] / direction[2] if origin[2] * direction[2] < -1e-6 else None

@@ -1,0 +1,39 @@
+"""Finds the character that an object or a click is about."""
+
+from typing import Any
+
+
+def is_print(obj: Any) -> bool:
+    return obj is not None and obj.footwork.footprint.is_print
+
+
+def print_objects(rig: Any) -> list[Any]:
+    collection = rig.footwork.footprints
+    return [obj for obj in collection.all_objects if is_print(obj)] if collection else []
+
+
+def owner_of(obj: Any, scene: Any) -> Any:
+    """The armature that this print or curve belongs to, or that deforms this mesh."""
+    if obj is None or obj.type == "ARMATURE":
+        return obj
+    if not is_print(obj) and obj.type != "CURVE":
+        return obj.find_armature() if obj.type == "MESH" else None
+    rigs = [rig for rig in scene.objects if rig.type == "ARMATURE"]
+    if obj.type == "CURVE":
+        selected = [rig for rig in rigs if rig.select_get()]
+        users = [rig for rig in rigs if rig.footwork.curve == obj]
+        characters = [rig for rig in rigs if rig.footwork.is_set_up] or rigs
+        return next((found[0] for found in (selected, users, characters) if len(found) == 1), None)
+    return next(
+        (rig for rig in rigs if rig.footwork.footprints and rig.footwork.footprints.all_objects.get(obj.name) == obj),
+        None,
+    )
+
+
+def active_rig(context: Any) -> Any:
+    return owner_of(context.view_layer.objects.active, context.scene)
+
+
+def find_again(objects: Any, session_uid: int) -> Any:
+    """Undo and deletion invalidate Python's references to data, so whatever waits keeps the id instead."""
+    return next((obj for obj in objects if obj.session_uid == session_uid), None)

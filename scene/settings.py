@@ -1,0 +1,281 @@
+"""What Footwork stores in a .blend. Names and enum numbers here are the file format: see docs/scripting.md."""
+
+from dataclasses import asdict, fields
+from math import radians
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ..solvers.character.roles import MASS_PARTS, ROLES, label
+from ..solvers.errors import FootworkError
+from ..solvers.footprints.style import PRESETS, Style
+
+FORMAT_VERSION = 1
+
+GAITS = [
+    ("WALK", "Walk", "One foot is always on the ground", 0),
+    ("RUN", "Run", "Both feet leave the ground between steps. A long step becomes a leap", 1),
+    ("JUMP", "Jump", "Both feet take off and land together", 2),
+]
+FACINGS = [
+    ("FORWARD", "Forward", "Face along the curve", 0),
+    ("BACKWARD", "Backward", "Back along the curve", 1),
+    ("LEFT", "Left", "Face left of the curve and step sideways", 2),
+    ("RIGHT", "Right", "Face right of the curve and step sideways", 3),
+]
+LIMITS = {
+    "knee": "How far the knee folds",
+    "elbow": "How far the elbow folds",
+    "toe": "How far the toes bend as the heel lifts",
+    "hip_twist": "How far each foot can turn away from the pelvis",
+    "shoulder_swing": "How far the arm swings forward or back",
+    "spine_twist": "How far the chest turns against the pelvis",
+    "neck_turn": "How far the head turns to lead the body",
+}
+
+
+def _group(name: str, properties: dict[str, Any]) -> type:
+    """A property group from a table, for the ones with a property per body part."""
+    return type(name, (bpy.types.PropertyGroup,), {"__annotations__": properties})
+
+
+def _property(kind: Any, name: str, description: str, **options: Any) -> Any:
+    """Settings are read once per bake, so keying them would only mislead."""
+    return kind(name=name, description=description, options=set(), **options)
+
+
+FootworkBones = _group(
+    "FootworkBones",
+    {role: _property(StringProperty, label(role).title(), f"The bone that is the {label(role)}") for role in ROLES},
+)
+FootworkMasses = _group(
+    "FootworkMasses",
+    {
+        part: _property(
+            FloatProperty, label(part).title(), "Mass in kilograms, left and right together. 0 is the estimate", min=0
+        )
+        for part in MASS_PARTS
+    },
+)
+FootworkLimits = _group(
+    "FootworkLimits",
+    {
+        joint: _property(
+            FloatProperty, label(joint).title(), f"{text}. 0 is the estimate", subtype="ANGLE", min=0, max=radians(175)
+        )
+        for joint, text in LIMITS.items()
+    },
+)
+
+
+def _apply_preset(style: Any, context: Any) -> None:
+    for name, value in asdict(PRESETS[style.preset]).items():
+        style[name] = value  # past the update callbacks, so that the prints are laid once
+    _lay_again(style, context)
+
+
+def _lay_again(style: Any, context: Any) -> None:
+    from .. import api
+
+    api.restyle_footprints(style.id_data)
+
+
+def _factor(name: str, description: str, low: float, high: float, **options: Any) -> Any:
+    return _property(FloatProperty, name, f"{description}. 1 is ordinary", default=1, min=low, max=high, **options)
+
+
+class FootworkStyle(bpy.types.PropertyGroup):
+    preset: _property(
+        EnumProperty,
+        "Style",
+        "Sets all the sliders below",
+        items=[(key, key.title(), f"A {key.lower()} gait", number) for number, key in enumerate(PRESETS)],
+        update=_apply_preset,
+    )
+    speed: _factor("Speed", "How fast the body goes when no speed is given", 0.3, 1.7, update=_lay_again)
+    stride: _factor("Stride", "Longer, slower steps or shorter, quicker ones", 0.4, 1.3, update=_lay_again)
+    width: _factor("Width", "How far apart the feet are set", 0.5, 3, update=_lay_again)
+    bounce: _factor("Bounce", "How much the body rises and falls", 0, 3)
+    step_height: _factor("Step Height", "How high the feet are lifted", 0.3, 4)
+    lean: _property(FloatProperty, "Lean", "Forward lean of the trunk", subtype="ANGLE", min=-0.35, max=0.8)
+    arm_swing: _factor("Arm Swing", "How far the arms swing", 0, 3)
+    weight: _factor("Weight", "How hard the body sinks into each step and rolls from side to side", 0.3, 3)
+    crouch: _property(FloatProperty, "Crouch", "How low the body goes", subtype="FACTOR", min=0, max=1)
+    posture: _property(FloatProperty, "Posture", "From slumped at -1 to chest out at 1", min=-1, max=1)
+
+
+def frame_rate(scene: Any) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
+def _show_side(settings: Any, context: Any) -> None:
+    from .prints import show_side
+
+    show_side(settings.id_data)
+
+
+def _start_frame(footprint: Any) -> int:
+    from .lookup import owner_of
+
+    rig = owner_of(footprint, bpy.context.scene)
+    return rig.footwork.start_frame if rig else 0
+
+
+def _get_land_frame(settings: Any) -> float:
+    return _start_frame(settings.id_data) + settings.land * frame_rate(bpy.context.scene)
+
+
+def _set_land_frame(settings: Any, frame: float) -> None:
+    settings.land = (frame - _start_frame(settings.id_data)) / frame_rate(bpy.context.scene)
+
+
+def _set_contact_frames(settings: Any, frames: float) -> None:
+    settings.contact = frames / frame_rate(bpy.context.scene)
+
+
+class FootworkPrint(bpy.types.PropertyGroup):
+    is_print: _property(BoolProperty, "Is Footprint", "This object is a footprint")
+    side: _property(
+        EnumProperty,
+        "Side",
+        "The foot that lands here",
+        items=[("LEFT", "Left", "The left foot", 0), ("RIGHT", "Right", "The right foot", 1)],
+        update=_show_side,
+    )
+    gait: _property(EnumProperty, "Gait", "How automatic timing gets the foot here", items=GAITS)
+    land: _property(FloatProperty, "Landing Time", "When the foot lands, from the start", unit="TIME_ABSOLUTE", min=0)
+    contact: _property(FloatProperty, "Contact Time", "How long the foot stays", unit="TIME_ABSOLUTE", min=0)
+    is_fixed: _property(BoolProperty, "Fixed", "Land on Frame for a later print leaves this landing where it is")
+    land_frame: _property(
+        FloatProperty,
+        "Lands",
+        "The frame on which the foot lands. The other prints keep their times",
+        get=_get_land_frame,
+        set=_set_land_frame,
+        step=100,
+        precision=1,
+    )
+    contact_frames: _property(
+        FloatProperty,
+        "Contact",
+        "How many frames the foot stays down",
+        get=lambda settings: settings.contact * frame_rate(bpy.context.scene),
+        set=_set_contact_frames,
+        min=0,
+        step=100,
+        precision=1,
+    )
+
+
+class FootworkObject(bpy.types.PropertyGroup):
+    format_version: _property(IntProperty, "Format Version", "The version of these settings. 0 until they are used")
+    is_set_up: _property(BoolProperty, "Is Set Up", "The bones have been found")
+    summary: _property(StringProperty, "Summary", "What Set Up Character found")
+    bones: PointerProperty(type=FootworkBones)
+    masses: PointerProperty(type=FootworkMasses)
+    limits: PointerProperty(type=FootworkLimits)
+    flip_facing: _property(BoolProperty, "Face the Other Way", "Use this if the character walks backward")
+    sole_offset: _property(
+        FloatProperty, "Sole Offset", "Extra thickness under the feet. Negative sinks them", unit="LENGTH", step=0.1
+    )
+
+    style: PointerProperty(type=FootworkStyle)
+    footprints: _property(
+        PointerProperty, "Footprints", "The collection of this character's prints", type=bpy.types.Collection
+    )
+    curve: _property(
+        PointerProperty,
+        "Curve",
+        "The path to lay prints along",
+        type=bpy.types.Object,
+        poll=lambda _, o: o.type == "CURVE",
+    )
+    gait: _property(EnumProperty, "Gait", "How new prints are spaced and timed", items=GAITS)
+    speed: _property(
+        FloatProperty, "Speed (m/s)", "Metres per second. 0 is natural for the body and style", min=0, soft_max=8
+    )
+    facing: _property(EnumProperty, "Facing", "Which way the body points as it follows the curve", items=FACINGS)
+    laid: _property(
+        StringProperty, "Laid", "How the prints were laid, so that a new style can lay untouched ones again"
+    )
+    start_frame: _property(IntProperty, "Start Frame", "The frame on which the footprints begin", default=1)
+
+    travel: _property(
+        EnumProperty,
+        "Travel",
+        "What carries the character through the scene",
+        items=[
+            ("ROOT", "Root Bone", "Key the root bone, or the pelvis on a rig that has no root", 0),
+            ("OBJECT", "Object", "Key the armature object", 1),
+            ("IN_PLACE", "In Place", "Leave the travel out, as for a game cycle", 2),
+        ],
+    )
+    output: _property(
+        EnumProperty,
+        "Output",
+        "Where the keys go",
+        items=[
+            ("ACTION", "Action", "The armature's active action", 0),
+            ("NLA", "NLA Strip", "A strip, with room for your own layers above it", 1),
+        ],
+    )
+    key_tolerance: _property(
+        FloatProperty,
+        "Thin Keys",
+        "Drop keys for as long as no joint moves by more than this. Feet stay planted. 0 keys every frame",
+        unit="LENGTH",
+        min=0,
+        soft_max=0.05,
+        step=0.1,
+        precision=3,
+    )
+    bake: _property(PointerProperty, "Bake", "The action that the next bake replaces", type=bpy.types.Action)
+    home: _property(FloatVectorProperty, "Home", "The object's transform before a bake keyed it", size=16)
+    goal: _property(PointerProperty, "Goal", "The object that this character travels to", type=bpy.types.Object)
+
+    footprint: PointerProperty(type=FootworkPrint)
+
+
+class FootworkScene(bpy.types.PropertyGroup):
+    ground: _property(
+        PointerProperty, "Ground", "What to stand on. Empty means the plane z = 0", type=bpy.types.Collection
+    )
+    obstacles: _property(PointerProperty, "Obstacles", "What to avoid or collide with", type=bpy.types.Collection)
+    show_path: _property(BoolProperty, "Path", "Show step numbers and the path of the centre of mass", default=True)
+    show_timing: _property(BoolProperty, "Timing", "Show the contact diagram in the viewport", default=True)
+
+
+def style_of(rig: Any) -> Style:
+    return Style(**{field.name: getattr(rig.footwork.style, field.name) for field in fields(Style)})
+
+
+def require_known_format(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise FootworkError(f"it was saved by a newer Footwork (format {version}); update Footwork to use it.")
+
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
+    (FootworkBones, FootworkMasses, FootworkLimits, FootworkStyle, FootworkPrint, FootworkObject, FootworkScene)
+)
+_OWNERS: dict[Any, type] = {bpy.types.Object: FootworkObject, bpy.types.Scene: FootworkScene}
+
+
+def register() -> None:
+    _register_classes()
+    for owner, group in _OWNERS.items():
+        owner.footwork = PointerProperty(type=group, name="Footwork", description="Footwork's settings")
+
+
+def unregister() -> None:
+    for owner in _OWNERS:
+        del owner.footwork
+    _unregister_classes()

@@ -1,0 +1,35 @@
+"""Blender's units and matrices as the solvers' metres and arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from ..solvers.arrays import Array
+
+
+def metres_per_unit(scene: Any) -> float:
+    units = scene.unit_settings
+    return 1.0 if units.system == "NONE" else units.scale_length
+
+
+def in_metres(matrix: Any, scene: Any) -> Array:
+    """A world matrix that gives metres."""
+    result = np.array(matrix, dtype=float)
+    result[:3] *= metres_per_unit(scene)
+    return result
+
+
+def transform(matrix: Array, points: Array) -> Array:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def read_array(items: Any, attribute: str, shape: tuple[int, ...], kind: type = np.float32) -> Array:
+    """One attribute of a whole Blender collection, as (item, *shape)."""
+    flat: Array = np.empty(len(items) * int(np.prod(shape)), dtype=kind)
+    items.foreach_get(attribute, flat)
+    values = flat.reshape(-1, *shape)
+    return values.astype(float) if kind is np.float32 else values
+
+
+def read_matrices(items: Any, attribute: str) -> Array:
+    return read_array(items, attribute, (4, 4)).transpose(0, 2, 1)

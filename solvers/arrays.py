@@ -1,0 +1,59 @@
+"""Small array helpers for vectors and sampled signals. Time is always the first axis."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.ndimage import gaussian_filter1d
+
+Array = NDArray[Any]
+
+FORWARD, LEFT, UP = np.eye(3)
+GRAVITY = 9.81
+
+
+def norm(vectors: Array) -> Array:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def dot(a: Array, b: Array) -> Array:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def unit(vectors: Array) -> Array:
+    """Zero stays zero."""
+    return vectors / np.maximum(norm(vectors), 1e-12)[..., None]
+
+
+def reject(vectors: Array, axis: Array) -> Array:
+    """The part of each vector that is square to the unit `axis`."""
+    return vectors - dot(vectors, axis)[..., None] * axis
+
+
+def angle_between(a: Array, b: Array) -> Array:
+    return np.arctan2(norm(np.cross(a, b)), dot(a, b))
+
+
+def mix(a: ArrayLike, b: ArrayLike, share: ArrayLike) -> Array:
+    return np.add(a, np.subtract(b, a) * share)
+
+
+def ramp(x: ArrayLike, start: ArrayLike, end: ArrayLike) -> Array:
+    """A smooth step: 0 at `start` and 1 at `end`, in either order."""
+    t = np.clip(np.subtract(x, start) / np.subtract(end, start), 0.0, 1.0)
+    return t * t * (3 - 2 * t)
+
+
+def smooth(signal: Array, samples: float) -> Array:
+    """A Gaussian blur with this deviation. It has no effect past four deviations, which keeps edits local."""
+    return gaussian_filter1d(np.asarray(signal, dtype=float), max(samples, 1e-3), axis=0, mode="nearest")
+
+
+def spans(mask: Array) -> Array:
+    """(start, stop) index pairs of each run of True."""
+    return np.flatnonzero(np.diff(np.r_[0, mask.astype(np.int8), 0])).reshape(-1, 2)
+
+
+def interpolate(x: Array, known_x: Array, known: Array) -> Array:
+    """`np.interp` for rows of vectors."""
+    return np.stack([np.interp(x, known_x, column) for column in known.T], axis=-1)

@@ -1,0 +1,1 @@
+"""From a bare skeleton and its skin to a body that the solvers can move."""

@@ -1,0 +1,51 @@
+"""Builds a character from a rig, its skin and the roles of its bones."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, norm, reject, unit
+from ..errors import FootworkError
+from ..skeleton import Skeleton, Skin
+from .flesh import Flesh
+from .model import Character
+from .roles import Roles
+from .sole import RestFoot, find_foot, measure_sole, with_stand_in_skin
+from .stance import body_axes, neutral_stance, standing_up
+
+
+def build_character(
+    rig: Skeleton, skin: Skin, roles: Roles, verticals: Array, flip: bool = False, sole_offset: float = 0.0
+) -> Character:
+    """`verticals` are the directions that the rest pose might stand along. `flip` makes it face the other way."""
+    hips = rig.heads[[leg[0] for leg in roles.legs]]
+    if norm(hips[0] - hips[1]) < 1e-3 * norm(rig.heads[roles.legs[0][2]] - hips[0]):
+        raise FootworkError("both thighs start at the same point; choose the bones at the hip joints under Bones.")
+    up = standing_up(rig, roles, verticals)
+    feet = [find_foot(rig, skin, leg, up) for leg in roles.legs]
+    forward = body_axes(rig, roles, up)[:, 0]
+    if (_facing_clue(rig, roles, feet) @ forward < 0) != flip:
+        roles, feet, forward = roles.swapped(), feet[::-1], -forward
+    for side, (foot, leg) in enumerate(zip(feet, roles.legs, strict=True)):
+        ahead = foot.forward if foot.forward @ forward > 0.3 else unit(reject(forward, foot.up))
+        feet[side] = replace(foot, forward=ahead) if foot.from_mesh else with_stand_in_skin(foot, rig, leg, ahead)
+
+    stance = neutral_stance(rig, roles, feet, up)
+    soles = tuple(
+        measure_sole(
+            foot, rig.heads[[shin, ankle, toe if toe >= 0 else ankle]], *stance.turns[[shin, ankle]], sole_offset
+        )
+        for foot, (_, shin, ankle, toe) in zip(feet, roles.legs, strict=True)
+    )
+    flesh = Flesh(stance, skin)
+    return Character(stance, soles, *flesh.masses(), flesh.limits(), flesh.arm_spread())
+
+
+def _facing_clue(rig: Skeleton, roles: Roles, feet: list[RestFoot]) -> Array:
+    """Where the toes point, or failing that the knees. With neither, the sides stay as the names have them."""
+    toes = feet[0].forward + feet[1].forward
+    if norm(toes) > 0.5:
+        return toes
+    hip, knee, ankle = (rig.heads[[leg[joint] for leg in roles.legs]].mean(axis=0) for joint in range(3))
+    bend = reject(knee - hip, unit(ankle - hip))
+    return bend * (norm(bend) > 0.02 * norm(ankle - hip))

@@ -1,0 +1,117 @@
+"""A character as the solvers see it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array, norm
+from ..motion import Motion
+from ..rotations import rotate
+from ..skeleton import Skeleton
+from .roles import MASS_PARTS, Roles
+from .sole import Sole
+
+REFERENCE_LEG = 0.85
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The farthest that each joint goes from the neutral stance, in radians."""
+
+    knee: float = np.radians(150)
+    elbow: float = np.radians(145)
+    toe: float = np.radians(50)
+    hip_twist: float = np.radians(60)
+    shoulder_swing: float = np.radians(120)
+    spine_twist: float = np.radians(40)
+    neck_turn: float = np.radians(65)
+
+
+@dataclass(frozen=True, eq=False)
+class Stance:
+    """How a rig gets from its rest pose to the neutral stance, and which rigid part each bone belongs to.
+
+    The neutral stance faces +X with flat feet and relaxed hands. Legs and arms hang straight down, and the middle of
+    the hips is the origin. The figure is that stance with one bone per part, so solvers see every rig the same way.
+    """
+
+    rig: Skeleton
+    roles: Roles
+    upright: Array  # (3, 3): takes the rest pose's forward, left and up to X, Y and Z
+    parts: Array  # (rig bone): the part that carries it, or -1
+    posed: tuple[int, ...]  # the rig bones that get keys
+    turns: Array  # (rig bone, 3, 3)
+    heads: Array  # (rig bone, xyz)
+    figure: Skeleton
+    spine: tuple[int, ...]  # these and the rest index the figure, whose bone 0 is the pelvis
+    neck: int
+    head: int
+    legs: tuple[tuple[int, ...], ...]  # left, then right
+    arms: tuple[tuple[int, ...], ...]
+
+    @property
+    def chest(self) -> int:
+        return self.spine[-1] if self.spine else 0
+
+    def lengths(self, limb: tuple[int, ...]) -> tuple[float, float]:
+        upper, lower = norm(np.diff(self.figure.heads[list(limb[:3])], axis=0))
+        return float(upper), float(lower)
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    stance: Stance
+    soles: tuple[Sole, ...]
+    masses: Array  # (part), in kilograms
+    centres: Array  # (part, xyz): each part's centre of mass, from its head
+    limits: Limits
+    arm_spread: float  # how far the arms must hang from vertical to clear the hips
+
+    @property
+    def leg(self) -> float:
+        """Hip to ankle."""
+        return float(np.mean([sum(self.stance.lengths(leg)) for leg in self.stance.legs]))
+
+    @property
+    def size(self) -> float:
+        """Multiplies lengths measured on people."""
+        return self.leg / REFERENCE_LEG
+
+    @property
+    def tempo(self) -> float:
+        """Multiplies times and speeds measured on people: under one gravity both go with the root of size."""
+        return float(np.sqrt(self.size))
+
+    @property
+    def hip_width(self) -> float:
+        left, right = (self.stance.figure.heads[leg[0]] for leg in self.stance.legs)
+        return float(norm(left - right))
+
+    def part_masses(self) -> dict[str, float]:
+        """Kilograms for each of MASS_PARTS, with left and right together."""
+        kinds = np.array(self.stance.figure.names)
+        return {kind: float(self.masses[kinds == kind].sum()) for kind in MASS_PARTS}
+
+    def with_masses(self, wanted: dict[str, float]) -> "Character":
+        now = self.part_masses()
+        factors = [wanted[kind] / now[kind] if now.get(kind) else 1.0 for kind in self.stance.figure.names]
+        return replace(self, masses=self.masses * factors)
+
+    def centre_of_mass(self, motion: Motion) -> Array:
+        """(frame, xyz), for a motion of the figure."""
+        figure = self.stance.figure
+        carried, levers = self.masses.copy(), self.masses[:, None] * self.centres
+        for part in range(len(figure) - 1, 0, -1):
+            parent = figure.parents[part]
+            levers[parent] += carried[part] * (figure.heads[part] - figure.heads[parent])
+            carried[parent] += carried[part]
+        return motion.root + np.einsum("fpij,pj->fi", motion.turns, levers / carried[0])
+
+    def bone_pose(self, motion: Motion, part_heads: Array, bone: int) -> tuple[Array, Array]:
+        """A rig bone's turns from rest and its heads, given a motion of the figure and that motion's `heads()`."""
+        stance = self.stance
+        part = stance.parts[bone]
+        turns = motion.turns[:, part]
+        return turns @ stance.turns[bone], part_heads[:, part] + rotate(
+            turns, stance.heads[bone] - stance.figure.heads[part]
+        )

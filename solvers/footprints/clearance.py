@@ -1,0 +1,99 @@
+"""Lifts swinging feet over what lies between their prints."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+from ..arrays import UP, Array, dot, norm
+from ..rotations import rotate
+from ..terrain import Terrain
+
+if TYPE_CHECKING:
+    from .feet import Foot
+
+_MARGIN = 0.025  # in legs, like the next
+_HIGHEST = 0.55  # anything taller above both prints is a wall or a ceiling, not ground
+_HOLDS = (0.0, 0.5, 1.0, 1.4, 1.8)  # how long a foot waits before it crosses a riser, or how early it has crossed
+
+
+def clear_ground(foot: "Foot", terrain: Terrain) -> Array:
+    """(sample, xyz) offsets that vanish while the foot is planted.
+
+    A toe that starts against a riser cannot clear it by height alone, so each swing tries going up before going on
+    (or on before down), and keeps the version with the least acceleration.
+    """
+    phase, swings, leg = foot.phase, foot.swings, foot.character.leg
+    best = np.zeros((len(phase.swung), 3))
+    rough = _rough_swings(foot, terrain)
+    if not rough.any():
+        return best
+    prints = foot.rhythm.prints
+    tops = np.maximum(prints.positions[swings.start, 2], prints.positions[swings.end, 2])
+    ceiling = swings.sampled(tops, phase) + _HIGHEST * leg
+    ankle = foot.ankle()
+    margin = _MARGIN * leg * phase.inside_swing(0.0, 0.2)
+    way = swings.sampled(np.where(swings.offset[:, 2] > 0, -1.0, 1.0), phase)
+    wait = (4 * way * (phase.swung * (1 - phase.swung)) ** 2)[:, None] * foot.stride * (1, 1, 0)
+    least = np.full(len(rough) + 1, np.inf)
+    for hold in _HOLDS:
+        moving = swings.sampled(rough, phase).astype(bool) & ~phase.planted
+        points = _underside(foot, moving, margin[moving]) + (ankle + hold * wait)[moving, None]
+        origins = np.concatenate(
+            [points[..., :2], np.broadcast_to(ceiling[moving, None, None], (*points.shape[:2], 1))], -1
+        )
+        needed = np.zeros(len(moving))
+        needed[moving] = (terrain.heights(origins) - points[..., 2]).max(axis=1) + margin[moving] * 0.6
+        offsets = (
+            hold * wait + _smoothest_above(needed, moving, foot.rhythm.interval / foot.rhythm.tempo)[:, None] * UP
+        ) * moving[:, None]
+        kinks = np.pad(np.diff(ankle + offsets, n=2, axis=0), ((1, 1), (0, 0)))
+        cost = np.bincount(phase.visit, dot(kinks, kinks), len(least))
+        better = np.r_[rough, False] & (cost < least)
+        least[better] = cost[better]
+        best[better[phase.visit]] = offsets[better[phase.visit]]
+        if not hold:
+            rough &= np.bincount(phase.visit, needed > 0.03 * leg, len(least))[:-1] > 0
+    return best
+
+
+def _rough_swings(foot: "Foot", terrain: Terrain) -> Array:
+    """Which swings pass over anything but one even plane."""
+    prints, swings, leg = foot.rhythm.prints, foot.swings, foot.character.leg
+    line = prints.positions[swings.start, None] + np.linspace(0, 1, 33)[:, None] * swings.offset[:, None]
+    origins = line.copy()
+    origins[..., 2] = line[..., 2].max(axis=1, keepdims=True) + _HIGHEST * leg
+    bumpy = (terrain.heights(origins) - line[..., 2]).max(axis=1, initial=0) > 2e-3 * leg
+    bent = norm(prints.normals[swings.start] - prints.normals[swings.end]) > 0.01
+    return bumpy | bent | (swings.upstairs + swings.downstairs > 0)
+
+
+def _underside(foot: "Foot", samples: Array, margin: Array) -> Array:
+    """(sample, probe, xyz) from the ankle: points along the sole, with those at its ends pushed out by the margin."""
+    sole = foot.sole
+    along = np.linspace(-0.5, 0.5, 11) * sole.length
+    probes = np.array(
+        [(x, 0, 0) for x in along] + [(x, y * sole.width, 0) for x in along[[0, 5, -1]] for y in (-0.5, 0.5)]
+    )
+    high_ends = np.array([(x, 0, 0.15 * sole.length) for x in along[[0, -1]]])
+    probes = np.vstack([probes, high_ends])
+    whole, toes = (turns[samples, None] for turns in foot.turns())
+    ball = rotate(whole, sole.ball - sole.ankle)
+    on_toes = (probes[:, 0] > sole.ball[0])[:, None]
+    points = ball + np.where(on_toes, rotate(toes, probes - sole.ball), rotate(whole, probes - sole.ball))
+    ends = np.sign(probes[:, 0]) * (np.abs(probes[:, 0]) > 0.49 * sole.length)
+    return points + (margin[:, None] * ends)[..., None] * foot.frame[samples, None, :, 0]
+
+
+def _smoothest_above(needed: Array, free: Array, interval: float) -> Array:
+    """The lift with the least bending that is at least `needed` where `free`, and zero elsewhere."""
+    bands = np.outer([6.0, -4.0, 1.0], np.ones(len(needed)))
+    bands[0] += (interval / 0.09) ** 4 + 1e6 * ~free  # a weak pull to zero, so that the foot comes down again
+    pressed = free & (needed > 0)
+    targets = np.where(free, np.maximum(needed, 0), 0)
+    lift = np.zeros(len(needed))
+    for _ in range(12):
+        grip = 1e3 * pressed
+        lift = solveh_banded(bands + np.outer([1, 0, 0], grip), grip * targets, lower=True, check_finite=False)
+        pressed = free & (lift < targets)
+    return np.maximum(lift, targets)

@@ -1,0 +1,80 @@
+"""Reads footprints off existing animation."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import binary_closing, median_filter, minimum_filter1d
+
+from ..arrays import Array, norm, spans
+from ..character.model import Character
+from ..errors import FootworkError
+from ..rotations import rotate
+from .checks import longest_walking_step
+from .layout import body_line, standing_pair
+from .pace import standing_width
+from .prints import Gait, Prints
+
+_STILL = 0.45  # metres per second on a body of reference size
+_LOW = 0.09  # in legs, above the lowest that the foot gets around that time
+
+
+def find_contacts(character: Character, side: int, ankles: Array, turns: Array, rate: float) -> Array:
+    """Per frame: whether the heel or the ball is both still and low. `turns` are from the neutral stance."""
+    sole, tempo = character.soles[side], character.tempo
+    ends = np.array([(-0.45 * sole.length, 0, 0), (sole.tread, 0, 0), (0.5 * sole.length, 0, 0)]) - sole.ankle
+    points = ankles[:, None] + rotate(turns[:, None], ends)
+    speeds = norm(np.gradient(points, axis=0)).min(axis=1) * rate
+    speeds = median_filter(speeds, 2 * round(0.015 * rate) + 1, mode="nearest")
+    # Captured runs land with some slip, so the bar rises with the pace.
+    pace = np.median(norm(np.gradient(ankles, axis=0)) * rate)
+    heights = points[..., 2].min(axis=1)
+    low = heights < minimum_filter1d(heights, 2 * round(0.15 * tempo * rate) + 1) + _LOW * character.leg
+    planted = (speeds < max(_STILL * tempo, 0.25 * pace)) & low
+    planted |= binary_closing(planted, np.ones(max(round(0.12 * tempo * rate), 1)))
+    for start, stop in spans(planted):
+        planted[start:stop] = stop - start >= 0.06 * tempo * rate
+    return planted
+
+
+def prints_from_feet(character: Character, ankles: Array, turns: Array, rate: float) -> Prints:
+    """`ankles` is (frame, side, xyz) and `turns` is (frame, side, 3, 3)."""
+    found = []
+    for side, sole in enumerate(character.soles):
+        planted = find_contacts(character, side, ankles[:, side], turns[:, side], rate)
+        for start, stop in spans(planted):
+            speeds = norm(np.gradient(ankles[:, side], axis=0)[start:stop])
+            flat = start + int(np.argmin(speeds * rate / character.tempo - turns[start:stop, side, 2, 2]))
+            left = turns[flat, side, :, 1]
+            centre = ankles[flat, side] - turns[flat, side] @ sole.ankle
+            found.append(
+                (max(start - 0.5, 0) / rate, (stop - 0.5) / rate, side, np.arctan2(-left[0], left[1]), *centre)
+            )
+    table = np.array(sorted(found)).reshape(-1, 7)
+    if len(table) < 3 or len(set(table[:, 2])) < 2:
+        raise FootworkError(
+            "its feet take no steps that stay planted, as in a pose or an in-place cycle; use an animation that travels."
+        )
+    prints = Prints.untimed(table[:, 4:], table[:, 3], table[:, 2].astype(int), np.full(len(table), Gait.WALK))
+    prints = _closed(replace(prints, land=table[:, 0], lift=table[:, 1]), character)
+    return replace(prints, gaits=prints.gaits_from_timing())
+
+
+def _closed(prints: Prints, character: Character) -> Prints:
+    """A clip that starts or ends in mid-stride gets a print beside its first or last, to stand on."""
+    width, tempo = standing_width(character), character.tempo
+
+    def partner(row: int, land: float, lift: float) -> Prints:
+        pair = standing_pair(*body_line(prints, row, width), width, 1 - prints.sides[row])
+        return replace(pair.take([0]), land=np.array([land]), lift=np.array([lift]))
+
+    def mid_stride(a: int, b: int) -> bool:
+        apart = norm(prints.positions[a] - prints.positions[b]) > 0.8 * longest_walking_step(character)
+        return bool(apart or prints.lift[a] < prints.land[b] or prints.sides[a] == prints.sides[b])
+
+    if mid_stride(-2, -1):
+        landing = prints.land[-1] + 0.45 * tempo
+        prints = prints.followed_by(partner(-1, landing, landing + 0.6 * tempo))
+    if mid_stride(0, 1) or prints.land[1] > 0.2 * tempo:
+        lift = prints.land[1] - 0.35 * tempo
+        prints = partner(0, min(0.0, lift - 0.1 * tempo), lift).followed_by(prints)
+    return prints

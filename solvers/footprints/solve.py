@@ -1,0 +1,166 @@
+"""From timed prints to the motion of a whole body."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from ..arrays import UP, Array, mix, norm, unit
+from ..character.model import Character
+from ..errors import FootworkError
+from ..ik.legs import hip_offsets, reach_ankles
+from ..ik.two_bone import bend_for, span
+from ..motion import Motion
+from ..planting import Floors, plant_feet
+from ..rotations import yaw
+from ..terrain import Terrain
+from .centre_of_mass import Support, optimise
+from .comfort import nominal_length
+from .feet import Foot
+from .prints import MAX_FRAMES, Prints
+from .rhythm import Rhythm
+from .style import Style
+from .upper_body import Travel, upper_body
+
+_LEAST_RATE = 56.0  # samples per second on a body of reference size: a running contact needs about ten
+_STRAIGHTEST_KNEE = np.radians(5)
+_SWINGING_KNEE = np.radians([8, 22])  # at its straightest, walking and running
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    motion: Motion  # of the character's figure
+    course: Array  # (frame, xyz): the smooth path along the ground, for root motion
+    headings: Array  # (frame)
+    problems: dict[int, str]  # by row: the steps that the motion does not meet
+
+
+class Walker:
+    """The feet and the upper body of a sequence, and the centre of mass that is being fitted between them."""
+
+    def __init__(self, prints: Prints, character: Character, style: Style, times: Array) -> None:
+        self.character = character
+        self.rhythm = rhythm = Rhythm(prints, character, times)
+        self.feet = [Foot(rhythm, side, character, style) for side in range(2)]
+        self.travel = Travel(rhythm, self.feet)
+        give = rhythm.give(character.leg, style.weight)
+        turns = upper_body(rhythm, self.feet, self.travel, give, character, style)
+        self.hips = hip_offsets(character, turns[:, 0])
+        self.bones = np.array([character.stance.lengths(leg) for leg in character.stance.legs]).T
+        self.nominal, self.comfort = np.stack([nominal_length(foot, give) for foot in self.feet], axis=-1)
+        self.pressure = sum(foot.pressure_point() * rhythm.load[:, foot.side, None] for foot in self.feet)
+        self.hinges = np.stack([mix(yaw(foot.heading)[..., 1], turns[:, 0, :, 1], 0.3) for foot in self.feet], axis=1)
+
+        height = rhythm.blur(self.nominal.mean(axis=1), 0.15) * 0.97 + character.soles[0].ankle[2]
+        root = rhythm.blur(self.travel.between_feet, 0.1) + height[:, None] * UP
+        self.motion = Motion(character.stance.figure, 1 / rhythm.interval, root, turns, rhythm.planted)
+        self.ankles = self._ankles()
+        self.pose_legs()
+        self.centre = character.centre_of_mass(self.motion)
+        self.guide = self.travel.position - 0.06 * character.soles[0].length * self.travel.frame[..., 0]
+
+    def _ankles(self) -> Array:
+        return np.stack([foot.ankle() for foot in self.feet], axis=1)
+
+    def support(self, body: Array, reach_ankles: Array) -> Support:
+        """`body` is the centre of mass from the middle of the hips."""
+        to_centre = body[:, None] - self.hips
+        reach = np.where(self.rhythm.planted, span(*self.bones, _STRAIGHTEST_KNEE), 100 * self.character.leg)
+        return Support(
+            *(self.rhythm.interval, self.character.leg, self.pressure, self.rhythm.airborne),
+            *(self.ankles + to_centre, self.nominal, self.comfort, reach_ankles + to_centre, reach, self.guide),
+        )
+
+    def balance(self, iterations: int, heels_free: bool = False) -> None:
+        """Optimises the centre of mass for the limbs as they are posed now, and moves the pelvis to match."""
+        body = self.rhythm.blur(self.character.centre_of_mass(self.motion) - self.motion.root, 0.03)
+        ankles = (
+            np.stack([foot.ankle(foot.highest_heel()) for foot in self.feet], axis=1) if heels_free else self.ankles
+        )
+        self.centre = optimise(self.centre, self.support(body, ankles), iterations)
+        self.motion.root[:] = self.centre - body
+
+    def fit_feet(self, terrain: Terrain) -> None:
+        for foot in self.feet:
+            foot.lift_heel_to_reach(self.motion.root + self.hips[:, foot.side])
+            foot.step_over(terrain)
+        self.ankles = self._ankles()
+
+    def pose_legs(self) -> None:
+        """A swinging foot gives way to its knee, which must neither lock nor snap."""
+        rhythm, hips = self.rhythm, self.motion.root[:, None] + self.hips
+        legs = self.ankles - hips
+        free = np.stack([foot.phase.inside_swing(0.0, 0.14) for foot in self.feet], axis=1)
+        straightest = mix(_STRAIGHTEST_KNEE * 0.6, mix(*_SWINGING_KNEE, rhythm.running)[:, None], free)
+        bend = np.maximum(bend_for(*self.bones, norm(legs)), straightest * ~rhythm.planted)
+        bend += free * np.maximum(rhythm.blur(bend, 0.03) - bend, 0)
+        bend = mix(bend, np.minimum(bend, self.character.limits.knee), free)
+        reach_ankles(self.character, self.motion, hips + unit(legs) * span(*self.bones, bend)[..., None], self.hinges)
+        for foot, leg in zip(self.feet, self.character.stance.legs, strict=True):
+            self.motion.turns[:, list(leg[2:])] = np.stack(foot.turns(), axis=1)
+
+    def follow_flight(self) -> None:
+        """Shifts the pelvis in the air until the posed body's own centre of mass is on the optimised path."""
+        rhythm = self.rhythm
+        if rhythm.airborne.any():
+            width = 2 * round(0.03 * rhythm.tempo / rhythm.interval) + 1
+            share = np.maximum(rhythm.blur(maximum_filter1d(rhythm.airborne * 1.0, width), 0.015), rhythm.airborne)
+            for _ in range(3):
+                self.motion.root[:] += share[:, None] * (self.centre - self.character.centre_of_mass(self.motion))
+                self.pose_legs()
+
+    def strained_steps(self) -> dict[int, str]:
+        """Contacts that the body cannot keep, even in its best path."""
+        lengths = norm(self.ankles - self.motion.root[:, None] - self.hips)
+        too_far = lengths > self.bones.sum(axis=0) + 0.003 * self.character.leg
+        too_low = lengths < span(*self.bones, self.character.limits.knee)
+        strained = ((too_far | too_low) & self.rhythm.planted).T
+        rows = np.unique(np.concatenate([foot.phase.current[strained[foot.side]] for foot in self.feet]))
+        sentence = (
+            "step {} is beyond what this body's legs can do in that time; move it nearer its neighbours or retime it."
+        )
+        return {int(row): sentence.format(row + 1) for row in rows}
+
+
+def frame_count(prints: Prints, character: Character, rate: float) -> int:
+    return int(np.ceil(prints.duration(character.tempo) * rate - 1e-3)) + 1
+
+
+def solve(
+    prints: Prints,
+    character: Character,
+    style: Style,
+    terrain: Terrain,
+    rate: float,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Solution:
+    """The prints must be snapped and have passed `find_problems`. `progress` may raise, to cancel."""
+    frames = frame_count(prints, character, rate)
+    if frames > MAX_FRAMES:
+        raise FootworkError(f"the footprints last {frames} frames, over the limit of {MAX_FRAMES}; bake them in parts.")
+    between = int(np.ceil(_LEAST_RATE / character.tempo / rate))
+    walker = Walker(prints, character, style, np.arange((frames - 1) * between + 1) / (rate * between))
+    stages: list[Callable[[], None]] = [
+        lambda: walker.balance(6, heels_free=True),
+        walker.pose_legs,
+        lambda: walker.balance(5, heels_free=True),
+        lambda: walker.fit_feet(terrain),
+        walker.pose_legs,
+        lambda: walker.balance(5),
+        walker.pose_legs,
+        lambda: walker.balance(5),
+        walker.pose_legs,
+        walker.follow_flight,
+    ]
+    for done, stage in enumerate(stages, 1):
+        progress(done / (len(stages) + 2))
+        stage()
+    progress(1 - 1 / (len(stages) + 2))
+    per_side = ([foot.floor, foot.normal, 0.8 * foot.clearance] for foot in walker.feet)
+    floors = Floors(*(np.stack(pair, axis=1)[::between] for pair in zip(*per_side, strict=True)))
+    motion = plant_feet(character, walker.motion.every(between), floors)
+    travel = walker.travel
+    return Solution(
+        replace(motion, rate=rate), travel.position[::between], travel.heading[::between], walker.strained_steps()
+    )

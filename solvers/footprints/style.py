@@ -1,0 +1,33 @@
+"""How a character carries itself."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Style:
+    """Factors are 1 for an ordinary person. The first three shape the prints, the others the bake."""
+
+    speed: float = 1.0
+    stride: float = 1.0
+    width: float = 1.0
+    bounce: float = 1.0
+    step_height: float = 1.0
+    lean: float = 0.0  # radians, forward
+    arm_swing: float = 1.0
+    weight: float = 1.0
+    crouch: float = 0.0  # 0 upright, 1 low
+    posture: float = 0.0  # -1 slumped, 1 chest out and chin up
+
+
+PRESETS = {
+    "NEUTRAL": Style(),
+    "BRISK": Style(speed=1.28, stride=1.0, bounce=1.2, lean=0.07, arm_swing=1.7, weight=0.85, posture=0.2),
+    "TIRED": Style(speed=0.58, stride=0.85, width=1.15, bounce=0.9, step_height=0.6, lean=0.1, arm_swing=0.45,
+                   weight=1.4, crouch=0.08, posture=-1.0),
+    "SNEAK": Style(speed=0.55, stride=1.05, width=1.1, bounce=0.6, step_height=2.2, lean=0.33, arm_swing=0.5,
+                   weight=0.6, crouch=0.85, posture=-0.15),
+    "PROUD": Style(speed=0.95, stride=1.08, width=0.85, bounce=1.3, step_height=1.3, lean=-0.05, arm_swing=1.6,
+                   weight=0.95, posture=1.0),
+    "HEAVY": Style(speed=0.7, stride=0.88, width=1.9, bounce=1.4, step_height=1.3, lean=0.04, arm_swing=0.9,
+                   weight=2.0, crouch=0.15, posture=-0.1),
+}  # fmt: skip

@@ -1,0 +1,40 @@
+"""The motion that every solver reads and writes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Array
+from .rotations import rotate
+from .skeleton import Skeleton
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """World-space poses of a skeleton with one root.
+
+    A turn is a bone's rotation away from rest, in world axes, so bone rolls play no part in it.
+    """
+
+    skeleton: Skeleton
+    rate: float  # frames per second
+    root: Array  # (frame, xyz): the head of bone 0
+    turns: Array  # (frame, bone, 3, 3)
+    contacts: Array  # (frame, left/right): whether the foot is planted
+
+    def __len__(self) -> int:
+        return len(self.root)
+
+    def heads(self) -> Array:
+        """(frame, bone, xyz)"""
+        rest = self.skeleton.heads
+        heads = np.empty((len(self), len(rest), 3))
+        heads[:, 0] = self.root
+        for bone, parent in enumerate(self.skeleton.parents[1:], 1):
+            heads[:, bone] = heads[:, parent] + rotate(self.turns[:, parent], rest[bone] - rest[parent])
+        return heads
+
+    def every(self, count: int) -> "Motion":
+        """The same motion at a lower rate."""
+        kept = (values[::count].copy() for values in (self.root, self.turns, self.contacts))
+        return Motion(self.skeleton, self.rate / count, *kept)

@@ -1,0 +1,72 @@
+"""Makes the skin of planted feet rest on the ground and stay put.
+
+Bones alone cannot promise that: vertices of the heel often follow the shin in part, and those of the ball crease.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .arrays import Array, dot, interpolate, reject, spans
+from .character.model import Character
+from .ik.legs import reach_ankles
+from .motion import Motion
+
+_PASSES = 3  # moving an ankle turns the shin, which moves the skin again by a small fraction
+_TOUCHING = 0.0035  # in legs, like the next
+_STILL = 0.0002
+
+
+@dataclass(frozen=True, eq=False)
+class Floors:
+    """The plane under each foot. Arrays are (frame, side, ...)."""
+
+    points: Array
+    normals: Array
+    clearance: Array  # the least height of a foot that is not planted
+
+
+def sole_points(character: Character, motion: Motion, heads: Array, side: int) -> Array:
+    """(frame, vertex, xyz) of the skinned sole. `heads` is `motion.heads()`."""
+    sole, parts = character.soles[side], list(character.stance.legs[side][1:])
+    levers = (sole.skin_offsets * sole.skin_weights[..., None]).transpose(0, 2, 1)
+    points = sum(motion.turns[:, part] @ lever for part, lever in zip(parts, levers, strict=True))
+    return (points + heads[:, parts].transpose(0, 2, 1) @ sole.skin_weights).transpose(0, 2, 1)
+
+
+def plant_feet(character: Character, motion: Motion, floors: Floors) -> Motion:
+    """Moves the ankles just enough, and leaves the pelvis and the feet's rotations alone."""
+    motion = replace(motion, turns=motion.turns.copy())
+    legs = character.stance.legs
+    hinges = motion.turns[:, [leg[0] for leg in legs]][..., 1]
+    for _ in range(_PASSES):
+        heads = motion.heads()
+        ankles = heads[:, [leg[2] for leg in legs]]
+        for side in range(2):
+            skin = sole_points(character, motion, heads, side)
+            ankles[:, side] += _correction(skin, motion.contacts[:, side], floors, side, character.leg)
+        reach_ankles(character, motion, ankles, hinges)
+    return motion
+
+
+def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: float) -> Array:
+    if not planted.any():
+        return np.zeros((len(skin), 3))
+    normals = floors.normals[:, side]
+    heights = dot(skin - floors.points[:, side, None], normals[:, None])
+    lowest = heights.min(axis=1)
+
+    # Trust the touching vertices that move least: a rolling foot has a still one, and its neighbours must not drag it.
+    above = np.maximum(heights[1:] - lowest[1:, None], heights[:-1] - lowest[:-1, None])
+    touching = above <= np.maximum(above.min(axis=1, keepdims=True), _TOUCHING * leg)
+    moves = reject(np.diff(skin, axis=0), normals[1:, None])
+    trust = touching / (dot(moves, moves) + (_STILL * leg) ** 2)
+    slips = np.einsum("fv,fvi->fi", trust, moves) / trust.sum(axis=1, keepdims=True)
+    drift = np.vstack([np.zeros(3), np.cumsum(slips * (planted[1:] & planted[:-1])[:, None], axis=0)])
+    for start, stop in spans(planted):
+        drift[start:stop] -= drift[start:stop].mean(axis=0)
+
+    frames = np.arange(len(skin))
+    shift = interpolate(frames, frames[planted], (-drift - lowest[:, None] * normals)[planted])
+    short = floors.clearance[:, side] - lowest - dot(shift, normals)
+    return shift + (np.maximum(short, 0) * ~planted)[:, None] * normals

@@ -1,0 +1,122 @@
+"""Rotations as (..., 3, 3) matrices, and their conversion to channels that interpolate without flips."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from .arrays import UP, Array, angle_between, dot, norm, reject, unit
+
+
+def _about(axis: int, angles: ArrayLike) -> Array:
+    cos, sin = np.cos(angles), np.sin(angles)
+    i, j = (axis + 1) % 3, (axis + 2) % 3
+    matrix = np.zeros((*np.shape(angles), 3, 3))
+    matrix[..., axis, axis] = 1
+    matrix[..., i, i] = matrix[..., j, j] = cos
+    matrix[..., j, i], matrix[..., i, j] = sin, -sin
+    return matrix
+
+
+def roll(angles: ArrayLike) -> Array:
+    """About forward (X). Positive lifts the left side."""
+    return _about(0, angles)
+
+
+def pitch(angles: ArrayLike) -> Array:
+    """About left (Y). Positive tips the front down and the top forward."""
+    return _about(1, angles)
+
+
+def yaw(angles: ArrayLike) -> Array:
+    """About up (Z). Positive turns left."""
+    return _about(2, angles)
+
+
+def rotate(matrices: Array, vectors: Array) -> Array:
+    return np.einsum("...ij,...j->...i", matrices, vectors)
+
+
+def inverse(matrices: Array) -> Array:
+    return np.swapaxes(matrices, -1, -2)
+
+
+def basis(up: Array, left: Array) -> Array:
+    """The rotation that takes Z along `up` and Y as near as possible to `left`."""
+    z = unit(up)
+    y = unit(reject(left, z))
+    return np.stack([np.cross(y, z), y, np.broadcast_to(z, y.shape)], axis=-1)
+
+
+def on_ground(normals: Array, headings: Array) -> Array:
+    """Z along the ground's normal, and X at the heading when seen from above."""
+    level_left = np.stack([-np.sin(headings), np.cos(headings), np.zeros_like(headings)], axis=-1)
+    return basis(normals, level_left)
+
+
+def from_vectors(vectors: Array) -> Array:
+    """From rotation vectors: axis times angle."""
+    return Rotation.from_rotvec(np.reshape(vectors, (-1, 3))).as_matrix().reshape(*np.shape(vectors), 3)
+
+
+def to_vectors(matrices: Array) -> Array:
+    return Rotation.from_matrix(matrices.reshape(-1, 3, 3)).as_rotvec().reshape(matrices.shape[:-1])
+
+
+def from_eulers(angles: Array, order: str) -> Array:
+    """From (frame, xyz) in a Blender rotation order."""
+    return Rotation.from_euler(order.lower(), angles[:, ["XYZ".index(axis) for axis in order]]).as_matrix()
+
+
+def between(a: Array, b: Array) -> Array:
+    """The shortest rotation from direction `a` to direction `b`."""
+    axis = np.cross(unit(a), unit(b))
+    # Opposite directions have no shortest way, so any square axis will do.
+    spare = np.cross(a, np.where(np.abs(dot(unit(a), UP))[..., None] < 0.9, UP, (1.0, 0.0, 0.0)))
+    axis = np.where(norm(axis)[..., None] > 1e-9, axis, spare)
+    return from_vectors(unit(axis) * angle_between(a, b)[..., None])
+
+
+def blend(a: Array, b: Array, share: float) -> Array:
+    return a @ from_vectors(to_vectors(inverse(a) @ b) * share)
+
+
+def wrap(angles: Array) -> Array:
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
+def _signs(flips: Array) -> Array:
+    """+1 or -1 per frame, given where the sign must change from one frame to the next."""
+    return 1 - 2 * (np.r_[0, np.cumsum(flips)] % 2)
+
+
+def continuous_quaternions(matrices: Array) -> Array:
+    """(frame, wxyz), each on the same side of the sphere as the one before."""
+    quaternions = Rotation.from_matrix(matrices).as_quat()[:, [3, 0, 1, 2]]
+    signs = _signs(dot(quaternions[1:], quaternions[:-1]) < 0)
+    return quaternions * signs[:, None] * (1 if quaternions[0, 0] >= 0 else -1)
+
+
+def continuous_eulers(matrices: Array, order: str) -> Array:
+    """(frame, xyz) for a Blender rotation order such as "ZXY", with no jump of a half or a full turn."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Gimbal lock")
+        angles = Rotation.from_matrix(matrices).as_euler(order.lower())
+    twins = angles * (1, -1, 1) + np.pi  # the same rotations, on the far side of the gimbal
+    stay = np.abs(wrap(angles[1:] - angles[:-1])).sum(axis=1)
+    cross = np.abs(wrap(twins[1:] - angles[:-1])).sum(axis=1)
+    angles = np.unwrap(np.where(_signs(cross < stay)[:, None] > 0, angles, twins), axis=0)
+    return angles[:, [order.index(axis) for axis in "XYZ"]]
+
+
+def continuous_axis_angles(matrices: Array) -> Array:
+    """(frame, angle and axis). The angle runs on past a full turn so that the axis need not flip."""
+    quaternions = continuous_quaternions(matrices)
+    defined = np.flatnonzero(norm(quaternions[:, 1:]) > 1e-7)
+    if not len(defined):
+        return np.tile((0.0, 0.0, 1.0, 0.0), (len(matrices), 1))
+    nearest = defined[np.minimum(np.searchsorted(defined, np.arange(len(matrices))), len(defined) - 1)]
+    axes = unit(quaternions[nearest, 1:])
+    axes *= _signs(dot(axes[1:], axes[:-1]) < 0)[:, None]
+    return np.column_stack([2 * np.unwrap(np.arctan2(dot(quaternions[:, 1:], axes), quaternions[:, 0])), axes])

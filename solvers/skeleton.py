@@ -1,0 +1,78 @@
+"""A tree of bones at rest, and the skin that follows it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    names: tuple[str, ...]
+    parents: tuple[int, ...]  # -1 for a root; a parent comes before its children
+    heads: Array  # (bone, xyz)
+    tails: Array  # (bone, xyz); only a hint, because importers guess them
+    axes: Array  # (bone, 3, 3)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {name: bone for bone, name in enumerate(self.names)}
+
+    @cached_property
+    def children(self) -> tuple[tuple[int, ...], ...]:
+        found: list[list[int]] = [[] for _ in self.names]
+        for bone, parent in enumerate(self.parents):
+            if parent >= 0:
+                found[parent].append(bone)
+        return tuple(map(tuple, found))
+
+    def lineage(self, bone: int) -> list[int]:
+        """From the root down to this bone."""
+        line = []
+        while bone >= 0:
+            line.append(bone)
+            bone = self.parents[bone]
+        return line[::-1]
+
+    def descendants(self, bone: int) -> list[int]:
+        """Parents first, without the bone itself."""
+        found = list(self.children[bone])
+        for member in found:
+            found.extend(self.children[member])
+        return found
+
+    def path(self, start: int, end: int) -> list[int]:
+        """The bones that lead down to `end`, from where its lineage leaves that of `start`."""
+        shared = set(self.lineage(start))
+        return [bone for bone in self.lineage(end) if bone not in shared]
+
+    def common_ancestor(self, *bones: int) -> int:
+        """-1 when the bones are in separate trees."""
+        shared = [line[0] for line in zip(*map(self.lineage, bones), strict=False) if len(set(line)) == 1]
+        return shared[-1] if shared else -1
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """Mesh vertices at rest, with the bones that move each. Rows of `weights` sum to one."""
+
+    points: Array  # (vertex, xyz)
+    bones: Array  # (vertex, influence)
+    weights: Array  # (vertex, influence)
+
+    @classmethod
+    def empty(cls) -> "Skin":
+        return cls(np.zeros((0, 3)), np.zeros((0, 1), dtype=int), np.zeros((0, 1)))
+
+    def share(self, bones: list[int]) -> Array:
+        """How much of each vertex follows these bones."""
+        return (self.weights * np.isin(self.bones, bones)).sum(axis=1)
+
+    def load(self, bone_count: int) -> Array:
+        """How many vertices' worth each bone moves."""
+        return np.bincount(self.bones.ravel(), self.weights.ravel(), minlength=bone_count)

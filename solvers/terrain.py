@@ -1,0 +1,20 @@
+"""What the solvers need to know about the ground."""
+
+from typing import Protocol
+
+import numpy as np
+
+from .arrays import Array
+
+
+class Terrain(Protocol):
+    def heights(self, points: Array) -> Array:
+        """The height of the first surface below each (..., xyz) point, or -inf where there is none."""
+        ...
+
+
+class FlatGround:
+    """The plane z = 0, which catches points below it too."""
+
+    def heights(self, points: Array) -> Array:
+        return np.zeros(points.shape[:-1])
