@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .arrays import Array, dot, interpolate, reject, spans
+from .arrays import UP, Array, dot, interpolate, reject, spans
 from .character.model import Character
 from .ik.legs import reach_ankles
 from .motion import Motion
+from .terrain import Terrain
 
 _PASSES = 3  # moving an ankle turns the shin, which moves the skin again by a small fraction
-_TOUCHING = 0.0035  # in legs, like the next
+_TOUCHING = 0.0035  # in legs, like those below
+_SUNK = 0.04  # the most that skin is looked for under the ground, or lowered to meet it
 _STILL = 0.0002
 
 
@@ -24,6 +26,8 @@ class Floors:
     points: Array
     normals: Array
     clearance: Array  # the least height of a foot that is not planted
+    uneven: Array  # where the plane is only roughly right, and the terrain itself is asked
+    terrain: Terrain
 
 
 def sole_points(character: Character, motion: Motion, heads: Array, side: int) -> Array:
@@ -54,6 +58,9 @@ def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: flo
         return np.zeros((len(skin), 3))
     normals = floors.normals[:, side]
     heights = dot(skin - floors.points[:, side, None], normals[:, None])
+    uneven = floors.uneven[:, side]
+    gaps = skin[uneven, :, 2] - floors.terrain.heights(skin[uneven] + _SUNK * leg * UP)
+    heights[uneven] = np.minimum(gaps * normals[uneven, 2:], heights[uneven] + _SUNK * leg)
     lowest = heights.min(axis=1)
 
     # Trust the touching vertices that move least: a rolling foot has a still one, and its neighbours must not drag it.

@@ -84,8 +84,9 @@ class Flesh:
             hip = self.pivots[leg[0]] + (0, side * 0.1 * self.leg, 0)
             outward, down = ((np.vstack([body, hip]) - shoulder)[:, 1:] * (side, -1)).T
             distance = np.hypot(outward, down)
-            beside = (down > 0.8 * upper) & (distance < upper + 1.5 * lower)
-            thickness = 0.9 * self._radius(arm[1]) + 0.012 * self.leg
+            beside = (down > 0.8 * upper) & (distance < upper + 1.7 * lower)
+            fingers = np.max((shoulder - self.clouds[arm[2]])[:, 1] * side, initial=0)
+            thickness = np.where(down > upper + lower, fingers, 0.9 * self._radius(arm[1])) + 0.012 * self.leg
             angles = np.arctan2(outward, down) + np.arcsin(np.minimum(thickness / np.maximum(distance, 1e-9), 1))
             spread = max(spread, angles[beside].max(initial=0))
         return float(min(spread, np.radians(55)))

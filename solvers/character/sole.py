@@ -136,4 +136,7 @@ def _touching_vertices(points: Array, ball: Array, weights: Array) -> Array:
         for toe_bend in pitch(np.radians([0, -20, -45])):
             followed = np.stack([(points - ankle) @ ankle_bend.T + ankle, points, (points - ball) @ toe_bend.T + ball])
             found.append((downs.reshape(-1, 3) @ (followed * weights[..., None]).sum(axis=0).T).argmin(axis=1))
-    return np.unique(found)
+    # Bumpy ground can touch the middle of a flat sole too.
+    slices = np.digitize(points[:, 0], np.linspace(points[:, 0].min(), points[:, 0].max(), 14))
+    lowest_first = np.argsort(points[:, 2])
+    return np.union1d(np.ravel(found), lowest_first[np.unique(slices[lowest_first], return_index=True)[1]])

@@ -5,13 +5,14 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import UP, Array, angle_between, norm, reject, unit
-from ..rotations import basis, between, blend
+from ..rotations import basis, between, blend, roll
 from ..skeleton import Skeleton
 from .hands import relaxed_fingers
 from .model import Stance
 from .roles import ARM, Roles
 from .sole import RestFoot
 
+_SHOULDER_DROP = np.radians(10)
 _CLEAR_KNEE, _CLEAR_ELBOW = np.radians([20, 12])  # a smaller bend at rest is noise, not a hinge direction
 
 
@@ -142,7 +143,13 @@ def _arm(builder: _Builder, chest: int, bones: tuple[int, ...], side: int) -> tu
     if angle_between(upper, lower) > _CLEAR_ELBOW and unit(np.cross(lower, upper)) @ hinge > 0.3:
         hinge = np.cross(lower, upper)
     upper_turn, lower_turn = _hanging(joints, hinge)
-    links = zip((chest, *bones), bones, (upper_turn, lower_turn, lower_turn), ARM, strict=False)
+    # Rigs are built with the shoulders raised along with the arms. Left there, they would shrug.
+    shoulder = next(iter(rig.path(chest, bones[0])[:-1]), chest)
+    if shoulder != chest and builder.parts[shoulder] < 0:
+        raised = np.clip(angle_between(chest_turn @ upper, -UP) / (np.pi / 2) * 1.3 - 0.3, 0, 1)
+        builder.attach(chest, shoulder, roll(-side * _SHOULDER_DROP * raised) @ chest_turn, builder.parts[chest])
+        builder.posed.append(shoulder)
+    links = zip((shoulder, *bones), bones, (upper_turn, lower_turn, lower_turn), ARM, strict=False)
     parts = tuple(builder.extend(*link) for link in links)
     for bone, turn in relaxed_fingers(rig, bones[2], lower_turn, side, float(norm(lower))).items():
         builder.attach(rig.parents[bone], bone, turn, parts[2])

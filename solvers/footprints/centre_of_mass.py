@@ -21,7 +21,7 @@ from ..arrays import GRAVITY, UP, Array, dot, norm
 
 _ROUNDING = 0.05  # the norm is rounded off below this, so that it has a slope at zero
 _FLIGHT = 200.0  # on the ground, ankles and arms can make up for a small error; in the air nothing can
-_COMFORT = 300.0
+_COMFORT = 450.0
 _REACH, _REACH_ONSET = 1e5, 0.0012
 _JERK = 0.004
 _GUIDE, _END_GUIDE, _END_REST = 2.0, 200.0, 1e6

@@ -1,11 +1,11 @@
-"""Lifts swinging feet over what lies between their prints."""
+"""Fits a foot's path to ground that is not one plane."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.linalg import solveh_banded
 
-from ..arrays import UP, Array, dot, norm
+from ..arrays import FORWARD, UP, Array, dot, norm
 from ..rotations import rotate
 from ..terrain import Terrain
 
@@ -15,6 +15,30 @@ if TYPE_CHECKING:
 _MARGIN = 0.025  # in legs, like the next
 _HIGHEST = 0.55  # anything taller above both prints is a wall or a ceiling, not ground
 _HOLDS = (0.0, 0.5, 1.0, 1.4, 1.8)  # how long a foot waits before it crosses a riser, or how early it has crossed
+
+
+def on_uneven_ground(foot: "Foot", terrain: Terrain) -> Array:
+    """The samples in which the foot stands on a print that the ground does not support all over."""
+    prints, phase, leg = foot.rhythm.prints, foot.phase, foot.character.leg
+    along = np.outer(np.linspace(-0.48, 0.48, 5), FORWARD) * foot.sole.length
+    along = prints.positions[phase.rows, None] + rotate(prints.frames[phase.rows, None], along)
+    uneven = (along[..., 2] - terrain.heights(along + _MARGIN * leg * UP)).max(axis=1) > 1e-3 * leg
+    return phase.planted & uneven[phase.visit]
+
+
+def settle(foot: "Foot", terrain: Terrain) -> Array:
+    """(sample, xyz) offsets that keep a rolling foot down on a crest, which its flat print touches at one place only."""
+    phase, sole, leg = foot.phase, foot.sole, foot.character.leg
+    probes = sole.skin_offsets[1] + sole.ankle
+    samples = on_uneven_ground(foot, terrain)
+    gaps = np.zeros(len(samples))
+    if samples.any():
+        points = foot.ankle()[samples, None] + _posed(foot, samples, probes)
+        above_print = dot(points - foot.floor[samples, None], foot.normal[samples, None]).min(axis=1)
+        above_ground = (points[..., 2] - terrain.heights(points + _MARGIN * leg * UP)).min(axis=1)
+        # A heel or a toe that hangs over an edge does not reach for the tread below.
+        gaps[samples] = np.clip(above_ground - np.minimum(above_print, 0), 0, 0.1 * sole.length)
+    return -np.interp(foot.rhythm.times, foot.rhythm.times[phase.planted], gaps[phase.planted])[:, None] * UP
 
 
 def clear_ground(foot: "Foot", terrain: Terrain) -> Array:
@@ -32,7 +56,7 @@ def clear_ground(foot: "Foot", terrain: Terrain) -> Array:
     tops = np.maximum(prints.positions[swings.start, 2], prints.positions[swings.end, 2])
     ceiling = swings.sampled(tops, phase) + _HIGHEST * leg
     ankle = foot.ankle()
-    margin = _MARGIN * leg * phase.inside_swing(0.0, 0.2)
+    margin = _MARGIN * leg * phase.inside_swing(0.0, 0.3)
     way = swings.sampled(np.where(swings.offset[:, 2] > 0, -1.0, 1.0), phase)
     wait = (4 * way * (phase.swung * (1 - phase.swung)) ** 2)[:, None] * foot.stride * (1, 1, 0)
     least = np.full(len(rough) + 1, np.inf)
@@ -77,12 +101,17 @@ def _underside(foot: "Foot", samples: Array, margin: Array) -> Array:
     )
     high_ends = np.array([(x, 0, 0.15 * sole.length) for x in along[[0, -1]]])
     probes = np.vstack([probes, high_ends])
-    whole, toes = (turns[samples, None] for turns in foot.turns())
-    ball = rotate(whole, sole.ball - sole.ankle)
-    on_toes = (probes[:, 0] > sole.ball[0])[:, None]
-    points = ball + np.where(on_toes, rotate(toes, probes - sole.ball), rotate(whole, probes - sole.ball))
     ends = np.sign(probes[:, 0]) * (np.abs(probes[:, 0]) > 0.49 * sole.length)
-    return points + (margin[:, None] * ends)[..., None] * foot.frame[samples, None, :, 0]
+    return _posed(foot, samples, probes) + (margin[:, None] * ends)[..., None] * foot.frame[samples, None, :, 0]
+
+
+def _posed(foot: "Foot", samples: Array, probes: Array) -> Array:
+    """Points of the flat foot, rolled as the foot is at these samples, from its ankle."""
+    sole = foot.sole
+    whole, toes = (turns[samples, None] for turns in foot.turns())
+    on_toes = (probes[:, 0] > sole.ball[0])[:, None]
+    from_ball = np.where(on_toes, rotate(toes, probes - sole.ball), rotate(whole, probes - sole.ball))
+    return rotate(whole, sole.ball - sole.ankle) + from_ball
 
 
 def _smoothest_above(needed: Array, free: Array, interval: float) -> Array:

@@ -14,11 +14,12 @@ from ..character.model import Character
 from ..ik.two_bone import span
 from ..rotations import on_ground, pitch, rotate, wrap
 from ..terrain import Terrain
-from .clearance import clear_ground
+from .clearance import clear_ground, settle
 from .rhythm import Rhythm
 from .rolling import Rocker, Swings, agility, scheduled_tilt, toe_bend
 from .style import Style
 
+STANDING_PRESSURE = -0.11  # in foot lengths from the middle: where a standing body puts its weight
 _HIGHEST_HEEL = np.radians(-52)
 _PUSHING_KNEE = np.radians(13)  # the heel rises rather than let the knee get straighter than this
 
@@ -56,7 +57,9 @@ class Foot:
         swings, s = self.swings, self.phase.swung
         level = (1 - swings.upstairs) * (1 - swings.downstairs)
         speed = self._sampled(mix(mix(0.2, 0.24, swings.run), 0.5, swings.jump_on) * level)
-        return mix(s * s * (3 - 2 * s), s, speed)
+        trailing = 0.08 * self._sampled(swings.run * level) * _hump(s, 0.42)  # a runner's foot follows through
+        eased_off = 0.07 * self._sampled(level * (1 - swings.jump_on)) * s * (1 - s) ** 4
+        return mix(s * s * (3 - 2 * s), s, speed) - trailing - eased_off
 
     def _height(self) -> Array:
         """Above the bare clearance: a marching lift, a runner's heel kick, and the arc of a leap."""
@@ -132,7 +135,8 @@ class Foot:
         self.tilt = self.tilt - self.rhythm.blur(maximum_filter1d(extra, width), 0.03)
 
     def step_over(self, terrain: Terrain) -> None:
-        """Bends the swings so that they clear risers and bumps."""
+        """Lets contacts settle on uneven ground, and bends the swings so that they clear risers and bumps."""
+        self.floor = self.floor + settle(self, terrain)
         self.floor = self.floor + clear_ground(self, terrain)
 
     def pressure_point(self) -> Array:
@@ -143,12 +147,12 @@ class Foot:
         since = self.rhythm.times - prints.held_from[phase.current]
         left = prints.held_until[phase.current] - self.rhythm.times
         rolling = np.minimum((prints.held_until - prints.held_from)[phase.current], 0.75 * self.rhythm.tempo)
-        along = 0.36 * ball * ramp(left / rolling, 0.75, 0) - 0.3 * heel * ramp(since / rolling, 0.45, 0) - 0.06
+        along = 0.41 * ball * ramp(left / rolling, 0.75, 0) - 0.27 * heel * ramp(since / rolling, 0.45, 0) + STANDING_PRESSURE
         return prints.positions[phase.current] + (along * self.sole.length)[:, None] * self.frame[..., 0]
 
 
 def _hump(s: Array, peak: float) -> Array:
     """1 at `peak`, and 0 at both ends."""
-    early = 1.5
+    early = 2.0
     late = early * (1 - peak) / peak
     return (s / peak) ** early * ((1 - s) / (1 - peak)) ** late

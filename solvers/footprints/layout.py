@@ -141,7 +141,7 @@ def _stations(route: Route, step: float, foot: float, gather: int) -> Array:
     for at, (start, end) in enumerate(bounds):
         first, last = at == 0, at == len(bounds) - 1
         # A heel may overhang a lower tread, but needs room below a higher one. Toes want room on both.
-        near = start if first else start + foot * (0.38 if rises[at - 1] > 0 and gaps[at - 1] < foot / 2 else 0.54)
+        near = start if first else start + foot * (0.38 if rises[at - 1] > 0 and gaps[at - 1] < foot / 2 else 0.62)
         far = end if last else end - foot * (0.6 if rises[at] > 0 else 0.5)
         if far - near < 0.4 * step and not (first and last):
             middle = np.clip((start + end) / 2, near, max(near, far)) if far > near or not rises[at - 1] > 0 else far
@@ -165,7 +165,7 @@ def _spread(route: Route, start: float, end: float, step: float, speeding: int, 
 
     counts = range(max(int(wanted), 1), int(wanted) + speeding + slowing + 3)
     # Steps shorten more gracefully than they stretch.
-    best = min(map(shares, counts), key=lambda shares: abs(np.log(1.04 * wanted / shares.sum())))
+    best = min(map(shares, counts), key=lambda shares: max(2.5 * (stretch := np.log(wanted / shares.sum())), -stretch))
     return np.interp(
         ends[0] + np.r_[0, np.cumsum(best)] / best.sum() * (ends[1] - ends[0]), route.effort, route.distances
     )

@@ -59,7 +59,7 @@ class Swings:
 
 def agility(character: Character, sole: Sole) -> float:
     """Feet that are long for their legs, or stiff, roll less."""
-    return min(1.0, np.sqrt(0.34 * character.leg / sole.length)) * float(mix(0.8, 1.0, sole.toe_flex))
+    return min(1.0, (0.34 * character.leg / sole.length) ** 0.7) * float(mix(0.8, 1.0, sole.toe_flex))
 
 
 def scheduled_tilt(rhythm: Rhythm, swings: Swings, character: Character, sole: Sole, style: Style) -> Array:
@@ -67,15 +67,15 @@ def scheduled_tilt(rhythm: Rhythm, swings: Swings, character: Character, sole: S
     if not len(swings.start):
         return np.zeros(len(rhythm.times))
     prints, tempo = rhythm.prints, rhythm.tempo
-    leaving = np.interp(swings.ahead_of_start, [-0.5, -0.15, 0, 0.4, 1, 1.3], [10, 0, -14, -36, -56, -60])
+    leaving = np.interp(swings.ahead_of_start, [-0.5, -0.15, 0, 0.4, 1, 1.3], [10, 0, -14, -38, -61, -68])
     leaving = mix(mix(leaving, np.minimum(leaving, -25), swings.run_off), -45, swings.jump_off)
     uphill = np.degrees(np.arcsin(prints.frames[swings.end, 2, 0]))
-    arriving = np.interp(swings.ahead_of_end, [-0.6, 0, 0.15, 0.5, 1, 1.3], [-26, -8, 0, 12, 19, 22])
+    arriving = np.interp(swings.ahead_of_end, [-0.6, 0, 0.15, 0.5, 1, 1.3], [-26, -8, 0, 9, 18, 23])
     arriving -= np.clip(0.7 * uphill, 0, np.maximum(arriving, 0))
     arriving = mix(arriving, np.minimum(arriving, 8), swings.run_on)
     arriving = mix(arriving, np.minimum(arriving, -12), ramp(style.crouch, 0.3, 0.7))
     arriving = mix(mix(mix(arriving, -2, swings.upstairs), -22, swings.downstairs), -16, swings.jump_on)
-    trailing = leaving * mix(1.17, 1.0, swings.jump_on) - 26 * swings.run * np.clip(swings.ahead_of_start, 0, 1.5) / 1.5
+    trailing = leaving * mix(1.2, 1.0, swings.jump_on) - 26 * swings.run * np.clip(swings.ahead_of_start, 0, 1.5) / 1.5
     passing = mix(arriving, trailing, mix(0.4, 0.55, swings.run))
     reaching = mix(arriving + 2 * (arriving > 0), passing, 0.1 * swings.run)
 
@@ -84,7 +84,7 @@ def scheduled_tilt(rhythm: Rhythm, swings: Swings, character: Character, sole: S
     rising = stood * mix(mix(0.42, 0.58, swings.run_off), 0.25, swings.jump_off)
     keys = [
         (swings.lift - rising, 0 * leaving),
-        (swings.lift - 0.42 * rising, 0.3 * leaving),
+        (swings.lift - 0.42 * rising, 0.33 * leaving),
         (swings.lift, leaving),
         (swings.lift + mix(0.14, 0.27, swings.run) * swings.duration, trailing),
         (swings.lift + 0.53 * swings.duration, passing),

@@ -16,16 +16,19 @@ from ..planting import Floors, plant_feet
 from ..rotations import yaw
 from ..terrain import Terrain
 from .centre_of_mass import Support, optimise
+from .clearance import on_uneven_ground
 from .comfort import nominal_length
-from .feet import Foot
+from .feet import STANDING_PRESSURE, Foot
 from .prints import MAX_FRAMES, Prints
 from .rhythm import Rhythm
 from .style import Style
 from .upper_body import Travel, upper_body
 
 _LEAST_RATE = 56.0  # samples per second on a body of reference size: a running contact needs about ten
-_STRAIGHTEST_KNEE = np.radians(5)
-_SWINGING_KNEE = np.radians([8, 22])  # at its straightest, walking and running
+_PLANTED_KNEE = np.radians([5, 12])  # at its straightest, walking and running
+_LANDING_KNEE = np.radians(11)  # more, as the weight changes feet: a straighter knee would snap
+_KEPT_BEND = np.radians(40)
+_SWINGING_KNEE = np.radians([9, 24])
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,7 @@ class Walker:
         self.ankles = self._ankles()
         self.pose_legs()
         self.centre = character.centre_of_mass(self.motion)
-        self.guide = self.travel.position - 0.06 * character.soles[0].length * self.travel.frame[..., 0]
+        self.guide = self.travel.position + STANDING_PRESSURE * character.soles[0].length * self.travel.frame[..., 0]
 
     def _ankles(self) -> Array:
         return np.stack([foot.ankle() for foot in self.feet], axis=1)
@@ -66,7 +69,8 @@ class Walker:
     def support(self, body: Array, reach_ankles: Array) -> Support:
         """`body` is the centre of mass from the middle of the hips."""
         to_centre = body[:, None] - self.hips
-        reach = np.where(self.rhythm.planted, span(*self.bones, _STRAIGHTEST_KNEE), 100 * self.character.leg)
+        straightest = mix(*_PLANTED_KNEE, self.rhythm.running) + _LANDING_KNEE * self.rhythm.blur(self.rhythm.planted.sum(axis=1) != 1, 0.05) * self.rhythm.moving
+        reach = np.where(self.rhythm.planted, span(*self.bones, straightest[:, None]), 100 * self.character.leg)
         return Support(
             *(self.rhythm.interval, self.character.leg, self.pressure, self.rhythm.airborne),
             *(self.ankles + to_centre, self.nominal, self.comfort, reach_ankles + to_centre, reach, self.guide),
@@ -92,13 +96,20 @@ class Walker:
         rhythm, hips = self.rhythm, self.motion.root[:, None] + self.hips
         legs = self.ankles - hips
         free = np.stack([foot.phase.inside_swing(0.0, 0.14) for foot in self.feet], axis=1)
-        straightest = mix(_STRAIGHTEST_KNEE * 0.6, mix(*_SWINGING_KNEE, rhythm.running)[:, None], free)
-        bend = np.maximum(bend_for(*self.bones, norm(legs)), straightest * ~rhythm.planted)
-        bend += free * np.maximum(rhythm.blur(bend, 0.03) - bend, 0)
+        bend = bend_for(*self.bones, norm(legs))
+        bend = np.stack([self._swinging_bend(foot, bend[:, foot.side]) for foot in self.feet], axis=1)
+        bend += free * np.maximum(rhythm.blur(bend, 0.035) - bend, 0)
         bend = mix(bend, np.minimum(bend, self.character.limits.knee), free)
         reach_ankles(self.character, self.motion, hips + unit(legs) * span(*self.bones, bend)[..., None], self.hinges)
         for foot, leg in zip(self.feet, self.character.stance.legs, strict=True):
             self.motion.turns[:, list(leg[2:])] = np.stack(foot.turns(), axis=1)
+
+    def _swinging_bend(self, foot: Foot, bend: Array) -> Array:
+        """Just off the ground, the knee is no straighter than it is on it."""
+        phase, times = foot.phase, self.rhythm.times
+        at_contact = np.interp(times, times[phase.planted], np.minimum(bend[phase.planted], _KEPT_BEND))
+        least = mix(at_contact, mix(*_SWINGING_KNEE, self.rhythm.running), phase.inside_swing(0.1, 0.4))
+        return np.maximum(bend, least)
 
     def follow_flight(self) -> None:
         """Shifts the pelvis in the air until the posed body's own centre of mass is on the optimised path."""
@@ -157,8 +168,8 @@ def solve(
         progress(done / (len(stages) + 2))
         stage()
     progress(1 - 1 / (len(stages) + 2))
-    per_side = ([foot.floor, foot.normal, 0.8 * foot.clearance] for foot in walker.feet)
-    floors = Floors(*(np.stack(pair, axis=1)[::between] for pair in zip(*per_side, strict=True)))
+    per_side = ([foot.floor, foot.normal, 0.8 * foot.clearance, on_uneven_ground(foot, terrain)] for foot in walker.feet)
+    floors = Floors(*(np.stack(pair, axis=1)[::between] for pair in zip(*per_side, strict=True)), terrain)
     motion = plant_feet(character, walker.motion.every(between), floors)
     travel = walker.travel
     return Solution(

@@ -13,7 +13,7 @@ from .prints import Gait, Prints
 _READY = 0.55  # standing before the first foot lifts, to shift the weight
 _SETTLE = 0.9
 _SHORTEST_SWING = 0.3
-_DOUBLE_SUPPORT = 0.21  # as a share of a walking step
+_DOUBLE_SUPPORT = ([0.45, 0.55, 0.9], [0.165, 0.2, 0.27])  # by the time that a step takes: the share on both feet
 
 
 def natural_timing(prints: Prints, character: Character, paces: Paces) -> Prints:
@@ -30,15 +30,16 @@ def natural_timing(prints: Prints, character: Character, paces: Paces) -> Prints
         back = prints.following[row]
         walked = prints.gaits[back] == Gait.WALK
         period = min(periods[back], paces[Gait.WALK].period * 1.25)
-        if back > row + 1 and moved[back - 1] and periods[back - 1] >= 0 and prints.gaits[back - 1] != Gait.JUMP:
-            lift[row] = land[back - 1] + _DOUBLE_SUPPORT * period
-            lift[row] = max(lift[row], land[back] - period * (1 - _DOUBLE_SUPPORT)) if walked else lift[row]
+        both_down = period * np.interp(period / tempo, *_DOUBLE_SUPPORT)
+        swing = period - both_down
+        if back > row + 1 and moved[back - 1] and prints.gaits[back - 1] != Gait.JUMP:
+            lift[row] = max(land[back - 1] + both_down, land[back] - swing if walked else 0)
         else:
-            lift[row] = land[back] - (period * (1 - _DOUBLE_SUPPORT) if walked else _SHORTEST_SWING * tempo)
+            lift[row] = land[back] - (swing if walked else _SHORTEST_SWING * tempo)
         flown = next((later for later in range(row + 1, back + 1) if flights[later]), None)
         if flown is not None:
             take_off = land[flown] - flights[flown]
-            beside = norm(prints.positions[row] - prints.positions[flown - 1]) < 0.55 * character.leg
+            beside = norm(prints.positions[row] - prints.positions[flown - 1]) < 0.35 * character.leg + paces[Gait.JUMP].width
             together = prints.gaits[flown] == Gait.JUMP and (beside or flown == row + 1)
             trailing = prints.gaits[flown] == Gait.JUMP and not together and prints.gaits[flown - 1] == Gait.WALK
             early = land[flown - 1] + 0.11 * tempo if trailing else lift[row]
@@ -68,7 +69,7 @@ def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array,
             contact = min(0.72 * (speed / 3) ** 0.25 / speed * tempo, 0.8 * pace.period)
             flights[row] = max(periods[row] - contact, drop_time)
             periods[row] = contact + flights[row] + 0.35 * tempo * (before == Gait.JUMP)
-        elif before == Gait.JUMP and flights[row - 1] and prints.other[row] == row - 1 and apart[row] < 0.7 * leg:
+        elif before == Gait.JUMP and flights[row - 1] and prints.other[row] == row - 1 and apart[row] < 0.4 * leg + pace.width:
             continue  # the second foot of the same landing
         else:
             distance = norm((prints.positions[row] - prints.positions[row - 1])[:2])

@@ -34,7 +34,7 @@ def upper_body(
     jumping = _jumping(rhythm)
     # +1 with the left foot a leg's length ahead of the right. A runner's shins trail, so look a little ahead.
     split = dot(feet[0].ankle() - feet[1].ankle(), travel.frame[..., 0]) / character.leg
-    split = rhythm.blur(1.5 * np.tanh(split / 1.5), 0.045) * rhythm.moving * (1 - jumping)
+    split = rhythm.blur(1.13 * np.tanh(split / 0.9), 0.045) * rhythm.moving * (1 - jumping)
     split = _shifted(rhythm, split, 0.025 * run)
     on_left = _shifted(rhythm, rhythm.blur(rhythm.load[:, 0] - rhythm.load[:, 1], 0.07), mix(0.07, 0.0, run))
     on_left *= (1 - jumping) * rhythm.moving
@@ -50,9 +50,9 @@ def upper_body(
     look = np.clip(_shifted(rhythm, travel.heading, 0.4) - travel.heading, -limits.neck_turn, limits.neck_turn)
 
     swagger = 1 + 0.35 * max(style.posture, 0) + 0.25 * (style.weight - 1)
-    drop = 3.6 * _DEGREE * style.weight**0.5 * on_left
-    pelvis = np.stack([-mix(7.5, 8, run) * _DEGREE * split * swagger, 0.8 * bank + drop, 0.5 * lean])
-    shoulders = mix(5, 9, run) * _DEGREE * split * swagger * style.arm_swing**0.5 + 0.25 * look
+    drop = np.interp(np.abs(forward_speed), [0.9, 1.7], [2.5, 4.8]) * _DEGREE * style.weight**0.5 * on_left
+    pelvis = np.stack([-mix(8, 10, run) * _DEGREE * split * swagger, 0.8 * bank + drop, 0.5 * lean])
+    shoulders = mix(5, 10, run) * _DEGREE * split * swagger * style.arm_swing**0.5 + 0.25 * look
     waddle = (0.8 + 2.5 * max(style.weight - 1, 0)) * _DEGREE * rhythm.blur(on_left, 0.08)
     slump = -style.posture * (6 if style.posture > 0 else 17) * _DEGREE
     shoulders = pelvis[0] + np.clip(shoulders - pelvis[0], -limits.spine_twist, limits.spine_twist)
@@ -114,15 +114,15 @@ def _arm(rhythm: Rhythm, girdle: Array, ahead: Array, side: int, character: Char
     ahead = ahead * style.arm_swing
     thrown, balancing = _throw(rhythm)
     guard = ramp(style.crouch, 0.3, 0.9) * (1 - run)
-    swing = (mix(-4, -20, run) + mix(15, 27, run) * ahead) * _DEGREE + thrown * min(style.arm_swing, 1.3)
+    swing = (mix(-4, -16, run) + mix(15, 33, run) * ahead) * _DEGREE + thrown * min(style.arm_swing, 1.3)
     # Each joint trails the one above it a little, which keeps the arm from swinging like a rod.
     trailing = _shifted(rhythm, ahead, -0.05)
     bent = 17 + 12 * max(style.arm_swing - 1, 0) + 62 * guard
-    elbow = (mix(bent, 88, run) + mix(9, 12, run) * trailing + 4 * trailing**2) * _DEGREE + 0.4 * np.maximum(thrown, 0)
-    spread = character.arm_spread + (6 * run + 7 * guard + 7 * max(style.weight - 1.3, 0)) * _DEGREE + balancing
-    inward = (mix(8, 22, run) + 8 * run * ahead) * _DEGREE
+    elbow = (mix(bent, 97, run) + mix(9, 13, run) * trailing + 4 * trailing**2) * _DEGREE + 0.4 * np.maximum(thrown, 0)
+    spread = character.arm_spread + (7 * run + 7 * guard + 7 * max(style.weight - 1.3, 0)) * _DEGREE + balancing
+    inward = (mix(6, 13, run) + 13 * run * ahead) * _DEGREE
     wrist = (4 + 5 * _shifted(rhythm, ahead, -0.14) * (1 - 0.5 * run)) * _DEGREE
     swing = np.clip(swing, -limits.shoulder_swing, limits.shoulder_swing)
     upper = girdle @ pitch(-swing) @ roll(side * spread) @ yaw(-side * inward)
     lower = upper @ pitch(-np.clip(elbow, 4 * _DEGREE, limits.elbow))
-    return np.stack([upper, lower, lower @ pitch(-wrist) @ roll(-side * 5 * _DEGREE)], axis=1)
+    return np.stack([upper, lower, lower @ pitch(-wrist)], axis=1)
