@@ -70,7 +70,7 @@ class FOOTWORK_OT_place_footprints(RigOperator, Operator):
         if rig is None or context.area is None:
             self.cancel(context)
             return {"CANCELLED"}
-        if event.type.startswith(_NAVIGATION) and event.type != "NUMPAD_ENTER" or event.alt:
+        if (event.type.startswith(_NAVIGATION) and event.type != "NUMPAD_ENTER") or event.alt:
             return {"PASS_THROUGH"}
         if event.value != "PRESS":
             return {"RUNNING_MODAL"}

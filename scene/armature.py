@@ -37,6 +37,7 @@ class Bone:
     rotation_mode: str
     locked_location: tuple[bool, ...]
     locked_rotation: tuple[bool, ...]
+    stretches: bool  # under IK
     links: tuple[Link, ...]
 
 
@@ -50,13 +51,19 @@ def read_bones(rig: Any, depsgraph: Any) -> dict[str, Bone]:
             _link(rig, each) for each in evaluated.pose.bones[bone.name].constraints if each.enabled and each.is_valid
         )
         bones[bone.name] = Bone(
-            *(bone.name, bone.parent.name if bone.parent else "", rest[:3, :3], rest[:3, 3], bone.length),
-            *(bone.use_connect, bone.use_inherit_rotation, bone.use_local_location, posed.rotation_mode),
-            *(
-                tuple(posed.lock_location),
-                tuple(posed.lock_rotation),
-                tuple(link for link in links if link.influence > 1e-3),
-            ),
+            name=bone.name,
+            parent=bone.parent.name if bone.parent else "",
+            axes=rest[:3, :3],
+            head=rest[:3, 3],
+            length=bone.length,
+            connected=bone.use_connect,
+            inherits_rotation=bone.use_inherit_rotation,
+            local_location=bone.use_local_location,
+            rotation_mode=posed.rotation_mode,
+            locked_location=tuple(posed.lock_location),
+            locked_rotation=tuple(posed.lock_rotation),
+            stretches=posed.ik_stretch > 0,
+            links=tuple(link for link in links if link.influence > 1e-3),
         )
     return bones
 
@@ -72,6 +79,8 @@ def _link(rig: Any, constraint: Any) -> Link:
         influence *= holder.weight > 0
     spaces = {constraint.owner_space, constraint.target_space}
     space = "WORLD" if spaces <= _WORLD_SPACES else "LOCAL" if spaces == {"LOCAL"} else "OTHER"
+    if getattr(constraint, "mix_mode", "REPLACE") != "REPLACE":
+        space = "OTHER"
     along, pole = getattr(constraint, "head_tail", 0.0), bone_in(constraint, "pole_target", "pole_subtarget")
     return Link(constraint.name, constraint.type, bone_in(holder), influence, space, along, pole)
 

@@ -49,6 +49,7 @@ class Keys:
     channels: list[Channel]
     frame_count: int
     ankles: Array  # (frame, side, xyz): where the keys should put the feet, in Blender's units
+    spans: dict[str, Array]  # (frame): the distance between the ends of each stretchy limb, by its control
     notes: list[str]
 
 
@@ -157,7 +158,11 @@ class Keyer:
             back = still.then(to_armature)
             ankles = rotate(back.turn[:, None], ankles) + back.place[:, None]
         notes = [f'Locked channels of "{name}" are keyed, because the feet depend on them.' for name in forced[:1]]
-        return Keys(channels, len(motion), ankles / self.unit, notes)
+        spans = {
+            name: norm(part_heads[:, stance.parts[limb[0]]] - part_heads[:, stance.parts[limb[2]]])
+            for name, limb in self.controls.stretchy.items()
+        }
+        return Keys(channels, len(motion), ankles / self.unit, spans, notes)
 
     def _standing_spot(self) -> Array:
         """The point of the rest pose that travels along the ground: its origin, if that is about under its feet."""
@@ -201,6 +206,10 @@ class Keyer:
         return np.minimum(
             np.where(near_ground, _PLANTED_ERROR, _SWINGING_ERROR) * self.character.leg, self.tolerance / _CHAIN
         )
+
+    def thinned_control(self, channel: Channel, metres_per_value: float) -> Channel:
+        """For a channel that does not move the feet."""
+        return self._thinned(channel, metres_per_value, np.full(len(channel.values), self.tolerance / _CHAIN))
 
     def _thinned(self, channel: Channel, metres_per_value: float, allowed: Array) -> Channel:
         if np.ptp(channel.values, axis=0).max() * metres_per_value < 1e-6:

@@ -26,6 +26,7 @@ class Controls:
     root: str  # the bone that can carry travel, or ""
     resting: set[str]  # controls that must be at rest, if anything has moved them
     holding_feet: set[str]  # all that the feet depend on
+    stretchy: dict[str, tuple[int, ...]]  # limbs whose IK changes their length, by the control that scales them
 
 
 def find_controls(bones: dict[str, Bone], stance: Stance, rigify: bool) -> Controls:
@@ -42,7 +43,11 @@ def find_controls(bones: dict[str, Bone], stance: Stance, rigify: bool) -> Contr
         keyed[carrier] = Control(roles.pelvis)
         root = "" if carrier == root else root
     trunk = dependencies(bones, [names[bone] for bone in (roles.pelvis, roles.chest) if bone >= 0]) | {root}
+    stretchy = {}
     for limb in roles.legs + roles.arms:
+        for name, _ in _solvers(bones, names[limb[1]]):
+            if bones[name].stretches and is_control(bones[name].parent):
+                stretchy[bones[name].parent] = limb[:3]
         for name in (names[bone] for bone in limb if bone >= 0):
             keyed.pop(name, None)
         keyed |= _limb(bones, [(bone, names[bone]) for bone in limb if bone >= 0], trunk, is_control)
@@ -61,6 +66,7 @@ def find_controls(bones: dict[str, Bone], stance: Stance, rigify: bool) -> Contr
         root,
         resting - {*keyed, root},
         dependencies(bones, feet),
+        stretchy,
     )
 
 
@@ -68,7 +74,8 @@ def _rigify_body(bones: dict[str, Bone], stance: Stance) -> dict[str, Control]:
     """Everything but the limbs. The big controls take the motion, and the FK spine takes what is left."""
     rig, roles = stance.rig, stance.roles
     keyed = {}
-    for bone in stance.posed:
+    in_limbs = {bone for limb in roles.legs + roles.arms for bone in limb}
+    for bone in (bone for bone in stance.posed if bone not in in_limbs):
         plain = rig.names[bone][4:]
         stem, dot, suffix = plain.partition(".")
         for name in (plain, f"{stem}_fk{dot}{suffix}"):
@@ -97,17 +104,18 @@ def _copied(bones: dict[str, Bone], name: str) -> list[str]:
     return [*found, name]
 
 
+def _solvers(bones: dict[str, Bone], lower: str) -> list[tuple[str, Link]]:
+    """The IK constraints that bend this shin or forearm, each with the bone that has it."""
+    owners = _copied(bones, lower)
+    return [(name, link) for name in owners for link in bones[name].links if link.kind == "IK" and link.target]
+
+
 def _limb(
     bones: dict[str, Bone], joints: list[tuple[int, str]], trunk: set[str], is_control: Callable[[str], bool]
 ) -> dict[str, Control]:
     """Follows the constraints from a limb's bones to its FK controls, its IK controls, or both."""
     (upper, _), (_, lower_name), (end, _) = joints[:3]
-    solvers: list[tuple[str, Link]] = [
-        (name, link)
-        for name in _copied(bones, lower_name)
-        for link in bones[name].links
-        if link.kind == "IK" and link.target
-    ]
+    solvers = _solvers(bones, lower_name)
     solved = {each for name, _ in solvers for each in (name, bones[name].parent)}
     keyed = {name: Control(bone) for bone, own in joints for name in _copied(bones, own) if name not in solved}
     for name, link in solvers:

@@ -30,8 +30,17 @@ def owner_of(obj: Any, scene: Any) -> Any:
     )
 
 
+_last_rig_id = 0
+
+
 def active_rig(context: Any) -> Any:
-    return owner_of(context.view_layer.objects.active, context.scene)
+    """While nothing is active, as after deleting a print, it stays the character that was last."""
+    global _last_rig_id
+    active = context.view_layer.objects.active
+    rig = owner_of(active, context.scene) if active else find_again(context.scene.objects, _last_rig_id)
+    if rig is not None and rig.footwork.footprints is not None:
+        _last_rig_id = rig.session_uid
+    return rig
 
 
 def find_again(objects: Any, session_uid: int) -> Any:

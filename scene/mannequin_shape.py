@@ -9,6 +9,7 @@ from scipy.interpolate import PchipInterpolator
 from ..solvers.arrays import Array, ramp, unit
 
 Point = tuple[float, float, float]
+Stations = list[tuple[float, ...]]
 _AROUND = 20
 
 HIP, KNEE, ANKLE = (0.09, 0.0, 0.93), (0.09, -0.012, 0.505), (0.09, 0.012, 0.08)
@@ -30,6 +31,48 @@ _FINGERS = {
     "ring": ((0.828, 0.02, 1.441), (1, 0.05, 0), 0.085),
     "pinky": ((0.821, 0.038, 1.438), (1, 0.12, 0), 0.068),
 }
+
+# Cross-sections for `_loft`.
+# fmt: off
+_TORSO: Stations = [
+    (0.855, 0, 0, 0.01), (0.875, 0.05, 0.065, 0.01), (0.93, 0.122, 0.1, 0.015), (0.99, 0.156, 0.103, 0.012),
+    (1.05, 0.143, 0.093, 0.002), (1.12, 0.126, 0.088, -0.004), (1.22, 0.14, 0.103, -0.006),
+    (1.33, 0.16, 0.116, -0.004), (1.41, 0.168, 0.1, 0.006), (1.465, 0.148, 0.072, 0.016), (1.505, 0.07, 0.052, 0.02),
+    (1.525, 0, 0, 0.02),
+]
+_NECK: Stations = [(1.47, 0, 0, 0.02), (1.49, 0.05, 0.05, 0.02), (1.6, 0.042, 0.045, 0.005), (1.63, 0, 0, 0)]
+_SKULL: Stations = [
+    (1.548, 0, 0, -0.05), (1.565, 0.038, 0.042, -0.042), (1.61, 0.064, 0.078, -0.018), (1.68, 0.078, 0.097, -0.003),
+    (1.73, 0.072, 0.088, 0.002), (1.768, 0.042, 0.052, 0.004), (1.78, 0, 0, 0.004),
+]
+_VISOR: Stations = [  # shows where it looks
+    (1.655, 0, 0, -0.045), (1.663, 0.062, 0.052, -0.048), (1.688, 0.066, 0.054, -0.05), (1.696, 0, 0, -0.045),
+]
+_SHOE: Stations = [
+    (-0.075, 0, 0.012, 0), (-0.062, 0.026, 0.028, 0), (-0.02, 0.034, 0.038, 0), (0.03, 0.038, 0.037, 0),
+    (0.09, 0.045, 0.025, 0), (0.125, 0.047, 0.019, 0), (0.17, 0.039, 0.014, 0), (0.195, 0, 0.008, 0),
+]
+_LIMBS: dict[str, tuple[Point, Point, Stations]] = {
+    "thigh.L": (HIP, KNEE, [
+        (-0.12, 0, 0, 0), (-0.01, 0.068, 0.076, 0), (0.25, 0.076, 0.085, 0), (0.65, 0.062, 0.069, 0),
+        (0.92, 0.048, 0.051, 0), (0.98, 0, 0, 0),
+    ]),
+    "shin.L": (KNEE, ANKLE, [
+        (0.02, 0, 0, 0), (0.08, 0.046, 0.048, 0), (0.3, 0.053, 0.059, 0.012), (0.7, 0.034, 0.038, 0.003),
+        (0.93, 0.029, 0.032, 0), (0.98, 0, 0, 0),
+    ]),
+    "upper_arm.L": (SHOULDER, ELBOW, [
+        (-0.17, 0, 0, 0), (-0.08, 0.042, 0.046, 0), (0.1, 0.051, 0.054, 0), (0.6, 0.041, 0.046, 0),
+        (0.9, 0.034, 0.036, 0), (0.98, 0, 0, 0),
+    ]),
+    "forearm.L": (ELBOW, WRIST, [
+        (0.02, 0, 0, 0), (0.1, 0.034, 0.036, 0), (0.3, 0.037, 0.041, 0), (0.92, 0.02, 0.027, 0), (0.99, 0, 0, 0),
+    ]),
+    "hand.L": (WRIST, (0.835, 0.01, 1.44), [
+        (0.02, 0, 0, 0), (0.15, 0.017, 0.028, 0), (0.5, 0.018, 0.04, 0), (0.9, 0.012, 0.04, 0), (1.03, 0, 0.02, 0),
+    ]),
+}
+# fmt: on
 
 
 @dataclass(frozen=True)
@@ -78,9 +121,7 @@ def bones() -> list[Bone]:
     return centre + left + right
 
 
-def _loft(
-    start: Point | Array, end: Point | Array, stations: list[tuple[float, ...]], squareness: float = 2.0
-) -> tuple[Array, Array]:
+def _loft(start: Point | Array, end: Point | Array, stations: Stations, squareness: float = 2.0) -> tuple[Array, Array]:
     """A closed tube, and how far along it each ring is.
 
     A station is (share of the way, half width, half depth, offset in depth). Depth runs along Y, or along Z for a
@@ -113,58 +154,31 @@ def _along(shares: Array, names: list[str], borders: list[float], blend: float) 
 
 
 def _trunk() -> Iterator[Surface]:
-    rings, heights = _loft((0, 0, 0), (0, 0, 1), [
-        (0.855, 0, 0, 0.01), (0.875, 0.05, 0.065, 0.01), (0.93, 0.118, 0.1, 0.015), (0.99, 0.152, 0.103, 0.012),
-        (1.05, 0.14, 0.093, 0.002), (1.12, 0.128, 0.088, -0.004), (1.22, 0.143, 0.103, -0.006),
-        (1.33, 0.162, 0.116, -0.004), (1.42, 0.168, 0.098, 0.008), (1.475, 0.14, 0.068, 0.017),
-        (1.505, 0.07, 0.052, 0.02), (1.52, 0, 0, 0.02),
-    ], 2.4)  # fmt: skip
+    upright = (0, 0, 0), (0, 0, 1)
+    rings, heights = _loft(*upright, _TORSO, 2.4)
     yield Surface(rings, _along(heights, list(_SPINE)[:4], [1.05, 1.17, 1.28], 0.07))
-    rings, heights = _loft(
-        (0, 0, 0),
-        (0, 0, 1),
-        [(1.47, 0, 0, 0.02), (1.49, 0.05, 0.05, 0.02), (1.6, 0.042, 0.045, 0.005), (1.63, 0, 0, 0)],
-    )
+    rings, heights = _loft(*upright, _NECK)
     yield Surface(rings, _along(heights, ["chest", "neck", "head"], [1.5, 1.6], 0.025), is_joint=True)
-    skull = [(1.548, 0, 0, -0.05), (1.565, 0.038, 0.042, -0.042), (1.61, 0.064, 0.078, -0.018), (1.68, 0.078, 0.097, -0.003),
-             (1.73, 0.072, 0.088, 0.002), (1.768, 0.042, 0.052, 0.004), (1.78, 0, 0, 0.004)]  # fmt: skip
-    yield Surface(_loft((0, 0, 0), (0, 0, 1), skull)[0], {"head": 1.0})
-    visor = [(1.655, 0, 0, -0.045), (1.663, 0.062, 0.052, -0.048), (1.688, 0.066, 0.054, -0.05), (1.696, 0, 0, -0.045)]
-    yield Surface(_loft((0, 0, 0), (0, 0, 1), visor)[0], {"head": 1.0}, is_joint=True)  # shows where it looks
+    yield Surface(_loft(*upright, _SKULL)[0], {"head": 1.0})
+    yield Surface(_loft(*upright, _VISOR)[0], {"head": 1.0}, is_joint=True)
 
 
 def _left_side() -> Iterator[Surface]:
-    limbs: dict[str, tuple[Point, Point, list[tuple[float, ...]]]] = {
-        "thigh.L": (HIP, KNEE, [(-0.04, 0, 0, 0), (0.04, 0.068, 0.074, 0), (0.25, 0.076, 0.085, 0), (0.65, 0.062, 0.069, 0), (0.92, 0.048, 0.051, 0), (0.98, 0, 0, 0)]),
-        "shin.L": (KNEE, ANKLE, [(0.02, 0, 0, 0), (0.08, 0.046, 0.048, 0), (0.3, 0.053, 0.059, 0.012), (0.7, 0.034, 0.038, 0.003), (0.93, 0.029, 0.032, 0), (0.98, 0, 0, 0)]),
-        "upper_arm.L": (SHOULDER, ELBOW, [(-0.1, 0, 0, 0), (0.06, 0.05, 0.052, 0), (0.25, 0.047, 0.05, 0), (0.6, 0.041, 0.046, 0), (0.9, 0.034, 0.036, 0), (0.98, 0, 0, 0)]),
-        "forearm.L": (ELBOW, WRIST, [(0.02, 0, 0, 0), (0.1, 0.034, 0.036, 0), (0.3, 0.037, 0.041, 0), (0.92, 0.02, 0.027, 0), (0.99, 0, 0, 0)]),
-        "hand.L": (WRIST, (0.835, 0.01, 1.44), [(0.02, 0, 0, 0), (0.15, 0.017, 0.028, 0), (0.5, 0.018, 0.04, 0), (0.9, 0.012, 0.04, 0), (1.03, 0, 0.02, 0)]),
-    }  # fmt: skip
-    for name, shape in limbs.items():
+    for name, shape in _LIMBS.items():
         yield Surface(_loft(*shape)[0], {name: 1.0})
-    joints = [(HIP, 0.07, "pelvis"), (KNEE, 0.048, "shin.L"), (ANKLE, 0.033, "foot.L"), (SHOULDER, 0.05, "clavicle.L")]
-    yield from (_ball(*joint) for joint in [*joints, (ELBOW, 0.034, "forearm.L"), (WRIST, 0.021, "hand.L")])
+    joints = [(HIP, 0.066, "pelvis"), (KNEE, 0.048, "shin.L"), (ANKLE, 0.033, "foot.L"), (ELBOW, 0.034, "forearm.L")]
+    yield from (_ball(*joint) for joint in [*joints, (WRIST, 0.021, "hand.L"), (SHOULDER, 0.046, "clavicle.L")])
 
-    shoe = [(-0.075, 0, 0.012), (-0.062, 0.026, 0.028), (-0.02, 0.034, 0.038), (0.03, 0.038, 0.037), (0.09, 0.045, 0.025),
-            (0.125, 0.047, 0.019), (0.17, 0.039, 0.014), (0.195, 0, 0.008)]  # fmt: skip
-    rings, ahead = _loft((0.09, 0, 0), (0.09, -1, 0), [(*station, 0) for station in shoe], 3.0)
+    rings, ahead = _loft((0.09, 0, 0), (0.09, -1, 0), _SHOE, 3.0)
     rings[..., 2] -= rings[..., 2].min(axis=1, keepdims=True)
     rings[..., 2] += (0.008 * ramp(ahead, -0.055, -0.09) + 0.006 * ramp(ahead, 0.16, 0.21))[:, None]
     yield Surface(rings, _along(ahead, ["foot.L", "toe.L"], [-BALL[1]], 0.012))
     for finger in _FINGERS:
-        radius, joints_at = 0.0115 if finger == "thumb" else 0.0092, _finger_joints(finger)
-        stations = [
-            (-0.12, 0, 0, 0),
-            (0, radius, radius, 0),
-            (0.5, 0.93 * radius, 0.93 * radius, 0),
-            (0.9, 0.8 * radius, 0.8 * radius, 0),
-            (1, 0, 0, 0),
-        ]
-        rings, shares = _loft(joints_at[0], joints_at[-1], stations)
-        yield Surface(
-            rings[:, ::2], _along(shares, ["hand.L", *(f"{finger}_0{at}.L" for at in (1, 2, 3))], [0, 0.42, 0.73], 0.1)
-        )
+        radius, knuckles = 0.0115 if finger == "thumb" else 0.0095, _finger_joints(finger)
+        taper = [(-0.12, 0), (0, 1), (0.5, 0.93), (0.9, 0.8), (1, 0)]
+        rings, shares = _loft(knuckles[0], knuckles[-1], [(at, size * radius, size * radius, 0) for at, size in taper])
+        names = ["hand.L", *(f"{finger}_0{at}.L" for at in (1, 2, 3))]
+        yield Surface(rings[:, ::2], _along(shares, names, [0, 0.42, 0.73], 0.1))
 
 
 def surfaces() -> list[Surface]:

@@ -96,7 +96,8 @@ class Poser:
         pose = Pose(space.turn @ local.turn, space.place + rotate(sliding, local.place))
         for link in links:
             if link.space == "WORLD" and link.kind in _FOLLOWED:
-                pose = self._follow(link, pose)
+                followed = self._follow(link, pose)
+                pose = Pose(followed.turn, pose.place) if bone.connected else followed
         return pose
 
     def _follow(self, link: Link, pose: Pose) -> Pose:

@@ -11,9 +11,9 @@ from ..solvers.character.model import Character
 from ..solvers.footprints.prints import Gait, Prints
 from .lookup import print_objects
 from .materials import plain_material
+from .settings import SIDE_COLOURS
 from .space import metres_per_unit
 
-SIDE_COLOURS = ((0.1, 0.45, 1.0, 1.0), (0.15, 0.8, 0.3, 1.0))
 _SIDE_NAMES = ("LEFT", "RIGHT")
 # A left shoe seen from above, in sole lengths and widths.
 _OUTLINE = np.array([

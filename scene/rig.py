@@ -56,7 +56,7 @@ def read_placement(rig: Any, scene: Any, matrix_world: Any = None) -> Placement:
     u, scales, vt = np.linalg.svd(matrix[:3, :3])
     if scales[-1] <= 0.995 * scales[0]:
         raise FootworkError(
-            "it is scaled more along one axis than another, which would shear its limbs; give it one scale on all three."
+            "it is scaled more along one axis than another, which would shear its limbs; give it one scale."
         )
     # Animators resize a control rig by its root.
     root = top_bone(rig)

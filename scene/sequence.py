@@ -5,12 +5,12 @@ from typing import Any
 
 from ..solvers.arrays import Array
 from ..solvers.character.model import Character
+from ..solvers.errors import FootworkError
 from ..solvers.footprints.checks import require_sequence
 from ..solvers.footprints.pace import Paces, natural_paces
 from ..solvers.footprints.prints import Gait, Prints
 from ..solvers.footprints.snapping import snap
 from ..solvers.footprints.timing import place_copies
-from ..solvers.errors import FootworkError
 from ..solvers.terrain import Terrain
 from .prints import read_prints
 from .settings import style_of

@@ -21,6 +21,7 @@ from ..solvers.footprints.style import PRESETS, Style
 
 FORMAT_VERSION = 1
 
+SIDE_COLOURS = ((0.1, 0.45, 1.0, 1.0), (0.15, 0.8, 0.3, 1.0))
 GAITS = [
     ("WALK", "Walk", "One foot is always on the ground", 0),
     ("RUN", "Run", "Both feet leave the ground between steps. A long step becomes a leap", 1),

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from ..arrays import Array, norm, reject, unit
 from ..errors import FootworkError
 from ..skeleton import Skeleton, Skin

@@ -106,7 +106,7 @@ class _Tree:
 
     def _fit(self, chain: list[int], places: tuple[int, ...], parts: tuple[str, ...]) -> float:
         points = self.heads[chain]
-        first, middle, last = places
+        _, middle, last = places
         upper, lower = (float(norm(points[b] - points[a])) + 1e-4 * self.reach[chain[0]] for a, b in pairwise(places))
         score = 0.7 * np.log(upper + lower) - min(abs(np.log(upper / lower)), 1.5)
         for place, part in zip(places, parts, strict=False):

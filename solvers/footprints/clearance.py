@@ -27,7 +27,7 @@ def on_uneven_ground(foot: "Foot", terrain: Terrain) -> Array:
 
 
 def settle(foot: "Foot", terrain: Terrain) -> Array:
-    """(sample, xyz) offsets that keep a rolling foot down on a crest, which its flat print touches at one place only."""
+    """(sample, xyz) offsets that keep a rolling foot down on a crest, which its print touches at one place."""
     phase, sole, leg = foot.phase, foot.sole, foot.character.leg
     probes = sole.skin_offsets[1] + sole.ankle
     samples = on_uneven_ground(foot, terrain)
@@ -67,7 +67,9 @@ def clear_ground(foot: "Foot", terrain: Terrain) -> Array:
             [points[..., :2], np.broadcast_to(ceiling[moving, None, None], (*points.shape[:2], 1))], -1
         )
         needed = np.zeros(len(moving))
-        needed[moving] = (terrain.heights(origins) - points[..., 2]).max(axis=1) + margin[moving] * 0.6
+        needed[moving] = (terrain.heights(origins) - points[..., 2]).max(axis=1) + np.maximum(
+            0.6 * margin, 0.9 * foot.clearance
+        )[moving]
         offsets = (
             hold * wait + _smoothest_above(needed, moving, foot.rhythm.interval / foot.rhythm.tempo)[:, None] * UP
         ) * moving[:, None]

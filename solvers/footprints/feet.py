@@ -147,7 +147,11 @@ class Foot:
         since = self.rhythm.times - prints.held_from[phase.current]
         left = prints.held_until[phase.current] - self.rhythm.times
         rolling = np.minimum((prints.held_until - prints.held_from)[phase.current], 0.75 * self.rhythm.tempo)
-        along = 0.41 * ball * ramp(left / rolling, 0.75, 0) - 0.27 * heel * ramp(since / rolling, 0.45, 0) + STANDING_PRESSURE
+        along = (
+            0.41 * ball * ramp(left / rolling, 0.75, 0)
+            - 0.27 * heel * ramp(since / rolling, 0.45, 0)
+            + STANDING_PRESSURE
+        )
         return prints.positions[phase.current] + (along * self.sole.length)[:, None] * self.frame[..., 0]
 
 

@@ -52,7 +52,7 @@ def prints_from_feet(character: Character, ankles: Array, turns: Array, rate: fl
     table = np.array(sorted(found)).reshape(-1, 7)
     if len(table) < 3 or len(set(table[:, 2])) < 2:
         raise FootworkError(
-            "its feet take no steps that stay planted, as in a pose or an in-place cycle; use an animation that travels."
+            "its feet take no planted steps, as in a pose or an in-place cycle; use an animation that travels."
         )
     prints = Prints.untimed(table[:, 4:], table[:, 3], table[:, 2].astype(int), np.full(len(table), Gait.WALK))
     prints = _closed(replace(prints, land=table[:, 0], lift=table[:, 1]), character)

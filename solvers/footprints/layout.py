@@ -119,6 +119,14 @@ def step_to(prints: Prints, point: Array, gait: Gait, pace: Pace, keep_heading: 
     return beside(point[None], np.array([heading]), np.array([side]), 0.0, np.array([gait]))
 
 
+def closing_step(prints: Prints, character: Character) -> Prints:
+    """The untimed print that brings the other foot beside the last one, or none if it is there already."""
+    width = standing_width(character)
+    pair = standing_pair(*body_line(prints, -1, width), width, 1 - prints.sides[-1])
+    together = norm(np.subtract(*prints.positions[prints.last_pair])) < width + 0.25 * character.leg
+    return pair.take([] if together else [0])
+
+
 def turn_on_the_spot(prints: Prints, angle: float, character: Character) -> Prints:
     """Untimed prints that turn the body where the sequence ends. The foot on the inside of the turn opens it."""
     width = 1.25 * standing_width(character)
@@ -141,7 +149,7 @@ def _stations(route: Route, step: float, foot: float, gather: int) -> Array:
     for at, (start, end) in enumerate(bounds):
         first, last = at == 0, at == len(bounds) - 1
         # A heel may overhang a lower tread, but needs room below a higher one. Toes want room on both.
-        near = start if first else start + foot * (0.38 if rises[at - 1] > 0 and gaps[at - 1] < foot / 2 else 0.62)
+        near = start if first else start + foot * (0.38 if rises[at - 1] > 0 and gaps[at - 1] < foot / 2 else 0.58)
         far = end if last else end - foot * (0.6 if rises[at] > 0 else 0.5)
         if far - near < 0.4 * step and not (first and last):
             middle = np.clip((start + end) / 2, near, max(near, far)) if far > near or not rises[at - 1] > 0 else far

@@ -67,14 +67,14 @@ def snap(prints: Prints, character: Character, terrain: Terrain) -> tuple[Prints
 
 
 def _foothold(position: Array, turn: Array, sole: Sole, leg: float, terrain: Terrain) -> tuple[float, Array] | None:
-    """The least slide along the foot that gives a foothold, and the plane there: slopes along and across, and height."""
+    """The least slide along the foot to a foothold, and the plane there: slopes along and across, and height."""
     spacing = sole.length / _SAMPLES
     xs = np.arange(-_SAMPLES * 3 // 2, _SAMPLES * 3 // 2 + 1) * spacing
     ys = np.array([-0.5, 0.0, 0.5]) * sole.width
     grid = np.stack([*np.meshgrid(xs, ys, indexing="ij"), np.full((len(xs), 3), STEP_UP * leg)], axis=-1)
     heights = np.maximum(terrain.heights(position + grid @ turn.T), position[2] - 10 * leg)
     middle, reach = len(xs) // 2, round(_SAMPLES * (0.5 + _GAP))
-    ball, pad = round(sole.tread / spacing), round(0.06 * _SAMPLES)
+    ball, pad = round(sole.tread / spacing), round(0.03 * _SAMPLES)
     for shift in sorted(range(reach - middle, middle - reach + 1), key=abs):
         at = middle + shift
         under = heights[at - reach : at + reach + 1]
@@ -82,7 +82,7 @@ def _foothold(position: Array, turn: Array, sole: Sole, leg: float, terrain: Ter
         # Ground that the ball's patch leads to without a step. The rest must lie lower: overhang.
         along = np.r_[0, np.cumsum(np.abs(np.diff(under[:, 1])) > EDGE * leg)]
         supported = (along == along[reach + ball])[:, None] & (np.abs(under - under[:, 1:2]) < 0.35 * sole.width)
-        if level < position[2] - 2 * leg or not supported[reach + ball - 3 * pad : reach + ball + pad + 1, 1].all():
+        if level < position[2] - 2 * leg or not supported[reach + ball - 6 * pad : reach + ball + pad + 1, 1].all():
             continue
         points = grid[at - reach : at + reach + 1, :, :2] - (xs[at], 0)
         plane = _resting_plane(points, under, supported, reach)

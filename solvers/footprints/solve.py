@@ -69,7 +69,10 @@ class Walker:
     def support(self, body: Array, reach_ankles: Array) -> Support:
         """`body` is the centre of mass from the middle of the hips."""
         to_centre = body[:, None] - self.hips
-        straightest = mix(*_PLANTED_KNEE, self.rhythm.running) + _LANDING_KNEE * self.rhythm.blur(self.rhythm.planted.sum(axis=1) != 1, 0.05) * self.rhythm.moving
+        straightest = (
+            mix(*_PLANTED_KNEE, self.rhythm.running)
+            + _LANDING_KNEE * self.rhythm.blur(self.rhythm.planted.sum(axis=1) != 1, 0.05) * self.rhythm.moving
+        )
         reach = np.where(self.rhythm.planted, span(*self.bones, straightest[:, None]), 100 * self.character.leg)
         return Support(
             *(self.rhythm.interval, self.character.leg, self.pressure, self.rhythm.airborne),
@@ -168,7 +171,9 @@ def solve(
         progress(done / (len(stages) + 2))
         stage()
     progress(1 - 1 / (len(stages) + 2))
-    per_side = ([foot.floor, foot.normal, 0.8 * foot.clearance, on_uneven_ground(foot, terrain)] for foot in walker.feet)
+    per_side = (
+        [foot.floor, foot.normal, 0.8 * foot.clearance, on_uneven_ground(foot, terrain)] for foot in walker.feet
+    )
     floors = Floors(*(np.stack(pair, axis=1)[::between] for pair in zip(*per_side, strict=True)), terrain)
     motion = plant_feet(character, walker.motion.every(between), floors)
     travel = walker.travel

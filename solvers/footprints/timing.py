@@ -39,7 +39,10 @@ def natural_timing(prints: Prints, character: Character, paces: Paces) -> Prints
         flown = next((later for later in range(row + 1, back + 1) if flights[later]), None)
         if flown is not None:
             take_off = land[flown] - flights[flown]
-            beside = norm(prints.positions[row] - prints.positions[flown - 1]) < 0.35 * character.leg + paces[Gait.JUMP].width
+            beside = (
+                norm(prints.positions[row] - prints.positions[flown - 1])
+                < 0.35 * character.leg + paces[Gait.JUMP].width
+            )
             together = prints.gaits[flown] == Gait.JUMP and (beside or flown == row + 1)
             trailing = prints.gaits[flown] == Gait.JUMP and not together and prints.gaits[flown - 1] == Gait.WALK
             early = land[flown - 1] + 0.11 * tempo if trailing else lift[row]
@@ -69,7 +72,12 @@ def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array,
             contact = min(0.72 * (speed / 3) ** 0.25 / speed * tempo, 0.8 * pace.period)
             flights[row] = max(periods[row] - contact, drop_time)
             periods[row] = contact + flights[row] + 0.35 * tempo * (before == Gait.JUMP)
-        elif before == Gait.JUMP and flights[row - 1] and prints.other[row] == row - 1 and apart[row] < 0.4 * leg + pace.width:
+        elif (
+            before == Gait.JUMP
+            and flights[row - 1]
+            and prints.other[row] == row - 1
+            and apart[row] < 0.4 * leg + pace.width
+        ):
             continue  # the second foot of the same landing
         else:
             distance = norm((prints.positions[row] - prints.positions[row - 1])[:2])

@@ -6,7 +6,6 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-
 from footwork.demo.sets import add_ground, add_prism, stair_profile
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"

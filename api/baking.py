@@ -1,0 +1,85 @@
+"""Baking footprints to keys."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ..scene import bakes, characters
+from ..scene.channels import Keyer, Keys
+from ..scene.ground import read_terrain
+from ..scene.jobs import Job, Progress
+from ..scene.lookup import find_again
+from ..scene.sequence import read_sequence
+from ..scene.settings import frame_rate, style_of
+from ..scene.verify import require_feet_land, without_stretch
+from ..solvers.errors import FootworkError
+from ..solvers.footprints.checks import find_problems
+from ..solvers.footprints.solve import solve
+from .common import about, measured
+
+
+@dataclass(frozen=True)
+class Bake:
+    action: Any
+    frame_start: int
+    frame_end: int
+    notes: list[str]
+
+
+def bake_job(rig: Any, frame_start: int | None = None) -> Job:
+    """`bake_footprints`, split up for running in the background."""
+    character, scene = measured(rig), bpy.context.scene
+    name, rig_id, scene_id, settings = rig.name, rig.session_uid, scene.session_uid, rig.footwork
+    with about(name):
+        bakes.require_keyable(rig)
+        terrain, style, rate = read_terrain(scene), style_of(rig), frame_rate(scene)
+        sequence = read_sequence(rig, scene, character, terrain)
+        _require_none(find_problems(sequence.prints, character, sequence.unsupported))
+        keyer = Keyer(rig, scene, character)
+    if frame_start is None:
+        is_fixed = any(obj.footwork.footprint.is_fixed for obj in sequence.objects)
+        frame_start = settings.start_frame if is_fixed else scene.frame_current
+    first, prints = frame_start, sequence.prints
+
+    def compute(progress: Progress) -> Keys:
+        with about(name):
+            solution = solve(prints, character, style, terrain, rate, lambda share: progress(0.7 * share))
+            _require_none(solution.problems)
+            return keyer.keys(
+                solution.motion, solution.course, solution.headings, lambda share: progress(0.7 + 0.3 * share)
+            )
+
+    def finish(keys: Keys) -> Bake:
+        scene = find_again(bpy.data.scenes, scene_id)
+        rig = find_again(scene.objects, rig_id) if scene else None
+        with about(name):
+            if rig is None:
+                raise FootworkError("the armature was deleted during the bake, so nothing was keyed.")
+            bakes.require_keyable(rig)
+            keys = without_stretch(rig, scene, keyer, keys, first)
+            require_feet_land(rig, scene, keyer, keys, first)
+        action = bakes.build_action(rig, keys.channels, first, keys.frame_count)
+        bakes.attach(rig, action)
+        characters.remember(rig, character)
+        last = first + keys.frame_count - 1
+        rig.footwork.start_frame, scene.frame_end = first, max(scene.frame_end, last)
+        scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+        return Bake(action, first, last, keys.notes)
+
+    return Job(f"Baking {name}", compute, finish)
+
+
+def _require_none(problems: dict[int, str]) -> None:
+    if problems:
+        raise FootworkError(next(iter(problems.values())))
+
+
+def bake_footprints(rig: Any, frame_start: int | None = None) -> Bake:
+    """Keys the motion over the prints. It starts on the current frame, unless a print has been given a frame."""
+    return bake_job(rig, frame_start).run()
+
+
+def keep_bake(rig: Any) -> None:
+    """Makes the last bake the animator's own, so that the next one is added and does not replace it."""
+    rig.footwork.bake = None

@@ -1,0 +1,57 @@
+"""What every call does on its way in and out."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..scene import characters
+from ..scene.prints import write_prints
+from ..scene.space import metres_per_unit
+from ..solvers.character.model import Character
+from ..solvers.errors import FootworkError
+from ..solvers.footprints.prints import Prints
+
+
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Starts an error's sentence with the object that it is about."""
+    try:
+        yield
+    except FootworkError as error:
+        if str(error).startswith('In "'):
+            raise
+        raise type(error)(f'In "{name}", {error}') from None
+
+
+def current_scene() -> Any:
+    bpy.context.view_layer.update()  # a script may have just moved something
+    return bpy.context.scene
+
+
+def measured(rig: Any) -> Character:
+    if rig is None or rig.type != "ARMATURE":
+        raise FootworkError("No armature is selected; select a character, or press Add Character.")
+    with about(rig.name):
+        return characters.read_character(rig, current_scene())
+
+
+def store_prints(rig: Any, character: Character, prints: Prints, objects: list[Any]) -> list[Any]:
+    if not objects:
+        rig.footwork.start_frame = bpy.context.scene.frame_current
+    characters.remember(rig, character)
+    written = write_prints(rig, bpy.context.scene, character, prints, objects)
+    bpy.context.view_layer.update()
+    return written
+
+
+def standing_place(rig: Any, character: Character) -> tuple[Any, float]:
+    """Where the character stands and faces on the current frame."""
+    stance = character.stance
+    left, right = (
+        np.array(rig.matrix_world @ rig.pose.bones[stance.rig.names[leg[0]]].head) for leg in stance.roles.legs
+    )
+    centre = (left + right) / 2 * metres_per_unit(bpy.context.scene) - (0, 0, character.leg)
+    return centre, float(np.arctan2(right[0] - left[0], left[1] - right[1]))

@@ -1,0 +1,117 @@
+"""Laying footprints."""
+
+import hashlib
+import json
+from contextlib import suppress
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..scene.curves import add_curve, read_path
+from ..scene.ground import read_terrain
+from ..scene.lookup import print_objects
+from ..scene.prints import clear_prints, read_prints
+from ..scene.sampling import sample_bones
+from ..scene.sequence import ordered_prints
+from ..scene.settings import frame_rate, style_of
+from ..scene.space import metres_per_unit
+from ..solvers.errors import FootworkError
+from ..solvers.footprints import layout
+from ..solvers.footprints.from_contacts import prints_from_feet
+from ..solvers.footprints.pace import natural_paces
+from ..solvers.footprints.prints import MAX_FRAMES, Gait
+from ..solvers.footprints.snapping import snap
+from ..solvers.rotations import yaw
+from .common import about, current_scene, measured, standing_place, store_prints
+
+
+def add_path(rig: Any) -> Any:
+    """Adds a bending curve that starts at the character's feet, lays prints along it, and returns it."""
+    character = measured(rig)
+    centre, heading = standing_place(rig, character)
+    centre[2] = snap(layout.standing_pair(centre, heading, 0.0), character, read_terrain(current_scene()))[0].positions[
+        0, 2
+    ]
+    bend = np.array([(0, 0, 0), (2.2, 0.1, 0), (4.4, 1.2, 0), (6.6, 1.4, 0)]) * character.size
+    curve = add_curve(f"{rig.name} Path", centre + bend @ yaw(heading).T, bpy.context.scene)
+    try:
+        settings = rig.footwork
+        footprints_from_curve(rig, curve, settings.gait, settings.speed, settings.facing)
+    except FootworkError:
+        bpy.data.batch_remove([curve, curve.data])
+        raise
+    return curve
+
+
+def footprints_from_curve(
+    rig: Any, curve: Any, gait: str = "WALK", speed: float = 0.0, facing: str = "FORWARD", append: bool = False
+) -> list[Any]:
+    """Lays prints along a curve, in place of the character's own or after them. Returns all of them, in order."""
+    character, scene = measured(rig), bpy.context.scene
+    with about(rig.name):
+        terrain = read_terrain(scene)
+        paces = natural_paces(character, style_of(rig), Gait[gait], speed)
+        after, objects = ordered_prints(rig, scene, character) if append and print_objects(rig) else (None, [])
+    with about(curve.name):
+        prints = layout.along_path(
+            read_path(curve, scene), character, terrain, paces, Gait[gait], layout.Facing[facing], after
+        )
+    settings = rig.footwork
+    settings.curve, settings.gait, settings.speed, settings.facing = curve, gait, speed, facing
+    # The closing step of the earlier prints may have given way to the first new one.
+    reused = [
+        obj
+        for obj, side in zip(objects, prints.sides, strict=False)
+        if obj.footwork.footprint.side == ("LEFT", "RIGHT")[side]
+    ]
+    written = store_prints(rig, character, prints, reused)
+    settings.laid = "" if objects else json.dumps([gait, speed, facing, _fingerprint(rig)])
+    return written
+
+
+def _fingerprint(rig: Any) -> str:
+    prints = read_prints(rig, bpy.context.scene)[0]
+    table = np.column_stack([prints.positions[:, :2], prints.headings, prints.sides, prints.land, prints.lift])
+    return hashlib.sha256(np.round(table * 1e3).astype(np.int64).tobytes()).hexdigest()[:16]
+
+
+def restyle_footprints(rig: Any) -> None:
+    """Lays the prints again for a new style, but only while they are exactly as their curve laid them."""
+    settings = rig.footwork
+    if settings.laid and settings.curve and rig.name in current_scene().objects:
+        gait, speed, facing, fingerprint = json.loads(settings.laid)
+        if fingerprint == _fingerprint(rig):
+            start, active = settings.start_frame, bpy.context.view_layer.objects.active
+            if active in print_objects(rig):
+                bpy.context.view_layer.objects.active = rig
+            with suppress(FootworkError):  # the old prints stay, and Lay Along Curve gives the reason
+                footprints_from_curve(rig, settings.curve, gait, speed, facing)
+            settings.start_frame = start
+
+
+def footprints_from_animation(rig: Any, frame_start: int, frame_end: int) -> list[Any]:
+    """Lays prints where the character's own feet are planted in this range."""
+    character, scene = measured(rig), bpy.context.scene
+    stance, rate = character.stance, frame_rate(scene)
+    with about(rig.name):
+        if not 4 <= frame_end - frame_start <= MAX_FRAMES:
+            raise FootworkError(
+                f"frames {frame_start} to {frame_end} cannot be read; choose a range of 5 to {MAX_FRAMES} frames."
+            )
+        feet = [leg[2] for leg in stance.roles.legs]
+        matrices = sample_bones(
+            rig, scene, [stance.rig.names[foot] for foot in feet], range(frame_start, frame_end + 1)
+        )
+        axes = matrices[..., :3, :3] / np.linalg.norm(matrices[..., :3, :3], axis=-2, keepdims=True)
+        turns = axes @ (stance.turns[feet] @ stance.rig.axes[feet]).transpose(0, 2, 1)
+        prints = prints_from_feet(character, matrices[..., :3, 3] * metres_per_unit(scene), turns, rate)
+        prints = snap(prints, character, read_terrain(scene))[0]
+    lead_in = int(np.ceil(-prints.land[0] * rate))
+    written = store_prints(rig, character, prints.delayed(lead_in / rate), [])
+    rig.footwork.start_frame = frame_start - lead_in
+    return written
+
+
+def clear_footprints(rig: Any) -> None:
+    clear_prints(rig)

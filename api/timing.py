@@ -1,0 +1,64 @@
+"""Changing when feet land."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..scene.ground import read_terrain
+from ..scene.sequence import ordered_prints, paces_of, read_sequence
+from ..scene.settings import frame_rate
+from ..solvers.errors import FootworkError
+from ..solvers.footprints import timing
+from ..solvers.footprints.checks import find_problems
+from ..solvers.footprints.prints import Gait
+from .common import about, measured, store_prints
+
+
+def retime_footprints(rig: Any, footprints: Sequence[Any] = (), gait: str | None = None) -> None:
+    """Gives these prints, or all, natural timing for their spacing. `gait` changes how they are reached."""
+    character, scene = measured(rig), bpy.context.scene
+    with about(rig.name):
+        prints, objects = ordered_prints(rig, scene, character)
+    chosen = np.array([not footprints or obj in footprints for obj in objects])
+    if gait is not None:
+        prints = replace(prints, gaits=np.where(chosen & (prints.previous >= 0), Gait[gait], prints.gaits))
+    store_prints(
+        rig, character, timing.retime_rows(prints, np.flatnonzero(chosen), character, paces_of(rig, character)), objects
+    )
+
+
+def land_on_frame(rig: Any, footprint: Any, frame: float) -> None:
+    """Stretches the steps that lead up to this print so that it lands on the frame. The start frame then stays."""
+    character, scene = measured(rig), bpy.context.scene
+    with about(rig.name):
+        sequence = read_sequence(rig, scene, character, read_terrain(scene))
+        prints, objects, rate = sequence.prints, sequence.objects, frame_rate(scene)
+        if footprint not in objects:
+            raise FootworkError(f'"{footprint.name}" is not one of its footprints; select a print.')
+        row = objects.index(footprint)
+        if prints.previous[row] < 0:
+            raise FootworkError(
+                f"step {row + 1} is the starting stance, which does not land; change Start Frame instead."
+            )
+        marks = [
+            at for at in range(row) if objects[at].footwork.footprint.is_fixed and prints.land[at] < prints.land[row]
+        ]
+        fixed = marks[-1] if marks else -1
+        time, since = (frame - rig.footwork.start_frame) / rate, prints.land[fixed] if marks else 0.0
+        retimed = timing.land_at(prints, row, max(time, since + 1e-3), fixed)
+        broken = (
+            find_problems(retimed, character, sequence.unsupported).keys()
+            - find_problems(prints, character, sequence.unsupported).keys()
+        )
+        hurry = (prints.land[row] - since) / max(time - since, 1e-3)
+        if broken or hurry > 2.2:
+            now = rig.footwork.start_frame + prints.land[row] * rate
+            raise FootworkError(
+                f"step {row + 1} lands on frame {now:.0f}, and the steps before it cannot be stretched to "
+                f"frame {frame:g}; choose a nearer frame, change Start Frame, or add or remove steps."
+            )
+    store_prints(rig, character, retimed, objects)
+    footprint.footwork.footprint.is_fixed = True

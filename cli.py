@@ -1,0 +1,79 @@
+"""The `footwork` command."""
+
+import argparse
+import os
+import re
+import sys
+import traceback
+from pathlib import Path
+
+from .solvers.errors import FootworkError
+
+# Debian and Ubuntu packages for the libraries that the bpy wheel needs and does not bring.
+_PACKAGES = {
+    "libX11": "libx11-6",
+    "libXi": "libxi6",
+    "libXfixes": "libxfixes3",
+    "libXrender": "libxrender1",
+    "libXxf86vm": "libxxf86vm1",
+    "libXext": "libxext6",
+    "libXt": "libxt6",
+    "libxkbcommon": "libxkbcommon0",
+    "libSM": "libsm6",
+    "libICE": "libice6",
+    "libGL": "libgl1",
+}
+
+
+def explain_import_error(error: ImportError) -> str:
+    if missing := re.search(r"(lib[\w+-]+)\.so[.\d]*", str(error)):
+        package = _PACKAGES.get(missing[1])
+        cure = f"install it (Debian and Ubuntu: apt install {package})" if package else "install it"
+        return f"Blender needs the system library {missing[0]}; {cure}."
+    return f"Blender's Python module cannot be loaded ({error}); install Footwork with Python 3.11 or 3.13."
+
+
+def start_blender() -> None:
+    try:
+        import bpy
+    except ImportError as error:
+        raise FootworkError(explain_import_error(error)) from None
+    from . import register
+
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    register()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="footwork", description="Footwork without a window.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    demo = commands.add_parser("demo", help="make a shot with the mannequin, and render it")
+    demo.add_argument("shot", nargs="?", default="footprints", choices=["footprints"], help="which shot to make")
+    demo.add_argument("-o", "--output", type=Path, default=Path("footwork-demo"), help="folder (default: %(default)s)")
+    demo.add_argument("--no-video", action="store_true", help="write only the .blend and the strip")
+    return parser
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    try:
+        start_blender()
+        from .demo.run import run_demo
+
+        run_demo(arguments.output, video=not arguments.no_video)
+    except FootworkError as error:
+        print(f"footwork: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except Exception:
+        traceback.print_exc()
+        return 1
+    return 0
+
+
+def main() -> None:
+    status = _run(_parser().parse_args())
+    # bpy can hang while Python shuts down.
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)

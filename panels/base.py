@@ -1,0 +1,36 @@
+"""What the sidebar panels share."""
+
+import textwrap
+from typing import Any
+
+from ..scene.lookup import active_rig
+from . import drawing
+
+
+class Sidebar:
+    """A panel of the Footwork tab that is about one character."""
+
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Footwork"
+    layout: Any
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return active_rig(context) is not None
+
+    def draw(self, context: Any) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        self.fill(self.layout, active_rig(context), context)
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        raise NotImplementedError
+
+
+def paragraph(layout: Any, context: Any, words: str, alert: bool = False) -> None:
+    """Labels do not wrap by themselves."""
+    column = layout.column(align=True)
+    column.alert, column.scale_y = alert, 0.8
+    width = max(int((context.region.width / drawing.ui_scale() - 55) / 6.1), 16)
+    for line in textwrap.wrap(words[:1].upper() + words[1:], width):
+        column.label(text=line, translate=False)

@@ -1,0 +1,78 @@
+"""The Character panel."""
+
+from typing import Any
+
+from bpy.types import Menu, Panel
+
+from ..scene import presets
+from ..scene.settings import LIMITS
+from ..solvers.character.roles import MASS_PARTS, ROLES
+from .base import Sidebar, paragraph
+
+
+class FOOTWORK_MT_presets(Menu):
+    """Save this set-up, or load one"""
+
+    bl_label = "Presets"
+
+    def draw(self: Any, context: Any) -> None:
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        for path in presets.saved():
+            self.layout.operator("footwork.load_preset", text=path.stem, translate=False).filepath = str(path)
+        self.layout.separator()
+        self.layout.operator("footwork.save_preset", text="Save Preset...", icon="ADD")
+        self.layout.operator("footwork.load_preset", text="Load File...", icon="FILEBROWSER")
+
+
+class FOOTWORK_PT_character(Sidebar, Panel):
+    bl_label = "Character"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return True
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        layout.operator("footwork.add_character", icon="OUTLINER_OB_ARMATURE")
+        if rig is None:
+            paragraph(layout, context, "Or select your own character.")
+            return
+        row = layout.row(align=True)
+        row.operator("footwork.setup_character", icon="CHECKMARK" if rig.footwork.is_set_up else "VIEWZOOM")
+        row.menu("FOOTWORK_MT_presets", text="", icon="PRESET")
+        column = layout.column(align=True)
+        column.scale_y = 0.8
+        for line in (rig.name, *rig.footwork.summary.splitlines()):
+            column.label(text=line, translate=False)
+
+
+class FOOTWORK_PT_bones(Sidebar, Panel):
+    bl_label = "Bones"
+    bl_parent_id = "FOOTWORK_PT_character"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        column = layout.column(align=True)
+        for role in ROLES:
+            column.prop_search(rig.footwork.bones, role, rig.data, "bones")
+        layout.prop(rig.footwork, "flip_facing")
+        layout.prop(rig.footwork, "sole_offset")
+        layout.operator("footwork.setup_character", text="Detect Again", icon="FILE_REFRESH").detect_again = True
+
+
+class FOOTWORK_PT_body(Sidebar, Panel):
+    bl_label = "Masses and Joint Limits"
+    bl_parent_id = "FOOTWORK_PT_character"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        for title, group, names in (
+            ("Mass (kg)", rig.footwork.masses, MASS_PARTS),
+            ("Limit", rig.footwork.limits, LIMITS),
+        ):
+            column = layout.column(align=True)
+            column.label(text=title)
+            for name in names:
+                column.prop(group, name)
+
+
+CLASSES: tuple[type, ...] = (FOOTWORK_MT_presets, FOOTWORK_PT_character, FOOTWORK_PT_bones, FOOTWORK_PT_body)

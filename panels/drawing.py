@@ -1,0 +1,57 @@
+"""Lines, boxes and text on the GPU."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import blf
+import bpy
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from ..solvers.arrays import Array
+
+Colour = Sequence[float]
+RED = (1.0, 0.12, 0.1, 1.0)
+WHITE = (1.0, 1.0, 1.0, 1.0)
+
+
+def ui_scale() -> float:
+    preferences: Any = bpy.context.preferences
+    return preferences.system.ui_scale
+
+
+def _draw(shader: Any, kind: Any, points: Array, colour: Colour) -> None:
+    if len(points):
+        gpu.state.blend_set("ALPHA")
+        shader.uniform_float("color", colour)
+        batch_for_shader(shader, kind, {"pos": np.ascontiguousarray(points, dtype=np.float32)}).draw(shader)
+        gpu.state.blend_set("NONE")
+
+
+def lines(segments: Array, colour: Colour, width: float) -> None:
+    """`segments` is (..., start/end, xyz)."""
+    shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+    shader.uniform_float("lineWidth", width * ui_scale())
+    _draw(shader, "LINES", segments.reshape(-1, 3), colour)
+
+
+def triangles(corners: Array, colour: Colour) -> None:
+    _draw(gpu.shader.from_builtin("UNIFORM_COLOR"), "TRIS", corners.reshape(-1, 3), colour)
+
+
+def boxes(edges: Any, colour: Colour) -> None:
+    """`edges` is rows of left, bottom, right and top, in pixels."""
+    corners = np.reshape(edges, (-1, 4))[:, [0, 1, 2, 1, 2, 3, 0, 1, 2, 3, 0, 3]].reshape(-1, 2)
+    triangles(np.insert(corners, 2, 0.0, axis=1), colour)
+
+
+def text(words: str, x: float, y: float, colour: Colour = WHITE) -> None:
+    """Centred on the point."""
+    blf.size(0, 11 * ui_scale())
+    width, height = blf.dimensions(0, words)
+    for offset, ink in ((1, (0.0, 0.0, 0.0, 0.8)), (0, colour)):
+        blf.color(0, *ink)
+        blf.position(0, round(x - width / 2) + offset, round(y - height / 2) - offset, 0)
+        blf.draw(0, words)

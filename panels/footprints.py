@@ -1,0 +1,131 @@
+"""The Footprints, Timing, Style and Bake panels."""
+
+from dataclasses import fields
+from typing import Any
+
+from bpy.types import Panel
+
+from ..scene.jobs import Running
+from ..scene.lookup import active_rig, is_print
+from ..scene.settings import GAITS
+from ..solvers.footprints.style import Style
+from . import watcher
+from .base import Sidebar, paragraph
+
+
+class FOOTWORK_PT_footprints(Sidebar, Panel):
+    bl_label = "Footprints"
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        settings = rig.footwork
+        column = layout.column()
+        column.prop(context.scene.footwork, "ground")
+        column.row().prop(settings, "gait", expand=True)
+        column.prop(settings, "speed")
+        column.prop(settings, "facing")
+        column.prop(settings, "curve")
+
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        for text, append in (("Lay Along Curve", False), ("Continue", True)):
+            lay = row.operator("footwork.footprints_from_curve", text=text)
+            lay.gait, lay.speed, lay.facing, lay.append = settings.gait, settings.speed, settings.facing, append
+        row = column.row(align=True)
+        row.operator("footwork.add_path")
+        row.operator("footwork.place_footprints")
+        row = column.row(align=True)
+        row.operator("footwork.footprints_from_animation")
+        row.operator("footwork.turn_on_spot")
+        column.operator("footwork.clear_footprints", icon="X")
+
+
+class FOOTWORK_PT_timing(Sidebar, Panel):
+    bl_label = "Timing"
+    bl_parent_id = "FOOTWORK_PT_footprints"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and active_rig(context).footwork.footprints is not None
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        active, shown = context.view_layer.objects.active, watcher.snapshot(rig)
+        if is_print(active):
+            column = layout.column()
+            number = f" {shown.names.index(active.name) + 1}" if shown and active.name in shown.names else ""
+            column.row().prop(active.footwork.footprint, "side", expand=True, text=f"Step{number}")
+            column.prop(active.footwork.footprint, "land_frame")
+            column.prop(active.footwork.footprint, "contact_frames")
+            row = column.row(align=True)
+            row.operator("footwork.land_on_frame")
+            row.prop(
+                active.footwork.footprint,
+                "is_fixed",
+                text="",
+                icon="PINNED" if active.footwork.footprint.is_fixed else "UNPINNED",
+            )
+        row = layout.row(align=True)
+        row.operator("footwork.retime_footprints")
+        for gait, name, *_ in GAITS:
+            row.operator("footwork.retime_footprints", text=name).gait = gait
+        row = layout.row(align=True)
+        row.use_property_split = False
+        row.prop(context.scene.footwork, "show_path", text="Show Path")
+        row.prop(context.scene.footwork, "show_timing", text="Diagram")
+
+
+class FOOTWORK_PT_style(Sidebar, Panel):
+    bl_label = "Style"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw_header_preset(self, context: Any) -> None:
+        self.layout.prop(active_rig(context).footwork.style, "preset", text="")
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        column = layout.column(align=True)
+        for field in fields(Style):
+            column.prop(rig.footwork.style, field.name)
+        paragraph(layout, context, "Speed, stride and width leave edited prints alone. Retime, or lay them again.")
+
+
+class FOOTWORK_PT_bake(Sidebar, Panel):
+    bl_label = "Bake"
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        settings, shown = rig.footwork, watcher.snapshot(rig)
+        problems = list(shown.problems.values()) if shown else [error] if (error := watcher.error(rig)) else []
+        if problems:
+            more = f" ({len(problems) - 1} more in red.)" if len(problems) > 1 else ""
+            paragraph(layout, context, problems[0] + more, alert=True)
+        row = layout.row()
+        row.scale_y = 1.5
+        if Running.active:
+            row.progress(factor=Running.active[0].progress, text="Baking. Esc cancels")
+        else:
+            # Scrubbing to look at a bake must not move the next one.
+            again = settings.bake is not None
+            row.operator(
+                "footwork.bake_footprints", text="Bake Again" if again else "Bake", icon="KEYFRAME_HLT"
+            ).keep_start = again
+
+
+class FOOTWORK_PT_output(Sidebar, Panel):
+    bl_label = "Keys"
+    bl_parent_id = "FOOTWORK_PT_bake"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        column = layout.column()
+        for name in ("travel", "output", "key_tolerance"):
+            column.prop(rig.footwork, name)
+        if rig.footwork.bake is not None:
+            column.prop(rig.footwork, "start_frame")
+            layout.operator("footwork.keep_bake", icon="FAKE_USER_ON")
+
+
+CLASSES: tuple[type, ...] = (
+    FOOTWORK_PT_footprints,
+    FOOTWORK_PT_timing,
+    FOOTWORK_PT_style,
+    FOOTWORK_PT_bake,
+    FOOTWORK_PT_output,
+)

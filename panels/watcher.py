@@ -1,0 +1,113 @@
+"""Notices changes in the scene, and has the preview brought up to date between redraws."""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ..scene.lookup import active_rig, is_print, print_objects
+
+if TYPE_CHECKING:
+    from ..scene.live import Live, Snapshot
+
+_EDITING = ("TRANSFORM_OT", "OBJECT_OT", "FOOTWORK_OT")
+_live: "Live | None" = None
+_rig_id = 0
+
+
+def _current(rig: Any) -> "Live | None":
+    if rig is None or rig.footwork.footprints is None:
+        return None
+    if rig.session_uid != _rig_id:
+        _schedule()
+        return None
+    return _live
+
+
+def snapshot(rig: Any) -> "Snapshot | None":
+    live = _current(rig)
+    return live.snapshot if live else None
+
+
+def error(rig: Any) -> str:
+    live = _current(rig)
+    return live.error if live else ""
+
+
+def _refresh() -> float | None:
+    global _live, _rig_id
+    context: Any = bpy.context
+    rig = active_rig(context)
+    if rig is None:
+        return None
+    windows = context.window_manager.windows
+    running = [operator.bl_idname for window in windows for operator in window.modal_operators]
+    busy = any(name.startswith(_EDITING) for name in running)
+    _rig_id = rig.session_uid
+    if print_objects(rig):
+        from ..scene.live import Live
+
+        _live = _live or Live()
+        _live.refresh(rig, context.scene, busy)
+    else:
+        _live = None
+    for area in (area for window in windows for area in window.screen.areas if area.type == "VIEW_3D"):
+        area.tag_redraw()
+    return 0.02 if busy and _live and _live.is_waiting else None
+
+
+def _schedule() -> None:
+    if not bpy.app.background and not bpy.app.timers.is_registered(_refresh):
+        bpy.app.timers.register(_refresh)
+
+
+@persistent
+def _changed(scene: Any, depsgraph: Any) -> None:
+    if _live and (ground := scene.footwork.ground):
+        moved = (
+            update.id.original
+            for update in depsgraph.updates
+            if update.is_updated_geometry or update.is_updated_transform
+        )
+        if any(
+            isinstance(each, bpy.types.Object) and each.name in ground.all_objects and not is_print(each)
+            for each in moved
+        ):
+            _live.forget_ground()
+    _schedule()
+
+
+@persistent
+def _undone(*_: Any) -> None:
+    if _live:
+        _live.forget_ground()
+    _schedule()
+
+
+@persistent
+def _loaded(*_: Any) -> None:
+    global _live, _rig_id
+    _live, _rig_id = None, 0
+
+
+def _hooks() -> list[tuple[Any, Any]]:
+    handlers = bpy.app.handlers
+    return [
+        (handlers.depsgraph_update_post, _changed),
+        (handlers.undo_post, _undone),
+        (handlers.redo_post, _undone),
+        (handlers.load_post, _loaded),
+    ]
+
+
+def register() -> None:
+    for handlers, function in _hooks():
+        handlers.append(function)
+
+
+def unregister() -> None:
+    for handlers, function in _hooks():
+        handlers.remove(function)
+    if bpy.app.timers.is_registered(_refresh):
+        bpy.app.timers.unregister(_refresh)
+    _loaded()
