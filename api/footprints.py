@@ -107,7 +107,7 @@ def footprints_from_animation(rig: Any, frame_start: int, frame_end: int) -> lis
         turns = axes @ (stance.turns[feet] @ stance.rig.axes[feet]).transpose(0, 2, 1)
         prints = prints_from_feet(character, matrices[..., :3, 3] * metres_per_unit(scene), turns, rate)
         prints = snap(prints, character, read_terrain(scene))[0]
-    lead_in = int(np.ceil(-prints.land[0] * rate))
+    lead_in = int(np.ceil(-prints.land.min() * rate))
     written = store_prints(rig, character, prints.delayed(lead_in / rate), [])
     rig.footwork.start_frame = frame_start - lead_in
     return written

@@ -49,6 +49,9 @@ def land_on_frame(rig: Any, footprint: Any, frame: float) -> None:
         fixed = marks[-1] if marks else -1
         time, since = (frame - rig.footwork.start_frame) / rate, prints.land[fixed] if marks else 0.0
         retimed = timing.land_at(prints, row, max(time, since + 1e-3), fixed)
+        later = (at for at in range(row + 1, len(prints)) if prints.land[at] > prints.land[row])
+        if mark := next((at for at in later if objects[at].footwork.footprint.is_fixed), None):
+            retimed = timing.land_at(retimed, mark, max(prints.land[mark], time + 1e-3), row)
         broken = (
             find_problems(retimed, character, sequence.unsupported).keys()
             - find_problems(prints, character, sequence.unsupported).keys()
@@ -57,7 +60,7 @@ def land_on_frame(rig: Any, footprint: Any, frame: float) -> None:
         if broken or hurry > 2.2:
             now = rig.footwork.start_frame + prints.land[row] * rate
             raise FootworkError(
-                f"step {row + 1} lands on frame {now:.0f}, and the steps before it cannot be stretched to "
+                f"step {row + 1} lands on frame {now:.0f}, and the steps around it cannot be stretched to "
                 f"frame {frame:g}; choose a nearer frame, change Start Frame, or add or remove steps."
             )
     store_prints(rig, character, retimed, objects)

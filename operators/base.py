@@ -115,6 +115,13 @@ def redraw(context: Any) -> None:
                 area.tag_redraw()
 
 
+def select(context: Any, obj: Any, extend: bool = False) -> None:
+    for other in () if extend else context.selected_objects:
+        other.select_set(False)
+    obj.select_set(True)
+    context.view_layer.objects.active = obj
+
+
 def named_object(context: Any, name: str) -> Any:
     if name not in context.scene.objects:
         raise FootworkError(f'The scene has no object called "{name}"; check the name.')

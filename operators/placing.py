@@ -3,14 +3,14 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
 from bpy.types import Operator
 from bpy_extras import view3d_utils
 
 from ..scene.lookup import active_rig, find_again
 from ..scene.settings import GAITS
 from ..solvers.errors import FootworkError
-from .base import RigOperator, redraw
+from .base import RigOperator, named_object, redraw, select
 
 _GAIT_KEYS = {"W": "WALK", "R": "RUN", "J": "JUMP"}
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD", "TRACKPAD", "NDOF", "MOUSEMOVE", "MOUSEROTATE", "HOME", "TIMER")
@@ -120,4 +120,22 @@ class FOOTWORK_OT_place_footprints(RigOperator, Operator):
         redraw(bpy.context)
 
 
-CLASSES: tuple[type, ...] = (FOOTWORK_OT_add_footprint, FOOTWORK_OT_place_footprints)
+class FOOTWORK_OT_select_footprint(RigOperator, Operator):
+    """Select this footprint"""
+
+    bl_idname = "footwork.select_footprint"
+    bl_label = "Select Footprint"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    footprint: StringProperty(name="Footprint", description="The print's name")
+    extend: BoolProperty(name="Extend", description="Keep what is selected", options={"SKIP_SAVE"})
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        self.extend = event.shift
+        return self.execute(context)
+
+    def act(self, api: Any, rig: Any, context: Any) -> None:
+        select(context, named_object(context, self.footprint), self.extend)
+
+
+CLASSES: tuple[type, ...] = (FOOTWORK_OT_add_footprint, FOOTWORK_OT_select_footprint, FOOTWORK_OT_place_footprints)

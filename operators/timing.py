@@ -7,7 +7,7 @@ from bpy.types import Operator
 
 from ..scene.lookup import active_rig, print_objects
 from ..scene.settings import GAITS, frame_rate
-from .base import RigOperator, named_object, redraw
+from .base import RigOperator, named_object, redraw, select
 
 
 class FOOTWORK_OT_retime_footprints(RigOperator, Operator):
@@ -94,10 +94,7 @@ class FOOTWORK_OT_drag_timing(RigOperator, Operator):
         if event.type != "LEFTMOUSE" or event.value != "RELEASE":
             return {"RUNNING_MODAL"}
         if context.mode == "OBJECT" and self._footprint.visible_get():
-            for obj in context.selected_objects:
-                obj.select_set(False)
-            self._footprint.select_set(True)
-            context.view_layer.objects.active = self._footprint
+            select(context, self._footprint)
         return {"FINISHED"}
 
     def _grab(self, rig: Any, footprint: Any) -> None:

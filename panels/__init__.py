@@ -2,9 +2,9 @@
 
 import bpy
 
-from . import character, diagram, footprints, overlay, watcher
+from . import character, diagram, footprints, overlay, picking, watcher
 
-_register, _unregister = bpy.utils.register_classes_factory(character.CLASSES + footprints.CLASSES + diagram.CLASSES)
+_register, _unregister = bpy.utils.register_classes_factory(character.CLASSES + footprints.CLASSES + diagram.CLASSES + picking.CLASSES)
 
 
 def register() -> None:

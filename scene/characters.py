@@ -1,12 +1,13 @@
 """Sets an armature up as a character, and keeps the result with the armature."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
 from ..solvers.character.build import build_character
 from ..solvers.character.detect import detect_roles
 from ..solvers.character.model import Character
-from ..solvers.character.roles import ROLES, Roles
+from ..solvers.character.roles import MASS_PARTS, ROLES, Roles
 from ..solvers.errors import FootworkError, NotABipedError
 from .rig import read_placement, read_skeleton
 from .settings import FORMAT_VERSION, LIMITS, require_known_format
@@ -14,8 +15,21 @@ from .skin import read_skin
 from .space import metres_per_unit
 
 
-def stored_bones(rig: Any) -> dict[str, str]:
-    return {role: getattr(rig.footwork.bones, role) for role in ROLES}
+GROUPS = {"bones": ROLES, "masses": MASS_PARTS, "limits": tuple(LIMITS)}
+
+
+def stored(rig: Any) -> dict[str, dict[str, Any]]:
+    """The bones, masses and limits that the panel shows."""
+    return {key: {name: getattr(getattr(rig.footwork, key), name) for name in names} for key, names in GROUPS.items()}
+
+
+def _corrections(rig: Any) -> dict[str, dict[str, Any]]:
+    """What the animator has changed. The rest is estimated afresh, so it follows a rig that is resized or remodelled."""
+    found = json.loads(rig.footwork.found or "{}")
+    return {
+        key: {name: value for name, value in values.items() if value and value != found.get(key, {}).get(name)}
+        for key, values in stored(rig).items()
+    }
 
 
 def read_character(rig: Any, scene: Any) -> Character:
@@ -26,8 +40,9 @@ def read_character(rig: Any, scene: Any) -> Character:
         raise FootworkError("it is in Edit Mode; switch to Object or Pose Mode first.")
     placement = read_placement(rig, scene)
     skeleton = read_skeleton(rig, placement)
-    bones = stored_bones(rig)
-    if any(bones.values()):
+    bones, corrections = stored(rig)["bones"], _corrections(rig)
+    renamed = not corrections["bones"] and any(name not in skeleton.index for name in bones.values() if name)
+    if any(bones.values()) and not renamed:
         roles = Roles.from_names(skeleton, bones)
     else:
         try:
@@ -40,20 +55,25 @@ def read_character(rig: Any, scene: Any) -> Character:
     skin = read_skin(rig, scene, skeleton, placement, skeleton.heads[[leg[2] for leg in roles.legs]])
     offset = settings.sole_offset * metres_per_unit(scene)
     character = build_character(skeleton, skin, roles, placement.verticals, settings.flip_facing, offset)
-    masses = {part: getattr(settings.masses, part) or mass for part, mass in character.part_masses().items()}
-    limits = {joint: angle for joint in LIMITS if (angle := getattr(settings.limits, joint))}
-    return replace(character.with_masses(masses), limits=replace(character.limits, **limits))
+    character = character.with_masses(character.part_masses() | corrections["masses"])
+    return replace(character, limits=replace(character.limits, **corrections["limits"]))
 
 
 def remember(rig: Any, character: Character) -> None:
     """Stores what was found, for the panel to show and the animator to correct."""
-    settings, stance = rig.footwork, character.stance
+    settings, stance, corrections = rig.footwork, character.stance, _corrections(rig)
     for role, name in stance.roles.to_names(stance.rig).items():
         setattr(settings.bones, role, name)
     for part, mass in character.part_masses().items():
         setattr(settings.masses, part, mass)
     for joint in LIMITS:
         setattr(settings.limits, joint, getattr(character.limits, joint))
+    settings.found = json.dumps(
+        {
+            key: {name: value for name, value in values.items() if name not in corrections[key]}
+            for key, values in stored(rig).items()
+        }
+    )
     sole = character.soles[0]
     forward = stance.upright[0]
     axis = int(abs(forward).argmax())

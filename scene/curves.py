@@ -27,13 +27,13 @@ def read_path(curve: Any, scene: Any) -> Array:
         for spline in data.splines:
             spline.resolution_u = 32
         mesh = bare.to_mesh()
+        if mesh is None or not len(mesh.edges):
+            raise FootworkError("it is empty; give it at least two points.")
         points = transform(in_metres(curve.matrix_world, scene), read_array(mesh.vertices, "co", (3,)))
         edges = read_array(mesh.edges, "vertices", (2,), np.int32)
     finally:
         bpy.data.objects.remove(bare)
         bpy.data.curves.remove(data)
-    if not len(edges):
-        raise FootworkError("it is empty; give it at least two points.")
     strokes = np.split(edges, np.flatnonzero(edges[1:, 0] != edges[:-1, 1]) + 1)
     return max(
         (points[np.r_[stroke[0, 0], stroke[:, 1]]] for stroke in strokes), key=lambda path: arc_lengths(path)[-1]

@@ -8,12 +8,11 @@ from typing import Any
 import bpy
 
 from ..solvers.character.names import without_prefix
-from ..solvers.character.roles import MASS_PARTS, ROLES
 from ..solvers.errors import FootworkError
-from .settings import FORMAT_VERSION, LIMITS, require_known_format
+from .characters import GROUPS, stored
+from .settings import FORMAT_VERSION, require_known_format
 
 _MAX_BYTES = 1_000_000
-_GROUPS = {"bones": ROLES, "masses": MASS_PARTS, "limits": tuple(LIMITS)}
 _SINGLES = {"flip_facing": bool, "sole_offset": float}
 
 
@@ -36,13 +35,11 @@ def path_for(name: str) -> Path:
 
 
 def capture(rig: Any) -> dict[str, Any]:
-    settings = rig.footwork
-    groups = {key: {name: getattr(getattr(settings, key), name) for name in names} for key, names in _GROUPS.items()}
-    return {"format_version": FORMAT_VERSION, **groups, **{key: getattr(settings, key) for key in _SINGLES}}
+    return {"format_version": FORMAT_VERSION, **stored(rig), **{key: getattr(rig.footwork, key) for key in _SINGLES}}
 
 
 def apply(rig: Any, preset: dict[str, Any]) -> None:
-    for key in _GROUPS:
+    for key in GROUPS:
         for name, value in preset[key].items():
             setattr(getattr(rig.footwork, key), name, value)
     for key in _SINGLES:
@@ -64,7 +61,7 @@ def read(rig: Any, path: Path) -> dict[str, Any]:
         data = json.loads(path.read_bytes())
         require_known_format(_checked(data, "format_version", float))
         preset: dict[str, Any] = {key: _checked(data, key, kind) for key, kind in _SINGLES.items()}
-        for key, names in _GROUPS.items():
+        for key, names in GROUPS.items():
             group = _checked(data, key, dict)
             preset[key] = {name: _checked(group, name, str if key == "bones" else float) for name in names}
     except (OSError, ValueError, RecursionError) as error:

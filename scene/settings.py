@@ -155,7 +155,7 @@ class FootworkPrint(bpy.types.PropertyGroup):
     gait: _property(EnumProperty, "Gait", "How automatic timing gets the foot here", items=GAITS)
     land: _property(FloatProperty, "Landing Time", "When the foot lands, from the start", unit="TIME_ABSOLUTE", min=0)
     contact: _property(FloatProperty, "Contact Time", "How long the foot stays", unit="TIME_ABSOLUTE", min=0)
-    is_fixed: _property(BoolProperty, "Fixed", "Land on Frame for a later print leaves this landing where it is")
+    is_fixed: _property(BoolProperty, "Fixed", "Land on Frame for another print leaves this landing where it is")
     land_frame: _property(
         FloatProperty,
         "Lands",
@@ -181,6 +181,7 @@ class FootworkObject(bpy.types.PropertyGroup):
     format_version: _property(IntProperty, "Format Version", "The version of these settings. 0 until they are used")
     is_set_up: _property(BoolProperty, "Is Set Up", "The bones have been found")
     summary: _property(StringProperty, "Summary", "What Set Up Character found")
+    found: _property(StringProperty, "Found", "The values that were estimated, as JSON. Any other is a correction")
     bones: PointerProperty(type=FootworkBones)
     masses: PointerProperty(type=FootworkMasses)
     limits: PointerProperty(type=FootworkLimits)

@@ -22,10 +22,12 @@ def build_character(
     up = standing_up(rig, roles, verticals)
     feet = [find_foot(rig, skin, leg, up) for leg in roles.legs]
     forward = body_axes(rig, roles, up)[:, 0]
-    if (_facing_clue(rig, roles, feet) @ forward < 0) != flip:
+    if (unit(_facing_clue(rig, roles, feet)) @ forward < -0.3) != flip:
         roles, feet, forward = roles.swapped(), feet[::-1], -forward
     for side, (foot, leg) in enumerate(zip(feet, roles.legs, strict=True)):
-        ahead = foot.forward if foot.forward @ forward > 0.3 else unit(reject(forward, foot.up))
+        # A leg may be twisted at rest, so a toe joint is believed even when it points sideways.
+        believed = norm(foot.forward) > 0 and foot.forward @ forward > (-0.3 if leg[3] >= 0 else 0.3)
+        ahead = foot.forward if believed else unit(reject(forward, foot.up))
         feet[side] = replace(foot, forward=ahead) if foot.from_mesh else with_stand_in_skin(foot, rig, leg, ahead)
 
     stance = neutral_stance(rig, roles, feet, up)

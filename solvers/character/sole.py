@@ -10,6 +10,8 @@ from ..rotations import basis, pitch, roll
 from ..skeleton import Skeleton, Skin
 from .names import meanings
 
+_ROUNDED_SOLE = np.sin(np.radians(6))
+
 
 @dataclass(frozen=True, eq=False)
 class Sole:
@@ -55,15 +57,38 @@ def find_foot(skeleton: Skeleton, skin: Skin, leg: tuple[int, ...], standing_up:
     up = _sole_normal(skin.points[chosen], unit(shin))
     if up is not None:
         points, weights = skin.points[chosen], np.stack([1 - whole, whole - toes, toes])[:, chosen]
-        ahead = reject(points - heads[ankle], up)
-        forward = reject(heads[toe] - heads[ankle], up) if toe >= 0 else np.zeros(3)
-        if norm(forward) < 0.35 * norm(ahead).max():
-            axis = np.linalg.svd(ahead - ahead.mean(axis=0), full_matrices=False)[2][0]
-            forward = axis * ((ahead @ axis).max() + (ahead @ axis).min())
+        offsets = points - heads[ankle], heads[toe if toe >= 0 else ankle] - heads[ankle]
+        if standing_up is not None:
+            # A rounded sole has no one broadest patch from side to side, and a standing foot is level that way.
+            level_left = unit(np.cross(standing_up, _toward_toes(*offsets, standing_up)))
+            up = unit(reject(up, level_left)) if abs(up @ level_left) < _ROUNDED_SOLE else up
+        up = _heel_to_ball(offsets[0], up, unit(_toward_toes(*offsets, up)))
+        forward = _toward_toes(*offsets, up)
         return RestFoot(points, weights, up, unit(forward) * (norm(forward) > 0.02 * norm(shin)), True)
     up = unit(shin) if standing_up is None else standing_up
     forward = reject((heads[toe] if toe >= 0 else skeleton.tails[ankle]) - heads[ankle], up)
     return RestFoot(np.zeros((0, 3)), np.zeros((3, 0)), up, unit(forward) * (norm(forward) > 0.05 * norm(shin)), False)
+
+
+def _toward_toes(points: Array, toe: Array, up: Array) -> Array:
+    """By the toe's joint, or by the long axis of the skin. Both are given from the ankle."""
+    ahead, forward = reject(points, up), reject(toe, up)
+    if norm(forward) >= 0.35 * norm(ahead).max():
+        return forward
+    axis = np.linalg.svd(ahead - ahead.mean(axis=0), full_matrices=False)[2][0]
+    return axis * ((ahead @ axis).max() + (ahead @ axis).min())
+
+
+def _heel_to_ball(points: Array, up: Array, forward: Array) -> Array:
+    """Tips a rough normal so that the foot, seen from the side, lies exactly on the longest edge beneath it."""
+    if not forward.any():
+        return up
+    plane = np.stack([forward, up])
+    hull = ConvexHull(points @ plane.T)
+    lengths, normals = norm(np.diff(hull.points[hull.simplices], axis=1))[:, 0], -hull.equations[:, :2]
+    # Edges that are in line count as one, however rounding has split them.
+    lengths = (normals @ normals.T > np.cos(1e-3)) @ lengths * (normals[:, 1] > np.cos(np.radians(4)))
+    return normals[lengths.argmax()] @ plane if lengths.any() else up
 
 
 def _sole_normal(points: Array, shin: Array) -> Array | None:

@@ -10,9 +10,10 @@ from ..character.model import Character
 from ..errors import FootworkError
 from ..rotations import rotate
 from .checks import longest_walking_step
-from .layout import body_line, standing_pair
+from .layout import beside, body_line
 from .pace import standing_width
 from .prints import Gait, Prints
+from .timing import running_contact
 
 _STILL = 0.45  # metres per second on a body of reference size
 _LOW = 0.09  # in legs, above the lowest that the foot gets around that time
@@ -60,21 +61,39 @@ def prints_from_feet(character: Character, ankles: Array, turns: Array, rate: fl
 
 
 def _closed(prints: Prints, character: Character) -> Prints:
-    """A clip that starts or ends in mid-stride gets a print beside its first or last, to stand on."""
-    width, tempo = standing_width(character), character.tempo
-
-    def partner(row: int, land: float, lift: float) -> Prints:
-        pair = standing_pair(*body_line(prints, row, width), width, 1 - prints.sides[row])
-        return replace(pair.take([0]), land=np.array([land]), lift=np.array([lift]))
+    """A clip that starts or ends in mid-stride gets the steps that it takes to get going, and to stop."""
 
     def mid_stride(a: int, b: int) -> bool:
         apart = norm(prints.positions[a] - prints.positions[b]) > 0.8 * longest_walking_step(character)
         return bool(apart or prints.lift[a] < prints.land[b] or prints.sides[a] == prints.sides[b])
 
     if mid_stride(-2, -1):
-        landing = prints.land[-1] + 0.45 * tempo
-        prints = prints.followed_by(partner(-1, landing, landing + 0.6 * tempo))
-    if mid_stride(0, 1) or prints.land[1] > 0.2 * tempo:
-        lift = prints.land[1] - 0.35 * tempo
-        prints = partner(0, min(0.0, lift - 0.1 * tempo), lift).followed_by(prints)
+        prints = _brought_to_rest(prints, character)
+    if mid_stride(0, 1) or prints.land[1] > 0.2 * character.tempo:
+        prints = _rewound(_brought_to_rest(_rewound(prints), character))
     return prints
+
+
+def _rewound(prints: Prints) -> Prints:
+    return replace(prints, land=-prints.lift, lift=-prints.land).take(slice(None, None, -1))
+
+
+def _brought_to_rest(prints: Prints, character: Character) -> Prints:
+    """Carries on from the last print in ever shorter steps, to a standing pair."""
+    width, tempo = standing_width(character), character.tempo
+    centre, heading = body_line(prints, -1, width)
+    step = (centre - body_line(prints, -2, width)[0]) * (1, 1, 0)
+    period = float(np.clip(prints.land[-1] - prints.land[-2], 0.3 * tempo, 0.5 * tempo))
+    speed = float(norm(step)) / period
+    count = min(round(speed / tempo), 5) if prints.lift[-2] < prints.land[-1] and speed > 1.8 * tempo else 0
+    shares = (np.arange(count + 1, -1, -1) / (count + 1)) ** 0.62  # of the speed, from the last print on
+    land = prints.land[-1] + period * np.cumsum(np.r_[0, 1.2 - 0.2 * shares[1:]])
+    lift = land + np.minimum(running_contact(np.maximum(speed * shares, 0.1), tempo), 1.35 * period)
+    lift[-2:] = land[-1] + 0.6 * tempo
+    sides = (prints.sides[-1] + 1 + np.arange(count + 1)) % 2
+    centres = centre + np.cumsum(shares[1:])[:, None] * step
+    added = beside(centres, np.full(count + 1, heading), sides, width, np.full(count + 1, Gait.WALK))
+    # The end of the clip may have cut the last contact short.
+    held = replace(prints, lift=np.r_[prints.lift[:-1], max(prints.lift[-1], lift[0])])
+    land[-1] = max(land[-1], held.lift[-2] + 0.35 * tempo)
+    return held.followed_by(replace(added, land=land[1:], lift=lift[1:]))

@@ -4,7 +4,7 @@ from enum import Enum
 
 import numpy as np
 
-from ..arrays import Array, norm
+from ..arrays import Array, norm, ramp
 from ..character.model import Character
 from ..errors import FootworkError
 from ..rotations import wrap, yaw
@@ -113,6 +113,8 @@ def step_to(prints: Prints, point: Array, gait: Gait, pace: Pace, keep_heading: 
     if not keep_heading and norm(way) > 2 * pace.width:
         aside = 0.0 if gait == Gait.JUMP else (1 - 2 * side) * np.arcsin(pace.width / 2 / norm(way))
         turn = wrap(np.arctan2(way[1], way[0]) - aside - heading)
+        # A short step, as on stairs, says little about direction, so a small miss of the line turns the foot less.
+        turn *= max(ramp(norm(way), 0, pace.step), ramp(abs(turn), 0.5, 1.0))
         heading += float(np.clip(turn, -1.3 * _TURN_PER_STEP, 1.3 * _TURN_PER_STEP))
     if gait == Gait.JUMP:
         return standing_pair(point, heading, pace.width, side, gait)

@@ -49,7 +49,8 @@ def _pace(character: Character, style: Style, gait: Gait, wanted: float) -> Pace
     if gait == Gait.WALK:
         step, width = 0.72 * (speed / 1.33) ** 0.42, max(0.85 * character.hip_width, narrowest)
     elif gait == Gait.RUN:
-        step, width = speed * 60 / max(162 * (speed / 3) ** 0.35, 145), max(0.7 * character.hip_width, narrowest)
+        narrowest *= 0.8  # a runner's foot passes high, so the prints can lie nearly in one line
+        step, width = speed * 60 / max(162 * (speed / 3) ** 0.35, 145), max(0.6 * character.hip_width, narrowest)
     else:
         step, width = speed, 1.15 * standing_width(character)
     step *= style.stride

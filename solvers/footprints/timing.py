@@ -1,6 +1,7 @@
 """Natural landing and lifting times for prints, and edits that keep the rest of the timing."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -50,6 +51,11 @@ def natural_timing(prints: Prints, character: Character, paces: Paces) -> Prints
     return replace(prints, land=land, lift=np.maximum(lift, land + 0.05 * tempo))
 
 
+def running_contact(speed: Any, tempo: float) -> Any:
+    """How long a runner's foot stays down."""
+    return 0.72 * (speed / tempo / 3) ** 0.25 / speed * tempo**2
+
+
 def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array, Array]:
     """The time from the landing before to each landing, and how much of it is spent in the air."""
     tempo, leg = character.tempo, character.leg
@@ -68,8 +74,7 @@ def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array,
             periods[row] += 0.3 * tempo * (before == Gait.JUMP)
         elif gait == Gait.RUN:
             periods[row] = pace.period * stretch**0.75 if stretch > 1 else pace.period
-            speed = max(min(stretch, 1.0) * pace.speed, 0.1) / tempo
-            contact = min(0.72 * (speed / 3) ** 0.25 / speed * tempo, 0.8 * pace.period)
+            contact = min(running_contact(max(min(stretch, 1.0) * pace.speed, 0.1), tempo), 0.8 * pace.period)
             flights[row] = max(periods[row] - contact, drop_time)
             periods[row] = contact + flights[row] + 0.35 * tempo * (before == Gait.JUMP)
         elif (

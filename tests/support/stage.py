@@ -7,6 +7,8 @@ import bpy
 import numpy as np
 import pytest
 from footwork.demo.sets import add_ground, add_prism, stair_profile
+from footwork.scene.lookup import active_rig
+from footwork.scene.prints import read_prints
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 # The file, then the left thigh, shin, foot, upper arm and hand, then the right ones.
@@ -51,6 +53,7 @@ def fresh_scene():
 
 
 def activate(obj):
+    bpy.context.view_layer.update()
     for other in bpy.context.view_layer.objects:
         other.select_set(other == obj)
     bpy.context.view_layer.objects.active = obj
@@ -94,8 +97,6 @@ def walk(length=4.0, **options):
 
 def bake(**options):
     assert bpy.ops.footwork.bake_footprints(**options) == {"FINISHED"}
-    from footwork.scene.lookup import active_rig
-
     start, end = active_rig(bpy.context).footwork.bake.curve_frame_range
     return range(round(start), round(end) + 1)
 
@@ -116,10 +117,7 @@ def stairs(size, depth, count=5, down=True):
     return [add_ground(add_prism("Stairs", profile, 3 * size))], far
 
 
-def joints(rig, names, frames):
-    """(frame, bone, xyz) on the evaluated rig."""
-    found = []
-    for frame in frames:
-        bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
-        found.append([rig.matrix_world @ rig.pose.bones[name].head for name in names])
-    return np.array(found)
+def prints_of(rig):
+    """The prints in order of landing, and their objects."""
+    bpy.context.view_layer.update()
+    return read_prints(rig, bpy.context.scene)

@@ -1,0 +1,95 @@
+"""Footwork as its users get it: a wheel, a git URL and the extension zip, each away from the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+pytestmark = pytest.mark.install
+ROOT = Path(__file__).parents[2]
+IN_BARE_BLENDER = """
+import importlib.util, os, sys, traceback, bpy
+try:
+    assert importlib.util.find_spec("scipy") is None and importlib.util.find_spec("footwork") is None
+    bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_default", enable_on_install=True)
+    assert "scipy" not in sys.modules, "enabling must be quick"
+    bpy.ops.footwork.add_character()
+    bpy.ops.footwork.add_path()
+    bpy.ops.footwork.save_preset(name="Hero")
+    bpy.ops.footwork.bake_footprints()
+    bpy.ops.preferences.addon_disable(module="bl_ext.user_default.footwork")
+    assert not hasattr(bpy.context.scene, "footwork")
+    bpy.context.scene.frame_set(250)
+    print("WALKED", bpy.data.objects["Mannequin"].pose.bones["pelvis"].head.xy.length, sys.modules["scipy"].__file__)
+except BaseException:
+    traceback.print_exc(file=sys.stdout)
+sys.stdout.flush()
+os._exit(0)
+"""
+
+
+def run(*command, cwd, **variables):
+    inherited = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
+    done = subprocess.run(command, cwd=cwd, env=inherited | variables, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def environment(folder, *requirements):
+    run("uv", "venv", "--python", sys.executable, "env", cwd=folder)
+    run("uv", "pip", "install", "--python", "env", *requirements, cwd=folder)
+    return folder / "env" / "bin"
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A repository of the files as they are now, so that nothing is built inside the checkout."""
+    copy = tmp_path / "source"
+    for name in run("git", "ls-files", "-co", "--exclude-standard", cwd=ROOT).stdout.splitlines():
+        if (ROOT / name).exists():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name)
+    author = ["-c", "user.name=Footwork", "-c", "user.email=footwork@example.invalid"]
+    for command in (["init"], ["add", "."], [*author, "commit", "-m", "Copy"]):
+        run("git", *command, cwd=copy)
+    return copy
+
+
+def assert_strip_shows_a_figure(folder):
+    assert (folder / "footprints.blend").stat().st_size > 100_000
+    pixels = np.asarray(Image.open(folder / "footprints.png").convert("RGB"), dtype=int)
+    for tile in np.array_split(pixels, 7, axis=1):
+        assert (tile[..., 0] > tile[..., 2] + 40).mean() > 0.02, "no wooden figure"
+
+
+def test_a_wheel_runs_the_whole_demo(source, tmp_path):
+    run("uv", "build", "--wheel", "--python", sys.executable, "-o", tmp_path, cwd=source)
+    done = run(environment(tmp_path, *tmp_path.glob("*.whl")) / "footwork", "demo", "-o", "out", cwd=tmp_path)
+    assert "Rendering the video: 100%" in done.stderr
+    assert_strip_shows_a_figure(tmp_path / "out")
+    video = (tmp_path / "out" / "footprints.mp4").read_bytes()
+    assert video[4:8] == b"ftyp" and b"avc1" in video and len(video) > 100_000
+
+
+def test_a_git_url_runs_the_demo_without_opengl(source, tmp_path):
+    program = environment(tmp_path, f"git+{source.as_uri()}") / "footwork"
+    done = run(program, "demo", cwd=tmp_path, __EGL_VENDOR_LIBRARY_FILENAMES="/nonexistent")
+    assert "No video" in done.stderr
+    assert_strip_shows_a_figure(tmp_path / "footwork-demo")
+
+
+@pytest.mark.parametrize("series", ["4.2", "4.5"] if sys.version_info < (3, 12) else ["5.2"])
+def test_the_zip_bakes_a_walk_in_a_blender_without_scipy(series, tmp_path):
+    archive = run(sys.executable, ROOT / "tools" / "build_extension.py", "-o", tmp_path, cwd=tmp_path).stdout.strip()
+    python = environment(tmp_path, f"bpy=={series}.*", *["numpy<2"] * (series < "5")) / "python"
+    (user := tmp_path / "user").mkdir()
+    output = run(python, "-c", IN_BARE_BLENDER, archive, cwd=tmp_path, BLENDER_USER_RESOURCES=str(user)).stdout
+    assert "WALKED" in output, output
+    distance, scipy = output.split("WALKED")[1].split()[:2]
+    assert float(distance) > 6 and Path(scipy).is_relative_to(user)
+    assert len(list(user.rglob("Hero.json"))) == 1 and Path(archive).stat().st_size < 200e6

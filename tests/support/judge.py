@@ -1,0 +1,120 @@
+"""Judges a scene from outside the add-on: what moves where, and what has changed."""
+
+import importlib.util
+import re
+import sys
+from contextlib import contextmanager
+from functools import cache
+
+import bpy
+import numpy as np
+import pytest
+from footwork.scene.actions import curves_of
+
+from .stage import shared
+
+
+@cache
+def measure():
+    """The module that defines the quality figures."""
+    spec = importlib.util.spec_from_file_location("measure", shared("tools/measure.py"))
+    module = sys.modules["measure"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def body(rig, names):
+    return measure().Body(rig, [names[0:3], names[5:8]], [names[3:5], names[8:10]])
+
+
+def record(rig, names, frames):
+    return measure().record(body(rig, names), frames)
+
+
+def assert_planted(take, ground=(), walking=True):
+    figures = measure().feet(take, ground)
+    assert figures["slide_mm"] <= 5 and figures["sink_mm"] <= 5, figures
+    assert figures["hover_mm"] <= 5 or not walking, figures
+    return figures
+
+
+def joints(rig, names, frames):
+    """(frame, bone, xyz) on the evaluated rig."""
+    found = []
+    for frame in frames:
+        bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
+        found.append([rig.matrix_world @ rig.pose.bones[name].head for name in names])
+    return np.array(found)
+
+
+def skin(rig, frame):
+    """(vertex, xyz) of the evaluated meshes."""
+    bpy.context.scene.frame_set(frame)
+    depsgraph, points = bpy.context.evaluated_depsgraph_get(), []
+    for obj in sorted((obj for obj in bpy.context.scene.objects if obj.find_armature() == rig), key=lambda o: o.name):
+        mesh, world = obj.evaluated_get(depsgraph).data, np.array(obj.matrix_world)
+        flat = np.empty(3 * len(mesh.vertices), dtype=np.float32)
+        mesh.vertices.foreach_get("co", flat)
+        points.append(flat.reshape(-1, 3) @ world[:3, :3].T + world[:3, 3])
+    return np.vstack(points)
+
+
+def farthest(a, b):
+    return np.linalg.norm(a - b, axis=-1).max()
+
+
+def keys(action):
+    """{(data path, index): (key, frame/value)}"""
+    found = {}
+    for curve in curves_of(action):
+        flat = np.empty(2 * len(curve.keyframe_points), dtype=np.float32)
+        curve.keyframe_points.foreach_get("co", flat)
+        found[curve.data_path, curve.array_index] = flat.reshape(-1, 2)
+    return found
+
+
+def same_keys(a, b):
+    return a.keys() == b.keys() and all(np.array_equal(a[path], b[path]) for path in a)
+
+
+def keyed_bones(action):
+    return {path.split('"')[1] for path, _ in keys(action) if path.startswith("pose.bones")}
+
+
+def _stored(group):
+    values = {each.identifier: getattr(group, each.identifier) for each in group.bl_rna.properties[1:]}
+    return {
+        name: _stored(value) if isinstance(value, bpy.types.PropertyGroup) else repr(np.array(value).tolist())
+        for name, value in values.items()
+        if not isinstance(value, bpy.types.ID)
+    }
+
+
+def file_state():
+    """Equal for two moments if nothing that an animator owns has changed in between."""
+    scene, data = bpy.context.scene, bpy.data
+    bpy.context.view_layer.update()
+    kinds = (data.objects, data.meshes, data.curves, data.materials, data.collections, data.scenes)
+    return {
+        "names": [sorted(kind.keys()) for kind in kinds],
+        "frames": (scene.frame_start, scene.frame_current, scene.frame_end),
+        "actions": {action.name: [each.tobytes() for each in keys(action).values()] for action in data.actions},
+        "places": {obj.name: np.round(obj.matrix_world, 5).tolist() for obj in data.objects},
+        "settings": {obj.name: _stored(obj.footwork) for obj in data.objects},
+        "playing": {
+            obj.name: (playing.action and playing.action.name, playing.nla_tracks.keys())
+            for obj in data.objects
+            if (playing := obj.animation_data)
+        },
+    }
+
+
+@contextmanager
+def refused(pattern):
+    """The operator inside must give one sentence that matches, and change nothing."""
+    before = file_state()
+    with pytest.raises(RuntimeError, match=pattern) as caught:
+        yield
+    sentence = re.sub(r"^(Error: |Operator \S+ )", "", str(caught.value).strip())
+    assert "\n" not in sentence and ". " not in sentence and sentence.endswith("."), sentence
+    assert file_state() == before

@@ -1,0 +1,103 @@
+"""Rigs that are made or bent out of shape for a test."""
+
+from contextlib import contextmanager
+
+import addon_utils
+import bpy
+import numpy as np
+
+from .stage import activate
+
+RIGIFY_NAMES = [f"DEF-{part}.{side}" for side in "LR" for part in ("thigh", "shin", "foot", "upper_arm", "hand")]
+_MIXAMO = {
+    **{"pelvis": "Hips", "spine_01": "Spine", "spine_02": "Spine1", "chest": "Spine2", "neck": "Neck", "head": "Head"},
+    **{"shoulder": "Shoulder", "upper_arm": "Arm", "forearm": "ForeArm", "hand": "Hand"},
+    **{"thigh": "UpLeg", "shin": "Leg", "foot": "Foot", "toe": "ToeBase"},
+}
+
+
+@contextmanager
+def editing(rig):
+    activate(rig)
+    bpy.ops.object.mode_set(mode="EDIT")
+    yield rig.data.edit_bones
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def unknown_mannequin():
+    """The mannequin as a rig that Footwork has not seen."""
+    bpy.ops.footwork.add_character()
+    rig = bpy.context.object
+    rig.property_unset("footwork")
+    assert not rig.footwork.is_set_up
+    return rig
+
+
+def mixamo_name(name):
+    stem, _, side = name.partition(".")
+    finger, _, joint = stem.partition("_")
+    part = _MIXAMO.get(stem) or (f"Hand{finger.title()}{int(joint)}" if joint else stem.title())
+    return {"L": "Left", "R": "Right", "": ""}[side] + part
+
+
+def rename(rig, new_name):
+    """Returns the new name of each bone. Blender renames the vertex groups."""
+    names = {name: new_name(name) for name in rig.data.bones.keys()}  # noqa: SIM118
+    for old, new in names.items():
+        rig.data.bones[old].name = new
+    return names
+
+
+def make_rest_pose(rig):
+    """Makes the present pose the rest pose, of the skin too."""
+    for mesh in rig.children:
+        activate(mesh)
+        bpy.ops.object.modifier_apply(modifier=mesh.modifiers[0].name)
+        mesh.modifiers.new("Armature", "ARMATURE").object = rig
+    activate(rig)
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.pose.armature_apply()
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def add_shoes(rig, prefix):
+    """A skin for the feet of Rigify's human."""
+    points, faces, groups = [], [], {}
+    for side in "LR":
+        ankle, ball = (rig.data.bones[f"{prefix}{part}.{side}"].head_local for part in ("foot", "toe"))
+        for at, y in enumerate(np.r_[ankle.y + 0.06, ankle.y, ball.y + 0.02, ball.y - np.array([0, 0.03, 0.08])]):
+            ring = list(range(len(points), len(points) + 4))
+            points += [(ankle.x + x, y, z) for x, z in ((-0.045, 0), (0.045, 0), (0.045, 0.04), (-0.045, 0.04))]
+            faces += [(a, b, b - 4, a - 4) for a, b in zip(ring, np.roll(ring, 1).tolist(), strict=True) if at]
+            groups.setdefault(f"{prefix}{'toe' if at > 3 else 'foot'}.{side}", []).extend(ring)
+    mesh = bpy.data.meshes.new("Shoes")
+    mesh.from_pydata(points, [], faces)
+    shoes = bpy.data.objects.new("Shoes", mesh)
+    bpy.context.scene.collection.objects.link(shoes)
+    for name, vertices in groups.items():
+        shoes.vertex_groups.new(name=name).add(vertices, 1, "REPLACE")
+    shoes.parent = shoes.modifiers.new("Armature", "ARMATURE").object = rig
+
+
+def add_metarig():
+    addon_utils.enable("rigify", default_set=True)
+    bpy.ops.object.armature_human_metarig_add()
+    return bpy.context.object
+
+
+def generate_rigify():
+    metarig = add_metarig()
+    bpy.ops.pose.rigify_generate()
+    rig = bpy.context.object
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.data.objects.remove(metarig)
+    add_shoes(rig, "DEF-")
+    return activate(rig)
+
+
+def key_pose(rig, bone, path, values):
+    """`values` is {frame: value}."""
+    for frame, value in values.items():
+        setattr(rig.pose.bones[bone], path, value)
+        rig.pose.bones[bone].keyframe_insert(path, frame=frame)
+    return rig.animation_data.action

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.window
+
+
+def count(image, colour):
+    return (np.abs(np.asarray(image.convert("RGB"), dtype=int) - colour).max(axis=-1) < 30).sum()
+
+
+def test_three_clicks_give_a_walk_and_three_undos_take_it_back(in_window):
+    shots = in_window("first_walk")
+    assert count(shots["first_walk"], (255, 217, 51)) + count(shots["first_walk"], (255, 237, 124)) > 300, "no path"
+
+
+def test_prints_are_clicked_moved_and_retimed(in_window):
+    shots = in_window("click_and_edit")
+    assert count(shots["impossible_step"], (255, 31, 26)) > 300 > count(shots["timing"], (255, 31, 26))
+
+
+def test_a_bake_survives_esc_deletion_and_another_file(in_window):
+    in_window("interrupt_a_bake")
+
+
+def test_japanese_and_spanish_give_the_same_keys(in_window):
+    in_window("other_languages")
