@@ -16,7 +16,7 @@ from ..scene.verify import require_feet_land, without_stretch
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.checks import find_problems
 from ..solvers.footprints.solve import solve
-from .common import about, measured
+from .common import about, current_scene, measured
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Bake:
 
 def bake_job(rig: Any, frame_start: int | None = None) -> Job:
     """`bake_footprints`, split up for running in the background."""
-    character, scene = measured(rig), bpy.context.scene
+    character, scene = measured(rig), current_scene()
     name, rig_id, scene_id, settings = rig.name, rig.session_uid, scene.session_uid, rig.footwork
     with about(name):
         bakes.require_keyable(rig)

@@ -26,8 +26,12 @@ def about(name: str) -> Iterator[None]:
         raise type(error)(f'In "{name}", {error}') from None
 
 
+def view_layer() -> Any:
+    return bpy.context.view_layer
+
+
 def current_scene() -> Any:
-    bpy.context.view_layer.update()  # a script may have just moved something
+    view_layer().update()  # a script may have just moved something
     return bpy.context.scene
 
 
@@ -40,10 +44,10 @@ def measured(rig: Any) -> Character:
 
 def store_prints(rig: Any, character: Character, prints: Prints, objects: list[Any]) -> list[Any]:
     if not objects:
-        rig.footwork.start_frame = bpy.context.scene.frame_current
+        rig.footwork.start_frame = current_scene().frame_current
     characters.remember(rig, character)
     written = write_prints(rig, bpy.context.scene, character, prints, objects)
-    bpy.context.view_layer.update()
+    view_layer().update()
     return written
 
 

@@ -23,7 +23,7 @@ from ..solvers.footprints.pace import natural_paces
 from ..solvers.footprints.prints import MAX_FRAMES, Gait
 from ..solvers.footprints.snapping import snap
 from ..solvers.rotations import yaw
-from .common import about, current_scene, measured, standing_place, store_prints
+from .common import about, current_scene, measured, standing_place, store_prints, view_layer
 
 
 def add_path(rig: Any) -> Any:
@@ -82,9 +82,9 @@ def restyle_footprints(rig: Any) -> None:
     if settings.laid and settings.curve and rig.name in current_scene().objects:
         gait, speed, facing, fingerprint = json.loads(settings.laid)
         if fingerprint == _fingerprint(rig):
-            start, active = settings.start_frame, bpy.context.view_layer.objects.active
+            start, active = settings.start_frame, view_layer().objects.active
             if active in print_objects(rig):
-                bpy.context.view_layer.objects.active = rig
+                view_layer().objects.active = rig
             with suppress(FootworkError):  # the old prints stay, and Lay Along Curve gives the reason
                 footprints_from_curve(rig, settings.curve, gait, speed, facing)
             settings.start_frame = start

@@ -36,9 +36,7 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
     rig: Any = bpy.context.object
 
     say("Laying footprints")
-    walk = add_curve(
-        "Walk", np.array([(-2.4, 2.9, 0), (-2.0, 0.9, 0), (-0.4, 0.03, 0), (1, 0, 0), (3.2, 0, 0)]), scene
-    )
+    walk = add_curve("Walk", np.array([(-2.4, 2.9, 0), (-2.0, 0.9, 0), (-0.4, 0.03, 0), (1, 0, 0), (3.2, 0, 0)]), scene)
     run = add_curve("Run", np.array([(3.2, 0, _TOP), (15.5, 0, _TOP)]), scene)
     footwork.footprints_from_curve(curve=walk.name)
     footwork.footprints_from_curve(curve=run.name, gait="RUN", speed=3.6, append=True)

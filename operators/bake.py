@@ -3,13 +3,12 @@
 from typing import Any
 
 from bpy.props import BoolProperty
-from bpy.types import Operator
 
 from ..scene.jobs import Job
 from .base import JobOperator, RigOperator
 
 
-class FOOTWORK_OT_bake_footprints(JobOperator, Operator):
+class FOOTWORK_OT_bake_footprints(JobOperator):
     """Key the character walking, running and jumping over its footprints. This replaces its last bake"""
 
     bl_idname = "footwork.bake_footprints"
@@ -30,7 +29,7 @@ class FOOTWORK_OT_bake_footprints(JobOperator, Operator):
         return f"Baked frames {result.frame_start} to {result.frame_end}"
 
 
-class FOOTWORK_OT_keep_bake(RigOperator, Operator):
+class FOOTWORK_OT_keep_bake(RigOperator):
     """Keep the last bake as your own animation, so that the next one is added instead of replacing it"""
 
     bl_idname = "footwork.keep_bake"

@@ -9,12 +9,11 @@ from ..scene.lookup import active_rig, print_objects
 from ..solvers.errors import FootworkError
 
 
-class RigOperator:
+class RigOperator(bpy.types.Operator):
     """Acts on the active armature, or on the one that the active mesh, print or curve belongs to."""
 
     bl_options = {"REGISTER", "UNDO"}
     needs_prints = False
-    report: Any
 
     @classmethod
     def obstacle(cls, context: Any) -> str:
@@ -34,7 +33,7 @@ class RigOperator:
             cls.poll_message_set(reason)
         return not reason
 
-    def execute(self, context: Any) -> set[str]:
+    def execute(self, context: Any) -> set[Any]:
         from .. import api
 
         return self.reporting(lambda: self.act(api, active_rig(context), context))
@@ -43,7 +42,7 @@ class RigOperator:
         """Does the work, and returns what to tell the animator."""
         raise NotImplementedError
 
-    def reporting(self, work: Any) -> set[str]:
+    def reporting(self, work: Any) -> set[Any]:
         try:
             message = work()
         except FootworkError as error:
@@ -66,7 +65,7 @@ class JobOperator(RigOperator):
     def act(self, api: Any, rig: Any, context: Any) -> str:
         return self.finished(self.job(api, rig, context).run())
 
-    def invoke(self, context: Any, event: Any) -> set[str]:
+    def invoke(self, context: Any, event: Any) -> set[Any]:
         from .. import api
 
         if bpy.app.background:
@@ -80,7 +79,7 @@ class JobOperator(RigOperator):
     def _start(self, job: Job) -> None:
         self._running = Running(job)
 
-    def modal(self, context: Any, event: Any) -> set[str]:
+    def modal(self, context: Any, event: Any) -> set[Any]:
         if event.type == "ESC":
             self.cancel(context)
             self.report({"INFO"}, "Cancelled. Nothing was changed.")

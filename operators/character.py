@@ -26,7 +26,7 @@ class FOOTWORK_OT_add_character(Operator):
         return {"FINISHED"}
 
 
-class FOOTWORK_OT_setup_character(RigOperator, Operator):
+class FOOTWORK_OT_setup_character(RigOperator):
     """Find the limbs, facing, soles, masses and joint limits of the selected armature"""
 
     bl_idname = "footwork.setup_character"
@@ -45,7 +45,7 @@ class FOOTWORK_OT_setup_character(RigOperator, Operator):
         return rig.footwork.summary.replace("\n", ". ") + "."
 
 
-class FOOTWORK_OT_save_preset(RigOperator, Operator):
+class FOOTWORK_OT_save_preset(RigOperator):
     """Save this character's bones, masses and limits, for other files and other copies of the rig"""
 
     bl_idname = "footwork.save_preset"
@@ -66,7 +66,7 @@ class FOOTWORK_OT_save_preset(RigOperator, Operator):
         return f"Saved {path}"
 
 
-class FOOTWORK_OT_load_preset(RigOperator, Operator):
+class FOOTWORK_OT_load_preset(RigOperator):
     """Set this character up from a saved preset"""
 
     bl_idname = "footwork.load_preset"

@@ -4,14 +4,13 @@ from math import pi
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
-from bpy.types import Operator
 
 from ..scene.settings import FACINGS, GAITS
 from ..solvers.errors import FootworkError
 from .base import RigOperator, named_object
 
 
-class FOOTWORK_OT_add_path(RigOperator, Operator):
+class FOOTWORK_OT_add_path(RigOperator):
     """Add a curve that starts at the character's feet, and lay footprints along it"""
 
     bl_idname = "footwork.add_path"
@@ -21,7 +20,7 @@ class FOOTWORK_OT_add_path(RigOperator, Operator):
         api.add_path(rig)
 
 
-class FOOTWORK_OT_footprints_from_curve(RigOperator, Operator):
+class FOOTWORK_OT_footprints_from_curve(RigOperator):
     """Lay footprints along a curve, on the ground"""
 
     bl_idname = "footwork.footprints_from_curve"
@@ -50,7 +49,7 @@ class FOOTWORK_OT_footprints_from_curve(RigOperator, Operator):
         return f"{len(prints)} footprints"
 
 
-class FOOTWORK_OT_footprints_from_animation(RigOperator, Operator):
+class FOOTWORK_OT_footprints_from_animation(RigOperator):
     """Lay footprints where the character's present animation plants its feet"""
 
     bl_idname = "footwork.footprints_from_animation"
@@ -68,7 +67,7 @@ class FOOTWORK_OT_footprints_from_animation(RigOperator, Operator):
         return f"{len(api.footprints_from_animation(rig, self.frame_start, self.frame_end))} footprints"
 
 
-class FOOTWORK_OT_turn_on_spot(RigOperator, Operator):
+class FOOTWORK_OT_turn_on_spot(RigOperator):
     """Add steps that turn the character where its footprints end"""
 
     bl_idname = "footwork.turn_on_spot"
@@ -82,7 +81,7 @@ class FOOTWORK_OT_turn_on_spot(RigOperator, Operator):
         api.turn_on_spot(rig, self.angle)
 
 
-class FOOTWORK_OT_clear_footprints(RigOperator, Operator):
+class FOOTWORK_OT_clear_footprints(RigOperator):
     """Delete this character's footprints. Its keys stay"""
 
     bl_idname = "footwork.clear_footprints"

@@ -4,7 +4,6 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
-from bpy.types import Operator
 from bpy_extras import view3d_utils
 
 from ..scene.lookup import active_rig, find_again
@@ -16,7 +15,7 @@ _GAIT_KEYS = {"W": "WALK", "R": "RUN", "J": "JUMP"}
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD", "TRACKPAD", "NDOF", "MOUSEMOVE", "MOUSEROTATE", "HOME", "TIMER")
 
 
-class FOOTWORK_OT_add_footprint(RigOperator, Operator):
+class FOOTWORK_OT_add_footprint(RigOperator):
     """Step the next foot to a point, or both feet for a jump"""
 
     bl_idname = "footwork.add_footprint"
@@ -32,7 +31,7 @@ class FOOTWORK_OT_add_footprint(RigOperator, Operator):
         api.add_footprint(rig, self.location, self.gait, self.keep_heading)
 
 
-class FOOTWORK_OT_place_footprints(RigOperator, Operator):
+class FOOTWORK_OT_place_footprints(RigOperator):
     """Click on the ground to add footprints after the last one"""
 
     bl_idname = "footwork.place_footprints"
@@ -120,7 +119,7 @@ class FOOTWORK_OT_place_footprints(RigOperator, Operator):
         redraw(bpy.context)
 
 
-class FOOTWORK_OT_select_footprint(RigOperator, Operator):
+class FOOTWORK_OT_select_footprint(RigOperator):
     """Select this footprint"""
 
     bl_idname = "footwork.select_footprint"

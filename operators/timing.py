@@ -3,14 +3,13 @@
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
-from bpy.types import Operator
 
 from ..scene.lookup import active_rig, print_objects
 from ..scene.settings import GAITS, frame_rate
 from .base import RigOperator, named_object, redraw, select
 
 
-class FOOTWORK_OT_retime_footprints(RigOperator, Operator):
+class FOOTWORK_OT_retime_footprints(RigOperator):
     """Give the selected footprints, or all if none is selected, natural timing for their spacing"""
 
     bl_idname = "footwork.retime_footprints"
@@ -30,7 +29,7 @@ class FOOTWORK_OT_retime_footprints(RigOperator, Operator):
         api.retime_footprints(rig, selected, None if self.gait == "KEEP" else self.gait)
 
 
-class FOOTWORK_OT_land_on_frame(RigOperator, Operator):
+class FOOTWORK_OT_land_on_frame(RigOperator):
     """Make this foot land on a given frame, by hurrying or slowing the steps before it"""
 
     bl_idname = "footwork.land_on_frame"
@@ -55,7 +54,7 @@ class FOOTWORK_OT_land_on_frame(RigOperator, Operator):
         api.land_on_frame(rig, footprint, self.frame)
 
 
-class FOOTWORK_OT_drag_timing(RigOperator, Operator):
+class FOOTWORK_OT_drag_timing(RigOperator):
     """Drag a contact, or either end of it. With Shift, the later steps come along"""
 
     bl_idname = "footwork.drag_timing"

@@ -1,14 +1,17 @@
 """The sidebar, the viewport overlay and the timing diagram. They draw, and change nothing."""
 
+from typing import Any
+
 import bpy
 
 from . import character, diagram, footprints, overlay, picking, watcher
 
-_register, _unregister = bpy.utils.register_classes_factory(character.CLASSES + footprints.CLASSES + diagram.CLASSES + picking.CLASSES)
+_CLASSES: tuple[Any, ...] = character.CLASSES + footprints.CLASSES + diagram.CLASSES + picking.CLASSES
 
 
 def register() -> None:
-    _register()
+    for each in _CLASSES:
+        bpy.utils.register_class(each)
     watcher.register()
     overlay.register()
 
@@ -16,4 +19,5 @@ def register() -> None:
 def unregister() -> None:
     overlay.unregister()
     watcher.unregister()
-    _unregister()
+    for each in reversed(_CLASSES):
+        bpy.utils.unregister_class(each)

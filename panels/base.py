@@ -3,11 +3,13 @@
 import textwrap
 from typing import Any
 
+from bpy.types import Panel
+
 from ..scene.lookup import active_rig
 from . import drawing
 
 
-class Sidebar:
+class Sidebar(Panel):
     """A panel of the Footwork tab that is about one character."""
 
     bl_space_type = "VIEW_3D"

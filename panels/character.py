@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Menu, Panel
+from bpy.types import Menu
 
 from ..scene import presets
 from ..scene.settings import LIMITS
@@ -24,7 +24,7 @@ class FOOTWORK_MT_presets(Menu):
         self.layout.operator("footwork.load_preset", text="Load File...", icon="FILEBROWSER")
 
 
-class FOOTWORK_PT_character(Sidebar, Panel):
+class FOOTWORK_PT_character(Sidebar):
     bl_label = "Character"
 
     @classmethod
@@ -45,7 +45,7 @@ class FOOTWORK_PT_character(Sidebar, Panel):
             column.label(text=line, translate=False)
 
 
-class FOOTWORK_PT_bones(Sidebar, Panel):
+class FOOTWORK_PT_bones(Sidebar):
     bl_label = "Bones"
     bl_parent_id = "FOOTWORK_PT_character"
     bl_options = {"DEFAULT_CLOSED"}
@@ -59,7 +59,7 @@ class FOOTWORK_PT_bones(Sidebar, Panel):
         layout.operator("footwork.setup_character", text="Detect Again", icon="FILE_REFRESH").detect_again = True
 
 
-class FOOTWORK_PT_body(Sidebar, Panel):
+class FOOTWORK_PT_body(Sidebar):
     bl_label = "Masses and Joint Limits"
     bl_parent_id = "FOOTWORK_PT_character"
     bl_options = {"DEFAULT_CLOSED"}

@@ -12,6 +12,7 @@ from ..solvers.arrays import Array
 from . import drawing, watcher
 
 _ROW, _RULER, _MARGIN, _GRIP = 18, 18, 10, 5  # pixels
+_BOTTOM = 38  # clear of the collapsed Adjust Last Operation panel
 _LONGEST_VIEW = 12.0  # seconds: a longer sequence is shown a page at a time
 
 
@@ -62,7 +63,7 @@ def lay_out(context: Any) -> Layout | None:
     edges = left + (np.column_stack([prints.held_from, prints.held_until]).clip(0, duration) - page) / seconds * (
         right - left
     )
-    bottoms = (_MARGIN + (1 - prints.sides) * _ROW) * scale
+    bottoms = (_BOTTOM + (1 - prints.sides) * _ROW) * scale
     bars = np.column_stack(
         [edges[:, 0].clip(left, right), bottoms + 2 * scale, edges[:, 1].clip(left, right), bottoms + _ROW * scale]
     )
@@ -71,7 +72,7 @@ def lay_out(context: Any) -> Layout | None:
 
 def draw(layout: Layout, context: Any) -> None:
     scale, shown = layout.scale, layout.shown
-    bottom, rows_top = _MARGIN * scale, (_MARGIN + 2 * _ROW) * scale
+    bottom, rows_top = _BOTTOM * scale, (_BOTTOM + 2 * _ROW) * scale
     drawing.boxes(
         (layout.left - 22 * scale, bottom - 3 * scale, layout.right + 8 * scale, rows_top + _RULER * scale),
         (0.08, 0.08, 0.08, 0.85),

@@ -25,14 +25,16 @@ def _draw(shader: Any, kind: Any, points: Array, colour: Colour) -> None:
     if len(points):
         gpu.state.blend_set("ALPHA")
         shader.uniform_float("color", colour)
-        batch_for_shader(shader, kind, {"pos": np.ascontiguousarray(points, dtype=np.float32)}).draw(shader)
+        positions: Any = np.ascontiguousarray(points, dtype=np.float32)
+        batch_for_shader(shader, kind, {"pos": positions}).draw(shader)
         gpu.state.blend_set("NONE")
 
 
 def lines(segments: Array, colour: Colour, width: float) -> None:
     """`segments` is (..., start/end, xyz)."""
     shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+    state: Any = gpu.state
+    shader.uniform_float("viewportSize", state.viewport_get()[2:])
     shader.uniform_float("lineWidth", width * ui_scale())
     _draw(shader, "LINES", segments.reshape(-1, 3), colour)
 

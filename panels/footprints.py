@@ -3,8 +3,6 @@
 from dataclasses import fields
 from typing import Any
 
-from bpy.types import Panel
-
 from ..scene.jobs import Running
 from ..scene.lookup import active_rig, is_print
 from ..scene.settings import GAITS
@@ -13,7 +11,7 @@ from . import watcher
 from .base import Sidebar, paragraph
 
 
-class FOOTWORK_PT_footprints(Sidebar, Panel):
+class FOOTWORK_PT_footprints(Sidebar):
     bl_label = "Footprints"
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
@@ -39,7 +37,7 @@ class FOOTWORK_PT_footprints(Sidebar, Panel):
         column.operator("footwork.clear_footprints", icon="X")
 
 
-class FOOTWORK_PT_timing(Sidebar, Panel):
+class FOOTWORK_PT_timing(Sidebar):
     bl_label = "Timing"
     bl_parent_id = "FOOTWORK_PT_footprints"
 
@@ -73,7 +71,7 @@ class FOOTWORK_PT_timing(Sidebar, Panel):
         row.prop(context.scene.footwork, "show_timing", text="Diagram")
 
 
-class FOOTWORK_PT_style(Sidebar, Panel):
+class FOOTWORK_PT_style(Sidebar):
     bl_label = "Style"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -87,7 +85,7 @@ class FOOTWORK_PT_style(Sidebar, Panel):
         paragraph(layout, context, "Speed, stride and width leave edited prints alone. Retime, or lay them again.")
 
 
-class FOOTWORK_PT_bake(Sidebar, Panel):
+class FOOTWORK_PT_bake(Sidebar):
     bl_label = "Bake"
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
@@ -108,7 +106,7 @@ class FOOTWORK_PT_bake(Sidebar, Panel):
             ).keep_start = again
 
 
-class FOOTWORK_PT_output(Sidebar, Panel):
+class FOOTWORK_PT_output(Sidebar):
     bl_label = "Keys"
     bl_parent_id = "FOOTWORK_PT_bake"
     bl_options = {"DEFAULT_CLOSED"}

@@ -19,7 +19,7 @@ def print_under(context: Any, location: Any) -> Any:
     origin = view3d_utils.region_2d_to_origin_3d(*view, clamp=1000)
     direction = view3d_utils.region_2d_to_vector_3d(*view)
     unit = metres_per_unit(context.scene)
-    misses = np.linalg.norm(np.cross(shown.placed.positions - np.array(origin) * unit, direction), axis=1)
+    misses = np.linalg.norm(np.cross(shown.placed.positions - np.array(origin) * unit, np.array(direction)), axis=1)
     if misses.min() > shown.character.soles[0].length:  # spares a ray through the whole scene on most mouse moves
         return None
     found = context.scene.ray_cast(context.evaluated_depsgraph_get(), origin, direction)[4]

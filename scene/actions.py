@@ -68,7 +68,7 @@ def animated_paths(rig: Any, except_for: Any = None) -> set[str]:
 
 
 def new_action(name: str, owner: Any) -> Any:
-    action = bpy.data.actions.new(name)
+    action: Any = bpy.data.actions.new(name)
     if _SLOTTED:
         slot = action.slots.new("OBJECT", owner.name)
         action.layers.new("Layer").strips.new(type="KEYFRAME").channelbag(slot, ensure=True)

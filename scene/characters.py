@@ -14,7 +14,6 @@ from .settings import FORMAT_VERSION, LIMITS, require_known_format
 from .skin import read_skin
 from .space import metres_per_unit
 
-
 GROUPS = {"bones": ROLES, "masses": MASS_PARTS, "limits": tuple(LIMITS)}
 
 
@@ -24,7 +23,7 @@ def stored(rig: Any) -> dict[str, dict[str, Any]]:
 
 
 def _corrections(rig: Any) -> dict[str, dict[str, Any]]:
-    """What the animator has changed. The rest is estimated afresh, so it follows a rig that is resized or remodelled."""
+    """What the animator has changed. The rest is estimated afresh, so it follows changes to the rig."""
     found = json.loads(rig.footwork.found or "{}")
     return {
         key: {name: value for name, value in values.items() if value and value != found.get(key, {}).get(name)}

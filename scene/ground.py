@@ -38,7 +38,8 @@ def read_terrain(scene: Any) -> Terrain:
     points: list[Array] = []
     triangles: list[Array] = []
     vertex_count = triangle_count = 0
-    for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+    depsgraph: Any = bpy.context.evaluated_depsgraph_get()
+    for instance in depsgraph.object_instances:
         if (instance.parent if instance.is_instance else instance.object).original not in members:
             continue
         mesh = instance.object.data
@@ -66,6 +67,6 @@ def _is_worn(obj: Any) -> bool:
 def point_on_ground(terrain: Terrain, origin: Array, direction: Array) -> Array | None:
     """Where a ray from the eye meets the ground."""
     if isinstance(terrain, MeshTerrain):
-        hit = terrain.tree.ray_cast(Vector(origin), Vector(direction))[0]
+        hit = terrain.tree.ray_cast(origin.tolist(), direction.tolist())[0]
         return None if hit is None else np.array(hit)
     return origin - direction * origin[2] / direction[2] if origin[2] * direction[2] < -1e-6 else None

@@ -20,7 +20,7 @@ def build_mannequin(context: Any) -> Any:
     for obj in context.selected_objects:
         obj.select_set(False)
     scale = 1 / metres_per_unit(context.scene)
-    rig = bpy.data.objects.new(_NAME, bpy.data.armatures.new(_NAME))
+    rig: Any = bpy.data.objects.new(_NAME, bpy.data.armatures.new(_NAME))
     rig.location, rig.data.display_type = context.scene.cursor.location, "STICK"
     context.collection.objects.link(rig)
     context.view_layer.objects.active = rig

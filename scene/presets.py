@@ -76,7 +76,7 @@ def read(rig: Any, path: Path) -> dict[str, Any]:
 
 
 def _checked(data: Any, key: str, kind: type) -> Any:
-    value = data.get(key) if isinstance(data, dict) else None
+    value: Any = data.get(key) if isinstance(data, dict) else None
     number = kind is float and type(value) in (int, float) and abs(value) < 1e9 and math.isfinite(value)
     if not number and (kind is float or not isinstance(value, kind)):
         raise ValueError(f'"{key}" is missing or of the wrong kind')

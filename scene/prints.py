@@ -54,7 +54,7 @@ def write_prints(rig: Any, scene: Any, character: Character, prints: Prints, obj
     _remove(set(print_objects(rig)) - set(kept))
     shapes = [_shape(character, side, scene) for side in range(2)] if len(prints) > len(kept) else []
     for side in prints.sides[len(kept) :]:
-        obj = bpy.data.objects.new(f"Footprint.{'LR'[side]}", shapes[side])
+        obj: Any = bpy.data.objects.new(f"Footprint.{'LR'[side]}", shapes[side])
         obj.hide_render, obj.color = True, SIDE_COLOURS[side]
         obj.footwork.footprint.is_print = True
         obj.footwork.footprint["side"] = int(side)
@@ -108,9 +108,9 @@ def _remove(objects: set[Any]) -> None:
 
 def _is_shared(rig: Any) -> bool:
     collection = rig.footwork.footprints
+    others: Any = bpy.data.objects
     return any(
-        other != rig and other.type == "ARMATURE" and other.footwork.footprints == collection
-        for other in bpy.data.objects
+        other != rig and other.type == "ARMATURE" and other.footwork.footprints == collection for other in others
     )
 
 

@@ -265,19 +265,27 @@ def require_known_format(version: int) -> None:
         raise FootworkError(f"it was saved by a newer Footwork (format {version}); update Footwork to use it.")
 
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (FootworkBones, FootworkMasses, FootworkLimits, FootworkStyle, FootworkPrint, FootworkObject, FootworkScene)
+_CLASSES: tuple[Any, ...] = (
+    FootworkBones,
+    FootworkMasses,
+    FootworkLimits,
+    FootworkStyle,
+    FootworkPrint,
+    FootworkObject,
+    FootworkScene,
 )
 _OWNERS: dict[Any, type] = {bpy.types.Object: FootworkObject, bpy.types.Scene: FootworkScene}
 
 
 def register() -> None:
-    _register_classes()
+    for each in _CLASSES:
+        bpy.utils.register_class(each)
     for owner, group in _OWNERS.items():
-        owner.footwork = PointerProperty(type=group, name="Footwork", description="Footwork's settings")
+        owner.footwork = _property(PointerProperty, "Footwork", "Footwork's settings", type=group)
 
 
 def unregister() -> None:
     for owner in _OWNERS:
         del owner.footwork
-    _unregister_classes()
+    for each in reversed(_CLASSES):
+        bpy.utils.unregister_class(each)

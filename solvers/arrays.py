@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.ndimage import gaussian_filter1d
 
 Array = NDArray[Any]
 
@@ -46,6 +45,8 @@ def ramp(x: ArrayLike, start: ArrayLike, end: ArrayLike) -> Array:
 
 def smooth(signal: Array, samples: float) -> Array:
     """A Gaussian blur with this deviation. It has no effect past four deviations, which keeps edits local."""
+    from scipy.ndimage import gaussian_filter1d  # the panels load this module, and scipy takes a second to import
+
     return gaussian_filter1d(np.asarray(signal, dtype=float), max(samples, 1e-3), axis=0, mode="nearest")
 
 

@@ -71,7 +71,7 @@ def lint(variables: dict[str, str]) -> None:
     run(["ruff", "format", "--check", "."], variables, ROOT)
     with tempfile.TemporaryDirectory() as folder:
         # mypy takes the package's name from its folder.
-        skipped = shutil.ignore_patterns(".*", "__pycache__", "tests", "build", "dist", "docs", "footwork-demo")
+        skipped = shutil.ignore_patterns(".*", "__pycache__", "tests", "benchmarks", "build", "dist", "footwork-demo")
         shutil.copytree(ROOT, Path(folder) / "footwork", ignore=skipped)
         options = ["--config-file", str(ROOT / "pyproject.toml"), "--cache-dir", str(ROOT / ".mypy_cache")]
         run(["mypy", *options, "-p", "footwork"], variables, Path(folder))

@@ -33,7 +33,11 @@ def build_character(
     stance = neutral_stance(rig, roles, feet, up)
     soles = tuple(
         measure_sole(
-            foot, rig.heads[[shin, ankle, toe if toe >= 0 else ankle]], *stance.turns[[shin, ankle]], sole_offset
+            foot,
+            rig.heads[[shin, ankle, toe if toe >= 0 else ankle]],
+            stance.turns[shin],
+            stance.turns[ankle],
+            sole_offset,
         )
         for foot, (_, shin, ankle, toe) in zip(feet, roles.legs, strict=True)
     )

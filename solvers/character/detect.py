@@ -86,7 +86,7 @@ class _Tree:
                 words = set().union(*(self.meanings[bone] for bone in a))
                 named = bool(words & {"thigh", "shin", "upper_arm", "forearm"})
                 opposite = side_of(self.skeleton.names[a[1]]) * side_of(self.skeleton.names[b[1]]) < 0
-                short, long = sorted(self.reach[[a[0], b[0]]])
+                short, long = np.sort(self.reach[[a[0], b[0]]])
                 if short > (0.4 if named and opposite else 0.85) * long and not self._forks_early(a, b):
                     trust = (1 + named + opposite) * (1 + self.load[a].any()) * (0.2 if "extra" in words else 1)
                     yield _Pair(parent, chains, long * trust)
@@ -119,7 +119,7 @@ class _Tree:
                 score -= 0.15 * ("twist" not in self.meanings[chain[passed]]) + 4 * off_line
         if parts == LEG:
             ankle_bend = angle_between(points[last] - points[middle], points[-1] - points[last])
-            score += 0.3 * min(ankle_bend, 0.5) - 0.3 * angle_between(*np.diff(points[list(places)], axis=0))
+            score += 0.3 * np.minimum(ankle_bend, 0.5) - 0.3 * angle_between(*np.diff(points[list(places)], axis=0))
         elif len(self.children[chain[last]]) > 1:
             score += 0.3  # fingers
         return float(score)

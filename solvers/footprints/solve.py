@@ -25,10 +25,10 @@ from .style import Style
 from .upper_body import Travel, upper_body
 
 _LEAST_RATE = 56.0  # samples per second on a body of reference size: a running contact needs about ten
-_PLANTED_KNEE = np.radians([5, 12])  # at its straightest, walking and running
+_PLANTED_KNEE = np.radians(5), np.radians(12)  # at its straightest, walking and running
 _LANDING_KNEE = np.radians(11)  # more, as the weight changes feet: a straighter knee would snap
 _KEPT_BEND = np.radians(40)
-_SWINGING_KNEE = np.radians([9, 24])
+_SWINGING_KNEE = np.radians(9), np.radians(24)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +50,10 @@ class Walker:
         give = rhythm.give(character.leg, style.weight)
         turns = upper_body(rhythm, self.feet, self.travel, give, character, style)
         self.hips = hip_offsets(character, turns[:, 0])
-        self.bones = np.array([character.stance.lengths(leg) for leg in character.stance.legs]).T
+        thighs, shins = np.array([character.stance.lengths(leg) for leg in character.stance.legs]).T
+        self.bones = thighs, shins
         self.nominal, self.comfort = np.stack([nominal_length(foot, give) for foot in self.feet], axis=-1)
-        self.pressure = sum(foot.pressure_point() * rhythm.load[:, foot.side, None] for foot in self.feet)
+        self.pressure = np.add(*(foot.pressure_point() * rhythm.load[:, foot.side, None] for foot in self.feet))
         self.hinges = np.stack([mix(yaw(foot.heading)[..., 1], turns[:, 0, :, 1], 0.3) for foot in self.feet], axis=1)
 
         height = rhythm.blur(self.nominal.mean(axis=1), 0.15) * 0.97 + character.soles[0].ankle[2]
@@ -127,7 +128,7 @@ class Walker:
     def strained_steps(self) -> dict[int, str]:
         """Contacts that the body cannot keep, even in its best path."""
         lengths = norm(self.ankles - self.motion.root[:, None] - self.hips)
-        too_far = lengths > self.bones.sum(axis=0) + 0.003 * self.character.leg
+        too_far = lengths > np.add(*self.bones) + 0.003 * self.character.leg
         too_low = lengths < span(*self.bones, self.character.limits.knee)
         strained = ((too_far | too_low) & self.rhythm.planted).T
         rows = np.unique(np.concatenate([foot.phase.current[strained[foot.side]] for foot in self.feet]))
@@ -174,7 +175,8 @@ def solve(
     per_side = (
         [foot.floor, foot.normal, 0.8 * foot.clearance, on_uneven_ground(foot, terrain)] for foot in walker.feet
     )
-    floors = Floors(*(np.stack(pair, axis=1)[::between] for pair in zip(*per_side, strict=True)), terrain)
+    points, normals, clearance, uneven = (np.stack(pair, axis=1)[::between] for pair in zip(*per_side, strict=True))
+    floors = Floors(points, normals, clearance, uneven, terrain)
     motion = plant_feet(character, walker.motion.every(between), floors)
     travel = walker.travel
     return Solution(

@@ -51,6 +51,7 @@ def upper_body(
 
     swagger = 1 + 0.35 * max(style.posture, 0) + 0.25 * (style.weight - 1)
     drop = np.interp(np.abs(forward_speed), [0.9, 1.7], [2.5, 4.8]) * _DEGREE * style.weight**0.5 * on_left
+    drop *= mix(1, 0.65, run)
     pelvis = np.stack([-mix(8, 10, run) * _DEGREE * split * swagger, 0.8 * bank + drop, 0.5 * lean])
     shoulders = mix(5, 10, run) * _DEGREE * split * swagger * style.arm_swing**0.5 + 0.25 * look
     waddle = (0.8 + 2.5 * max(style.weight - 1, 0)) * _DEGREE * rhythm.blur(on_left, 0.08)

@@ -65,7 +65,9 @@ def test_the_body_leans_into_a_curve_and_the_head_leads(rig):
     for frame in frames[len(frames) // 3 : 2 * len(frames) // 3]:
         pelvis, head = judge.joints(rig, ["pelvis", "head"], [frame])[0]
         leans.append((pelvis - head)[:2] @ pelvis[:2] / 4 / np.linalg.norm(pelvis - head))
-        turns = [rig.pose.bones[bone].matrix @ rig.data.bones[bone].matrix_local.inverted() for bone in ("pelvis", "head")]
+        turns = [
+            rig.pose.bones[bone].matrix @ rig.data.bones[bone].matrix_local.inverted() for bone in ("pelvis", "head")
+        ]
         leads.append((turns[0].inverted() @ turns[1]).to_euler().z)
     assert np.mean(leans) == pytest.approx(np.sin(np.arctan(3.2**2 / 4 / 9.81)), rel=0.4)
     assert np.mean(leads) > np.radians(8)

@@ -19,7 +19,10 @@ def imported(path):
         elif isinstance(node, ast.ImportFrom) and not node.level:
             yield node.module.split(".")[0]
         elif isinstance(node, ast.ImportFrom):
-            yield "footwork." + [*package[: len(package) - node.level + 1], *(node.module or node.names[0].name).split(".")][0]
+            yield (
+                "footwork."
+                + [*package[: len(package) - node.level + 1], *(node.module or node.names[0].name).split(".")][0]
+            )
 
 
 def imports_of(folder):

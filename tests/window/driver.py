@@ -118,9 +118,8 @@ class User:
 
 def main():
     sys.path.insert(0, str(HERE))
-    import scenarios
-
     import footwork
+    import scenarios
 
     bpy.context.preferences.view.smooth_view = 0
     bpy.context.preferences.view.show_tooltips = False

@@ -4,8 +4,6 @@ import threading
 
 import bpy
 import numpy as np
-from mathutils import Euler
-
 from footwork import api
 from footwork.demo.sets import add_ground, add_prism, stair_profile
 from footwork.panels import diagram, watcher
@@ -13,6 +11,7 @@ from footwork.scene.actions import curves_of
 from footwork.scene.curves import add_curve
 from footwork.scene.jobs import Running
 from footwork.scene.prints import read_prints
+from mathutils import Euler
 
 
 def rig():
@@ -70,7 +69,18 @@ def click_and_edit(user):
         bpy.ops.ed.undo_push(message="Set")
     yield from user.look((3.4, -0.4, 0.4), 7.5, Euler((1.05, 0, -0.5)))
     yield from user.click_button("place_footprints", across=0.7)
-    clicks = [(0.5, 0), (1.15, 0), (1.65, 0.17), (1.93, 0.34), (2.35, 0.51), "R", (3.1, 0.51), (4.1, 0.51), "J", (5.5, 0.51)]
+    clicks = [
+        (0.5, 0),
+        (1.15, 0),
+        (1.65, 0.17),
+        (1.93, 0.34),
+        (2.35, 0.51),
+        "R",
+        (3.1, 0.51),
+        (4.1, 0.51),
+        "J",
+        (5.5, 0.51),
+    ]
     for count, click in enumerate(clicks):
         if isinstance(click, str):
             yield from user.press(click)
@@ -143,7 +153,9 @@ def interrupt_a_bake(user):
         return not Running.active and threading.active_count() == 1 and not len(user.window.modal_operators)
 
     with user.context():
-        api.footprints_from_curve(api.add_character(), add_curve("Far", np.array([(0, 0, 0), (0, -900, 0)]), bpy.context.scene))
+        api.footprints_from_curve(
+            api.add_character(), add_curve("Far", np.array([(0, 0, 0), (0, -900, 0)]), bpy.context.scene)
+        )
         bpy.ops.ed.undo_push(message="Prints")
     yield from start()
     yield from user.press("ESC")
