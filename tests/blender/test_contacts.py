@@ -8,14 +8,7 @@ from support import judge, rigs, stage
 
 
 def walk_over(rig, names, terrain, depth=None, **options):
-    character = api.setup_character(rig)
-    size, foot = character.size, character.soles[0].length
-    if terrain == "level":
-        ground, length = [], 3 * size
-    elif terrain == "slope":
-        ground, length = stage.slope(size)
-    else:
-        ground, length = stage.stairs(size, depth or max(0.28 * size, 1.1 * foot), count=4)
+    ground, length = stage.terrain(terrain, api.setup_character(rig), depth)
     take = judge.record(rig, names, stage.walk(length, **options))
     return take, judge.assert_planted(take, ground, walking="gait" not in options)
 

@@ -117,6 +117,14 @@ def stairs(size, depth, count=5, down=True):
     return [add_ground(add_prism("Stairs", profile, 3 * size))], far
 
 
+def terrain(kind, character, depth=None):
+    """Level ground, a slope or stairs, sized to the character. Returns the ground and the length to walk."""
+    size = character.size
+    if kind == "stairs":
+        return stairs(size, depth or max(0.28 * size, 1.1 * character.soles[0].length), count=4)
+    return slope(size) if kind == "slope" else ([], 3 * size)
+
+
 def prints_of(rig):
     """The prints in order of landing, and their objects."""
     bpy.context.view_layer.update()
