@@ -1,4 +1,4 @@
-"""Speed of the footprint solver on human-female: python tools/dev.py run python benchmarks/footprints.py"""
+"""Speed of the footprint solver on human-female: python tools/dev.py bench footprints"""
 
 import tracemalloc
 from typing import Any

@@ -1,4 +1,4 @@
-"""Contact and gait figures on the sample rigs: python tools/dev.py run python benchmarks/quality.py"""
+"""Contact and gait figures on the sample rigs: python tools/dev.py bench quality"""
 
 import numpy as np
 from common import row, run

@@ -7,19 +7,12 @@ from typing import Any
 from ..solvers.character.build import build_character
 from ..solvers.character.detect import detect_roles
 from ..solvers.character.model import Character
-from ..solvers.character.roles import MASS_PARTS, ROLES, Roles
+from ..solvers.character.roles import Roles
 from ..solvers.errors import FootworkError, NotABipedError
 from .rig import read_placement, read_skeleton
-from .settings import FORMAT_VERSION, LIMITS, require_known_format
+from .settings import FORMAT_VERSION, LIMITS, require_known_format, stored
 from .skin import read_skin
 from .space import metres_per_unit
-
-GROUPS = {"bones": ROLES, "masses": MASS_PARTS, "limits": tuple(LIMITS)}
-
-
-def stored(rig: Any) -> dict[str, dict[str, Any]]:
-    """The bones, masses and limits that the panel shows."""
-    return {key: {name: getattr(getattr(rig.footwork, key), name) for name in names} for key, names in GROUPS.items()}
 
 
 def _corrections(rig: Any) -> dict[str, dict[str, Any]]:

@@ -9,8 +9,7 @@ import bpy
 
 from ..solvers.character.names import without_prefix
 from ..solvers.errors import FootworkError
-from .characters import GROUPS, stored
-from .settings import FORMAT_VERSION, require_known_format
+from .settings import FORMAT_VERSION, GROUPS, require_known_format, stored
 
 _MAX_BYTES = 1_000_000
 _SINGLES = {"flip_facing": bool, "sole_offset": float}

@@ -256,6 +256,14 @@ class FootworkScene(bpy.types.PropertyGroup):
     show_timing: _property(BoolProperty, "Timing", "Show the contact diagram in the viewport", default=True)
 
 
+GROUPS = {"bones": ROLES, "masses": MASS_PARTS, "limits": tuple(LIMITS)}
+
+
+def stored(rig: Any) -> dict[str, dict[str, Any]]:
+    """The bones, masses and limits that the panel shows."""
+    return {key: {name: getattr(getattr(rig.footwork, key), name) for name in names} for key, names in GROUPS.items()}
+
+
 def style_of(rig: Any) -> Style:
     return Style(**{field.name: getattr(rig.footwork.style, field.name) for field in fields(Style)})
 

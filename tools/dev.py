@@ -4,7 +4,8 @@
     python tools/dev.py test            the tests; further arguments go to pytest
     python tools/dev.py zip             the extension, into dist/
     python tools/dev.py lint            ruff and mypy
-    python tools/dev.py run COMMAND     anything else, such as: run python benchmarks/footprints.py
+    python tools/dev.py bench NAME      benchmarks/NAME.py, with the peers that it is measured against
+    python tools/dev.py run COMMAND     anything else
 
 FOOTWORK_PYTHON=3.13 chooses Blender 5.2 instead of 4.5.
 """
@@ -45,15 +46,16 @@ def interpreter(version: str) -> str:
     return str(next(iter(sorted(pyenv.glob(f"versions/{version}.*/bin/python"))), version))
 
 
-def prepare(version: str) -> dict[str, str]:
+def prepare(version: str, with_peers: bool) -> dict[str, str]:
     """Returns the variables that put the environment first on the path."""
-    uv, home = find_uv(), ROOT / f".venv-{version}"
+    uv, home = find_uv(), ROOT / f".venv-{version}{'-bench' * with_peers}"
     variables = {**os.environ, "UV_PROJECT_ENVIRONMENT": str(home)}
     wanted = (ROOT / "uv.lock").read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
     stamp = home / "synced"  # uv would reinstall bpy on every run
     if not stamp.exists() or stamp.read_bytes() != wanted:
         print(f"Installing Blender and the other packages for Python {version}", file=sys.stderr)
         sync = [uv, "sync", "--quiet", "--locked", "--python", interpreter(version)]
+        sync += ["--group", "benchmarks"] * with_peers
         subprocess.run(sync, cwd=ROOT, env=variables, check=True)
         stamp.write_bytes(wanted)
     variables["PATH"] = os.pathsep.join([str(home / BIN), os.environ.get("PATH", ""), str(Path(uv).parent)])
@@ -79,12 +81,14 @@ def lint(variables: dict[str, str]) -> None:
 
 def main() -> None:
     task, arguments = "".join(sys.argv[1:2]), sys.argv[2:]
-    if task not in (*TASKS, "lint") or (task == "run" and not arguments):
+    if task not in (*TASKS, "lint", "bench") or (task in ("run", "bench") and not arguments):
         sys.exit(__doc__)
     try:
-        variables = prepare(os.environ.get("FOOTWORK_PYTHON", "3.11"))
+        variables = prepare(os.environ.get("FOOTWORK_PYTHON", "3.11"), with_peers=task == "bench")
         if task == "lint":
             lint(variables)
+        elif task == "bench":
+            run(["python", str(ROOT / "benchmarks" / f"{arguments[0]}.py")], variables)
         else:
             run(TASKS[task] + arguments, variables, ROOT if task == "test" else None)
     except subprocess.CalledProcessError as error:

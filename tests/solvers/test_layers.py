@@ -35,6 +35,11 @@ def test_solvers_know_nothing_of_blender():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+def test_enabling_loads_no_scipy():
+    script = "import os, sys, bpy, footwork; footwork.register(); os._exit('scipy' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_nothing_below_imports_the_interface():
     assert not (imports_of("scene") | imports_of("api")) & {"footwork.operators", "footwork.panels", "footwork.demo"}
 
