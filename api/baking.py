@@ -10,11 +10,12 @@ from ..scene.channels import Keyer, Keys
 from ..scene.ground import read_terrain
 from ..scene.jobs import Job, Progress
 from ..scene.lookup import find_again
+from ..scene.prints import write_times
 from ..scene.sequence import read_sequence
 from ..scene.settings import frame_rate, style_of
 from ..scene.verify import require_feet_land, without_stretch
 from ..solvers.errors import FootworkError
-from ..solvers.footprints.checks import find_problems
+from ..solvers.footprints.checks import find_hops, find_problems
 from ..solvers.footprints.solve import solve
 from .common import about, current_scene, measured
 
@@ -40,7 +41,7 @@ def bake_job(rig: Any, frame_start: int | None = None) -> Job:
     if frame_start is None:
         is_fixed = any(obj.footwork.footprint.is_fixed for obj in sequence.objects)
         frame_start = settings.start_frame if is_fixed else scene.frame_current
-    first, prints = frame_start, sequence.prints
+    first, prints, names = frame_start, sequence.prints, [obj.name for obj in sequence.objects]
 
     def compute(progress: Progress) -> Keys:
         with about(name):
@@ -62,10 +63,12 @@ def bake_job(rig: Any, frame_start: int | None = None) -> Job:
         action = bakes.build_action(rig, keys.channels, first, keys.frame_count)
         bakes.attach(rig, action)
         characters.remember(rig, character)
+        rig.footwork.is_kept = False
+        write_times(prints, [scene.objects.get(name) for name in names])
         last = first + keys.frame_count - 1
         rig.footwork.start_frame, scene.frame_end = first, max(scene.frame_end, last)
         scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-        return Bake(action, first, last, keys.notes)
+        return Bake(action, first, last, keys.notes + find_hops(prints))
 
     return Job(f"Baking {name}", compute, finish)
 
@@ -82,4 +85,5 @@ def bake_footprints(rig: Any, frame_start: int | None = None) -> Bake:
 
 def keep_bake(rig: Any) -> None:
     """Makes the last bake the animator's own, so that the next one is added and does not replace it."""
+    rig.footwork.is_kept |= rig.footwork.bake is not None
     rig.footwork.bake = None

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ..scene import characters
+from ..scene.bakes import last_bake
 from ..scene.prints import write_prints
+from ..scene.sequence import ordered_prints
 from ..scene.space import metres_per_unit
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
@@ -43,12 +46,21 @@ def measured(rig: Any) -> Character:
 
 
 def store_prints(rig: Any, character: Character, prints: Prints, objects: list[Any]) -> list[Any]:
-    if not objects:
+    if not objects and last_bake(rig) is None:
         rig.footwork.start_frame = current_scene().frame_current
+    rig.footwork.is_kept = False
     characters.remember(rig, character)
     written = write_prints(rig, bpy.context.scene, character, prints, objects)
     view_layer().update()
     return written
+
+
+def prints_to_continue(rig: Any, character: Character) -> tuple[Prints, list[Any]]:
+    """Steps that a kept bake has taken are not taken again: only its last stance stays, with no objects to reuse."""
+    prints, objects = ordered_prints(rig, bpy.context.scene, character)
+    if not rig.footwork.is_kept:
+        return prints, objects
+    return replace(prints.take(sorted(prints.last_pair)), land=np.zeros(2), lift=np.ones(2)), []
 
 
 def standing_place(rig: Any, character: Character) -> tuple[Any, float]:

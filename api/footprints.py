@@ -13,7 +13,6 @@ from ..scene.ground import read_terrain
 from ..scene.lookup import print_objects
 from ..scene.prints import clear_prints, read_prints
 from ..scene.sampling import sample_bones
-from ..scene.sequence import ordered_prints
 from ..scene.settings import frame_rate, style_of
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
@@ -23,7 +22,7 @@ from ..solvers.footprints.pace import natural_paces
 from ..solvers.footprints.prints import MAX_FRAMES, Gait
 from ..solvers.footprints.snapping import snap
 from ..solvers.rotations import yaw
-from .common import about, current_scene, measured, standing_place, store_prints, view_layer
+from .common import about, current_scene, measured, prints_to_continue, standing_place, store_prints, view_layer
 
 
 def add_path(rig: Any) -> Any:
@@ -52,7 +51,7 @@ def footprints_from_curve(
     with about(rig.name):
         terrain = read_terrain(scene)
         paces = natural_paces(character, style_of(rig), Gait[gait], speed)
-        after, objects = ordered_prints(rig, scene, character) if append and print_objects(rig) else (None, [])
+        after, objects = prints_to_continue(rig, character) if append and print_objects(rig) else (None, [])
     with about(curve.name):
         prints = layout.along_path(
             read_path(curve, scene), character, terrain, paces, Gait[gait], layout.Facing[facing], after
@@ -66,7 +65,7 @@ def footprints_from_curve(
         if obj.footwork.footprint.side == ("LEFT", "RIGHT")[side]
     ]
     written = store_prints(rig, character, prints, reused)
-    settings.laid = "" if objects else json.dumps([gait, speed, facing, _fingerprint(rig)])
+    settings.laid = "" if after is not None else json.dumps([gait, speed, facing, _fingerprint(rig)])
     return written
 
 

@@ -16,7 +16,7 @@ from ..solvers.footprints import layout, timing
 from ..solvers.footprints.pace import standing_width
 from ..solvers.footprints.prints import Gait, Prints
 from ..solvers.footprints.snapping import snap
-from .common import about, measured, standing_place, store_prints
+from .common import about, measured, prints_to_continue, standing_place, store_prints
 
 
 class Placer:
@@ -65,7 +65,7 @@ class Placer:
         character = self._character
         with about(rig.name):
             if print_objects(rig):
-                prints, objects = ordered_prints(rig, bpy.context.scene, character)
+                prints, objects = prints_to_continue(rig, character)
             else:
                 prints, objects = layout.standing_pair(*standing_place(rig, character), standing_width(character)), []
             prints = snap(prints, character, self._terrain)[0]
@@ -74,7 +74,7 @@ class Placer:
                 return []
             if unsupported.any():
                 raise FootworkError("there is no foothold at that place; choose a spot on the ground.")
-        self._history.append(prints if objects else None)
+        self._history.append(prints if print_objects(rig) else None)
         extended = timing.extend(prints, added, character, paces_of(rig, character))
         return store_prints(rig, character, extended, objects)[len(prints) :]
 

@@ -111,6 +111,10 @@ class FOOTWORK_OT_drag_timing(RigOperator):
         if stretch:  # a contact keeps at least a frame
             seconds = stretch * max(stretch * seconds, min(1 / rate - own_contact, 0))
         edge = own_land + own_contact * (not self.moves_landing)
+        if self.moves_landing and seconds > 0:  # the foot waits on the ground, not in the air
+            side = self._footprint.footwork.footprint.side
+            lifts = (sum(times) for obj, times in self._before.items() if obj.footwork.footprint.side == side)
+            edge = max((lift - 1e-4 for lift in lifts if lift < own_land), default=edge)
         for obj, (land, contact) in self._before.items():
             if obj == self._footprint:
                 moves = self.moves_landing, self.moves_lift or self.ripple

@@ -87,7 +87,9 @@ def attach(rig: Any, action: Any) -> None:
         _push_down(data)
     below = any(not _is_layer(user) for user in actions.players(rig) if user.action != old and user != data)
     extrapolation = "NOTHING" if below or (earlier and not as_strip) else "HOLD"
-    if extrapolation == "NOTHING":
+    if extrapolation == "NOTHING" and _earlier_end(rig, old) <= _record(action)["frames"][1]:
+        extrapolation = "HOLD_FORWARD"  # or the character would snap back to where that left it
+    if extrapolation != "HOLD":
         kept = set(_record(old)["paths"]) - {"location", "rotation_euler", "rotation_quaternion"} if old else set()
         _hold_unkeyed_poses(rig, set(_record(action)["paths"]) - earlier - kept)
 
@@ -109,6 +111,12 @@ def attach(rig: Any, action: Any) -> None:
         name, action.use_fake_user = old.name, old.use_fake_user
         bpy.data.actions.remove(old)
         action.name = name
+
+
+def _earlier_end(rig: Any, old: Any) -> float:
+    """The last frame of the animation under a bake."""
+    strips = (user for user in actions.players(rig) if user != rig.animation_data and user.action != old)
+    return max((strip.frame_end for strip in strips if not _is_layer(strip)), default=-np.inf)
 
 
 def _is_layer(strip: Any) -> bool:

@@ -14,6 +14,7 @@ from .lookup import is_print
 from .space import in_metres, read_array, transform
 
 MAX_TRIANGLES = 5_000_000
+_ASIDE = (3.1e-6, 7.3e-6, 0)  # a hair off round numbers, where rays slip between triangles that share an edge
 
 
 class MeshTerrain:
@@ -24,9 +25,18 @@ class MeshTerrain:
 
     def heights(self, points: Array) -> Array:
         cast, down = self.tree.ray_cast, Vector((0, 0, -1))
-        # A hair off round numbers, where rays slip between triangles that share an edge.
-        hits = (cast(point, down)[0] for point in (points.reshape(-1, 3) + (3.1e-6, 7.3e-6, 0)).tolist())
+        hits = (cast(point, down)[0] for point in (points.reshape(-1, 3) + _ASIDE).tolist())
         return np.reshape([hit.z if hit is not None else -np.inf for hit in hits], points.shape[:-1])
+
+    def tops(self, points: Array) -> Array:
+        def top(point: list[float]) -> float:
+            below, normal = self.tree.ray_cast(point, (0, 0, -1))[:2]
+            if below is None or normal.z > 0:
+                return -np.inf if below is None else below.z
+            above, normal = self.tree.ray_cast(point, (0, 0, 1))[:2]
+            return above.z if above is not None and normal.z > 0 else below.z
+
+        return np.reshape(list(map(top, (points.reshape(-1, 3) + _ASIDE).tolist())), points.shape[:-1])
 
 
 def read_terrain(scene: Any) -> Terrain:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..solvers.arrays import Array
+from ..solvers.arrays import Array, norm
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.checks import find_problems
@@ -17,7 +17,7 @@ from ..solvers.terrain import Terrain
 from . import presets
 from .characters import read_character
 from .ground import read_terrain
-from .prints import write_places
+from .prints import write_places, write_times
 from .sequence import ordered_prints
 from .settings import frame_rate, style_of
 from .skin import skinned_meshes
@@ -87,6 +87,9 @@ class Live:
         )
         moved = np.flatnonzero(_changed_rows(placed, prints) & ~unsupported)
         self.is_waiting = busy and bool(len(moved))
+        # A duplicate gets its own time once it has left the print that it was copied from.
+        if not busy and (norm(prints.positions - prints.positions[prints.previous]) > 0.01).all():
+            write_times(prints, objects)
         if not busy and len(moved):
             write_places(scene, prints.take(moved), [objects[row] for row in moved])
 

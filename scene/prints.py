@@ -62,11 +62,19 @@ def write_prints(rig: Any, scene: Any, character: Character, prints: Prints, obj
         kept.append(obj)
     bpy.data.batch_remove([shape for shape in shapes if not shape.users])
     write_places(scene, prints, kept)
-    for obj, gait, land, lift in zip(kept, prints.gaits, prints.land, prints.lift, strict=True):
-        settings = obj.footwork.footprint
-        if abs(settings.land - land) + abs(settings.contact - (lift - land)) > 1e-6 or Gait[settings.gait] != gait:
-            settings.land, settings.contact, settings.gait = land, lift - land, Gait(gait).name
+    write_times(prints, kept)
     return kept
+
+
+def write_times(prints: Prints, objects: list[Any]) -> None:
+    """A fixed landing that has had to move is fixed no longer. None stands for a print that is gone."""
+    for obj, gait, land, lift in zip(objects, prints.gaits, prints.land, prints.lift, strict=True):
+        if obj is None:
+            continue
+        settings = obj.footwork.footprint
+        if abs(settings.land - land) + abs(settings.contact - (lift - land)) > 1e-5 or Gait[settings.gait] != gait:
+            settings.is_fixed &= bool(abs(settings.land - land) < 1e-3)
+            settings.land, settings.contact, settings.gait = land, lift - land, Gait(gait).name
 
 
 def write_places(scene: Any, prints: Prints, objects: list[Any]) -> None:

@@ -10,7 +10,7 @@ from ..solvers.footprints.checks import require_sequence
 from ..solvers.footprints.pace import Paces, natural_paces
 from ..solvers.footprints.prints import Gait, Prints
 from ..solvers.footprints.snapping import snap
-from ..solvers.footprints.timing import place_copies
+from ..solvers.footprints.timing import land_at, place_copies
 from ..solvers.terrain import Terrain
 from .prints import read_prints
 from .settings import style_of
@@ -32,11 +32,17 @@ def paces_of(rig: Any, character: Character) -> Paces:
 
 
 def ordered_prints(rig: Any, scene: Any, character: Character) -> tuple[Prints, list[Any]]:
-    """With duplicated prints given their turn."""
+    """With duplicated prints given their turn. The steps before a fixed landing hurry to make room for them."""
     prints, objects = read_prints(rig, scene)
     require_sequence(prints)
-    prints, order = place_copies(prints, character, paces_of(rig, character))
-    return prints, [objects[row] for row in order]
+    placed, order = place_copies(prints, character, paces_of(rig, character))
+    objects, last = [objects[row] for row in order], -1
+    if placed is not prints:
+        originals = prints.land - prints.land[prints.previous] > 1e-5
+        for row, old in enumerate(order):
+            if objects[row].footwork.footprint.is_fixed and originals[old]:
+                placed, last = land_at(placed, row, prints.land[old], last), row
+    return placed, objects
 
 
 def read_sequence(rig: Any, scene: Any, character: Character, terrain: Terrain) -> Sequence:

@@ -41,6 +41,9 @@ LIMITS = {
     "shoulder_swing": "How far the arm swings forward or back",
     "spine_twist": "How far the chest turns against the pelvis",
     "neck_turn": "How far the head turns to lead the body",
+    "split": "How far one thigh goes ahead of the other",
+    "straddle": "How far the thighs spread sideways",
+    "fold": "How far a lifted thigh and a bent lower back close on each other",
 }
 
 
@@ -241,6 +244,7 @@ class FootworkObject(bpy.types.PropertyGroup):
         precision=3,
     )
     bake: _property(PointerProperty, "Bake", "The action that the next bake replaces", type=bpy.types.Action)
+    is_kept: _property(BoolProperty, "Is Kept", "The bake of these prints has been kept, so new steps follow it")
     home: _property(FloatVectorProperty, "Home", "The object's transform before a bake keyed it", size=16)
     goal: _property(PointerProperty, "Goal", "The object that this character travels to", type=bpy.types.Object)
 

@@ -12,9 +12,15 @@ class Terrain(Protocol):
         """The height of the first surface below each (..., xyz) point, or -inf where there is none."""
         ...
 
+    def tops(self, points: Array) -> Array:
+        """The same, but a point inside a solid gets the top of that solid."""
+        ...
+
 
 class FlatGround:
     """The plane z = 0, which catches points below it too."""
 
     def heights(self, points: Array) -> Array:
         return np.zeros(points.shape[:-1])
+
+    tops = heights

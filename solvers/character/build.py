@@ -42,7 +42,7 @@ def build_character(
         for foot, (_, shin, ankle, toe) in zip(feet, roles.legs, strict=True)
     )
     flesh = Flesh(stance, skin)
-    return Character(stance, soles, *flesh.masses(), flesh.limits(), flesh.arm_spread())
+    return Character(stance, soles, *flesh.masses(), flesh.girths(), flesh.limits(), flesh.arm_spread())
 
 
 def _facing_clue(rig: Skeleton, roles: Roles, feet: list[RestFoot]) -> Array:

@@ -65,6 +65,18 @@ class Flesh:
         cloud = self.clouds[part] - self.pivots[part]
         return float(np.median(norm(cloud[:, :2]))) if len(cloud) else 0.05 * self.leg
 
+    def girths(self) -> Array:
+        """Half the depth and width of each part. A part with little skin gets a person's."""
+        typical = {"trunk": (0.125, 0.165), "head": (0.11, 0.09), "thigh": (0.085, 0.085), "hand": (0.05, 0.025)}
+        return np.array(
+            [
+                np.ptp(np.percentile(cloud[:, :2], (4, 96), axis=0), axis=0) / 2
+                if len(cloud) > 12
+                else np.multiply(typical.get(kind, (0.05, 0.05)), self.leg)
+                for kind, cloud in zip(self.stance.figure.names, self.clouds, strict=True)
+            ]
+        )
+
     def limits(self) -> Limits:
         """Thick limbs fold less far than thin ones."""
 

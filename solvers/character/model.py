@@ -25,6 +25,9 @@ class Limits:
     shoulder_swing: float = np.radians(120)
     spine_twist: float = np.radians(40)
     neck_turn: float = np.radians(65)
+    split: float = np.radians(130)  # one thigh ahead of the other
+    straddle: float = np.radians(115)  # between the thighs, sideways
+    fold: float = np.radians(135)  # a thigh's lift and the lowest spine joint's bend, together
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +67,7 @@ class Character:
     soles: tuple[Sole, ...]
     masses: Array  # (part), in kilograms
     centres: Array  # (part, xyz): each part's centre of mass, from its head
+    girths: Array  # (part, xy): about half of each part's depth and width
     limits: Limits
     arm_spread: float  # how far the arms must hang from vertical to clear the hips
 

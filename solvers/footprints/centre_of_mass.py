@@ -15,6 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import solveh_banded
+from scipy.ndimage import maximum_filter1d
 from scipy.special import expit
 
 from ..arrays import GRAVITY, UP, Array, dot, norm
@@ -23,6 +24,7 @@ _ROUNDING = 0.05  # the norm is rounded off below this, so that it has a slope a
 _FLIGHT = 200.0  # on the ground, ankles and arms can make up for a small error; in the air nothing can
 _COMFORT = 450.0
 _REACH, _REACH_ONSET = 1e5, 0.0012
+_DAMPING = 150.0
 _JERK = 0.004
 _GUIDE, _END_GUIDE, _END_REST = 2.0, 200.0, 1e6
 _THIRD_DIFFERENCE = np.array([-1.0, 3.0, -3.0, 1.0])
@@ -70,12 +72,16 @@ def energy(path: Array, support: Support) -> float:
 
 def optimise(path: Array, support: Support, iterations: int) -> Array:
     """A fixed number of steps, with no global line search, so that distant prints cannot affect each other."""
+    damping, width = np.zeros(len(path)), 2 * round(1.0 / support.step) + 1
     for _ in range(iterations):
-        path = path + support.leg * _newton_step(path, support)
+        step = _newton_step(path, support, damping)
+        path = path + support.leg * step
+        # A long jump can make the steps overshoot, so the path is held back wherever it has just moved far.
+        damping = 0.6 * damping + _DAMPING * maximum_filter1d(dot(step, step), width)
     return path
 
 
-def _newton_step(path: Array, support: Support) -> Array:
+def _newton_step(path: Array, support: Support, damping: Array) -> Array:
     count, leg, step = len(path), support.leg, support.step
     blocks = np.zeros((4, count, 3, 3))  # blocks[k, t] couples sample t + k with sample t
     scalars = np.zeros((4, count))  # the same, for multiples of the identity
@@ -121,7 +127,7 @@ def _newton_step(path: Array, support: Support) -> Array:
 
     bands = np.zeros((10, count, 3))
     bands[::3] = scalars[..., None]
-    bands[0] += 1e-6
+    bands[0] += 1e-6 + damping[:, None]
     for k, a, b in np.ndindex(3, 3, 3):
         if 3 * k + a >= b:
             bands[3 * k + a - b, :, b] += blocks[k, :, a, b]

@@ -9,10 +9,11 @@ from ..character.model import Character
 from ..character.roles import SIDES
 from ..errors import FootworkError
 from ..rotations import wrap
-from .prints import MAX_PRINTS, Prints
+from .prints import MAX_PRINTS, Gait, Prints
 
 # On a body of reference size, and a little past what athletes do.
-_LAUNCH_SPEED = 5.0
+_LAUNCH_SPEED = 4.4, 5.0  # off one foot, and off two
+_STANDING_JUMP = 3.6  # metres
 _LANDING_SPEED = 9.0
 _GROUND_SPEED = 11.0
 _SWING_SPEED = 15.0
@@ -41,6 +42,39 @@ def find_problems(prints: Prints, character: Character, unsupported: Array) -> d
         for row in map(int, np.flatnonzero(rows)):
             problems.setdefault(row, sentence(row))
     return dict(sorted(problems.items()))
+
+
+def strain_problems(prints: Prints, times: Array, strained: Array) -> dict[int, str]:
+    """For the (sample, side) contacts that the legs cannot keep. Near a flight, its landing gets the blame."""
+    rows: set[int] = set()
+    for side, when in enumerate(strained.T):
+        own = prints.of_side(side)
+        rows.update(own[np.searchsorted(prints.held_from[own], times[when] + 1e-5, side="right") - 1].tolist())
+    problems, flown = {}, np.flatnonzero(prints.flight_before)
+    for row in sorted(rows):
+        landings = flown[np.abs(flown - row - 0.5) < 2]
+        if len(landings):
+            row = int(landings[prints.flight_before[landings].argmax()])
+            distance = norm(prints.positions[row] - prints.positions[row - 1])
+            problems[row] = (
+                f"step {row + 1} is {distance:.2f} m from step {row}, farther than this body can jump from there; "
+                "move it closer, add the missing steps, or run up to it."
+            )
+        else:
+            problems[row] = (
+                f"step {row + 1} is beyond what this body's legs can do in that time; "
+                "move it nearer its neighbours or retime it."
+            )
+    return problems
+
+
+def find_hops(prints: Prints) -> list[str]:
+    """A hop that nobody asked for is usually a deleted print."""
+    rows = np.flatnonzero((prints.previous == np.arange(len(prints)) - 1) & (prints.flight_before > 0))
+    return [
+        f"Steps {row} and {row + 1} are both {SIDES[prints.sides[row]]}, so the body hops; add a step if it should not."
+        for row in rows[prints.gaits[rows] == Gait.WALK][:1]
+    ]
 
 
 def _rules(prints: Prints, character: Character, unsupported: Array) -> Iterator[tuple[Array, Callable[[int], str]]]:
@@ -116,8 +150,19 @@ def _rules(prints: Prints, character: Character, unsupported: Array) -> Iterator
         ),
     )
     fall = GRAVITY * flight / 2
+    off_both = np.abs(prints.lift[other] - prints.lift[previous]) < 0.1 * tempo
+    standing = np.minimum(*((prints.held_until - prints.held_from)[rows] for rows in (other, previous))) > 0.5 * tempo
+    farthest = _STANDING_JUMP * character.size
     yield (
-        (flight > 0) & ((fall + climb > _LAUNCH_SPEED * tempo) | (fall - climb > _LANDING_SPEED * tempo)),
+        (flight > 0) & standing & (norm(leap[:, :2]) + leap[:, 2] > farthest),
+        lambda r: (
+            f"{step(r)} is {norm(leap[r]):.2f} m from {step(pushed_from[r])}, and this body can jump {farthest:.2f} m "
+            "from standing; move it closer or run up to it."
+        ),
+    )
+    launch = np.take(_LAUNCH_SPEED, off_both.astype(int))
+    yield (
+        (flight > 0) & ((fall + climb > launch * tempo) | (fall - climb > _LANDING_SPEED * tempo)),
         lambda r: (
             f"{step(r)} comes after {flight[r]:.2f} s in the air, longer than this body can jump; "
             "move it closer, land it sooner, or add the missing steps."

@@ -34,10 +34,10 @@ def standing_width(character: Character) -> float:
 def natural_paces(character: Character, style: Style, gait: Gait = Gait.WALK, speed: float = 0.0) -> Paces:
     """A `speed` above zero applies to `gait`. The other gaits keep the style's."""
     slowest, fastest = np.multiply(_SPEED_RANGE[gait], character.tempo)
-    if speed and not slowest <= speed <= fastest:
+    if speed and not round(slowest, 2) <= round(speed, 2) <= round(fastest, 2):
         cure = "choose Run" if gait != Gait.RUN and speed > fastest else "use 0 for its natural speed"
         raise FootworkError(
-            f"this body can {gait.name.lower()} at {slowest:.1f} to {fastest:.1f} m/s, not {speed:.3g} m/s; "
+            f"this body can {gait.name.lower()} at {slowest:.2f} to {fastest:.2f} m/s, not {speed:.3g} m/s; "
             f"change the speed or {cure}."
         )
     return {each: _pace(character, style, each, speed if each == gait else 0.0) for each in Gait}

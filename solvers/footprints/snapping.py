@@ -20,7 +20,7 @@ _SAMPLES = 60  # per foot length
 
 def ground_under(points: Array, terrain: Terrain, leg: float) -> Array:
     """The nearest ground that there is room to stand on, so a print dragged into a staircase comes out on top."""
-    heights = terrain.heights(points + STEP_UP * leg * UP)
+    heights = terrain.tops(points + STEP_UP * leg * UP)
     lost = np.flatnonzero(np.isinf(heights))
     heights[lost] = terrain.heights(points[lost] + 1e3 * UP)
     rows = np.flatnonzero(np.isfinite(heights))

@@ -16,6 +16,7 @@ from ..planting import Floors, plant_feet
 from ..rotations import yaw
 from ..terrain import Terrain
 from .centre_of_mass import Support, optimise
+from .checks import strain_problems
 from .clearance import on_uneven_ground
 from .comfort import nominal_length
 from .feet import STANDING_PRESSURE, Foot
@@ -27,6 +28,7 @@ from .upper_body import Travel, upper_body
 _LEAST_RATE = 56.0  # samples per second on a body of reference size: a running contact needs about ten
 _PLANTED_KNEE = np.radians(5), np.radians(12)  # at its straightest, walking and running
 _LANDING_KNEE = np.radians(11)  # more, as the weight changes feet: a straighter knee would snap
+_STRAIN = 0.003  # in legs
 _KEPT_BEND = np.radians(40)
 _SWINGING_KNEE = np.radians(9), np.radians(24)
 
@@ -125,17 +127,12 @@ class Walker:
                 self.motion.root[:] += share[:, None] * (self.centre - self.character.centre_of_mass(self.motion))
                 self.pose_legs()
 
-    def strained_steps(self) -> dict[int, str]:
-        """Contacts that the body cannot keep, even in its best path."""
+    def strained(self) -> Array:
+        """(sample, side): the contacts that the legs cannot keep, even on the best path."""
         lengths = norm(self.ankles - self.motion.root[:, None] - self.hips)
-        too_far = lengths > np.add(*self.bones) + 0.003 * self.character.leg
-        too_low = lengths < span(*self.bones, self.character.limits.knee)
-        strained = ((too_far | too_low) & self.rhythm.planted).T
-        rows = np.unique(np.concatenate([foot.phase.current[strained[foot.side]] for foot in self.feet]))
-        sentence = (
-            "step {} is beyond what this body's legs can do in that time; move it nearer its neighbours or retime it."
-        )
-        return {int(row): sentence.format(row + 1) for row in rows}
+        too_far = lengths > np.add(*self.bones) + _STRAIN * self.character.leg
+        too_low = lengths < span(*self.bones, self.character.limits.knee) - _STRAIN * self.character.leg
+        return (too_far | too_low) & self.rhythm.planted
 
 
 def frame_count(prints: Prints, character: Character, rate: float) -> int:
@@ -179,6 +176,5 @@ def solve(
     floors = Floors(points, normals, clearance, uneven, terrain)
     motion = plant_feet(character, walker.motion.every(between), floors)
     travel = walker.travel
-    return Solution(
-        replace(motion, rate=rate), travel.position[::between], travel.heading[::between], walker.strained_steps()
-    )
+    problems = strain_problems(prints, walker.rhythm.times, walker.strained())
+    return Solution(replace(motion, rate=rate), travel.position[::between], travel.heading[::between], problems)

@@ -26,8 +26,8 @@ PRESETS = {
                    weight=1.4, crouch=0.08, posture=-1.0),
     "SNEAK": Style(speed=0.55, stride=1.05, width=1.1, bounce=0.6, step_height=2.2, lean=0.33, arm_swing=0.5,
                    weight=0.6, crouch=0.85, posture=-0.15),
-    "PROUD": Style(speed=0.95, stride=1.08, width=0.85, bounce=1.3, step_height=1.3, lean=-0.05, arm_swing=1.6,
+    "PROUD": Style(speed=0.85, stride=1.12, width=0.85, bounce=1.4, step_height=1.5, lean=-0.1, arm_swing=1.3,
                    weight=0.95, posture=1.0),
-    "HEAVY": Style(speed=0.7, stride=0.88, width=1.9, bounce=1.4, step_height=1.3, lean=0.04, arm_swing=0.9,
-                   weight=2.0, crouch=0.15, posture=-0.1),
+    "HEAVY": Style(speed=0.65, stride=0.85, width=1.9, bounce=1.7, step_height=1.5, lean=0.16, arm_swing=1.2,
+                   weight=2.3, crouch=0.27, posture=0.1),
 }  # fmt: skip

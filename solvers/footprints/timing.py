@@ -64,6 +64,7 @@ def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array,
     rise = offsets[:, 2]
     stairs = ramp(np.abs(np.einsum("pi,pi->p", offsets, prints.normals)), 0.05 * leg, 0.15 * leg)
     periods, flights = np.zeros(len(prints)), np.zeros(len(prints))
+    speed = 0.0  # of the last jump
     for row in np.flatnonzero(prints.previous >= 0):
         gait, before = Gait(prints.gaits[row]), Gait(prints.gaits[row - 1])
         pace = paces[gait]
@@ -87,7 +88,10 @@ def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array,
         else:
             distance = norm((prints.positions[row] - prints.positions[row - 1])[:2])
             flights[row] = max(0.28 * tempo, np.sqrt(1.5 * distance / GRAVITY), drop_time)
+            # It takes time on the ground to gather a long jump after a short one, or to brake after it.
+            speed, last_speed = distance / flights[row], speed
             hopping = max(pace.period - flights[row], 0.45 * tempo)
+            hopping += 0.6 * tempo * ramp(max(speed, last_speed) / tempo, 2.7, 3.6)
             periods[row] = flights[row] + {Gait.WALK: 0.45 * tempo, Gait.RUN: 0.24 * tempo, Gait.JUMP: hopping}[before]
     return periods, flights
 

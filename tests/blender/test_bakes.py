@@ -128,6 +128,31 @@ def test_a_kept_bake_plays_before_the_next(rig, scene):
     assert judge.farthest(judge.joints(rig, PLAIN_NAMES, later[:1]), before[-1]) < 0.05
 
 
+def test_continuing_a_kept_bake_takes_only_the_new_steps(rig, scene):
+    frames = stage.walk(3)
+    footwork.keep_bake()
+    scene.frame_set(frames[-1])
+    footwork.footprints_from_curve(curve=stage.poly_curve([(3, 0), (5, 0), (5, 2)], "On").name, append=True)
+    later = stage.bake()
+    pelvis = judge.joints(rig, ["pelvis"], range(1, later[-1] + 30))[:, 0]
+    assert np.abs(np.diff(pelvis, axis=0)).max() < 0.08 and pelvis[-1, 1] > 1.9
+
+
+def test_the_end_of_a_bake_holds_once_the_earlier_animation_is_over(rig):
+    rigs.key_pose(rig, "chest", "rotation_quaternion", {-20: (1, 0, 0, 0), 10: (0.9, 0.3, 0, 0)})
+    before = judge.joints(rig, PLAIN_NAMES, [-5, 1])[:1]
+    frames = stage.walk(3)
+    assert judge.farthest(*judge.joints(rig, PLAIN_NAMES, [frames[-1], frames[-1] + 50])) < 1e-5
+    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, [-5]), before) < 1e-5
+
+
+def test_laying_again_after_scrubbing_keeps_the_start(rig, scene):
+    stage.walk(3)
+    scene.frame_set(84)
+    footwork.footprints_from_curve(curve="Path")
+    assert stage.bake(keep_start=True)[0] == 1
+
+
 @pytest.mark.skipif(bpy.app.version < (4, 4, 0), reason="actions have no slots")
 def test_the_second_slot_of_an_action_is_the_one_that_is_read_and_kept(rig, scene, reopen):
     frames = stage.walk(3)

@@ -62,3 +62,18 @@ def test_ground_is_read_with_its_modifiers_and_instances(rig, scene):
     instancer.instance_type, instancer.instance_collection, instancer.location.z = "COLLECTION", source, 0.2
     stage.walk(4)
     assert np.allclose(stage.prints_of(rig)[0].positions[:, 2], 0.5, atol=1e-4)
+
+
+@pytest.mark.parametrize("distance", [2.8, 3.2, 3.5])
+def test_a_long_standing_jump_lands_feet_first(rig, distance):
+    bpy.ops.footwork.add_footprint(location=(0, -distance, 0), gait="JUMP")
+    judge.assert_planted(judge.record(rig, stage.PLAIN_NAMES, stage.bake()), walking=False)
+    landing = stage.prints_of(rig)[1][-1].footwork.footprint.land_frame
+    foot, pelvis = judge.joints(rig, ["foot.L", "pelvis"], [landing])[0]
+    assert foot[1] < pelvis[1] - 0.15
+
+
+def test_a_flat_curve_inside_a_block_leads_over_its_top(rig):
+    stage.add_ground(stage.add_prism("Block", np.array([(-2, 0), (-2, 1.6), (8, 1.6)]), 3))
+    stage.walk(3)
+    assert np.allclose(stage.prints_of(rig)[0].positions[:, 2], 1.6, atol=1e-4)

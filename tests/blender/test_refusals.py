@@ -3,6 +3,8 @@
 import bpy
 import numpy as np
 import pytest
+from footwork import api
+from footwork.scene.live import Live
 from support import rigs, stage
 from support.judge import refused
 
@@ -43,6 +45,24 @@ def test_a_walk_at_running_speed(rig):
     curve = stage.poly_curve([(0, 0), (9, 0)])
     with refused("can walk at .* not 5 m/s.*choose Run"):
         footwork.footprints_from_curve(curve=curve.name, speed=5)
+
+
+def test_a_jump_too_long_is_red_and_names_its_landing(rig, scene):
+    footwork.add_footprint(location=(0, -5, 0), gait="JUMP")
+    (live := Live()).refresh(rig, scene)
+    assert list(live.snapshot.problems) == [2]
+    with refused("step 3 is 5.00 m .* can jump 3.[0-9]+ m from standing"):
+        footwork.bake_footprints()
+
+
+def test_one_missing_print_is_a_noted_hop_and_two_are_refused(rig):
+    stage.walk(6)
+    objects = stage.prints_of(rig)[1]
+    bpy.data.objects.remove(objects[5])
+    assert "hops" in api.bake_footprints(rig).notes[0]
+    bpy.data.objects.remove(objects[6])
+    with refused("step 6 .* add the missing steps"):
+        footwork.bake_footprints()
 
 
 def test_a_single_print(rig):

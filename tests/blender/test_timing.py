@@ -74,6 +74,29 @@ def test_a_rippled_drag_makes_a_pause(rig):
     judge.assert_planted(judge.record(rig, PLAIN_NAMES, longer))
 
 
+def test_a_pause_is_spent_on_both_feet(rig):
+    stage.walk(6)
+    step = prints_of(rig)[1][6]
+    landed = round(step.footwork.footprint.land_frame)
+    footwork.drag_timing(footprint=step.name, moves_landing=True, moves_lift=True, ripple=True, frames=60)
+    judge.assert_planted(judge.record(rig, PLAIN_NAMES, stage.bake()))
+    assert judge.farthest(*judge.joints(rig, ["toe.L", "toe.R"], [landed, landed + 40])) < 0.02
+
+
+def test_a_duplicate_leaves_a_fixed_landing_and_retiming_frees_it(rig):
+    stage.walk(6)
+    objects = prints_of(rig)[1]
+    footwork.land_on_frame(footprint=objects[7].name, frame=120)
+    stage.activate(objects[3])
+    bpy.ops.object.duplicate()
+    bpy.context.object.location.x += 0.35
+    assert first_touch(rig, objects[7], stage.bake()) == 120 == round(objects[7].footwork.footprint.land_frame)
+    assert bpy.context.object.footwork.footprint.land > objects[3].footwork.footprint.land
+    stage.activate(rig)
+    footwork.retime_footprints()
+    assert not objects[7].footwork.footprint.is_fixed
+
+
 def test_the_frame_rate_does_not_change_the_motion(rig, scene):
     at_30 = judge.joints(rig, PLAIN_NAMES, stage.walk(4)[::5])
     scene.render.fps = 24
