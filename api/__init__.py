@@ -15,27 +15,42 @@ from .footprints import (
     footprints_from_curve,
     restyle_footprints,
 )
+from .overlays import bake_pins, bake_pins_job, plant_feet, plant_feet_job, remove_bake
+from .pins import add_pin, add_pins, edit_limits, remove_pin
+from .posing import Dragger, drag_joint, solve_pose
 from .stepping import Placer, add_footprint, turn_on_spot
 from .timing import land_on_frame, retime_footprints
 
 __all__ = [
     "Bake",
+    "Dragger",
     "FootworkError",
     "Placer",
     "add_character",
     "add_footprint",
     "add_path",
+    "add_pin",
+    "add_pins",
     "bake_footprints",
     "bake_job",
+    "bake_pins",
+    "bake_pins_job",
     "clear_footprints",
+    "drag_joint",
+    "edit_limits",
     "footprints_from_animation",
     "footprints_from_curve",
     "keep_bake",
     "land_on_frame",
     "load_preset",
+    "plant_feet",
+    "plant_feet_job",
+    "remove_bake",
+    "remove_pin",
     "restyle_footprints",
     "retime_footprints",
     "save_preset",
     "setup_character",
+    "solve_pose",
     "turn_on_spot",
 ]

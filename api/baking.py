@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
-
 from ..scene import bakes, characters
 from ..scene.channels import Keyer, Keys
 from ..scene.ground import read_terrain
-from ..scene.jobs import Job, Progress
-from ..scene.lookup import find_again
+from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.prints import write_times
 from ..scene.sequence import read_sequence
 from ..scene.settings import frame_rate, style_of
@@ -17,7 +14,7 @@ from ..scene.verify import require_feet_land, without_stretch
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.checks import find_hops, find_problems
 from ..solvers.footprints.solve import solve
-from .common import about, current_scene, measured
+from .common import Subject, about, current_scene, measured
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ class Bake:
 def bake_job(rig: Any, frame_start: int | None = None) -> Job:
     """`bake_footprints`, split up for running in the background."""
     character, scene = measured(rig), current_scene()
-    name, rig_id, scene_id, settings = rig.name, rig.session_uid, scene.session_uid, rig.footwork
+    name, subject, settings = rig.name, Subject(rig, scene), rig.footwork
     with about(name):
         bakes.require_keyable(rig)
         terrain, style, rate = read_terrain(scene), style_of(rig), frame_rate(scene)
@@ -51,15 +48,15 @@ def bake_job(rig: Any, frame_start: int | None = None) -> Job:
                 solution.motion, solution.course, solution.headings, lambda share: progress(0.7 + 0.3 * share)
             )
 
-    def finish(keys: Keys) -> Bake:
-        scene = find_again(bpy.data.scenes, scene_id)
-        rig = find_again(scene.objects, rig_id) if scene else None
+    def steps() -> Steps:
+        keys = yield Work(compute)
+        rig, scene = subject.find()
         with about(name):
-            if rig is None:
-                raise FootworkError("the armature was deleted during the bake, so nothing was keyed.")
             bakes.require_keyable(rig)
             keys = without_stretch(rig, scene, keyer, keys, first)
             require_feet_land(rig, scene, keyer, keys, first)
+        covered = [title for kind, title in bakes.OVERLAYS.items() if bakes.last_bake(rig, kind)]
+        notes = [f"This covers the result of {title}; press it again." for title in covered]
         action = bakes.build_action(rig, keys.channels, first, keys.frame_count)
         bakes.attach(rig, action)
         characters.remember(rig, character)
@@ -68,9 +65,9 @@ def bake_job(rig: Any, frame_start: int | None = None) -> Job:
         last = first + keys.frame_count - 1
         rig.footwork.start_frame, scene.frame_end = first, max(scene.frame_end, last)
         scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-        return Bake(action, first, last, keys.notes + find_hops(prints))
+        return Bake(action, first, last, keys.notes + find_hops(prints) + notes)
 
-    return Job(f"Baking {name}", compute, finish)
+    return Job(f"Baking {name}", steps())
 
 
 def _require_none(problems: dict[int, str]) -> None:

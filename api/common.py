@@ -10,6 +10,7 @@ import numpy as np
 
 from ..scene import characters
 from ..scene.bakes import last_bake
+from ..scene.lookup import find_again
 from ..scene.prints import write_prints
 from ..scene.sequence import ordered_prints
 from ..scene.space import metres_per_unit
@@ -38,9 +39,27 @@ def current_scene() -> Any:
     return bpy.context.scene
 
 
-def measured(rig: Any) -> Character:
+class Subject:
+    """Stands for a rig and its scene while a job runs."""
+
+    def __init__(self, rig: Any, scene: Any) -> None:
+        self.name, self._rig_id, self._scene_id = rig.name, rig.session_uid, scene.session_uid
+
+    def find(self) -> tuple[Any, Any]:
+        scene = find_again(bpy.data.scenes, self._scene_id)
+        rig = find_again(scene.objects, self._rig_id) if scene else None
+        if rig is None:
+            raise FootworkError(f'In "{self.name}", the armature was deleted during the bake, so nothing was keyed.')
+        return rig, scene
+
+
+def require_armature(rig: Any) -> None:
     if rig is None or rig.type != "ARMATURE":
         raise FootworkError("No armature is selected; select a character, or press Add Character.")
+
+
+def measured(rig: Any) -> Character:
+    require_armature(rig)
     with about(rig.name):
         return characters.read_character(rig, current_scene())
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import bpy
 
-from . import bake, character, footprints, placing, timing
+from . import bake, character, drag, footprints, overlays, pins, placing, timing
 from .base import cancel_jobs
 
-_CLASSES: tuple[Any, ...] = character.CLASSES + footprints.CLASSES + placing.CLASSES + timing.CLASSES + bake.CLASSES
+_MODULES = character, footprints, placing, timing, bake, pins, drag, overlays
+_CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)
 
 
 def register() -> None:

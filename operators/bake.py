@@ -23,11 +23,6 @@ class FOOTWORK_OT_bake_footprints(JobOperator):
     def job(self, api: Any, rig: Any, context: Any) -> Job:
         return api.bake_job(rig, rig.footwork.start_frame if self.keep_start else None)
 
-    def finished(self, result: Any) -> str:
-        for note in result.notes:
-            self.report({"WARNING"}, note)
-        return f"Baked frames {result.frame_start} to {result.frame_end}"
-
 
 class FOOTWORK_OT_keep_bake(RigOperator):
     """Keep the last bake as your own animation, so that the next one is added instead of replacing it"""

@@ -13,7 +13,7 @@ class RigOperator(bpy.types.Operator):
     """Acts on the active armature, or on the one that the active mesh, print or curve belongs to."""
 
     bl_options = {"REGISTER", "UNDO"}
-    needs_prints = False
+    needs_prints = needs_pins = False
 
     @classmethod
     def obstacle(cls, context: Any) -> str:
@@ -25,6 +25,8 @@ class RigOperator(bpy.types.Operator):
             return "A bake is running; wait for it, or press Esc."
         if cls.needs_prints and not print_objects(rig):
             return f'"{rig.name}" has no footprints; lay them along a curve, or click some.'
+        if cls.needs_pins and not rig.footwork.pins and not rig.footwork.rules.look_at:
+            return f'"{rig.name}" has no pins; select a bone and press Pin.'
         return ""
 
     @classmethod
@@ -41,6 +43,10 @@ class RigOperator(bpy.types.Operator):
     def act(self, api: Any, rig: Any, context: Any) -> str | None:
         """Does the work, and returns what to tell the animator."""
         raise NotImplementedError
+
+    def warn(self, notes: list[str]) -> None:
+        for note in notes:
+            self.report({"WARNING"}, note)
 
     def reporting(self, work: Any) -> set[Any]:
         try:
@@ -60,7 +66,8 @@ class JobOperator(RigOperator):
         raise NotImplementedError
 
     def finished(self, result: Any) -> str:
-        raise NotImplementedError
+        self.warn(result.notes)
+        return "" if result.notes else f"Baked frames {result.frame_start} to {result.frame_end}"
 
     def act(self, api: Any, rig: Any, context: Any) -> str:
         return self.finished(self.job(api, rig, context).run())
@@ -72,12 +79,12 @@ class JobOperator(RigOperator):
             return self.execute(context)
         if "CANCELLED" in self.reporting(lambda: self._start(self.job(api, active_rig(context), context))):
             return {"CANCELLED"}
-        self._timer = context.window_manager.event_timer_add(0.05, window=context.window)
+        self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def _start(self, job: Job) -> None:
-        self._running = Running(job)
+        self._running = Running(job, self.bl_idname)
 
     def modal(self, context: Any, event: Any) -> set[Any]:
         if event.type == "ESC":
@@ -86,7 +93,7 @@ class JobOperator(RigOperator):
             return {"CANCELLED"}
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
-        if not self._running.wait(0):
+        if not self._running.advance():
             context.workspace.status_text_set(f"{self._running.job.title}: {self._running.progress:.0%}. Esc cancels")
             redraw(context)
             return {"PASS_THROUGH"}

@@ -4,9 +4,10 @@ from typing import Any
 
 import bpy
 
-from . import character, diagram, footprints, overlay, picking, watcher
+from . import character, diagram, drag_tool, footprints, overlay, picking, pins, watcher
 
-_CLASSES: tuple[Any, ...] = character.CLASSES + footprints.CLASSES + diagram.CLASSES + picking.CLASSES
+_MODULES = character, footprints, pins, diagram, picking, drag_tool
+_CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)
 
 
 def register() -> None:
@@ -14,9 +15,11 @@ def register() -> None:
         bpy.utils.register_class(each)
     watcher.register()
     overlay.register()
+    drag_tool.register()
 
 
 def unregister() -> None:
+    drag_tool.unregister()
     overlay.unregister()
     watcher.unregister()
     for each in reversed(_CLASSES):

@@ -5,6 +5,7 @@ from typing import Any
 
 from bpy.types import Panel
 
+from ..scene.jobs import Running
 from ..scene.lookup import active_rig
 from . import drawing
 
@@ -36,3 +37,11 @@ def paragraph(layout: Any, context: Any, words: str, alert: bool = False) -> Non
     width = max(int((context.region.width / drawing.ui_scale() - 55) / 6.1), 16)
     for line in textwrap.wrap(words[:1].upper() + words[1:], width):
         column.label(text=line, translate=False)
+
+
+def bake_button(layout: Any, operator: str, **options: Any) -> Any:
+    """While its job runs, a progress bar takes its place, and this returns None."""
+    if Running.active and Running.active[0].button == operator.replace("footwork.", "FOOTWORK_OT_"):
+        layout.progress(factor=Running.active[0].progress, text="Baking. Esc cancels")
+        return None
+    return layout.operator(operator, **options)

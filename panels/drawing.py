@@ -49,6 +49,23 @@ def boxes(edges: Any, colour: Colour) -> None:
     triangles(np.insert(corners, 2, 0.0, axis=1), colour)
 
 
+def dots(pixels: Array, radius: float, colour: Colour) -> None:
+    """With a dark rim, so that they show on any background."""
+    angles = np.linspace(0, 2 * np.pi, 17)
+    rim = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    fan = np.stack([0 * rim[1:], rim[:-1], rim[1:]], axis=1) * ui_scale()
+    centres = np.insert(pixels, 2, 0.0, axis=1)[:, None, None]
+    triangles(centres + fan * (radius + 1.5), (0.0, 0.0, 0.0, 0.8))
+    triangles(centres + fan * radius, colour)
+
+
+def to_pixels(context: Any, points: Array) -> Array:
+    """(point, xy) in the region. What is behind the eye is far off."""
+    clip = np.insert(points, 3, 1.0, axis=1) @ np.array(context.region_data.perspective_matrix).T
+    pixels = (clip[:, :2] / np.maximum(clip[:, 3:], 1e-9) + 1) / 2 * (context.region.width, context.region.height)
+    return np.where(clip[:, 3:] > 1e-6, pixels, -1e6)
+
+
 def text(words: str, x: float, y: float, colour: Colour = WHITE) -> None:
     """Centred on the point."""
     blf.size(0, 11 * ui_scale())

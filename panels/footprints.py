@@ -3,12 +3,11 @@
 from dataclasses import fields
 from typing import Any
 
-from ..scene.jobs import Running
 from ..scene.lookup import active_rig, is_print
 from ..scene.settings import GAITS
 from ..solvers.footprints.style import Style
 from . import watcher
-from .base import Sidebar, paragraph
+from .base import Sidebar, bake_button, paragraph
 
 
 class FOOTWORK_PT_footprints(Sidebar):
@@ -96,14 +95,12 @@ class FOOTWORK_PT_bake(Sidebar):
             paragraph(layout, context, problems[0] + more, alert=True)
         row = layout.row()
         row.scale_y = 1.5
-        if Running.active:
-            row.progress(factor=Running.active[0].progress, text="Baking. Esc cancels")
-        else:
-            # Scrubbing to look at a bake must not move the next one.
-            again = settings.bake is not None
-            row.operator(
-                "footwork.bake_footprints", text="Bake Again" if again else "Bake", icon="KEYFRAME_HLT"
-            ).keep_start = again
+        again = settings.bake is not None
+        button = bake_button(
+            row, "footwork.bake_footprints", text="Bake Again" if again else "Bake", icon="KEYFRAME_HLT"
+        )
+        if button is not None:
+            button.keep_start = again  # scrubbing to look at a bake must not move the next one
 
 
 class FOOTWORK_PT_output(Sidebar):

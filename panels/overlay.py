@@ -9,7 +9,7 @@ from ..scene.lookup import active_rig
 from ..scene.settings import frame_rate
 from ..scene.space import metres_per_unit
 from ..solvers.arrays import Array
-from . import diagram, drawing, watcher
+from . import diagram, drawing, pin_overlay, watcher
 
 _ON_GROUND, _IN_AIR = (1.0, 0.85, 0.2, 1.0), (0.3, 0.95, 1.0, 1.0)
 _MOST_NUMBERS = 150
@@ -67,21 +67,30 @@ def _draw_on_screen() -> None:
     if shown is None:
         return
     if context.scene.footwork.show_path:
-        points = np.insert(shown.prints.positions / metres_per_unit(context.scene), 3, 1.0, axis=1)
-        clip = points @ np.array(context.region_data.perspective_matrix).T
-        visible = np.flatnonzero((np.abs(clip[:, :2]) < clip[:, 3:]).all(axis=1))
+        pixels = drawing.to_pixels(context, shown.prints.positions / metres_per_unit(context.scene))
+        visible = np.flatnonzero(((pixels > 0) & (pixels < (context.region.width, context.region.height))).all(axis=1))
         for row in (
             visible if len(visible) <= _MOST_NUMBERS else np.intersect1d(visible, list(shown.problems))[:_MOST_NUMBERS]
         ):
-            x, y = (clip[row, :2] / clip[row, 3] + 1) / 2 * (context.region.width, context.region.height)
+            x, y = pixels[row]
             drawing.text(str(row + 1), x, y + 13 * drawing.ui_scale())
     if layout := diagram.lay_out(context):
         diagram.draw(layout, context)
 
 
+def _draw_pins(draw: Any) -> None:
+    if rig := _shown()[0]:
+        draw(rig, bpy.context)
+
+
 def register() -> None:
-    for function, stage in ((_draw_in_space, "POST_VIEW"), (_draw_on_screen, "POST_PIXEL")):
-        _handles.append(bpy.types.SpaceView3D.draw_handler_add(function, (), "WINDOW", stage))
+    for function, arguments, stage in (
+        (_draw_in_space, (), "POST_VIEW"),
+        (_draw_on_screen, (), "POST_PIXEL"),
+        (_draw_pins, (pin_overlay.draw_in_space,), "POST_VIEW"),
+        (_draw_pins, (pin_overlay.draw_on_screen,), "POST_PIXEL"),
+    ):
+        _handles.append(bpy.types.SpaceView3D.draw_handler_add(function, arguments, "WINDOW", stage))
 
 
 def unregister() -> None:

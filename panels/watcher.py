@@ -9,10 +9,13 @@ from ..scene.lookup import active_rig, is_print, print_objects
 
 if TYPE_CHECKING:
     from ..scene.live import Live, Snapshot
+    from ..scene.live_body import LiveBody
 
 _EDITING = ("TRANSFORM_OT", "OBJECT_OT", "FOOTWORK_OT")
 _live: "Live | None" = None
 _rig_id = 0
+_body: "LiveBody | None" = None
+_body_id, _body_is_stale = 0, True
 
 
 def _current(rig: Any) -> "Live | None":
@@ -34,15 +37,49 @@ def error(rig: Any) -> str:
     return live.error if live else ""
 
 
+def body(rig: Any) -> "LiveBody | None":
+    """It is only kept up to date while something asks for it."""
+    if rig is None:
+        return None
+    if (_body_is_stale or rig.session_uid != _body_id) and not bpy.app.timers.is_registered(_refresh_body):
+        bpy.app.timers.register(_refresh_body)
+    return _body if rig.session_uid == _body_id else None
+
+
+def _refresh_body() -> None:
+    global _body, _body_id, _body_is_stale
+    context: Any = bpy.context
+    rig = active_rig(context)
+    if rig is None or (_is_busy(context) and rig.session_uid == _body_id):
+        return
+    from ..scene.live_body import LiveBody
+
+    _body, _body_id = _body or LiveBody(), rig.session_uid
+    before = _body.rigging, _body.error
+    _body.refresh(rig, context.scene)
+    _body_is_stale = False
+    if (_body.rigging, _body.error) != before:
+        _redraw(context)
+
+
+def _is_busy(context: Any) -> bool:
+    windows = context.window_manager.windows
+    return any(operator.bl_idname.startswith(_EDITING) for window in windows for operator in window.modal_operators)
+
+
+def _redraw(context: Any) -> None:
+    for area in (area for window in context.window_manager.windows for area in window.screen.areas):
+        if area.type == "VIEW_3D":
+            area.tag_redraw()
+
+
 def _refresh() -> float | None:
     global _live, _rig_id
     context: Any = bpy.context
     rig = active_rig(context)
     if rig is None:
         return None
-    windows = context.window_manager.windows
-    running = [operator.bl_idname for window in windows for operator in window.modal_operators]
-    busy = any(name.startswith(_EDITING) for name in running)
+    busy = _is_busy(context)
     _rig_id = rig.session_uid
     if print_objects(rig):
         from ..scene.live import Live
@@ -51,12 +88,13 @@ def _refresh() -> float | None:
         _live.refresh(rig, context.scene, busy)
     else:
         _live = None
-    for area in (area for window in windows for area in window.screen.areas if area.type == "VIEW_3D"):
-        area.tag_redraw()
+    _redraw(context)
     return 0.02 if busy and _live and _live.is_waiting else None
 
 
 def _schedule() -> None:
+    global _body_is_stale
+    _body_is_stale = True
     if not bpy.app.background and not bpy.app.timers.is_registered(_refresh):
         bpy.app.timers.register(_refresh)
 
@@ -86,8 +124,8 @@ def _undone(*_: Any) -> None:
 
 @persistent
 def _loaded(*_: Any) -> None:
-    global _live, _rig_id
-    _live, _rig_id = None, 0
+    global _live, _rig_id, _body, _body_id
+    _live, _rig_id, _body, _body_id = None, 0, None, 0
 
 
 def _hooks() -> list[tuple[Any, Any]]:
@@ -108,6 +146,6 @@ def register() -> None:
 def unregister() -> None:
     for handlers, function in _hooks():
         handlers.remove(function)
-    if bpy.app.timers.is_registered(_refresh):
-        bpy.app.timers.unregister(_refresh)
+    for timer in filter(bpy.app.timers.is_registered, (_refresh, _refresh_body)):
+        bpy.app.timers.unregister(timer)
     _loaded()

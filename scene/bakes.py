@@ -1,6 +1,8 @@
 """Puts a bake on an armature: above its earlier animation, below its layers, and in place of the last bake."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import bpy
@@ -11,7 +13,9 @@ from ..solvers.errors import FootworkError
 from . import actions
 from .actions import Channel
 
-_RECORD = "footwork_bake"  # on the action: the frames and paths that the bake wrote, as JSON
+_RECORD = "footwork_bake"  # on the action: the frames and paths that the bake wrote, and unkeyed values under it
+# A kind of bake is the setting that holds its action. These change the animation under them, and each button's name.
+OVERLAYS = {"pin_bake": "Bake Pins", "plant_bake": "Plant Feet"}
 _ENDLESS = 100_000  # frames for which a cycle keeps playing once it is a strip
 
 
@@ -27,9 +31,10 @@ def _player_of(rig: Any, action: Any) -> Any:
     return next((user for user in users if user.action == action), None)
 
 
-def last_bake(rig: Any) -> Any:
+def last_bake(rig: Any, kind: str = "bake") -> Any:
     """The action that the next bake replaces. One that the animator has taken off the rig is theirs."""
-    return rig.footwork.bake if _player_of(rig, rig.footwork.bake) else None
+    action = getattr(rig.footwork, kind)
+    return action if _player_of(rig, action) else None
 
 
 def home_basis(rig: Any) -> Any:
@@ -40,77 +45,151 @@ def home_basis(rig: Any) -> Any:
     return rig.matrix_basis.copy()
 
 
-def require_keyable(rig: Any) -> None:
-    data = rig.animation_data
+def require_editable(rig: Any) -> None:
     if rig.library or (rig.override_library and rig.override_library.is_system_override):
         raise FootworkError("it is linked from another file; make an editable library override of it first.")
     if rig.data.pose_position == "REST":
-        raise FootworkError("it shows its rest position, so keys would not play; switch it to Pose Position.")
-    if data is None:
+        raise FootworkError("it shows its rest position, so no pose would show; switch it to Pose Position.")
+
+
+def require_keyable(rig: Any, kind: str = "bake") -> None:
+    require_editable(rig)
+    if (data := rig.animation_data) is None:
         return
     if data.use_tweak_mode:
         raise FootworkError("one of its NLA strips is open for tweaking; press Tab in the NLA editor to close it.")
     if solo := next((track for track in data.nla_tracks if track.is_solo), None):
         raise FootworkError(f'its NLA track "{solo.name}" is soloed and would hide the bake; turn its star off.')
-    if not data.use_nla and (rig.footwork.output == "NLA" or (data.action and data.action != last_bake(rig))):
+    if not data.use_nla and (rig.footwork.output == "NLA" or (data.action and data.action != last_bake(rig, kind))):
         raise FootworkError("its NLA stack is switched off, and the bake needs it; switch it on in the NLA editor.")
 
 
-def build_action(rig: Any, channels: list[Channel], first_frame: int, frame_count: int) -> Any:
+def build_action(rig: Any, channels: list[Channel], first_frame: int, frame_count: int, kind: str = "bake") -> Any:
     """A new action that is not yet on the rig. It has whatever the animator keyed beside the last bake."""
     paths, frames = {channel.path for channel in channels}, (first_frame, first_frame + frame_count - 1)
-    old = last_bake(rig)
-    action = old.copy() if old else actions.new_action(f"{rig.name} Footwork", rig)
+    old = last_bake(rig, kind)
+    action = old.copy() if old else actions.new_action(f"{rig.name} {OVERLAYS.get(kind, 'Footwork')}", rig)
+    unkeyed = paths - actions.animated_paths(rig) if kind in OVERLAYS else set()
+    under = {path: list(rig.path_resolve(path)) for path in sorted(unkeyed)} | _record(action).get("under", {})
     replaced = paths | set(_record(action)["paths"])
     actions.remove_curves(action, replaced)
     actions.write_channels(action, channels, first_frame, frame_count)
     if old:
         actions.copy_keys_outside(old, action, replaced, [frames, _record(old)["frames"]])
-    action[_RECORD] = json.dumps({"paths": sorted(paths), "frames": frames})
+    action[_RECORD] = json.dumps({"paths": sorted(paths), "frames": frames, "under": under})
     return action
 
 
-def attach(rig: Any, action: Any) -> None:
-    settings, old = rig.footwork, last_bake(rig)
+def attach(rig: Any, action: Any, kind: str = "bake") -> None:
+    settings, old = rig.footwork, last_bake(rig, kind)
     data = rig.animation_data or rig.animation_data_create()
-    home = home_basis(rig)
-    if home != rig.matrix_basis:
-        rig.matrix_basis = home
-    settings.home = np.ravel(home)
+    if kind in OVERLAYS:
+        _restore_unkeyed(rig, action)
+    else:
+        home = home_basis(rig)
+        if home != rig.matrix_basis:
+            rig.matrix_basis = home
+        settings.home = np.ravel(home)
     earlier = actions.animated_paths(rig, except_for=old)
     playing = _player_of(rig, old)
     if playing == data:
         data.action = None
     as_strip = settings.output == "NLA"
-    is_layer = as_strip and (data.action_blend_type != "REPLACE" or (playing is not None and playing != data))
+    is_layer = as_strip and (
+        data.action_blend_type != "REPLACE" or (kind not in OVERLAYS and playing not in (None, data))
+    )
     if data.action and not is_layer:
         _push_down(data)
     below = any(not _is_layer(user) for user in actions.players(rig) if user.action != old and user != data)
     extrapolation = "NOTHING" if below or (earlier and not as_strip) else "HOLD"
-    if extrapolation == "NOTHING" and _earlier_end(rig, old) <= _record(action)["frames"][1]:
+    if extrapolation == "NOTHING" and kind not in OVERLAYS and _earlier_end(rig, old) <= _record(action)["frames"][1]:
         extrapolation = "HOLD_FORWARD"  # or the character would snap back to where that left it
     if extrapolation != "HOLD":
         kept = set(_record(old)["paths"]) - {"location", "rotation_euler", "rotation_quaternion"} if old else set()
         _hold_unkeyed_poses(rig, set(_record(action)["paths"]) - earlier - kept)
 
     track = next((track for track in data.nla_tracks if playing in list(track.strips)), None)
-    if track and as_strip:
+    is_covered = any(last_bake(rig, each) for each in OVERLAYS)
+    if track and as_strip and not is_covered:
         _swap(playing, action, extrapolation)
     else:
         if track:
-            track.strips.remove(playing)
-            if not track.strips:
-                data.nla_tracks.remove(track)
+            _remove_strip(data, playing)
         if as_strip:
             _add_strip(_track_below_layers(data), action, None).extrapolation = extrapolation
         else:
             actions.assign(data, action)
             data.action_blend_type, data.action_influence, data.action_extrapolation = "REPLACE", 1.0, extrapolation
-    settings.bake = action
+    setattr(settings, kind, action)
     if old and old.users <= old.use_fake_user:
         name, action.use_fake_user = old.name, old.use_fake_user
         bpy.data.actions.remove(old)
         action.name = name
+
+
+def detach(rig: Any, kind: str) -> None:
+    """Takes an overlay off. If it had pushed the animator's action down, that becomes the active action again."""
+    old, data = last_bake(rig, kind), rig.animation_data
+    if data.action == old:
+        data.action = None
+        top = data.nla_tracks[-1] if data.nla_tracks else None
+        if top and not top.mute and len(top.strips) == 1 and _is_as_pushed(strip := top.strips[0]):
+            actions.assign(data, strip.action, actions.slot_of(strip))
+            data.action_blend_type, data.action_extrapolation = strip.blend_type, strip.extrapolation
+            data.nla_tracks.remove(top)
+    else:
+        _remove_strip(data, _player_of(rig, old))
+    _restore_unkeyed(rig, old)
+    setattr(rig.footwork, kind, None)
+    if not old.users:
+        bpy.data.actions.remove(old)
+
+
+def _is_as_pushed(strip: Any) -> bool:
+    plain = strip.scale == strip.repeat == 1 and not (strip.mute or strip.use_animated_influence or strip.use_reverse)
+    return bool(strip.action and plain and not strip.use_sync_length and strip.frame_start == strip.action_frame_start)
+
+
+@contextmanager
+def underneath(double: Any, kind: str, trial: Any = None) -> Iterator[None]:
+    """Makes a copy of the rig play what an overlay of this kind lies on, with a trial of its keys on top if given."""
+    data, old, rest = double.animation_data or double.animation_data_create(), last_bake(double, kind), None
+    if double.footwork.output == "NLA":
+        for track in reversed(data.nla_tracks):
+            if not any(map(_is_layer, track.strips)):
+                break
+            track.mute = True
+        if data.action_blend_type != "REPLACE":
+            data.action = None
+    if player := _player_of(double, old):
+        rest = old.copy()  # what the animator has keyed in it on other channels
+        actions.remove_curves(rest, set(_record(old)["paths"]))
+        actions.assign(player, rest)
+        _restore_unkeyed(double, old)
+    if trial is not None:
+        if data.action and actions.curves_of(data.action, actions.slot_of(data)):
+            _push_down(data)
+        actions.assign(data, trial)
+        data.action_blend_type, data.action_influence = "REPLACE", 1.0
+    try:
+        yield
+    finally:
+        if rest:
+            bpy.data.actions.remove(rest)
+
+
+def _restore_unkeyed(rig: Any, action: Any) -> None:
+    for path, values in _record(action).get("under", {}).items():
+        owner, _, name = path.rpartition(".")
+        with suppress(ValueError):  # the bone has been renamed or deleted
+            setattr(rig.path_resolve(owner), name, values)
+
+
+def _remove_strip(data: Any, strip: Any) -> None:
+    track = next(track for track in data.nla_tracks if strip in list(track.strips))
+    track.strips.remove(strip)
+    if not track.strips:
+        data.nla_tracks.remove(track)
 
 
 def _earlier_end(rig: Any, old: Any) -> float:

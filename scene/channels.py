@@ -57,11 +57,11 @@ class Keyer:
     """Reads all that it needs from the rig when it is made. `keys` touches no Blender data."""
 
     def __init__(self, rig: Any, scene: Any, character: Character) -> None:
-        settings, rigify = rig.footwork, is_rigify(rig)
+        settings, rigify, stance = rig.footwork, is_rigify(rig), character.stance
         self.character, self.travel, self.unit = character, settings.travel, metres_per_unit(scene)
         self.tolerance = settings.key_tolerance * self.unit
         self.bones = read_bones(rig, bpy.context.evaluated_depsgraph_get())
-        self.controls = find_controls(self.bones, character.stance, rigify)
+        self.controls = find_controls(self.bones, stance.rig, stance.roles, stance.posed, rigify)
         self.top = top_bone(rig).name
         self.rotation_mode = rig.rotation_mode
 

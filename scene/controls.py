@@ -1,11 +1,12 @@
 """Decides which bones get keys, and which bone of the body each of them follows."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..solvers.character.model import Stance
 from ..solvers.character.names import meanings
+from ..solvers.character.roles import Roles
+from ..solvers.skeleton import Skeleton
 from .armature import Bone, Link, dependencies, lineage
 
 _MECHANISM = ("ORG-", "DEF-", "MCH-", "VIS_")
@@ -29,13 +30,23 @@ class Controls:
     stretchy: dict[str, tuple[int, ...]]  # limbs whose IK changes their length, by the control that scales them
 
 
-def find_controls(bones: dict[str, Bone], stance: Stance, rigify: bool) -> Controls:
-    names, roles = stance.rig.names, stance.roles
+def ik_limbs(bones: dict[str, Bone], rig: Skeleton) -> tuple[tuple[int, ...], ...]:
+    """The upper, lower and end bone of each chain that an IK constraint bends."""
+    return tuple(
+        (parent, bone, next(iter(rig.children[bone]), bone))
+        for bone, parent in enumerate(rig.parents)
+        if parent >= 0 and _solvers(bones, rig.names[bone])
+    )
+
+
+def find_controls(bones: dict[str, Bone], rig: Skeleton, roles: Roles, posed: Sequence[int], rigify: bool) -> Controls:
+    """`posed` are the bones that are to be moved. On a body that is no biped, the legs of `roles` are its IK limbs."""
+    names = rig.names
 
     def is_control(name: str) -> bool:
         return name in bones and not (rigify and name.startswith(_MECHANISM))
 
-    keyed = _rigify_body(bones, stance) if rigify else {names[bone]: Control(bone) for bone in stance.posed}
+    keyed = _rigify_body(bones, rig, roles, posed) if rigify else {names[bone]: Control(bone) for bone in posed}
     line = lineage(bones, names[roles.pelvis])
     root = "root" if rigify and "root" in bones else line[-1] if len(line) > 1 else ""
     if not rigify and bones[line[0]].connected:  # it cannot slide, so the bone that it is fixed to must
@@ -52,8 +63,8 @@ def find_controls(bones: dict[str, Bone], stance: Stance, rigify: bool) -> Contr
             keyed.pop(name, None)
         keyed |= _limb(bones, [(bone, names[bone]) for bone in limb if bone >= 0], trunk, is_control)
 
-    body = [names[bone] for bone in stance.posed]
-    feet = [names[bone] for leg in roles.legs for foot in leg[2:3] for bone in (foot, *stance.rig.descendants(foot))]
+    body = [names[bone] for bone in posed]
+    feet = [names[bone] for leg in roles.legs for foot in leg[2:3] for bone in (foot, *rig.descendants(foot))]
     twists = [name for name, bone in bones.items() if bone.parent in body and "twist" in meanings(name)]
     skin = [
         name
@@ -70,12 +81,11 @@ def find_controls(bones: dict[str, Bone], stance: Stance, rigify: bool) -> Contr
     )
 
 
-def _rigify_body(bones: dict[str, Bone], stance: Stance) -> dict[str, Control]:
+def _rigify_body(bones: dict[str, Bone], rig: Skeleton, roles: Roles, posed: Sequence[int]) -> dict[str, Control]:
     """Everything but the limbs. The big controls take the motion, and the FK spine takes what is left."""
-    rig, roles = stance.rig, stance.roles
     keyed = {}
     in_limbs = {bone for limb in roles.legs + roles.arms for bone in limb}
-    for bone in (bone for bone in stance.posed if bone not in in_limbs):
+    for bone in (bone for bone in posed if bone not in in_limbs):
         plain = rig.names[bone][4:]
         stem, dot, suffix = plain.partition(".")
         for name in (plain, f"{stem}_fk{dot}{suffix}"):

@@ -1,7 +1,11 @@
-"""The job runner. A job reads Blender's data first, computes on plain arrays, and writes only at the very end."""
+"""The job runner. A job reads Blender's data first, computes on plain arrays, and writes only at the very end.
+
+A job is a generator, which runs on the main thread. It yields its progress to let Blender draw, or `Work` to have that
+done in a thread and sent back. After a yield it must find its objects again, since undo may have replaced them.
+"""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,58 +17,98 @@ class CancelledError(Exception):
 
 
 @dataclass(frozen=True)
+class Work:
+    compute: Callable[[Progress], Any]  # must not touch Blender's data, and should report progress often
+    start: float = 0.0  # the part of the job's progress that it stands for
+    end: float = 1.0
+
+
+Steps = Generator[Work | float, Any, Any]
+
+
+@dataclass(frozen=True)
 class Job:
     title: str
-    compute: Callable[[Progress], Any]  # must not touch Blender's data, and should report progress often
-    finish: Callable[[Any], Any]  # gets the result, on the main thread
+    steps: Steps
 
     def run(self) -> Any:
-        return self.finish(self.compute(lambda share: None))
+        answer = None
+        try:
+            while True:
+                step = self.steps.send(answer)
+                answer = step.compute(lambda share: None) if isinstance(step, Work) else None
+        except StopIteration as done:
+            return done.value
 
 
 class Running:
-    """A job computing in a thread, so that the viewport stays alive."""
+    """A job that advances a little at a time, so that the viewport stays alive."""
 
     active: "list[Running]" = []
 
-    def __init__(self, job: Job) -> None:
-        self.job, self.progress = job, 0.0
-        self._cancelled = False
-        self._result: Any = None
+    def __init__(self, job: Job, button: str = "") -> None:
+        self.job, self.button, self.progress = job, button, 0.0
+        self._cancelled = self._is_over = False
+        self._answer: Any = None
         self._error: Exception | None = None
-        self._thread = threading.Thread(target=self._compute, name="Footwork", daemon=True)
+        self._thread: threading.Thread | None = None
         Running.active.append(self)
-        self._thread.start()
+        self.advance()
 
-    def _compute(self) -> None:
+    def _compute(self, work: Work) -> None:
+        def report(share: float) -> None:
+            if self._cancelled:
+                raise CancelledError
+            self.progress = work.start + share * (work.end - work.start)
+
         try:
-            self._result = self.job.compute(self._report)
+            self._answer = work.compute(report)
         except Exception as error:  # raised again on the main thread, by `finish`
             self._error = error
 
-    def _report(self, share: float) -> None:
-        if self._cancelled:
-            raise CancelledError
-        self.progress = share
-
-    def wait(self, seconds: float) -> bool:
-        """Whether the computing is over."""
-        self._thread.join(seconds)
-        return not self._thread.is_alive()
+    def advance(self) -> bool:
+        """Takes the next step, unless a thread is still at work. Says whether the job is over."""
+        if self._thread and self._thread.is_alive():
+            return False
+        if self._is_over or self._error or self._cancelled:
+            return True
+        try:
+            step = self.job.steps.send(self._answer)
+        except StopIteration as done:
+            self._answer, self._is_over = done.value, True
+        except Exception as error:
+            self._error = error
+        else:
+            self._answer = None
+            if isinstance(step, Work):
+                self._thread = threading.Thread(target=self._compute, args=(step,), name="Footwork", daemon=True)
+                self._thread.start()
+            else:
+                self.progress = step
+            return False
+        return True
 
     def cancel(self) -> None:
         self._cancelled = True
         self._retire()
 
     def finish(self) -> Any:
+        """Waits for whatever is left."""
+        while not self.advance():
+            self._join()
         self._retire()
         if self._cancelled:
             raise CancelledError
         if self._error:
             raise self._error
-        return self.job.finish(self._result)
+        return self._answer
+
+    def _join(self) -> None:
+        if self._thread:
+            self._thread.join()
 
     def _retire(self) -> None:
-        self._thread.join()
+        self._join()
+        self.job.steps.close()
         if self in Running.active:
             Running.active.remove(self)

@@ -61,7 +61,7 @@ class Live:
 
     def _refresh(self, rig: Any, scene: Any, busy: bool) -> None:
         earlier = self.snapshot
-        if (key := _body_key(rig, scene)) != self._body_key and not (
+        if (key := body_key(rig, scene)) != self._body_key and not (
             busy and self._body_key and self._body_key[0] == key[0]
         ):
             # Measuring updates the scene, which calls this again: a failure must not be measured twice.
@@ -94,7 +94,7 @@ class Live:
             write_places(scene, prints.take(moved), [objects[row] for row in moved])
 
 
-def _body_key(rig: Any, scene: Any) -> tuple[Any, ...]:
+def body_key(rig: Any, scene: Any) -> tuple[Any, ...]:
     meshes = [(mesh.session_uid, len(mesh.data.vertices)) for mesh in skinned_meshes(rig, scene)]
     size = [round(each * metres_per_unit(scene), 4) for each in rig.matrix_world.to_scale()]
     rest = read_array(rig.data.bones, "head_local", (3,)).tobytes()

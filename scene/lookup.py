@@ -13,9 +13,12 @@ def print_objects(rig: Any) -> list[Any]:
 
 
 def owner_of(obj: Any, scene: Any) -> Any:
-    """The armature that this print or curve belongs to, or that deforms this mesh."""
+    """The armature that this print, pin or curve belongs to, or that deforms this mesh."""
     if obj is None or obj.type == "ARMATURE":
         return obj
+    if obj.type == "EMPTY" and not is_print(obj):
+        owners = (rig for rig in scene.objects if rig.type == "ARMATURE")
+        return next((rig for rig in owners if any(obj in (pin.handle, pin.target) for pin in rig.footwork.pins)), None)
     if not is_print(obj) and obj.type != "CURVE":
         return obj.find_armature() if obj.type == "MESH" else None
     rigs = [rig for rig in scene.objects if rig.type == "ARMATURE"]
@@ -38,7 +41,7 @@ def active_rig(context: Any) -> Any:
     global _last_rig_id
     active = context.view_layer.objects.active
     rig = owner_of(active, context.scene) if active else find_again(context.scene.objects, _last_rig_id)
-    if rig is not None and rig.footwork.footprints is not None:
+    if rig is not None and (rig.footwork.footprints is not None or rig.footwork.pins):
         _last_rig_id = rig.session_uid
     return rig
 

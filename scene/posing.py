@@ -45,31 +45,37 @@ class Wish:
 
 class Poser:
     def __init__(
-        self, bones: dict[str, Bone], wishes: dict[str, Wish], outcomes: dict[str, Callable[[], Pose]]
+        self,
+        bones: dict[str, Bone],
+        wishes: dict[str, Wish],
+        outcomes: dict[str, Callable[[], Pose]],
+        base: dict[str, Pose] | None = None,
     ) -> None:
-        """`outcomes` gives the bones that are not keyed but end up in a known pose, such as those under IK."""
-        self.bones, self.wishes, self.outcomes = bones, wishes, outcomes
+        """`outcomes` gives the bones that are not keyed but end up in a known pose, such as those under IK.
+
+        `base` has the channels as they are where no wish changes them. Otherwise they are at rest.
+        """
+        self.bones, self.wishes, self.outcomes, self.base = bones, wishes, outcomes, base or {}
         self._local: dict[str, Pose] = {}
         self._posed: dict[str, Pose] = {}
 
     def local(self, name: str) -> Pose:
         """The bone's own rotation and location channels."""
+        base = self.base.get(name, REST)
         if name in self.wishes and name not in self._local:
             bone, wish = self.bones[name], self.wishes[name]
             wanted, (space, sliding) = wish.pose(), self._space(bone)
-            turn = inverse(space.turn) @ wanted.turn if wish.turns else REST.turn
-            place = (
-                rotate(inverse(sliding), wanted.place - space.place)
-                if wish.moves and not bone.connected
-                else REST.place
-            )
-            if wish.obeys_locks:
-                place = place * np.logical_not(bone.locked_location)
-                if any(bone.locked_rotation):
-                    order = bone.rotation_mode if len(bone.rotation_mode) == 3 else "XYZ"
-                    turn = from_eulers(continuous_eulers(turn, order) * np.logical_not(bone.locked_rotation), order)
+            turn = inverse(space.turn) @ wanted.turn if wish.turns else base.turn
+            slides = wish.moves and not bone.connected
+            place = rotate(inverse(sliding), wanted.place - space.place) if slides else base.place
+            if wish.obeys_locks and any(bone.locked_location):
+                place = np.where(bone.locked_location, base.place, place)
+            if wish.obeys_locks and any(bone.locked_rotation):
+                order = bone.rotation_mode if len(bone.rotation_mode) == 3 else "XYZ"
+                angles = continuous_eulers(inverse(base.turn) @ turn, order)
+                turn = base.turn @ from_eulers(angles * np.logical_not(bone.locked_rotation), order)
             self._local[name] = Pose(turn, place)
-        return self._local.get(name, REST)
+        return self._local.get(name, base)
 
     def posed(self, name: str) -> Pose:
         """In armature space, after constraints."""
@@ -91,7 +97,7 @@ class Poser:
         local, (space, sliding) = self.local(bone.name), self._space(bone)
         links = [link for link in bone.links if link.target]
         for link in links:
-            if link.space == "LOCAL" and link.target in self.wishes:
+            if link.space == "LOCAL" and (link.target in self.wishes or link.target in self.base):
                 local = _copy(link, local, self.local(link.target))
         pose = Pose(space.turn @ local.turn, space.place + rotate(sliding, local.place))
         for link in links:

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import (
     BoolProperty,
+    CollectionProperty,
     EnumProperty,
     FloatProperty,
     FloatVectorProperty,
@@ -18,6 +19,8 @@ from bpy.props import (
 from ..solvers.character.roles import MASS_PARTS, ROLES, label
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.style import PRESETS, Style
+from .pin_settings import FootworkJoint, FootworkPin, FootworkRules
+from .properties import setting, table_group
 
 FORMAT_VERSION = 1
 
@@ -47,33 +50,23 @@ LIMITS = {
 }
 
 
-def _group(name: str, properties: dict[str, Any]) -> type:
-    """A property group from a table, for the ones with a property per body part."""
-    return type(name, (bpy.types.PropertyGroup,), {"__annotations__": properties})
-
-
-def _property(kind: Any, name: str, description: str, **options: Any) -> Any:
-    """Settings are read once per bake, so keying them would only mislead."""
-    return kind(name=name, description=description, options=set(), **options)
-
-
-FootworkBones = _group(
+FootworkBones = table_group(
     "FootworkBones",
-    {role: _property(StringProperty, label(role).title(), f"The bone that is the {label(role)}") for role in ROLES},
+    {role: setting(StringProperty, label(role).title(), f"The bone that is the {label(role)}") for role in ROLES},
 )
-FootworkMasses = _group(
+FootworkMasses = table_group(
     "FootworkMasses",
     {
-        part: _property(
+        part: setting(
             FloatProperty, label(part).title(), "Mass in kilograms, left and right together. 0 is the estimate", min=0
         )
         for part in MASS_PARTS
     },
 )
-FootworkLimits = _group(
+FootworkLimits = table_group(
     "FootworkLimits",
     {
-        joint: _property(
+        joint: setting(
             FloatProperty, label(joint).title(), f"{text}. 0 is the estimate", subtype="ANGLE", min=0, max=radians(175)
         )
         for joint, text in LIMITS.items()
@@ -94,11 +87,11 @@ def _lay_again(style: Any, context: Any) -> None:
 
 
 def _factor(name: str, description: str, low: float, high: float, **options: Any) -> Any:
-    return _property(FloatProperty, name, f"{description}. 1 is ordinary", default=1, min=low, max=high, **options)
+    return setting(FloatProperty, name, f"{description}. 1 is ordinary", default=1, min=low, max=high, **options)
 
 
 class FootworkStyle(bpy.types.PropertyGroup):
-    preset: _property(
+    preset: setting(
         EnumProperty,
         "Style",
         "Sets all the sliders below",
@@ -110,11 +103,11 @@ class FootworkStyle(bpy.types.PropertyGroup):
     width: _factor("Width", "How far apart the feet are set", 0.5, 3, update=_lay_again)
     bounce: _factor("Bounce", "How much the body rises and falls", 0, 3)
     step_height: _factor("Step Height", "How high the feet are lifted", 0.3, 4)
-    lean: _property(FloatProperty, "Lean", "Forward lean of the trunk", subtype="ANGLE", min=-0.35, max=0.8)
+    lean: setting(FloatProperty, "Lean", "Forward lean of the trunk", subtype="ANGLE", min=-0.35, max=0.8)
     arm_swing: _factor("Arm Swing", "How far the arms swing", 0, 3)
     weight: _factor("Weight", "How hard the body sinks into each step and rolls from side to side", 0.3, 3)
-    crouch: _property(FloatProperty, "Crouch", "How low the body goes", subtype="FACTOR", min=0, max=1)
-    posture: _property(FloatProperty, "Posture", "From slumped at -1 to chest out at 1", min=-1, max=1)
+    crouch: setting(FloatProperty, "Crouch", "How low the body goes", subtype="FACTOR", min=0, max=1)
+    posture: setting(FloatProperty, "Posture", "From slumped at -1 to chest out at 1", min=-1, max=1)
 
 
 def frame_rate(scene: Any) -> float:
@@ -147,19 +140,19 @@ def _set_contact_frames(settings: Any, frames: float) -> None:
 
 
 class FootworkPrint(bpy.types.PropertyGroup):
-    is_print: _property(BoolProperty, "Is Footprint", "This object is a footprint")
-    side: _property(
+    is_print: setting(BoolProperty, "Is Footprint", "This object is a footprint")
+    side: setting(
         EnumProperty,
         "Side",
         "The foot that lands here",
         items=[("LEFT", "Left", "The left foot", 0), ("RIGHT", "Right", "The right foot", 1)],
         update=_show_side,
     )
-    gait: _property(EnumProperty, "Gait", "How automatic timing gets the foot here", items=GAITS)
-    land: _property(FloatProperty, "Landing Time", "When the foot lands, from the start", unit="TIME_ABSOLUTE", min=0)
-    contact: _property(FloatProperty, "Contact Time", "How long the foot stays", unit="TIME_ABSOLUTE", min=0)
-    is_fixed: _property(BoolProperty, "Fixed", "Land on Frame for another print leaves this landing where it is")
-    land_frame: _property(
+    gait: setting(EnumProperty, "Gait", "How automatic timing gets the foot here", items=GAITS)
+    land: setting(FloatProperty, "Landing Time", "When the foot lands, from the start", unit="TIME_ABSOLUTE", min=0)
+    contact: setting(FloatProperty, "Contact Time", "How long the foot stays", unit="TIME_ABSOLUTE", min=0)
+    is_fixed: setting(BoolProperty, "Fixed", "Land on Frame for another print leaves this landing where it is")
+    land_frame: setting(
         FloatProperty,
         "Lands",
         "The frame on which the foot lands. The other prints keep their times",
@@ -168,7 +161,7 @@ class FootworkPrint(bpy.types.PropertyGroup):
         step=100,
         precision=1,
     )
-    contact_frames: _property(
+    contact_frames: setting(
         FloatProperty,
         "Contact",
         "How many frames the foot stays down",
@@ -181,40 +174,38 @@ class FootworkPrint(bpy.types.PropertyGroup):
 
 
 class FootworkObject(bpy.types.PropertyGroup):
-    format_version: _property(IntProperty, "Format Version", "The version of these settings. 0 until they are used")
-    is_set_up: _property(BoolProperty, "Is Set Up", "The bones have been found")
-    summary: _property(StringProperty, "Summary", "What Set Up Character found")
-    found: _property(StringProperty, "Found", "The values that were estimated, as JSON. Any other is a correction")
+    format_version: setting(IntProperty, "Format Version", "The version of these settings. 0 until they are used")
+    is_set_up: setting(BoolProperty, "Is Set Up", "The bones have been found")
+    summary: setting(StringProperty, "Summary", "What Set Up Character found")
+    found: setting(StringProperty, "Found", "The values that were estimated, as JSON. Any other is a correction")
     bones: PointerProperty(type=FootworkBones)
     masses: PointerProperty(type=FootworkMasses)
     limits: PointerProperty(type=FootworkLimits)
-    flip_facing: _property(BoolProperty, "Face the Other Way", "Use this if the character walks backward")
-    sole_offset: _property(
+    flip_facing: setting(BoolProperty, "Face the Other Way", "Use this if the character walks backward")
+    sole_offset: setting(
         FloatProperty, "Sole Offset", "Extra thickness under the feet. Negative sinks them", unit="LENGTH", step=0.1
     )
 
     style: PointerProperty(type=FootworkStyle)
-    footprints: _property(
+    footprints: setting(
         PointerProperty, "Footprints", "The collection of this character's prints", type=bpy.types.Collection
     )
-    curve: _property(
+    curve: setting(
         PointerProperty,
         "Curve",
         "The path to lay prints along",
         type=bpy.types.Object,
         poll=lambda _, o: o.type == "CURVE",
     )
-    gait: _property(EnumProperty, "Gait", "How new prints are spaced and timed", items=GAITS)
-    speed: _property(
+    gait: setting(EnumProperty, "Gait", "How new prints are spaced and timed", items=GAITS)
+    speed: setting(
         FloatProperty, "Speed (m/s)", "Metres per second. 0 is natural for the body and style", min=0, soft_max=8
     )
-    facing: _property(EnumProperty, "Facing", "Which way the body points as it follows the curve", items=FACINGS)
-    laid: _property(
-        StringProperty, "Laid", "How the prints were laid, so that a new style can lay untouched ones again"
-    )
-    start_frame: _property(IntProperty, "Start Frame", "The frame on which the footprints begin", default=1)
+    facing: setting(EnumProperty, "Facing", "Which way the body points as it follows the curve", items=FACINGS)
+    laid: setting(StringProperty, "Laid", "How the prints were laid, so that a new style can lay untouched ones again")
+    start_frame: setting(IntProperty, "Start Frame", "The frame on which the footprints begin", default=1)
 
-    travel: _property(
+    travel: setting(
         EnumProperty,
         "Travel",
         "What carries the character through the scene",
@@ -224,7 +215,7 @@ class FootworkObject(bpy.types.PropertyGroup):
             ("IN_PLACE", "In Place", "Leave the travel out, as for a game cycle", 2),
         ],
     )
-    output: _property(
+    output: setting(
         EnumProperty,
         "Output",
         "Where the keys go",
@@ -233,7 +224,7 @@ class FootworkObject(bpy.types.PropertyGroup):
             ("NLA", "NLA Strip", "A strip, with room for your own layers above it", 1),
         ],
     )
-    key_tolerance: _property(
+    key_tolerance: setting(
         FloatProperty,
         "Thin Keys",
         "Drop keys for as long as no joint moves by more than this. Feet stay planted. 0 keys every frame",
@@ -243,21 +234,39 @@ class FootworkObject(bpy.types.PropertyGroup):
         step=0.1,
         precision=3,
     )
-    bake: _property(PointerProperty, "Bake", "The action that the next bake replaces", type=bpy.types.Action)
-    is_kept: _property(BoolProperty, "Is Kept", "The bake of these prints has been kept, so new steps follow it")
-    home: _property(FloatVectorProperty, "Home", "The object's transform before a bake keyed it", size=16)
-    goal: _property(PointerProperty, "Goal", "The object that this character travels to", type=bpy.types.Object)
+    bake: setting(PointerProperty, "Bake", "The action that the next bake replaces", type=bpy.types.Action)
+    is_kept: setting(BoolProperty, "Is Kept", "The bake of these prints has been kept, so new steps follow it")
+    home: setting(FloatVectorProperty, "Home", "The object's transform before a bake keyed it", size=16)
+    goal: setting(PointerProperty, "Goal", "The object that this character travels to", type=bpy.types.Object)
+
+    pins: CollectionProperty(type=FootworkPin)
+    active_pin: setting(IntProperty, "Active Pin", "The pin that the panel shows")
+    rules: PointerProperty(type=FootworkRules)
+    pin_bake: setting(PointerProperty, "Pin Bake", "The action that the next Bake Pins replaces", type=bpy.types.Action)
+    plant_bake: setting(
+        PointerProperty, "Planted", "The action that the next Plant Feet replaces", type=bpy.types.Action
+    )
 
     footprint: PointerProperty(type=FootworkPrint)
+    # On a pin's handle, so that its keys are not in the action that a bake pushes down.
+    pin_influence: FloatProperty(
+        name="Influence",
+        description="How far the pin holds. It can be keyed",
+        default=1,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+    )
 
 
 class FootworkScene(bpy.types.PropertyGroup):
-    ground: _property(
+    ground: setting(
         PointerProperty, "Ground", "What to stand on. Empty means the plane z = 0", type=bpy.types.Collection
     )
-    obstacles: _property(PointerProperty, "Obstacles", "What to avoid or collide with", type=bpy.types.Collection)
-    show_path: _property(BoolProperty, "Path", "Show step numbers and the path of the centre of mass", default=True)
-    show_timing: _property(BoolProperty, "Timing", "Show the contact diagram in the viewport", default=True)
+    obstacles: setting(PointerProperty, "Obstacles", "What to avoid or collide with", type=bpy.types.Collection)
+    show_path: setting(BoolProperty, "Path", "Show step numbers and the path of the centre of mass", default=True)
+    show_timing: setting(BoolProperty, "Timing", "Show the contact diagram in the viewport", default=True)
+    show_limits: setting(BoolProperty, "Show Limits", "Draw the range of the active bone's joint in the viewport")
 
 
 GROUPS = {"bones": ROLES, "masses": MASS_PARTS, "limits": tuple(LIMITS)}
@@ -283,17 +292,24 @@ _CLASSES: tuple[Any, ...] = (
     FootworkLimits,
     FootworkStyle,
     FootworkPrint,
+    FootworkPin,
+    FootworkRules,
+    FootworkJoint,
     FootworkObject,
     FootworkScene,
 )
-_OWNERS: dict[Any, type] = {bpy.types.Object: FootworkObject, bpy.types.Scene: FootworkScene}
+_OWNERS: dict[Any, type] = {
+    bpy.types.Object: FootworkObject,
+    bpy.types.Scene: FootworkScene,
+    bpy.types.PoseBone: FootworkJoint,
+}
 
 
 def register() -> None:
     for each in _CLASSES:
         bpy.utils.register_class(each)
     for owner, group in _OWNERS.items():
-        owner.footwork = _property(PointerProperty, "Footwork", "Footwork's settings", type=group)
+        owner.footwork = setting(PointerProperty, "Footwork", "Footwork's settings", type=group)
 
 
 def unregister() -> None:

@@ -9,6 +9,7 @@ Array = NDArray[Any]
 
 FORWARD, LEFT, UP = np.eye(3)
 GRAVITY = 9.81
+_CROSS_TERMS = np.cross(np.eye(3)[:, None], np.eye(3)[None]).reshape(9, 3)
 
 
 def norm(vectors: Array) -> Array:
@@ -17,6 +18,12 @@ def norm(vectors: Array) -> Array:
 
 def dot(a: Array, b: Array) -> Array:
     return np.einsum("...i,...i->...", a, b)
+
+
+def cross(a: Array, b: Array) -> Array:
+    """For inner loops: np.cross spends 20 µs on its arguments."""
+    products = a[..., :, None] * b[..., None, :]
+    return (products.reshape(-1, 9) @ _CROSS_TERMS).reshape(products.shape[:-1])
 
 
 def unit(vectors: Array) -> Array:

@@ -21,6 +21,7 @@ class Motion:
     root: Array  # (frame, xyz): the head of bone 0
     turns: Array  # (frame, bone, 3, 3)
     contacts: Array  # (frame, left/right): whether the foot is planted
+    offsets: Array | None = None  # (frame, bone, xyz): from each parent's head, unturned, if not as at rest
 
     def __len__(self) -> int:
         return len(self.root)
@@ -31,10 +32,12 @@ class Motion:
         heads = np.empty((len(self), len(rest), 3))
         heads[:, 0] = self.root
         for bone, parent in enumerate(self.skeleton.parents[1:], 1):
-            heads[:, bone] = heads[:, parent] + rotate(self.turns[:, parent], rest[bone] - rest[parent])
+            offset = rest[bone] - rest[parent] if self.offsets is None else self.offsets[:, bone]
+            heads[:, bone] = heads[:, parent] + rotate(self.turns[:, parent], offset)
         return heads
 
     def every(self, count: int) -> "Motion":
         """The same motion at a lower rate."""
-        kept = (values[::count].copy() for values in (self.root, self.turns, self.contacts))
-        return Motion(self.skeleton, self.rate / count, *kept)
+        root, turns, contacts = (values[::count].copy() for values in (self.root, self.turns, self.contacts))
+        offsets = None if self.offsets is None else self.offsets[::count]
+        return Motion(self.skeleton, self.rate / count, root, turns, contacts, offsets)

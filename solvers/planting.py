@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .arrays import UP, Array, dot, interpolate, reject, spans
+from .arrays import UP, Array, dot, reject, spans
 from .character.model import Character
-from .ik.legs import reach_ankles
+from .fairing import bridge, smoothest_above
+from .ik.legs import bring_within_reach, move_ankles
 from .motion import Motion
 from .terrain import Terrain
 
@@ -39,23 +40,22 @@ def sole_points(character: Character, motion: Motion, heads: Array, side: int) -
 
 
 def plant_feet(character: Character, motion: Motion, floors: Floors) -> Motion:
-    """Moves the ankles just enough, and leaves the pelvis and the feet's rotations alone."""
-    motion = replace(motion, turns=motion.turns.copy())
-    legs = character.stance.legs
-    hinges = motion.turns[:, [leg[0] for leg in legs]][..., 1]
-    for _ in range(_PASSES):
+    """Moves the ankles just enough, and the pelvis only if it must. The feet's rotations stay as they are."""
+    motion = replace(motion, root=motion.root.copy(), turns=motion.turns.copy())
+    interval = 1 / motion.rate / character.tempo
+    for count in range(_PASSES):
         heads = motion.heads()
-        ankles = heads[:, [leg[2] for leg in legs]]
+        ankles = heads[:, [leg[2] for leg in character.stance.legs]]
         for side in range(2):
             skin = sole_points(character, motion, heads, side)
-            ankles[:, side] += _correction(skin, motion.contacts[:, side], floors, side, character.leg)
-        reach_ankles(character, motion, ankles, hinges)
+            ankles[:, side] += _correction(skin, motion.contacts[:, side], floors, side, character.leg, interval)
+        if count < _PASSES - 1:
+            bring_within_reach(character, motion, ankles)
+        move_ankles(character, motion, ankles)
     return motion
 
 
-def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: float) -> Array:
-    if not planted.any():
-        return np.zeros((len(skin), 3))
+def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: float, interval: float) -> Array:
     normals = floors.normals[:, side]
     heights = dot(skin - floors.points[:, side, None], normals[:, None])
     uneven = floors.uneven[:, side]
@@ -73,7 +73,6 @@ def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: flo
     for start, stop in spans(planted):
         drift[start:stop] -= drift[start:stop].mean(axis=0)
 
-    frames = np.arange(len(skin))
-    shift = interpolate(frames, frames[planted], (-drift - lowest[:, None] * normals)[planted])
+    shift = bridge(-drift - lowest[:, None] * normals, planted, interval) if planted.any() else 0 * drift
     short = floors.clearance[:, side] - lowest - dot(shift, normals)
-    return shift + (np.maximum(short, 0) * ~planted)[:, None] * normals
+    return shift + smoothest_above(short, ~planted, interval)[:, None] * normals

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, norm
 from ..motion import Motion
-from ..rotations import rotate
+from ..rotations import inverse, rotate
 from ..skeleton import Skeleton
 from .roles import MASS_PARTS, Roles
 from .sole import Sole
@@ -55,6 +55,12 @@ class Stance:
     @property
     def chest(self) -> int:
         return self.spine[-1] if self.spine else 0
+
+    @property
+    def leaders(self) -> list[int]:
+        """The rig bone that each part starts at. A toe that the rig lacks has the foot's."""
+        first = {int(self.parts[bone]): bone for bone in self.posed[::-1]}
+        return [first[part if part in first else self.figure.parents[part]] for part in range(len(self.figure))]
 
     def lengths(self, limb: tuple[int, ...]) -> tuple[float, float]:
         upper, lower = norm(np.diff(self.figure.heads[list(limb[:3])], axis=0))
@@ -110,6 +116,24 @@ class Character:
             levers[parent] += carried[part] * (figure.heads[part] - figure.heads[parent])
             carried[parent] += carried[part]
         return motion.root + np.einsum("fpij,pj->fi", motion.turns, levers / carried[0])
+
+    def figure_motion(self, heads: Array, turns: Array, rate: float) -> Motion:
+        """The inverse of `bone_pose`, from the (frame, bone, ...) poses of the rig. It has no contacts yet."""
+        stance, bones = self.stance, self.stance.leaders
+        part_turns = turns[:, bones] @ inverse(stance.turns[bones])
+        pivots = heads[:, bones] + rotate(part_turns, stance.figure.heads - stance.heads[bones])
+        parents = np.maximum(stance.figure.parents, 0)
+        offsets = rotate(inverse(part_turns[:, parents]), pivots - pivots[:, parents])
+        return Motion(stance.figure, rate, pivots[:, 0], part_turns, np.zeros((len(heads), 2), dtype=bool), offsets)
+
+    def carried(self, heads: Array, turns: Array, before: Motion, after: Motion) -> tuple[Array, Array]:
+        """The (frame, bone, ...) poses of the rig, each moved as its part has moved from `before` to `after`."""
+        bones = np.flatnonzero(self.stance.parts >= 0)
+        parts, heads, turns = self.stance.parts[bones], heads.copy(), turns.copy()
+        change = (after.turns @ inverse(before.turns))[:, parts]
+        heads[:, bones] = after.heads()[:, parts] + rotate(change, heads[:, bones] - before.heads()[:, parts])
+        turns[:, bones] = change @ turns[:, bones]
+        return heads, turns
 
     def bone_pose(self, motion: Motion, part_heads: Array, bone: int) -> tuple[Array, Array]:
         """A rig bone's turns from rest and its heads, given a motion of the figure and that motion's `heads()`."""

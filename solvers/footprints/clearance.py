@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.linalg import solveh_banded
 
 from ..arrays import FORWARD, UP, Array, dot, norm
+from ..fairing import smoothest_above
 from ..rotations import rotate
 from ..terrain import Terrain
 
@@ -71,7 +71,7 @@ def clear_ground(foot: "Foot", terrain: Terrain) -> Array:
             0.6 * margin, 0.9 * foot.clearance
         )[moving]
         offsets = (
-            hold * wait + _smoothest_above(needed, moving, foot.rhythm.interval / foot.rhythm.tempo)[:, None] * UP
+            hold * wait + smoothest_above(needed, moving, foot.rhythm.interval / foot.rhythm.tempo)[:, None] * UP
         ) * moving[:, None]
         kinks = np.pad(np.diff(ankle + offsets, n=2, axis=0), ((1, 1), (0, 0)))
         cost = np.bincount(phase.visit, dot(kinks, kinks), len(least))
@@ -114,17 +114,3 @@ def _posed(foot: "Foot", samples: Array, probes: Array) -> Array:
     on_toes = (probes[:, 0] > sole.ball[0])[:, None]
     from_ball = np.where(on_toes, rotate(toes, probes - sole.ball), rotate(whole, probes - sole.ball))
     return rotate(whole, sole.ball - sole.ankle) + from_ball
-
-
-def _smoothest_above(needed: Array, free: Array, interval: float) -> Array:
-    """The lift with the least bending that is at least `needed` where `free`, and zero elsewhere."""
-    bands = np.outer([6.0, -4.0, 1.0], np.ones(len(needed)))
-    bands[0] += (interval / 0.09) ** 4 + 1e6 * ~free  # a weak pull to zero, so that the foot comes down again
-    pressed = free & (needed > 0)
-    targets = np.where(free, np.maximum(needed, 0), 0)
-    lift = np.zeros(len(needed))
-    for _ in range(12):
-        grip = 1e3 * pressed
-        lift = solveh_banded(bands + np.outer([1, 0, 0], grip), grip * targets, lower=True, check_finite=False)
-        pressed = free & (lift < targets)
-    return np.maximum(lift, targets)

@@ -28,7 +28,7 @@ from .upper_body import Travel, upper_body
 _LEAST_RATE = 56.0  # samples per second on a body of reference size: a running contact needs about ten
 _PLANTED_KNEE = np.radians(5), np.radians(12)  # at its straightest, walking and running
 _LANDING_KNEE = np.radians(11)  # more, as the weight changes feet: a straighter knee would snap
-_STRAIN = 0.003  # in legs
+_STRAIN = 0.03  # in legs: the most that planting is left to make up for
 _KEPT_BEND = np.radians(40)
 _SWINGING_KNEE = np.radians(9), np.radians(24)
 

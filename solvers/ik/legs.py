@@ -1,12 +1,21 @@
 """Puts a character's ankles where they are asked to be."""
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
-from ..arrays import Array
+from ..arrays import Array, norm, smooth
 from ..character.model import Character
 from ..motion import Motion
-from ..rotations import rotate
-from .two_bone import solve_two_bone
+from ..rotations import between, from_vectors, inverse, rotate, to_vectors
+from .anatomy import STRAIGHTEST_KNEE, legs_body
+from .goals import Goal
+from .linkage import Poses
+from .rules import NEAREST_POSE
+from .two_bone import bend_change, solve_two_bone, span
+from .whole_body import Problem, solve
+
+_SLACK = 0.001  # in legs
+_EASING = 0.06  # seconds on a body of reference size
 
 
 def hip_offsets(character: Character, pelvis_turns: Array) -> Array:
@@ -21,3 +30,37 @@ def reach_ankles(character: Character, motion: Motion, ankles: Array, hinges: Ar
     for side, leg in enumerate(character.stance.legs):
         turns = solve_two_bone(hips[:, side], ankles[:, side], hinges[:, side], *character.stance.lengths(leg))
         motion.turns[:, list(leg[:2])] = np.stack(turns, axis=1)
+
+
+def move_ankles(character: Character, motion: Motion, ankles: Array) -> None:
+    """As `reach_ankles`, by the least change to the legs as they are, so it keeps their twist and their lengths."""
+    heads = motion.heads()
+    for side, (thigh, shin, foot, _) in enumerate(character.stance.legs):
+        upper, lower = heads[:, shin] - heads[:, thigh], heads[:, foot] - heads[:, shin]
+        hinge, wanted = motion.turns[:, thigh, :, 1], ankles[:, side] - heads[:, thigh]
+        bend = from_vectors(hinge * bend_change(upper, lower, hinge, norm(wanted))[:, None])
+        swing = between(upper + rotate(bend, lower), wanted)
+        motion.turns[:, thigh] = swing @ motion.turns[:, thigh]
+        motion.turns[:, shin] = swing @ bend @ motion.turns[:, shin]
+
+
+def bring_within_reach(character: Character, motion: Motion, ankles: Array) -> None:
+    """Where the legs alone would lock straight, the whole-body solver moves the pelvis. It eases there in good time."""
+    legs, heads = character.stance.legs, motion.heads()
+    hips, knees, feet = (heads[:, [leg[joint] for leg in legs]] for joint in range(3))
+    longest = np.maximum(norm(feet - hips), span(norm(knees - hips), norm(feet - knees), STRAIGHTEST_KNEE))
+    strained = np.flatnonzero((norm(ankles - hips) > longest + _SLACK * character.leg).any(axis=1))
+    if not len(strained):
+        return
+    poses = Poses(heads[strained], motion.turns[strained])
+    goals = tuple(Goal(leg[2], feet[strained, side], ankles[strained, side]) for side, leg in enumerate(legs))
+    problem, pose = solve(Problem(legs_body(character), poses, goals, NEAREST_POSE), steps=6)
+    solved, moves = problem.posed(pose), np.zeros((len(motion), 6))
+    moves[strained, :3] = solved.heads[:, 0] - poses.heads[:, 0]
+    moves[strained, 3:] = to_vectors(solved.turns[:, 0] @ inverse(poses.turns[:, 0]))
+    sizes, blur = norm(moves[:, :3]), _EASING * character.tempo * motion.rate
+    envelope = smooth(maximum_filter1d(sizes, 2 * round(1.5 * blur) + 1), blur)
+    moves = smooth(moves, 2 * blur) * (envelope / (smooth(sizes, 2 * blur) + 1e-15))[:, None]
+    motion.root[:] += moves[:, :3]
+    carried = [0, *(part for leg in legs for part in leg[:2])]  # the trunk stays as upright as it was
+    motion.turns[:, carried] = from_vectors(moves[:, 3:])[:, None] @ motion.turns[:, carried]

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, norm
+from ..arrays import Array, dot, norm
 from ..rotations import basis, pitch
 
 
-def span(upper: float, lower: float, bend: ArrayLike) -> Array:
+def span(upper: Array | float, lower: Array | float, bend: ArrayLike) -> Array:
     """The distance between the limb's ends when the hinge is bent by this angle."""
     return np.sqrt(upper**2 + lower**2 + 2 * upper * lower * np.cos(bend))
 
@@ -15,6 +15,16 @@ def span(upper: float, lower: float, bend: ArrayLike) -> Array:
 def bend_for(upper: float, lower: float, distance: Array) -> Array:
     """The inverse of `span`, straight for whatever is out of reach."""
     return np.arccos(np.clip((distance**2 - upper**2 - lower**2) / (2 * upper * lower), -1, 1))
+
+
+def bend_change(upper: Array, lower: Array, hinge: Array, distance: Array) -> Array:
+    """How much further to turn the `lower` bone about the hinge, for the ends to be this far apart."""
+    along = dot(upper, hinge) * dot(lower, hinge)
+    cosine, sine = np.subtract(dot(upper, lower), along), dot(np.cross(upper, lower), hinge)
+    wanted = (distance**2 - dot(upper, upper) - dot(lower, lower)) / 2 - along
+    now = np.arctan2(sine, cosine)
+    # A knee that the animator has bent well backward stays so.
+    return np.where(now < -0.15, -1, 1) * np.arccos(np.clip(wanted / np.hypot(sine, cosine), -1, 1)) - now
 
 
 def solve_two_bone(start: Array, end: Array, hinge: Array, upper: float, lower: float) -> tuple[Array, Array]:

@@ -217,7 +217,7 @@ def test_a_cancelled_job_changes_nothing(rig):
     running.cancel()
     with pytest.raises(CancelledError):
         running.finish()
-    assert judge.file_state() == before and running.wait(0) and not Running.active
+    assert judge.file_state() == before and running.advance() and not Running.active
 
 
 def test_the_rig_is_deleted_or_another_file_opened_during_a_job(rig):
@@ -229,4 +229,4 @@ def test_the_rig_is_deleted_or_another_file_opened_during_a_job(rig):
     api.add_path(rig := api.add_character())
     running = Running(api.bake_job(rig))
     stage.fresh_scene()
-    assert running.wait(0) and not Running.active and not bpy.data.actions
+    assert running.advance() and not Running.active and not bpy.data.actions

@@ -1,0 +1,108 @@
+"""Adding and removing pins, and editing joint limits."""
+
+from typing import Any
+
+import numpy as np
+
+from ..scene import characters, pins
+from ..scene.rigging import Rigging, read_rigging
+from ..scene.settings import FORMAT_VERSION
+from ..scene.space import metres_per_unit
+from ..solvers.errors import FootworkError
+from .common import about, current_scene, require_armature, view_layer
+
+
+def rigged(rig: Any) -> Rigging:
+    require_armature(rig)
+    with about(rig.name):
+        return read_rigging(rig, current_scene())
+
+
+def remember(rig: Any, rigging: Rigging) -> None:
+    rig.footwork.format_version = FORMAT_VERSION
+    if rigging.character:
+        characters.remember(rig, rigging.character)
+
+
+def body_name(rigging: Rigging, name: str) -> str:
+    """A limb's control stands for the bone that it moves, so that a pin outlives an IK/FK switch."""
+    if name not in rigging.bones:
+        raise FootworkError(f'there is no bone "{name}"; check the name.' if name else "no bone is chosen; select one.")
+    own = rigging.body.skeleton.names[rigging.bone_for(name)]
+    is_there = np.allclose(rigging.bones[name].head, rigging.bones[own].head, atol=1e-4)
+    return own if is_there or not (name in rigging.controls or name.startswith("DEF-")) else name
+
+
+def add_pins(
+    rig: Any,
+    bones: list[str],
+    target: Any = None,
+    rotation: bool = False,
+    in_place: bool = False,
+    at_tail: bool = False,
+) -> list[Any]:
+    """As `add_pin`, for several bones. An empty list means the hands and feet that have no pin yet."""
+    rigging, scene = rigged(rig), current_scene()
+    with about(rig.name):
+        names = [body_name(rigging, name) for name in bones] or _free_ends(rig, rigging)
+        if len(rig.footwork.pins) + len(names) > pins.MAX_PINS:
+            raise FootworkError(f"there would be more than {pins.MAX_PINS} pins; remove some, or key their handles.")
+        if target is not None and (target == rig or target in rig.children_recursive):
+            raise FootworkError(
+                f'"{target.name}" moves with this armature, so it cannot hold it; choose another target.'
+            )
+    remember(rig, rigging)
+    for name in names:
+        pin = pins.add(rig, scene, name, at_tail, 0.07 * rigging.body.size / metres_per_unit(scene))
+        pin.use_rotation = rotation
+        if target is not None:
+            if not in_place:
+                pin.handle.location = target.matrix_world.translation
+            view_layer().update()
+            pin.target = target
+    view_layer().update()
+    return list(rig.footwork.pins)[-len(names) :]
+
+
+def _free_ends(rig: Any, rigging: Rigging) -> list[str]:
+    body, taken = rigging.body, {pin.bone for pin in rig.footwork.pins}
+    ends = [body.skeleton.names[bone] for bone in [limb.bones[2] for limb in body.limbs] or body.feet]
+    if not ends or taken.issuperset(ends):
+        cause = "its hands and feet are pinned already" if ends else "it has no hands or feet"
+        raise FootworkError(f"{cause}; select a bone and press Pin.")
+    return [name for name in ends if name not in taken]
+
+
+def add_pin(
+    rig: Any, bone: str, target: Any = None, rotation: bool = False, in_place: bool = False, at_tail: bool = False
+) -> Any:
+    """Pins the bone's head to the target's origin, or where it is now if there is no target or `in_place` is set.
+
+    With `rotation` the bone also keeps the turn that it has now against the target. Returns the new item of
+    `rig.footwork.pins`, whose `handle` is the empty to move and key.
+    """
+    return add_pins(rig, [bone], target, rotation, in_place, at_tail)[0]
+
+
+def remove_pin(rig: Any, index: int) -> None:
+    """Deletes its handle too."""
+    require_armature(rig)
+    if not 0 <= index < len(rig.footwork.pins):
+        raise FootworkError(f'In "{rig.name}", there is no pin {index + 1}; choose one in the list.')
+    pins.remove(rig, index)
+
+
+def edit_limits(rig: Any, bone: str) -> Any:
+    """Gives a bone's joint limits of its own, starting from those it has now. Returns those settings."""
+    rigging = rigged(rig)
+    with about(rig.name):
+        holder = rigging.body.holder(rigging.bone_for(body_name(rigging, bone)))
+    skeleton, joint = rigging.body.skeleton, rigging.body.joints[holder]
+    own = rig.pose.bones[skeleton.names[holder]].footwork
+    own.low, own.high, own.is_edited, own.in_bone_axes = (
+        *np.clip([joint.low, joint.high], -6.28, 6.28),
+        True,
+        joint.is_own,
+    )
+    remember(rig, rigging)
+    return own

@@ -1,0 +1,151 @@
+"""Posing the whole body on the current frame: to meet its pins, or by dragging."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Vector
+
+from ..scene import bakes
+from ..scene.editing import Editor, PoseWriter
+from ..scene.performance import Performance
+from ..scene.pinning import Pinning, spot_on
+from ..scene.space import metres_per_unit
+from ..solvers.arrays import Array
+from ..solvers.errors import FootworkError
+from ..solvers.ik.dragging import Drag
+from ..solvers.ik.holding import corrected, refine
+from ..solvers.ik.whole_body import Problem, solve
+from .common import about, current_scene
+from .pins import body_name, remember, rigged
+
+_CORRECTIONS = 4
+_CLOSE = 3e-5  # in body sizes
+
+
+class _Posing:
+    """What solving and dragging share: reading this frame, writing the pose, and keying it."""
+
+    def __init__(self, rig: Any, dragged: str | None = None, at_tail: bool = False) -> None:
+        self.rigging, scene = rigged(rig), current_scene()
+        with about(rig.name):
+            bakes.require_editable(rig)
+            self.pinning = Pinning(rig, scene, self.rigging)
+            self.spot = (
+                spot_on(self.rigging, body_name(self.rigging, dragged), at_tail) if dragged is not None else None
+            )
+        self._recorder = self.pinning.recorder(rig, scene, *([self.spot.name] if self.spot else []))
+        self.before = self.observe(rig)
+        self.problem = self.pinning.problem(self.before, np.ones(1), dragged=self.spot)
+
+    def observe(self, rig: Any) -> Performance:
+        self._recorder.clear()
+        others = [bpy.data.objects[name] for name in self.pinning.objects]
+        self._recorder.add(rig, others, bpy.context.evaluated_depsgraph_get())
+        return self._recorder.finish()
+
+    def writer(self, rig: Any, problem: Problem) -> PoseWriter:
+        return PoseWriter(rig, Editor(self.rigging, self.before, problem.poses, problem.linkage.tree.bones))
+
+    def slips(self, rig: Any, problem: Problem, pose: Array) -> list[tuple[Array, Array]]:
+        return self.pinning.slips(problem, problem.posed(pose), self.before, self.observe(rig))
+
+    def finish(self, rig: Any, writer: PoseWriter, handles: Sequence[Any] = ()) -> list[str]:
+        """Keys what has changed, if Blender's auto-keying is on. Returns warnings."""
+        remember(rig, self.rigging)
+        notes = [self.pinning.complaint(self.observe(rig))]
+        if current_scene().tool_settings.use_keyframe_insert_auto:
+            preferences: Any = bpy.context.preferences
+            options = {"INSERTKEY_AVAILABLE"} if preferences.edit.use_keyframe_insert_available else set()
+            writer.key(rig, options)
+            for handle in handles:
+                handle.keyframe_insert("location", group="Object Transforms", options=options)
+            active = rig.animation_data and rig.animation_data.action
+            notes += [
+                f"These keys are in the result of {title}, which will replace them; remove that bake before you pose."
+                for kind, title in bakes.OVERLAYS.items()
+                if active and active == bakes.last_bake(rig, kind)
+            ]
+        return [note for note in notes if note]
+
+
+def solve_pose(rig: Any) -> list[str]:
+    """Poses the body to meet its pins on the current frame. Returns a warning if one of them cannot be met."""
+    posing = _Posing(rig)
+    if not posing.pinning.pins and not posing.pinning.looks:
+        raise FootworkError(f'In "{rig.name}", there are no pins; select a bone and press Pin.')
+    if not posing.problem.goals and not posing.pinning.looks:
+        return []
+    problem, pose = solve(posing.problem, steps=25)
+    writer = posing.writer(rig, problem)
+    writer.write(rig, problem.posed(pose))
+    for _ in range(_CORRECTIONS):
+        slips = posing.slips(rig, problem, pose)
+        if problem.ccd_only or not (again := corrected(problem, pose, slips, _CLOSE)):
+            break
+        pose = refine(again, pose)
+        writer.write(rig, problem.posed(pose))
+    return posing.finish(rig, writer)
+
+
+class Dragger:
+    """Drags one joint while the pins hold. A pin on that joint comes along. Points are in the world."""
+
+    def __init__(self, rig: Any, bone: str, at_tail: bool = False) -> None:
+        self._posing = posing = _Posing(rig, bone, at_tail)
+        spot, self._unit = posing.spot, metres_per_unit(bpy.context.scene)
+        assert spot is not None
+        self._handles: dict[str, Any] = {
+            pin.handle: bpy.data.objects[pin.handle].location.copy()
+            for at, pin in enumerate(posing.pinning.pins)
+            if pin.holds_place
+            and posing.before.influences[0, at] > 0
+            and Pinning.is_same(pin.spot, spot, posing.before)
+        }
+        problem, body = posing.problem, posing.rigging.body
+        is_turn_pinned = any(goal.bone == spot.joint and goal.turn is not None for goal in problem.goals)
+        point = posing.before.point(spot.name, spot.along)[0]
+        self._drag = Drag(
+            problem, spot.joint, point, turn=spot.joint in body.feet and not at_tail and not is_turn_pinned
+        )
+        self._writer = posing.writer(rig, self._drag.problem)
+        self.start = Vector(self._drag.start / self._unit)
+
+    def move(self, rig: Any, point: Sequence[float]) -> bool:
+        """One step toward the point, with the pose written. Says whether the body has come to rest."""
+        drag, target = self._drag, np.array(point) * self._unit
+        at_rest = drag.to(target)
+        self._writer.write(rig, drag.problem.posed(drag.pose))
+        for _ in range(0 if self._writer.editor.is_direct or drag.problem.ccd_only else _CORRECTIONS):
+            if not drag.correct(self._posing.slips(rig, drag.problem, drag.pose), 2 * _CLOSE):
+                break
+            self._writer.write(rig, drag.problem.posed(drag.pose))
+        self._move_handles()
+        return at_rest
+
+    @property
+    def reached(self) -> Any:
+        return Vector((self._drag.reached / self._unit).tolist())
+
+    def _move_handles(self) -> None:
+        for handle in (bpy.data.objects[name] for name in self._handles):
+            above = handle.parent.matrix_world @ handle.matrix_parent_inverse if handle.parent else Matrix()
+            handle.location = above.inverted_safe() @ self.reached
+
+    def finish(self, rig: Any) -> list[str]:
+        return self._posing.finish(rig, self._writer, [bpy.data.objects[name] for name in self._handles])
+
+    def cancel(self, rig: Any) -> None:
+        self._writer.revert(rig)
+        for name, location in self._handles.items():
+            bpy.data.objects[name].location = location
+
+
+def drag_joint(rig: Any, bone: str, offset: Sequence[float], at_tail: bool = False) -> list[str]:
+    """Drags a joint by this much in the world, as if with the mouse. Returns warnings."""
+    dragger = Dragger(rig, bone, at_tail)
+    for share in np.minimum(np.arange(1, 80) / 20, 1):
+        if dragger.move(rig, dragger.start + Vector(offset) * share) and share == 1:
+            break
+    return dragger.finish(rig)

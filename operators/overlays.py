@@ -1,0 +1,68 @@
+"""Bakes over a range of existing animation."""
+
+from typing import Any
+
+from bpy.props import EnumProperty, IntProperty
+
+from ..scene.jobs import Job
+from .base import JobOperator, RigOperator
+
+
+class RangeOperator(JobOperator):
+    """An end of the range that is not given is that of the preview range, or else the scene's."""
+
+    bl_options = {"UNDO"}
+
+    frame_start: IntProperty(name="Start", description="The first frame", options={"SKIP_SAVE"})
+    frame_end: IntProperty(name="End", description="The last frame", options={"SKIP_SAVE"})
+
+    def frames(self, context: Any) -> tuple[int, int]:
+        scene, prefix = context.scene, "frame_preview_" if context.scene.use_preview_range else "frame_"
+        start, end = (
+            getattr(self, f"frame_{end}")
+            if self.properties.is_property_set(f"frame_{end}")
+            else getattr(scene, prefix + end)
+            for end in ("start", "end")
+        )
+        return start, end
+
+
+class FOOTWORK_OT_bake_pins(RangeOperator):
+    """Hold the pins throughout the scene's range, over the existing animation. This replaces its last result"""
+
+    bl_idname = "footwork.bake_pins"
+    bl_label = "Bake Pins"
+    needs_pins = True
+
+    def job(self, api: Any, rig: Any, context: Any) -> Job:
+        return api.bake_pins_job(rig, *self.frames(context))
+
+
+class FOOTWORK_OT_plant_feet(RangeOperator):
+    """Take the sliding and sinking out of the feet in the scene's range. This replaces its last result"""
+
+    bl_idname = "footwork.plant_feet"
+    bl_label = "Plant Feet"
+
+    def job(self, api: Any, rig: Any, context: Any) -> Job:
+        return api.plant_feet_job(rig, *self.frames(context))
+
+
+class FOOTWORK_OT_remove_bake(RigOperator):
+    """Take this bake off, and get back the animation under it"""
+
+    bl_idname = "footwork.remove_bake"
+    bl_label = "Remove Bake"
+    bl_options = {"UNDO"}
+
+    kind: EnumProperty(
+        name="Bake",
+        description="Which one",
+        items=[("PINS", "Pins", "The result of Bake Pins"), ("PLANT", "Planting", "The result of Plant Feet")],
+    )
+
+    def act(self, api: Any, rig: Any, context: Any) -> None:
+        api.remove_bake(rig, {"PINS": "pin_bake", "PLANT": "plant_bake"}[self.kind])
+
+
+CLASSES: tuple[type, ...] = (FOOTWORK_OT_bake_pins, FOOTWORK_OT_plant_feet, FOOTWORK_OT_remove_bake)

@@ -1,0 +1,117 @@
+"""Holds goals over many frames, smoothly.
+
+Frames that are solved one by one can settle in different poses, which shows as a pop. So the body's answer is found
+on a few frames, smoothed over time, and only then made exact on every frame by the least further change.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from ..arrays import Array, interpolate, norm, smooth
+from ..rotations import to_vectors
+from .goals import TURN_LEVER, Tasks
+from .least_squares import MET
+from .rules import NEAREST_POSE
+from .whole_body import Problem, meet_in_order, solve
+
+Progress = Callable[[float], None]
+
+_SPACING = 0.13  # seconds between the frames that are solved in full
+_CHUNK = 300  # frames at a time: this keeps arrays in the cache, and Esc quick
+_FLIP = 0.5  # radians: a joint that is this far from what its neighbours in time suggest has flipped
+
+
+def _chunks(count: int) -> list[slice]:
+    edges = np.linspace(0, count, -(-count // _CHUNK) + 1).astype(int)
+    return [slice(*edges[at : at + 2]) for at in range(len(edges) - 1)]
+
+
+def hold(problem: Problem, rate: float, progress: Progress = lambda share: None) -> tuple[Problem, Array]:
+    """As `solve`, for a sequence at this many frames per second."""
+    frames, start = np.arange(len(problem.poses)), problem.linkage.start
+    keys = np.unique(np.linspace(0, frames[-1], int(np.ceil(frames[-1] / max(_SPACING * rate, 1))) + 1).round())
+    keys = keys.astype(int)
+    outline = problem.take(keys)
+    influences, pose = _in_full(outline, None, lambda share: progress(0.5 * share))
+    change = pose - start[keys]
+    if len(keys) > 2 and np.abs(change - smooth(change, 1.0)).max() > _FLIP:
+        influences, pose = _in_full(
+            outline, outline.allowed(start[keys] + smooth(change, 3.0)), lambda _: progress(0.5)
+        )
+        change = pose - start[keys]
+
+    goals = list(problem.goals)
+    for at, goal in enumerate(goals):
+        own = goal.influences
+        if (influences[:, at] < own[keys]).any():
+            kept = interpolate(frames, keys, smooth(influences[:, [at]] / np.maximum(own[keys, None], 1e-9), 0.7))
+            goals[at] = replace(goal, influence=own * kept[:, 0])
+    if any(new is not old for new, old in zip(goals, problem.goals, strict=True)):
+        problem = problem.changed(goals=tuple(goals))
+    if len(keys) > 1:
+        change = CubicSpline(keys, smooth(change, 0.5), bc_type="clamped")(frames)
+    guess = start + change * _presence(problem)[:, None]
+    return problem, refine(problem, guess, lambda share: progress(0.5 + 0.5 * share))
+
+
+def _presence(problem: Problem) -> Array:
+    """(frame): 0 where nothing is asked for, so that smoothing does not leak into those frames."""
+    shares = [goal.influence for goal in problem.goals if not goal.optional]
+    shares += [problem.around.attention] * (problem.around.sights is not None)
+    if not shares or any(each is None for each in shares):
+        return np.ones(len(problem.poses))
+    return np.minimum(4 * np.max(np.array(shares), axis=0), 1)
+
+
+def _in_full(problem: Problem, start: Array | None, progress: Progress) -> tuple[Array, Array]:
+    """The (frame, goal) influences that are left once optional goals have let go, and the poses."""
+    influences, poses = [], []
+    for chunk in _chunks(len(problem.poses)):
+        progress(chunk.start / len(problem.poses))
+        solved, pose = solve(problem.take(chunk), None if start is None else start[chunk], steps=4, tolerance=0.01)
+        influences.append(np.reshape([goal.influences for goal in solved.goals], (-1, len(pose))).T)
+        poses.append(pose)
+    return np.concatenate(influences), np.concatenate(poses)
+
+
+def refine(problem: Problem, guess: Array, progress: Progress = lambda share: None) -> Array:
+    """The poses nearest to `guess` that meet the goals."""
+    poses = problem.allowed(guess)
+    for chunk in _chunks(len(poses)):
+        progress(chunk.start / len(poses))
+        part = problem.take(chunk).changed(rules=NEAREST_POSE)
+        if problem.ccd_only:
+            poses[chunk] = solve(part, poses[chunk], steps=3)[1]
+            continue
+        descent = part.descent(poses[chunk])
+        descent.reference = poses[chunk].copy()
+        for _ in range(5):
+            if descent.distances.max(initial=0) < MET / 4 or (descent.step(0.3) and not descent.missed().any()):
+                break
+        if descent.missed().any():
+            meet_in_order(descent, 4)
+        poses[chunk] = descent.pose
+    return poses
+
+
+def corrected(problem: Problem, pose: Array, slips: Sequence[tuple[Array, Array]], close: float) -> Problem | None:
+    """The goals, aimed off to make up for a rig that does not quite follow its controls. None if they are met as it is.
+
+    `slips` has, for each goal, the shift and the turn from where the rig is to where the solver has it.
+    """
+    tasks = Tasks(problem.linkage, problem.goals)
+    errors = tasks.measure(problem.linkage.frames(pose)[0])[0]
+    goals, worst = list(problem.goals), 0.0
+    for task, at in enumerate(tasks.goals):
+        goal, (shift, turn) = goals[at], slips[at]
+        # A goal that is fading takes less of the correction, which its influence scales.
+        counted = (tasks.influences[:, task] == 1) & (norm(errors[:, task]) < 0.1)
+        if task < tasks.places and goal.target is not None:
+            goals[at], off = replace(goal, target=goal.target + shift), shift / problem.body.size
+        elif goal.turn is not None:
+            goals[at], off = replace(goal, turn=turn @ goal.turn), TURN_LEVER * to_vectors(turn)
+        worst = max(worst, norm(errors[:, task] + off)[counted].max(initial=0))
+    return problem.changed(goals=tuple(goals)) if worst > close else None
