@@ -48,7 +48,9 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="footwork", description="Footwork without a window.")
     commands = parser.add_subparsers(dest="command", required=True)
     demo = commands.add_parser("demo", help="make a shot with the mannequin, and render it")
-    demo.add_argument("shot", nargs="?", default="footprints", choices=["footprints"], help="which shot to make")
+    demo.add_argument(
+        "shot", nargs="?", default="footprints", choices=["footprints", "climb"], help="which shot to make"
+    )
     demo.add_argument("-o", "--output", type=Path, default=Path("footwork-demo"), help="folder (default: %(default)s)")
     demo.add_argument("--no-video", action="store_true", help="write only the .blend and the strip")
     return parser
@@ -59,7 +61,7 @@ def _run(arguments: argparse.Namespace) -> int:
         start_blender()
         from .demo.run import run_demo
 
-        run_demo(arguments.output, video=not arguments.no_video)
+        run_demo(arguments.shot, arguments.output, video=not arguments.no_video)
     except FootworkError as error:
         print(f"footwork: {error}", file=sys.stderr)
         return 1

@@ -10,17 +10,16 @@ from ..scene.curves import add_curve
 from ..scene.materials import plain_material
 from ..scene.prints import read_prints
 from ..scene.settings import frame_rate
-from .sets import add_ground, add_prism, stair_profile
+from .sets import add_floor, add_ground, add_prism, stair_profile
 
+EYE = (1.0, -4.9, 1.0)
 _STEPS, _RISE, _TREAD = 5, 0.17, 0.3
 _TOP = _STEPS * _RISE
 _GAP = (8.4, 10.3)
 
 
 def _build_set() -> None:
-    floor = add_ground(add_prism("Floor", np.array([(-40.0, 0.0), (60.0, 0.0)]), 80))
-    floor.data.materials.append(plain_material("Floor", (0.42, 0.48, 0.56, 1)))
-    floor.display.show_shadows = False
+    add_floor()
     near = np.vstack([stair_profile(1.0, _STEPS, _TREAD, _RISE), (_GAP[0], _TOP)])
     for name, profile in (("Stairs", near), ("Far Side", np.array([(_GAP[1], 0), (_GAP[1], _TOP), (17, _TOP)]))):
         add_ground(add_prism(name, profile, 1.8)).data.materials.append(plain_material("Stone", (0.9, 0.88, 0.82, 1)))

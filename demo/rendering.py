@@ -4,7 +4,7 @@ import ctypes.util
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,6 @@ from ..scene.sampling import sample_bones
 from ..solvers.arrays import smooth
 
 _VIDEO, _TILE = (640, 360), (280, 400)
-_EYE = Vector((1.0, -4.9, 1.0))  # from the character
 _PROBE = """
 import os, bpy
 render = bpy.context.scene.render
@@ -37,7 +36,8 @@ def opengl_problem() -> str:
     return f"{missing} is missing (Debian and Ubuntu: apt install libegl1 libegl-mesa0 libgl1-mesa-dri)."
 
 
-def set_up(rig: Any, use_opengl: bool) -> None:
+def set_up(rig: Any, eye: Sequence[float], use_opengl: bool) -> None:
+    """`eye` is where the camera stays, from the character."""
     scene: Any = bpy.context.scene
     scene.render.resolution_x, scene.render.resolution_y = _VIDEO
     scene.view_settings.view_transform = "Standard"
@@ -55,18 +55,18 @@ def set_up(rig: Any, use_opengl: bool) -> None:
     shading = scene.display.shading
     shading.show_shadows, shading.shadow_intensity, shading.show_object_outline = True, 0.4, False
     scene.view_settings.exposure = 0.8 if use_opengl else 0.0
-    _follow(rig, scene)
+    _follow(rig, scene, eye)
 
 
-def _follow(rig: Any, scene: Any) -> None:
+def _follow(rig: Any, scene: Any, eye: Sequence[float]) -> None:
     frames = range(scene.frame_start, scene.frame_end + 1)
     pelvis = sample_bones(rig, scene, [rig.footwork.bones.pelvis], frames)[:, 0, :3, 3]
     aim = np.column_stack([smooth(pelvis[:, :2], 4), smooth(pelvis[:, 2], 12) - 0.08])
     camera: Any = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
-    camera.rotation_euler = _EYE.to_track_quat("Z", "Y").to_euler()
+    camera.rotation_euler = Vector(eye).to_track_quat("Z", "Y").to_euler()
     camera.data.sensor_fit, camera.data.lens = "VERTICAL", 50
     action = actions.new_action("Camera", camera)
-    actions.write_channels(action, [actions.Channel("location", "Path", aim + np.array(_EYE))], frames[0], len(frames))
+    actions.write_channels(action, [actions.Channel("location", "Path", aim + np.array(eye))], frames[0], len(frames))
     actions.assign(camera.animation_data_create(), action)
     scene.collection.objects.link(camera)
     scene.camera = camera

@@ -1,15 +1,16 @@
-"""Makes the demo shot and writes its files, saying what it is doing."""
+"""Makes a demo shot and writes its files, saying what it is doing."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 import bpy
 
 from ..solvers.errors import FootworkError
-from . import footprints_shot, rendering
+from . import rendering
 
 
 @contextmanager
@@ -27,24 +28,24 @@ def _progress_only() -> Iterator[Callable[[str], None]]:
                 os.dup2(original, stream)
 
 
-def run_demo(folder: Path, video: bool) -> None:
+def run_demo(name: str, folder: Path, video: bool) -> None:
     folder = folder.resolve()
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise FootworkError(f'The folder "{folder}" cannot be made ({error.strerror}); choose another.') from None
-    written = [folder / "footprints.blend", folder / "footprints.png"]
+    shot, written = import_module(f".{name}_shot", __package__), [folder / f"{name}.blend", folder / f"{name}.png"]
     with _progress_only() as say:
-        rig, moments = footprints_shot.make(say)
+        rig, moments = shot.make(say)
         problem = rendering.opengl_problem()
-        rendering.set_up(rig, use_opengl=not problem)
+        rendering.set_up(rig, shot.EYE, use_opengl=not problem)
         bpy.ops.wm.save_as_mainfile(filepath=str(written[0]))
         if problem:
             say(f"No video, and a slower strip: {problem}")
         say("Rendering the strip")
         rendering.write_strip(moments, written[1])
         if video and not problem:
-            written.append(folder / "footprints.mp4")
+            written.append(folder / f"{name}.mp4")
             rendering.write_video(written[-1], lambda share: say(f"Rendering the video: {share:.0%}"))
     for path in written:
         print(path)

@@ -5,7 +5,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..solvers.arrays import Array
+from ..api.common import current_scene
+from ..scene.materials import plain_material
+from ..solvers.arrays import UP, Array
+from ..solvers.rotations import between
 
 
 def stair_profile(start: float, count: int, depth: float, rise: float) -> Array:
@@ -23,6 +26,26 @@ def add_prism(name: str, profile: Array, width: float) -> Any:
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(points, [], [*around, tuple(range(count))[::-1], tuple(range(count, 2 * count))])
     return bpy.data.objects.new(name, mesh)
+
+
+def add_rods(name: str, ends: Array, radius: float) -> Any:
+    """Round bars between (rod, start/end, xyz) points, as one object of the scene."""
+    angles = np.arange(10) * np.pi / 5
+    ring = radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    rings = ring @ between(np.broadcast_to(UP, (len(ends), 3)), ends[:, 1] - ends[:, 0]).swapaxes(1, 2)
+    sides = np.array([(at, (at + 1) % 10, (at + 1) % 10 + 10, at + 10) for at in range(10)])
+    faces = sides + 20 * np.arange(len(ends))[:, None, None]
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata((ends[:, :, None] + rings[:, None]).reshape(-1, 3).tolist(), [], faces.reshape(-1, 4).tolist())
+    rods, scene = bpy.data.objects.new(name, mesh), current_scene()
+    scene.collection.objects.link(rods)
+    return rods
+
+
+def add_floor() -> None:
+    floor = add_ground(add_prism("Floor", np.array([(-40.0, 0.0), (60.0, 0.0)]), 80))
+    floor.data.materials.append(plain_material("Floor", (0.42, 0.48, 0.56, 1)))
+    floor.display.show_shadows = False
 
 
 def add_ground(obj: Any) -> Any:

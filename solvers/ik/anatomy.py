@@ -15,7 +15,7 @@ from .creature import floating_joint, plain_joints
 # The middle of a left arm's range, and its elbow's axis there. The swing is singular only opposite the middle.
 _ARM_MIDDLE = np.array([np.sin(0.6), np.cos(0.6), 0.0])
 _RAISING = np.cross(_ARM_MIDDLE, UP)
-_ELBOW_AXIS = unit(_RAISING - 0.6 * UP)
+_ELBOW_AXIS = unit(_RAISING - 0.45 * UP)
 _X, _Z = np.eye(3)[[0, 2]]
 STRAIGHTEST_KNEE = np.radians(10)  # in planting: a straighter one would snap
 
@@ -116,8 +116,15 @@ def biped_body(character: Character) -> Body:
         builder.add((shoulder, upper), (_RAISING, _ARM_MIDDLE), ranges, (1, 0.6, 1), side, middle=-UP)
         # The corners of that range would be inside the body.
         couplings += [Sum("corner", {upper: x * _X + z * _Z}, np.radians(160)) for x, z in product((1, -1), repeat=2)]
-        builder.add((upper, lower), (-LEFT, -UP), [(0, limits.elbow), (-1, 1), (0, 0)], 0.7, side, is_hinge=True)
-        builder.add((lower, hand), (-LEFT, -UP), _degrees((-35, 30), (-40, 40), (-75, 85)), (1, 1, 0.6), side)
+        builder.add(
+            (upper, lower),
+            (-LEFT, -UP),
+            [(0, limits.elbow), (-1.35, 1.35), (0, 0)],
+            (0.7, 0.25, 1),
+            side,
+            is_hinge=True,
+        )
+        builder.add((lower, hand), (-LEFT, -UP), _degrees((-35, 30), (-40, 40), (-75, 85)), (0.7, 0.6, 0.4), side)
         aim, hinge = builder.direction(chest, np.array([_ARM_MIDDLE, _ELBOW_AXIS * side]) * (1, side, 1))
         limbs.append(Limb((upper, lower, hand), chest, aim, hinge, builder.direction(upper, -LEFT)))
 

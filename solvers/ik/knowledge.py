@@ -102,7 +102,7 @@ def _pointing(linkage: Linkage, weight: float) -> Rule | None:
     def rule(state: State) -> Springs:
         line, angle, radius = slants(state.world)
         off = np.sin(given_angle * np.minimum(given_radius / radius, 1) - angle)
-        return Springs(line @ state.screws[:, 3:] * only_upper, off, 60 * weight * radius**2)
+        return Springs(line @ state.screws[:, 3:] * only_upper, off, 160 * weight * radius**2)
 
     return rule
 

@@ -31,7 +31,7 @@ def display():
 
 @pytest.fixture
 def in_window(display):
-    """Runs a generator of scenarios.py, and returns the screenshots that it asked for, by name."""
+    """Runs a generator of scenarios/, and returns the screenshots that it asked for, by name."""
     own = os.environ.get("FOOTWORK_BLENDER")
 
     def run(scenario):
@@ -40,8 +40,8 @@ def in_window(display):
             inside = folder if own else "/" / folder.relative_to(ROOT)
             skipped = shutil.ignore_patterns(".*", "__pycache__", "tests", "build", "dist", "docs", "footwork-demo")
             shutil.copytree(HERE.parents[1], folder / "footwork", ignore=skipped)
-            for name in ("driver.py", "scenarios.py"):
-                shutil.copy(HERE / name, folder)
+            shutil.copy(HERE / "driver.py", folder)
+            shutil.copytree(HERE / "scenarios", folder / "scenarios")
             command = [own] if own else [shutil.which("chroot"), ROOT, "/usr/bin/blender"]
             command += ["--factory-startup", "--enable-event-simulate", "-p", "0", "0", *map(str, SIZE)]
             command += ["-P", inside / "driver.py", "--", scenario]

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 import traceback
+from importlib import import_module
 from pathlib import Path
 
 import bpy
@@ -64,6 +65,21 @@ class User:
         yield from self.move(x, y)
         yield from self.press("LEFTMOUSE", **options)
 
+    def hold(self, x, y):
+        yield from self.move(x - 1, y)
+        yield from self.move(x, y)
+        self.send("LEFTMOUSE", "PRESS")
+        yield from self.wait()
+
+    def glide(self, x, y, steps=12):
+        start = Vector(self.at)
+        for step in range(1, steps + 1):
+            yield from self.move(*start.lerp(Vector((x, y)), step / steps))
+
+    def release(self):
+        self.send("LEFTMOUSE", "RELEASE")
+        yield from self.wait()
+
     def on_screen(self, point):
         region = self.region()
         return location_3d_to_region_2d(region, region.data, Vector(point)) + Vector((region.x, region.y))
@@ -81,7 +97,8 @@ class User:
             with self.context("UI"):
                 if bpy.ops.ui.copy_python_command_button.poll():
                     bpy.ops.ui.copy_python_command_button()
-                    if bpy.context.window_manager.clipboard.startswith(f"bpy.ops.footwork.{operator}("):
+                    name = operator if "." in operator else f"footwork.{operator}"
+                    if bpy.context.window_manager.clipboard.startswith(f"bpy.ops.{name}("):
                         return
         raise AssertionError(f"no button for {operator}")
 
@@ -119,7 +136,9 @@ class User:
 def main():
     sys.path.insert(0, str(HERE))
     import footwork
-    import scenarios
+
+    module, name = sys.argv[-1].split(".")
+    scenario = getattr(import_module(f"scenarios.{module}"), name)
 
     bpy.context.preferences.view.smooth_view = 0
     bpy.context.preferences.view.show_tooltips = False
@@ -129,7 +148,7 @@ def main():
         user = User()
         try:
             yield from user.start()
-            yield from getattr(scenarios, sys.argv[-1])(user)
+            yield from scenario(user)
             print("SCENARIO PASSED", flush=True)
         except Exception:
             traceback.print_exc()

@@ -9,18 +9,29 @@ def count(image, colour):
 
 
 def test_three_clicks_give_a_walk_and_three_undos_take_it_back(in_window):
-    shots = in_window("first_walk")
+    shots = in_window("footprints.first_walk")
     assert count(shots["first_walk"], (255, 217, 51)) + count(shots["first_walk"], (255, 237, 124)) > 300, "no path"
 
 
 def test_prints_are_clicked_moved_and_retimed(in_window):
-    shots = in_window("click_and_edit")
+    shots = in_window("footprints.click_and_edit")
     assert count(shots["impossible_step"], (255, 31, 26)) > 300 > count(shots["timing"], (255, 31, 26))
 
 
 def test_a_bake_survives_esc_deletion_and_another_file(in_window):
-    in_window("interrupt_a_bake")
+    in_window("footprints.interrupt_a_bake")
 
 
 def test_japanese_and_spanish_give_the_same_keys(in_window):
-    in_window("other_languages")
+    in_window("footprints.other_languages")
+
+
+def test_a_drag_holds_its_pins_locks_an_axis_cancels_keys_and_undoes(in_window):
+    shots = in_window("posing.drag_with_pins")
+    assert count(shots["drag"], (51, 230, 89)) > 200, "no pins"
+
+
+def test_a_pin_out_of_reach_turns_red_and_limits_are_drawn(in_window):
+    shots = in_window("posing.reach_too_far")
+    assert count(shots["out_of_reach"], (255, 31, 26)) > 150 > count(shots["within_reach"], (255, 31, 26))
+    assert count(shots["limits"], (77, 191, 255)) > count(shots["out_of_reach"], (77, 191, 255)) + 150

@@ -1,4 +1,4 @@
-"""What an animator does with the mouse. These run inside Blender: see driver.py."""
+"""Laying and baking footprints with the mouse. These run inside Blender: see driver.py."""
 
 import threading
 
@@ -117,13 +117,9 @@ def click_and_edit(user):
     with user.context():
         layout = diagram.lay_out(bpy.context)
     x, y = layout.bars[4, 2] - 1 + user.region().x, layout.bars[4, 1] + 6 + user.region().y
-    yield from user.move(x - 1, y)
-    yield from user.move(x, y)
-    user.send("LEFTMOUSE", "PRESS")
-    yield from user.wait()
+    yield from user.hold(x, y)
     yield from user.move(x + 3 * layout.pixels_per_frame, y)
-    user.send("LEFTMOUSE", "RELEASE")
-    yield from user.wait()
+    yield from user.release()
     assert np.allclose((prints()[0].lift - laid.lift) * 24, 3 * (np.arange(11) == 4), atol=1e-3)
     yield from user.undo()
     assert np.allclose(prints()[0].lift, laid.lift)
