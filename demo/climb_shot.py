@@ -46,7 +46,8 @@ def _grip(rig: Any, hand: str, handle: Any) -> None:
     across = (bones[f"index_01.{side}"].head_local - bones[f"pinky_01.{side}"].head_local).normalized()
     across = (across - along * across.dot(along)).normalized()
     up, inward = Vector((0, -0.45, 0.89)).normalized(), Vector((-1 if side == "L" else 1, 0, 0))
-    wanted, own = (Matrix([a, b, np.cross(a, b)]) for a, b in ((up, inward), (along, across)))
+    pairs: Any = (up, inward), (along, across)
+    wanted, own = (Matrix([a, b, a.cross(b)]) for a, b in pairs)
     turn = wanted.transposed() @ own
     handle.rotation_euler = (turn @ bones[hand].matrix_local.to_3x3()).to_euler()
     for finger in (bone for bone in rig.pose.bones[hand].children_recursive if not bone.name.startswith("thumb")):

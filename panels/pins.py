@@ -42,12 +42,6 @@ class FOOTWORK_PT_pins(Sidebar):
         row.operator("footwork.pin_limbs")
         if dragging and (live := watcher.body(rig)) and live.error:
             paragraph(layout, context, live.error, alert=True)
-        if settings.pins:
-            row = layout.row()
-            row.template_list("FOOTWORK_UL_pins", "", settings, "pins", settings, "active_pin", rows=4)
-            row.operator("footwork.remove_pin", text="", icon="REMOVE")
-        if 0 <= settings.active_pin < len(settings.pins):
-            self._details(layout, settings.pins[settings.active_pin], context)
 
         column = layout.column(align=True)
         column.operator("footwork.solve_pose")
@@ -59,6 +53,13 @@ class FOOTWORK_PT_pins(Sidebar):
             bake_button(row, f"footwork.{operator}")
             if bake is not None:
                 row.operator("footwork.remove_bake", text="", icon="X").kind = kind
+
+        if settings.pins:
+            row = layout.row()
+            row.template_list("FOOTWORK_UL_pins", "", settings, "pins", settings, "active_pin", rows=4)
+            row.operator("footwork.remove_pin", text="", icon="REMOVE")
+        if 0 <= settings.active_pin < len(settings.pins):
+            self._details(layout, settings.pins[settings.active_pin], context)
 
     def _details(self, layout: Any, pin: Any, context: Any) -> None:
         column = layout.column()

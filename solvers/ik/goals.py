@@ -30,16 +30,17 @@ class Goal:
     target: Array | None  # (frame, xyz): where it should be
     turn: Array | None = None  # (frame, 3, 3): how the bone should turn from the animator's pose
     influence: Array | None = None  # (frame), from 0 to 1; None is 1
-    priority: int = 0
+    priority: float = 0
     give: float = 0.0  # 0 holds or misses. Toward 1 it lags a little as the body comes to full stretch
     optional: bool = False  # it lets go if it cannot be met
+    shortfall: Array | None = None  # (frame): how far `refine` accepts a miss, from 0 to 1
 
     @property
     def influences(self) -> Array:
         return np.ones(len(self.point)) if self.influence is None else self.influence
 
     def take(self, frames: Array | slice) -> "Goal":
-        names = ("point", "target", "turn", "influence")
+        names = ("point", "target", "turn", "influence", "shortfall")
         return replace(self, **{name: each[frames] for name in names if (each := getattr(self, name)) is not None})
 
     def eased(self) -> tuple[Array | None, Array | None]:
@@ -65,13 +66,15 @@ class Tasks:
         self.moved_by = np.repeat(tree.moved_by[self.joints], 3, axis=0)
         self.priorities = np.array([goals[at].priority for at in self.goals])
         self.give = np.array([goals[at].give for at in self.goals])
-        self.influences = np.ones((frames, len(self.goals)))
+        self.influences, self.shortfalls = np.ones((frames, len(self.goals))), np.zeros((frames, len(self.goals)))
         self.points, self.targets = np.ones((frames, len(placed), 4, 1)), np.empty((frames, len(placed), 3))
         self.turns = linkage.given[:, self.joints[len(placed) :], :3, :3]
         eased = [goal.eased() for goal in goals]
         for task, at in enumerate(self.goals):
             if (influence := goals[at].influence) is not None:
                 self.influences[:, task] = influence
+            if (shortfall := goals[at].shortfall) is not None:
+                self.shortfalls[:, task] = shortfall
             if task < self.places:
                 self.points[:, task, :3, 0], self.targets[:, task] = goals[at].point, eased[at][0]
             else:
@@ -105,8 +108,9 @@ class Tasks:
         jacobian *= self.moved_by
         return jacobian
 
-    def accept(self, world: Array, missed: Array) -> None:
-        """Moves the targets of the (frame, task) that are missed to where those tasks are."""
-        points, places = self.measure(world)[1], self.places
-        self.targets = np.where(missed[:, :places, None], points[..., :3], self.targets)
-        self.turns = np.where(missed[:, places:, None, None], world[:, self.joints[places:], :3, :3], self.turns)
+    def accept(self, world: Array, shares: Array) -> None:
+        """Moves the target of each (frame, task) this share of the way to where the task is."""
+        moves, places = self.measure(world)[0] * shares[..., None], self.places
+        self.targets = self.targets - moves[:, :places]
+        if moves[:, places:].any():
+            self.turns = from_vectors(-moves[:, places:] / TURN_LEVER) @ self.turns

@@ -9,19 +9,23 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.interpolate import CubicSpline
+from scipy.ndimage import binary_propagation, maximum_filter1d
 
 from ..arrays import Array, interpolate, norm, smooth
 from ..rotations import to_vectors
 from .goals import TURN_LEVER, Tasks
 from .least_squares import MET
 from .rules import NEAREST_POSE
-from .whole_body import Problem, meet_in_order, solve
+from .whole_body import Problem, giving_way, meet_in_order, solve, stretch
 
 Progress = Callable[[float], None]
 
 _SPACING = 0.13  # seconds between the frames that are solved in full
 _CHUNK = 300  # frames at a time: this keeps arrays in the cache, and Esc quick
 _FLIP = 0.5  # radians: a joint that is this far from what its neighbours in time suggest has flipped
+_ROUNDS = 3  # of finding goals that are out of reach
+_LAG = 0.02  # in body sizes: a goal that the smooth answer misses by this, next to a frame out of reach, is strained
+_LETTING_GO = 0.06  # seconds
 
 
 def _chunks(count: int) -> list[slice]:
@@ -51,10 +55,50 @@ def hold(problem: Problem, rate: float, progress: Progress = lambda share: None)
             goals[at] = replace(goal, influence=own * kept[:, 0])
     if any(new is not old for new, old in zip(goals, problem.goals, strict=True)):
         problem = problem.changed(goals=tuple(goals))
+    pose = refine(problem, _guess(problem, keys, smooth(change, 0.5)), lambda share: progress(0.5 + 0.3 * share))
+    for _ in range(0 if problem.ccd_only else _ROUNDS):
+        tasks, misses = _misses(problem, pose)
+        if (softer := giving_way(problem, tasks, misses)) is None:
+            break
+        problem, change = _straining(softer, keys, change, misses, rate, lambda _: progress(0.9))
+        pose = refine(problem, _guess(problem, keys, change), lambda _: progress(0.9))
+    return problem, pose
+
+
+def _guess(problem: Problem, keys: Array, change: Array) -> Array:
     if len(keys) > 1:
-        change = CubicSpline(keys, smooth(change, 0.5), bc_type="clamped")(frames)
-    guess = start + change * _presence(problem)[:, None]
-    return problem, refine(problem, guess, lambda share: progress(0.5 + 0.5 * share))
+        change = CubicSpline(keys, change, bc_type="clamped")(np.arange(len(problem.poses)))
+    return problem.linkage.start + change * _presence(problem)[:, None]
+
+
+def _misses(problem: Problem, pose: Array) -> tuple[Tasks, Array]:
+    """(frame, task), where a task is meant to be met."""
+    tasks = Tasks(problem.linkage, problem.goals)
+    distances = norm(tasks.measure(problem.linkage.frames(pose)[0])[0])
+    return tasks, distances * (tasks.holds == 1) * (tasks.shortfalls < 1e-3)
+
+
+def _straining(
+    problem: Problem, keys: Array, change: Array, misses: Array, rate: float, progress: Progress
+) -> tuple[Problem, Array]:
+    """Around the frames that are out of reach, the smooth answer stands, and the goals that give accept it."""
+    outline = problem.take(keys)
+    start, stretched = outline.linkage.start, np.empty(change.shape)
+    for chunk in _chunks(len(keys)):
+        progress(chunk.start / len(keys))
+        stretched[chunk] = stretch(outline.take(chunk), None, 30)
+    stretched = smooth(stretched - start, 1.0)
+    tasks, lags = _misses(problem, problem.allowed(_guess(problem, keys, stretched)))
+    goals, blur = list(problem.goals), _LETTING_GO * rate
+    for at in np.unique(tasks.goals[tasks.give > 0]):
+        missed, lagging = (
+            each[:, tasks.goals == at].max(axis=1) > least for each, least in ((misses, 3 * MET), (lags, _LAG))
+        )
+        strained = binary_propagation(missed, mask=missed | lagging)
+        shortfall = smooth(maximum_filter1d(strained, 2 * round(2 * blur) + 1), blur) * 1.04 - 0.02
+        earlier = goals[at].shortfall
+        goals[at] = replace(goals[at], shortfall=np.clip(shortfall, 0 if earlier is None else earlier, 1))
+    return problem.changed(goals=tuple(goals)), stretched
 
 
 def _presence(problem: Problem) -> Array:
@@ -82,12 +126,16 @@ def refine(problem: Problem, guess: Array, progress: Progress = lambda share: No
     poses = problem.allowed(guess)
     for chunk in _chunks(len(poses)):
         progress(chunk.start / len(poses))
-        part = problem.take(chunk).changed(rules=NEAREST_POSE)
+        part = problem.take(chunk)
+        part = part.changed(rules=NEAREST_POSE, goals=tuple(replace(goal, give=0.0) for goal in part.goals))
         if problem.ccd_only:
             poses[chunk] = solve(part, poses[chunk], steps=3)[1]
             continue
         descent = part.descent(poses[chunk])
         descent.reference = poses[chunk].copy()
+        if descent.tasks.shortfalls.any():
+            descent.tasks.accept(descent.world, descent.tasks.shortfalls)
+            descent.measure()
         for _ in range(5):
             if descent.distances.max(initial=0) < MET / 4 or (descent.step(0.3) and not descent.missed().any()):
                 break
@@ -108,7 +156,7 @@ def corrected(problem: Problem, pose: Array, slips: Sequence[tuple[Array, Array]
     for task, at in enumerate(tasks.goals):
         goal, (shift, turn) = goals[at], slips[at]
         # A goal that is fading takes less of the correction, which its influence scales.
-        counted = (tasks.influences[:, task] == 1) & (norm(errors[:, task]) < 0.1)
+        counted = (tasks.influences[:, task] == 1) & (tasks.shortfalls[:, task] == 0) & (norm(errors[:, task]) < 0.1)
         if task < tasks.places and goal.target is not None:
             goals[at], off = replace(goal, target=goal.target + shift), shift / problem.body.size
         elif goal.turn is not None:

@@ -83,10 +83,44 @@ def solve(
         if goals[at].optional and misses[:, task].max() > 0.02:
             influence = descent.tasks.influences[:, task] * ramp(misses[:, task], 0.16, 0.02)
             goals[at] = replace(goals[at], influence=influence, optional=False)
-    if all(new is old for new, old in zip(goals, problem.goals, strict=True)):
-        return problem, descent.pose
-    settled = tuple(replace(goal, optional=False) for goal in goals)
-    return solve(problem.changed(goals=settled), start, steps, tolerance)
+    if any(new is not old for new, old in zip(goals, problem.goals, strict=True)):
+        settled = tuple(replace(goal, optional=False) for goal in goals)
+        return solve(problem.changed(goals=settled), start, steps, tolerance)
+    if len(problem.poses) == 1 and (softer := giving_way(problem, descent.tasks, misses)) is not None:
+        eased = softer.descent(stretch(softer, start, 4 * steps))
+        if (eased.distances <= misses + MET)[:, eased.tasks.give == 0].all():
+            return softer, eased.pose
+    return problem, descent.pose
+
+
+def giving_way(problem: Problem, tasks: Tasks, misses: Array) -> Problem | None:
+    """The goals that miss most go under their equals, so that those can hold, and stop straining every joint."""
+    worst, goals = misses.max(axis=0) * (tasks.give == 0), list(problem.goals)
+    chosen = np.unique(tasks.goals[worst > max(3 * MET, 0.4 * worst.max(initial=0))])
+    for at in chosen:
+        goals[at] = replace(goals[at], priority=goals[at].priority - 0.5, give=1.0)
+    return problem.changed(goals=tuple(goals)) if len(chosen) else None
+
+
+def stretch(problem: Problem, start: Array | None, steps: int) -> Array:
+    """Meets the firm goals, and from there goes toward those that give, as a drag would.
+
+    Short steps lead goals that are alike to poses that are alike, where long ones would land anywhere.
+    """
+    descent = problem.descent(start)
+    descent.unlock()
+    tasks = descent.tasks
+    for priority in np.unique(tasks.priorities)[::-1]:
+        level = tasks.priorities == priority
+        descent.ignore(tasks.priorities < priority)
+        if tasks.give[level].any():
+            for count in range(steps):
+                if descent.step(0.2 if 2 * count < steps else 0.05) < 1e-3:
+                    break
+        descent.settle(0 if tasks.give[level].any() else 10)
+        descent.hold(level)
+    descent.settle(0)
+    return descent.pose
 
 
 def meet_in_order(descent: Descent, steps: int) -> Array:

@@ -40,6 +40,9 @@ def drag(user, bone, offset, *keys):
 
 def drag_with_pins(user):
     yield from take_the_tool(user)
+    for hand, inward in (("hand.L", -0.4), ("hand.R", 0.4)):
+        yield from drag(user, hand, (inward, 0, -0.05), "X")
+        yield from user.release()
     yield from user.click_button("pin_limbs", across=0.7)
     assert len(rig().footwork.pins) == 4
     rest, held, hips = pose(), np.array([place(bone) for bone in ENDS]), place("pelvis")
@@ -72,12 +75,9 @@ def reach_too_far(user):
         yield from user.click(*user.on_screen(place(bone)), ctrl=True)
     assert [pin.bone for pin in rig().footwork.pins] == ["foot.R", "foot.L", "hand.L"]
     yield from user.screenshot("within_reach")
-    rig().footwork.pins[2].handle.location = 1.15, 0.3, 1.95
-    rig().footwork.pins[2].priority = 0
-    for pin in rig().footwork.pins[:2]:
-        pin.priority = 1
+    rig().footwork.pins[2].handle.location = 1.2, 0.2, 1.8
     yield from user.click_button("solve_pose")
-    assert place("hand.L").z > 1.5
+    assert place("hand.L").z > 1.5 and (place("foot.R") - rig().footwork.pins[0].handle.location).length < 1e-3
     yield from user.screenshot("out_of_reach")
 
     yield from user.click(*user.on_screen(place("forearm.R")))
