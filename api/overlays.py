@@ -103,7 +103,7 @@ def bake_pins_job(rig: Any, frame_start: int, frame_end: int) -> Job:
 
     def first_pass(before: Performance, progress: Progress) -> tuple[Any, ...]:
         problem = pinning.problem(before, overlay.fade, overlay.rate)
-        if not problem.goals and not pinning.looks:
+        if all(goal.optional for goal in problem.goals) and not pinning.looks:
             raise FootworkError(f'In "{overlay.subject.name}", no pin has any influence in this range; raise one.')
         problem, pose = hold(problem, overlay.rate, progress)
         editor = Editor(rigging, before, problem.poses, problem.linkage.tree.bones)

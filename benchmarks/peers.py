@@ -38,7 +38,7 @@ class Mink:
         self.model = spec.compile()
         self.configuration = mink.Configuration(self.model)
         self.tasks = [mink.FrameTask(str(bone), "body", 1.0, 0.0, lm_damping=0.1) for bone in bones]
-        self.posture = mink.PostureTask(self.model, 1e-2)
+        self.posture = mink.PostureTask(self.model, 1e-3)
         self.limits = [mink.ConfigurationLimit(self.model)]
         self.ids = [self.model.body(str(bone)).id for bone in bones]
 

@@ -36,9 +36,6 @@ class Editor:
         self.rigging, self.performance, self.given = rigging, performance, given
         self.controls = {name: control for name, control in rigging.controls.items() if control.follows in moved}
         needed = dependencies(rigging.bones, list(self.controls))
-        self.is_direct = not any(
-            rigging.bones[name].links or any(rigging.bones[name].locked_rotation) for name in needed
-        )
         self.base = {name: performance.local(name) for name in needed}
         index = rigging.body.skeleton.index
         self._follows = {name: index[name] for name in needed if name in index}
@@ -46,6 +43,11 @@ class Editor:
         self._at = {name: at for at, name in enumerate(self._follows)}
         world = performance.world[:, [performance.rows[name] for name in self._follows]]
         self._axes, self._heads = rotations_of(world), world[..., :3, 3]
+        scales = norm(world[..., :3, :3].swapaxes(2, 3))
+        # Whether the bones do just what the solver expects. A stretched one shears those under it.
+        self.is_direct = (np.ptp(scales, axis=2) < 3e-4 * scales[..., 0]).all() and not any(
+            rigging.bones[name].links or any(rigging.bones[name].locked_rotation) for name in needed
+        )
         self._old = self._locals(given)
 
     def _slides(self, name: str) -> bool:

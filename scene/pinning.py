@@ -80,19 +80,24 @@ class Pinning:
                     self._spots.append(spot)
         if self.holds_feet and body.floats:
             for goal in footing(body, poses, self.terrain, [dragged.joint] if dragged else [], rate):
-                goals.append(self._unless_pinned(goal, goals))
-                self._spots.append(Spot(body.skeleton.names[goal.bone], 0.0, goal.bone))
+                held = self._unless_pinned(goal, goals)
+                if held.influences.any() and (held.target is not None or held.turn is not None):
+                    goals.append(held)
+                    self._spots.append(Spot(body.skeleton.names[goal.bone], 0.0, goal.bone))
         around = Surroundings(self.terrain, performance.others[:, -1, :3, 3] if self.looks else None, fade)
         return Problem(body, poses, tuple(goals), self.rules, around, self.ccd_only)
 
     def _unless_pinned(self, held: Goal, goals: list[Goal]) -> Goal:
-        """A foot lets go of the ground as a pin takes it."""
-        lineage = self.rigging.body.skeleton.lineage
-        for goal in goals:
-            if goal.target is not None and held.bone in lineage(goal.bone) and not goal.optional:
-                held = replace(held, influence=held.influences * (1 - np.minimum(4 * goal.influences, 1)))
-            elif goal.turn is not None and goal.bone == held.bone:
+        """A foot lets go of the ground as a pin takes it. One that is pinned where it stands still stays flat."""
+        body = self.rigging.body
+        for goal in (goal for goal in goals if not goal.optional):
+            if goal.turn is not None and goal.bone == held.bone:
                 held = replace(held, turn=None)
+        for goal in goals:
+            if goal.target is not None and held.bone in body.skeleton.lineage(goal.bone) and not goal.optional:
+                stays = norm(goal.target - held.point).max() < 0.03 * body.size and goal.influences.min() == 1
+                taken = np.minimum(4 * goal.influences, 1)
+                held = replace(held, target=None) if stays else replace(held, influence=held.influences * (1 - taken))
         return held
 
     @staticmethod

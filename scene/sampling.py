@@ -35,6 +35,9 @@ def understudy(rig: Any, scene: Any, others: Iterable[Any] = ()) -> Iterator[Und
         for obj in set(others):  # a constraint brings in even an object that is disabled in viewports
             holder: Any = bpy.data.objects.new("Footwork", None)
             holder.constraints.new("COPY_LOCATION").target = obj
+            if obj.animation_data:  # Blender skips keys that nothing depends on
+                read = holder.driver_add("empty_display_size").driver.variables.new().targets[0]
+                read.id, read.data_path = obj, "footwork.pin_influence"
             stage.collection.objects.link(holder)
         yield Understudy(stage, double)
     finally:

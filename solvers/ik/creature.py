@@ -9,6 +9,7 @@ from .body import UNLIMITED, Ball, Body, Joint
 
 _RANGE = np.radians([120, 60, 120])
 _LIMB = 0.2  # of the longest chain: a shorter branch is a finger, an ear or a jaw
+_PAW = 0.2  # of the hips' height
 
 
 def _links(skeleton: Skeleton) -> Array:
@@ -76,9 +77,9 @@ def creature_body(skeleton: Skeleton, is_flesh: Array, floats: bool | None = Non
     leg = max(heights[root] - lowest, 0.2 * size)
     # A paw is the highest bone of a limb that is still at the level of the lowest tip. Its toes ride on it.
     paws = {
-        next(bone for bone in skeleton.path(root, tip) if heights[bone] < lowest + 0.12 * leg)
+        next(bone for bone in skeleton.path(root, tip) if heights[bone] < lowest + _PAW * leg)
         for tip in tips
-        if heights[tip] < lowest + 0.12 * leg
+        if heights[tip] < lowest + _PAW * leg
     }
     core = sorted({bone for paw in paws for bone in skeleton.path(root, paw)})
     ground = 0.0 if 0 < lowest < 0.3 * leg else lowest

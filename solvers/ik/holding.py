@@ -11,7 +11,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import binary_propagation, maximum_filter1d
 
-from ..arrays import Array, interpolate, norm, smooth
+from ..arrays import Array, interpolate, mix, norm, smooth
 from ..rotations import to_vectors
 from .goals import TURN_LEVER, Tasks
 from .least_squares import MET
@@ -47,13 +47,12 @@ def hold(problem: Problem, rate: float, progress: Progress = lambda share: None)
         )
         change = pose - start[keys]
 
-    goals = list(problem.goals)
-    for at, goal in enumerate(goals):
-        own = goal.influences
-        if (influences[:, at] < own[keys]).any():
-            kept = interpolate(frames, keys, smooth(influences[:, [at]] / np.maximum(own[keys, None], 1e-9), 0.7))
-            goals[at] = replace(goal, influence=own * kept[:, 0])
-    if any(new is not old for new, old in zip(goals, problem.goals, strict=True)):
+    if (let_go := influences < np.array([goal.influences[keys] for goal in problem.goals]).T - 0.02).any():
+        # Letting go is sudden, so there the answer is smoothed further, and those goals accept it.
+        loose = _widened(let_go, 1.0)
+        change = mix(change, smooth(change, 1.5), loose.max(axis=1, keepdims=True))
+        shortfalls = interpolate(frames, keys, loose).T
+        goals = (replace(goal, shortfall=each) for goal, each in zip(problem.goals, shortfalls, strict=True))
         problem = problem.changed(goals=tuple(goals))
     pose = refine(problem, _guess(problem, keys, smooth(change, 0.5)), lambda share: progress(0.5 + 0.3 * share))
     for _ in range(0 if problem.ccd_only else _ROUNDS):
@@ -63,6 +62,11 @@ def hold(problem: Problem, rate: float, progress: Progress = lambda share: None)
         problem, change = _straining(softer, keys, change, misses, rate, lambda _: progress(0.9))
         pose = refine(problem, _guess(problem, keys, change), lambda _: progress(0.9))
     return problem, pose
+
+
+def _widened(mask: Array, blur: float) -> Array:
+    """1 where the mask is set, and easing to 0 over four times `blur` samples on each side."""
+    return np.clip(smooth(maximum_filter1d(mask, 2 * round(2 * blur) + 1, axis=0), blur) * 1.04 - 0.02, 0, 1)
 
 
 def _guess(problem: Problem, keys: Array, change: Array) -> Array:
@@ -89,15 +93,14 @@ def _straining(
         stretched[chunk] = stretch(outline.take(chunk), None, 30)
     stretched = smooth(stretched - start, 1.0)
     tasks, lags = _misses(problem, problem.allowed(_guess(problem, keys, stretched)))
-    goals, blur = list(problem.goals), _LETTING_GO * rate
+    goals = list(problem.goals)
     for at in np.unique(tasks.goals[tasks.give > 0]):
         missed, lagging = (
             each[:, tasks.goals == at].max(axis=1) > least for each, least in ((misses, 3 * MET), (lags, _LAG))
         )
         strained = binary_propagation(missed, mask=missed | lagging)
-        shortfall = smooth(maximum_filter1d(strained, 2 * round(2 * blur) + 1), blur) * 1.04 - 0.02
-        earlier = goals[at].shortfall
-        goals[at] = replace(goals[at], shortfall=np.clip(shortfall, 0 if earlier is None else earlier, 1))
+        earlier = tasks.shortfalls[:, tasks.goals == at].max(axis=1)
+        goals[at] = replace(goals[at], shortfall=np.maximum(_widened(strained, _LETTING_GO * rate), earlier))
     return problem.changed(goals=tuple(goals)), stretched
 
 
@@ -133,9 +136,7 @@ def refine(problem: Problem, guess: Array, progress: Progress = lambda share: No
             continue
         descent = part.descent(poses[chunk])
         descent.reference = poses[chunk].copy()
-        if descent.tasks.shortfalls.any():
-            descent.tasks.accept(descent.world, descent.tasks.shortfalls)
-            descent.measure()
+        descent.accept_shortfalls()
         for _ in range(5):
             if descent.distances.max(initial=0) < MET / 4 or (descent.step(0.3) and not descent.missed().any()):
                 break

@@ -70,6 +70,13 @@ class Descent:
         self.strongest = np.where(firm, _UNBEATABLE, self.strongest)
         self.measure()
 
+    def accept_shortfalls(self) -> None:
+        """Tasks that may fall short are content with this pose, and do not stand in the way of others."""
+        if (shares := self.tasks.shortfalls).any():
+            self.tasks.accept(self.world, shares)
+            self.slack = self.looseness = self.looseness + shares**2
+            self.measure()
+
     def move_to(self, pose: Array) -> None:
         self.pose = pose
         self.world, self.spins = self.linkage.frames(pose)

@@ -29,15 +29,9 @@ def assert_as_clean(rig, clean, names=JOINTS, unit=1.0):
     assert judge.farthest(judge.skin(rig, 50) * unit, clean[1]) < 0.001
 
 
-def unapply(rig, matrix):
-    for obj in (rig, *rig.children):
-        obj.data.transform(matrix.inverted())
-    rig.matrix_world = matrix
-
-
 @pytest.mark.parametrize("travel", ["ROOT", "OBJECT"])
 def test_scale_of_a_hundredth_and_a_quarter_turn(rig, clean, travel):
-    unapply(rig, Matrix.Rotation(np.pi / 2, 4, "X") @ Matrix.Scale(0.01, 4))
+    rigs.unapply(rig, Matrix.Rotation(np.pi / 2, 4, "X") @ Matrix.Scale(0.01, 4))
     rig.footwork.travel = travel
     assert_as_clean(rig, clean)
 

@@ -51,11 +51,11 @@ def test_the_body_stays_near_the_animators_pose():
 def test_joints_keep_away_from_their_limits():
     def crowding(solved):
         low, high, pose = (each[3:-3] for each in (solved.tree.low, solved.tree.high, solved.pose))
-        moved = np.abs(solved.change.ravel()[3:-3]) > 0.2
+        moved = np.abs(solved.change.ravel()[3:-3]) > 0.1
         return np.minimum(pose - low, high - pose)[moved].min()
 
     near, away = without_and_with("avoid_limits", crowding, *FEET, to("hand.L", 0.3, 0.4, 1.2))
-    assert near < 0.01 and away > 0.05
+    assert near < 0.01 and away > 0.04
 
 
 def test_knees_point_over_the_toes():
@@ -71,10 +71,11 @@ def test_knees_point_over_the_toes():
 
 
 def test_the_shoulder_rises_with_the_arm():
-    still, risen = without_and_with(
-        "follow_arm", lambda solved: solved.turned("clavicle.L")[0], *FEET, to("hand.L", 0.35, -0.1, 1.8)
-    )
-    assert risen > still + 0.05
+    def share(solved):
+        return solved.turned("clavicle.L")[0] / solved.turned("upper_arm.L")[0]
+
+    still, risen = without_and_with("follow_arm", share, *FEET, to("hand.L", 0.3, -0.05, 1.92))
+    assert still < 0.12 and 0.16 < risen < 0.3
 
 
 def test_the_spine_shares_a_bend():

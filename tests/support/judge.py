@@ -47,6 +47,30 @@ def joints(rig, names, frames):
     return np.array(found)
 
 
+def now(rig, names):
+    """(bone, xyz) as the rig is posed, without going to a frame."""
+    bpy.context.view_layer.update()
+    return np.array([rig.matrix_world @ rig.pose.bones[name].head for name in names])
+
+
+def pin_misses(rig, frames):
+    """(frame, pin): the distance and the degrees between each pinned bone and its handle."""
+    found = []
+    for frame in frames:
+        bpy.context.scene.frame_set(frame)
+        for pin in rig.footwork.pins:
+            bone, handle = rig.pose.bones[pin.bone], pin.handle.matrix_world
+            apart = rig.matrix_world @ (bone.tail if pin.at_tail else bone.head) - handle.translation
+            turn = (rig.matrix_world @ bone.matrix).to_quaternion().rotation_difference(handle.to_quaternion())
+            found.append((apart.length, 2 * np.degrees(np.arcsin(min(np.linalg.norm(turn[1:]), 1)))))
+    return np.moveaxis(np.reshape(found, (len(frames), -1, 2)), 2, 0)
+
+
+def peak_acceleration(points):
+    """In m/s², of (frame, ..., xyz) at 30 frames per second."""
+    return np.linalg.norm(np.diff(points, 2, axis=0), axis=-1).max() * 900
+
+
 def skin(rig, frame):
     """(vertex, xyz) of the evaluated meshes."""
     bpy.context.scene.frame_set(frame)

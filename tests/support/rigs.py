@@ -1,12 +1,13 @@
 """Rigs that are made or bent out of shape for a test."""
 
 from contextlib import contextmanager
+from itertools import pairwise
 
 import addon_utils
 import bpy
 import numpy as np
 
-from .stage import activate
+from .stage import activate, key
 
 RIGIFY_NAMES = [f"DEF-{part}.{side}" for side in "LR" for part in ("thigh", "shin", "foot", "upper_arm", "hand")]
 _MIXAMO = {
@@ -46,6 +47,25 @@ def rename(rig, new_name):
     for old, new in names.items():
         rig.data.bones[old].name = new
     return names
+
+
+def unapply(rig, matrix):
+    """Moves this transform from the data to the object."""
+    for obj in (rig, *rig.children):
+        obj.data.transform(matrix.inverted())
+    rig.matrix_world = matrix
+
+
+def chain(points, name="Chain"):
+    """An armature of connected bones "0", "1" and so on, through these points."""
+    rig = bpy.data.objects.new(name, bpy.data.armatures.new(name))
+    bpy.context.scene.collection.objects.link(rig)
+    with editing(rig) as bones:
+        for at, ends in enumerate(pairwise(points)):
+            bone = bones.new(str(at))
+            bone.head, bone.tail = ends
+            bone.parent, bone.use_connect = bones.get(str(at - 1)), at > 0
+    return rig
 
 
 def make_rest_pose(rig):
@@ -97,7 +117,5 @@ def generate_rigify():
 
 def key_pose(rig, bone, path, values):
     """`values` is {frame: value}."""
-    for frame, value in values.items():
-        setattr(rig.pose.bones[bone], path, value)
-        rig.pose.bones[bone].keyframe_insert(path, frame=frame)
+    key(rig.pose.bones[bone], path, values)
     return rig.animation_data.action

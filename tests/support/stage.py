@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork.demo.sets import add_ground, add_prism, stair_profile
+from footwork.scene import actions
 from footwork.scene.lookup import active_rig
 from footwork.scene.prints import read_prints
 
@@ -73,6 +74,45 @@ def load_character(name):
         return bpy.context.object, PLAIN_NAMES
     file, bones = RIGS[name]
     return import_rig(file), bones.split()
+
+
+def empty(name, location=(0, 0, 0)):
+    obj = bpy.data.objects.new(name, None)
+    obj.location = location
+    bpy.context.scene.collection.objects.link(obj)
+    bpy.context.view_layer.update()
+    return obj
+
+
+def key(owner, path, values):
+    """`values` is {frame: value}."""
+    for frame, value in values.items():
+        setattr(owner, path, value)
+        owner.keyframe_insert(path, frame=frame)
+
+
+def play(rig, name):
+    """Plays only this imported action, over and over."""
+    data = rig.animation_data
+    for track in list(data.nla_tracks):
+        data.nla_tracks.remove(track)
+    actions.assign(data, next(action for action in bpy.data.actions if action.name.startswith(name)))
+    for curve in actions.curves_of(data.action):
+        curve.modifiers.new("CYCLES")
+    bpy.context.scene.frame_set(1)
+
+
+def carried_walk_loop(speed):
+    """AnimationLibrary's walk cycle under an empty that travels at this speed. Returns the rig and its names."""
+    rig, names = load_character("AnimationLibrary")
+    play(rig, "Walk_Loop")
+    carrier = empty("Carrier")
+    carrier.driver_add("location", 1).driver.expression = f"-frame / 30 * {speed}"
+    top = rig
+    while top.parent:
+        top = top.parent
+    top.parent = carrier
+    return rig, names
 
 
 def poly_curve(points, name="Path", cyclic=False, kind="POLY"):
