@@ -39,7 +39,7 @@ def cold_solves(body: Body) -> None:
 
     solvers = {
         "Footwork, limits only": partial(
-            ours, {"steps": 4, "tolerance": 1e-3 / body.size}, rest.changed(rules=NEAREST_POSE)
+            ours, {"steps": 5, "tolerance": 1e-3 / body.size}, rest.changed(rules=NEAREST_POSE)
         ),
         "Footwork, all body rules": partial(ours, {}, rest),
         "Footwork, CCD alone": partial(ours, {"steps": 25, "tolerance": 1e-3 / body.size}, rest.changed(ccd_only=True)),

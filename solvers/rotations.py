@@ -93,6 +93,8 @@ def _signs(flips: Array) -> Array:
 
 def continuous_quaternions(matrices: Array) -> Array:
     """(frame, wxyz), each on the same side of the sphere as the one before."""
+    # One Newton step toward orthogonality spares scipy an SVD of each matrix.
+    matrices = 1.5 * matrices - 0.5 * matrices @ inverse(matrices) @ matrices
     quaternions = Rotation.from_matrix(matrices).as_quat()[:, [3, 0, 1, 2]]
     signs = _signs(dot(quaternions[1:], quaternions[:-1]) < 0)
     return quaternions * signs[:, None] * (1 if quaternions[0, 0] >= 0 else -1)

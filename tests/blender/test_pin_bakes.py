@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
+from footwork.demo import climb_shot
 from support import judge, rigs, stage
 from support.stage import PLAIN_NAMES
 
@@ -107,6 +108,14 @@ def test_a_pin_that_leaves_and_comes_back_gives_no_pop(rig, feet):
     else:
         assert not notes and missed.max() < 1e-3
     assert judge.peak_acceleration(judge.joints(rig, PLAIN_NAMES, range(1, 91))) < 40
+
+
+def test_the_climbing_demo_keeps_hands_and_feet_on_the_rungs(scene):
+    rig = climb_shot.make(lambda words: None)[0]
+    frames = range(1, scene.frame_end + 1)
+    assert judge.pin_misses(rig, frames)[0].max() < 1e-3
+    path = judge.joints(rig, PLAIN_NAMES, frames)
+    assert path[-1, 0, 2] > path[0, 0, 2] + 0.8 and judge.peak_acceleration(path) < 60
 
 
 def test_undo_and_redo_after_each_operator():

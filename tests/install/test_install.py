@@ -60,9 +60,9 @@ def source(tmp_path):
     return copy
 
 
-def assert_strip_shows_a_figure(folder):
-    assert (folder / "footprints.blend").stat().st_size > 100_000
-    pixels = np.asarray(Image.open(folder / "footprints.png").convert("RGB"), dtype=int)
+def assert_strip_shows_a_figure(folder, shot="footprints"):
+    assert (folder / f"{shot}.blend").stat().st_size > 100_000
+    pixels = np.asarray(Image.open(folder / f"{shot}.png").convert("RGB"), dtype=int)
     for tile in np.array_split(pixels, 7, axis=1):
         assert (tile[..., 0] > tile[..., 2] + 40).mean() > 0.02, "no wooden figure"
 
@@ -74,6 +74,8 @@ def test_a_wheel_runs_the_whole_demo(source, tmp_path):
     assert_strip_shows_a_figure(tmp_path / "out")
     video = (tmp_path / "out" / "footprints.mp4").read_bytes()
     assert video[4:8] == b"ftyp" and b"avc1" in video and len(video) > 100_000
+    run(tmp_path / "env" / "bin" / "footwork", "demo", "climb", "--no-video", "-o", "out", cwd=tmp_path)
+    assert_strip_shows_a_figure(tmp_path / "out", "climb")
 
 
 def test_a_git_url_runs_the_demo_without_opengl(source, tmp_path):
