@@ -80,7 +80,10 @@ def bake_footprints(rig: Any, frame_start: int | None = None) -> Bake:
     return bake_job(rig, frame_start).run()
 
 
-def keep_bake(rig: Any) -> None:
-    """Makes the last bake the animator's own, so that the next one is added and does not replace it."""
-    rig.footwork.is_kept |= rig.footwork.bake is not None
-    rig.footwork.bake = None
+def keep_bake(rig: Any, kind: str = "bake") -> None:
+    """Makes the last bake the animator's own, so that the next one is added and does not replace it.
+
+    `kind` is "bake" for footprints, "pin_bake" or "plant_bake".
+    """
+    rig.footwork.is_kept |= kind == "bake" and rig.footwork.bake is not None
+    setattr(rig.footwork, kind, None)

@@ -14,7 +14,7 @@ from ..scene.editing import Editor, bones_to_record
 from ..scene.ground import read_terrain
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.performance import Performance, Recorder
-from ..scene.pinning import Pinning
+from ..scene.pinning import Pinning, flipped, uprooted
 from ..scene.rigging import Rigging
 from ..scene.sampling import understudy
 from ..scene.settings import frame_rate
@@ -23,7 +23,7 @@ from ..solvers.errors import FootworkError
 from ..solvers.ik.holding import corrected, hold, refine
 from ..solvers.ik.linkage import Poses
 from ..solvers.replanting import replant
-from .baking import Bake
+from .baking import Bake, keep_bake
 from .common import Subject, about, current_scene, measured
 from .pins import remember, rigged
 
@@ -45,9 +45,18 @@ class _Overlay:
                     f"frames {frame_start} to {frame_end} cannot be baked; choose a range of 1 to {MAX_FRAMES} frames."
                 )
             bakes.require_keyable(rig, kind)
+            old, self.notes = bakes.last_bake(rig, kind), []
+            # Its frames include its easing, which does not count.
+            is_here = old and all(bakes.overlaps(old, frame_start + by, frame_end + by) for by in (-ease, ease))
+            self.keeps_old = bool(old) and (not is_here or bakes.is_edited(old))
+            if is_here and self.keeps_old:
+                self.notes.append("You had changed the keys of the last result, so it is kept under this one.")
+            if old and not self.keeps_old:
+                bakes.require_uncovered(rig, kind)
         self.frames = np.arange(frame_start - ease, frame_end + ease + 1)
         outside = np.maximum(np.maximum(frame_start - self.frames, self.frames - frame_end), 0)
         self.fade = ramp(outside, max(ease, 1), 0)
+        self.is_seen = (outside == 0) | ((self.frames >= scene.frame_start) & (self.frames <= scene.frame_end))
 
     def record(
         self, recorder: Recorder, objects: Sequence[str], span: tuple[float, float], trial: list[Channel] | None = None
@@ -69,12 +78,15 @@ class _Overlay:
         try:
             if trial is not None:
                 actions.write_channels(action, trial, self.frames[0], len(self.frames))
-            with understudy(rig, scene, others) as actor, bakes.underneath(actor.double, self.kind, action):
-                deadline = time.monotonic() + _SLICE
-                for frame in self.frames[len(recorder) :]:
-                    recorder.add(actor.double, others, actor.at(frame))
-                    if time.monotonic() > deadline and not bpy.app.background:
-                        break
+            with understudy(rig, scene, others) as actor:
+                if self.keeps_old:
+                    keep_bake(actor.double, self.kind)
+                with bakes.underneath(actor.double, self.kind, action):
+                    deadline = time.monotonic() + _SLICE
+                    for frame in self.frames[len(recorder) :]:
+                        recorder.add(actor.double, others, actor.at(frame))
+                        if time.monotonic() > deadline and not bpy.app.background:
+                            break
         finally:
             if action:
                 bpy.data.actions.remove(action)
@@ -84,11 +96,13 @@ class _Overlay:
         with about(rig.name):
             bakes.require_keyable(rig, self.kind)
         first = int(self.frames[0])
+        if self.keeps_old:
+            keep_bake(rig, self.kind)
         action = bakes.build_action(rig, channels, first, len(self.frames), self.kind)
         bakes.attach(rig, action, self.kind)
         remember(rig, rigging)
         scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-        return Bake(action, first, int(self.frames[-1]), [note for note in notes if note])
+        return Bake(action, first, int(self.frames[-1]), [note for note in notes + self.notes if note])
 
 
 def bake_pins_job(rig: Any, frame_start: int, frame_end: int) -> Job:
@@ -124,7 +138,8 @@ def bake_pins_job(rig: Any, frame_start: int, frame_end: int) -> Job:
             pose = yield Work(partial(refine, again, pose), span[1], span[1])
             solved = problem.posed(pose)
             channels = editor.channels(solved)
-        return overlay.write(rigging, channels, [pinning.complaint(after, overlay.frames, overlay.fade == 1)])
+        notes = [pinning.complaint(after, overlay.frames, overlay.fade == 1), uprooted(problem, solved, overlay.frames)]
+        return overlay.write(rigging, channels, [*notes, flipped(problem, pose, overlay.frames, overlay.is_seen)])
 
     return Job(f"Baking the pins of {rig.name}", steps())
 
@@ -142,6 +157,8 @@ def plant_feet_job(rig: Any, frame_start: int, frame_end: int) -> Job:
         terrain = read_terrain(scene)
         if len(overlay.frames) < 3:
             raise FootworkError("planting needs at least three frames; choose a longer range.")
+    if (pinned := bakes.last_bake(rig, "pin_bake")) and bakes.overlaps(pinned, frame_start, frame_end):
+        overlay.notes.append("Planting can move what Bake Pins has held; for exact pins, plant first and pin last.")
     recorder, stance = Recorder(rig, scene, bones_to_record(rigging)), character.stance
 
     def compute(before: Performance, progress: Progress) -> tuple[list[Channel], Array]:
@@ -167,12 +184,13 @@ def plant_feet(rig: Any, frame_start: int, frame_end: int) -> Bake:
     return plant_feet_job(rig, frame_start, frame_end).run()
 
 
-def remove_bake(rig: Any, kind: str) -> None:
-    """Takes off the result of `bake_pins` ("pin_bake") or of `plant_feet` ("plant_bake")."""
+def remove_bake(rig: Any, kind: str) -> list[str]:
+    """Takes off the result of `bake_pins` ("pin_bake") or of `plant_feet` ("plant_bake"). Returns warnings."""
     with about(rig.name):
         if bakes.last_bake(rig, kind) is None:
             raise FootworkError(f"there is no result of {bakes.OVERLAYS[kind]} to remove; bake first.")
         bakes.require_keyable(rig, kind)
-    bakes.detach(rig, kind)
-    scene = current_scene()
+        bakes.require_uncovered(rig, kind)
+    notes, scene = bakes.detach(rig, kind), current_scene()
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    return notes

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..scene import characters, pins
+from ..scene.pinning import carrier_spot, spot_on
 from ..scene.rigging import Rigging, read_rigging
 from ..scene.settings import FORMAT_VERSION
 from ..scene.space import metres_per_unit
@@ -47,10 +48,12 @@ def add_pins(
         names = [body_name(rigging, name) for name in bones] or _free_ends(rig, rigging)
         if len(rig.footwork.pins) + len(names) > pins.MAX_PINS:
             raise FootworkError(f"there would be more than {pins.MAX_PINS} pins; remove some, or key their handles.")
-        if target is not None and (target == rig or target in rig.children_recursive):
+        if target is not None and rig in (target, target.find_armature()):
             raise FootworkError(
                 f'"{target.name}" moves with this armature, so it cannot hold it; choose another target.'
             )
+        for name in names:
+            carrier_spot(rigging, spot_on(rigging, name, at_tail), pins.carrier(rig, target) if target else "")
     remember(rig, rigging)
     for name in names:
         pin = pins.add(rig, scene, name, at_tail, 0.07 * rigging.body.size / metres_per_unit(scene))

@@ -49,7 +49,7 @@ class _Posing:
         return PoseWriter(rig, Editor(self.rigging, self.before, problem.poses, problem.linkage.tree.bones))
 
     def slips(self, rig: Any, problem: Problem, pose: Array) -> list[tuple[Array, Array]]:
-        return self.pinning.slips(problem, problem.posed(pose), self.before, self.observe(rig))
+        return self.pinning.slips(problem, problem.posed(pose), self.before, self.observe(rig), self.spot is not None)
 
     def finish(self, rig: Any, writer: PoseWriter, handles: Sequence[Any] = ()) -> list[str]:
         """Keys what has changed, if Blender's auto-keying is on. Returns warnings."""
@@ -63,7 +63,7 @@ class _Posing:
                 handle.keyframe_insert("location", group="Object Transforms", options=options)
             active = rig.animation_data and rig.animation_data.action
             notes += [
-                f"These keys are in the result of {title}, which will replace them; remove that bake before you pose."
+                f"These keys are in the result of {title}, which has a key on every frame; remove that before you pose."
                 for kind, title in bakes.OVERLAYS.items()
                 if active and active == bakes.last_bake(rig, kind)
             ]
@@ -117,10 +117,12 @@ class Dragger:
         drag, target = self._drag, np.array(point) * self._unit
         at_rest = drag.to(target)
         self._writer.write(rig, drag.problem.posed(drag.pose))
-        for _ in range(0 if self._writer.editor.is_direct or drag.problem.ccd_only else _CORRECTIONS):
+        is_exact = self._writer.editor.is_direct and not any(pin.carrier for pin in self._posing.pinning.pins)
+        for _ in range(0 if is_exact or drag.problem.ccd_only else _CORRECTIONS):
             if not drag.correct(self._posing.slips(rig, drag.problem, drag.pose), 2 * _CLOSE):
                 break
             self._writer.write(rig, drag.problem.posed(drag.pose))
+            at_rest &= not any(pin.carrier for pin in self._posing.pinning.pins)
         self._move_handles()
         return at_rest
 

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from bpy.props import BoolProperty
+from bpy.props import BoolProperty, EnumProperty
 
 from ..scene.jobs import Job
 from .base import JobOperator, RigOperator
+from .overlays import OVERLAY_ITEMS, OVERLAY_KINDS
 
 
 class FOOTWORK_OT_bake_footprints(JobOperator):
@@ -30,8 +31,15 @@ class FOOTWORK_OT_keep_bake(RigOperator):
     bl_idname = "footwork.keep_bake"
     bl_label = "Keep Bake"
 
+    kind: EnumProperty(
+        name="Bake",
+        description="Which one",
+        items=[("FOOTPRINTS", "Footprints", "The result of Bake"), *OVERLAY_ITEMS],
+        options={"SKIP_SAVE", "HIDDEN"},
+    )
+
     def act(self, api: Any, rig: Any, context: Any) -> None:
-        api.keep_bake(rig)
+        api.keep_bake(rig, OVERLAY_KINDS.get(self.kind, "bake"))
 
 
 CLASSES: tuple[type, ...] = (FOOTWORK_OT_bake_footprints, FOOTWORK_OT_keep_bake)

@@ -7,6 +7,9 @@ from bpy.props import EnumProperty, IntProperty
 from ..scene.jobs import Job
 from .base import JobOperator, RigOperator
 
+OVERLAY_ITEMS = [("PINS", "Pins", "The result of Bake Pins"), ("PLANT", "Planting", "The result of Plant Feet")]
+OVERLAY_KINDS = {"PINS": "pin_bake", "PLANT": "plant_bake"}
+
 
 class RangeOperator(JobOperator):
     """An end of the range that is not given is that of the preview range, or else the scene's."""
@@ -28,7 +31,7 @@ class RangeOperator(JobOperator):
 
 
 class FOOTWORK_OT_bake_pins(RangeOperator):
-    """Hold the pins throughout the scene's range, over the existing animation. This replaces its last result"""
+    """Hold the pins throughout the scene's range, over the existing animation. This replaces its last result there"""
 
     bl_idname = "footwork.bake_pins"
     bl_label = "Bake Pins"
@@ -39,7 +42,7 @@ class FOOTWORK_OT_bake_pins(RangeOperator):
 
 
 class FOOTWORK_OT_plant_feet(RangeOperator):
-    """Take the sliding and sinking out of the feet in the scene's range. This replaces its last result"""
+    """Take the sliding and sinking out of the feet in the scene's range. This replaces its last result there"""
 
     bl_idname = "footwork.plant_feet"
     bl_label = "Plant Feet"
@@ -55,14 +58,10 @@ class FOOTWORK_OT_remove_bake(RigOperator):
     bl_label = "Remove Bake"
     bl_options = {"UNDO"}
 
-    kind: EnumProperty(
-        name="Bake",
-        description="Which one",
-        items=[("PINS", "Pins", "The result of Bake Pins"), ("PLANT", "Planting", "The result of Plant Feet")],
-    )
+    kind: EnumProperty(name="Bake", description="Which one", items=OVERLAY_ITEMS)
 
     def act(self, api: Any, rig: Any, context: Any) -> None:
-        api.remove_bake(rig, {"PINS": "pin_bake", "PLANT": "plant_bake"}[self.kind])
+        self.warn(api.remove_bake(rig, OVERLAY_KINDS[self.kind]))
 
 
 CLASSES: tuple[type, ...] = (FOOTWORK_OT_bake_pins, FOOTWORK_OT_plant_feet, FOOTWORK_OT_remove_bake)

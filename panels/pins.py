@@ -52,6 +52,7 @@ class FOOTWORK_PT_pins(Sidebar):
             row = column.row(align=True)
             bake_button(row, f"footwork.{operator}")
             if bake is not None:
+                row.operator("footwork.keep_bake", text="", icon="CHECKMARK").kind = kind
                 row.operator("footwork.remove_bake", text="", icon="X").kind = kind
 
         if settings.pins:

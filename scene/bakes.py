@@ -1,6 +1,7 @@
 """Puts a bake on an armature: above its earlier animation, below its layers, and in place of the last bake."""
 
 import json
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -12,8 +13,9 @@ from mathutils import Matrix
 from ..solvers.errors import FootworkError
 from . import actions
 from .actions import Channel
+from .space import read_array
 
-_RECORD = "footwork_bake"  # on the action: the frames and paths that the bake wrote, and unkeyed values under it
+_RECORD = "footwork_bake"  # on the action: the frames and paths that the bake wrote, their digest, and unkeyed values
 # A kind of bake is the setting that holds its action. These change the animation under them, and each button's name.
 OVERLAYS = {"pin_bake": "Bake Pins", "plant_bake": "Plant Feet"}
 _ENDLESS = 100_000  # frames for which a cycle keeps playing once it is a strip
@@ -35,6 +37,32 @@ def last_bake(rig: Any, kind: str = "bake") -> Any:
     """The action that the next bake replaces. One that the animator has taken off the rig is theirs."""
     action = getattr(rig.footwork, kind)
     return action if _player_of(rig, action) else None
+
+
+def _digest(action: Any, paths: set[str]) -> int:
+    curves = (curve for curve in actions.curves_of(action) if curve.data_path in paths)
+    return sum(zlib.crc32(read_array(curve.keyframe_points, "co", (2,)).tobytes()) for curve in curves)
+
+
+def is_edited(action: Any) -> bool:
+    """Whether the animator has changed the keys that an overlay wrote."""
+    return _record(action).get("digest") != _digest(action, set(_record(action)["paths"]))
+
+
+def overlaps(action: Any, first: float, last: float) -> bool:
+    start, end = _record(action)["frames"]
+    return start <= last and first <= end
+
+
+def require_uncovered(rig: Any, kind: str) -> None:
+    """An overlay on top has this one's motion in its own keys, so this one cannot change under it."""
+    own, order = last_bake(rig, kind), [user.action for user in actions.players(rig)]
+    above = order[order.index(own) + 1 :] if own in order else []
+    for other, title in OVERLAYS.items():
+        if (action := last_bake(rig, other)) in above and overlaps(action, *_record(own)["frames"]):
+            raise FootworkError(
+                f"the result of {title} lies on top of that of {OVERLAYS[kind]}; remove it first, with its X."
+            )
 
 
 def home_basis(rig: Any) -> Any:
@@ -76,7 +104,8 @@ def build_action(rig: Any, channels: list[Channel], first_frame: int, frame_coun
     actions.write_channels(action, channels, first_frame, frame_count)
     if old:
         actions.copy_keys_outside(old, action, replaced, [frames, _record(old)["frames"]])
-    action[_RECORD] = json.dumps({"paths": sorted(paths), "frames": frames, "under": under})
+    digest = _digest(action, paths) if kind in OVERLAYS else 0
+    action[_RECORD] = json.dumps({"paths": sorted(paths), "frames": frames, "under": under, "digest": digest})
     return action
 
 
@@ -127,22 +156,39 @@ def attach(rig: Any, action: Any, kind: str = "bake") -> None:
         action.name = name
 
 
-def detach(rig: Any, kind: str) -> None:
-    """Takes an overlay off. If it had pushed the animator's action down, that becomes the active action again."""
-    old, data = last_bake(rig, kind), rig.animation_data
-    if data.action == old:
-        data.action = None
-        top = data.nla_tracks[-1] if data.nla_tracks else None
-        if top and not top.mute and len(top.strips) == 1 and _is_as_pushed(strip := top.strips[0]):
-            actions.assign(data, strip.action, actions.slot_of(strip))
-            data.action_blend_type, data.action_extrapolation = strip.blend_type, strip.extrapolation
-            data.nla_tracks.remove(top)
+def detach(rig: Any, kind: str) -> list[str]:
+    """Takes an overlay off, and says where the animator's own keys in it have gone."""
+    old, notes = last_bake(rig, kind), []
+    if is_edited(old):
+        saved = old.copy()
+        saved.name, saved.use_fake_user = f"{old.name} Edited", True
+        notes.append(f'You had changed its keys, so they are saved in the action "{saved.name}".')
+    paths = set(_record(old)["paths"])
+    has_more = any(curve.data_path not in paths for curve in actions.curves_of(old))
+    if has_more:
+        actions.remove_curves(old, paths)
+        old.name = f"{rig.name} Keys"
+        notes.append(f'Your keys on other channels still play, in the action "{old.name}".')
     else:
-        _remove_strip(data, _player_of(rig, old))
+        _take_off(rig.animation_data, _player_of(rig, old))
     _restore_unkeyed(rig, old)
     setattr(rig.footwork, kind, None)
     if not old.users:
         bpy.data.actions.remove(old)
+    return notes
+
+
+def _take_off(data: Any, player: Any) -> None:
+    """If it had pushed the animator's action down, that becomes the active action again."""
+    if player != data:
+        _remove_strip(data, player)
+        return
+    data.action = None
+    top = data.nla_tracks[-1] if data.nla_tracks else None
+    if top and not top.mute and len(top.strips) == 1 and _is_as_pushed(strip := top.strips[0]):
+        actions.assign(data, strip.action, actions.slot_of(strip))
+        data.action_blend_type, data.action_extrapolation = strip.blend_type, strip.extrapolation
+        data.nla_tracks.remove(top)
 
 
 def _is_as_pushed(strip: Any) -> bool:

@@ -13,9 +13,10 @@ from ..solvers.rotations import from_vectors, inverse, rotate, to_vectors
 from .actions import Channel
 from .armature import dependencies, lineage
 from .channels import bone_path, rotation_property, rotation_values
-from .performance import Performance, rotations_of
+from .performance import Performance
 from .posing import Pose, Poser, Wish
 from .rigging import Rigging
+from .space import rotations_of
 
 _UNMOVED = 1e-5  # metres, or radians
 

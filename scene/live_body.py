@@ -8,9 +8,9 @@ from ..solvers.arrays import Array
 from ..solvers.errors import FootworkError
 from ..solvers.ik.outline import range_of
 from .live import body_key
-from .performance import rotations_of
 from .rig import body_bone
 from .rigging import Rigging, estimate_body, read_rigging
+from .space import rotations_of
 
 _OWN = [f"{name}_{axis}" for name in ("use_ik_limit", "lock_ik", "ik_min", "ik_max") for axis in "xyz"]
 

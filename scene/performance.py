@@ -6,21 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..solvers.arrays import Array, norm, reject, unit
+from ..solvers.arrays import Array, norm
 from ..solvers.ik.linkage import Poses
 from .posing import Pose
 from .rigging import Rigging
-from .space import metres_per_unit
-
-
-def rotations_of(matrices: Array) -> Array:
-    """The (..., 3, 3) axes of (..., 4, 4) transforms, with scale and shear taken out. A mirror stays."""
-    axes = unit(np.ascontiguousarray(matrices[..., :3, :3].swapaxes(-1, -2)))
-    x, y, z = np.moveaxis(axes, -2, 0)
-    if np.abs((x * (y + z) + y * z).sum(axis=-1)).max(initial=0) > 1e-5:
-        x = unit(reject(x, y))
-        axes = np.stack([x, y, unit(reject(reject(z, y), x))], axis=-2)
-    return axes.swapaxes(-1, -2)
+from .space import metres_per_unit, rotations_of
 
 
 @dataclass(frozen=True, eq=False)

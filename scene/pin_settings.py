@@ -34,7 +34,7 @@ class FootworkPin(bpy.types.PropertyGroup):
         "Target",
         "The object that the pin moves with. With none it stays in the world",
         type=bpy.types.Object,
-        poll=lambda pin, obj: obj not in (pin.id_data, pin.handle) and obj.parent != pin.id_data,
+        poll=lambda pin, obj: obj not in (pin.id_data, pin.handle) and obj.find_armature() != pin.id_data,
         update=_follow_target,
     )
     target_name: setting(StringProperty, "Target Name", "What the target was called, in case it is deleted")

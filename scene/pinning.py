@@ -6,21 +6,24 @@ from typing import Any
 import numpy as np
 
 from ..solvers.arrays import Array, norm
-from ..solvers.ik.footing import footing
+from ..solvers.errors import FootworkError
+from ..solvers.ik.footing import footing, pivoting
 from ..solvers.ik.goals import Goal
 from ..solvers.ik.knowledge import Surroundings
 from ..solvers.ik.linkage import Poses
 from ..solvers.ik.whole_body import Problem
-from ..solvers.rotations import from_vectors, inverse, rotate, to_vectors
+from ..solvers.rotations import from_vectors, inverse, rotate, to_vectors, wrap
 from . import pins
+from .armature import lineage
 from .editing import bones_to_record
 from .ground import read_terrain
-from .performance import Performance, Recorder, rotations_of
+from .performance import Performance, Recorder
 from .pin_settings import rules_of
 from .rigging import Rigging
+from .space import rotations_of
 
 _MISSED = 0.0011  # in body sizes
-_TWISTED = np.radians(2)
+_TWISTED, _FLIPPED = np.radians(2), np.radians(50)
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,52 @@ class Pin:
     holds_place: bool
     holds_turn: bool
     priority: int
+    carrier: Spot | None  # the part of the same body that its handle rides on
 
 
 def spot_on(rigging: Rigging, name: str, at_tail: bool) -> Spot:
+    for above in lineage(rigging.bones, name):
+        for link in (link for link in rigging.bones[above].links if link.kind == "IK" and not link.target):
+            raise FootworkError(
+                f'bone "{above}" follows its constraint "{link.name}", whose target is no bone of this armature; '
+                "move that target instead, or turn the constraint off."
+            )
     return Spot(name, rigging.bones[name].length * at_tail, rigging.body.holder(rigging.bone_for(name)))
+
+
+def carrier_spot(rigging: Rigging, held: Spot, carrier: str) -> Spot | None:
+    bone = rigging.stand_ins.get(carrier, -1)
+    if bone < 0 or (joint := rigging.body.holder(bone)) < 0:
+        return None
+    if held.joint in rigging.body.skeleton.lineage(joint):
+        raise FootworkError(f'the target of the pin on "{held.name}" moves with that bone; choose another target.')
+    return Spot(carrier, 0.0, joint)
+
+
+def uprooted(problem: Problem, solved: Poses, frames: Array) -> str:
+    """A sentence if the pins have pulled unpinned feet well away from their animation, or ""."""
+    feet = [goal for goal in problem.goals if goal.optional and goal.target is not None]
+    moved = np.max([0 * frames, *(norm(solved.heads[:, g.bone] - g.point) * (g.influences > 0.9) for g in feet)], 0)
+    if moved.max() < 0.03 * problem.body.size:
+        return ""
+    return (
+        f"The pins pull the feet {moved.max():.2f} m from their places on frame {frames[moved.argmax()]}; "
+        "if they should stay, key the pins' Influence or bake a shorter range."
+    )
+
+
+def flipped(problem: Problem, pose: Array, frames: Array, counted: Array) -> str:
+    """A sentence if the pins make a joint jump from one frame to the next, or ""."""
+    change = (pose - problem.linkage.start)[:, :-3]
+    jumps = np.abs(wrap(np.diff(change, axis=0, prepend=change[:1]))) * (counted & np.roll(counted, 1))[:, None]
+    frame, at = np.unravel_index(jumps.argmax(), jumps.shape)
+    if jumps[frame, at] < _FLIPPED:
+        return ""
+    name = problem.body.skeleton.names[problem.linkage.tree.bones[at // 3]]
+    return (
+        f'Bone "{name}" swings {np.degrees(jumps[frame, at]):.0f}° at once on frame {frames[frame]}; '
+        "key a pose nearer the pins there, or give them more time."
+    )
 
 
 class Pinning:
@@ -52,11 +97,12 @@ class Pinning:
         settings, self.rigging = rig.footwork.rules, rigging
         self.pins = [
             Pin(
-                spot_on(rigging, pin.bone, pin.at_tail),
+                spot := spot_on(rigging, pin.bone, pin.at_tail),
                 pin.handle.name,
                 pin.use_location,
                 pin.use_rotation,
                 pin.priority,
+                carrier_spot(rigging, spot, pins.carrier(rig, pin.handle)),
             )
             for pin in pins.usable(rig)
         ]
@@ -67,7 +113,8 @@ class Pinning:
         self._spots: list[Spot] = []
 
     def recorder(self, rig: Any, scene: Any, *more: str) -> Recorder:
-        return Recorder(rig, scene, bones_to_record(self.rigging, [*more, *(pin.spot.name for pin in self.pins)]))
+        names = [spot.name for pin in self.pins for spot in (pin.spot, pin.carrier) if spot]
+        return Recorder(rig, scene, bones_to_record(self.rigging, [*more, *names]))
 
     def problem(self, performance: Performance, fade: Array, rate: float = 0.0, dragged: Spot | None = None) -> Problem:
         """`fade` scales every influence. A pin that holds the `dragged` spot keeps only its rotation."""
@@ -78,8 +125,21 @@ class Pinning:
                 if goal.target is None or not self.is_same(spot, dragged, performance):
                     goals.append(goal)
                     self._spots.append(spot)
+        for at, pin in enumerate(self.pins):
+            if pin.carrier and not dragged:  # the hand that carries a prop keeps its animation
+                point, shares = performance.point(pin.carrier.name, 0), performance.influences[:, at] * fade
+                still = np.broadcast_to(np.eye(3), (len(point), 3, 3))
+                goals.append(
+                    Goal(pin.carrier.joint, point, point, still, np.minimum(4 * shares, 1), pin.priority + 0.25)
+                )
+                self._spots.append(pin.carrier)
         if self.holds_feet and body.floats:
-            for goal in footing(body, poses, self.terrain, [dragged.joint] if dragged else [], rate):
+            standing = (
+                pivoting(body, poses, self.terrain, dragged.joint)
+                if dragged
+                else footing(body, poses, self.terrain, rate)
+            )
+            for goal in standing:
                 held = self._unless_pinned(goal, goals)
                 if held.influences.any() and (held.target is not None or held.turn is not None):
                     goals.append(held)
@@ -90,12 +150,12 @@ class Pinning:
     def _unless_pinned(self, held: Goal, goals: list[Goal]) -> Goal:
         """A foot lets go of the ground as a pin takes it. One that is pinned where it stands still stays flat."""
         body = self.rigging.body
-        for goal in (goal for goal in goals if not goal.optional):
-            if goal.turn is not None and goal.bone == held.bone:
-                held = replace(held, turn=None)
-        for goal in goals:
-            if goal.target is not None and held.bone in body.skeleton.lineage(goal.bone) and not goal.optional:
-                stays = norm(goal.target - held.point).max() < 0.03 * body.size and goal.influences.min() == 1
+        foot = next(bone for bone in body.skeleton.lineage(held.bone) if bone in body.feet)
+        for goal in (goal for goal in goals if goal.priority >= 0 and foot in body.skeleton.lineage(goal.bone)):
+            if goal.turn is not None and goal.bone in body.skeleton.lineage(held.bone):
+                held = replace(held, turn=None, target=held.target if held.bone == foot else None)
+            if goal.target is not None:
+                stays = norm(goal.target - goal.point).max() < 0.03 * body.size and goal.influences.min() == 1
                 taken = np.minimum(4 * goal.influences, 1)
                 held = replace(held, target=None) if stays else replace(held, influence=held.influences * (1 - taken))
         return held
@@ -141,18 +201,33 @@ class Pinning:
         """From the bone to its handle. Blender takes a mirror out of a matrix by turning all three axes round."""
         bone = performance.world[:, performance.rows[self.pins[at].spot.name]]
         turn = rotations_of(performance.others[:, at]) @ inverse(rotations_of(bone))
-        return turn * np.sign(np.linalg.det(turn))[:, None, None]
+        signs = np.linalg.det(turn).round()[:, None, None]
+        if performance.influences[signs.ravel() == 0, at].any():
+            raise FootworkError(
+                f'"{self.pins[at].handle}" or its target is scaled to 0, so it has no rotation; '
+                "key its Influence to 0 there."
+            )
+        return np.where(signs == 0, np.eye(3), turn * signs)
 
     def slips(
-        self, problem: Problem, solved: Poses, before: Performance, after: Performance
+        self, problem: Problem, solved: Poses, before: Performance, after: Performance, follow_props: bool = False
     ) -> list[tuple[Array, Array]]:
-        """For each goal, the shift and the turn that would take the real rig to where the solver has it."""
+        """For each goal, the shift and the turn that would take the real rig to where the solver has it.
+
+        With `follow_props`, they also take it along with a handle that the body has carried off.
+        """
         found = []
         for goal, spot in zip(problem.goals, self._spots, strict=False):
             change = solved.turns[:, goal.bone] @ inverse(problem.poses.turns[:, goal.bone])
             meant = solved.heads[:, goal.bone] + rotate(change, goal.point - problem.poses.heads[:, goal.bone])
             old, new = (rotations_of(each.world[:, each.rows[spot.name]]) for each in (before, after))
-            found.append((meant - after.point(spot.name, spot.along), change @ old @ inverse(new)))
+            shift, turn = meant - after.point(spot.name, spot.along), change @ old @ inverse(new)
+            for at, pin in enumerate(self.pins):
+                if follow_props and pin.spot == spot and pin.carrier and before.influences[0, at] > 0.5:
+                    was, now = before.others[:, at], after.others[:, at]
+                    shift = shift + now[:, :3, 3] - was[:, :3, 3]
+                    turn = rotations_of(now) @ inverse(rotations_of(was)) @ turn
+            found.append((shift, turn))
         return found
 
     def complaint(self, after: Performance, frames: Array | None = None, counted: Array | slice = slice(None)) -> str:
@@ -186,7 +261,10 @@ class Pinning:
             return f"{start}, beyond what the body's length and joint limits allow; move it nearer or loosen a limit."
         apart = norm(after.others[frame, :, :3, 3] - after.others[frame, at, :3, 3])
         rival = self.pins[max(rivals, key=lambda other: (scores[frame, other] > 0, apart[other]))]
+        named = f'the pin on "{rival.spot.name}"'
+        if rival.spot == pin.spot:
+            named = f'another on that bone ("{pin.handle}" and "{rival.handle}")'
         return (
-            f'{start}, because it conflicts with the pin on "{rival.spot.name}"; '
+            f"{start}, because it conflicts with {named}; "
             "move one of them, or give the one that matters a higher priority."
         )

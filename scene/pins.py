@@ -3,10 +3,11 @@
 from typing import Any
 
 import bpy
+import numpy as np
 from mathutils import Matrix
 
 from ..solvers.errors import FootworkError
-from .space import metres_per_unit
+from .space import metres_per_unit, rotations_of
 
 MAX_PINS = 64
 _MISSED = 0.02  # of the handle's size, which goes with the body's
@@ -16,7 +17,24 @@ def held_matrix(rig: Any, bone: str, at_tail: bool) -> Any:
     """In the world, with no scale."""
     posed = rig.pose.bones[bone]
     place = rig.matrix_world @ (posed.tail if at_tail else posed.head)
-    return Matrix.LocRotScale(place, (rig.matrix_world @ posed.matrix).decompose()[1], None)
+    axes = Matrix(rotations_of(np.array(rig.matrix_world @ posed.matrix)).tolist())
+    return Matrix.LocRotScale(place, axes.to_4x4().decompose()[1], None)
+
+
+def carrier(rig: Any, obj: Any) -> str:
+    """The bone of this armature that an object rides on, as a prop does in a hand, or ""."""
+    waiting = [obj]
+    for each in waiting:
+        links = [(each.parent, each.parent_bone * (each.parent_type == "BONE"))]
+        for constraint in (each for each in each.constraints if each.enabled and each.influence):
+            holders = constraint.targets if constraint.type == "ARMATURE" else [constraint]
+            links += [(getattr(holder, "target", None), getattr(holder, "subtarget", "")) for holder in holders]
+        for other, bone in links:
+            if other == rig and bone in rig.data.bones:
+                return bone
+            if other is not None and other != rig and other not in waiting:
+                waiting.append(other)
+    return ""
 
 
 def add(rig: Any, scene: Any, bone: str, at_tail: bool, size: float) -> Any:

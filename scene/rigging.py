@@ -35,7 +35,8 @@ class Rigging:
         """The bone of the skeleton that moves this one of the armature."""
         bone = self.stand_ins.get(name, -1)
         if bone < 0 or self.body.holder(bone) < 0:
-            root = self.body.skeleton.names[self.body.root]
+            root = self.body.skeleton.names[self.body.root].removeprefix("ORG-")
+            root = "torso" if root not in self.controls and "torso" in self.controls else root
             raise FootworkError(f'bone "{name}" is not part of the body; choose "{root}" or a bone below it.')
         return bone
 
@@ -71,6 +72,9 @@ def with_own_limits(body: Body, bone: int, posed: Any, locks: tuple[bool, ...], 
     # As in Blender, an axis with no limit is free, unless it is a person's.
     least, most = (joint.low, joint.high) if is_human else (-UNLIMITED, UNLIMITED)
     low, high = np.where(limited, low, least) * ~locked, np.where(limited, high, most) * ~locked
+    if not is_human and locked.tolist() == [True, False, True]:  # a turntable has no angle that it likes best
+        low, high = (ends if limited[1] else 10 * ends for ends in (low, high))
+        return body.with_limits(bone, low, high, 0.3 / joint.stiffness / (1.001 - stiffness))
     return body.with_limits(bone, low, high, 1 / (1.001 - stiffness))
 
 
@@ -106,7 +110,7 @@ def read_rigging(rig: Any, scene: Any, estimate: tuple[Body, Character | None] |
     if carriers and all(all(bones[name].locked_location) for name in carriers):
         body = replace(body, floats=False)
 
-    stand_ins = {name: control.follows for name, control in controls.items()} | skeleton.index
+    stand_ins = skeleton.index | {name: control.follows for name, control in controls.items()}
     for name in bones.keys() - stand_ins.keys() if rigify else ():
         original = body_bone(rig, name) or "ORG-" + re.sub(r"^tweak_|_(ik|fk|tweak)\b", "", name)
         stand_ins[name] = skeleton.index.get(original, -1)

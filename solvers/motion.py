@@ -36,8 +36,12 @@ class Motion:
             heads[:, bone] = heads[:, parent] + rotate(self.turns[:, parent], offset)
         return heads
 
+    def take(self, frames: slice) -> "Motion":
+        """A copy of these frames. A step lowers the rate."""
+        root, turns, contacts = (values[frames].copy() for values in (self.root, self.turns, self.contacts))
+        offsets = None if self.offsets is None else self.offsets[frames]
+        return Motion(self.skeleton, self.rate / (frames.step or 1), root, turns, contacts, offsets)
+
     def every(self, count: int) -> "Motion":
         """The same motion at a lower rate."""
-        root, turns, contacts = (values[::count].copy() for values in (self.root, self.turns, self.contacts))
-        offsets = None if self.offsets is None else self.offsets[::count]
-        return Motion(self.skeleton, self.rate / count, root, turns, contacts, offsets)
+        return self.take(slice(None, None, count))

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import binary_closing, maximum_filter1d, median_filter
 
 from .arrays import UP, Array, norm, ramp, smooth, spans
 from .character.model import Character
+from .ik.legs import steady_knees
 from .motion import Motion
 from .planting import Floors, plant_feet, sole_points
 from .terrain import FlatGround, Terrain
@@ -16,6 +18,7 @@ from .terrain import FlatGround, Terrain
 _NEAR_GROUND = 0.12  # a foot that rests higher stands on something that is not in the ground collection
 _LIFTED = 0.012  # above where it rested
 _CLEARANCE = 0.0085
+_JUMP = 0.12  # in one frame
 _STILL = 0.45  # metres per second on a body of reference size
 
 
@@ -49,7 +52,24 @@ def _resting(skin: Array, heights: Array, body_speed: Array, character: Characte
 def replant(
     character: Character, motion: Motion, terrain: Terrain, progress: Callable[[float], None] = lambda share: None
 ) -> Motion:
-    """The same motion with its feet planted, and with its contacts filled in."""
+    """The same motion with its feet planted, and with its contacts filled in. Nothing carries across a cut."""
+    result = motion.take(slice(None))
+    for start, stop in pairwise([0, *_cuts(character, motion), len(motion)]):
+        if stop - start >= 3:
+            shot = _replant_shot(character, motion.take(slice(start, stop)), terrain, progress)
+            for name in ("root", "turns", "contacts"):
+                getattr(result, name)[start:stop] = getattr(shot, name)
+    return result
+
+
+def _cuts(character: Character, motion: Motion) -> Array:
+    """The frames on which the hips or a foot are suddenly elsewhere, as when a cycle starts again."""
+    moves = norm(np.diff(motion.heads()[:, [0, *(leg[2] for leg in character.stance.legs)]], axis=0))
+    usual = median_filter(moves, (5, 1), mode="mirror")
+    return 1 + np.flatnonzero((moves > 2.5 * usual + _JUMP * character.leg).any(axis=1))
+
+
+def _replant_shot(character: Character, motion: Motion, terrain: Terrain, progress: Callable[[float], None]) -> Motion:
     leg, rate, heads = character.leg, motion.rate, motion.heads()
     body_speed = norm(smooth(np.gradient(motion.root[:, :2], axis=0), 0.15 * rate)) * rate
     contacts, levels = np.zeros((len(motion), 2), dtype=bool), np.zeros((len(motion), 2))
@@ -72,7 +92,9 @@ def replant(
     progress(0.5)
     uneven = contacts & on_ground & (not isinstance(terrain, FlatGround))
     floors = Floors(levels[..., None] * UP, np.broadcast_to(UP, (*levels.shape, 3)), clearance, uneven, terrain)
-    return plant_feet(character, replace(motion, contacts=contacts), floors)
+    planted = plant_feet(character, replace(motion, contacts=contacts), floors)
+    steady_knees(character, planted, motion)
+    return planted
 
 
 def _close_gaps(contacts: Array, touching: Array, longest: float) -> None:

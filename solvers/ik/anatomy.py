@@ -129,6 +129,9 @@ def biped_body(character: Character) -> Body:
         limbs.append(Limb((upper, lower, hand), chest, aim, hinge, builder.direction(upper, -LEFT)))
 
     core = tuple(builder.joints)
+    toes = {leg[2]: leg[3] for leg in roles.legs if leg[3] >= 0}
+    for pair in toes.items():
+        builder.add(pair, (-LEFT, FORWARD), [(-0.5, limits.toe + 0.3), (0, 0), (0, 0)], 0.3)
     passed = {each for bone in core for each in rig.lineage(bone)}
     extra = [bone for bone in range(len(rig)) if bone not in passed and not set(core).isdisjoint(rig.lineage(bone))]
     part_bones = {int(stance.parts[bone]): bone for bone in core[::-1]}
@@ -142,6 +145,7 @@ def biped_body(character: Character) -> Body:
         habits=tuple(habits),
         limbs=tuple(limbs),
         feet={leg[2]: _underside(builder, character, side, leg[2]) for side, leg in enumerate(roles.legs)},
+        toes=toes,
         eyes=(roles.head, builder.direction(roles.head, FORWARD)) if roles.head >= 0 else None,
         **_bulk(builder, character, part_bones),
     )
@@ -164,6 +168,11 @@ def _bulk(builder: _Builder, character: Character, bones: dict[int, int]) -> dic
     bends = [limb[1] for limb in stance.legs + stance.arms]
     padding = [builder.ball(bones[part], centres[part], radii[part]) for part in dict.fromkeys(lumps)]
     padding += [builder.ball(bones[part], pivots[part], radii[part]) for part in bends]
+    padding += [builder.ball(bones[0], pivots[leg[0]], 1.3 * radii[leg[0]]) for leg in stance.legs]  # the seat
+    for hand in hands:
+        tips = [builder.heads[finger] for finger in stance.rig.descendants(bones[hand])[:30]]
+        tips.append(mix(pivots[hand], centres[hand], 2))
+        padding.append(builder.ball(bones[hand], min(tips, key=lambda tip: tip[2]), 0.025 * character.leg))
 
     parts = [0, *stance.spine]
     top = max((pivots[arm[0], 2] for arm in stance.arms), default=pivots[stance.chest, 2])

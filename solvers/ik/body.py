@@ -82,6 +82,7 @@ class Body:
     habits: tuple[Sum, ...] = ()  # rules: each sum stays about as it is
     limbs: tuple[Limb, ...] = ()
     feet: dict[int, Array] = field(default_factory=dict)  # (point, xyz) of each foot's underside
+    toes: dict[int, int] = field(default_factory=dict)  # by foot
     padding: tuple[Ball, ...] = ()  # what must stay above the ground
     weights: tuple[Ball, ...] = ()
     trunk: Trunk | None = None

@@ -81,8 +81,12 @@ def creature_body(skeleton: Skeleton, is_flesh: Array, floats: bool | None = Non
         for tip in tips
         if heights[tip] < lowest + _PAW * leg
     }
-    core = sorted({bone for paw in paws for bone in skeleton.path(root, paw)})
+    large = [bone for bone in flesh if longest[bone] + links[bone] > 0.1 * size]  # a tail and a head, and no toe
+    core = sorted({bone for end in (*paws, *large) for bone in skeleton.path(root, end)})
     ground = 0.0 if 0 < lowest < 0.3 * leg else lowest
     feet = {paw: np.array([(*skeleton.heads[paw, :2], ground)]) for paw in sorted(paws)}
     padding = tuple(Ball(bone, skeleton.heads[bone], 0.06 * leg) for bone in (root, *flesh))
+    padding += tuple(
+        Ball(tip, skeleton.tails[tip], 0.06 * leg) for tip in tips if paws.isdisjoint(skeleton.lineage(tip))
+    )
     return Body(skeleton, joints, (root, *core), leg, floats=True, feet=feet, padding=padding)

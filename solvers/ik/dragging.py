@@ -31,10 +31,10 @@ class Drag:
         self.first = pose
         self.problem = replace(problem, goals=(*problem.goals[:-1], replace(nothing, influence=None)))
         self._descent = descent = self.problem.descent(self.first)
-        self._pinned = descent.tasks.priorities > lowest
+        self._pinned = (descent.tasks.priorities > lowest) & ~descent.is_soft
         self._task = descent.tasks.places - 1
         descent.hold(self._pinned)
-        descent.tasks.accept(descent.world, ~self._pinned[None])
+        descent.tasks.accept(descent.world, descent.tasks.priorities[None] == lowest)
         descent.measure()
         self._targets, self._turns = descent.tasks.targets.copy(), descent.tasks.turns.copy()
         self.start = self._targets[0, self._task] * problem.body.size

@@ -33,6 +33,7 @@ class Goal:
     priority: float = 0
     give: float = 0.0  # 0 holds or misses. Toward 1 it lags a little as the body comes to full stretch
     optional: bool = False  # it lets go if it cannot be met
+    most_force: float = 0.0  # if set, it holds until it is pulled this hard, and is never missed. A drag has 50
     shortfall: Array | None = None  # (frame): how far `refine` accepts a miss, from 0 to 1
 
     @property
@@ -66,6 +67,7 @@ class Tasks:
         self.moved_by = np.repeat(tree.moved_by[self.joints], 3, axis=0)
         self.priorities = np.array([goals[at].priority for at in self.goals])
         self.give = np.array([goals[at].give for at in self.goals])
+        self.most_forces = np.array([goals[at].most_force for at in self.goals])
         self.influences, self.shortfalls = np.ones((frames, len(self.goals))), np.zeros((frames, len(self.goals)))
         self.points, self.targets = np.ones((frames, len(placed), 4, 1)), np.empty((frames, len(placed), 3))
         self.turns = linkage.given[:, self.joints[len(placed) :], :3, :3]

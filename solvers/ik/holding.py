@@ -6,6 +6,7 @@ on a few frames, smoothed over time, and only then made exact on every frame by 
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -39,13 +40,11 @@ def hold(problem: Problem, rate: float, progress: Progress = lambda share: None)
     keys = np.unique(np.linspace(0, frames[-1], int(np.ceil(frames[-1] / max(_SPACING * rate, 1))) + 1).round())
     keys = keys.astype(int)
     outline = problem.take(keys)
-    influences, pose = _in_full(outline, None, lambda share: progress(0.5 * share))
+    influences, pose = _in_full(outline, lambda share: progress(0.5 * share))
     change = pose - start[keys]
-    if len(keys) > 2 and np.abs(change - smooth(change, 1.0)).max() > _FLIP:
-        influences, pose = _in_full(
-            outline, outline.allowed(start[keys] + smooth(change, 3.0)), lambda _: progress(0.5)
-        )
-        change = pose - start[keys]
+    if _flips(change).any():
+        goals = (replace(goal, influence=own) for goal, own in zip(outline.goals, influences.T, strict=True))
+        change = _unflipped(outline.changed(goals=tuple(goals)), change, _settled, lambda _: progress(0.5))
 
     if (let_go := influences < np.array([goal.influences[keys] for goal in problem.goals]).T - 0.02).any():
         # Letting go is sudden, so there the answer is smoothed further, and those goals accept it.
@@ -59,9 +58,33 @@ def hold(problem: Problem, rate: float, progress: Progress = lambda share: None)
         tasks, misses = _misses(problem, pose)
         if (softer := giving_way(problem, tasks, misses)) is None:
             break
-        problem, change = _straining(softer, keys, change, misses, rate, lambda _: progress(0.9))
+        problem, change = _straining(softer, keys, misses, rate, lambda _: progress(0.9))
         pose = refine(problem, _guess(problem, keys, change), lambda _: progress(0.9))
     return problem, pose
+
+
+def _flips(change: Array) -> Array:
+    """(frame): by how much the joints are farther from their neighbours in time than they should be."""
+    return np.maximum(np.abs(change - smooth(change, 1.0)) - _FLIP, 0).sum(axis=1)
+
+
+def _settled(problem: Problem, start: Array) -> Array:
+    descent = problem.descent(start)
+    descent.unlock(np.radians(5))
+    descent.settle(4, 0.01)
+    return descent.pose
+
+
+def _unflipped(outline: Problem, change: Array, solver: Callable[[Problem, Array], Array], progress: Progress) -> Array:
+    """Solves one frame after another, outward from the one that changes least, if that gives a smoother change."""
+    first, chained = int(np.square(change).sum(axis=1).argmin()), change.copy()
+    for frame in (*range(first + 1, len(change)), *range(first - 1, -1, -1)):
+        progress(0)
+        one = outline.take(slice(frame, frame + 1))
+        start = one.allowed(one.linkage.start + chained[frame - np.sign(frame - first)])
+        chained[frame] = (solver(one, start) - one.linkage.start)[0]
+    holding = np.max([goal.influences for goal in outline.goals if not goal.optional] or [np.ones(len(change))], 0)
+    return min(change, chained, key=lambda each: _flips(each) @ (holding**4 + 0.01))
 
 
 def _widened(mask: Array, blur: float) -> Array:
@@ -72,7 +95,9 @@ def _widened(mask: Array, blur: float) -> Array:
 def _guess(problem: Problem, keys: Array, change: Array) -> Array:
     if len(keys) > 1:
         change = CubicSpline(keys, change, bc_type="clamped")(np.arange(len(problem.poses)))
-    return problem.linkage.start + change * _presence(problem)[:, None]
+    wound = 2 * np.pi * np.round(change / (2 * np.pi))  # whole turns of a twist are not unwound as the goals fade
+    wound[:, 0::3] = wound[:, 2::3] = wound[:, -3:] = 0
+    return problem.linkage.start + wound + (change - wound) * _presence(problem)[:, None]
 
 
 def _misses(problem: Problem, pose: Array) -> tuple[Tasks, Array]:
@@ -82,16 +107,17 @@ def _misses(problem: Problem, pose: Array) -> tuple[Tasks, Array]:
     return tasks, distances * (tasks.holds == 1) * (tasks.shortfalls < 1e-3)
 
 
-def _straining(
-    problem: Problem, keys: Array, change: Array, misses: Array, rate: float, progress: Progress
-) -> tuple[Problem, Array]:
+def _straining(problem: Problem, keys: Array, misses: Array, rate: float, progress: Progress) -> tuple[Problem, Array]:
     """Around the frames that are out of reach, the smooth answer stands, and the goals that give accept it."""
     outline = problem.take(keys)
-    start, stretched = outline.linkage.start, np.empty(change.shape)
+    start, stretched = outline.linkage.start, np.empty(outline.linkage.start.shape)
     for chunk in _chunks(len(keys)):
         progress(chunk.start / len(keys))
         stretched[chunk] = stretch(outline.take(chunk), None, 30)
-    stretched = smooth(stretched - start, 1.0)
+    stretched -= start
+    if _flips(stretched).any():
+        stretched = _unflipped(outline, stretched, partial(stretch, steps=12), progress)
+    stretched = smooth(stretched, 1.0)
     tasks, lags = _misses(problem, problem.allowed(_guess(problem, keys, stretched)))
     goals = list(problem.goals)
     for at in np.unique(tasks.goals[tasks.give > 0]):
@@ -113,12 +139,12 @@ def _presence(problem: Problem) -> Array:
     return np.minimum(4 * np.max(np.array(shares), axis=0), 1)
 
 
-def _in_full(problem: Problem, start: Array | None, progress: Progress) -> tuple[Array, Array]:
+def _in_full(problem: Problem, progress: Progress) -> tuple[Array, Array]:
     """The (frame, goal) influences that are left once optional goals have let go, and the poses."""
     influences, poses = [], []
     for chunk in _chunks(len(problem.poses)):
         progress(chunk.start / len(problem.poses))
-        solved, pose = solve(problem.take(chunk), None if start is None else start[chunk], steps=4, tolerance=0.01)
+        solved, pose = solve(problem.take(chunk), steps=4, tolerance=0.01)
         influences.append(np.reshape([goal.influences for goal in solved.goals], (-1, len(pose))).T)
         poses.append(pose)
     return np.concatenate(influences), np.concatenate(poses)

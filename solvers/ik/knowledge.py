@@ -164,7 +164,8 @@ def _above_ground(linkage: Linkage, tasks: Tasks, weight: float, terrain: Terrai
 
     allowed = np.maximum(depths(_place(linkage.given, joints, local)), 0)
     allowed[allowed > 0.25] = np.inf  # a body that starts under the ground is not meant to stand on it
-    for joint in set(tasks.joints[: tasks.places]) & set(tasks.joints[tasks.places :]):
+    firm = np.where(tasks.most_forces > 0, -1, tasks.joints)
+    for joint in set(firm[: tasks.places]) & set(firm[tasks.places :]) - {-1}:
         is_fixed = (tasks.holds[:, tasks.joints == joint] == 1).all(axis=1, keepdims=True)
         allowed[is_fixed & (joints == joint)] = np.inf
 

@@ -45,8 +45,11 @@ class Descent:
             margin = np.minimum(_MARGIN * (tree.high - tree.low), 0.35)
             self.easy = np.minimum(tree.low + margin, linkage.start), np.maximum(tree.high - margin, linkage.start)
         self.strongest = _STRONGEST[0] + tasks.give * (_STRONGEST[1] - _STRONGEST[0])
+        self.is_soft = tasks.most_forces > 0
+        self.strongest[self.is_soft] = tasks.most_forces[self.is_soft]
         self.strongest[tasks.places :] *= 0.5  # where both cannot be had, the place matters more than the turn
         self.half_pull = _HALF_PULL[0] + tasks.give * (_HALF_PULL[1] - _HALF_PULL[0])
+        self.half_pull[self.is_soft] = 4 * _HALF_PULL[0]
         self.looseness = 0.03 * (1 - tasks.holds) / (tasks.holds + 1e-12)
         self.reference = linkage.start
         self.slack = self.looseness
@@ -65,7 +68,7 @@ class Descent:
 
     def hold(self, tasks: Array) -> None:
         """Makes these tasks hard, where they are now if they cannot be met."""
-        firm = tasks & (self.looseness == 0)
+        firm = tasks & (self.looseness == 0) & ~self.is_soft
         self.tasks.accept(self.world, firm & (self.distances > MET))
         self.strongest = np.where(firm, _UNBEATABLE, self.strongest)
         self.measure()
@@ -88,7 +91,7 @@ class Descent:
 
     def missed(self, tolerance: float = MET) -> Array:
         """(frame, task). A goal that is fading in is not expected to hold."""
-        return (self.distances > tolerance) & (self.slack == 0)
+        return (self.distances > tolerance) & (self.slack == 0) & ~self.is_soft
 
     def unlock(self, most: float = _SEED) -> None:
         """A straight limb cannot tell which way shortens it, so it starts a little bent. Its spring takes that back."""

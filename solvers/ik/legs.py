@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from ..arrays import Array, norm, smooth
+from ..arrays import Array, angle_between, norm, smooth, unit
 from ..character.model import Character
 from ..motion import Motion
 from ..rotations import between, from_vectors, inverse, rotate, to_vectors
@@ -16,6 +16,8 @@ from .whole_body import Problem, solve
 
 _SLACK = 0.001  # in legs
 _EASING = 0.06  # seconds on a body of reference size
+_KNEE_BLUR = 0.06  # likewise
+_PELVIS_WEIGHT = 2.0  # how much more it matters that the pelvis keeps its path than a knee
 
 
 def hip_offsets(character: Character, pelvis_turns: Array) -> Array:
@@ -64,3 +66,24 @@ def bring_within_reach(character: Character, motion: Motion, ankles: Array) -> N
     motion.root[:] += moves[:, :3]
     carried = [0, *(part for leg in legs for part in leg[:2])]  # the trunk stays as upright as it was
     motion.turns[:, carried] = from_vectors(moves[:, 3:])[:, None] @ motion.turns[:, carried]
+
+
+def steady_knees(character: Character, motion: Motion, given: Motion) -> None:
+    """Near straight, a millimetre at the ankle is a jerk at the knee. The pelvis takes up that part of a change."""
+
+    def measure(each: Motion) -> tuple[Array, Array, Array, Array]:
+        heads = each.heads()
+        hips, knees, ankles = (heads[:, [leg[joint] for leg in character.stance.legs]] for joint in range(3))
+        return knees - hips, ankles - knees, ankles, angle_between(knees - hips, ankles - knees)
+
+    before = measure(given)[3]
+    for _ in range(2):
+        thighs, shins, ankles, bends = measure(motion)
+        wanted = np.maximum(before + smooth(bends - before, _KNEE_BLUR * character.tempo * motion.rate), 0)
+        longer = span(norm(thighs), norm(shins), wanted) - norm(thighs + shins)
+        # The knee moves this many times as far as the leg's length changes.
+        gains = 0.5 / np.tan(np.maximum(bends + wanted, 0.2) / 4)
+        rows = unit(-thighs - shins) * gains[..., None]
+        matrix = rows.swapaxes(1, 2) @ rows + _PELVIS_WEIGHT * np.eye(3)
+        motion.root[:] += np.linalg.solve(matrix, rows.swapaxes(1, 2) @ (gains * longer)[..., None])[..., 0]
+        move_ankles(character, motion, ankles)

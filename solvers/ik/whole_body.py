@@ -95,7 +95,7 @@ def solve(
 
 def giving_way(problem: Problem, tasks: Tasks, misses: Array) -> Problem | None:
     """The goals that miss most go under their equals, so that those can hold, and stop straining every joint."""
-    worst, goals = misses.max(axis=0) * (tasks.give == 0), list(problem.goals)
+    worst, goals = misses.max(axis=0) * (tasks.give + tasks.most_forces == 0), list(problem.goals)
     chosen = np.unique(tasks.goals[worst > max(3 * MET, 0.4 * worst.max(initial=0))])
     for at in chosen:
         goals[at] = replace(goals[at], priority=goals[at].priority - 0.5, give=1.0)

@@ -45,17 +45,33 @@ def test_a_tail_follows_its_tip_in_a_smooth_curve_from_a_fixed_base():
     assert max(Vector(a).angle(b) for a, b in pairwise(links)) < 0.5
 
 
-def test_a_robot_arm_follows_a_target_on_its_own_axes_and_limits():
+def robot_arm():
     rig = rigs.chain([(0, 0, 0), (0, 0, 0.3), (0, 0, 0.9), (0, 0.5, 0.9), (0, 0.65, 0.9)])
     for bone, free in zip(rig.pose.bones, "yxxx", strict=True):
         bone.rotation_mode = "XYZ"
         for axis in "xyz":
             setattr(bone, f"lock_ik_{axis}", axis != free)
+    return rig
+
+
+def test_a_robot_arm_follows_a_target_twice_round_its_base_with_no_flip():
+    rig, part = robot_arm(), stage.empty("Part", (0, 0, 0.7))
+    for axis, function in enumerate(("sin", "cos")):
+        part.driver_add("location", axis).driver.expression = f"0.6 * {function}(frame / 10)"
+    ops.add_pin(bone="3", at_tail=True, target="Part")
+    assert api.bake_pins(rig, 1, 125).notes == []
+    assert judge.pin_misses(rig, range(1, 126))[0].max() < 1e-3
+    assert judge.peak_acceleration(judge.joints(rig, "123", range(1, 140))) < 60
+
+
+def test_a_robot_arm_follows_a_target_on_its_own_axes_and_limits():
+    rig = robot_arm()
     shoulder = rig.pose.bones["1"]
     shoulder.use_ik_limit_x, shoulder.ik_min_x, shoulder.ik_max_x = True, -0.4, 0.4
     part = stage.empty("Part")
     stage.key(part, "location", {30: (0.6, 0.2, 0.4), 60: (0.3, -0.5, 1.1), 1: (0, 0.65, 0.9)})
     ops.add_pin(bone="3", at_tail=True, target="Part")
+    bpy.context.scene.frame_end = 60
     assert api.bake_pins(rig, 1, 60).notes == []
     assert judge.pin_misses(rig, range(1, 61))[0].max() < 1e-3
     for (path, axis), keys in judge.keys(rig.footwork.pin_bake).items():

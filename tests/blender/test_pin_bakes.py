@@ -1,4 +1,4 @@
-"""Bake Pins and Plant Feet, on the evaluated rig."""
+"""Bake Pins, on the evaluated rig."""
 
 import bpy
 import numpy as np
@@ -106,7 +106,7 @@ def test_a_pin_that_leaves_and_comes_back_gives_no_pop(rig, feet):
     if feet == "pinned":
         assert 'The pin on "hand.L" misses by' in notes[0] and missed[:, :2].max() < 1e-3
     else:
-        assert not notes and missed.max() < 1e-3
+        assert "pull the feet" in notes[0] and missed.max() < 1e-3
     assert judge.peak_acceleration(judge.joints(rig, PLAIN_NAMES, range(1, 91))) < 40
 
 
@@ -149,19 +149,32 @@ def test_a_range_that_is_too_long_or_backward_is_refused(rig):
             ops.bake_pins(frame_start=start, frame_end=end)
 
 
-@pytest.mark.parametrize("speed", [0.9, 1.0, 1.1])
-def test_plant_feet_brings_a_carried_cycle_within_the_contact_limits(speed):
-    rig, names = stage.carried_walk_loop(speed)
-    frames = range(1, 121)
-    before = judge.record(rig, names, frames)
-    assert judge.measure().feet(before)["slide_mm"] > 100
-    assert ops.plant_feet(frame_start=1, frame_end=120) == {"FINISHED"}
-    after = judge.record(rig, names, frames)
-    assert 0.55 <= judge.assert_planted(after)["stance_share"] <= 0.75
-    old, new = (judge.measure().peak_acceleration(take) for take in (before, after))
-    assert new <= old
+def test_a_hand_is_pinned_to_a_prop_in_the_other_hand(rig):
+    rigs.key_pose(rig, "upper_arm.R", "rotation_quaternion", {1: (1, 0, 0, 0), 60: (1, 0.1, 0, 0.1)})
+    for bone, offset in (("hand.R", (0.65, -0.35, -0.2)), ("hand.L", (-0.6, -0.3, -0.2))):
+        bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+        ops.drag(bone=bone, offset=offset)
+    prop = stage.empty("Rifle")
+    prop.parent, prop.parent_type, prop.parent_bone = rig, "BONE", "hand.R"
+    bpy.context.view_layer.update()
+    ops.add_pin(bone="hand.L", target="Rifle", in_place=True, rotation=True)
+    carried = judge.joints(rig, ["hand.R"], range(1, 16))
+    assert api.bake_pins(rig, 1, 15).notes == []
+    assert judge.pin_misses(rig, range(1, 16))[0].max() < 1e-3
+    assert judge.farthest(judge.joints(rig, ["hand.R"], range(1, 16)), carried) < 1e-3
+
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = False
+    assert api.drag_joint(rig, "hand.R", (0.05, 0, 0.2)) == []
+    hands = judge.now(rig, ["hand.L", "hand.R"])
+    assert hands[1, 2] > carried[-1, 0, 2] + 0.19
+    assert judge.farthest(hands[0], np.array(rig.footwork.pins[0].handle.matrix_world.translation)) < 1e-3
+    with judge.refused("moves with that bone"):
+        ops.add_pin(bone="forearm.R", target="Rifle")
 
 
-def test_plant_feet_says_that_a_cycle_in_place_has_nothing_to_plant():
-    rig = stage.carried_walk_loop(0)[0]
-    assert "in-place cycle" in api.plant_feet(rig, 1, 60).notes[0]
+def test_a_rotation_pin_on_a_target_scaled_to_nothing_is_refused(rig):
+    ops.add_pin(bone="hand.L", target=stage.empty("Cup").name, in_place=True, rotation=True)
+    bpy.data.objects["Cup"].scale = 0, 0, 0
+    for operator in (ops.solve_pose, ops.bake_pins):
+        with judge.refused("scaled to 0"):
+            operator()

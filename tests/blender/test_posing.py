@@ -63,10 +63,41 @@ def test_over_500_steps_the_real_pins_hold_and_the_pose_comes_back():
 
 def test_unpinned_feet_stay_on_the_ground_and_knees_bend_forward(rig):
     before = judge.now(rig, JOINTS)
-    ops.drag(bone="pelvis", offset=(0, 0, -0.3))
+    ops.drag(bone="pelvis", offset=(0, 0.15, -0.25))
     after = judge.now(rig, JOINTS)
-    assert judge.farthest(after[[2, 7]], before[[2, 7]]) < 1e-3 and (after[[1, 6], 1] < -0.2).all()
+    assert judge.farthest(after[[2, 7]], before[[2, 7]]) < 1e-3 and (after[[1, 6], 1] < -0.15).all()
     assert judge.skin(rig, 1)[:, 2].min() > -0.005
+
+
+@pytest.mark.parametrize(("bone", "offset"), [("pelvis", (0, 0, -0.6)), ("hand.L", (-0.5, 0, 1.2))])
+def test_under_strain_the_heels_rise_and_the_toes_stay(rig, bone, offset):
+    before = judge.now(rig, ["toe.L", "foot.L"])
+    ops.drag(bone=bone, offset=offset)
+    toe, ankle = judge.now(rig, ["toe.L", "foot.L"]) - before
+    assert judge.farthest(toe, 0) < 1e-3 and ankle[2] > 0.02
+    assert judge.skin(rig, 1)[:, 2].min() > -0.005
+
+
+def test_a_lifted_knee_takes_its_foot_along_under_it(rig):
+    before = judge.now(rig, ["shin.L", "foot.L", "toe.R"])
+    ops.drag(bone="shin.L", offset=(0, -0.4, 0.45))
+    knee, ankle, other = judge.now(rig, ["shin.L", "foot.L", "toe.R"])
+    assert judge.farthest(knee, before[0] + (0, -0.4, 0.45)) < 0.005 and ankle[2] < knee[2] - 0.35
+    assert judge.farthest(other, before[2]) < 1e-3
+
+
+def test_a_leg_under_ik_is_dragged_by_its_control_unless_that_is_an_object(rig):
+    with rigs.editing(rig) as bones:
+        control = bones.new("foot_ik.L")
+        control.head, control.tail, control.parent = bones["foot.L"].head, bones["foot.L"].tail, bones["root"]
+    solver = rig.pose.bones["shin.L"].constraints.new("IK")
+    solver.chain_count, solver.target, solver.subtarget = 2, rig, "foot_ik.L"
+    before = judge.now(rig, ["foot.L"])
+    ops.drag(bone="foot_ik.L", offset=(0, -0.3, 0.3))
+    assert judge.farthest(judge.now(rig, ["foot.L"]), before + (0, -0.3, 0.3)) < 0.002
+    solver.target = stage.empty("Target")
+    with judge.refused("move that target instead"):
+        ops.drag(bone="foot.L", offset=(0, 0, 0.1))
 
 
 def test_a_foot_that_is_pinned_by_position_stays_flat(rig):

@@ -10,6 +10,8 @@ import bpy
 import numpy as np
 import pytest
 from footwork.scene.actions import curves_of
+from footwork.scene.space import rotations_of
+from mathutils import Matrix
 
 from .stage import shared
 
@@ -61,7 +63,8 @@ def pin_misses(rig, frames):
         for pin in rig.footwork.pins:
             bone, handle = rig.pose.bones[pin.bone], pin.handle.matrix_world
             apart = rig.matrix_world @ (bone.tail if pin.at_tail else bone.head) - handle.translation
-            turn = (rig.matrix_world @ bone.matrix).to_quaternion().rotation_difference(handle.to_quaternion())
+            axes = Matrix(rotations_of(np.array(rig.matrix_world @ bone.matrix)).tolist())
+            turn = axes.to_quaternion().rotation_difference(handle.to_quaternion())
             found.append((apart.length, 2 * np.degrees(np.arcsin(min(np.linalg.norm(turn[1:]), 1)))))
     return np.moveaxis(np.reshape(found, (len(frames), -1, 2)), 2, 0)
 
