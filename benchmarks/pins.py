@@ -135,6 +135,21 @@ def drag_steps() -> None:
         )
 
 
+def planting() -> None:
+    for speed in (0.9, 1.0, 1.1):
+        stage.fresh_scene()
+        (rig, names), frames, cells = stage.carried_walk_loop(speed), range(1, 121), []
+        for is_planted in (False, True):
+            if is_planted:
+                api.plant_feet(rig, frames[0], frames[-1])
+            take = judge.record(rig, names, frames)
+            feet, peak = judge.measure().feet(take), judge.measure().peak_acceleration(take)
+            cells.append(
+                " / ".join(f"{feet[name + '_mm']:.1f}" for name in ("slide", "sink", "hover")) + f" / {peak:.0f}"
+            )
+        row(f"{speed} m/s", *cells)
+
+
 def main() -> None:
     print("\nA cold solve of 200 random poses")
     scene = stage.fresh_scene()
@@ -143,6 +158,8 @@ def main() -> None:
     long_bake()
     print()
     drag_steps()
+    print("\nWalk_Loop before and after Plant Feet")
+    planting()
 
 
 run(main)

@@ -85,6 +85,8 @@ def main() -> None:
         sys.exit(__doc__)
     try:
         variables = prepare(os.environ.get("FOOTWORK_PYTHON", "3.11"), with_peers=task == "bench")
+        if task == "test":  # the two workers already fill two cores
+            variables["OPENBLAS_NUM_THREADS"] = "1"
         if task == "lint":
             lint(variables)
         elif task == "bench":

@@ -14,7 +14,7 @@ from .linkage import Poses
 
 PRIORITY = -1  # under every pin
 _STANDING, _LOW = 0.06, 0.2  # heights of a sole, in body sizes
-_HEEL, _HANGING = 24.0, 14.0  # the pulls that keep a heel down, and a foot under its lifted knee
+_HEEL, _HANGING = 19.0, 14.0  # the pulls that keep a heel down, and a foot under its lifted knee
 
 
 def _height(body: Body, poses: Poses, terrain: Terrain, foot: int) -> Array:

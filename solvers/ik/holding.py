@@ -70,6 +70,7 @@ def _flips(change: Array) -> Array:
 
 def _settled(problem: Problem, start: Array) -> Array:
     descent = problem.descent(start)
+    descent.reference = descent.reference + _whole_turns(start - descent.reference)
     descent.unlock(np.radians(5))
     descent.settle(4, 0.01)
     return descent.pose
@@ -92,11 +93,17 @@ def _widened(mask: Array, blur: float) -> Array:
     return np.clip(smooth(maximum_filter1d(mask, 2 * round(2 * blur) + 1, axis=0), blur) * 1.04 - 0.02, 0, 1)
 
 
+def _whole_turns(change: Array) -> Array:
+    """Of the twists. They leave the pose as it was, so nothing unwinds them."""
+    wound = 2 * np.pi * np.round(change / (2 * np.pi))
+    wound[:, 0::3] = wound[:, 2::3] = wound[:, -3:] = 0
+    return wound
+
+
 def _guess(problem: Problem, keys: Array, change: Array) -> Array:
     if len(keys) > 1:
         change = CubicSpline(keys, change, bc_type="clamped")(np.arange(len(problem.poses)))
-    wound = 2 * np.pi * np.round(change / (2 * np.pi))  # whole turns of a twist are not unwound as the goals fade
-    wound[:, 0::3] = wound[:, 2::3] = wound[:, -3:] = 0
+    wound = _whole_turns(change)
     return problem.linkage.start + wound + (change - wound) * _presence(problem)[:, None]
 
 
