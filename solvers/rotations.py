@@ -93,9 +93,12 @@ def _signs(flips: Array) -> Array:
 
 def continuous_quaternions(matrices: Array) -> Array:
     """(frame, wxyz), each on the same side of the sphere as the one before."""
-    # One Newton step toward orthogonality spares scipy an SVD of each matrix.
-    matrices = 1.5 * matrices - 0.5 * matrices @ inverse(matrices) @ matrices
-    quaternions = Rotation.from_matrix(matrices).as_quat()[:, [3, 0, 1, 2]]
+    # Each row of 4 q qᵀ is a multiple of q. scipy would first spend an SVD on each matrix that came from float32.
+    trace, outer = np.trace(matrices, axis1=1, axis2=2), np.empty((len(matrices), 4, 4))
+    outer[:, 0, 0] = 1 + trace
+    outer[:, 0, 1:] = outer[:, 1:, 0] = matrices[:, [2, 0, 1], [1, 2, 0]] - matrices[:, [1, 2, 0], [2, 0, 1]]
+    outer[:, 1:, 1:] = matrices + inverse(matrices) + (1 - trace)[:, None, None] * np.eye(3)
+    quaternions = unit(outer[np.arange(len(outer)), outer.diagonal(axis1=1, axis2=2).argmax(axis=1)])
     signs = _signs(dot(quaternions[1:], quaternions[:-1]) < 0)
     return quaternions * signs[:, None] * (1 if quaternions[0, 0] >= 0 else -1)
 
