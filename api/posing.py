@@ -56,11 +56,9 @@ class _Posing:
         remember(rig, self.rigging)
         notes = [self.pinning.complaint(self.observe(rig))]
         if current_scene().tool_settings.use_keyframe_insert_auto:
-            preferences: Any = bpy.context.preferences
-            options = {"INSERTKEY_AVAILABLE"} if preferences.edit.use_keyframe_insert_available else set()
-            writer.key(rig, options)
+            writer.key(rig)
             for handle in handles:
-                handle.keyframe_insert("location", group="Object Transforms", options=options)
+                handle.keyframe_insert("location", group="Object Transforms")
             active = rig.animation_data and rig.animation_data.action
             notes += [
                 f"These keys are in the result of {title}, which has a key on every frame; remove that before you pose."

@@ -149,9 +149,10 @@ class PoseWriter:
         for name, attribute in channels:
             setattr(rig.pose.bones[name], attribute, self._before[name, attribute])
 
-    def key(self, rig: Any, options: set[str]) -> None:
+    def key(self, rig: Any) -> None:
+        """All that changed, whatever Only Insert Available says: with a part of it the pins would slip."""
         for name, attribute in sorted(self.changed):
-            rig.pose.bones[name].keyframe_insert(attribute, group=name, options=options)
+            rig.pose.bones[name].keyframe_insert(attribute, group=name)
 
 
 def _set_rotation(owner: Any, matrix: Any) -> None:
