@@ -14,7 +14,7 @@ from ..scene.editing import Editor, bones_to_record
 from ..scene.ground import read_terrain
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.performance import Performance, Recorder
-from ..scene.pinning import Pinning, flipped, uprooted
+from ..scene.pinning import Pinning
 from ..scene.rigging import Rigging
 from ..scene.sampling import understudy
 from ..scene.settings import frame_rate
@@ -22,6 +22,7 @@ from ..solvers.arrays import Array, ramp
 from ..solvers.errors import FootworkError
 from ..solvers.ik.holding import corrected, hold, refine
 from ..solvers.ik.linkage import Poses
+from ..solvers.ik.side_effects import flipped, uprooted
 from ..solvers.replanting import replant
 from .baking import Bake, keep_bake
 from .common import Subject, about, current_scene, measured
@@ -151,7 +152,8 @@ def bake_pins(rig: Any, frame_start: int, frame_end: int) -> Bake:
 
 def plant_feet_job(rig: Any, frame_start: int, frame_end: int) -> Job:
     """`plant_feet`, split up for running in the background."""
-    character, rigging, scene = measured(rig), rigged(rig), current_scene()
+    rigging, scene = rigged(rig), current_scene()
+    character = rigging.character or measured(rig)  # which says why it is no biped
     overlay = _Overlay(rig, "plant_bake", frame_start, frame_end)
     with about(rig.name):
         terrain = read_terrain(scene)

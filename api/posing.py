@@ -108,6 +108,7 @@ class Dragger:
             problem, spot.joint, point, turn=spot.joint in body.feet and not at_tail and not is_turn_pinned
         )
         self._writer = posing.writer(rig, self._drag.problem)
+        self._has_props = any(pin.carrier for pin in posing.pinning.pins)
         self.start = Vector(self._drag.start / self._unit)
 
     def move(self, rig: Any, point: Sequence[float]) -> bool:
@@ -115,12 +116,12 @@ class Dragger:
         drag, target = self._drag, np.array(point) * self._unit
         at_rest = drag.to(target)
         self._writer.write(rig, drag.problem.posed(drag.pose))
-        is_exact = self._writer.editor.is_direct and not any(pin.carrier for pin in self._posing.pinning.pins)
+        is_exact = self._writer.editor.is_direct and not self._has_props
         for _ in range(0 if is_exact or drag.problem.ccd_only else _CORRECTIONS):
             if not drag.correct(self._posing.slips(rig, drag.problem, drag.pose), 2 * _CLOSE):
                 break
             self._writer.write(rig, drag.problem.posed(drag.pose))
-            at_rest &= not any(pin.carrier for pin in self._posing.pinning.pins)
+            at_rest &= not self._has_props
         self._move_handles()
         return at_rest
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.app.handlers import persistent
 
+from ..operators.base import redraw
 from ..scene.lookup import active_rig, is_print, print_objects
 
 if TYPE_CHECKING:
@@ -59,18 +60,12 @@ def _refresh_body() -> None:
     _body.refresh(rig, context.scene)
     _body_is_stale = False
     if (_body.rigging, _body.error) != before:
-        _redraw(context)
+        redraw(context)
 
 
 def _is_busy(context: Any) -> bool:
     windows = context.window_manager.windows
     return any(operator.bl_idname.startswith(_EDITING) for window in windows for operator in window.modal_operators)
-
-
-def _redraw(context: Any) -> None:
-    for area in (area for window in context.window_manager.windows for area in window.screen.areas):
-        if area.type == "VIEW_3D":
-            area.tag_redraw()
 
 
 def _refresh() -> float | None:
@@ -88,7 +83,7 @@ def _refresh() -> float | None:
         _live.refresh(rig, context.scene, busy)
     else:
         _live = None
-    _redraw(context)
+    redraw(context)
     return 0.02 if busy and _live and _live.is_waiting else None
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
-from ..solvers.arrays import Array, norm
+from ..solvers.arrays import Array, mix, norm
 from ..solvers.ik.linkage import Poses
-from ..solvers.rotations import from_vectors, inverse, rotate, to_vectors
+from ..solvers.rotations import blend, inverse, rotate
 from .actions import Channel
 from .armature import dependencies, lineage
 from .channels import bone_path, rotation_property, rotation_values
@@ -107,8 +107,7 @@ class Editor:
                 self.rigging.bones[name].rotation_mode,
             )
             if fade is not None:
-                turn = base.turn @ from_vectors(to_vectors(inverse(base.turn) @ local.turn) * fade[:, None])
-                local = Pose(turn, base.place + (local.place - base.place) * fade[:, None])
+                local = Pose(blend(base.turn, local.turn, fade[:, None]), mix(base.place, local.place, fade[:, None]))
             if moved:
                 channels.append(Channel(f"{bone_path(name)}.location", name, local.place))
             if turned:

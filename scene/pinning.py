@@ -12,7 +12,7 @@ from ..solvers.ik.goals import Goal
 from ..solvers.ik.knowledge import Surroundings
 from ..solvers.ik.linkage import Poses
 from ..solvers.ik.whole_body import Problem
-from ..solvers.rotations import from_vectors, inverse, rotate, to_vectors, wrap
+from ..solvers.rotations import blend, inverse, rotate, to_vectors
 from . import pins
 from .armature import lineage
 from .editing import bones_to_record
@@ -23,7 +23,7 @@ from .rigging import Rigging
 from .space import rotations_of
 
 _MISSED = 0.0011  # in body sizes
-_TWISTED, _FLIPPED = np.radians(2), np.radians(50)
+_TWISTED = np.radians(2)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Pin:
 
 def spot_on(rigging: Rigging, name: str, at_tail: bool) -> Spot:
     for above in lineage(rigging.bones, name):
-        for link in (link for link in rigging.bones[above].links if link.kind == "IK" and not link.target):
+        if link := next((link for link in rigging.bones[above].links if link.kind == "IK" and not link.target), None):
             raise FootworkError(
                 f'bone "{above}" follows its constraint "{link.name}", whose target is no bone of this armature; '
                 "move that target instead, or turn the constraint off."
@@ -62,32 +62,6 @@ def carrier_spot(rigging: Rigging, held: Spot, carrier: str) -> Spot | None:
     if held.joint in rigging.body.skeleton.lineage(joint):
         raise FootworkError(f'the target of the pin on "{held.name}" moves with that bone; choose another target.')
     return Spot(carrier, 0.0, joint)
-
-
-def uprooted(problem: Problem, solved: Poses, frames: Array) -> str:
-    """A sentence if the pins have pulled unpinned feet well away from their animation, or ""."""
-    feet = [goal for goal in problem.goals if goal.optional and goal.target is not None]
-    moved = np.max([0 * frames, *(norm(solved.heads[:, g.bone] - g.point) * (g.influences > 0.9) for g in feet)], 0)
-    if moved.max() < 0.03 * problem.body.size:
-        return ""
-    return (
-        f"The pins pull the feet {moved.max():.2f} m from their places on frame {frames[moved.argmax()]}; "
-        "if they should stay, key the pins' Influence or bake a shorter range."
-    )
-
-
-def flipped(problem: Problem, pose: Array, frames: Array, counted: Array) -> str:
-    """A sentence if the pins make a joint jump from one frame to the next, or ""."""
-    change = (pose - problem.linkage.start)[:, :-3]
-    jumps = np.abs(wrap(np.diff(change, axis=0, prepend=change[:1]))) * (counted & np.roll(counted, 1))[:, None]
-    frame, at = np.unravel_index(jumps.argmax(), jumps.shape)
-    if jumps[frame, at] < _FLIPPED:
-        return ""
-    name = problem.body.skeleton.names[problem.linkage.tree.bones[at // 3]]
-    return (
-        f'Bone "{name}" swings {np.degrees(jumps[frame, at]):.0f}° at once on frame {frames[frame]}; '
-        "key a pose nearer the pins there, or give them more time."
-    )
 
 
 class Pinning:
@@ -193,7 +167,7 @@ class Pinning:
             turn = turns[0]
             for count, other in enumerate(turns[1:], 1):
                 share = shares[:, count] / shares[:, : count + 1].sum(axis=1)
-                turn = from_vectors(to_vectors(other @ inverse(turn)) * share[:, None]) @ turn
+                turn = blend(turn, other, share[:, None])
             goals.append(replace(goal, turn=turn))
         return goals
 

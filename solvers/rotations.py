@@ -78,7 +78,7 @@ def between(a: Array, b: Array) -> Array:
     return from_vectors(unit(axis) * angle_between(a, b)[..., None])
 
 
-def blend(a: Array, b: Array, share: float) -> Array:
+def blend(a: Array, b: Array, share: Array | float) -> Array:
     return a @ from_vectors(to_vectors(inverse(a) @ b) * share)
 
 

@@ -46,10 +46,15 @@ def move_ankles(character: Character, motion: Motion, ankles: Array) -> None:
         motion.turns[:, shin] = swing @ bend @ motion.turns[:, shin]
 
 
+def _joints(character: Character, heads: Array) -> list[Array]:
+    """The hips, knees and ankles, each (frame, side, xyz)."""
+    return [heads[:, [leg[joint] for leg in character.stance.legs]] for joint in range(3)]
+
+
 def bring_within_reach(character: Character, motion: Motion, ankles: Array) -> None:
     """Where the legs alone would lock straight, the whole-body solver moves the pelvis. It eases there in good time."""
     legs, heads = character.stance.legs, motion.heads()
-    hips, knees, feet = (heads[:, [leg[joint] for leg in legs]] for joint in range(3))
+    hips, knees, feet = _joints(character, heads)
     longest = np.maximum(norm(feet - hips), span(norm(knees - hips), norm(feet - knees), STRAIGHTEST_KNEE))
     strained = np.flatnonzero((norm(ankles - hips) > longest + _SLACK * character.leg).any(axis=1))
     if not len(strained):
@@ -72,8 +77,7 @@ def steady_knees(character: Character, motion: Motion, given: Motion) -> None:
     """Near straight, a millimetre at the ankle is a jerk at the knee. The pelvis takes up that part of a change."""
 
     def measure(each: Motion) -> tuple[Array, Array, Array, Array]:
-        heads = each.heads()
-        hips, knees, ankles = (heads[:, [leg[joint] for leg in character.stance.legs]] for joint in range(3))
+        hips, knees, ankles = _joints(character, each.heads())
         return knees - hips, ankles - knees, ankles, angle_between(knees - hips, ankles - knees)
 
     before = measure(given)[3]
