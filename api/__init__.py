@@ -8,6 +8,7 @@ metres per second.
 from ..solvers.errors import FootworkError
 from .baking import Bake, bake_footprints, bake_job, keep_bake
 from .characters import add_character, load_preset, save_preset, setup_character
+from .clips import add_actions, add_actions_job, add_clips, add_clips_job, remove_clip
 from .footprints import (
     add_path,
     clear_footprints,
@@ -18,19 +19,28 @@ from .footprints import (
 from .overlays import bake_pins, bake_pins_job, plant_feet, plant_feet_job, remove_bake
 from .pins import add_pin, add_pins, edit_limits, remove_pin
 from .posing import Dragger, drag_joint, solve_pose
+from .retargeting import retarget, retarget_job
+from .routes import add_waypoint, find_route, place_goal, route_to_curve
 from .stepping import Placer, add_footprint, turn_on_spot
 from .timing import land_on_frame, retime_footprints
+from .treadmill import treadmill, treadmill_job
+from .walking import walk_to, walk_to_footprints, walk_to_job
 
 __all__ = [
     "Bake",
     "Dragger",
     "FootworkError",
     "Placer",
+    "add_actions",
+    "add_actions_job",
     "add_character",
+    "add_clips",
+    "add_clips_job",
     "add_footprint",
     "add_path",
     "add_pin",
     "add_pins",
+    "add_waypoint",
     "bake_footprints",
     "bake_job",
     "bake_pins",
@@ -38,19 +48,30 @@ __all__ = [
     "clear_footprints",
     "drag_joint",
     "edit_limits",
+    "find_route",
     "footprints_from_animation",
     "footprints_from_curve",
     "keep_bake",
     "land_on_frame",
     "load_preset",
+    "place_goal",
     "plant_feet",
     "plant_feet_job",
     "remove_bake",
+    "remove_clip",
     "remove_pin",
     "restyle_footprints",
+    "retarget",
+    "retarget_job",
     "retime_footprints",
+    "route_to_curve",
     "save_preset",
     "setup_character",
     "solve_pose",
+    "treadmill",
+    "treadmill_job",
     "turn_on_spot",
+    "walk_to",
+    "walk_to_footprints",
+    "walk_to_job",
 ]

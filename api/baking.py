@@ -11,6 +11,7 @@ from ..scene.prints import write_times
 from ..scene.sequence import read_sequence
 from ..scene.settings import frame_rate, style_of
 from ..scene.verify import require_feet_land, without_stretch
+from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.checks import find_hops, find_problems
 from ..solvers.footprints.solve import solve
@@ -25,16 +26,44 @@ class Bake:
     notes: list[str]
 
 
+class Baker:
+    """The way in and out for every tool that keys the whole body. A bake by another tool is kept under it."""
+
+    def __init__(self, rig: Any, character: Character, maker: str, follows_on: bool = False) -> None:
+        scene = current_scene()
+        self.name, self.subject, self.character, self.maker = rig.name, Subject(rig, scene), character, maker
+        self.keeps = follows_on or not bakes.made_by(rig, maker)
+        with about(self.name), bakes.keeping(rig, self.keeps):
+            bakes.require_keyable(rig)
+            self.keyer = Keyer(rig, scene, character)
+
+    def write(self, keys: Keys, first: int, notes: list[str]) -> Bake:
+        rig, scene = self.subject.find()
+        with about(self.name), bakes.keeping(rig, self.keeps):
+            bakes.require_keyable(rig)
+            keys = without_stretch(rig, scene, self.keyer, keys, first)
+            require_feet_land(rig, scene, self.keyer, keys, first)
+        covered = [title for kind, title in bakes.OVERLAYS.items() if bakes.last_bake(rig, kind)]
+        notes = [*keys.notes, *notes, *(f"This covers the result of {title}; press it again." for title in covered)]
+        if self.keeps and bakes.last_bake(rig):
+            keep_bake(rig)
+        action = bakes.build_action(rig, keys.channels, first, keys.frame_count)
+        bakes.attach(rig, action)
+        characters.remember(rig, self.character)
+        last = first + keys.frame_count - 1
+        rig.footwork.baked_by, scene.frame_end = self.maker, max(scene.frame_end, last)
+        scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+        return Bake(action, first, last, notes)
+
+
 def bake_job(rig: Any, frame_start: int | None = None) -> Job:
     """`bake_footprints`, split up for running in the background."""
     character, scene = measured(rig), current_scene()
-    name, subject, settings = rig.name, Subject(rig, scene), rig.footwork
+    name, settings, baker = rig.name, rig.footwork, Baker(rig, character, "")
     with about(name):
-        bakes.require_keyable(rig)
         terrain, style, rate = read_terrain(scene), style_of(rig), frame_rate(scene)
         sequence = read_sequence(rig, scene, character, terrain)
         _require_none(find_problems(sequence.prints, character, sequence.unsupported))
-        keyer = Keyer(rig, scene, character)
     if frame_start is None:
         is_fixed = any(obj.footwork.footprint.is_fixed for obj in sequence.objects)
         frame_start = settings.start_frame if is_fixed else scene.frame_current
@@ -44,28 +73,16 @@ def bake_job(rig: Any, frame_start: int | None = None) -> Job:
         with about(name):
             solution = solve(prints, character, style, terrain, rate, lambda share: progress(0.7 * share))
             _require_none(solution.problems)
-            return keyer.keys(
+            return baker.keyer.keys(
                 solution.motion, solution.course, solution.headings, lambda share: progress(0.7 + 0.3 * share)
             )
 
     def steps() -> Steps:
-        keys = yield Work(compute)
-        rig, scene = subject.find()
-        with about(name):
-            bakes.require_keyable(rig)
-            keys = without_stretch(rig, scene, keyer, keys, first)
-            require_feet_land(rig, scene, keyer, keys, first)
-        covered = [title for kind, title in bakes.OVERLAYS.items() if bakes.last_bake(rig, kind)]
-        notes = [f"This covers the result of {title}; press it again." for title in covered]
-        action = bakes.build_action(rig, keys.channels, first, keys.frame_count)
-        bakes.attach(rig, action)
-        characters.remember(rig, character)
-        rig.footwork.is_kept = False
+        bake = baker.write((yield Work(compute)), first, find_hops(prints))
+        rig, scene = baker.subject.find()
+        rig.footwork.is_kept, rig.footwork.start_frame = False, first
         write_times(prints, [scene.objects.get(name) for name in names])
-        last = first + keys.frame_count - 1
-        rig.footwork.start_frame, scene.frame_end = first, max(scene.frame_end, last)
-        scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-        return Bake(action, first, last, keys.notes + find_hops(prints) + notes)
+        return bake
 
     return Job(f"Baking {name}", steps())
 
@@ -83,7 +100,7 @@ def bake_footprints(rig: Any, frame_start: int | None = None) -> Bake:
 def keep_bake(rig: Any, kind: str = "bake") -> None:
     """Makes the last bake the animator's own, so that the next one is added and does not replace it.
 
-    `kind` is "bake" for footprints, "pin_bake" or "plant_bake".
+    `kind` is "bake" for footprints, walks and retargeting, "pin_bake" or "plant_bake".
     """
-    rig.footwork.is_kept |= kind == "bake" and rig.footwork.bake is not None
+    rig.footwork.is_kept |= kind == "bake" and rig.footwork.bake is not None and not rig.footwork.baked_by
     setattr(rig.footwork, kind, None)

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ..scene import characters
-from ..scene.bakes import last_bake
+from ..scene.bakes import made_by
 from ..scene.lookup import find_again
 from ..scene.prints import write_prints
 from ..scene.sequence import ordered_prints
@@ -65,7 +65,7 @@ def measured(rig: Any) -> Character:
 
 
 def store_prints(rig: Any, character: Character, prints: Prints, objects: list[Any]) -> list[Any]:
-    if not objects and last_bake(rig) is None:
+    if not objects and made_by(rig, "") is None:
         rig.footwork.start_frame = current_scene().frame_current
     rig.footwork.is_kept = False
     characters.remember(rig, character)

@@ -1,5 +1,6 @@
 """Simple scenery."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -40,6 +41,23 @@ def add_rods(name: str, ends: Array, radius: float) -> Any:
     rods, scene = bpy.data.objects.new(name, mesh), current_scene()
     scene.collection.objects.link(rods)
     return rods
+
+
+def add_obstacle(name: str, centre: Sequence[float], size: Sequence[float], heading: float = 0.0) -> Any:
+    """A box that stands on `centre`, in the scene's obstacles collection, which is made if need be."""
+    scene: Any = bpy.context.scene
+    if scene.footwork.obstacles is None:
+        scene.footwork.obstacles = bpy.data.collections.new("Obstacles")
+        scene.collection.children.link(scene.footwork.obstacles)
+    corners = (np.array(list(np.ndindex(2, 2, 2))) - (0.5, 0.5, 0)) * size
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(
+        corners.tolist(), [], [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    )
+    box: Any = bpy.data.objects.new(name, mesh)
+    box.location, box.rotation_euler.z = (*centre, 0)[:3], heading
+    scene.footwork.obstacles.objects.link(box)
+    return box
 
 
 def add_floor() -> None:

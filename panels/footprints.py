@@ -95,7 +95,7 @@ class FOOTWORK_PT_bake(Sidebar):
             paragraph(layout, context, problems[0] + more, alert=True)
         row = layout.row()
         row.scale_y = 1.5
-        again = settings.bake is not None
+        again = settings.bake is not None and not settings.baked_by
         button = bake_button(
             row, "footwork.bake_footprints", text="Bake Again" if again else "Bake", icon="KEYFRAME_HLT"
         )

@@ -39,6 +39,27 @@ def last_bake(rig: Any, kind: str = "bake") -> Any:
     return action if _player_of(rig, action) else None
 
 
+def made_by(rig: Any, maker: str) -> Any:
+    """The last bake, if this tool made it. Footprints are ""."""
+    return last_bake(rig) if rig.footwork.baked_by == maker else None
+
+
+def frames_of(action: Any) -> tuple[int, int]:
+    first, last = _record(action)["frames"]
+    return first, last
+
+
+@contextmanager
+def keeping(rig: Any, keeps: bool) -> Iterator[None]:
+    """Inside, the last bake counts as the animator's own animation."""
+    bake = rig.footwork.bake
+    rig.footwork.bake = None if keeps else bake
+    try:
+        yield
+    finally:
+        rig.footwork.bake = bake
+
+
 def _digest(action: Any, paths: set[str]) -> int:
     curves = (curve for curve in actions.curves_of(action) if curve.data_path in paths)
     return sum(zlib.crc32(read_array(curve.keyframe_points, "co", (2,)).tobytes()) for curve in curves)
@@ -97,7 +118,7 @@ def build_action(rig: Any, channels: list[Channel], first_frame: int, frame_coun
     paths, frames = {channel.path for channel in channels}, (first_frame, first_frame + frame_count - 1)
     old = last_bake(rig, kind)
     action = old.copy() if old else actions.new_action(f"{rig.name} {OVERLAYS.get(kind, 'Footwork')}", rig)
-    unkeyed = paths - actions.animated_paths(rig) if kind in OVERLAYS else set()
+    unkeyed = paths - actions.animated_paths(rig)
     under = {path: list(rig.path_resolve(path)) for path in sorted(unkeyed)} | _record(action).get("under", {})
     replaced = paths | set(_record(action)["paths"])
     actions.remove_curves(action, replaced)

@@ -96,9 +96,19 @@ class Keyer:
         if self.holds_object:
             self.held.append(Channel("scale", "Object Transforms", np.array([rig.scale])))
 
-    def keys(self, motion: Motion, course: Array, headings: Array, progress: Callable[[float], None]) -> Keys:
-        """`course` and `headings` are the smooth travel that the root or the object takes over from the body."""
-        stance, placement = self.character.stance, self.placement
+    def keys(
+        self,
+        motion: Motion,
+        course: Array,
+        headings: Array,
+        progress: Callable[[float], None],
+        details: dict[int, Array] | None = None,
+    ) -> Keys:
+        """`course` and `headings` are the smooth travel that the root or the object takes over from the body.
+
+        `details` are as from `Character.details`. Without them, hands are relaxed and shoulders level.
+        """
+        stance, placement, details = self.character.stance, self.placement, details or {}
         forward = placement.turn @ self.rest_turn.T @ stance.upright[0]
         carrier_turn = yaw(headings - np.arctan2(forward[1], forward[0]))
         carrier = Pose(carrier_turn, course - rotate(carrier_turn, self._standing_spot()))
@@ -110,6 +120,7 @@ class Keyer:
 
         def following(name: str, bone: int) -> Pose:
             turn, head = self.character.bone_pose(motion, part_heads, bone)
+            turn = motion.turns[:, stance.parts[bone]] @ details[bone] if bone in details else turn
             moved = to_armature.then(Pose(turn @ self.rest_turn, head))
             rest, anchor = self.bones[name], self.bones[stance.rig.names[bone]].head
             return Pose(moved.turn, moved.place / placement.scale).then(
@@ -121,10 +132,11 @@ class Keyer:
             return Pose(moved.turn, moved.place / placement.scale).then(rest_pose(self.bones[self.controls.root]))
 
         holding = self.controls.holding_feet
+        legs = {bone for leg in stance.roles.legs for bone in stance.rig.lineage(leg[2])}
         wishes = {
             name: Wish(
                 partial(following, name, control.follows),
-                control.moves,
+                control.moves and not {control.follows, stance.rig.parents[control.follows]} & (details.keys() - legs),
                 control.turns,
                 control.only_unlocked or name not in holding,
             )

@@ -40,15 +40,17 @@ def read_path(curve: Any, scene: Any) -> Array:
     )
 
 
-def add_curve(name: str, points: Array, scene: Any) -> Any:
-    """A smooth Bézier curve through these points."""
+def add_curve(name: str, points: Array, scene: Any, is_smooth: bool = True) -> Any:
+    """A Bézier curve through these points, or a poly curve."""
     data = bpy.data.curves.new(name, "CURVE")
     data.dimensions = "3D"
-    spline = data.splines.new("BEZIER")
-    spline.bezier_points.add(len(points) - 1)
-    for knot, point in zip(spline.bezier_points, (points - points[0]) / metres_per_unit(scene), strict=True):
-        knot.co = point
-        knot.handle_left_type = knot.handle_right_type = "AUTO"
+    spline, places = data.splines.new("BEZIER" if is_smooth else "POLY"), (points - points[0]) / metres_per_unit(scene)
+    knots: Any = spline.bezier_points if is_smooth else spline.points
+    knots.add(len(points) - 1)
+    for knot, point in zip(knots, places, strict=True):
+        knot.co = point if is_smooth else (*point, 1)
+        if is_smooth:
+            knot.handle_left_type = knot.handle_right_type = "AUTO"
     curve = bpy.data.objects.new(name, data)
     curve.location = points[0] / metres_per_unit(scene)
     scene.collection.objects.link(curve)

@@ -1,5 +1,6 @@
 """The ground collection as terrain."""
 
+from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -9,7 +10,7 @@ from mathutils.bvhtree import BVHTree
 
 from ..solvers.arrays import Array
 from ..solvers.errors import FootworkError
-from ..solvers.terrain import FlatGround, Terrain
+from ..solvers.terrain import FlatGround, Surfaces, Terrain
 from .lookup import is_print
 from .space import in_metres, read_array, transform
 
@@ -39,35 +40,50 @@ class MeshTerrain:
         return np.reshape(list(map(top, (points.reshape(-1, 3) + _ASIDE).tolist())), points.shape[:-1])
 
 
-def read_terrain(scene: Any) -> Terrain:
-    """Evaluated geometry, with modifiers and instances. Characters and prints are never ground."""
-    collection = scene.footwork.ground
-    if collection is None:
-        return FlatGround()
-    members = {obj for obj in collection.all_objects if not is_print(obj) and not _is_worn(obj)}
-    points: list[Array] = []
-    triangles: list[Array] = []
+def read_surfaces(scene: Any, collection: Any, role: str, is_left_out: Callable[[Any], bool]) -> Surfaces:
+    """A collection's evaluated geometry, with modifiers and instances. Prints are never part of it."""
+    members = (
+        {obj for obj in collection.all_objects if not is_print(obj) and not is_left_out(obj)} if collection else ()
+    )
+    points, triangles, names = [np.zeros((0, 3))], [np.zeros((0, 3), dtype=int)], []
     vertex_count = triangle_count = 0
     depsgraph: Any = bpy.context.evaluated_depsgraph_get()
-    for instance in depsgraph.object_instances:
-        if (instance.parent if instance.is_instance else instance.object).original not in members:
-            continue
-        mesh = instance.object.data
-        if not isinstance(mesh, bpy.types.Mesh):
+    for instance in depsgraph.object_instances if members else ():
+        owner, mesh = (instance.parent if instance.is_instance else instance.object).original, instance.object.data
+        if owner not in members or not isinstance(mesh, bpy.types.Mesh):
             continue
         triangle_count += len(mesh.loop_triangles)
         if triangle_count > MAX_TRIANGLES:
             raise FootworkError(
-                f'ground "{collection.name}" has over {MAX_TRIANGLES:,} triangles; use a simpler copy to walk on.'
+                f'{role} "{collection.name}" has over {MAX_TRIANGLES:,} triangles; use a simpler copy for walking.'
             )
         triangles.append(read_array(mesh.loop_triangles, "vertices", (3,), np.int32) + vertex_count)
+        if instance.matrix_world.is_negative:
+            triangles[-1] = triangles[-1][:, ::-1]
         points.append(transform(in_metres(instance.matrix_world, scene), read_array(mesh.vertices, "co", (3,))))
         vertex_count += len(points[-1])
-    if not triangle_count:
+        names.append(owner.name)
+    owners = np.repeat(np.arange(len(names)), [len(each) for each in triangles[1:]]).astype(int)
+    return Surfaces(np.concatenate(points), np.concatenate(triangles), owners, tuple(names))
+
+
+def read_ground(scene: Any) -> Surfaces:
+    """Empty if the ground is the plane z = 0. Characters are never ground."""
+    collection = scene.footwork.ground
+    ground = read_surfaces(scene, collection, "ground", _is_worn)
+    if collection and not len(ground):
         raise FootworkError(
             f'ground "{collection.name}" has no visible faces; put the floor in it, or clear the Ground field.'
         )
-    return MeshTerrain(np.concatenate(points), np.concatenate(triangles))
+    return ground
+
+
+def terrain_of(ground: Surfaces) -> Terrain:
+    return MeshTerrain(ground.points, ground.triangles) if len(ground) else FlatGround()
+
+
+def read_terrain(scene: Any) -> Terrain:
+    return terrain_of(read_ground(scene))
 
 
 def _is_worn(obj: Any) -> bool:

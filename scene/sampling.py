@@ -17,9 +17,9 @@ class Understudy:
     def __init__(self, stage: Any, double: Any) -> None:
         self.stage, self.double = stage, double
 
-    def at(self, frame: int) -> Any:
+    def at(self, frame: float) -> Any:
         """The dependency graph on this frame."""
-        self.stage.frame_set(int(frame))
+        self.stage.frame_set(int(frame // 1), subframe=float(frame % 1))
         return self.stage.view_layers[0].depsgraph
 
 

@@ -21,6 +21,7 @@ from ..solvers.errors import FootworkError
 from ..solvers.footprints.style import PRESETS, Style
 from .pin_settings import FootworkJoint, FootworkPin, FootworkRules
 from .properties import setting, table_group
+from .walk_settings import FootworkClip, FootworkLibrary, FootworkStretch, FootworkWalk, FootworkWaypoint
 
 FORMAT_VERSION = 1
 
@@ -237,7 +238,17 @@ class FootworkObject(bpy.types.PropertyGroup):
     bake: setting(PointerProperty, "Bake", "The action that the next bake replaces", type=bpy.types.Action)
     is_kept: setting(BoolProperty, "Is Kept", "The bake of these prints has been kept, so new steps follow it")
     home: setting(FloatVectorProperty, "Home", "The object's transform before a bake keyed it", size=16)
+    baked_by: setting(StringProperty, "Baked By", "The tool that made the last bake. Empty for footprints")
+
     goal: setting(PointerProperty, "Goal", "The object that this character travels to", type=bpy.types.Object)
+    walk: PointerProperty(type=FootworkWalk)
+    library: setting(
+        PointerProperty,
+        "Library",
+        "The clips that this character walks with. Characters can share one. With none, steps are generated",
+        type=bpy.types.Text,
+        poll=lambda _, text: text.footwork.format_version > 0,
+    )
 
     pins: CollectionProperty(type=FootworkPin)
     active_pin: setting(IntProperty, "Active Pin", "The pin that the panel shows")
@@ -266,6 +277,7 @@ class FootworkScene(bpy.types.PropertyGroup):
     obstacles: setting(PointerProperty, "Obstacles", "What to avoid or collide with", type=bpy.types.Collection)
     show_path: setting(BoolProperty, "Path", "Show step numbers and the path of the centre of mass", default=True)
     show_timing: setting(BoolProperty, "Timing", "Show the contact diagram in the viewport", default=True)
+    show_route: setting(BoolProperty, "Route", "Show the navigation mesh, the corridor and the path", default=True)
     show_limits: setting(BoolProperty, "Show Limits", "Draw the range of the active bone's joint in the viewport")
 
 
@@ -295,6 +307,11 @@ _CLASSES: tuple[Any, ...] = (
     FootworkPin,
     FootworkRules,
     FootworkJoint,
+    FootworkStretch,
+    FootworkClip,
+    FootworkLibrary,
+    FootworkWaypoint,
+    FootworkWalk,
     FootworkObject,
     FootworkScene,
 )
@@ -302,6 +319,7 @@ _OWNERS: dict[Any, type] = {
     bpy.types.Object: FootworkObject,
     bpy.types.Scene: FootworkScene,
     bpy.types.PoseBone: FootworkJoint,
+    bpy.types.Text: FootworkLibrary,
 }
 
 

@@ -45,11 +45,8 @@ def read_skin(rig: Any, scene: Any, skeleton: Skeleton, placement: Placement, fe
         return Skin.empty()
     carriers = _carriers(rig, skeleton)
     with _at_rest(rig) as depsgraph:
-        to_rest = placement.to_rest @ np.linalg.inv(np.array(rig.evaluated_get(depsgraph).matrix_world))
         for obj in meshes + rigid:
-            evaluated = obj.evaluated_get(depsgraph)
-            vertices = evaluated.data.vertices
-            points = transform(to_rest @ np.array(evaluated.matrix_world), read_array(vertices, "co", (3,)))
+            vertices, points = obj.evaluated_get(depsgraph).data.vertices, _rest_points(rig, obj, placement, depsgraph)
             if obj in meshes:
                 groups = {
                     group.index: carriers[group.name]
@@ -58,9 +55,31 @@ def read_skin(rig: Any, scene: Any, skeleton: Skeleton, placement: Placement, fe
                 }
                 pieces.append(_weighted(vertices, points, groups, _chosen(points, skeleton, feet)))
             elif (bone := carriers.get(obj.parent_bone)) is not None and _is_body_part(obj, meshes):
-                weights = np.tile(np.eye(_INFLUENCES)[0], (len(points), 1))
-                pieces.append((points, np.full(weights.shape, bone), weights))
+                pieces.append(_rigid(points, bone))
     return Skin(*(np.concatenate(column) for column in zip(*pieces, strict=True))) if pieces else Skin.empty()
+
+
+def read_props(rig: Any, scene: Any, skeleton: Skeleton, placement: Placement) -> Skin:
+    """What the character holds or wears on a bone, and `read_skin` leaves out."""
+    meshes, carriers, pieces = skinned_meshes(rig, scene), _carriers(rig, skeleton), []
+    props = [obj for obj in rigid_meshes(rig) if obj.parent_bone in carriers and not _is_body_part(obj, meshes)]
+    if not props:
+        return Skin.empty()
+    with _at_rest(rig) as depsgraph:
+        for obj in props:
+            pieces.append(_rigid(_rest_points(rig, obj, placement, depsgraph), carriers[obj.parent_bone]))
+    return Skin(*(np.concatenate(column) for column in zip(*pieces, strict=True)))
+
+
+def _rest_points(rig: Any, obj: Any, placement: Placement, depsgraph: Any) -> Array:
+    evaluated = obj.evaluated_get(depsgraph)
+    to_rest = placement.to_rest @ np.linalg.inv(np.array(rig.evaluated_get(depsgraph).matrix_world))
+    return transform(to_rest @ np.array(evaluated.matrix_world), read_array(evaluated.data.vertices, "co", (3,)))
+
+
+def _rigid(points: Array, bone: int) -> tuple[Array, Array, Array]:
+    weights = np.tile(np.eye(_INFLUENCES)[0], (len(points), 1))
+    return points, np.full(weights.shape, bone), weights
 
 
 def _is_body_part(obj: Any, meshes: list[Any]) -> bool:

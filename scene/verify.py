@@ -59,7 +59,7 @@ def require_feet_land(rig: Any, scene: Any, keyer: Keyer, keys: Keys, first_fram
     if errors.max() > _TOLERANCE * keyer.character.leg:
         foot = feet[int(errors.argmax())]
         raise FootworkError(
-            f'"{foot}" would miss its prints by {errors.max():.2f} m, because {_suspect(rig, keyer, foot)}.'
+            f'"{foot}" would miss its place by {errors.max():.2f} m, because {_suspect(rig, keyer, foot)}.'
         )
 
 

@@ -26,6 +26,11 @@ def cross(a: Array, b: Array) -> Array:
     return (products.reshape(-1, 9) @ _CROSS_TERMS).reshape(products.shape[:-1])
 
 
+def turn_between(a: Array, b: Array) -> Array:
+    """For vectors seen from above: positive if `b` is to the left of `a`. It is the area that they span."""
+    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+
+
 def unit(vectors: Array) -> Array:
     """Zero stays zero."""
     return vectors / np.maximum(norm(vectors), 1e-12)[..., None]
@@ -65,3 +70,18 @@ def spans(mask: Array) -> Array:
 def interpolate(x: Array, known_x: Array, known: Array) -> Array:
     """`np.interp` for rows of vectors."""
     return np.stack([np.interp(x, known_x, column) for column in known.T], axis=-1)
+
+
+def resample(signal: Array, samples: Array) -> Array:
+    """The signal between its samples, by Catmull-Rom splines."""
+    first = np.clip(np.floor(samples).astype(int), 0, max(len(signal) - 2, 0))
+    t = (samples - first).reshape(-1, *[1] * (signal.ndim - 1))
+    padded = np.pad(signal, [(1, 2)] + [(0, 0)] * (signal.ndim - 1), mode="reflect", reflect_type="odd")
+    a, b, c, d = (padded[first + offset] for offset in range(4))
+    return b + t / 2 * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))
+
+
+def smooth_travel(signal: Array, samples: float) -> Array:
+    """As `smooth`, for (sample, axis) places: what moves at either end is not slowed there."""
+    pad = int(4 * samples) + 1
+    return smooth(np.pad(signal, ((pad, pad), (0, 0)), mode="reflect", reflect_type="odd"), samples)[pad:-pad]

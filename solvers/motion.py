@@ -1,11 +1,11 @@
 """The motion that every solver reads and writes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .arrays import Array
-from .rotations import rotate
+from .arrays import Array, resample
+from .rotations import orthonormal, rotate
 from .skeleton import Skeleton
 
 
@@ -41,6 +41,18 @@ class Motion:
         root, turns, contacts = (values[frames].copy() for values in (self.root, self.turns, self.contacts))
         offsets = None if self.offsets is None else self.offsets[frames]
         return Motion(self.skeleton, self.rate / (frames.step or 1), root, turns, contacts, offsets)
+
+    def at(self, frames: Array, rate: float) -> "Motion":
+        """Sampled between its frames. `rate` is that of the result."""
+        frames = np.clip(frames, 0, len(self) - 1)
+        nearest = np.rint(frames).astype(int)
+        root, turns = resample(self.root, frames), orthonormal(resample(self.turns, frames))
+        offsets = None if self.offsets is None else resample(self.offsets, frames)
+        return Motion(self.skeleton, rate, root, turns, self.contacts[nearest], offsets)
+
+    def moved(self, turns: Array, shifts: Array) -> "Motion":
+        """Turned about the origin and then shifted, as a whole or frame by frame."""
+        return replace(self, root=rotate(turns, self.root) + shifts, turns=turns[..., None, :, :] @ self.turns)
 
     def every(self, count: int) -> "Motion":
         """The same motion at a lower rate."""

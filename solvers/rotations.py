@@ -82,6 +82,24 @@ def blend(a: Array, b: Array, share: Array | float) -> Array:
     return a @ from_vectors(to_vectors(inverse(a) @ b) * share)
 
 
+def orthonormal(matrices: Array) -> Array:
+    """The rotations nearest to weighted means of rotations that are not far apart."""
+    x, y = unit(matrices[..., 0]), unit(matrices[..., 1])
+    plus, minus = unit(x + y), unit(x - y)
+    x, y = (plus + minus) * 0.5**0.5, (plus - minus) * 0.5**0.5
+    return np.stack([x, y, np.cross(x, y)], axis=-1)
+
+
+def heading_of(turns: Array) -> Array:
+    """The way that a part faces from above, which its lateral axis tells even when it is pitched right over."""
+    return np.arctan2(-turns[..., 0, 1], turns[..., 1, 1])
+
+
+def tip_of(turns: Array) -> Array:
+    """How far the front is pitched down."""
+    return np.arctan2(-turns[..., 2, 0], turns[..., 2, 2])
+
+
 def wrap(angles: Array) -> Array:
     return (angles + np.pi) % (2 * np.pi) - np.pi
 

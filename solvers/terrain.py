@@ -1,10 +1,29 @@
 """What the solvers need to know about the ground."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from .arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Surfaces:
+    """The triangles of some objects."""
+
+    points: Array
+    triangles: Array  # (triangle, corner)
+    owners: Array  # (triangle): into `names`
+    names: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.triangles)
+
+    @property
+    def corners(self) -> Array:
+        """(triangle, corner, xyz)"""
+        return self.points[self.triangles]
 
 
 class Terrain(Protocol):

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..arrays import Array, norm, reject, unit
 from ..errors import FootworkError
 from ..skeleton import Skeleton, Skin
-from .flesh import Flesh
+from .flesh import Flesh, outermost
 from .model import Character
 from .roles import Roles
 from .sole import RestFoot, find_foot, measure_sole, with_stand_in_skin
@@ -42,7 +44,18 @@ def build_character(
         for foot, (_, shin, ankle, toe) in zip(feet, roles.legs, strict=True)
     )
     flesh = Flesh(stance, skin)
-    return Character(stance, soles, *flesh.masses(), flesh.girths(), flesh.limits(), flesh.arm_spread())
+    return Character(
+        stance, soles, *flesh.masses(), flesh.girths(), flesh.limits(), flesh.arm_spread(), flesh.outlines()
+    )
+
+
+def with_props(character: Character, props: Skin) -> Character:
+    """What it carries widens its outlines, and nothing else."""
+    flesh = Flesh(character.stance, props)
+    parts = zip(character.outlines, flesh.clouds, flesh.pivots, strict=True)
+    return replace(
+        character, outlines=np.array([outermost(np.vstack([own, more - pivot])) for own, more, pivot in parts])
+    )
 
 
 def _facing_clue(rig: Skeleton, roles: Roles, feet: list[RestFoot]) -> Array:

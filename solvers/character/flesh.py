@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from ..arrays import UP, Array, norm
+from ..arrays import UP, Array, norm, unit
 from ..rotations import rotate
 from ..skeleton import Skin
 from .model import REFERENCE_LEG, Limits, Stance
@@ -21,6 +21,12 @@ _SHARES = {
 }
 _REFERENCE_MASS = 70.0
 _DENSITY = 1000.0
+_ALL_ROUND = unit(np.array([way for way in np.ndindex(5, 5, 5) if {0, 4} & set(way)]) - 2.0)[::2]
+
+
+def outermost(points: Array) -> Array:
+    """The farthest point in each of 49 directions."""
+    return points[(points @ _ALL_ROUND.T).argmax(axis=0)]
 
 
 class Flesh:
@@ -76,6 +82,17 @@ class Flesh:
                 for kind, cloud in zip(self.stance.figure.names, self.clouds, strict=True)
             ]
         )
+
+    def outlines(self) -> Array:
+        """(part, point, xyz). A part with no skin is a capsule of ordinary girth."""
+        found = []
+        for part, (cloud, girth) in enumerate(zip(self.clouds, self.girths(), strict=True)):
+            points = cloud - self.pivots[part]
+            if not len(points):
+                ball = _ALL_ROUND * (*girth, girth.min()) * (not any(map(len, self.clouds)))
+                points = np.vstack([ball, ball + self._far_end(part)])
+            found.append(outermost(points))
+        return np.array(found)
 
     def limits(self) -> Limits:
         """Thick limbs fold less far than thin ones."""

@@ -76,6 +76,7 @@ class Character:
     girths: Array  # (part, xy): about half of each part's depth and width
     limits: Limits
     arm_spread: float  # how far the arms must hang from vertical to clear the hips
+    outlines: Array  # (part, point, xyz): each part's outermost skin, from its head
 
     @property
     def leg(self) -> float:
@@ -117,6 +118,10 @@ class Character:
             carried[parent] += carried[part]
         return motion.root + np.einsum("fpij,pj->fi", motion.turns, levers / carried[0])
 
+    def outline_points(self, motion: Motion) -> Array:
+        """(frame, part, point, xyz), for a motion of the figure."""
+        return motion.heads()[:, :, None] + self.outlines @ inverse(motion.turns)
+
     def figure_motion(self, heads: Array, turns: Array, rate: float) -> Motion:
         """The inverse of `bone_pose`, from the (frame, bone, ...) poses of the rig. It has no contacts yet."""
         stance, bones = self.stance, self.stance.leaders
@@ -125,6 +130,12 @@ class Character:
         parents = np.maximum(stance.figure.parents, 0)
         offsets = rotate(inverse(part_turns[:, parents]), pivots - pivots[:, parents])
         return Motion(stance.figure, rate, pivots[:, 0], part_turns, np.zeros((len(heads), 2), dtype=bool), offsets)
+
+    def details(self, turns: Array, motion: Motion) -> dict[int, Array]:
+        """The turns of fingers and other posed bones that ride on a part, as `Stance.turns` would have to be."""
+        stance = self.stance
+        riders = [bone for bone in stance.posed if bone not in stance.leaders]
+        return {bone: inverse(motion.turns[:, stance.parts[bone]]) @ turns[:, bone] for bone in riders}
 
     def carried(self, heads: Array, turns: Array, before: Motion, after: Motion) -> tuple[Array, Array]:
         """The (frame, bone, ...) poses of the rig, each moved as its part has moved from `before` to `after`."""

@@ -8,7 +8,7 @@ from scipy.ndimage import binary_closing, median_filter, minimum_filter1d
 from ..arrays import Array, norm, spans
 from ..character.model import Character
 from ..errors import FootworkError
-from ..rotations import rotate
+from ..rotations import heading_of, rotate
 from .checks import longest_walking_step
 from .layout import beside, body_line
 from .pace import standing_width
@@ -39,25 +39,32 @@ def find_contacts(character: Character, side: int, ankles: Array, turns: Array, 
 
 def prints_from_feet(character: Character, ankles: Array, turns: Array, rate: float) -> Prints:
     """`ankles` is (frame, side, xyz) and `turns` is (frame, side, 3, 3)."""
-    found = []
-    for side, sole in enumerate(character.soles):
-        planted = find_contacts(character, side, ankles[:, side], turns[:, side], rate)
-        for start, stop in spans(planted):
-            speeds = norm(np.gradient(ankles[:, side], axis=0)[start:stop])
-            flat = start + int(np.argmin(speeds * rate / character.tempo - turns[start:stop, side, 2, 2]))
-            left = turns[flat, side, :, 1]
-            centre = ankles[flat, side] - turns[flat, side] @ sole.ankle
-            found.append(
-                (max(start - 0.5, 0) / rate, (stop - 0.5) / rate, side, np.arctan2(-left[0], left[1]), *centre)
-            )
-    table = np.array(sorted(found)).reshape(-1, 7)
-    if len(table) < 3 or len(set(table[:, 2])) < 2:
+    contacts = np.column_stack(
+        [find_contacts(character, side, ankles[:, side], turns[:, side], rate) for side in (0, 1)]
+    )
+    prints = prints_of_contacts(character, ankles, turns, contacts, rate)
+    if len(prints) < 3 or len(set(prints.sides)) < 2:
         raise FootworkError(
             "its feet take no planted steps, as in a pose or an in-place cycle; use an animation that travels."
         )
-    prints = Prints.untimed(table[:, 4:], table[:, 3], table[:, 2].astype(int), np.full(len(table), Gait.WALK))
-    prints = _closed(replace(prints, land=table[:, 0], lift=table[:, 1]), character)
+    prints = _closed(prints, character)
     return replace(prints, gaits=prints.gaits_from_timing())
+
+
+def prints_of_contacts(character: Character, ankles: Array, turns: Array, contacts: Array, rate: float) -> Prints:
+    """Each lies where its foot is flattest and stillest."""
+    found = []
+    for side, sole in enumerate(character.soles):
+        speeds = norm(np.gradient(ankles[:, side], axis=0)) * rate
+        for start, stop in spans(contacts[:, side]):
+            flat = start + int(np.argmin(speeds[start:stop] / character.tempo - turns[start:stop, side, 2, 2]))
+            centre = ankles[flat, side] - turns[flat, side] @ sole.ankle
+            found.append(
+                (max(start - 0.5, 0) / rate, (stop - 0.5) / rate, side, heading_of(turns[flat, side]), *centre)
+            )
+    table = np.array(sorted(found)).reshape(-1, 7)
+    prints = Prints.untimed(table[:, 4:], table[:, 3], table[:, 2].astype(int), np.full(len(table), Gait.WALK))
+    return replace(prints, land=table[:, 0], lift=table[:, 1])
 
 
 def _closed(prints: Prints, character: Character) -> Prints:

@@ -52,7 +52,7 @@ def along_path(
         raise FootworkError(f"its {length:.0f} m need more than {MAX_PRINTS} prints; split it into shorter curves.")
     route = follow(path, character, terrain)
     gather = 0 if in_pairs else max(1, round(pace.speed / character.tempo)) if gait == Gait.RUN else 1
-    stations = _stations(route, step, character.soles[0].length, gather)
+    stations = stations_along(route, step, character.soles[0].length, gather)
 
     lead = int(facing == Facing.LEFT)  # facing left of the path, the right foot leads
     flowing = after is not None and _flows_into(after, route, character) and gather > 0 and facing == Facing.FORWARD
@@ -141,7 +141,7 @@ def turn_on_the_spot(prints: Prints, angle: float, character: Character) -> Prin
     return beside(np.tile(centre, (2 * pairs, 1)), headings, sides, width, np.full(2 * pairs, Gait.WALK))
 
 
-def _stations(route: Route, step: float, foot: float, gather: int) -> Array:
+def stations_along(route: Route, step: float, foot: float, gather: int) -> Array:
     """Distances along the route at which a foot lands. It takes `gather` steps to get up to speed."""
     bounds = route.distances[route.stretches]
     heights = route.points[route.stretches, 2]

@@ -51,6 +51,10 @@ def _joints(character: Character, heads: Array) -> list[Array]:
     return [heads[:, [leg[joint] for leg in character.stance.legs]] for joint in range(3)]
 
 
+def ankles_of(character: Character, heads: Array) -> Array:
+    return _joints(character, heads)[2]
+
+
 def bring_within_reach(character: Character, motion: Motion, ankles: Array) -> None:
     """Where the legs alone would lock straight, the whole-body solver moves the pelvis. It eases there in good time."""
     legs, heads = character.stance.legs, motion.heads()
@@ -73,8 +77,11 @@ def bring_within_reach(character: Character, motion: Motion, ankles: Array) -> N
     motion.turns[:, carried] = from_vectors(moves[:, 3:])[:, None] @ motion.turns[:, carried]
 
 
-def steady_knees(character: Character, motion: Motion, given: Motion) -> None:
-    """Near straight, a millimetre at the ankle is a jerk at the knee. The pelvis takes up that part of a change."""
+def steady_knees(character: Character, motion: Motion, given: Motion, targets: Array | None = None) -> None:
+    """Near straight, a millimetre at the ankle is a jerk at the knee. The pelvis takes up that part of a change.
+
+    `targets` are where the ankles belong, if some have fallen short.
+    """
 
     def measure(each: Motion) -> tuple[Array, Array, Array, Array]:
         hips, knees, ankles = _joints(character, each.heads())
@@ -84,10 +91,11 @@ def steady_knees(character: Character, motion: Motion, given: Motion) -> None:
     for _ in range(2):
         thighs, shins, ankles, bends = measure(motion)
         wanted = np.maximum(before + smooth(bends - before, _KNEE_BLUR * character.tempo * motion.rate), 0)
-        longer = span(norm(thighs), norm(shins), wanted) - norm(thighs + shins)
+        legs = thighs + shins if targets is None else thighs + shins + targets - ankles
+        longer = span(norm(thighs), norm(shins), wanted) - norm(legs)
         # The knee moves this many times as far as the leg's length changes.
         gains = 0.5 / np.tan(np.maximum(bends + wanted, 0.2) / 4)
-        rows = unit(-thighs - shins) * gains[..., None]
+        rows = unit(-legs) * gains[..., None]
         matrix = rows.swapaxes(1, 2) @ rows + _PELVIS_WEIGHT * np.eye(3)
         motion.root[:] += np.linalg.solve(matrix, rows.swapaxes(1, 2) @ (gains * longer)[..., None])[..., 0]
-        move_ankles(character, motion, ankles)
+        move_ankles(character, motion, ankles if targets is None else targets)

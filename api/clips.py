@@ -1,0 +1,110 @@
+"""Filling a character's clip library."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..scene import characters, libraries
+from ..scene.clip_files import files_in, read_file
+from ..scene.jobs import Job, Progress, Steps, Work
+from ..scene.recordings import Source, actions_for
+from ..solvers.errors import FootworkError
+from ..solvers.motion_graph.library import Entry
+from ..solvers.retarget.reading import looped, read_clip
+from ..solvers.retarget.recording import Recording
+from .common import Subject, about, current_scene, measured
+
+
+@dataclass(frozen=True)
+class Added:
+    names: list[str]
+    notes: list[str]  # a sentence for each file or action that was left out
+
+
+def _entries(recordings: dict[str, Recording], progress: Progress) -> tuple[list[Entry], list[str]]:
+    entries, notes = [], []
+    for name, recording in recordings.items():
+        progress(0)
+        try:
+            entries.append(Entry.labelled(name, looped(read_clip(recording))))
+        except FootworkError as error:
+            notes.append(f'In "{name}", {error}')
+    return entries, notes
+
+
+def _adding(rig: Any, readers: dict[str, Callable[[], dict[str, Recording]]], title: str) -> Job:
+    character, subject = measured(rig), Subject(rig, current_scene())
+    with about(rig.name):
+        libraries.require_editable(rig)
+
+    def steps() -> Steps:
+        entries: list[Entry] = []
+        notes: list[str] = []
+        for done, (name, read) in enumerate(readers.items()):
+            try:
+                with about(name):
+                    recordings = read()
+            except FootworkError as error:
+                notes.append(str(error))
+                yield done / len(readers)
+                continue
+            good, bad = yield Work(partial(_entries, recordings), done / len(readers))
+            entries, notes = entries + good, notes + bad
+        if not entries:
+            raise FootworkError(notes[0])
+        rig = subject.find()[0]
+        with about(rig.name):
+            libraries.store(rig, entries, title)
+        characters.remember(rig, character)
+        return Added([entry.name for entry in entries], notes)
+
+    return Job("Adding clips", steps())
+
+
+def add_clips_job(rig: Any, directory: str | Path, names: Sequence[str] = ()) -> Job:
+    """`add_clips`, split up for running in the background."""
+    folder = Path(bpy.path.abspath(str(directory)))
+    files = [folder / name for name in names] or files_in(folder)
+    return _adding(rig, {path.name: partial(read_file, path) for path in files}, folder.resolve().name or "Clips")
+
+
+def add_clips(rig: Any, directory: str | Path, names: Sequence[str] = ()) -> Added:
+    """Adds the BVH, FBX and glTF files of a folder, or just those named, to the character's library."""
+    return add_clips_job(rig, directory, names).run()
+
+
+def add_actions_job(rig: Any, actions: Sequence[Any] | None = None, source: Any = None) -> Job:
+    """`add_actions`, split up for running in the background."""
+    source, scene = source or rig, current_scene()
+    with about(source.name):
+        own = [action for action in bpy.data.actions if "footwork_bake" not in action]
+        found = actions_for(source, own if actions is None else actions)
+        if not found:
+            raise FootworkError("no such action moves its bones; choose the armature that the animation was made on.")
+        reader, subject = Source(source, scene), Subject(source, scene)
+
+    def read(name: str) -> dict[str, Recording]:
+        if name not in bpy.data.actions:
+            raise FootworkError("there is nothing any more, since it was deleted or renamed; add it again.")
+        return {name: reader.read(*subject.find(), bpy.data.actions[name])}
+
+    return _adding(rig, {action.name: partial(read, action.name) for action in found}, f"{rig.name} Clips")
+
+
+def add_actions(rig: Any, actions: Sequence[Any] | None = None, source: Any = None) -> Added:
+    """Adds actions as they play on `source`, which is the character itself by default. With none given, all that fit."""
+    return add_actions_job(rig, actions, source).run()
+
+
+def remove_clip(rig: Any, name: str) -> None:
+    with about(rig.name):
+        libraries.require_editable(rig)
+        if name not in (clips := libraries.stored_clips(rig)):
+            raise FootworkError(f'the library has no clip "{name}"; choose one in the list.')
+    clips.remove(clips.find(name))
+    settings = rig.footwork.library.footwork
+    settings.active_clip = max(min(settings.active_clip, len(clips) - 1), 0)

@@ -1,0 +1,105 @@
+"""Goals, waypoints, and the route that a character takes to them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..scene import bakes, characters, goals, route_view
+from ..scene.curves import add_curve
+from ..scene.entrances import read_entrance
+from ..scene.ground import read_ground, terrain_of
+from ..scene.jobs import Progress
+from ..scene.obstacles import read_obstacles
+from ..scene.rig import read_placement
+from ..scene.settings import style_of
+from ..scene.skin import read_props
+from ..solvers.character.build import with_props
+from ..solvers.character.model import Character
+from ..solvers.footprints.prints import Gait
+from ..solvers.motion_graph.walking import clearance_for
+from ..solvers.navigation.routes import NoRouteError, Way, find_way, survey
+from ..solvers.navigation.walkable import Reach
+from .common import about, current_scene, measured, view_layer
+
+_STEP_UP = 0.42  # in legs
+
+
+class Router:
+    """Reads the set when it is made. `way` touches no Blender data."""
+
+    def __init__(self, rig: Any, character: Character, frame: int, keeps: bool) -> None:
+        scene, self.name, self._rig_id = current_scene(), rig.name, rig.session_uid
+        with about(rig.name):
+            stops = goals.stops_of(rig, scene)
+            self.character = with_props(
+                character, read_props(rig, scene, character.stance.rig, read_placement(rig, scene))
+            )
+            self.entrance, self.details = read_entrance(rig, scene, character, frame, keeps)
+            self.ground, self.obstacles = read_ground(scene), read_obstacles(rig, scene)
+        self.style, self.gait, self.terrain = style_of(rig), Gait[rig.footwork.walk.gait], terrain_of(self.ground)
+        start = (*self.entrance.poses.root[-1, :2], self.entrance.floor(character))
+        self.stops = np.array([start, *(goals.place_of(stop, scene) for stop in stops)])
+        self.names = ["the character", *(f'waypoint "{stop.name}"' for stop in stops[:-1]), f'goal "{stops[-1].name}"']
+
+    def way(self, progress: Progress) -> Way:
+        route_view.views.pop(self._rig_id, None)
+        with about(self.name):
+            clearance, height = clearance_for(self.character, self.style, self.gait)
+            area = survey(
+                self.ground, self.obstacles, self.stops, Reach(height, _STEP_UP * self.character.leg), progress
+            )
+            try:
+                way = find_way(area, self.stops, self.names, clearance)
+            except NoRouteError as error:
+                route_view.views[self._rig_id] = route_view.view_of(area, trouble=error.trouble)
+                raise
+        route_view.views[self._rig_id] = route_view.view_of(area, way)
+        return way
+
+
+def start_of(rig: Any, maker: str, frame_start: int | None) -> tuple[int, bool]:
+    """The first frame of a bake, and whether it follows on from this tool's last one instead of replacing it."""
+    frame, last = current_scene().frame_current if frame_start is None else frame_start, bakes.made_by(rig, maker)
+    return frame, last is not None and frame >= bakes.frames_of(last)[1]
+
+
+def find_route(rig: Any) -> Way:
+    """Plans the path that `walk_to` would follow, and shows it in the viewport. Nothing is keyed."""
+    character, last = measured(rig), bakes.made_by(rig, "WALK")
+    frame = bakes.frames_of(last)[0] if last else current_scene().frame_current
+    return Router(rig, character, frame, last is None).way(lambda share: None)
+
+
+def route_to_curve(rig: Any) -> Any:
+    """Adds the route as a poly curve, which footprints and the treadmill can follow."""
+    curve = add_curve(f"{rig.name} Route", find_route(rig).points(0.25), bpy.context.scene, is_smooth=False)
+    rig.footwork.curve = rig.footwork.walk.cycle_curve = curve
+    return curve
+
+
+def place_goal(rig: Any, location: Sequence[float], heading: float | None = None) -> Any:
+    """Puts the character's own marker there, and makes it the goal. `heading` is from +X, or None for any facing."""
+    character, scene, settings = measured(rig), current_scene(), rig.footwork
+    goal = settings.goal
+    if goal is None or goal.name not in scene.objects or "footwork_goal" not in goal:  # an animator's object stays put
+        goal = settings.goal = goals.add_marker(f"{rig.name} Goal", scene, character.size, has_arrow=True)
+        goal["footwork_goal"] = True
+    turn = goal.matrix_world.to_quaternion() if heading is None else Matrix.Rotation(heading + np.pi / 2, 3, "Z")
+    goal.matrix_world = Matrix.LocRotScale(location, turn, goal.scale)
+    settings.walk.face_goal = heading is not None
+    characters.remember(rig, character)
+    view_layer().update()
+    return goal
+
+
+def add_waypoint(rig: Any, location: Sequence[float]) -> Any:
+    """Adds a marker to pass, after the others and before the goal."""
+    character, scene = measured(rig), current_scene()
+    marker = goals.add_marker(f"{rig.name} Waypoint", scene, character.size, has_arrow=False)
+    marker.location, rig.footwork.walk.waypoints.add().target = location, marker
+    characters.remember(rig, character)
+    view_layer().update()
+    return marker

@@ -1,0 +1,91 @@
+"""Keeps clip libraries in the file, each on a text, so that one can be shared, appended and linked."""
+
+import hashlib
+from functools import lru_cache
+from typing import Any
+
+import bpy
+
+from ..solvers.errors import FootworkError
+from ..solvers.motion_graph.labels import Label, Stretch
+from ..solvers.motion_graph.library import Entry, Library, lacking
+from ..solvers.retarget.clip import pack, unpack
+from .walk_settings import LIBRARY_VERSION
+
+MAX_SECONDS = 7200.0  # in one library
+_offers: dict[tuple[Any, ...], set[str]] = {}
+
+
+def stored_clips(rig: Any) -> Any:
+    text = rig.footwork.library
+    if text is not None and text.footwork.format_version > LIBRARY_VERSION:
+        raise FootworkError(f'library "{text.name}" was saved by a newer Footwork; update Footwork to use it.')
+    return text.footwork.clips if text else ()
+
+
+def require_editable(rig: Any) -> None:
+    stored_clips(rig)
+    if rig.library:
+        raise FootworkError("it is linked from another file; make an editable library override of it first.")
+    if (text := rig.footwork.library) and text.library:
+        raise FootworkError(f'library "{text.name}" is linked from another file; make it local, or choose another.')
+
+
+def store(rig: Any, entries: list[Entry], name: str) -> None:
+    """A clip that is there already keeps its labels. `name` is for the library, if it is a new one."""
+    packed = {entry.name: pack(entry.clip) for entry in entries}
+    seconds = sum(clip.seconds for clip in stored_clips(rig) if clip.name not in packed)
+    if seconds + sum(entry.clip.seconds for entry in entries) > MAX_SECONDS:
+        raise FootworkError(
+            f"the library would hold over {MAX_SECONDS / 60:.0f} minutes; add fewer clips, or start another."
+        )
+    if rig.footwork.library is None:
+        text: Any = bpy.data.texts.new(name)
+        text.write("A Footwork clip library. Its clips are listed in the sidebar of the 3D viewport.\n")
+        text.footwork.format_version, rig.footwork.library = LIBRARY_VERSION, text
+    clips = rig.footwork.library.footwork.clips
+    for entry in entries:
+        digest = hashlib.sha256(packed[entry.name].encode()).hexdigest()[:16]
+        if any(clip.digest == digest for clip in clips):
+            continue
+        names = (entry.name, *(f"{entry.name}.{count:03}" for count in range(1, len(clips) + 2)))
+        name, clip = next(name for name in names if name not in clips), clips.add()
+        clip.name, clip.motion, clip.digest, clip.seconds = name, packed[entry.name], digest, entry.clip.seconds
+        for stretch in entry.stretches:
+            row = clip.stretches.add()
+            row.start, row.label = stretch.start, stretch.label.name
+
+
+def _key(clip: Any) -> tuple[Any, ...]:
+    return clip.digest, *((row.start, row.label) for row in clip.stretches)
+
+
+def fingerprint(rig: Any) -> tuple[Any, ...]:
+    """Equal for libraries that give the same graph."""
+    text, keys = rig.footwork.library, tuple(_key(clip) for clip in stored_clips(rig) if clip.use)
+    return (text.footwork.mirror, text.footwork.keep_timing, *keys) if keys else ()
+
+
+_unpack = lru_cache(maxsize=128)(unpack)
+
+
+def read_entry(clip: Any) -> Entry:
+    try:
+        return Entry(clip.name, _unpack(clip.motion), [Stretch(row.start, Label[row.label]) for row in clip.stretches])
+    except FootworkError as error:
+        raise FootworkError(f'In "{clip.name}", {error}') from None
+
+
+def read_library(rig: Any) -> Library:
+    entries, text = [read_entry(clip) for clip in stored_clips(rig) if clip.use], rig.footwork.library
+    return Library(entries, text.footwork.mirror, text.footwork.keep_timing) if entries else Library()
+
+
+def what_it_lacks(rig: Any) -> list[str]:
+    """Quick enough for a panel, once it has seen each clip."""
+    offers: set[str] = set()
+    for clip in (clip for clip in stored_clips(rig) if clip.use):
+        if (key := _key(clip)) not in _offers:
+            _offers[key] = read_entry(clip).offers
+        offers |= _offers[key]
+    return lacking(offers, rig.footwork.library.footwork.mirror)

@@ -1,0 +1,53 @@
+"""The obstacles collection, and the test of a body against it."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from mathutils.bvhtree import BVHTree
+from scipy.spatial import ConvexHull, QhullError
+
+from ..solvers.arrays import Array
+from ..solvers.character.model import Character
+from ..solvers.terrain import Surfaces
+from .ground import read_surfaces
+
+
+def read_obstacles(rig: Any, scene: Any) -> Surfaces:
+    """As they are on the current frame. What is also ground is ground, and the character is not in its own way."""
+    ground, walk = scene.footwork.ground, rig.footwork.walk
+    exempt = {*rig.children_recursive, *(ground.all_objects if ground else ()), rig.footwork.goal}
+    exempt |= {waypoint.target for waypoint in walk.waypoints}
+    return read_surfaces(
+        scene, scene.footwork.obstacles, "obstacles", lambda obj: obj in exempt or obj.find_armature() == rig
+    )
+
+
+class Collider:
+    """Holds copies, so it is safe to use off the main thread."""
+
+    def __init__(self, obstacles: Surfaces, character: Character) -> None:
+        self.obstacles, self.outlines = obstacles, character.outlines
+
+    @cached_property
+    def _tree(self) -> Any:
+        return BVHTree.FromPolygons(
+            self.obstacles.points.tolist(), self.obstacles.triangles.tolist(), all_triangles=True
+        )
+
+    @cached_property
+    def _faces(self) -> list[list[int]]:
+        faces = []
+        for part, points in enumerate(self.outlines):
+            with suppress(QhullError):  # a part with no skin of its own
+                faces += (ConvexHull(points).simplices + part * len(points)).tolist()
+        return faces
+
+    def touched(self, points: Array) -> str:
+        """The obstacle that these (part, point, xyz) outlines cut into, or ""."""
+        if not len(self.obstacles):
+            return ""
+        body: Any = BVHTree.FromPolygons(np.reshape(points, (-1, 3)).tolist(), self._faces, all_triangles=True)
+        pairs = self._tree.overlap(body)
+        return self.obstacles.names[self.obstacles.owners[pairs[0][0]]] if pairs else ""

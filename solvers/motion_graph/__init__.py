@@ -1,0 +1,1 @@
+"""Joins clips into a walk or a run along a route."""

@@ -1,0 +1,127 @@
+"""Bends a walk as little as will put it on its marks and keep it off the walls."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
+
+from ..arrays import GRAVITY, Array, smooth, spans
+from ..character.model import Character
+from ..fairing import bridge
+from ..ik.legs import move_ankles, steady_knees
+from ..motion import Motion
+from ..rotations import roll, rotate, yaw
+from ..track import Track, as_points
+from .guide import Walls
+from .joining import Strides
+from .takes import silhouette
+
+_ROUNDS = 10
+_EVENNESS = 0.3  # seconds over which a change of stride or of heading is spread
+_MOST_LEAN = np.radians(14)
+
+
+@dataclass(frozen=True)
+class Mark:
+    frame: int
+    place: complex
+    heading: float = np.nan  # NaN for any
+    tolerance: float = 1e-4  # metres
+
+
+def fit_track(
+    strides: Strides, guess: Track, marks: list[Mark], character: Character, walls: Walls | None, margin: float
+) -> Track:
+    """Gauss-Newton on every frame's stand. Its steps stay near the clips' own, most of all while both feet stand."""
+    count, rate, tempo, steps = len(guess), strides.local.rate, character.tempo, strides.steps
+    give = np.minimum(2 * smooth(~strides.local.contacts.all(axis=1), 0.12 * tempo * rate), 1)[:-1] + 0.01
+    stretch = give * (0.05 * tempo + 0.1 * np.abs(steps.places) * rate) / rate
+    weights = 1 / np.column_stack([stretch, 0.6 * stretch, give * np.radians(28) / tempo / rate]).ravel()
+    change = sparse.eye(3 * count - 6, 3 * count - 3, 3) - sparse.eye(3 * count - 6, 3 * count - 3)
+    uneven = sparse.diags(np.minimum(weights[3:], weights[:-3]) * _EVENNESS * tempo * rate) @ change
+    stiffness = sparse.diags(weights**2) + uneven.T @ uneven
+    outlines = silhouette(character, strides.local) if walls else np.zeros((count, 0))
+    outlines = np.hstack([outlines, outlines / 2])
+
+    track, frames = guess, np.arange(count - 1)
+    for done in range(_ROUNDS):
+        now, back = track.steps(), np.exp(-1j * track.headings[:-1])
+        slips = now.places - steps.places
+        errors = np.column_stack([slips.real, slips.imag, now.headings - steps.headings]).ravel()
+        # How a step's place changes with x, y and the heading before it, and x and y after it.
+        slopes = np.column_stack([-back, -1j * back, -1j * now.places, back, 1j * back])
+        values = np.hstack([slopes.real, slopes.imag, np.tile((-1.0, 1.0), (count - 1, 1))])
+        rows, columns = np.repeat([0, 1, 2], [5, 5, 2]), np.array([0, 1, 2, 3, 4] * 2 + [2, 5])
+        places = (3 * frames[:, None] + rows).ravel(), (3 * frames[:, None] + columns).ravel()
+        jacobian = sparse.csr_matrix((values.ravel(), places), (3 * count - 3, 3 * count))
+        blocks, pulls = _pulls(track, guess, marks, outlines, walls, margin)
+        matrix = jacobian.T @ stiffness @ jacobian + sparse.bsr_matrix((blocks, np.arange(count), np.arange(count + 1)))
+        move = spsolve(matrix.tocsc(), pulls.ravel() - jacobian.T @ (stiffness @ errors), permc_spec="NATURAL").reshape(
+            -1, 3
+        )
+        move *= 1 if done < 4 else 0.5  # or a point could go in and out of a wall for ever
+        track = Track(track.places + move[:, 0] + 1j * move[:, 1], track.headings + move[:, 2])
+        if np.abs(move).max() < 2e-3:
+            break
+    return track
+
+
+def _pulls(
+    track: Track, guess: Track, marks: list[Mark], outlines: Array, walls: Walls | None, margin: float
+) -> tuple[Array, Array]:
+    """What acts on single frames, as (frame, 3, 3) blocks of the normal equations and their (frame, 3) right side."""
+    weights = np.tile((1 / 0.25**2, 1 / 0.25**2, 0.0), (len(track), 1))
+    wanted = Track(guess.places.copy(), track.headings.copy())
+    for mark in marks:
+        weights[mark.frame, :2], wanted.places[mark.frame] = mark.tolerance**-2, mark.place
+        if not np.isnan(mark.heading):
+            turns = np.rint((track.headings[mark.frame] - mark.heading) / (2 * np.pi))
+            weights[mark.frame, 2], wanted.headings[mark.frame] = mark.tolerance**-2, mark.heading + 2 * np.pi * turns
+    offsets = wanted.places - track.places
+    blocks = weights[:, None] * np.eye(3)
+    pulls = weights * np.column_stack([offsets.real, offsets.imag, wanted.headings - track.headings])
+    if walls is not None:
+        reach = float(np.abs(outlines).max()) + margin
+        near = np.flatnonzero(walls.distances(track.places, reach)[0] < reach)
+        levers = outlines[near] * np.exp(1j * track.headings[near, None])
+        room, ways = walls.distances(track.places[near, None] + levers, 0.4)
+        slopes = np.stack([ways.real, ways.imag, (ways * (1j * levers).conjugate()).real], axis=-1)
+        slopes *= (room < margin)[..., None] / 0.012
+        blocks[near] += slopes.swapaxes(1, 2) @ slopes
+        pulls[near] += (slopes * np.minimum(margin - room, 0.12)[..., None] / 0.012).sum(axis=1)
+    return blocks, pulls
+
+
+def lay_along(strides: Strides, track: Track, character: Character) -> Motion:
+    """The body follows the track and leans into its added turns. A planted foot stays as it came down."""
+    local, own = strides.local, Track(0j, 0.0).after(strides.steps)
+    count, rate = len(local), local.rate
+    added = np.gradient(track.headings - own.headings) * np.abs(np.gradient(track.places)) * rate**2
+    lean = roll(-np.clip(0.8 * smooth(added, 0.2 * character.tempo * rate) / GRAVITY, -_MOST_LEAN, _MOST_LEAN))
+    leaning, ankles = local.moved(lean, np.zeros(3)), strides.ankles.copy()
+    for side, leg in enumerate(character.stance.legs):
+        anchors, planted = np.arange(count), local.contacts[:, side]
+        for start, stop in spans(planted):
+            anchors[start:stop] = 0 if start == 0 else count - 1 if stop == count else (start + stop) // 2
+        # Where the clips' own track would be, had it not been bent since the foot came down.
+        unbent = track.to(track[anchors].then(own[anchors].to(own)))
+        shifts = unbent.carry_points(ankles[:, side, None])[:, 0] - ankles[:, side]
+        shifts[:, 2] = unbent.headings * character.leg
+        shifts = bridge(shifts, planted, 1 / rate / character.tempo) if planted.any() else 0 * shifts
+        ankles[:, side, :2] += shifts[:, :2]
+        twist = shifts[:, 2] / character.leg
+        leaning.turns[:, leg[2:]] = yaw(twist)[:, None] @ local.turns[:, leg[2:]]
+        leaning.turns[:, leg[:2]] = yaw(0.7 * twist)[:, None] @ leaning.turns[:, leg[:2]]
+    given = track.carry(leaning)
+    return with_ankles(
+        character, given, rotate(yaw(track.headings)[:, None], ankles) + as_points(track.places)[:, None]
+    )
+
+
+def with_ankles(character: Character, given: Motion, ankles: Array) -> Motion:
+    """The feet go there, and the pelvis gives as much as keeps the knees from locking or jerking."""
+    motion = replace(given, root=given.root.copy(), turns=given.turns.copy())
+    move_ankles(character, motion, ankles)
+    steady_knees(character, motion, given, ankles)
+    return motion

@@ -1,0 +1,74 @@
+"""Takes from the footprint solver. They are the whole library where there is none, and fill the gaps in any other."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ..character.model import Character
+from ..footprints.layout import along_path, standing_pair
+from ..footprints.pace import natural_paces, standing_width
+from ..footprints.prints import Gait, Prints
+from ..footprints.solve import solve
+from ..footprints.stepping import body_track, prints_along
+from ..footprints.style import Style
+from ..footprints.timing import natural_timing
+from ..motion import Motion
+from ..terrain import FlatGround
+from ..track import as_points, track_of
+from .labelling import find_stretches, frame_labels
+from .takes import Take
+
+_PIVOTS = np.radians([45, 90, 135, 178])
+
+
+def standing_pose(character: Character, style: Style) -> Motion:
+    """One frame, at the origin and facing +X."""
+    prints = standing_pair(np.zeros(3), 0.0, standing_width(character))
+    timed = natural_timing(prints, character, natural_paces(character, style))
+    return solve(timed, character, style, FlatGround(), 10.0).motion.take(slice(-1, None))
+
+
+def generated_takes(
+    character: Character, style: Style, rate: float, gait: Gait, speed: float, progress: Callable[[float], None]
+) -> list[Take]:
+    """Each has a mirror image still to be made. `speed` is for `gait`, and 0 is natural."""
+    sequences, takes = list(_sequences(character, style, gait, speed)), []
+    for done, (name, prints) in enumerate(sequences):
+        progress(done / len(sequences))
+        motion, chest = solve(prints, character, style, FlatGround(), rate).motion, character.stance.chest
+        stretches = find_stretches(motion, track_of(motion, chest, character.tempo), character.leg, chest)
+        takes.append(Take.of(name, character, motion, frame_labels(stretches, np.arange(len(motion)) / rate), True))
+    return takes
+
+
+def _sequences(character: Character, style: Style, gait: Gait, speed: float) -> Iterator[tuple[str, Prints]]:
+    paces, ground = natural_paces(character, style, gait, speed), FlatGround()
+    walk, run = paces[Gait.WALK], paces[Gait.RUN]
+
+    def course(step: float, lengths: list[float], turns: list[float]) -> np.ndarray:
+        ways = np.multiply(lengths, step) * np.exp(1j * np.cumsum(np.radians([0, *turns])))
+        return as_points(np.r_[0, np.cumsum(ways)])
+
+    yield "Walk", along_path(course(walk.step, [6.3], []), character, ground, paces, Gait.WALK)
+    slow = natural_paces(character, style, Gait.WALK, max(0.55 * walk.speed, 0.1 * character.tempo))
+    yield "Slow walk", along_path(course(slow[Gait.WALK].step, [5.3], []), character, ground, slow, Gait.WALK)
+    slalom = course(walk.step, [3, 3, 3.4, 3.2, 3.4, 3], [45, 90, -90, 140, -45])
+    yield "Walking turns", along_path(slalom, character, ground, paces, Gait.WALK)
+    for angle in _PIVOTS:
+        track = body_track(np.array([0, 4.6 * walk.step + 0j]), -angle, angle, character.leg, True)
+        yield f"Pivot {np.degrees(angle):.0f}°", natural_timing(prints_along(track, character, walk), character, paces)
+    if gait == Gait.RUN:
+        yield "Run", along_path(course(run.step, [11], []), character, ground, paces, Gait.RUN)
+        bends = np.r_[
+            np.zeros(9), np.full(4, 11.25), np.zeros(6), np.full(6, -15), np.zeros(5), np.full(6, 15), np.zeros(9)
+        ]
+        yield (
+            "Running turns",
+            along_path(course(run.step, [0.5] * (len(bends) + 1), list(bends)), character, ground, paces, Gait.RUN),
+        )
+        prints, start = None, 0.0
+        for each, length in ((Gait.WALK, 3.3 * walk.step), (Gait.RUN, 8 * run.step), (Gait.WALK, 4 * walk.step)):
+            line = np.array([(start, 0, 0), (start + length, 0, 0)])
+            prints, start = along_path(line, character, ground, paces, each, after=prints), start + length
+        assert prints is not None
+        yield "Walk into a run", prints

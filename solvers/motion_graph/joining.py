@@ -1,0 +1,87 @@
+"""Plays a plan's steps one after another, and fades across each join."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.ndimage import binary_closing
+
+from ..arrays import Array, mix, ramp, resample, spans
+from ..motion import Motion
+from ..rotations import orthonormal
+from ..track import Track
+from .graph import STAND, Edges, Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Strides:
+    """A walk as seen from its own track, which has yet to be laid in the world."""
+
+    local: Motion
+    ankles: Array  # (frame, side, xyz): where the legs are to put them
+    steps: Track  # from each frame to the next
+
+    def at(self, frames: Array, rate: float) -> "Strides":
+        track = Track(0j, 0.0).after(self.steps)
+        track = Track(resample(track.places, frames), resample(track.headings, frames))
+        return Strides(self.local.at(frames, rate), resample(self.ankles, frames), track.steps())
+
+
+@dataclass(frozen=True)
+class Join:
+    frame: float
+    leaves: tuple[int, int]  # the take, and its frame
+    enters: tuple[int, int]
+
+
+def join(graph: Graph, edges: Edges) -> tuple[Strides, Array, list[Join]]:
+    """Also the frame at which each edge begins and the last one ends."""
+    times = np.r_[0, np.cumsum(edges.last - edges.first)]
+    is_join = np.r_[True, (edges.take[1:] != edges.take[:-1]) | (edges.first[1:] != edges.last[:-1])]
+    rows, count, half = np.flatnonzero(is_join), times[-1] + 1, graph.half_window
+    model = graph.takes[0]
+    root, turns, contacts, ankles = (
+        np.zeros((count, *each.shape[1:]))
+        for each in (model.local.root, model.local.turns, model.local.contacts, model.ankles)
+    )
+    moves, spins = np.zeros(count, complex), np.zeros(count)
+    for row, end in zip(rows, [*times[rows[1:]], times[-1]], strict=True):
+        take = graph.takes[edges.take[row]]
+        frames = np.arange(max(times[row] - half, 0), min(end + half + 1, count))
+        own = frames - times[row] + edges.first[row]
+        shares = ramp(frames, times[row] - half - 0.5, times[row] + half + 0.5) if row else np.ones(len(frames))
+        steps, is_inside = take.track.steps()[np.clip(own, 0, len(take) - 2)], (own >= 0) & (own < len(take))
+        inner = np.clip(own, 0, len(take) - 1)
+        for result, values in (
+            (root, take.local.root), (turns, take.local.turns), (contacts, take.local.contacts), (ankles, take.ankles),
+        ):  # fmt: skip
+            played = values[inner] * 1.0
+            if result is not contacts and not is_inside.all():  # a window may overhang its take by a frame or two
+                played[~is_inside] += (
+                    played[~is_inside] - values[np.clip(2 * inner - own, 0, len(take) - 1)[~is_inside]]
+                )
+            result[frames] = mix(result[frames], played, shares.reshape(-1, *[1] * (values.ndim - 1)))
+        moves[frames], spins[frames] = (
+            mix(moves[frames], steps.places, shares),
+            mix(spins[frames], steps.headings, shares),
+        )
+    local = replace(
+        model.local,
+        root=root,
+        turns=orthonormal(turns),
+        contacts=_tidy(contacts > 0.5, graph.rate * graph.character.tempo),
+    )
+    joins = [
+        Join(times[row], (edges.take[row - 1], edges.last[row - 1]), (edges.take[row], edges.first[row]))
+        for row in rows[1:]
+        if edges.source[row] != STAND
+    ]
+    return Strides(local, ankles, Track(moves[:-1], spins[:-1])), times, joins
+
+
+def _tidy(contacts: Array, second: float) -> Array:
+    """A fade can leave a contact in two, or a walk with a frame on neither foot."""
+    contacts = contacts | binary_closing(contacts, np.ones((max(round(0.12 * second), 2), 1)))
+    for side in range(2):
+        for start, stop in spans(contacts[:, side]):
+            contacts[start:stop, side] = stop - start > 0.05 * second or start == 0 or stop == len(contacts)
+    return contacts

@@ -1,0 +1,1 @@
+"""Where a body can walk, and its shortest way there."""

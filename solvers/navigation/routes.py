@@ -1,0 +1,166 @@
+"""Plans the way through a set from stop to stop, or says why there is none."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import shapely
+
+from ..arrays import Array, norm, turn_between
+from ..errors import FootworkError
+from ..terrain import Surfaces
+from .corridors import narrowest_gap
+from .mesh import NavMesh, triangulate
+from .paths import Path, find_path
+from .walkable import Reach, Walkable, find_walkable
+
+MAX_LENGTH = 1000.0  # metres
+
+
+class NoRouteError(FootworkError):
+    """With what there is to draw of the attempt."""
+
+    def __init__(self, sentence: str, area: "Area | None" = None, trouble: Array | None = None) -> None:
+        super().__init__(sentence)
+        self.area, self.trouble = area, trouble
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """Radii about the body's line."""
+
+    least: float  # enough to get through a gap
+    wanted: float  # a way this wide is taken, even if it is longer
+    roomy: float  # round corners, where there is room
+    standing: float  # enough at a stop
+
+
+@dataclass(frozen=True, eq=False)
+class Area:
+    obstacles: Surfaces
+    reach: Reach
+    walkable: Walkable
+    mesh: NavMesh
+
+    def lifted(self, points: Array) -> Array:
+        """(..., xy) on the ground."""
+        flat = points.reshape(-1, 2)
+        return np.column_stack([flat, self.walkable.heights(flat)]).reshape(*points.shape[:-1], 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Way:
+    area: Area
+    paths: list[Path]  # from each stop to the next
+    lines: list[Array]  # the same as (point, xy), from the very stops
+    notes: list[str]
+
+    def points(self, spacing: float) -> Array:
+        """(point, xyz) on the ground, at most this far apart."""
+        line = shapely.segmentize(shapely.linestrings(np.vstack(self.lines)), spacing)
+        return self.area.lifted(shapely.get_coordinates(line))
+
+
+def survey(
+    ground: Surfaces, obstacles: Surfaces, stops: Array, reach: Reach, progress: Callable[[float], None]
+) -> Area:
+    walkable = find_walkable(ground, obstacles, stops, reach, progress)
+    return Area(obstacles, reach, walkable, triangulate(walkable.region))
+
+
+def find_way(area: Area, stops: Array, names: list[str], clearance: Clearance) -> Way:
+    """`stops` are (point, xyz), and `names` what to call each."""
+    if (length := norm(np.diff(stops[:, :2], axis=0)).sum()) > MAX_LENGTH:
+        raise NoRouteError(f"{names[-1]} is {length:,.0f} m away, over the limit of {MAX_LENGTH:,.0f} m; go in parts.")
+    for at, (stop, name) in enumerate(zip(stops, names, strict=True)):
+        _require_room(area, stop, name, clearance.standing * (at > 0))
+    paths = [
+        _leg(area, start, end, name, clearance)
+        for (start, end), name in zip(pairwise(stops[:, :2]), names[1:], strict=True)
+    ]
+    lines = [
+        np.vstack([start, path.points(), end]) for (start, end), path in zip(pairwise(stops[:, :2]), paths, strict=True)
+    ]
+    notes = ["Floors lie over each other here, so the route keeps to the character's own."]
+    return Way(area, paths, lines, notes * area.walkable.has_other_floors)
+
+
+def _require_room(area: Area, stop: Array, name: str, radius: float) -> None:
+    spot, floor = shapely.Point(stop[:2]), area.lifted(stop[:2])[2]
+    if obstacle := _obstacle_at(area, stop[:2], floor):
+        raise NoRouteError(f'{name} is inside "{obstacle}"; move one of them.', area, stop[None, :2])
+    if area.mesh.locate(stop[:2]) < 0:
+        cause = "is off the ground, walled in, or up a ledge with no stairs to it"
+        raise NoRouteError(f"{name} {cause}; move it, or open a way.", area, stop[None, :2])
+    if abs(stop[2] - floor) > area.reach.height and area.walkable.has_other_floors:
+        cure = "walk to a goal on the stairs between first"
+        raise NoRouteError(f"{name} is on another floor, and a route keeps to the character's own; {cure}.", area)
+    if (room := area.mesh.clearance(spot)[0]) < radius:
+        wall = shapely.get_coordinates(shapely.shortest_line(spot, area.mesh.region.boundary))[1]
+        raise NoRouteError(
+            f"{name} is {room:.2f} m from {_wall_at(area, wall)}, and this body needs {radius:.2f} m to stand; move it.",
+            area,
+            np.array([stop[:2], wall]),
+        )
+
+
+def _leg(area: Area, start: Array, end: Array, name: str, clearance: Clearance) -> Path:
+    mesh, found = area.mesh, []
+    for radius in (clearance.wanted, clearance.least):
+        first, last = _clear_spot(mesh, start, radius), _clear_spot(mesh, end, radius)
+        if first is not None and last is not None and (path := find_path(mesh, first, last, radius, clearance.roomy)):
+            found.append(path)
+            if path.length < 1.3 * norm(end - start):
+                break
+    if found:
+        return found[0] if found[0].length < 1.5 * found[-1].length + 10 * clearance.wanted else found[-1]
+    gap = narrowest_gap(mesh, start, end)
+    needs = f"this body needs {2 * clearance.least:.2f} m"
+    if gap is None or norm(gap[1] - gap[0]) >= 2 * clearance.least:
+        raise NoRouteError(
+            f"the way to {name} begins or ends in a tight nook, and {needs}; make more room there.", area
+        )
+    (x, y), sides = gap.mean(axis=0), dict.fromkeys(_wall_at(area, point) for point in gap)
+    raise NoRouteError(
+        f"the way to {name} narrows to {norm(gap[1] - gap[0]):.2f} m at x {x:.2f} m, y {y:.2f} m, "
+        f"{'between' if len(sides) > 1 else 'by'} {' and '.join(sides)}, and {needs}; widen the gap.",
+        area,
+        gap,
+    )
+
+
+def _clear_spot(mesh: NavMesh, point: Array, radius: float) -> Array | None:
+    """The point itself, or the nearest one that the body fits on, which is a last short step from it."""
+    spot = shapely.Point(point)
+    if mesh.clearance(spot)[0] >= radius:
+        return point
+    nearby = mesh.region.intersection(spot.buffer(4 * radius))
+    roomy = min(shapely.get_parts(nearby), key=spot.distance).buffer(-1.002 * radius, quad_segs=24)
+    if roomy.is_empty or (step := shapely.shortest_line(spot, roomy)).length > radius or not mesh.region.covers(step):
+        return None
+    return shapely.get_coordinates(step)[1]
+
+
+def _obstacle_at(area: Area, point: Array, floor: float) -> str:
+    """Whatever is at a body's height there, or has its top as the next face above."""
+    corners = area.obstacles.corners
+    offsets = corners[..., :2] - point - 1e-7
+    shares = turn_between(np.roll(offsets, -1, axis=1), np.roll(offsets, -2, axis=1))
+    rows = np.flatnonzero((shares > 0).all(axis=1) | (shares < 0).all(axis=1))
+    heights = (shares[rows] * corners[rows, :, 2]).sum(axis=1) / shares[rows].sum(axis=1) - floor
+    above = np.flatnonzero(heights > 0.01)
+    if not len(above) or (area.mesh.locate(point) >= 0 and area.mesh.region.area > 4 * area.reach.height**2):
+        return ""
+    first = above[heights[above].argmin()]
+    is_inside = heights[first] < area.reach.height or shares[rows[first], 0] > 0
+    return area.obstacles.names[area.obstacles.owners[rows[first]]] if is_inside else ""
+
+
+def _wall_at(area: Area, point: Array) -> str:
+    corners = area.obstacles.corners[..., :2]
+    rows = np.flatnonzero(((corners.min(axis=1) < point + 0.03) & (corners.max(axis=1) > point - 0.03)).all(axis=1))
+    distances = shapely.distance(shapely.Point(point), shapely.linestrings(corners[rows][:, [0, 1, 2, 0]]))
+    if distances.min(initial=1) > 0.03:
+        return "the edge of the floor"
+    return f'"{area.obstacles.names[area.obstacles.owners[rows[distances.argmin()]]]}"'

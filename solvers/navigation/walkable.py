@@ -1,0 +1,184 @@
+"""Finds the ground that a body can get to from where it stands, as one region seen from above."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import cKDTree
+
+from ..arrays import Array, dot, norm, unit
+from ..errors import FootworkError
+from ..terrain import Surfaces
+from .outlines import covered, fences, thickened
+
+_STEEPEST = np.radians(38)
+_MOST_PLANES = 400  # a surface with more is curved
+_SEAM = 0.02  # metres, like the next three: twice this is the widest crack between floors that is walked over
+_FENCE = 0.002
+_LOWEST_OBSTACLE = 0.004
+_MARGIN = 8.0  # of open ground round everything, where there is no floor
+
+
+@dataclass(frozen=True)
+class Reach:
+    height: float  # of the body
+    step: float  # the highest that it steps up or down
+
+
+class Patch:
+    """Connected ground that is one plane, or curved but nowhere over itself."""
+
+    def __init__(self, corners: Array, rows: Array, is_plane: bool) -> None:
+        self.corners, self.rows = corners[rows], rows
+        self.outline = covered(self.corners).buffer(_SEAM, join_style="mitre", mitre_limit=2)
+        self.low, self.high = self.corners[..., 2].min(), self.corners[..., 2].max()
+        self._normals, self._is_plane = _normals(self.corners), is_plane
+
+    @cached_property
+    def _middles(self) -> Any:
+        return cKDTree(self.corners[..., :2].mean(axis=1))
+
+    def heights(self, points: Array) -> Array:
+        """Under (..., xy), carried on past its edge."""
+        near = norm(self._normals).argmax() if self._is_plane else self._middles.query(points)[1]
+        normals, origins = self._normals[near], self.corners[near, 0]
+        heights = origins[..., 2] - dot(points - origins[..., :2], normals[..., :2]) / normals[..., 2]
+        return heights if self._is_plane else np.clip(heights, self.low, self.high)
+
+
+@dataclass(frozen=True, eq=False)
+class Walkable:
+    region: Any
+    pieces: list[tuple[Any, Patch]]  # polygons that make up the region
+    has_other_floors: bool  # some ground that can be reached is left out, since it is over or under the rest
+
+    def heights(self, points: Array) -> Array:
+        """Of the ground at (point, xy), or nearest to it."""
+        places = shapely.points(points)
+        rows, owners = shapely.STRtree([polygon for polygon, _ in self.pieces]).query_nearest(places)
+        heights = np.full(len(points), -np.inf)
+        for owner in np.unique(owners):
+            chosen = rows[owners == owner]
+            heights[chosen] = np.maximum(heights[chosen], self.pieces[owner][1].heights(points[chosen]))
+        return heights
+
+
+def find_walkable(
+    ground: Surfaces, obstacles: Surfaces, stops: Array, reach: Reach, progress: Callable[[float], None]
+) -> Walkable:
+    """`stops` are (point, xyz) that the walk is to visit, and it starts on the first."""
+    floor, solids = _facing_up(ground) if len(ground) else _plane_round(stops, obstacles), obstacles.corners
+    patches = _patches(floor, reach)
+    boxes = [(each.min(axis=1), each.max(axis=1)) for each in (floor, solids)]
+    pieces = []
+    for done, patch in enumerate(patches):
+        progress(done / len(patches))
+        west, south, east, north = patch.outline.bounds
+        lowest, highest = (west, south, patch.low), (east, north, patch.high + reach.height)
+        higher, near = (((low < highest) & (high > lowest)).all(axis=1) for low, high in boxes)
+        higher[patch.rows] = False
+        free = patch.outline
+        # Ground is fenced past its seam, or the top of a ledge would join the floor below it.
+        for corners, low, margin in (
+            (floor[higher], reach.step, _SEAM + _FENCE),
+            (solids[near], _LOWEST_OBSTACLE, _FENCE),
+        ):
+            edges = fences(corners, corners[..., 2] - patch.heights(corners[..., :2]), low, reach.height)
+            free = free.difference(thickened(edges, margin))
+        pieces += [(polygon, patch) for polygon in shapely.get_parts(free) if polygon.area > 0]
+    return _flood(pieces, stops[0], reach)
+
+
+def _normals(corners: Array) -> Array:
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+
+def _facing_up(ground: Surfaces) -> Array:
+    """The corners of the triangles, with objects that are inside out or upside down put right."""
+    corners, owners, count = ground.corners, ground.owners, len(ground.names)
+    normals = _normals(corners)
+    areas, total = np.bincount(owners, norm(normals), count), np.zeros((count, 3))
+    np.add.at(total, owners, normals)
+    volumes = np.bincount(owners, dot(corners[:, 0], normals), count)
+    has_top = np.bincount(owners, unit(normals)[:, 2] > np.cos(_STEEPEST), count) > 0
+    flipped = np.where(norm(total) < 1e-4 * areas, volumes < 0, ~has_top)
+    return np.where(flipped[owners, None, None], corners[:, ::-1], corners)
+
+
+def _plane_round(stops: Array, obstacles: Surfaces) -> Array:
+    points = np.vstack([stops, obstacles.points])
+    (west, south), (east, north) = points.min(axis=0)[:2] - _MARGIN, points.max(axis=0)[:2] + _MARGIN
+    return np.array([(west, south, 0), (east, south, 0), (east, north, 0), (west, north, 0)])[[(0, 1, 2), (0, 2, 3)],]
+
+
+def _patches(corners: Array, reach: Reach) -> list[Patch]:
+    normals = unit(_normals(corners))
+    rows = np.flatnonzero(normals[:, 2] > np.cos(_STEEPEST))
+    if not len(rows):
+        raise FootworkError("the ground has nothing level enough to walk on; put the floor in the Ground collection.")
+    places = np.rint(corners[rows].reshape(-1, 3) * 1e4).astype(np.int64)
+    order = np.lexsort(places.T)
+    numbers = np.empty(len(order), dtype=np.int64)
+    numbers[order] = np.r_[0, np.cumsum(np.diff(places[order], axis=0).any(axis=1))]
+    ends = np.sort([numbers, np.roll(numbers.reshape(-1, 3), -1, axis=1).ravel()], axis=0)
+    keys = ends[0] * len(numbers) + ends[1]
+    order = np.argsort(keys)
+    shared = np.flatnonzero(np.diff(keys[order]) == 0)
+    a, b = order[shared] // 3, order[shared + 1] // 3
+
+    def groups(linked: Array) -> Array:
+        return connected_components(coo_matrix((linked[linked], (a[linked], b[linked])), (len(rows),) * 2))[1]
+
+    flush = dot(normals[rows[a]], normals[rows[b]]) > 1 - 1e-8
+    surfaces, planes = groups(a >= 0), groups(flush)
+    curved = (np.bincount(surfaces[np.unique(planes, return_index=True)[1]]) > _MOST_PLANES)[surfaces]
+    storeys = np.floor(corners[rows, :, 2].mean(axis=1) / reach.height)
+    labels = groups(np.where(curved[a], storeys[a] == storeys[b], flush))
+    order = np.argsort(labels, kind="stable")
+    members = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    return [patch for each in members if (patch := Patch(corners, rows[each], not curved[each[0]])).outline.area > 0]
+
+
+def _flood(pieces: list[tuple[Any, Patch]], start: Array, reach: Reach) -> Walkable:
+    """Spreads from the piece underfoot to those within a step. Where two lie over each other, the earlier one wins."""
+    tree = shapely.STRtree([polygon for polygon, _ in pieces])
+    feet = shapely.Point(start[:2])
+    offers = [
+        (abs(float(pieces[at][1].heights(start[:2])) - start[2]) + 3 * pieces[at][0].distance(feet), at)
+        for at in tree.query(feet, "dwithin", 2 * _SEAM).tolist()
+    ]
+    if not offers:
+        raise FootworkError(
+            "there is no free ground under its feet; move it, or add its floor to the Ground collection."
+        )
+    waiting, has_other_floors = [min(offers)[1]], False
+    kept: dict[int, Any] = {}
+    for at in waiting:
+        polygon, patch = pieces[at]
+        near = [other for other in tree.query(polygon, "intersects").tolist() if other != at]
+        for other in (other for other in near if other in kept):
+            apart = _overlaps(polygon, patch, kept[other], pieces[other][1], reach)[1]
+            has_other_floors |= any(not part.buffer(-3 * _SEAM).is_empty for part in apart)
+            polygon = polygon.difference(shapely.union_all(shapely.buffer(apart, _FENCE, join_style="mitre")))
+        kept[at] = polygon
+        waiting += [
+            other for other in near if other not in waiting and _overlaps(polygon, patch, *pieces[other], reach)[0]
+        ]
+    region = shapely.union_all(list(kept.values())).simplify(_FENCE / 2)
+    own = min(shapely.get_parts(region), key=feet.distance)
+    return Walkable(own, [(polygon, pieces[at][1]) for at, polygon in kept.items() if polygon.area], has_other_floors)
+
+
+def _overlaps(polygon: Any, patch: Patch, other: Any, other_patch: Patch, reach: Reach) -> tuple[list[Any], list[Any]]:
+    """Where both lie: the parts in which they come within a step of each other, and the parts in which they do not."""
+    found: tuple[list[Any], list[Any]] = [], []
+    for part in shapely.get_parts(polygon.intersection(other)):
+        if part.area > 0:
+            points = shapely.get_coordinates(part)
+            found[int(np.abs(patch.heights(points) - other_patch.heights(points)).min() > reach.step)].append(part)
+    return found

@@ -1,0 +1,1 @@
+"""Reads animation off any skeleton, and puts it on any character."""

@@ -1,0 +1,56 @@
+"""Takes what is not motion out of a capture: calibration poses at its ends, and glitches."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import binary_dilation, median_filter
+
+from ..arrays import Array, interpolate, norm, smooth, smooth_travel
+from ..motion import Motion
+from ..rotations import inverse, orthonormal
+
+MOST_RATE = 60.0
+_LEAD = 0.1  # seconds at either end in which a jump means a calibration pose or a marker that was not yet found
+_JUMP = 0.14  # in legs, in a thirtieth of a second, over what is usual there
+_GLITCH = 0.45  # radians off the running median
+
+
+def without_lead_frames(joints: Array, leg: float, rate: float) -> slice:
+    """`joints` is (frame, joint, xyz)."""
+    moves = norm(np.diff(joints, axis=0)) / leg
+    jumps = (moves > 3 * median_filter(moves, (7, 1), mode="mirror") + _JUMP * min(30 / rate, 1)).any(axis=1)
+
+    def dropped(jumps: Array, moves: Array) -> int:
+        held = int((moves.max(axis=1) > 1e-5).argmax())  # a T-pose may be held for any time
+        reach = min(held + max(round(_LEAD * rate), 2), max(len(jumps) - 3, 0))
+        return int(np.flatnonzero(jumps[:reach]).max(initial=-1)) + 1
+
+    start = dropped(jumps, moves)
+    return slice(start, len(joints) - dropped(jumps[start:][::-1], moves[start:][::-1]))
+
+
+def without_glitches(motion: Motion, leg: float) -> Motion:
+    """Bridges each joint's brief flips, and takes the noise of a high rate out along with the rate."""
+    parents, width = np.array(motion.skeleton.parents), 2 * max(round(0.04 * motion.rate), 1) + 1
+    local = motion.turns.copy()
+    local[:, 1:] = inverse(motion.turns[:, parents[1:]]) @ motion.turns[:, 1:]
+    turns = np.empty_like(local)
+    for part, parent in enumerate(parents):
+        mended = orthonormal(_mended(local[:, part].reshape(-1, 9), 2**0.5 * _GLITCH, width).reshape(-1, 3, 3))
+        turns[:, part] = mended if parent < 0 else turns[:, parent] @ mended
+    motion = replace(motion, root=_mended(motion.root, _JUMP * leg, width), turns=turns)
+    if motion.rate <= MOST_RATE + 1:
+        return motion
+    blur, step = 0.008 * motion.rate, motion.rate / MOST_RATE
+    motion = replace(motion, root=smooth_travel(motion.root, blur), turns=smooth(motion.turns, blur))
+    return motion.at(np.arange(int((len(motion) - 1) / step + 1e-3) + 1) * step, MOST_RATE)
+
+
+def _mended(values: Array, limit: float, width: int) -> Array:
+    """A glitch is far from the running median, and farther than the motion around it goes in a frame."""
+    median = median_filter(values, (width, 1), mode="nearest")
+    usual = smooth(norm(np.gradient(median, axis=0)), 1)
+    bad = norm(values - median) > limit + usual
+    bad = binary_dilation(bad) if width > 3 else bad
+    frames = np.arange(len(values))
+    return interpolate(frames, frames[~bad], values[~bad]) if bad.any() and not bad.all() else values

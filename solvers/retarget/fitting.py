@@ -1,0 +1,168 @@
+"""Puts a clip on a character."""
+
+import numpy as np
+
+from ..arrays import UP, Array, mix, norm, ramp, smooth, spans, unit
+from ..character.model import Character
+from ..contacts import NEAR_GROUND, swing_clearance
+from ..fairing import smoothest_above
+from ..ik.anatomy import STRAIGHTEST_KNEE
+from ..ik.legs import ankles_of, move_ankles, steady_knees
+from ..motion import Motion
+from ..planting import Floors, plant_feet, sole_points
+from ..rotations import from_vectors, inverse, pitch, tip_of
+from ..terrain import FlatGround
+from .clip import ARMS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip
+from .spine import levels_of, resample_spine
+
+_STEP_WIDTH, _LONGEST_FOOT = 0.12, 0.36  # a person's, in legs
+
+
+def duration_on(clip: Clip, character: Character, keep_timing: bool) -> float:
+    """How many times as long the clip lasts. Under one gravity, time goes with the root of size."""
+    return 1.0 if keep_timing else character.tempo / clip.tempo
+
+
+def fit(clip: Clip, character: Character, rate: float, keep_timing: bool = False) -> Motion:
+    """The clip on the character's figure, over the plane z = 0. Its feet are at the right height, but may still slide."""
+    step = clip.motion.rate / rate / duration_on(clip, character, keep_timing)
+    frames = np.arange(int((len(clip.motion) - 1) / step + 1e-3) + 1) * step
+    source, scale = clip.motion.at(frames, rate), character.leg / clip.leg
+    gaps = np.column_stack([np.interp(frames, np.arange(len(clip.gaps)), each) for each in clip.gaps.T]) * scale
+    nearest = clip.gaps[np.minimum(np.rint(frames).astype(int), len(clip.gaps) - 1)] * scale
+    gaps = np.where(source.contacts, nearest, gaps)
+
+    given = Motion(character.stance.figure, rate, source.root * scale, _turns(source, character), source.contacts)
+    _spread_arms(given, character, character.arm_spread - clip.arm_spread)
+    _hinge_knees(given, character)
+    _roll_less(given, character, gaps)
+    _bend_toes(given, character)
+
+    # The performer's legs, scaled, say where the feet go. Thighs and shins may be in another proportion here.
+    heads, given_heads = source.heads(), given.heads()
+    reach = (heads[:, [leg[2] for leg in LEGS]] - heads[:, [leg[0] for leg in LEGS]]) * scale
+    ankles = given_heads[:, [leg[0] for leg in character.stance.legs]] + reach
+    tucked = ramp(norm(reach), 0.9 * character.leg, 0.55 * character.leg) * ramp(gaps, 0, 0.15 * character.leg)
+    ankles = mix(ankles, ankles_of(character, given_heads), tucked[..., None])  # there the knee's angle matters more
+    ankles += given.turns[:, :1, :, 1] * np.array([[0.5], [-0.5]]) * _extra_width(clip, character)
+    lowest = np.column_stack(
+        [sole_points(character, given, given_heads, side)[..., 2].min(axis=1) for side in range(2)]
+    )
+    gaps = np.where(source.contacts, gaps, np.maximum(gaps, swing_clearance(source.contacts, character.leg, rate)))
+    lifts = gaps + ankles_of(character, given_heads)[..., 2] - lowest - ankles[..., 2]
+    ankles[..., 2] += lifts
+    weights = smooth(source.contacts, 0.05 * character.tempo * rate) + 0.01
+    blur = 0.1 * character.tempo * rate
+    given.root[:, 2] += smooth((weights * lifts).sum(axis=1), blur) / smooth(weights.sum(axis=1), blur)
+
+    motion = given.take(slice(None))
+    move_ankles(character, motion, ankles)
+    _keep_off_the_floor(motion, character, ankles)
+    steady_knees(character, motion, given, ankles)
+    return motion
+
+
+def planted(character: Character, motion: Motion) -> Motion:
+    """Takes the slide out of a fitted motion. Each contact stays on the floor, or on the step that it was on."""
+    levels, heads = np.zeros(motion.contacts.shape), motion.heads()
+    for side in range(2):
+        lowest = sole_points(character, motion, heads, side)[..., 2].min(axis=1)
+        for start, stop in spans(motion.contacts[:, side]):
+            level = np.median(lowest[start:stop])
+            levels[start:stop, side] = level * (level > 0.8 * NEAR_GROUND * character.leg)
+    normals, clearance = (
+        np.broadcast_to(UP, (*levels.shape, 3)),
+        swing_clearance(motion.contacts, character.leg, motion.rate),
+    )
+    floors = Floors(levels[..., None] * UP, normals, clearance, np.zeros_like(motion.contacts), FlatGround())
+    result = plant_feet(character, motion, floors)
+    steady_knees(character, result, motion)
+    return result
+
+
+def _turns(source: Motion, character: Character) -> Array:
+    stance = character.stance
+    turns, trunk = np.empty((len(source), len(stance.figure), 3, 3)), [0, *stance.spine]
+    heights = stance.figure.heads[:, 2]
+    top = heights[stance.arms[0][0]] if stance.arms else heights.max()
+    turns[:, trunk] = resample_spine(source.turns[:, :NECK], SPINE_LEVELS, levels_of(heights[trunk], top))
+    pairs = [(stance.neck, NECK), (stance.head, HEAD)]
+    for own, theirs in zip(stance.legs + stance.arms, LEGS + ARMS, strict=False):
+        pairs += zip(own, (*theirs, theirs[-1]), strict=False)
+    for part, standard in pairs:
+        if part >= 0:
+            turns[:, part] = source.turns[:, standard]
+    return turns
+
+
+def _spread_arms(motion: Motion, character: Character, angle: float) -> None:
+    """Hanging arms must clear this body's hips, not the performer's."""
+    chest = motion.turns[:, character.stance.chest]
+    for arm, side in zip(character.stance.arms, (1, -1), strict=False):
+        hanging = ramp((motion.turns[:, arm[0], :, 2] * chest[..., 2]).sum(axis=1), 0.0, 0.8)
+        spread = from_vectors(chest[..., 0] * (side * angle * hanging)[:, None])
+        motion.turns[:, list(arm)] = spread[:, None] @ motion.turns[:, list(arm)]
+
+
+def _hinge_knees(motion: Motion, character: Character) -> None:
+    """Captured knees wobble sideways and bend backward."""
+    for thigh, shin, *_ in character.stance.legs:
+        bend = tip_of(inverse(motion.turns[:, thigh]) @ motion.turns[:, shin])
+        bend = np.clip(np.where(bend < -2, np.pi, bend), STRAIGHTEST_KNEE, character.limits.knee)
+        motion.turns[:, shin] = motion.turns[:, thigh] @ pitch(bend)
+
+
+def _roll_less(motion: Motion, character: Character, gaps: Array) -> None:
+    """A foot that is long for its leg would throw the ankle about if it rolled as far as a person's."""
+    for side, (leg, sole) in enumerate(zip(character.stance.legs, character.soles, strict=True)):
+        tipped = tip_of(motion.turns[:, leg[2]])
+        excess = max(1 - _LONGEST_FOOT * character.leg / sole.length, 0)
+        stepping = ramp(gaps[:, side], 1.2 * character.leg, 0.3 * character.leg) * ramp(np.abs(tipped), 3.0, 1.8)
+        motion.turns[:, leg[2]] = motion.turns[:, leg[2]] @ pitch(-tipped * excess * stepping)
+
+
+def _bend_toes(motion: Motion, character: Character) -> None:
+    """They stay flat on the ground while the heel lifts, and relax in the air."""
+    for side, (leg, sole) in enumerate(zip(character.stance.legs, character.soles, strict=True)):
+        foot, blur = motion.turns[:, leg[2]], 0.04 * character.tempo * motion.rate
+        tipped = np.clip(np.arctan2(-foot[:, 2, 0], np.maximum(foot[:, 2, 2], 0.01)), 0, character.limits.toe)
+        loaded = np.minimum(2 * smooth(motion.contacts[:, side], blur), 1)
+        motion.turns[:, leg[3]] = foot @ pitch(-tipped * sole.toe_flex * loaded)
+
+
+def _extra_width(clip: Clip, character: Character) -> float:
+    """What big feet need in order to pass each other."""
+    width = _STEP_WIDTH * character.leg + character.hip_width - clip.hip_width * character.leg / clip.leg
+    return max(max(sole.width for sole in character.soles) - width, 0.0)
+
+
+def _keep_off_the_floor(motion: Motion, character: Character, ankles: Array) -> None:
+    """A body that lies, crawls or stands on its hands is lifted by however much bulkier it is."""
+    others = np.setdiff1d(np.arange(len(motion.skeleton)), [leg[2:] for leg in character.stance.legs])
+    shins = [leg[1] for leg in character.stance.legs]
+    for _ in range(2):
+        for arm in character.stance.arms:
+            _raise_arm(motion, character, list(arm))
+        lowest = character.outline_points(motion)[..., 2].min(axis=2)
+        lowest[:, shins] += character.leg * ramp(motion.turns[:, shins, 2, 2], 0.3, 0.5)  # a trouser leg may drag
+        needed = -lowest[:, others].min(axis=1)
+        if needed.max() < 0.003 * character.leg:
+            return
+        lift = smoothest_above(needed, np.ones(len(needed), dtype=bool), 1 / motion.rate / character.tempo)
+        motion.root[:] += lift[:, None] * UP
+        ankles += (lift[:, None] * ramp(ankles[..., 2], 0.3 * character.leg, 0.8 * character.leg))[..., None] * UP
+        move_ankles(character, motion, ankles)
+
+
+def _raise_arm(motion: Motion, character: Character, arm: list[int]) -> None:
+    """An arm that lies along the floor turns up out of it. One that props the body is left to lift it."""
+    heads = motion.heads()
+    points = (heads[:, arm[1:], None] + character.outlines[arm[1:]] @ inverse(motion.turns[:, arm[1:]])).reshape(
+        len(motion), -1, 3
+    )
+    lowest = points[np.arange(len(motion)), points[..., 2].argmin(axis=1)]
+    lever = (lowest - heads[:, arm[0]]) * (1, 1, 0)
+    lying = ramp(norm(lever) / norm(lowest - heads[:, arm[0]]), 0.45, 0.7)
+    angles = np.minimum(np.maximum(-lowest[:, 2], 0) / (norm(lever) + 1e-9), 0.6) * lying
+    turns = from_vectors(smooth(unit(np.cross(lever, UP)) * angles[:, None], 0.05 * motion.rate))
+    motion.turns[:, arm] = turns[:, None] @ motion.turns[:, arm]

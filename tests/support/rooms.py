@@ -1,0 +1,123 @@
+"""Seeded furnished rooms, and the judging of a walk through one."""
+
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+import shapely
+import shapely.affinity
+from footwork import api
+from footwork.demo.sets import add_obstacle
+from mathutils import Matrix
+
+from . import judge, stage
+
+
+@dataclass
+class Room:
+    boxes: list  # x, y, length, width, height, heading
+    start: tuple  # x, y, heading
+    goal: tuple
+
+
+def footprint(box):
+    x, y, length, width, _, heading = box
+    shape = shapely.affinity.rotate(
+        shapely.box(-length / 2, -width / 2, length / 2, width / 2), heading, use_radians=True
+    )
+    return shapely.affinity.translate(shape, x, y)
+
+
+def room(seed, half_width):
+    """Four walls, a partition with a doorway, and 14 pieces of furniture. The route is feasible by construction.
+
+    Start and goal stay connected with the obstacles buffered by `half_width` and 10 cm. Every sixth goal is under 1 m
+    away, and the others are across the partition. The room grows with a wider body.
+    """
+    random, margin, scale = np.random.default_rng(seed), half_width + 0.1, max(1.0, (half_width + 0.1) / 0.42)
+    long, wide = 12 * scale, 8 * scale
+    while True:
+        door, gap = random.uniform(0.15, 0.85) * wide, 2 * margin + random.uniform(0.02, 0.45)
+        low, high = door - gap / 2, door + gap / 2
+        boxes = [(long / 2, y, long, 0.15, 2.6, 0) for y in (0, wide)] + [
+            (x, wide / 2, 0.15, wide, 2.6, 0) for x in (0, long)
+        ]
+        boxes += [(long / 2, low / 2, 0.15, low, 2.6, 0), (long / 2, (high + wide) / 2, 0.15, wide - high, 2.6, 0)]
+        least, most = (0.8, 0.8, 0.5 * scale, 0.4 * scale, 0.4, 0), (long - 0.8, wide - 0.8, 2 * scale, scale, 2, np.pi)
+        boxes += map(tuple, random.uniform(least, most, (14, 6)))
+        free = shapely.box(0, 0, long, wide).difference(shapely.union_all(list(map(footprint, boxes))).buffer(margin))
+        for _ in range(30):
+            start, goal = random.uniform((0, 0), (0.3 * long, wide)), random.uniform((0.7 * long, 0), (long, wide))
+            if seed % 6 == 5:
+                way = random.uniform(0.1, 0.98) * np.exp(1j * random.uniform(0, 2 * np.pi))
+                goal = start + (way.real, way.imag)
+            if any(shapely.contains_xy(part, *np.transpose([start, goal])).all() for part in shapely.get_parts(free)):
+                return Room(boxes, (*start, random.uniform(-np.pi, np.pi)), (*goal, random.uniform(-np.pi, np.pi)))
+
+
+def at_rest(name):
+    """A character with no animation, alone in the scene. Returns the rig and its names."""
+    rig, names = stage.load_character(name)
+    rig.animation_data_clear()
+    for bone in rig.pose.bones:
+        bone.matrix_basis.identity()
+    return rig, names
+
+
+def stand_of(rig, names):
+    """The x and y between the hips, and the way that they face."""
+    left, right = judge.now(rig, [names[0], names[5]])
+    return (left + right)[:2] / 2, np.arctan2(right[0] - left[0], left[1] - right[1])
+
+
+def half_width(rig, names):
+    """Of the evaluated meshes and props, standing with the arms down."""
+    api.place_goal(rig, (0, -2, 0), -np.pi / 2)
+    bpy.context.scene.frame_set(api.walk_to(rig).frame_end)
+    middle, meshes = (
+        stand_of(rig, names)[0],
+        [obj for obj in rig.children_recursive if obj.type == "MESH" and not obj.hide_render],
+    )
+    found = max(np.abs(judge.measure()._vertices(mesh)[:, 0] - middle[0]).max() for mesh in meshes)
+    bpy.context.scene.frame_set(1)
+    return float(found)
+
+
+def build(rig, plan):
+    """Puts the room round the character, in place of the last. Returns its obstacles."""
+    scene = bpy.context.scene
+    if scene.footwork.obstacles:
+        bpy.data.batch_remove([each for obj in scene.footwork.obstacles.objects for each in (obj, obj.data)])
+    x, y, heading = plan.start
+    rig.matrix_world = Matrix.Translation((x, y, 0)) @ Matrix.Rotation(heading + np.pi / 2, 4, "Z")
+    api.place_goal(rig, (*plan.goal[:2], 0), plan.goal[2])
+    scene.frame_set(1)
+    return [add_obstacle("Box", box[:2], box[2:5], box[5]) for box in plan.boxes]
+
+
+def arrival(rig, names, frame, goal):
+    """Metres and degrees off the mark."""
+    bpy.context.scene.frame_set(frame)
+    place, heading = stand_of(rig, names)
+    return float(np.linalg.norm(place - goal[:2])), abs(np.degrees(np.angle(np.exp(1j * (heading - goal[2])))))
+
+
+def collisions(rig, names, frames, obstacles):
+    """As `measure.collisions`, which is slow, on the frames in which any vertex is in or near an obstacle's box."""
+    measure, suspects = judge.measure(), []
+    meshes = [obj for obj in rig.children_recursive if obj.type == "MESH" and not obj.hide_render]
+    bpy.context.view_layer.update()
+    boxes = [(np.array(obj.matrix_world.inverted()), np.array(obj.bound_box)) for obj in obstacles]
+    for frame in frames:
+        bpy.context.scene.frame_set(frame)
+        points = np.vstack([measure._vertices(mesh) for mesh in meshes])
+        middle, reach = points.mean(axis=0), np.ptp(points, axis=0).max()
+        for matrix, corners in boxes:
+            low, high = corners.min(axis=0) - 0.05, corners.max(axis=0) + 0.05
+            centre = matrix[:3, :3] @ middle + matrix[:3, 3]
+            if ((centre > low - reach) & (centre < high + reach)).all():
+                local = points @ matrix[:3, :3].T + matrix[:3, 3]
+                if ((local > low) & (local < high)).all(axis=1).any():
+                    suspects.append(frame)
+                    break
+    return measure.collisions(judge.body(rig, names), suspects, obstacles)
