@@ -8,7 +8,7 @@ metres per second.
 from ..solvers.errors import FootworkError
 from .baking import Bake, bake_footprints, bake_job, keep_bake
 from .characters import add_character, load_preset, save_preset, setup_character
-from .clips import add_actions, add_actions_job, add_clips, add_clips_job, remove_clip
+from .clips import add_actions, add_actions_job, add_clips, add_clips_job, remove_clip, remove_stretch, split_stretch
 from .footprints import (
     add_path,
     clear_footprints,
@@ -16,11 +16,12 @@ from .footprints import (
     footprints_from_curve,
     restyle_footprints,
 )
+from .goals import GroundPicker, add_waypoint, place_goal, remove_waypoint
 from .overlays import bake_pins, bake_pins_job, plant_feet, plant_feet_job, remove_bake
 from .pins import add_pin, add_pins, edit_limits, remove_pin
 from .posing import Dragger, drag_joint, solve_pose
 from .retargeting import retarget, retarget_job
-from .routes import add_waypoint, find_route, place_goal, route_to_curve
+from .routes import find_route, route_to_curve
 from .stepping import Placer, add_footprint, turn_on_spot
 from .timing import land_on_frame, retime_footprints
 from .treadmill import treadmill, treadmill_job
@@ -30,6 +31,7 @@ __all__ = [
     "Bake",
     "Dragger",
     "FootworkError",
+    "GroundPicker",
     "Placer",
     "add_actions",
     "add_actions_job",
@@ -60,6 +62,8 @@ __all__ = [
     "remove_bake",
     "remove_clip",
     "remove_pin",
+    "remove_stretch",
+    "remove_waypoint",
     "restyle_footprints",
     "retarget",
     "retarget_job",
@@ -68,6 +72,7 @@ __all__ = [
     "save_preset",
     "setup_character",
     "solve_pose",
+    "split_stretch",
     "treadmill",
     "treadmill_job",
     "turn_on_spot",

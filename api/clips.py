@@ -88,7 +88,7 @@ def add_actions_job(rig: Any, actions: Sequence[Any] | None = None, source: Any 
         reader, subject = Source(source, scene), Subject(source, scene)
 
     def read(name: str) -> dict[str, Recording]:
-        if name not in bpy.data.actions:
+        if bpy.data.actions.get(name) is None:
             raise FootworkError("there is nothing any more, since it was deleted or renamed; add it again.")
         return {name: reader.read(*subject.find(), bpy.data.actions[name])}
 
@@ -96,7 +96,7 @@ def add_actions_job(rig: Any, actions: Sequence[Any] | None = None, source: Any 
 
 
 def add_actions(rig: Any, actions: Sequence[Any] | None = None, source: Any = None) -> Added:
-    """Adds actions as they play on `source`, which is the character itself by default. With none given, all that fit."""
+    """Adds actions as they play on `source`, by default the character itself. With none given, all that fit."""
     return add_actions_job(rig, actions, source).run()
 
 
@@ -108,3 +108,31 @@ def remove_clip(rig: Any, name: str) -> None:
     clips.remove(clips.find(name))
     settings = rig.footwork.library.footwork
     settings.active_clip = max(min(settings.active_clip, len(clips) - 1), 0)
+
+
+def _stretches(rig: Any, name: str, index: int) -> tuple[Any, Any]:
+    with about(rig.name):
+        libraries.require_editable(rig)
+        clips = libraries.stored_clips(rig)
+        if name not in clips or not 0 <= index < len(clips[name].stretches):
+            raise FootworkError(f'clip "{name}" has no stretch {index + 1}; choose one in the list.')
+    return clips[name], clips[name].stretches
+
+
+def split_stretch(rig: Any, name: str, index: int) -> None:
+    """In the middle, and both halves keep its label."""
+    clip, stretches = _stretches(rig, name, index)
+    start, label = stretches[index].start, stretches[index].label
+    end = min((each.start for each in stretches if each.start > start), default=clip.seconds)
+    added = stretches.add()
+    added.start, added.label, clip.active_stretch = (start + end) / 2, label, index + 1
+    stretches.move(len(stretches) - 1, index + 1)
+
+
+def remove_stretch(rig: Any, name: str, index: int) -> None:
+    """The one before it then lasts longer."""
+    clip, stretches = _stretches(rig, name, index)
+    if len(stretches) == 1:
+        raise FootworkError(f'In "{name}", there is only one stretch; label it Unused, or remove the clip.')
+    stretches.remove(index)
+    clip.active_stretch = max(index - 1, 0)

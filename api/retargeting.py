@@ -48,7 +48,12 @@ def _reader(rig: Any, source: Any, source_rate: float) -> tuple[Callable[[], tup
 
 
 def retarget_job(
-    rig: Any, source: Any, keep_timing: bool = False, at_source: bool = False, source_rate: float = 0.0
+    rig: Any,
+    source: Any,
+    keep_timing: bool = False,
+    at_source: bool = False,
+    source_rate: float = 0.0,
+    frame_start: int | None = None,
 ) -> Job:
     """`retarget`, split up for running in the background."""
     character, scene = measured(rig), current_scene()
@@ -56,6 +61,7 @@ def retarget_job(
     name = Path(source).name if isinstance(source, str | Path) else source.name
     with about(name):
         read, first = _reader(rig, source, source_rate)
+    first = first if frame_start is None else frame_start
     entrance = read_entrance(rig, scene, character, first, baker.keeps)[0]
 
     def compute(progress: Progress) -> tuple[Keys, list[str]]:
@@ -83,10 +89,15 @@ def retarget_job(
 
 
 def retarget(
-    rig: Any, source: Any, keep_timing: bool = False, at_source: bool = False, source_rate: float = 0.0
+    rig: Any,
+    source: Any,
+    keep_timing: bool = False,
+    at_source: bool = False,
+    source_rate: float = 0.0,
+    frame_start: int | None = None,
 ) -> Bake:
     """Keys the animation of `source`: an armature, the path of a clip file, or the name of a clip in the library.
 
     It starts where the character stands, or with `at_source` keeps the source's own place and direction.
     """
-    return retarget_job(rig, source, keep_timing, at_source, source_rate).run()
+    return retarget_job(rig, source, keep_timing, at_source, source_rate, frame_start).run()

@@ -1,13 +1,11 @@
-"""Goals, waypoints, and the route that a character takes to them."""
+"""The route that a character takes to its goal."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix
 
-from ..scene import bakes, characters, goals, route_view
+from ..scene import bakes, goals, route_view
 from ..scene.curves import add_curve
 from ..scene.entrances import read_entrance
 from ..scene.ground import read_ground, terrain_of
@@ -22,7 +20,7 @@ from ..solvers.footprints.prints import Gait
 from ..solvers.motion_graph.walking import clearance_for
 from ..solvers.navigation.routes import NoRouteError, Way, find_way, survey
 from ..solvers.navigation.walkable import Reach
-from .common import about, current_scene, measured, view_layer
+from .common import about, current_scene, measured
 
 _STEP_UP = 0.42  # in legs
 
@@ -78,28 +76,3 @@ def route_to_curve(rig: Any) -> Any:
     curve = add_curve(f"{rig.name} Route", find_route(rig).points(0.25), bpy.context.scene, is_smooth=False)
     rig.footwork.curve = rig.footwork.walk.cycle_curve = curve
     return curve
-
-
-def place_goal(rig: Any, location: Sequence[float], heading: float | None = None) -> Any:
-    """Puts the character's own marker there, and makes it the goal. `heading` is from +X, or None for any facing."""
-    character, scene, settings = measured(rig), current_scene(), rig.footwork
-    goal = settings.goal
-    if goal is None or goal.name not in scene.objects or "footwork_goal" not in goal:  # an animator's object stays put
-        goal = settings.goal = goals.add_marker(f"{rig.name} Goal", scene, character.size, has_arrow=True)
-        goal["footwork_goal"] = True
-    turn = goal.matrix_world.to_quaternion() if heading is None else Matrix.Rotation(heading + np.pi / 2, 3, "Z")
-    goal.matrix_world = Matrix.LocRotScale(location, turn, goal.scale)
-    settings.walk.face_goal = heading is not None
-    characters.remember(rig, character)
-    view_layer().update()
-    return goal
-
-
-def add_waypoint(rig: Any, location: Sequence[float]) -> Any:
-    """Adds a marker to pass, after the others and before the goal."""
-    character, scene = measured(rig), current_scene()
-    marker = goals.add_marker(f"{rig.name} Waypoint", scene, character.size, has_arrow=False)
-    marker.location, rig.footwork.walk.waypoints.add().target = location, marker
-    characters.remember(rig, character)
-    view_layer().update()
-    return marker

@@ -85,7 +85,7 @@ def treadmill_job(rig: Any, action: Any, curve: Any = None, speed: float = 0.0, 
         )
     router = None if curve else Router(rig, character, first, baker.keeps)
     with about(path_name := curve.name if curve else rig.name):
-        terrain, drawn = read_terrain(scene), read_path(curve, scene) if curve else None
+        terrain, drawn = read_terrain(scene), read_path(curve, scene) if curve else np.zeros((0, 3))
 
     def compute(progress: Progress) -> tuple[Keys, list[str], float]:
         way = router.way(lambda share: progress(0.2 * share)) if router else None

@@ -1,7 +1,9 @@
 """Walking to a goal by navigation mesh and motion graph."""
 
+from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from ..scene.channels import Keys
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.obstacles import Collider
 from ..scene.settings import frame_rate
-from ..solvers.arrays import ramp
+from ..solvers.arrays import Array, ramp
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.pace import natural_paces
@@ -26,8 +28,7 @@ from .common import about, current_scene, measured
 from .footprints import footprints_from_animation
 from .routes import Router, start_of
 
-_KEPT_GRAPHS = 4
-_graphs: dict[tuple[Any, ...], Graph] = {}
+_graphs: deque[tuple[tuple[Any, ...], Graph]] = deque(maxlen=4)
 
 
 @dataclass(frozen=True)
@@ -35,27 +36,32 @@ class WalkBake(Bake):
     walk: Walk
 
 
-def _body_key(character: Character) -> tuple[Any, ...]:
-    """Equal for copies of one character, wherever they stand."""
-    arrays = character.stance.figure.heads, character.masses, *(sole.ankle for sole in character.soles)
-    extents = np.ptp(character.outlines, axis=1).round(2)
-    return (extents + 0.0).tobytes(), *((each.round(4) + 0.0).tobytes() for each in arrays), character.limits
+def _is_same_body(a: Character, b: Character) -> bool:
+    """True for copies of one character, wherever they stand."""
+
+    def measures(each: Character) -> Array:
+        lengths = each.stance.figure.heads, *(sole.ankle for sole in each.soles), 0.1 * np.ptp(each.outlines, axis=1)
+        return np.r_[
+            np.concatenate(lengths, axis=None) / each.leg,
+            each.leg,
+            each.masses / each.masses.sum(),
+            astuple(each.limits),
+        ]
+
+    return a.stance.figure.parents == b.stance.figure.parents and np.allclose(measures(a), measures(b), atol=1e-3)
 
 
-def _graph_maker(rig: Any, router: Router, rate: float, progress: list[Progress]) -> Callable[[float], Graph]:
+def _graph_maker(rig: Any, router: Router, rate: float) -> Callable[..., Graph]:
     """Building a graph takes seconds, so the last few are kept."""
-    library, rate = libraries.read_library(rig), float(np.clip(rate, 24, 60))
-    known = libraries.fingerprint(rig), _body_key(router.character), router.style, router.gait, rate
+    library, character, rate = libraries.read_library(rig), router.character, float(np.clip(rate, 24, 60))
+    known = libraries.fingerprint(rig), router.style, router.gait, rate
 
-    def graph_for(speed: float) -> Graph:
-        key = *known, speed
-        graph = _graphs.pop(key, None) or library.graph(
-            router.character, router.style, rate, router.gait, speed, progress[0]
-        )
-        _graphs[key] = graph
-        if len(_graphs) > _KEPT_GRAPHS:
-            del _graphs[next(iter(_graphs))]
-        return graph
+    def graph_for(speed: float, progress: Progress) -> Graph:
+        for key, graph in _graphs:
+            if key == (*known, speed) and _is_same_body(graph.character, character):
+                return graph
+        _graphs.append(((*known, speed), library.graph(character, router.style, rate, router.gait, speed, progress)))
+        return _graphs[-1][1]
 
     return graph_for
 
@@ -67,7 +73,7 @@ def walk_to_job(rig: Any, frame_start: int | None = None, effort: Effort | None 
     if follows_on and frame_start is None and _stands_on_goal(rig, character, first):
         first, follows_on = bakes.frames_of(rig.footwork.bake)[0], False
     baker = Baker(rig, character, "WALK", follows_on)
-    router, name, rate, building = Router(rig, character, first, baker.keeps), rig.name, frame_rate(scene), []
+    router, name, rate = Router(rig, character, first, baker.keeps), rig.name, frame_rate(scene)
     facing, speed = goals.facing_of(rig.footwork.goal) if settings.face_goal else np.nan, settings.speed
     frames = settings.arrival_frame - first if settings.use_arrival else 0
     with about(name):
@@ -76,18 +82,18 @@ def walk_to_job(rig: Any, frame_start: int | None = None, effort: Effort | None 
             raise FootworkError(
                 f"it is to arrive on frame {first + frames}, but sets off on {first}; choose a later arrival."
             )
-        graph_for = _graph_maker(rig, router, rate, building)
+        graph_for = _graph_maker(rig, router, rate)
 
     def compute(progress: Progress) -> tuple[Keys, Walk]:
         way = router.way(lambda share: progress(0.1 * share))
-        building.append(lambda share: progress(0.1 + 0.5 * share))
+        graphs = partial(graph_for, progress=lambda share: progress(0.1 + 0.5 * share))
         ground, touched = (
             Ground(router.terrain, way.area.walkable.heights),
             Collider(router.obstacles, router.character).touched,
         )
         request = Request(
             *(router.character, router.style, router.entrance, way, ground, facing, router.gait, speed),
-            *(rate, frames, graph_for, touched, effort),
+            *(rate, frames, graphs, touched, effort),
         )
         with about(name):
             try:
@@ -118,7 +124,8 @@ def _too_early(error: TooEarlyError, first: int, frames: int, gait: Gait) -> str
     cure = "choose Run, or " if gait == Gait.WALK and error.needed_speed > 0.8 else ""
     return (
         f"arriving on frame {first + frames} needs {error.needed_speed:.1f} m/s on average, starting and stopping "
-        f"included, and this {gait.name.lower()} cannot do that; {cure}arrive on frame {first + error.least_frames} or later."
+        f"included, and this {gait.name.lower()} cannot do that; "
+        f"{cure}arrive on frame {first + error.least_frames} or later."
     )
 
 

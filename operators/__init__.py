@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
-from . import bake, character, drag, footprints, overlays, pins, placing, timing
+from . import bake, character, clips, drag, footprints, goals, overlays, pins, placing, timing, walking
 from .base import cancel_jobs
 
-_MODULES = character, footprints, placing, timing, bake, pins, drag, overlays
+_MODULES = character, footprints, placing, timing, bake, pins, drag, overlays, clips, walking, goals
 _CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)
 
 

@@ -2,17 +2,15 @@
 
 from typing import Any
 
-import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
-from bpy_extras import view3d_utils
 
 from ..scene.lookup import active_rig, find_again
 from ..scene.settings import GAITS
 from ..solvers.errors import FootworkError
 from .base import RigOperator, named_object, redraw, select
+from .viewport import end_prompt, is_navigation, mouse_ray
 
 _GAIT_KEYS = {"W": "WALK", "R": "RUN", "J": "JUMP"}
-_NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD", "TRACKPAD", "NDOF", "MOUSEMOVE", "MOUSEROTATE", "HOME", "TIMER")
 
 
 class FOOTWORK_OT_add_footprint(RigOperator):
@@ -69,11 +67,11 @@ class FOOTWORK_OT_place_footprints(RigOperator):
         if rig is None or context.area is None:
             self.cancel(context)
             return {"CANCELLED"}
-        if (event.type.startswith(_NAVIGATION) and event.type != "NUMPAD_ENTER") or event.alt:
+        if is_navigation(event):
             return {"PASS_THROUGH"}
         if event.value != "PRESS":
             return {"RUNNING_MODAL"}
-        ray = self._ray(context, event)
+        ray = mouse_ray(context, event)
         if event.type == "ESC":
             while self._placer.take_back(rig):
                 pass
@@ -97,26 +95,8 @@ class FOOTWORK_OT_place_footprints(RigOperator):
         except FootworkError as error:  # a warning, since an error's pop-up would swallow the next click
             self.report({"WARNING"}, str(error))
 
-    @staticmethod
-    def _ray(context: Any, event: Any) -> tuple[Any, Any] | None:
-        """From the eye through the mouse, or None while that is over a panel or outside the viewport."""
-        under = [
-            region
-            for region in context.area.regions
-            if 0 <= event.mouse_x - region.x < region.width and 0 <= event.mouse_y - region.y < region.height
-        ]
-        if [region.type for region in under] != ["WINDOW"]:
-            return None
-        region = under[0]
-        view = region, region.data, (event.mouse_x - region.x, event.mouse_y - region.y)
-        return view3d_utils.region_2d_to_origin_3d(*view, clamp=1000), view3d_utils.region_2d_to_vector_3d(*view)
-
     def cancel(self, context: Any) -> None:
-        if context.area:
-            context.area.header_text_set(None)
-        if context.window:
-            context.window.cursor_modal_restore()
-        redraw(bpy.context)
+        end_prompt(context)
 
 
 class FOOTWORK_OT_select_footprint(RigOperator):

@@ -17,10 +17,11 @@ class Sidebar(Panel):
     bl_region_type = "UI"
     bl_category = "Footwork"
     layout: Any
+    tools: tuple[str, ...] = ()  # that it shows for, if not all
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return active_rig(context) is not None
+        return active_rig(context) is not None and (not cls.tools or context.scene.footwork.tool in cls.tools)
 
     def draw(self, context: Any) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
@@ -42,6 +43,6 @@ def paragraph(layout: Any, context: Any, words: str, alert: bool = False) -> Non
 def bake_button(layout: Any, operator: str, **options: Any) -> Any:
     """While its job runs, a progress bar takes its place, and this returns None."""
     if Running.active and Running.active[0].button == operator.replace("footwork.", "FOOTWORK_OT_"):
-        layout.progress(factor=Running.active[0].progress, text="Baking. Esc cancels")
+        layout.progress(factor=Running.active[0].progress, text="Working. Esc cancels")
         return None
     return layout.operator(operator, **options)

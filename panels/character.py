@@ -43,6 +43,10 @@ class FOOTWORK_PT_character(Sidebar):
         column.scale_y = 0.8
         for line in (rig.name, *rig.footwork.summary.splitlines()):
             column.label(text=line, translate=False)
+        row = layout.row(align=True)
+        row.scale_y = 1.2
+        for item in context.scene.footwork.bl_rna.properties["tool"].enum_items:
+            row.prop_enum(context.scene.footwork, "tool", item.identifier)
 
 
 class FOOTWORK_PT_bones(Sidebar):

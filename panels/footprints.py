@@ -12,6 +12,7 @@ from .base import Sidebar, bake_button, paragraph
 
 class FOOTWORK_PT_footprints(Sidebar):
     bl_label = "Footprints"
+    tools = ("FOOTPRINTS",)
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         settings = rig.footwork
@@ -72,6 +73,7 @@ class FOOTWORK_PT_timing(Sidebar):
 
 class FOOTWORK_PT_style(Sidebar):
     bl_label = "Style"
+    tools = ("FOOTPRINTS", "WALK")
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header_preset(self, context: Any) -> None:
@@ -81,11 +83,15 @@ class FOOTWORK_PT_style(Sidebar):
         column = layout.column(align=True)
         for field in fields(Style):
             column.prop(rig.footwork.style, field.name)
-        paragraph(layout, context, "Speed, stride and width leave edited prints alone. Retime, or lay them again.")
+        if context.scene.footwork.tool == "WALK":
+            paragraph(layout, context, "The style shapes generated steps. Clips keep their own.")
+        else:
+            paragraph(layout, context, "Speed, stride and width leave edited prints alone. Retime, or lay them again.")
 
 
 class FOOTWORK_PT_bake(Sidebar):
     bl_label = "Bake"
+    tools = ("FOOTPRINTS",)
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         settings, shown = rig.footwork, watcher.snapshot(rig)
@@ -105,7 +111,7 @@ class FOOTWORK_PT_bake(Sidebar):
 
 class FOOTWORK_PT_output(Sidebar):
     bl_label = "Keys"
-    bl_parent_id = "FOOTWORK_PT_bake"
+    tools = ("FOOTPRINTS", "WALK")
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
@@ -113,7 +119,8 @@ class FOOTWORK_PT_output(Sidebar):
         for name in ("travel", "output", "key_tolerance"):
             column.prop(rig.footwork, name)
         if rig.footwork.bake is not None:
-            column.prop(rig.footwork, "start_frame")
+            if not rig.footwork.baked_by:
+                column.prop(rig.footwork, "start_frame")
             layout.operator("footwork.keep_bake", icon="FAKE_USER_ON")
 
 

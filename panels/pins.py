@@ -28,6 +28,7 @@ class FOOTWORK_UL_pins(UIList):
 
 class FOOTWORK_PT_pins(Sidebar):
     bl_label = "Pose and Pins"
+    tools = ("POSE",)
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         settings, dragging = rig.footwork, drag_tool.is_active(context)

@@ -87,7 +87,9 @@ def _require_whole(path: Path) -> None:
 def _import(path: Path) -> None:
     add_on, name, options = _IMPORTERS[path.suffix.lower()]
     kind, (group, operator) = path.suffix[1:].upper(), name.split(".")
-    if operator not in dir(getattr(bpy.ops, group)) and not addon_utils.enable(add_on):
+    if operator not in dir(getattr(bpy.ops, group)):
+        addon_utils.enable(add_on)
+    if operator not in dir(getattr(bpy.ops, group)):
         raise FootworkError(f"Blender's {kind} importer is needed; enable it under Preferences, Add-ons.")
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):

@@ -10,6 +10,7 @@ from ..solvers.errors import FootworkError
 from .materials import plain_material
 from .space import in_metres, metres_per_unit
 
+MARKER = "footwork_marker"  # on the objects that Footwork may move and delete
 _COLOUR = (1.0, 0.45, 0.05, 1.0)
 
 
@@ -27,7 +28,7 @@ def add_marker(name: str, scene: Any, size: float, has_arrow: bool) -> Any:
     )
     mesh.materials.append(plain_material("Goal", _COLOUR))
     marker: Any = bpy.data.objects.new(name, mesh)
-    marker.hide_render, marker.color = True, _COLOUR
+    marker.hide_render, marker.color, marker[MARKER] = True, _COLOUR, True
     scene.collection.objects.link(marker)
     return marker
 

@@ -13,24 +13,40 @@ def print_objects(rig: Any) -> list[Any]:
 
 
 def owner_of(obj: Any, scene: Any) -> Any:
-    """The armature that this print, pin or curve belongs to, or that deforms this mesh."""
+    """The armature that this print, pin, goal or curve belongs to, or that deforms this mesh."""
     if obj is None or obj.type == "ARMATURE":
         return obj
+    if walkers := _walkers_to(obj, scene):
+        return next((rig for rig in walkers if rig.select_get() or rig.session_uid == _last_rig_id), walkers[0])
     if obj.type == "EMPTY" and not is_print(obj):
         owners = (rig for rig in scene.objects if rig.type == "ARMATURE")
         return next((rig for rig in owners if any(obj in (pin.handle, pin.target) for pin in rig.footwork.pins)), None)
     if not is_print(obj) and obj.type != "CURVE":
-        return obj.find_armature() if obj.type == "MESH" else None
+        return (obj.find_armature() or _last_among(obj, scene)) if obj.type == "MESH" else None
     rigs = [rig for rig in scene.objects if rig.type == "ARMATURE"]
     if obj.type == "CURVE":
         selected = [rig for rig in rigs if rig.select_get()]
-        users = [rig for rig in rigs if rig.footwork.curve == obj]
+        users = [rig for rig in rigs if obj in (rig.footwork.curve, rig.footwork.walk.cycle_curve)]
         characters = [rig for rig in rigs if rig.footwork.is_set_up] or rigs
         return next((found[0] for found in (selected, users, characters) if len(found) == 1), None)
     return next(
         (rig for rig in rigs if rig.footwork.footprints and rig.footwork.footprints.all_objects.get(obj.name) == obj),
         None,
     )
+
+
+def _walkers_to(obj: Any, scene: Any) -> list[Any]:
+    rigs = (rig for rig in scene.objects if rig.type == "ARMATURE") if not is_print(obj) else ()
+    return [rig for rig in rigs if obj in (rig.footwork.goal, *(each.target for each in rig.footwork.walk.waypoints))]
+
+
+def _last_among(obj: Any, scene: Any) -> Any:
+    """Moving a table must not take the character's panel away."""
+    sets = (each for each in (scene.footwork.obstacles, scene.footwork.ground) if each)
+    rig = (
+        find_again(scene.objects, _last_rig_id) if any(each.all_objects.get(obj.name) == obj for each in sets) else None
+    )
+    return rig if rig is not None and rig.footwork.goal else None
 
 
 _last_rig_id = 0
@@ -41,7 +57,7 @@ def active_rig(context: Any) -> Any:
     global _last_rig_id
     active = context.view_layer.objects.active
     rig = owner_of(active, context.scene) if active else find_again(context.scene.objects, _last_rig_id)
-    if rig is not None and (rig.footwork.footprints is not None or rig.footwork.pins):
+    if rig is not None and (rig.footwork.footprints is not None or rig.footwork.pins or rig.footwork.goal):
         _last_rig_id = rig.session_uid
     return rig
 

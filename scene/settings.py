@@ -271,6 +271,16 @@ class FootworkObject(bpy.types.PropertyGroup):
 
 
 class FootworkScene(bpy.types.PropertyGroup):
+    tool: setting(
+        EnumProperty,
+        "Tool",
+        "Which tool's panels the sidebar shows",
+        items=[
+            ("FOOTPRINTS", "Steps", "Say where each foot lands", 0),
+            ("WALK", "Walk To", "Say where to go, with or without motion capture", 1),
+            ("POSE", "Pose", "Drag the body, pin it, and plant its feet", 2),
+        ],
+    )
     ground: setting(
         PointerProperty, "Ground", "What to stand on. Empty means the plane z = 0", type=bpy.types.Collection
     )

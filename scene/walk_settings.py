@@ -91,6 +91,15 @@ class FootworkWalk(bpy.types.PropertyGroup):
         type=bpy.types.Object,
         poll=_is_other_armature,
     )
+    source_rate: setting(
+        FloatProperty,
+        "Source Rate",
+        "The frames per second that the source was made at. 0 is the scene's",
+        min=0,
+        max=1000,
+    )
+    keep_timing: setting(BoolProperty, "Keep Timing", "Keep the source's speed, whatever this body's size")
+    at_source: setting(BoolProperty, "At Source", "Play where the source does, not from where the character stands")
     cycle: setting(PointerProperty, "Cycle", "A walk or a run of this rig that plays in place", type=bpy.types.Action)
     cycle_curve: setting(
         PointerProperty,

@@ -10,7 +10,7 @@ import numpy as np
 from .arrays import UP, Array, dot, reject, spans
 from .character.model import Character
 from .fairing import bridge, smoothest_above
-from .ik.legs import bring_within_reach, move_ankles
+from .ik.legs import bring_within_reach, move_ankles, steady_knees
 from .motion import Motion
 from .terrain import Terrain
 
@@ -39,20 +39,27 @@ def sole_points(character: Character, motion: Motion, heads: Array, side: int) -
     return (points + heads[:, parts].transpose(0, 2, 1) @ sole.skin_weights).transpose(0, 2, 1)
 
 
-def plant_feet(character: Character, motion: Motion, floors: Floors) -> Motion:
+def plant_feet(character: Character, motion: Motion, floors: Floors, passes: int = _PASSES) -> Motion:
     """Moves the ankles just enough, and the pelvis only if it must. The feet's rotations stay as they are."""
     motion = replace(motion, root=motion.root.copy(), turns=motion.turns.copy())
     interval = 1 / motion.rate / character.tempo
-    for count in range(_PASSES):
+    for count in range(passes):
         heads = motion.heads()
         ankles = heads[:, [leg[2] for leg in character.stance.legs]]
         for side in range(2):
             skin = sole_points(character, motion, heads, side)
             ankles[:, side] += _correction(skin, motion.contacts[:, side], floors, side, character.leg, interval)
-        if count < _PASSES - 1:
+        if count < passes - 1:
             bring_within_reach(character, motion, ankles)
         move_ankles(character, motion, ankles)
     return motion
+
+
+def plant_steadily(character: Character, motion: Motion, floors: Floors) -> Motion:
+    """For motion whose knees may be nearly straight. Steadying them turns the shins, so the feet are planted again."""
+    result = plant_feet(character, motion, floors, 2)
+    steady_knees(character, result, motion)
+    return plant_feet(character, result, floors, 2)
 
 
 def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: float, interval: float) -> Array:

@@ -17,7 +17,7 @@ from pathlib import Path
 from packaging.markers import Marker
 
 ROOT = Path(__file__).resolve().parents[1]
-BUNDLED = ("scipy",)  # Blender brings numpy
+BUNDLED = ("scipy", "shapely")  # Blender brings numpy
 PYTHONS = ("3.11", "3.13")
 PLATFORMS = {"linux-x64": r"manylinux.*_x86_64", "windows-x64": r"win_amd64", "macos-arm64": r"macosx_.*_arm64"}
 NOT_IN_BLENDER = ("footwork.demo", "cli.py")
@@ -27,15 +27,19 @@ def locked_wheel(name: str, python: str, target: str) -> dict[str, str]:
     """Of several macOS wheels, the one for the oldest system."""
     packages = tomllib.loads((ROOT / "uv.lock").read_text(encoding="utf-8"))["package"]
     project = next(package for package in packages if package["name"] == "footwork")
-    versions = [each["version"] for each in project["dependencies"] if each["name"] == name and _applies(each, python)]
-    package = next(each for each in packages if each["name"] == name and each["version"] in versions)
+    versions = [
+        each.get("version") for each in project["dependencies"] if each["name"] == name and _applies(each, python)
+    ]
+    package = next(each for each in packages if each["name"] == name and {None, each["version"]} & set(versions))
     tag = "cp" + python.replace(".", "")
     fitting = [wheel for wheel in package["wheels"] if re.search(f"-{tag}-{tag}-{PLATFORMS[target]}", wheel["url"])]
     return min(fitting, key=lambda wheel: wheel["url"].rsplit("/", 1)[1])
 
 
 def _applies(dependency: dict[str, str], python: str) -> bool:
-    return Marker(dependency["marker"]).evaluate({"python_version": python, "python_full_version": f"{python}.0"})
+    return Marker(dependency.get("marker", "python_version > '3'")).evaluate(
+        {"python_version": python, "python_full_version": f"{python}.0"}
+    )
 
 
 def fetch(wheel: dict[str, str]) -> Path:

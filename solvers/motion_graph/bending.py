@@ -31,7 +31,7 @@ class Mark:
 
 
 def fit_track(
-    strides: Strides, guess: Track, marks: list[Mark], character: Character, walls: Walls | None, margin: float
+    strides: Strides, guess: Track, marks: list[Mark], character: Character, walls: Walls, margin: float
 ) -> Track:
     """Gauss-Newton on every frame's stand. Its steps stay near the clips' own, most of all while both feet stand."""
     count, rate, tempo, steps = len(guess), strides.local.rate, character.tempo, strides.steps
@@ -41,11 +41,12 @@ def fit_track(
     change = sparse.eye(3 * count - 6, 3 * count - 3, 3) - sparse.eye(3 * count - 6, 3 * count - 3)
     uneven = sparse.diags(np.minimum(weights[3:], weights[:-3]) * _EVENNESS * tempo * rate) @ change
     stiffness = sparse.diags(weights**2) + uneven.T @ uneven
-    outlines = silhouette(character, strides.local) if walls else np.zeros((count, 0))
-    outlines = np.hstack([outlines, outlines / 2])
 
     track, frames = guess, np.arange(count - 1)
     for done in range(_ROUNDS):
+        if done in (0, 2):
+            outlines = silhouette(character, _leaning(strides, track, tempo))
+            outlines = np.hstack([outlines, outlines / 2])
         now, back = track.steps(), np.exp(-1j * track.headings[:-1])
         slips = now.places - steps.places
         errors = np.column_stack([slips.real, slips.imag, now.headings - steps.headings]).ravel()
@@ -62,13 +63,13 @@ def fit_track(
         )
         move *= 1 if done < 4 else 0.5  # or a point could go in and out of a wall for ever
         track = Track(track.places + move[:, 0] + 1j * move[:, 1], track.headings + move[:, 2])
-        if np.abs(move).max() < 2e-3:
+        if np.abs(move).max() < 2e-3 and done > 1:
             break
     return track
 
 
 def _pulls(
-    track: Track, guess: Track, marks: list[Mark], outlines: Array, walls: Walls | None, margin: float
+    track: Track, guess: Track, marks: list[Mark], outlines: Array, walls: Walls, margin: float
 ) -> tuple[Array, Array]:
     """What acts on single frames, as (frame, 3, 3) blocks of the normal equations and their (frame, 3) right side."""
     weights = np.tile((1 / 0.25**2, 1 / 0.25**2, 0.0), (len(track), 1))
@@ -81,25 +82,30 @@ def _pulls(
     offsets = wanted.places - track.places
     blocks = weights[:, None] * np.eye(3)
     pulls = weights * np.column_stack([offsets.real, offsets.imag, wanted.headings - track.headings])
-    if walls is not None:
-        reach = float(np.abs(outlines).max()) + margin
-        near = np.flatnonzero(walls.distances(track.places, reach)[0] < reach)
-        levers = outlines[near] * np.exp(1j * track.headings[near, None])
-        room, ways = walls.distances(track.places[near, None] + levers, 0.4)
-        slopes = np.stack([ways.real, ways.imag, (ways * (1j * levers).conjugate()).real], axis=-1)
-        slopes *= (room < margin)[..., None] / 0.012
-        blocks[near] += slopes.swapaxes(1, 2) @ slopes
-        pulls[near] += (slopes * np.minimum(margin - room, 0.12)[..., None] / 0.012).sum(axis=1)
+    reach = float(np.abs(outlines).max()) + margin
+    near = np.flatnonzero(walls.distances(track.places, reach)[0] < reach)
+    levers = outlines[near] * np.exp(1j * track.headings[near, None])
+    room, ways = walls.distances(track.places[near, None] + levers, 0.4)
+    slopes = np.stack([ways.real, ways.imag, (ways * (1j * levers).conjugate()).real], axis=-1)
+    slopes *= (room < margin)[..., None] / 0.012
+    blocks[near] += slopes.swapaxes(1, 2) @ slopes
+    pulls[near] += (slopes * np.minimum(margin - room, 0.12)[..., None] / 0.012).sum(axis=1)
     return blocks, pulls
 
 
+def _leaning(strides: Strides, track: Track, tempo: float) -> Motion:
+    """Into the turns that the track adds to the clips' own."""
+    rate, own = strides.local.rate, np.r_[0, np.cumsum(strides.steps.headings)]
+    added = np.gradient(track.headings - own) * np.abs(np.gradient(track.places)) * rate**2
+    lean = np.clip(0.8 * smooth(added, 0.2 * tempo * rate) / GRAVITY, -_MOST_LEAN, _MOST_LEAN)
+    return strides.local.moved(roll(-lean), np.zeros(3))
+
+
 def lay_along(strides: Strides, track: Track, character: Character) -> Motion:
-    """The body follows the track and leans into its added turns. A planted foot stays as it came down."""
+    """The body follows the track. A planted foot stays as it came down."""
     local, own = strides.local, Track(0j, 0.0).after(strides.steps)
     count, rate = len(local), local.rate
-    added = np.gradient(track.headings - own.headings) * np.abs(np.gradient(track.places)) * rate**2
-    lean = roll(-np.clip(0.8 * smooth(added, 0.2 * character.tempo * rate) / GRAVITY, -_MOST_LEAN, _MOST_LEAN))
-    leaning, ankles = local.moved(lean, np.zeros(3)), strides.ankles.copy()
+    leaning, ankles = _leaning(strides, track, character.tempo), strides.ankles.copy()
     for side, leg in enumerate(character.stance.legs):
         anchors, planted = np.arange(count), local.contacts[:, side]
         for start, stop in spans(planted):

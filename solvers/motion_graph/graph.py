@@ -213,7 +213,10 @@ def _transitions(takes: list[Take], nodes: Array, steps: Edges, half: int, progr
             down = take.local.contacts[np.clip(frames[rows], 0, len(take) - 1)]
             alone = (down.sum(axis=2) == 1) & (down.argmax(axis=2) == sides[rows, None])
             allowed[rows] = alone & (frames[rows] >= half - 1) & (frames[rows] < steps.last[targets[rows], None] - 2)
-    kinds = _kinds(takes, steps)[targets]
+    kinds, rate = _kinds(takes, steps)[targets], takes[0].local.rate / takes[0].character.tempo
+    moves = [np.abs(np.gradient(take.track.places)) * rate for take in takes]
+    speeds = np.array([moves[take][frame] for take, frame, _ in nodes])
+    entry_speeds = speeds[steps.source[targets]]
     found: list[Array] = [np.zeros((0, 4))]
     for side in range(2):
         sources, rows = np.flatnonzero(nodes[:, 2] == side), np.flatnonzero(sides == side)
@@ -223,6 +226,9 @@ def _transitions(takes: list[Take], nodes: Array, steps: Edges, half: int, progr
             block = sources[start : start + _BLOCK]
             squares = norm(leaving[block])[:, None] ** 2 + norm(pool) ** 2 - 2 * leaving[block] @ pool.T
             distances = np.sqrt(np.maximum(squares, 0)).reshape(len(block), len(rows), -1)
+            slower, faster = (each(speeds[block, None], entry_speeds[rows]) for each in (np.minimum, np.maximum))
+            distances /= np.maximum(slower[..., None] / 1.3, 1) ** 0.6  # fast limbs differ more, and hide more
+            distances[faster > 1.25 * slower + 0.35] = np.inf
             is_least = np.zeros(distances.shape, dtype=bool)
             is_least[..., 1:-1] = (distances[..., 1:-1] <= distances[..., :-2]) & (
                 distances[..., 1:-1] <= distances[..., 2:]

@@ -11,9 +11,9 @@ from ..contacts import swing_clearance
 from ..footprints.from_contacts import prints_of_contacts
 from ..footprints.prints import Prints
 from ..footprints.snapping import snap
-from ..ik.legs import ankles_of, steady_knees
+from ..ik.legs import ankles_of
 from ..motion import Motion
-from ..planting import Floors, plant_feet
+from ..planting import Floors, plant_steadily
 from ..rotations import between, rotate
 from ..terrain import Terrain
 from ..track import Track, as_points
@@ -100,6 +100,4 @@ def planted_on(character: Character, motion: Motion, ground: Ground) -> Motion:
         )
         points[..., 2] -= np.where(uneven & ~motion.contacts, gaps, 0)
     floors = Floors(points, normals, swing_clearance(motion.contacts, leg, motion.rate), uneven, ground.terrain)
-    result = plant_feet(character, motion, floors)
-    steady_knees(character, result, motion)
-    return result
+    return plant_steadily(character, motion, floors)

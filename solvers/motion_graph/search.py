@@ -5,9 +5,9 @@ the corridor, until the body is aligned with the next segment.
 """
 
 import heapq
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +26,8 @@ _STEER = np.radians(15)  # in one step
 _ASIDE = 0.3  # metres off the guide, for a second
 _OFF_MARK, _OFF_FACING = 0.13, np.radians(15)  # in legs; what is left for `bending.py` to take up
 _IN_WALL = 0.035  # metres
-_GENERATED = 1.5  # per second, where there are clips to prefer
+_GENERATED = 2.5  # per second, where there are clips to prefer
+_OTHER_GAIT = 9.0  # per second of walking, in a run
 _MOST_STEER = np.radians([0, 12, 30])
 _BATCH = 32
 
@@ -86,16 +87,15 @@ class Search:
         self.seconds = (edges.last - edges.first) / graph.rate / self.tempo
         labels, speeds = graph.labels[edges.step], graph.speeds[edges.step]
         error = np.log(np.maximum(speeds, 1e-3) / self.speed)
-        # Turns, starts and stops are slower by nature.
-        error = np.where((error < 0) & (labels != Label.STRAIGHT) & (labels != Label.RUN), error / 3, error)
-        per_second = (
-            1
-            + np.minimum((error / 0.2) ** 2, 4)
-            + _GENERATED * graph.is_generated[edges.step] * (~graph.is_generated).any()
-        )
+        is_other_gait = np.isin(labels, (Label.STRAIGHT, Label.TURN)) & (self.gait == Gait.RUN)
+        # Turns, starts and stops are slower by nature, and so is a run among furniture.
+        error = np.where((error < 0) & (labels != Label.STRAIGHT), error / 2.5, error)
+        per_second = np.where(is_other_gait, _OTHER_GAIT, 1 + np.minimum((error / 0.2) ** 2, 4))
+        per_second += _GENERATED * graph.is_generated[edges.step] * (~graph.is_generated).any()
+        self.is_running = labels == Label.RUN
         self.costs = per_second * self.seconds + (edges.mismatch / _MISMATCH) ** 2
         self.stiffness = (
-            np.maximum(speeds / self.tempo / 1.5, 1) * np.sqrt(0.55 / np.clip(self.seconds, 0.3, 1.2)) / _STEER
+            np.maximum(speeds / self.tempo / 1.5, 1) ** 0.5 * np.sqrt(0.55 / np.clip(self.seconds, 0.3, 1.2)) / _STEER
         )
 
         is_straight = np.isin(labels, (Label.STRAIGHT, Label.RUN)) & (np.abs(edges.turn) < TURNING * self.seconds)
@@ -164,13 +164,13 @@ class Search:
     ) -> list[tuple[int, Track, float]] | None:
         """The edges, stands and distances along, until it is aligned past `until` or has stopped on the goal."""
         done: list[tuple[int, int, Track, float]] = [(-1, -1, start, along)]  # parent, edge, stand, along
-        batches: list[tuple[_States, Array, list[int]]] = []
+        batches: list[tuple[_States, list[float], list[int]]] = []
         queue: list[tuple[float, int, int, float]] = []  # estimate, batch, place in it, cost of walls or -1 if unknown
-        seen, crowding = set(), Counter[int]()
+        seen, crowding = set(), np.zeros(0x10000, dtype=int)
         fresh = [(0, node, start.places, start.headings, along, 0.0)]
         while fresh or queue:
             if fresh:
-                states, estimates, keys = self._successors(*map(np.array, zip(*fresh, strict=True)), until)
+                states, estimates, keys = self._successors(fresh, until, crowding)
                 batches.append((states, estimates, keys))
                 if keys:
                     heapq.heappush(queue, (estimates[0], len(batches) - 1, 0, -1.0))
@@ -215,10 +215,9 @@ class Search:
             way.append(done[way[-1][0]])
         return [each[1:] for each in way[::-1]]
 
-    def _successors(
-        self, numbers: Array, nodes: Array, places: Array, headings: Array, along: Array, costs: Array, until: float
-    ) -> tuple[_States, Array, list[int]]:
+    def _successors(self, fresh: list[Any], until: float, crowding: Array) -> tuple[_States, list[float], list[int]]:
         """With the estimate of each one's whole cost, and a key that is equal for states that are much the same."""
+        numbers, nodes, places, headings, along, costs = map(np.array, zip(*fresh, strict=True))
         edges, guide, leg = self.edges, self.guide, self.leg
         counts = self.starts[nodes + 1] - self.starts[nodes]
         parents = np.repeat(np.arange(len(nodes)), counts)
@@ -257,11 +256,6 @@ class Search:
         )
         estimates = np.where(aligned, estimates + self.stride * (self.values[targets] - self.per_metre), estimates)
         inside = (aside < 0.4 + 0.6 * leg) & (further < min(until + 5 * self.stride, guide.length - 0.2 * leg))
-        kept = np.flatnonzero(
-            np.where(stops, (off_mark < 3 * _OFF_MARK) & (np.abs(off_facing) < 2.3 * _OFF_FACING), inside)
-        )
-        kept = kept[np.argsort(estimates[kept], kind="stable")]
-
         offset = (stands.places - guide.at(further)[0]) * np.exp(-1j * (stands.headings - bearing))
         cells = [
             targets,
@@ -269,7 +263,9 @@ class Search:
             np.rint(bearing / np.radians(12)) % 64,
             np.rint(further / (0.17 * leg)) % 2,
         ]
-        keys = np.column_stack([*cells, np.rint(further / (0.34 * leg)) % 0x10000]).astype(np.int64) @ (
+        keys = np.column_stack([*cells, np.rint(further / (0.34 * leg)) % 0x8000 * 2 + self.is_running[rows]]).astype(
+            np.int64
+        ) @ (
             1 << 29,
             1 << 23,
             1 << 17,
@@ -277,6 +273,11 @@ class Search:
             1,
         )
         keys = np.where(stops, -(rows + len(edges) * numbers[parents]) * 0x10000 - 1, keys)
+        inside &= aligned | (crowding[keys & 0xFFFF] < (self.effort.breadth or np.inf))
+        kept = np.flatnonzero(
+            np.where(stops, (off_mark < 3 * _OFF_MARK) & (np.abs(off_facing) < 2.3 * _OFF_FACING), inside)
+        )
+        kept = kept[np.argsort(estimates[kept], kind="stable")][: 8 * self.effort.breadth or None]
         states = _States(
             stands[kept],
             further[kept],
@@ -305,5 +306,5 @@ class Search:
         depths = np.zeros(room.shape)
         depths[close] = margin - self.walls.distances(points, 0.25)[0].min(axis=1, initial=np.inf)
         depths = np.maximum(depths, 0.8 * np.abs(outlines.imag).max(axis=2) - room)
-        costs = np.minimum((np.maximum(depths, 0).max(axis=1) / _IN_WALL) ** 2 * 0.5, 25)
+        costs = np.minimum((np.maximum(depths, 0).max(axis=1) / _IN_WALL) ** 2 * 0.5, 60)
         return np.where(room.min(axis=1) < 0.08, np.inf, costs).tolist()

@@ -59,7 +59,7 @@ class Take:
 def take_of(
     name: str, clip: Clip, stretches: list[Stretch], character: Character, rate: float, keep_timing: bool
 ) -> Take:
-    motion = fit(clip, character, rate, keep_timing)
+    motion = fit(clip, character, rate, keep_timing, only_walks=True)
     seconds = np.arange(len(motion)) / rate / duration_on(clip, character, keep_timing)
     return Take.of(name, character, motion, frame_labels(stretches, seconds), False)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import UP, Array, norm, resample
+from ..arrays import FORWARD, UP, Array, norm, resample
 from ..character.model import Character
 from ..contacts import belt_velocity
 from ..errors import FootworkError
@@ -61,7 +61,7 @@ def read_cycle(character: Character, motion: Motion) -> Cycle:
     floor = np.quantile(soles[..., 2].min(axis=(1, 2)), 0.25)
     level = yaw(-np.arctan2(belt[1], belt[0]))
     motion = motion.moved(level, -level @ (motion.root.mean(axis=0) * (1, 1, 0) + floor * UP))
-    travel = np.outer(np.arange(len(motion)) / rate, (norm(belt), 0, 0))
+    travel = np.outer(np.arange(len(motion)) / rate, norm(belt) * FORWARD)
     planted = replant(character, motion.moved(np.eye(3), travel), FlatGround()).moved(np.eye(3), -travel)
     return Cycle(planted.take(slice(period, 4 * period)), float(norm(belt)))
 

@@ -36,7 +36,7 @@ _SHORT = 1.5  # in legs: a nearer goal is reached by footprints alone
 _ABOUT_TURN = np.radians(125)  # at a waypoint, a sharper one is a stop and a start
 _FASTEST, _SLOWEST = 1.25, 0.85  # how far the playing speed gives, to arrive on time
 _FASTEST_PACE = {Gait.WALK: 2.0, Gait.RUN: 6.0}  # metres per second on a body of reference size
-_EFFORTS = (Effort(), Effort(breadth=160, margin=0.09))
+_EFFORTS = (Effort(), Effort(breadth=120, margin=0.1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +114,10 @@ def _drafts(request: Request, walls: Walls, progress: Callable[[float], None]) -
                 draft = _paced(request, walls, effort, draft, haste, length, progress)
             if draft:
                 yield draft
+        if request.gait == Gait.RUN and (
+            draft := _from_graph(replace(request, gait=Gait.WALK), walls, 0.0, effort, progress)
+        ):
+            yield draft
     yield from _from_footprints(request, walls)
 
 
@@ -199,8 +203,8 @@ def _from_graph(
         if 0 < reached < len(guess) - 1:
             marks.append(Mark(reached, line[-1], tolerance=0.002))
     lengths = edges.last - edges.first
-    share = float(lengths @ graph.is_generated[edges.step] / lengths.sum())
-    return _Draft(strides, fit_track(strides, guess, marks, character, walls, effort.margin), joins, share)
+    generated = float(lengths @ graph.is_generated[edges.step] / lengths.sum())
+    return _Draft(strides, fit_track(strides, guess, marks, character, walls, effort.margin), joins, generated)
 
 
 def _from_footprints(request: Request, walls: Walls) -> Iterator[_Draft]:
@@ -252,6 +256,9 @@ def _finished(request: Request, draft: _Draft) -> Walk:
         character, request.style, lay_along(draft.strides, draft.track, character), draft.track, ground
     )
     notes = list(spliced.notes)
+
+    if request.gait == Gait.RUN and (~spliced.motion.contacts.any(axis=1)).mean() < 0.02:
+        notes.append("The way is too short or too tight to run, so the character walks.")
 
     easing = entrance.easing(character, standing_pose(character, request.style)) if entrance.is_posed else 0.0
     frames, early = _timing(request, len(spliced.motion), spliced.motion.rate, easing)

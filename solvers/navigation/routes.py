@@ -99,7 +99,7 @@ def _require_room(area: Area, stop: Array, name: str, radius: float) -> None:
     if (room := area.mesh.clearance(spot)[0]) < radius:
         wall = shapely.get_coordinates(shapely.shortest_line(spot, area.mesh.region.boundary))[1]
         raise NoRouteError(
-            f"{name} is {room:.2f} m from {_wall_at(area, wall)}, and this body needs {radius:.2f} m to stand; move it.",
+            f"{name} is {room:.2f} m from {_wall_at(area, wall)}, and this body needs {radius:.2f} m; move it.",
             area,
             np.array([stop[:2], wall]),
         )

@@ -167,7 +167,9 @@ def _flood(pieces: list[tuple[Any, Patch]], start: Array, reach: Reach) -> Walka
             polygon = polygon.difference(shapely.union_all(shapely.buffer(apart, _FENCE, join_style="mitre")))
         kept[at] = polygon
         waiting += [
-            other for other in near if other not in waiting and _overlaps(polygon, patch, *pieces[other], reach)[0]
+            other
+            for other in near
+            if other not in waiting and _overlaps(polygon, patch, pieces[other][0], pieces[other][1], reach)[0]
         ]
     region = shapely.union_all(list(kept.values())).simplify(_FENCE / 2)
     own = min(shapely.get_parts(region), key=feet.distance)

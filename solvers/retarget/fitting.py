@@ -9,7 +9,7 @@ from ..fairing import smoothest_above
 from ..ik.anatomy import STRAIGHTEST_KNEE
 from ..ik.legs import ankles_of, move_ankles, steady_knees
 from ..motion import Motion
-from ..planting import Floors, plant_feet, sole_points
+from ..planting import Floors, plant_steadily, sole_points
 from ..rotations import from_vectors, inverse, pitch, tip_of
 from ..terrain import FlatGround
 from .clip import ARMS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip
@@ -23,8 +23,8 @@ def duration_on(clip: Clip, character: Character, keep_timing: bool) -> float:
     return 1.0 if keep_timing else character.tempo / clip.tempo
 
 
-def fit(clip: Clip, character: Character, rate: float, keep_timing: bool = False) -> Motion:
-    """The clip on the character's figure, over the plane z = 0. Its feet are at the right height, but may still slide."""
+def fit(clip: Clip, character: Character, rate: float, keep_timing: bool = False, only_walks: bool = False) -> Motion:
+    """The clip on the character's figure, over the plane z = 0. Its feet are at the right height, but may slide."""
     step = clip.motion.rate / rate / duration_on(clip, character, keep_timing)
     frames = np.arange(int((len(clip.motion) - 1) / step + 1e-3) + 1) * step
     source, scale = clip.motion.at(frames, rate), character.leg / clip.leg
@@ -57,7 +57,8 @@ def fit(clip: Clip, character: Character, rate: float, keep_timing: bool = False
 
     motion = given.take(slice(None))
     move_ankles(character, motion, ankles)
-    _keep_off_the_floor(motion, character, ankles)
+    if not only_walks:
+        _keep_off_the_floor(motion, character, ankles)
     steady_knees(character, motion, given, ankles)
     return motion
 
@@ -75,9 +76,7 @@ def planted(character: Character, motion: Motion) -> Motion:
         swing_clearance(motion.contacts, character.leg, motion.rate),
     )
     floors = Floors(levels[..., None] * UP, normals, clearance, np.zeros_like(motion.contacts), FlatGround())
-    result = plant_feet(character, motion, floors)
-    steady_knees(character, result, motion)
-    return result
+    return plant_steadily(character, motion, floors)
 
 
 def _turns(source: Motion, character: Character) -> Array:

@@ -29,20 +29,20 @@ def footprint(box):
 
 
 def room(seed, half_width):
-    """Four walls, a partition with a doorway, and 14 pieces of furniture. The route is feasible by construction.
+    """Four walls, two partitions with doorways, and 14 pieces of furniture. The route is feasible by construction.
 
     Start and goal stay connected with the obstacles buffered by `half_width` and 10 cm. Every sixth goal is under 1 m
-    away, and the others are across the partition. The room grows with a wider body.
+    away, and the others are past both partitions. The room grows with a wider body.
     """
     random, margin, scale = np.random.default_rng(seed), half_width + 0.1, max(1.0, (half_width + 0.1) / 0.42)
     long, wide = 12 * scale, 8 * scale
     while True:
-        door, gap = random.uniform(0.15, 0.85) * wide, 2 * margin + random.uniform(0.02, 0.45)
-        low, high = door - gap / 2, door + gap / 2
-        boxes = [(long / 2, y, long, 0.15, 2.6, 0) for y in (0, wide)] + [
-            (x, wide / 2, 0.15, wide, 2.6, 0) for x in (0, long)
-        ]
-        boxes += [(long / 2, low / 2, 0.15, low, 2.6, 0), (long / 2, (high + wide) / 2, 0.15, wide - high, 2.6, 0)]
+        boxes = [(long / 2, y, long, 0.15, 2.6, 0) for y in (0, wide)]
+        boxes += [(x, wide / 2, 0.15, wide, 2.6, 0) for x in (0, long)]
+        for x, side in zip((0.35 * long, 0.65 * long), random.permutation([0.25, 0.75]), strict=True):
+            door, gap = (side + random.uniform(-0.12, 0.12)) * wide, 2 * margin + random.uniform(0.02, 0.45)
+            low, high = door - gap / 2, door + gap / 2
+            boxes += [(x, low / 2, 0.15, low, 2.6, 0), (x, (high + wide) / 2, 0.15, wide - high, 2.6, 0)]
         least, most = (0.8, 0.8, 0.5 * scale, 0.4 * scale, 0.4, 0), (long - 0.8, wide - 0.8, 2 * scale, scale, 2, np.pi)
         boxes += map(tuple, random.uniform(least, most, (14, 6)))
         free = shapely.box(0, 0, long, wide).difference(shapely.union_all(list(map(footprint, boxes))).buffer(margin))

@@ -1,0 +1,86 @@
+"""Placing a character's goal and waypoints."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..scene import characters, goals
+from ..scene.ground import point_on_ground, read_terrain
+from ..scene.space import metres_per_unit
+from ..solvers.errors import FootworkError
+from .common import about, current_scene, measured, view_layer
+
+
+class GroundPicker:
+    """Measures the character and reads the ground once, for any number of clicks."""
+
+    def __init__(self, rig: Any) -> None:
+        self._character = measured(rig)
+        with about(rig.name):
+            self._terrain = read_terrain(current_scene())
+
+    def _point(self, origin: Any, direction: Any) -> Any:
+        unit = metres_per_unit(bpy.context.scene)
+        point = point_on_ground(self._terrain, np.array(origin) * unit, np.array(direction))
+        if point is None:
+            raise FootworkError("There is no ground under the mouse; click on the floor.")
+        return point / unit
+
+    def place_goal(self, rig: Any, origin: Any, direction: Any) -> None:
+        """Where a ray from the eye meets the ground."""
+        _place_goal(rig, self._character, self._point(origin, direction), None)
+
+    def aim_goal(self, rig: Any, origin: Any, direction: Any) -> None:
+        place = rig.footwork.goal.matrix_world.translation.copy()
+        if abs(direction.z) > 1e-6:
+            x, y, _ = origin + direction * ((place.z - origin.z) / direction.z) - place
+            _place_goal(rig, self._character, place, float(np.arctan2(y, x)))
+
+    def add_waypoint(self, rig: Any, origin: Any, direction: Any) -> None:
+        add_waypoint(rig, self._point(origin, direction))
+
+
+def place_goal(rig: Any, location: Sequence[float], heading: float | None = None) -> Any:
+    """Puts the character's own marker there, and makes it the goal. `heading` is from +X, or None for any facing."""
+    return _place_goal(rig, measured(rig), location, heading)
+
+
+def _place_goal(rig: Any, character: Any, location: Any, heading: float | None) -> Any:
+    scene, settings, goal = current_scene(), rig.footwork, rig.footwork.goal
+    is_shared = any(
+        other != rig and other.type == "ARMATURE" and other.footwork.goal == goal for other in scene.objects
+    )
+    if goal is None or goal.name not in scene.objects or goals.MARKER not in goal or is_shared:
+        goal = settings.goal = goals.add_marker(f"{rig.name} Goal", scene, character.size, has_arrow=True)
+    turn = goal.matrix_world.to_quaternion() if heading is None else Matrix.Rotation(heading + np.pi / 2, 3, "Z")
+    goal.matrix_world = Matrix.LocRotScale(location, turn, goal.scale)
+    settings.walk.face_goal = heading is not None
+    characters.remember(rig, character)
+    view_layer().update()
+    return goal
+
+
+def add_waypoint(rig: Any, location: Sequence[float]) -> Any:
+    """Adds a marker to pass, after the others and before the goal."""
+    character, scene = measured(rig), current_scene()
+    marker = goals.add_marker(f"{rig.name} Waypoint", scene, character.size, has_arrow=False)
+    marker.location, rig.footwork.walk.waypoints.add().target = location, marker
+    characters.remember(rig, character)
+    view_layer().update()
+    return marker
+
+
+def remove_waypoint(rig: Any, index: int) -> None:
+    """A marker of Footwork's is deleted with it. An object of the animator's stays."""
+    waypoints = rig.footwork.walk.waypoints
+    if not 0 <= index < len(waypoints):
+        raise FootworkError(f'In "{rig.name}", there is no waypoint {index + 1}; choose one in the panel.')
+    marker = waypoints[index].target
+    waypoints.remove(index)
+    if marker is not None and goals.MARKER in marker and marker.users <= len(marker.users_collection):
+        if view_layer().objects.active == marker:
+            view_layer().objects.active = rig
+        bpy.data.batch_remove([marker, marker.data])
