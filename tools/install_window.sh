@@ -9,11 +9,11 @@ if ! command -v Xvfb >/dev/null || ! command -v debootstrap >/dev/null; then
   apt-get update -qq
   apt-get install -y -qq xvfb debootstrap
 fi
-if ! chroot "$root" dpkg -s blender python3-scipy libegl1 >/dev/null 2>&1; then
+if ! chroot "$root" dpkg -s blender python3-scipy python3-shapely libegl1 >/dev/null 2>&1; then
   if [ ! -x "$root/usr/bin/apt-get" ]; then
     debootstrap --variant=minbase trixie "$root" ${FOOTWORK_DEBIAN_MIRROR:-} >/dev/null
   fi
   chroot "$root" apt-get update -qq
   chroot "$root" apt-get install -y -qq --no-install-recommends \
-    blender python3-numpy python3-scipy libgl1-mesa-dri libglx-mesa0 libegl1 >/dev/null
+    blender python3-numpy python3-scipy python3-shapely libgl1-mesa-dri libglx-mesa0 libegl1 >/dev/null
 fi

@@ -10,6 +10,7 @@ from ..motion import Motion
 from ..rotations import orthonormal
 from ..track import Track
 from .graph import STAND, Edges, Graph
+from .takes import Take
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,8 @@ class Strides:
 @dataclass(frozen=True)
 class Join:
     frame: float
-    leaves: tuple[int, int]  # the take, and its frame
-    enters: tuple[int, int]
+    leaves: tuple[Take, int]  # and its frame
+    enters: tuple[Take, int]
 
 
 def join(graph: Graph, edges: Edges) -> tuple[Strides, Array, list[Join]]:
@@ -38,14 +39,14 @@ def join(graph: Graph, edges: Edges) -> tuple[Strides, Array, list[Join]]:
     times = np.r_[0, np.cumsum(edges.last - edges.first)]
     is_join = np.r_[True, (edges.take[1:] != edges.take[:-1]) | (edges.first[1:] != edges.last[:-1])]
     rows, count, half = np.flatnonzero(is_join), times[-1] + 1, graph.half_window
-    model = graph.takes[0]
+    model, takes = graph.takes[0], [graph.takes[number] for number in edges.take]
     root, turns, contacts, ankles = (
         np.zeros((count, *each.shape[1:]))
         for each in (model.local.root, model.local.turns, model.local.contacts, model.ankles)
     )
     moves, spins = np.zeros(count, complex), np.zeros(count)
     for row, end in zip(rows, [*times[rows[1:]], times[-1]], strict=True):
-        take = graph.takes[edges.take[row]]
+        take = takes[row]
         frames = np.arange(max(times[row] - half, 0), min(end + half + 1, count))
         own = frames - times[row] + edges.first[row]
         shares = ramp(frames, times[row] - half - 0.5, times[row] + half + 0.5) if row else np.ones(len(frames))
@@ -71,7 +72,7 @@ def join(graph: Graph, edges: Edges) -> tuple[Strides, Array, list[Join]]:
         contacts=_tidy(contacts > 0.5, graph.rate * graph.character.tempo),
     )
     joins = [
-        Join(times[row], (edges.take[row - 1], edges.last[row - 1]), (edges.take[row], edges.first[row]))
+        Join(times[row], (takes[row - 1], edges.last[row - 1]), (takes[row], edges.first[row]))
         for row in rows[1:]
         if edges.source[row] != STAND
     ]

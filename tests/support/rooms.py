@@ -121,3 +121,10 @@ def collisions(rig, names, frames, obstacles):
                     suspects.append(frame)
                     break
     return measure.collisions(judge.body(rig, names), suspects, obstacles)
+
+
+def turns(way):
+    """How many of a route's bends, each a run of arcs the same way, turn by over 15°."""
+    sweeps = np.concatenate([path.sweeps() * np.sign(path.radii[1:-1]) for path in way.paths])
+    bends = np.split(sweeps, np.flatnonzero(np.diff(np.sign(sweeps))) + 1)
+    return sum(abs(bend.sum()) > np.radians(15) for bend in bends)

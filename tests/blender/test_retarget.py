@@ -1,0 +1,67 @@
+"""Captures and other rigs' animation on a character."""
+
+import bpy
+import numpy as np
+import pytest
+from footwork import api
+from support import clips, judge, rooms, stage
+
+WALK = "other-skeletons/cmu_12_01_walk.bvh"  # 120 frames per second, with a T-pose first
+
+
+def retargeted(rig, names, source, **options):
+    bake = api.retarget(rig, clips.capture(source) if isinstance(source, str) else source, **options)
+    return judge.record(rig, names, range(bake.frame_start, bake.frame_end + 1))
+
+
+@pytest.mark.parametrize("name", ["human-female", "Rogue", "CesiumMan"])
+def test_a_capture_with_no_human_zero_pose_and_sunken_toes_is_a_planted_walk(name):
+    take = retargeted(*rooms.at_rest(name), "locomotion-accad/Male1_B3_Walk.bvh")
+    judge.assert_planted(take)
+    gait = judge.measure().gait(take)
+    assert gait["arm_leg_phase"] < -0.85 and gait["knee_straightest_deg"] < 25 and gait["foot_pitch_deg"] > 35
+
+
+def test_a_fast_capture_has_its_own_speed_in_a_slow_scene_and_no_t_pose(rig, scene):
+    scene.render.fps = 24
+    take = retargeted(rig, stage.PLAIN_NAMES, WALK, keep_timing=True)
+    arms = take.arms[0, :, 1] - take.arms[0, :, 0]
+    assert len(take.legs) / 24 == pytest.approx(4.35, abs=0.1) and (arms[:, 2] < -0.35).all()
+
+
+def test_a_glitch_in_a_hand_does_not_show(rig):
+    take = retargeted(rig, stage.PLAIN_NAMES, "locomotion-cmu16/16_15.bvh")
+    assert judge.measure().peak_acceleration(take) < 60
+
+
+def test_the_operator_copies_an_armature_and_leaves_it_alone(rig):
+    bpy.ops.import_anim.bvh(filepath=str(clips.capture(WALK)))
+    source = bpy.context.object
+    keys = judge.keys(source.animation_data.action)
+    stage.activate(rig).location = 5, 0, 0
+    assert bpy.ops.footwork.retarget(source=source.name) == {"FINISHED"}
+    start, end = map(round, rig.footwork.bake.frame_range)
+    take = judge.record(rig, stage.PLAIN_NAMES, range(start, end + 1))
+    judge.assert_planted(take)
+    assert 3.5 < (end - start) / 30 < 5 and judge.farthest(take.legs[0, :, 0, :2].mean(axis=0), (5, 0)) < 0.1
+    assert judge.same_keys(judge.keys(source.animation_data.action), keys)
+
+
+def test_a_rig_that_is_not_animated_is_refused(rig):
+    other = api.add_character()
+    stage.activate(rig)
+    with judge.refused("has no animation"):
+        bpy.ops.footwork.retarget(source=other.name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "folder",
+    ["locomotion-accad", "locomotion-cmu16", "behaviours-accad", "behaviours-cmu", "contact", "other-skeletons"],
+)
+def test_every_sample_capture_retargets(rig, folder):
+    for name in clips.folder(folder):
+        take = retargeted(rig, stage.PLAIN_NAMES, name)
+        figures = judge.measure().feet(take)
+        assert np.isfinite(take.legs).all() and figures["sink_mm"] <= 5, (name, figures)
+        assert figures["slide_mm"] <= 5 or not folder.startswith("locomotion"), (name, figures)

@@ -1,0 +1,175 @@
+"""Walks to a goal, judged on the evaluated rig and mesh."""
+
+import bpy
+import numpy as np
+import pytest
+from footwork import api
+from footwork.demo.sets import add_ground, add_obstacle
+from footwork.scene.jobs import Running
+from mathutils import Matrix
+from support import clips, judge, rigs, rooms, stage
+
+NAMES = stage.PLAIN_NAMES
+
+
+def frames_of(bake):
+    return range(bake.frame_start, bake.frame_end + 1)
+
+
+def walk(rig, goal, names=NAMES, ground=(), walking=True):
+    """To (x, y, heading), with the checks that every walk must pass. Returns the bake and the record of it."""
+    api.place_goal(rig, (*goal[:2], rig.footwork.goal.location.z if rig.footwork.goal else 0), goal[2])
+    bake = api.walk_to(rig)
+    take = judge.record(rig, names, frames_of(bake))
+    judge.assert_planted(take, ground, walking)
+    off_mark, off_facing = rooms.arrival(rig, names, bake.frame_end, goal)
+    assert off_mark < 0.05 and off_facing < 5
+    bpy.context.scene.frame_set(bake.frame_start)
+    return bake, take
+
+
+def cross_rooms(name, library, seeds):
+    rig, names = rooms.at_rest(name)
+    half_width = rooms.half_width(rig, names)
+    clips.give(rig, library)
+    for seed in seeds:
+        obstacles = rooms.build(rig, plan := rooms.room(seed, half_width))
+        bake, take = walk(rig, plan.goal, names)
+        assert not bake.notes and not rooms.collisions(rig, names, frames_of(bake), obstacles)
+        assert clips.join_ratios(bake.walk, take).max(initial=0) <= 1.2
+
+
+def test_it_crosses_a_furnished_room_on_captured_steps():
+    cross_rooms("human-female", clips.FEW, [0])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("library", ["locomotion-accad", "locomotion-cmu16", ""])
+@pytest.mark.parametrize("name", ["human-female", "Rogue"])
+def test_rooms_with_each_library(name, library):
+    cross_rooms(name, library and clips.folder(library), [1, 5])
+
+
+def test_one_operator_walks_to_any_object_and_again_gives_the_same_keys(rig, scene, reopen):
+    wall, rig.footwork.goal = add_obstacle("Wall", (0, -2, 0), (2, 0.2, 2)), stage.empty("Mark", (0, -4, 0))
+    assert bpy.ops.footwork.walk_to() == {"FINISHED"}
+    first, frames = judge.keys(rig.footwork.bake), range(1, round(rig.footwork.bake.frame_range[1]) + 1)
+    assert not rooms.collisions(rig, NAMES, frames, [wall])
+    assert max(rooms.arrival(rig, NAMES, frames[-1], (0, -4, -np.pi / 2)) / np.array([0.05, 5])) < 1
+    scene.frame_set(1)
+    rig = reopen()
+    bpy.ops.footwork.walk_to()
+    assert judge.same_keys(judge.keys(rig.footwork.bake), first) and len(bpy.data.actions) == 1
+
+
+@pytest.mark.parametrize("goal", [(0, 0, 1.5), (0.3, 0, -1.57), (0, 0.6, -1.57), (-0.5, -0.7, 2.5)])
+def test_a_near_goal_is_a_few_steps(rig, goal):
+    bake, take = walk(rig, goal)
+    assert bake.frame_end < 150 and judge.measure().peak_acceleration(take) < 85
+
+
+def test_a_run_leaves_the_ground_and_passes_its_waypoints(rig):
+    rig.footwork.walk.gait, marks = "RUN", [(2, -7, 0), (9, -10, 0)]
+    for mark in marks:
+        api.add_waypoint(rig, mark)
+    bake, take = walk(rig, (16, -7, 0.5), walking=False)
+    hips = take.legs[:, :, 0].mean(axis=1)[:, :2]
+    assert all(np.linalg.norm(hips - mark[:2], axis=1).min() < 0.12 for mark in marks)
+    assert not bake.notes and 0.2 < judge.measure().feet(take)["stance_share"] < 0.5
+    assert judge.measure().peak_acceleration(take) < 100
+
+
+def test_it_turns_right_round_at_a_waypoint(rig):
+    api.add_waypoint(rig, (0, -3, 0))
+    assert walk(rig, (0.2, 0, 1.57))[1].legs[:, :, 0, 1].mean(axis=1).min() == pytest.approx(-3, abs=0.1)
+
+
+def test_it_arrives_on_a_frame_or_says_what_speed_that_needs(rig):
+    settings = rig.footwork.walk
+    settings.use_arrival = True
+    for settings.arrival_frame in (150, 260):
+        assert walk(rig, (1, -6, -1.57))[0].frame_end == settings.arrival_frame
+    settings.arrival_frame = 61
+    with judge.refused(r"frame 61 needs 3.0 m/s.*choose Run, or arrive on frame \d+ or later"):
+        bpy.ops.footwork.walk_to()
+
+
+@pytest.mark.parametrize("kind", ["slope", "stairs"])
+def test_feet_follow_the_terrain(rig, kind):
+    ground, length = stage.terrain(kind, api.setup_character(rig))
+    clips.give(rig, clips.FEW)
+    api.place_goal(rig, (length, 0, 0.8 * (kind == "slope")))
+    bake, take = walk(rig, (length, 0, 0), ground=ground)
+    assert not bake.notes and np.ptp(take.legs[:, 0, 0, 2]) > 0.6 and judge.measure().peak_acceleration(take) < 100
+
+
+def test_feet_follow_rolling_ground(rig):
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=40, y_subdivisions=40, size=12)
+    hills = add_ground(bpy.context.object)
+    for vertex in hills.data.vertices:
+        vertex.co.z = 0.2 * np.sin(vertex.co.x) * np.sin(0.8 * vertex.co.y)
+    walk(stage.activate(rig), (4, -4, 0), ground=[hills])
+
+
+def test_it_starts_from_the_pose_that_it_is_in():
+    rig, names = stage.load_character("AnimationLibrary")
+    stage.play(rig, "Crouch_Idle_Loop")
+    before = judge.joints(rig, names, [9, 10])
+    bake, take = walk(rig, (2, -3, 0), names)
+    assert bake.frame_start == 10 and judge.farthest(judge.joints(rig, names, [9, 10]), before) < 0.03
+    assert judge.measure().peak_acceleration(take) < 85
+
+
+def test_it_takes_over_a_walk_in_mid_stride(rig, scene):
+    stage.walk(6)
+    before = judge.joints(rig, NAMES, range(60, 71))
+    bake = walk(rig, (5, 3, 1.57))[0]
+    after = judge.joints(rig, NAMES, range(60, 100))
+    assert bake.frame_start == 70 and judge.farthest(after[:11], before) < 0.01
+    assert judge.peak_acceleration(after) < 85 and np.linalg.norm(np.diff(after[:, 0], axis=0), axis=1).min() > 0.02
+
+
+def test_walk_on_keeps_the_last_walk(rig):
+    first = frames_of(walk(rig, (0, -3, -1.57))[0])
+    before = judge.joints(rig, NAMES, first)
+    api.place_goal(rig, (3, -3, 0), 0)
+    bpy.ops.footwork.walk_to(follow_on=True)
+    after = judge.joints(rig, NAMES, range(1, round(rig.footwork.bake.frame_range[1]) + 1))
+    assert judge.farthest(after[: len(first)], before) < 2e-3 and judge.peak_acceleration(after) < 85
+    assert after[-1, 0, 0] == pytest.approx(3, abs=0.1)
+
+
+def test_a_walk_becomes_footprints_whose_bake_replaces_it(rig):
+    take = walk(rig, (2, -3, 0))[1]
+    bpy.ops.footwork.walk_to_footprints()
+    frames = stage.bake()
+    again = judge.record(rig, NAMES, frames)
+    judge.assert_planted(again)
+    assert len(bpy.data.actions) == 1 and judge.farthest(again.legs[-1, :, 2], take.legs[-1, :, 2]) < 0.02
+
+
+def test_rigify_walks_on_its_controls(rigify):
+    bake = walk(rigify, (2, -2, 0), rigs.RIGIFY_NAMES)[0]
+    assert not any(name.startswith(("DEF-", "MCH-", "ORG-")) for name in judge.keyed_bones(bake.action))
+
+
+def test_units_and_unapplied_transforms_change_nothing(scene):
+    def hips(unit):
+        scene = stage.fresh_scene()
+        rig = rigs.unknown_mannequin()
+        scene.unit_settings.scale_length = unit
+        if unit != 1:
+            rigs.unapply(rig, Matrix.Rotation(np.pi / 2, 4, "X") @ Matrix.Scale(0.01, 4))
+            rig.matrix_world = Matrix.Scale(1 / unit, 4) @ rig.matrix_world
+        add_obstacle("Post", (0.1 / unit, -2 / unit), np.divide((0.5, 0.5, 1), unit))
+        api.place_goal(rig, (0, -4 / unit, 0), 0)
+        return judge.joints(rig, NAMES, frames_of(api.walk_to(rig))) * unit
+
+    assert judge.farthest(hips(1), hips(0.01)) < 1e-3
+
+
+def test_a_cancelled_walk_changes_nothing(rig):
+    api.place_goal(rig, (30, 0, 0))
+    before = judge.file_state()
+    Running(api.walk_to_job(rig)).cancel()
+    assert judge.file_state() == before and not Running.active
