@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import characters, libraries
+from ..scene import bakes, characters, libraries
 from ..scene.clip_files import files_in, read_file
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.recordings import Source, actions_for
@@ -81,7 +81,7 @@ def add_actions_job(rig: Any, actions: Sequence[Any] | None = None, source: Any 
     """`add_actions`, split up for running in the background."""
     source, scene = source or rig, current_scene()
     with about(source.name):
-        own = [action for action in bpy.data.actions if "footwork_bake" not in action]
+        own = [action for action in bpy.data.actions if not bakes.is_bake(action)]
         found = actions_for(source, own if actions is None else actions)
         if not found:
             raise FootworkError("no such action moves its bones; choose the armature that the animation was made on.")

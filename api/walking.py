@@ -18,6 +18,7 @@ from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.pace import natural_paces
 from ..solvers.footprints.prints import Gait
+from ..solvers.motion_graph.entrance import DETAILS_FADE
 from ..solvers.motion_graph.graph import Graph
 from ..solvers.motion_graph.grounding import Ground, course_on
 from ..solvers.motion_graph.search import Effort
@@ -100,7 +101,7 @@ def walk_to_job(rig: Any, frame_start: int | None = None, effort: Effort | None 
                 walk = plan_walk(request, lambda share: progress(0.6 + 0.3 * float(np.clip(share, 0, 1))))
             except TooEarlyError as error:
                 raise FootworkError(_too_early(error, first, frames, router.gait)) from None
-        shares = ramp(np.arange(len(walk.motion)) / rate, 0, 0.5)[:, None]
+        shares = ramp(np.arange(len(walk.motion)) / rate, 0, DETAILS_FADE)[:, None]
         details = {bone: blend(turn, character.stance.turns[bone], shares) for bone, turn in router.details.items()}
         course = course_on(ground, walk.track, character, rate)
         keys = baker.keyer.keys(

@@ -44,6 +44,10 @@ def made_by(rig: Any, maker: str) -> Any:
     return last_bake(rig) if rig.footwork.baked_by == maker else None
 
 
+def is_bake(action: Any) -> bool:
+    return _RECORD in action
+
+
 def frames_of(action: Any) -> tuple[int, int]:
     first, last = _record(action)["frames"]
     return first, last

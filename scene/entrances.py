@@ -1,6 +1,5 @@
 """Reads the pose that a bake has to start from."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,4 +33,4 @@ def read_entrance(
     turns = recording.turns[-1, stance.leaders]
     is_posed = bool(norm(to_vectors(turns @ inverse(turns[0]))).max() > _POSED)
     details = character.details(recording.turns[-1:], poses.take(slice(-1, None))) if is_posed else {}
-    return Entrance(replace(poses, offsets=None), is_posed), details
+    return Entrance(poses, is_posed), details

@@ -29,6 +29,7 @@ class Floors:
     clearance: Array  # the least height of a foot that is not planted
     uneven: Array  # where the plane is only roughly right, and the terrain itself is asked
     terrain: Terrain
+    holds_start: bool = False  # a foot that stands on the first frame stays where it is then
 
 
 def sole_points(character: Character, motion: Motion, heads: Array, side: int) -> Array:
@@ -78,7 +79,7 @@ def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: flo
     slips = np.einsum("fv,fvi->fi", trust, moves) / trust.sum(axis=1, keepdims=True)
     drift = np.vstack([np.zeros(3), np.cumsum(slips * (planted[1:] & planted[:-1])[:, None], axis=0)])
     for start, stop in spans(planted):
-        drift[start:stop] -= drift[start:stop].mean(axis=0)
+        drift[start:stop] -= 0 if floors.holds_start and not start else drift[start:stop].mean(axis=0)
 
     shift = bridge(-drift - lowest[:, None] * normals, planted, interval) if planted.any() else 0 * drift
     short = floors.clearance[:, side] - lowest - dot(shift, normals)

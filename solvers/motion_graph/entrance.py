@@ -1,10 +1,10 @@
 """Begins a walk from whatever the character is doing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import norm, ramp, spans
+from ..arrays import Array, mix, norm, ramp, spans
 from ..character.model import Character
 from ..ik.legs import ankles_of, move_ankles
 from ..motion import Motion
@@ -13,6 +13,7 @@ from ..rotations import from_vectors, heading_of, inverse, to_vectors
 from ..track import Track, as_places
 from .graph import STAND, Edges, Graph, edges_into
 
+DETAILS_FADE = 0.5  # seconds in which the first pose's fingers and shoulders relax
 _MOVING = 0.45  # metres per second on a body of reference size
 _CHOICES = 12
 
@@ -103,6 +104,17 @@ def eased_in(character: Character, motion: Motion, entrance: Entrance, seconds: 
     for leg in character.stance.legs:  # a foot keeps its heading, and flattens like the rest
         vectors[:, leg[2:], :2] = fading[:, None, None] * changes[list(leg[2:]), :2]
     root = motion.root + fading[:, None] * (pose.root - motion.root[0])
-    result = replace(motion, root=root, turns=from_vectors(vectors) @ motion.turns, contacts=contacts)
+    offsets = _shoulders(character, pose, ramp(times, DETAILS_FADE, 0)) if entrance.is_posed else None
+    result = Motion(motion.skeleton, motion.rate, root, from_vectors(vectors) @ motion.turns, contacts, offsets)
     move_ankles(character, result, ankles)
     return result
+
+
+def _shoulders(character: Character, pose: Motion, shares: Array) -> Array:
+    """`Motion.offsets` with the arms hung where the pose's collar bones put them."""
+    figure = character.stance.figure
+    offsets = np.tile(figure.heads - figure.heads[np.maximum(figure.parents, 0)], (len(shares), 1, 1))
+    if pose.offsets is not None:
+        arms = [arm[0] for arm in character.stance.arms]
+        offsets[:, arms] = mix(offsets[:, arms], pose.offsets[:, arms], shares[:, None, None])
+    return offsets

@@ -79,7 +79,7 @@ def onto_ground(character: Character, motion: Motion, prints: Prints) -> Motion:
     return with_ankles(character, given, points + normals * ankles[..., 2:])
 
 
-def planted_on(character: Character, motion: Motion, ground: Ground) -> Motion:
+def planted_on(character: Character, motion: Motion, ground: Ground, holds_start: bool = False) -> Motion:
     leg, feet = character.leg, [limb[2] for limb in character.stance.legs]
     ankles = motion.heads()[:, feet]
     points, normals = _planes(prints_under(character, motion, ground), ankles, motion.rate)
@@ -99,5 +99,6 @@ def planted_on(character: Character, motion: Motion, ground: Ground) -> Motion:
             axis=-1
         )
         points[..., 2] -= np.where(uneven & ~motion.contacts, gaps, 0)
-    floors = Floors(points, normals, swing_clearance(motion.contacts, leg, motion.rate), uneven, ground.terrain)
+    clearance = swing_clearance(motion.contacts, leg, motion.rate)
+    floors = Floors(points, normals, clearance, uneven, ground.terrain, holds_start)
     return plant_steadily(character, motion, floors)

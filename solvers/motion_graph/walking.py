@@ -265,7 +265,7 @@ def _finished(request: Request, draft: _Draft) -> Walk:
     if early:
         notes.append(f"It arrives {early} frames early even at its slowest, and stands until then.")
     motion = eased_in(character, spliced.motion.at(frames, rate), entrance, easing)
-    motion = planted_on(character, motion, ground)
+    motion = planted_on(character, motion, ground, holds_start=entrance.is_posed)
     source = np.interp(frames, np.arange(len(spliced.frames)), spliced.frames)
     joins = [replace(each, frame=float(np.interp(each.frame, source, np.arange(len(source))))) for each in draft.joins]
     return Walk(motion, draft.track.at(source), joins, draft.generated_share, notes)

@@ -15,7 +15,7 @@ from ..terrain import FlatGround
 from .clip import ARMS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip
 from .spine import levels_of, resample_spine
 
-_STEP_WIDTH, _LONGEST_FOOT = 0.12, 0.36  # a person's, in legs
+_STEP_WIDTH, _LONGEST_FOOT = 0.12, 0.5  # a person's, in legs
 
 
 def duration_on(clip: Clip, character: Character, keep_timing: bool) -> float:

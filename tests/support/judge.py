@@ -120,6 +120,7 @@ def keyed_bones(action):
 
 def _stored(group):
     values = {each.identifier: getattr(group, each.identifier) for each in group.bl_rna.properties[1:]}
+    values.pop("land_frame", None)  # worked out from the others
     return {
         name: _stored(value) if isinstance(value, bpy.types.PropertyGroup) else repr(np.array(value).tolist())
         for name, value in values.items()
