@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .solvers.errors import FootworkError
 
+_SHOTS = ("footprints", "climb", "maze")
 # Debian and Ubuntu packages for the libraries that the bpy wheel needs and does not bring.
 _PACKAGES = {
     "libX11": "libx11-6",
@@ -48,9 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="footwork", description="Footwork without a window.")
     commands = parser.add_subparsers(dest="command", required=True)
     demo = commands.add_parser("demo", help="make a shot with the mannequin, and render it")
-    demo.add_argument(
-        "shot", nargs="?", default="footprints", choices=["footprints", "climb"], help="which shot to make"
-    )
+    demo.add_argument("shot", nargs="?", default=_SHOTS[0], choices=_SHOTS, help="which shot to make")
     demo.add_argument("-o", "--output", type=Path, default=Path("footwork-demo"), help="folder (default: %(default)s)")
     demo.add_argument("--no-video", action="store_true", help="write only the .blend and the strip")
     return parser

@@ -22,9 +22,16 @@ try:
     bpy.ops.footwork.add_path()
     bpy.ops.footwork.save_preset(name="Hero")
     bpy.ops.footwork.bake_footprints()
+    bpy.ops.object.empty_add(location=(2, -1, 0))
+    goal = bpy.context.object
+    bpy.ops.footwork.add_character()
+    other = bpy.context.object
+    other.footwork.goal = goal
+    bpy.ops.footwork.walk_to()
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.footwork")
     assert not hasattr(bpy.context.scene, "footwork")
     bpy.context.scene.frame_set(250)
+    assert ((other.matrix_world @ other.pose.bones["pelvis"].head) - goal.location).xy.length < 0.05
     print("WALKED", bpy.data.objects["Mannequin"].pose.bones["pelvis"].head.xy.length, sys.modules["scipy"].__file__)
 except BaseException:
     traceback.print_exc(file=sys.stdout)
@@ -74,8 +81,9 @@ def test_a_wheel_runs_the_whole_demo(source, tmp_path):
     assert_strip_shows_a_figure(tmp_path / "out")
     video = (tmp_path / "out" / "footprints.mp4").read_bytes()
     assert video[4:8] == b"ftyp" and b"avc1" in video and len(video) > 100_000
-    run(tmp_path / "env" / "bin" / "footwork", "demo", "climb", "--no-video", "-o", "out", cwd=tmp_path)
-    assert_strip_shows_a_figure(tmp_path / "out", "climb")
+    for shot in ("climb", "maze"):
+        run(tmp_path / "env" / "bin" / "footwork", "demo", shot, "--no-video", "-o", "out", cwd=tmp_path)
+        assert_strip_shows_a_figure(tmp_path / "out", shot)
 
 
 def test_a_git_url_runs_the_demo_without_opengl(source, tmp_path):

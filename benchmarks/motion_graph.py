@@ -1,0 +1,95 @@
+"""Building the motion graph and planning on it, on human-female: python tools/dev.py bench motion_graph"""
+
+import resource
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import bpy
+import numpy as np
+from common import row, run, seconds
+from footwork import api
+from footwork.api.routes import Router
+from footwork.demo.sets import add_obstacle
+from footwork.solvers.footprints.prints import Gait
+from footwork.solvers.footprints.style import Style
+from footwork.solvers.motion_graph.graph import Graph
+from footwork.solvers.motion_graph.guide import Guide, Walls
+from footwork.solvers.motion_graph.library import Entry, Library
+from footwork.solvers.motion_graph.search import Effort, Search, preferred_speed
+from footwork.solvers.retarget.clip import Clip
+from footwork.solvers.track import Track, as_places
+from support import clips, rooms, stage
+
+RATE = 30.0
+
+
+def graph_of(entries: list[Entry], character: Any) -> Graph:
+    return Library(entries).graph(character, Style(), RATE, Gait.WALK, 0.0, lambda share: None)
+
+
+def retimed(entry: Entry, factor: float) -> Entry:
+    """So that the copies in a large library are not the same frames."""
+    clip: Clip = replace(entry.clip, motion=replace(entry.clip.motion, rate=entry.clip.motion.rate * factor))
+    return Entry.labelled(entry.name, clip)
+
+
+def building(entries: list[Entry], character: Any) -> None:
+    tenfold = [retimed(entry, factor) for factor in np.linspace(0.9, 1.1, 10) for entry in entries]
+    for library, repeats, target in ((entries, 3, "10 s"), (tenfold, 1, "2 GB")):
+        made: list[Graph] = []
+        took = seconds(lambda library=library, made=made: made.append(graph_of(library, character)), repeats)
+        size = f"{sum(map(len, made[0].takes)):,} frames with mirrors, {len(made[0].edges):,} edges"
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        row(f"{len(library)} clips", size, f"{took:.1f} s", f"{peak:.2f} GB at most, Blender included", target)
+
+
+def zigzag(rig: Any) -> None:
+    """Six walls, each of which the route must go round."""
+    for wall in range(6):
+        add_obstacle("Wall", (2.7 + 5.4 * wall, 17.7 * (-1) ** wall), (0.2, 40, 2))
+    for y in (-8, 8):
+        add_obstacle("Side", (16, y), (60, 0.2, 2))
+    api.place_goal(rig, (34, 0, 0), 0.0)
+
+
+def planning(rig: Any, graph: Graph) -> None:
+    router = Router(rig, graph.character, 1, keeps=True)
+    way, speed = router.way(lambda share: None), preferred_speed(graph, Gait.WALK)
+    line = as_places(way.lines[0])
+    guide, walls = Guide(line, 0.05), Walls(way.area.mesh, line, 3.0)
+    print(f"\n{guide.length:.1f} m with {rooms.turns(way)} corners")
+    efforts = {
+        "Hybrid": Effort(),
+        "A* over the whole route, with the same limit on breadth": Effort(searches_all=True),
+        "A* over the whole route": Effort(breadth=0, searches_all=True),
+    }
+    times = []
+    for title, effort in efforts.items():
+        search = Search(graph, Gait.WALK, speed, guide, walls, effort)
+        plan = partial(search.run, router.entrance.stand(graph.character), Track(line[-1], 0.0), None, lambda _: None)
+        assert plan() is not None
+        states = search.expanded
+        times.append(seconds(plan, 5 if effort.breadth else 1))
+        row(title, f"{times[-1]:.2f} s", f"{states:,} states", f"{times[-1] / times[0]:.1f} x the hybrid's time")
+
+    def walk() -> float:
+        bpy.context.scene.frame_set(1)
+        bake = api.walk_to(rig)
+        return (bake.frame_end - bake.frame_start) / RATE
+
+    for title, took in (("with the graph to build", seconds(walk, 1)), ("again", seconds(walk))):
+        row(f"Walk To, {title}", f"{took:.2f} s", f"{walk() / took:.0f} x real time", "20 x")
+
+
+def main() -> None:
+    stage.fresh_scene()
+    rig, names = rooms.at_rest("human-female")[0], clips.folder("locomotion-cmu16")
+    character, entries = api.setup_character(rig), list(map(clips.entry, names))
+    building(entries, character)
+    clips.give(rig, names)
+    zigzag(rig)
+    planning(rig, graph_of(entries, character))
+
+
+run(main)
