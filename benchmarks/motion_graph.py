@@ -1,6 +1,7 @@
 """Building the motion graph and planning on it, on human-female: python tools/dev.py bench motion_graph"""
 
 import resource
+import time
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -22,6 +23,7 @@ from footwork.solvers.track import Track, as_places
 from support import clips, rooms, stage
 
 RATE = 30.0
+PATIENCE = 30.0  # seconds; an unlimited search of the whole route fills the memory before it ends
 
 
 def graph_of(entries: list[Entry], character: Any) -> Graph:
@@ -53,25 +55,37 @@ def zigzag(rig: Any) -> None:
     api.place_goal(rig, (34, 0, 0), 0.0)
 
 
+def give_up_at(deadline: float, share: float) -> None:
+    if time.perf_counter() > deadline:
+        raise TimeoutError
+
+
 def planning(rig: Any, graph: Graph) -> None:
     router = Router(rig, graph.character, 1, keeps=True)
     way, speed = router.way(lambda share: None), preferred_speed(graph, Gait.WALK)
     line = as_places(way.lines[0])
     guide, walls = Guide(line, 0.05), Walls(way.area.mesh, line, 3.0)
     print(f"\n{guide.length:.1f} m with {rooms.turns(way)} corners")
-    efforts = {
-        "Hybrid": Effort(),
-        "A* over the whole route, with the same limit on breadth": Effort(searches_all=True),
-        "A* over the whole route": Effort(breadth=0, searches_all=True),
-    }
-    times = []
-    for title, effort in efforts.items():
-        search = Search(graph, Gait.WALK, speed, guide, walls, effort)
-        plan = partial(search.run, router.entrance.stand(graph.character), Track(line[-1], 0.0), None, lambda _: None)
-        assert plan() is not None
-        states = search.expanded
-        times.append(seconds(plan, 5 if effort.breadth else 1))
-        row(title, f"{times[-1]:.2f} s", f"{states:,} states", f"{times[-1] / times[0]:.1f} x the hybrid's time")
+    start, goal = router.entrance.stand(graph.character), Track(line[-1], 0.0)
+
+    def searched(effort: Effort) -> tuple[float, str]:
+        """The median seconds, and a description."""
+        searches = [Search(graph, Gait.WALK, speed, guide, walls, effort) for _ in range(5)]
+        waiting = iter(searches)
+
+        def search() -> None:
+            assert next(waiting).run(start, goal, None, partial(give_up_at, time.perf_counter() + PATIENCE))
+
+        try:
+            took = seconds(search)
+        except TimeoutError:
+            return PATIENCE, f"unfinished after {PATIENCE:.0f} s and {searches[0].expanded:,} states"
+        return took, f"{took:.2f} s, {searches[0].expanded:,} states"
+
+    row("", "Hybrid", "A* over the whole route", "Ratio", "Target")
+    for title, breadth in (("No limit on breadth", 0), ("With Walk To's limit on breadth", Effort().breadth)):
+        hybrid, whole = (searched(Effort(breadth, searches_all=each)) for each in (False, True))
+        row(title, hybrid[1], whole[1], f"{'over ' * (whole[0] == PATIENCE)}{whole[0] / hybrid[0]:.1f}", "10")
 
     def walk() -> float:
         bpy.context.scene.frame_set(1)

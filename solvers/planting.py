@@ -60,7 +60,7 @@ def plant_steadily(character: Character, motion: Motion, floors: Floors) -> Moti
     """For motion whose knees may be nearly straight. Steadying them turns the shins, so the feet are planted again."""
     result = plant_feet(character, motion, floors, 2)
     steady_knees(character, result, motion)
-    return plant_feet(character, result, floors, 2)
+    return plant_feet(character, result, floors, 4)
 
 
 def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: float, interval: float) -> Array:
