@@ -8,10 +8,12 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 from scipy.spatial import ConvexHull, QhullError
 
-from ..solvers.arrays import Array
+from ..solvers.arrays import Array, unit
 from ..solvers.character.model import Character
 from ..solvers.terrain import Surfaces
 from .ground import read_surfaces
+
+_SLACK = 0.012  # in legs: skin bulges between the points of an outline
 
 
 def read_obstacles(rig: Any, scene: Any) -> Surfaces:
@@ -28,7 +30,7 @@ class Collider:
     """Holds copies, so it is safe to use off the main thread."""
 
     def __init__(self, obstacles: Surfaces, character: Character) -> None:
-        self.obstacles, self.outlines = obstacles, character.outlines
+        self.obstacles, self.outlines, self.slack = obstacles, character.outlines, _SLACK * character.leg
 
     @cached_property
     def _tree(self) -> Any:
@@ -48,6 +50,7 @@ class Collider:
         """The obstacle that these (part, point, xyz) outlines cut into, or ""."""
         if not len(self.obstacles):
             return ""
+        points = points + self.slack * unit(points - points.mean(axis=1, keepdims=True))
         body: Any = BVHTree.FromPolygons(np.reshape(points, (-1, 3)).tolist(), self._faces, all_triangles=True)
         pairs = self._tree.overlap(body)
         return self.obstacles.names[self.obstacles.owners[pairs[0][0]]] if pairs else ""

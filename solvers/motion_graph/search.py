@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import dijkstra
 
 from ..arrays import Array
 from ..footprints.prints import Gait
@@ -67,14 +69,8 @@ def preferred_speed(graph: Graph, gait: Gait) -> float:
 
 class Search:
     def __init__(self, graph: Graph, gait: Gait, speed: float, guide: Guide, walls: Walls, effort: Effort) -> None:
-        self.graph, self.guide, self.walls, self.effort, self.gait, self.speed = (
-            graph,
-            guide,
-            walls,
-            effort,
-            gait,
-            speed,
-        )
+        self.graph, self.guide, self.walls = graph, guide, walls
+        self.gait, self.speed, self.effort = gait, speed, effort
         self.leg, self.tempo, self.expanded = graph.character.leg, graph.character.tempo, 0
 
     def _prepare(self, openings: Edges | None) -> int:
@@ -108,7 +104,15 @@ class Search:
         self.offers, self.per_metre = offers, float(self.values.min()) / (1 - 0.75**12)
         cruising = is_straight & (offers < 1.4 * self.values.min())
         self.stride = float(np.median(np.abs(edges.place[cruising])))
+        self.run_ups = self._run_ups(edges.source[cruising]) * (self.gait == Gait.RUN)
         return STAND if openings is None else graph.node_count
+
+    def _run_ups(self, cruising: Array) -> Array:
+        """(node): the least that it costs to get up to speed. Few steps lead into a run, and the search must find them."""
+        edges, count = self.edges, self.graph.node_count + 1
+        losses = np.maximum(self.costs - self.per_metre * np.abs(edges.place), 1e-6)
+        backward = csr_matrix((losses, (edges.target, edges.source)), (count, count))
+        return np.minimum(dijkstra(backward, indices=np.unique(cruising), min_only=True), 1e3)
 
     def run(self, start: Track, goal: Track, openings: Edges | None, progress: Callable[[float], None]) -> Plan | None:
         """`openings` are the edges to begin with, if not from standing. The goal's heading is NaN for any."""
@@ -243,6 +247,8 @@ class Search:
             np.array(min(until, guide.length)), 0
         )
         estimates = costs + 1.15 * self.per_metre * left + 0.7 * np.maximum(turning, 0) + 0.5 * bearing**2
+        room_to_run = np.maximum(guide.length - further - 3 * self.stride, 0)
+        estimates += np.minimum(self.run_ups[edges.target[rows]], _OTHER_GAIT * room_to_run / self.tempo**2)
 
         stops, targets = edges.target[rows] == STAND, edges.target[rows]
         off_mark = np.abs(stands.places - self.goal.places) / leg
@@ -256,38 +262,29 @@ class Search:
         )
         estimates = np.where(aligned, estimates + self.stride * (self.values[targets] - self.per_metre), estimates)
         inside = (aside < 0.4 + 0.6 * leg) & (further < min(until + 5 * self.stride, guide.length - 0.2 * leg))
-        offset = (stands.places - guide.at(further)[0]) * np.exp(-1j * (stands.headings - bearing))
-        cells = [
-            targets,
-            np.rint(offset.imag / (0.15 * leg)) % 64,
-            np.rint(bearing / np.radians(12)) % 64,
-            np.rint(further / (0.17 * leg)) % 2,
-        ]
-        keys = np.column_stack([*cells, np.rint(further / (0.34 * leg)) % 0x8000 * 2 + self.is_running[rows]]).astype(
-            np.int64
-        ) @ (
-            1 << 29,
-            1 << 23,
-            1 << 17,
-            1 << 16,
-            1,
-        )
+        keys = self._keys(rows, stands, further, bearing)
         keys = np.where(stops, -(rows + len(edges) * numbers[parents]) * 0x10000 - 1, keys)
         inside &= aligned | (crowding[keys & 0xFFFF] < (self.effort.breadth or np.inf))
         kept = np.flatnonzero(
             np.where(stops, (off_mark < 3 * _OFF_MARK) & (np.abs(off_facing) < 2.3 * _OFF_FACING), inside)
         )
         kept = kept[np.argsort(estimates[kept], kind="stable")][: 8 * self.effort.breadth or None]
-        states = _States(
-            stands[kept],
-            further[kept],
-            costs[kept],
-            rows[kept],
-            steers[kept],
-            numbers[parents[kept]],
-            (stops | aligned)[kept],
-        )
+        columns = stands, further, costs, rows, steers, numbers[parents], stops | aligned
+        states = _States(*(column[kept] for column in columns))
         return states, estimates[kept].tolist(), keys[kept].tolist()
+
+    def _keys(self, rows: Array, stands: Track, along: Array, bearing: Array) -> Array:
+        """Bit fields. The lowest 16 bits are the place along the guide whose breadth is limited."""
+        offset = (stands.places - self.guide.at(along)[0]) * np.exp(-1j * (stands.headings - bearing))
+        cells = [
+            self.edges.target[rows],
+            np.rint(offset.imag / (0.15 * self.leg)) % 64,
+            np.rint(bearing / np.radians(12)) % 64,
+            np.rint(along / (0.17 * self.leg)) % 2,
+            np.rint(along / (0.34 * self.leg)) % 0x8000,
+            self.is_running[rows],
+        ]
+        return np.column_stack(cells).astype(np.int64) @ (1 << np.array([29, 23, 17, 16, 1, 0], dtype=np.int64))
 
     def _wall_costs(self, chosen: list[tuple[_States, int]], done: list[tuple[int, int, Track, float]]) -> list[float]:
         """Infinite for a step whose middle leaves the corridor."""
