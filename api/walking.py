@@ -88,10 +88,8 @@ def walk_to_job(rig: Any, frame_start: int | None = None, effort: Effort | None 
     def compute(progress: Progress) -> tuple[Keys, Walk]:
         way = router.way(lambda share: progress(0.1 * share))
         graphs = partial(graph_for, progress=lambda share: progress(0.1 + 0.5 * share))
-        ground, touched = (
-            Ground(router.terrain, way.area.walkable.heights),
-            Collider(router.obstacles, router.character).touched,
-        )
+        ground = Ground(router.terrain, way.area.walkable.heights)
+        touched = Collider(router.obstacles, router.character).touched
         request = Request(
             *(router.character, router.style, router.entrance, way, ground, facing, router.gait, speed),
             *(rate, frames, graphs, touched, effort),

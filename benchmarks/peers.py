@@ -88,10 +88,8 @@ class BlenderIK:
         for joint, zero in enumerate(zeros):
             bone = edit.new(str(tree.bones[joint]))
             bone.length = 0.1
-            bone.matrix, bone.parent = (
-                Matrix(zero.tolist()),
-                edit[str(tree.bones[tree.parents[joint]])] if joint else parent,
-            )
+            bone.matrix = Matrix(zero.tolist())
+            bone.parent = edit[str(tree.bones[tree.parents[joint]])] if joint else parent
             if tree.bones[joint] in bones:
                 bone.parent.tail = bone.head
         bpy.ops.object.mode_set(mode="OBJECT")

@@ -44,9 +44,8 @@ class FOOTWORK_PT_character(Sidebar):
         for line in (rig.name, *rig.footwork.summary.splitlines()):
             column.label(text=line, translate=False)
         row = layout.row(align=True)
-        row.scale_y = 1.2
-        for item in context.scene.footwork.bl_rna.properties["tool"].enum_items:
-            row.prop_enum(context.scene.footwork, "tool", item.identifier)
+        row.scale_y, row.use_property_split = 1.2, False
+        row.prop(context.scene.footwork, "tool", expand=True)
 
 
 class FOOTWORK_PT_bones(Sidebar):

@@ -11,7 +11,7 @@ from ..solvers.arrays import UP, Array
 from . import drawing
 
 _EDGE, _WALL = (0.3, 0.75, 1.0, 0.3), (0.3, 0.75, 1.0, 1.0)
-_CORRIDOR, _PATH = (0.3, 0.75, 1.0, 0.16), (1.0, 0.55, 0.1, 1.0)
+_CORRIDOR, _PATH = (0.3, 0.75, 1.0, 0.06), (1.0, 0.55, 0.1, 1.0)
 
 
 def draw_in_space(rig: Any, context: Any) -> None:

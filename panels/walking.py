@@ -53,12 +53,14 @@ class FOOTWORK_PT_walk(WalkPanel):
 
 class FOOTWORK_UL_clips(UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, active: Any) -> None:  # type: ignore[override]
+        layout.use_property_split = False
         layout.prop(item, "use", text="")
         layout.label(text=item.name, translate=False)
 
 
 class FOOTWORK_UL_stretches(UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, active: Any) -> None:  # type: ignore[override]
+        layout.use_property_split = False
         row = layout.split(factor=0.12, align=True)
         row.label(icon="DOT")  # somewhere to click that chooses the row
         row.prop(item, "start", text="")
@@ -84,6 +86,7 @@ class FOOTWORK_PT_clips(WalkPanel):
                 paragraph(layout, context, f"It has {', '.join(lacks)}. Generated steps stand in.")
         except FootworkError as error:
             paragraph(layout, context, str(error), alert=True)
+        layout.use_property_split = False
         library, row = text.footwork, layout.row()
         row.template_list("FOOTWORK_UL_clips", "", library, "clips", library, "active_clip", rows=4)
         buttons = row.column(align=True)
@@ -96,7 +99,6 @@ class FOOTWORK_PT_clips(WalkPanel):
             for icon, change in (("ADD", 1), ("REMOVE", -1)):
                 buttons.operator("footwork.edit_stretches", text="", icon=icon).change = change
         row = layout.row()
-        row.use_property_split = False
         row.prop(library, "mirror")
         row.prop(library, "keep_timing")
 
@@ -113,11 +115,8 @@ class FOOTWORK_PT_retarget(WalkPanel):
         for text in ("Retarget", "From File"):
             if button := bake_button(row, "footwork.retarget", text=text):
                 button.from_file = text == "From File"
-                button.keep_timing, button.at_source, button.source_rate = (
-                    walk.keep_timing,
-                    walk.at_source,
-                    walk.source_rate,
-                )
+                for name in ("source_rate", "keep_timing", "at_source"):
+                    setattr(button, name, getattr(walk, name))
 
 
 class FOOTWORK_PT_treadmill(WalkPanel):

@@ -102,10 +102,8 @@ def _write_keys(curve: Any, frames: Array, values: Array, tangents: Array | None
     keys.add(len(frames))
     keys.foreach_set("co", points.ravel())
     if tangents is not None:  # handles a third of the way along make Blender's curve the cubic that was fitted
-        gaps, direction = (
-            np.diff(frames) / 3 if len(frames) > 1 else np.ones(1),
-            np.column_stack([np.ones(len(frames)), tangents]),
-        )
+        gaps = np.diff(frames) / 3 if len(frames) > 1 else np.ones(1)
+        direction = np.column_stack([np.ones(len(frames)), tangents])
         for side, reach in (
             ("left", -np.r_[gaps[0], gaps][: len(frames)]),
             ("right", np.r_[gaps, gaps[-1]][: len(frames)]),

@@ -101,11 +101,9 @@ class Editor:
         """Only for what changes. `fade` takes that share of the change on each frame."""
         channels = []
         for name, local in self.locals(poses).items():
-            (moved, turned), base, mode = (
-                self.changes(name, local),
-                self.base[name],
-                self.rigging.bones[name].rotation_mode,
-            )
+            (moved, turned) = self.changes(name, local)
+            base = self.base[name]
+            mode = self.rigging.bones[name].rotation_mode
             if fade is not None:
                 local = Pose(blend(base.turn, local.turn, fade[:, None]), mix(base.place, local.place, fade[:, None]))
             if moved:

@@ -113,11 +113,9 @@ def _snap_changed(
     rows = np.flatnonzero(
         (placed.positions != earlier.placed.positions).any(axis=1) | (placed.headings != earlier.placed.headings)
     )
-    positions, normals, unsupported = (
-        earlier.prints.positions.copy(),
-        earlier.prints.normals.copy(),
-        earlier.unsupported.copy(),
-    )
+    positions = earlier.prints.positions.copy()
+    normals = earlier.prints.normals.copy()
+    unsupported = earlier.unsupported.copy()
     snapped, unsupported[rows] = snap(placed.take(rows), character, terrain)
     positions[rows], normals[rows] = snapped.positions, snapped.normals
     return replace(placed, positions=positions, normals=normals), unsupported

@@ -59,10 +59,8 @@ class Recorder:
 
     def __init__(self, rig: Any, scene: Any, names: Sequence[str]) -> None:
         order = {name: at for at, name in enumerate(rig.pose.bones.keys())}
-        self._rows, self._chosen = (
-            {name: at for at, name in enumerate(names)},
-            np.array([order[name] for name in names]),
-        )
+        self._rows = {name: at for at, name in enumerate(names)}
+        self._chosen = np.array([order[name] for name in names])
         self._buffer, self._unit = np.empty(16 * len(order), dtype=np.float32), metres_per_unit(scene)
         self._frames: list[tuple[Any, ...]] = []
 

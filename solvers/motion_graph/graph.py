@@ -94,10 +94,8 @@ class Graph:
         """The (step, time) stands from each step's start, and the (step, time, place) silhouettes about those."""
         steps = self.steps
         frames = np.rint(steps.first[:, None] + PROBE_TIMES * (steps.last - steps.first)[:, None]).astype(int)
-        stands, outlines = (
-            Track(np.zeros(frames.shape, complex), np.zeros(frames.shape)),
-            np.zeros((*frames.shape, 12), complex),
-        )
+        stands = Track(np.zeros(frames.shape, complex), np.zeros(frames.shape))
+        outlines = np.zeros((*frames.shape, 12), complex)
         for number in np.unique(steps.take):
             rows, take = np.flatnonzero(steps.take == number), self.takes[number]
             seen = take.track[steps.first[rows, None]].to(take.track[frames[rows]])
@@ -195,10 +193,8 @@ def pose_windows(take: Take, frames: Array, offsets: Array) -> Array:
 
 
 def _transitions(takes: list[Take], nodes: Array, steps: Edges, half: int, progress: Callable[[float], None]) -> Edges:
-    offsets, slack = (
-        np.rint(np.linspace(-half, half, 5)).astype(int),
-        np.arange(-(half + 1) // 2 - 1, (half + 1) // 2 + 2),
-    )
+    offsets = np.rint(np.linspace(-half, half, 5)).astype(int)
+    slack = np.arange(-(half + 1) // 2 - 1, (half + 1) // 2 + 2)
     targets = np.flatnonzero(steps.source != STAND)
     frames, sides = steps.first[targets, None] + slack, nodes[steps.source[targets], 2]
     allowed = np.zeros(frames.shape, dtype=bool)

@@ -61,10 +61,8 @@ def join(graph: Graph, edges: Edges) -> tuple[Strides, Array, list[Join]]:
                     played[~is_inside] - values[np.clip(2 * inner - own, 0, len(take) - 1)[~is_inside]]
                 )
             result[frames] = mix(result[frames], played, shares.reshape(-1, *[1] * (values.ndim - 1)))
-        moves[frames], spins[frames] = (
-            mix(moves[frames], steps.places, shares),
-            mix(spins[frames], steps.headings, shares),
-        )
+        moves[frames] = mix(moves[frames], steps.places, shares)
+        spins[frames] = mix(spins[frames], steps.headings, shares)
     local = replace(
         model.local,
         root=root,

@@ -108,7 +108,7 @@ class Search:
         return STAND if openings is None else graph.node_count
 
     def _run_ups(self, cruising: Array) -> Array:
-        """(node): the least that it costs to get up to speed. Few steps lead into a run, and the search must find them."""
+        """(node): the least that it costs to get up to speed. This leads the search to the few ways into a run."""
         edges, count = self.edges, self.graph.node_count + 1
         losses = np.maximum(self.costs - self.per_metre * np.abs(edges.place), 1e-6)
         backward = csr_matrix((losses, (edges.target, edges.source)), (count, count))
@@ -269,8 +269,8 @@ class Search:
             np.where(stops, (off_mark < 3 * _OFF_MARK) & (np.abs(off_facing) < 2.3 * _OFF_FACING), inside)
         )
         kept = kept[np.argsort(estimates[kept], kind="stable")][: 8 * self.effort.breadth or None]
-        columns = stands, further, costs, rows, steers, numbers[parents], stops | aligned
-        states = _States(*(column[kept] for column in columns))
+        columns = further, costs, rows, steers, numbers[parents], stops | aligned
+        states = _States(stands[kept], *(column[kept] for column in columns))
         return states, estimates[kept].tolist(), keys[kept].tolist()
 
     def _keys(self, rows: Array, stands: Track, along: Array, bearing: Array) -> Array:

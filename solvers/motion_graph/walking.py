@@ -180,10 +180,8 @@ def _from_graph(
 
     # The clips' own track, moved by however far it is off each planned stand.
     own, frames = Track(0j, 0.0).after(strides.steps), np.arange(times[-1] + 1)
-    row, share = (
-        np.minimum(np.searchsorted(times, frames, side="right") - 1, len(edges) - 1),
-        np.interp(frames, times, np.arange(len(times))),
-    )
+    row = np.minimum(np.searchsorted(times, frames, side="right") - 1, len(edges) - 1)
+    share = np.interp(frames, times, np.arange(len(times)))
     before, after = (stands[at].then(own[times[at]].to(own)) for at in (row, row + 1))
     share = share - row
     guess = Track(
@@ -210,10 +208,8 @@ def _from_graph(
 def _from_footprints(request: Request, walls: Walls) -> Iterator[_Draft]:
     """Steps straight to the mark, in the ways that take the fewest steps and have the most room."""
     character, style = request.character, request.style
-    paces, first = (
-        natural_paces(character, style, Gait.WALK, request.speed * (request.gait == Gait.WALK)),
-        float(request.entrance.stand(character).headings),
-    )
+    paces = natural_paces(character, style, Gait.WALK, request.speed * (request.gait == Gait.WALK))
+    first = float(request.entrance.stand(character).headings)
     line = np.concatenate([line for lines in _legs(request) for line in lines])
     length = np.abs(np.diff(line)).sum()
     is_far = length > 0.25 * character.leg
@@ -231,10 +227,8 @@ def _from_footprints(request: Request, walls: Walls) -> Iterator[_Draft]:
     )
     options = [(False, (each, False)) for each in (False, True) if length < 3 * character.leg]
     options += [(True, (before, after)) for before, after in product((False, True), repeat=2) if is_far]
-    tracks, outline = (
-        [body_track(line, first, last, character.leg, *option) for option in options],
-        silhouette(character, standing),
-    )
+    tracks = [body_track(line, first, last, character.leg, *option) for option in options]
+    outline = silhouette(character, standing)
 
     def cost(track: Track) -> float:
         room = walls.distances(track.places[:, None] + np.exp(1j * track.headings[:, None]) * outline)[0].min()

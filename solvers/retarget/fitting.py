@@ -71,10 +71,8 @@ def planted(character: Character, motion: Motion) -> Motion:
         for start, stop in spans(motion.contacts[:, side]):
             level = np.median(lowest[start:stop])
             levels[start:stop, side] = level * (level > 0.8 * NEAR_GROUND * character.leg)
-    normals, clearance = (
-        np.broadcast_to(UP, (*levels.shape, 3)),
-        swing_clearance(motion.contacts, character.leg, motion.rate),
-    )
+    normals = np.broadcast_to(UP, (*levels.shape, 3))
+    clearance = swing_clearance(motion.contacts, character.leg, motion.rate)
     floors = Floors(levels[..., None] * UP, normals, clearance, np.zeros_like(motion.contacts), FlatGround())
     return plant_steadily(character, motion, floors)
 

@@ -31,10 +31,8 @@ def test_the_jacobian_agrees_with_finite_differences(seed):
     random = np.random.default_rng(seed)
     problem = poses.reaching(BODY, poses.random_targets(BODY, 1, seed)[0])
     linkage, tasks = problem.linkage, Tasks(problem.linkage, problem.goals)
-    pose, change = (
-        linkage.start + random.uniform(-0.8, 0.8, linkage.start.shape),
-        random.normal(size=len(linkage.low[0])),
-    )
+    pose = linkage.start + random.uniform(-0.8, 0.8, linkage.start.shape)
+    change = random.normal(size=len(linkage.low[0]))
     world, spins = linkage.frames(pose)
     jacobian = tasks.jacobian(tasks.measure(world)[1], linkage.screws(world, spins))[0]
     behind, ahead = (tasks.measure(linkage.frames(pose + step * change)[0])[0].ravel() for step in (-1e-5, 1e-5))

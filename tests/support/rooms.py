@@ -1,6 +1,7 @@
 """Seeded furnished rooms, and the judging of a walk through one."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import bpy
 import numpy as np
@@ -74,10 +75,8 @@ def half_width(rig, names):
     """Of the evaluated meshes and props, standing with the arms down."""
     api.place_goal(rig, (0, -2, 0), -np.pi / 2)
     bpy.context.scene.frame_set(api.walk_to(rig).frame_end)
-    middle, meshes = (
-        stand_of(rig, names)[0],
-        [obj for obj in rig.children_recursive if obj.type == "MESH" and not obj.hide_render],
-    )
+    middle = stand_of(rig, names)[0]
+    meshes = [obj for obj in rig.children_recursive if obj.type == "MESH" and not obj.hide_render]
     found = max(np.abs(judge.measure()._vertices(mesh)[:, 0] - middle[0]).max() for mesh in meshes)
     bpy.context.scene.frame_set(1)
     return float(found)
@@ -110,14 +109,14 @@ def collisions(rig, names, frames, obstacles):
     boxes = [(np.array(obj.matrix_world.inverted()), np.array(obj.bound_box)) for obj in obstacles]
     for frame in frames:
         bpy.context.scene.frame_set(frame)
-        points = np.vstack([measure._vertices(mesh) for mesh in meshes])
-        middle, reach = points.mean(axis=0), np.ptp(points, axis=0).max()
+        points = np.vstack([measure._vertices(mesh) for mesh in meshes]).T.copy()
+        bounds = np.array(list(product(*zip(points.min(axis=1), points.max(axis=1), strict=True)))).T
         for matrix, corners in boxes:
-            low, high = corners.min(axis=0) - 0.05, corners.max(axis=0) + 0.05
-            centre = matrix[:3, :3] @ middle + matrix[:3, 3]
-            if ((centre > low - reach) & (centre < high + reach)).all():
-                local = points @ matrix[:3, :3].T + matrix[:3, 3]
-                if ((local > low) & (local < high)).all(axis=1).any():
+            low, high = corners.min(axis=0)[:, None] - 0.05, corners.max(axis=0)[:, None] + 0.05
+            around = matrix[:3, :3] @ bounds + matrix[:3, 3:]
+            if (around > low).any(axis=1).all() and (around < high).any(axis=1).all():
+                local = matrix[:3, :3] @ points + matrix[:3, 3:]
+                if ((local > low) & (local < high)).all(axis=0).any():
                     suspects.append(frame)
                     break
     return measure.collisions(judge.body(rig, names), suspects, obstacles)

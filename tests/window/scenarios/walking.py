@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 from footwork import api
-from footwork.demo.sets import add_obstacle
+from footwork.demo.sets import add_ground, add_obstacle, add_prism
 from footwork.scene.jobs import Running
 from mathutils import Euler
 
@@ -24,10 +24,11 @@ def furnish(user):
     with user.context():
         for name, shape in FURNITURE.items():
             add_obstacle(name, *shape)
+        add_ground(add_prism("Floor", np.array([(-1.7, 0), (5.5, 0)]), 8.4)).location.y = -3
         api.add_character()
         bpy.context.scene.footwork.tool = "WALK"
         bpy.ops.ed.undo_push(message="Set")
-    yield from user.look((2.2, -3, 0), 13, Euler((0.8, 0, 0.9)))
+    yield from user.look((2.6, -2.0, 0), 14, Euler((0.8, 0, 0.9)))
 
 
 def stand():
@@ -82,6 +83,9 @@ def add_a_folder(user):
         bpy.ops.footwork.add_clips("INVOKE_DEFAULT", True, directory=str(folder))
     yield from user.until(lambda: rig().footwork.library and not Running.active)
     assert len(rig().footwork.library.footwork.clips) >= 2 and sorted(bpy.data.objects.keys()) == objects
+    yield from user.move(user.region("UI").x + 40, user.region("UI").y + 20)
+    for _ in range(12):
+        yield from user.press("WHEELDOWNMOUSE")
     yield from user.screenshot("clips")
     yield from user.undo()
     assert rig().footwork.library is None and action()
