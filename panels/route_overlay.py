@@ -10,8 +10,8 @@ from ..scene.space import metres_per_unit
 from ..solvers.arrays import UP, Array
 from . import drawing
 
-_EDGE, _WALL = (0.3, 0.75, 1.0, 0.3), (0.3, 0.75, 1.0, 1.0)
-_CORRIDOR, _PATH = (0.3, 0.75, 1.0, 0.06), (1.0, 0.55, 0.1, 1.0)
+_EDGE, _WALL = (0.1, 0.4, 0.9, 0.7), (0.1, 0.4, 0.9, 1.0)  # dark enough for a pale floor
+_CORRIDOR, _PATH = (0.1, 0.4, 0.9, 0.2), (1.0, 0.55, 0.1, 1.0)
 
 
 def draw_in_space(rig: Any, context: Any) -> None:

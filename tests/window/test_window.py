@@ -39,8 +39,8 @@ def test_a_pin_out_of_reach_turns_red_and_limits_are_drawn(in_window):
 
 def test_a_click_and_a_drag_give_a_walk_whose_route_is_drawn_and_two_undos_take_it_back(in_window):
     shots = in_window("walking.click_a_goal")
-    assert count(shots["route"], (255, 140, 26)) > 300 and count(shots["route"], (77, 191, 255)) > 100
-    assert count(shots["goal_in_sofa"], (255, 31, 26)) > 15 > count(shots["route"], (255, 31, 26))
+    assert count(shots["route"], (255, 140, 26)) > 300 and count(shots["route"], (26, 102, 230)) > 100
+    assert count(shots["goal_in_sofa"], (255, 31, 26)) > 60 > count(shots["route"], (255, 31, 26))
 
 
 def test_a_folder_is_added_in_the_background_as_one_undo_step(in_window):

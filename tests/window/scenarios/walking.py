@@ -55,9 +55,9 @@ def click_a_goal(user):
     yield from user.click_button("place_goal")
     yield from user.click(*user.on_screen((1.6, -5, 0)))
     yield from user.until(lambda: not Running.active and not len(user.window.modal_operators))
-    yield from user.screenshot("goal_in_sofa")
     assert action().session_uid == before
     yield from user.press("ESC")  # the message
+    yield from user.screenshot("goal_in_sofa")
     yield from user.undo()
     assert np.allclose(rig().footwork.goal.location, (-0.2, -5.5, 0), atol=0.05) and action()
     yield from user.undo()
