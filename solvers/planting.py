@@ -59,8 +59,10 @@ def plant_feet(character: Character, motion: Motion, floors: Floors, passes: int
 def plant_steadily(character: Character, motion: Motion, floors: Floors) -> Motion:
     """For motion whose knees may be nearly straight. Steadying them turns the shins, so the feet are planted again."""
     result = plant_feet(character, motion, floors, 2)
-    steady_knees(character, result, motion)
-    return plant_feet(character, result, floors, 4)
+    for _ in range(2):
+        steady_knees(character, result, motion)
+        result = plant_feet(character, result, floors, 2)
+    return result
 
 
 def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: float, interval: float) -> Array:

@@ -10,7 +10,7 @@ from ..character.model import Character
 from ..ik.legs import ankles_of
 from ..motion import Motion
 from ..retarget.clip import Clip
-from ..retarget.fitting import duration_on, fit
+from ..retarget.fitting import duration_on, fit, planted
 from ..rotations import inverse, orthonormal
 from ..track import Track, as_places, track_of
 from .labelling import frame_labels
@@ -59,7 +59,7 @@ class Take:
 def take_of(
     name: str, clip: Clip, stretches: list[Stretch], character: Character, rate: float, keep_timing: bool
 ) -> Take:
-    motion = fit(clip, character, rate, keep_timing, only_walks=True)
+    motion = planted(character, fit(clip, character, rate, keep_timing, only_walks=True))
     seconds = np.arange(len(motion)) / rate / duration_on(clip, character, keep_timing)
     return Take.of(name, character, motion, frame_labels(stretches, seconds), False)
 
