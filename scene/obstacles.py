@@ -1,6 +1,7 @@
 """The obstacles collection, and the test of a body against it."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,8 +9,10 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 from scipy.spatial import ConvexHull, QhullError
 
-from ..solvers.arrays import Array, unit
+from ..solvers.arrays import Array
+from ..solvers.character.flesh import padded
 from ..solvers.character.model import Character
+from ..solvers.motion import Motion
 from ..solvers.terrain import Surfaces
 from .ground import read_surfaces
 
@@ -30,7 +33,8 @@ class Collider:
     """Holds copies, so it is safe to use off the main thread."""
 
     def __init__(self, obstacles: Surfaces, character: Character) -> None:
-        self.obstacles, self.outlines, self.slack = obstacles, character.outlines, _SLACK * character.leg
+        self.obstacles, self.slack = obstacles, _SLACK * character.leg
+        self.character = replace(character, outlines=padded(character.outlines, self.slack))
 
     @cached_property
     def _tree(self) -> Any:
@@ -41,16 +45,18 @@ class Collider:
     @cached_property
     def _faces(self) -> list[list[int]]:
         faces = []
-        for part, points in enumerate(self.outlines):
+        for part, points in enumerate(self.character.outlines):
             with suppress(QhullError):  # a part with no skin of its own
                 faces += (ConvexHull(points).simplices + part * len(points)).tolist()
         return faces
 
-    def touched(self, points: Array) -> str:
-        """The obstacle that these (part, point, xyz) outlines cut into, or ""."""
-        if not len(self.obstacles):
-            return ""
-        points = points + self.slack * unit(points - points.mean(axis=1, keepdims=True))
-        body: Any = BVHTree.FromPolygons(np.reshape(points, (-1, 3)).tolist(), self._faces, all_triangles=True)
-        pairs = self._tree.overlap(body)
-        return self.obstacles.names[self.obstacles.owners[pairs[0][0]]] if pairs else ""
+    def touched(self, motion: Motion, frames: Array) -> dict[int, str]:
+        """Of these frames, those on which the body cuts into an obstacle, with its name."""
+        found = {}
+        for frame in frames.tolist() if len(self.obstacles) else ():
+            points = self.character.outline_points(motion.take(slice(frame, frame + 1))).reshape(-1, 3)
+            points[:, 2] = np.maximum(points[:, 2], points[:, 2].min() + 2 * self.slack)  # a decal is no obstacle
+            body: Any = BVHTree.FromPolygons(points.tolist(), self._faces, all_triangles=True)
+            if pairs := self._tree.overlap(body):
+                found[frame] = self.obstacles.names[self.obstacles.owners[pairs[0][0]]]
+        return found

@@ -29,6 +29,11 @@ def outermost(points: Array) -> Array:
     return points[(points @ _ALL_ROUND.T).argmax(axis=0)]
 
 
+def padded(outlines: Array, margin: float) -> Array:
+    """For (..., point, xyz) from `outermost`."""
+    return outlines + margin * _ALL_ROUND
+
+
 class Flesh:
     """The skin in the neutral stance, split among the parts."""
 

@@ -52,7 +52,7 @@ class Request:
     rate: float
     frames: int  # until it stands on the goal, or 0 for as many as it takes
     graph_for: Callable[[float], Graph]  # by the speed of the generated takes
-    touched: Callable[[Array], str]  # the obstacle that (part, point, xyz) outlines cut into, or ""
+    touched: Callable[[Motion, Array], dict[int, str]]  # as `Walk.hits`, among these frames
     effort: Effort | None = None
 
 
@@ -294,4 +294,4 @@ def _checked(request: Request, walls: Walls, walk: Walk) -> Walk:
     points = character.outline_points(motion)
     reach = np.abs(as_places(points - motion.root[:, None, None])).max(axis=(1, 2)) + 0.03
     near = np.flatnonzero(walls.distances(as_places(motion.root), float(reach.max()))[0] < reach)
-    return replace(walk, hits={int(frame): name for frame in near if (name := request.touched(points[frame]))})
+    return replace(walk, hits=request.touched(motion, near))
