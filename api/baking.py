@@ -37,7 +37,8 @@ class Baker:
             bakes.require_keyable(rig)
             self.keyer = Keyer(rig, scene, character)
 
-    def write(self, keys: Keys, first: int, notes: list[str]) -> Bake:
+    def write(self, keys: Keys, first: int, notes: list[str], cuts_last: bool = False) -> Bake:
+        """`cuts_last` ends the last bake, which is kept, where this one begins."""
         rig, scene = self.subject.find()
         with about(self.name), bakes.keeping(rig, self.keeps):
             bakes.require_keyable(rig)
@@ -45,12 +46,18 @@ class Baker:
             require_feet_land(rig, scene, self.keyer, keys, first)
         covered = [title for kind, title in bakes.OVERLAYS.items() if bakes.last_bake(rig, kind)]
         notes = [*keys.notes, *notes, *(f"This covers the result of {title}; press it again." for title in covered)]
-        if self.keeps and bakes.last_bake(rig):
+        if self.keeps and (earlier := bakes.last_bake(rig)):
+            if cuts_last:
+                bakes.cut_short(earlier, first)
             keep_bake(rig)
         action = bakes.build_action(rig, keys.channels, first, keys.frame_count)
         bakes.attach(rig, action)
         characters.remember(rig, self.character)
         last = first + keys.frame_count - 1
+        if self.maker and bakes.has_earlier_bake_after(rig, last):
+            notes.append(
+                f"An earlier result takes over again on frame {last + 1}; delete its NLA strip if it is not wanted."
+            )
         rig.footwork.baked_by, scene.frame_end = self.maker, max(scene.frame_end, last)
         scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
         return Bake(action, first, last, notes)

@@ -31,7 +31,7 @@ class Router:
     def __init__(self, rig: Any, character: Character, frame: int, keeps: bool) -> None:
         scene, self.name, self._rig_id = current_scene(), rig.name, rig.session_uid
         with about(rig.name):
-            stops = goals.stops_of(rig, scene)
+            stops = goals.stops_of(rig, scene, frame)
             self.character = with_props(
                 character, read_props(rig, scene, character.stance.rig, read_placement(rig, scene))
             )

@@ -71,8 +71,12 @@ def walk_to_job(rig: Any, frame_start: int | None = None, effort: Effort | None 
     """`walk_to`, split up for running in the background."""
     character, scene, settings = measured(rig), current_scene(), rig.footwork.walk
     first, follows_on = start_of(rig, "WALK", frame_start)
-    if follows_on and frame_start is None and _stands_on_goal(rig, character, first):
-        first, follows_on = bakes.frames_of(rig.footwork.bake)[0], False
+    last = bakes.made_by(rig, "WALK")
+    began, ended = bakes.frames_of(last) if last else (first, first)
+    if frame_start is None and began < first and _stands_on_goal(rig, character, ended):
+        first, follows_on = began, False
+    turns_off = began < first < ended
+    follows_on |= turns_off
     baker = Baker(rig, character, "WALK", follows_on)
     router, name, rate = Router(rig, character, first, baker.keeps), rig.name, frame_rate(scene)
     facing, speed = goals.facing_of(rig.footwork.goal) if settings.face_goal else np.nan, settings.speed
@@ -83,7 +87,7 @@ def walk_to_job(rig: Any, frame_start: int | None = None, effort: Effort | None 
             raise FootworkError(
                 f"it is to arrive on frame {first + frames}, but sets off on {first}; choose a later arrival."
             )
-        graph_for = _graph_maker(rig, router, rate)
+        graph_for, has_clips = _graph_maker(rig, router, rate), bool(libraries.fingerprint(rig))
 
     def compute(progress: Progress) -> tuple[Keys, Walk]:
         way = router.way(lambda share: progress(0.1 * share))
@@ -105,11 +109,16 @@ def walk_to_job(rig: Any, frame_start: int | None = None, effort: Effort | None 
         keys = baker.keyer.keys(
             walk.motion, course, walk.track.headings, lambda share: progress(0.9 + 0.1 * share), details
         )
-        return keys, replace(walk, notes=way.notes + walk.notes + _hits(walk, first))
+        unused = ["No clip of the library fits this way and speed, so every step is generated."]
+        unused *= has_clips and walk.generated_share > 0.99 and len(walk.joins) > 6
+        return keys, replace(walk, notes=way.notes + walk.notes + _hits(walk, first) + unused)
 
     def steps() -> Steps:
         keys, walk = yield Work(compute)
-        return WalkBake(**vars(baker.write(keys, first, walk.notes)), walk=walk)
+        bake = baker.write(keys, first, walk.notes, cuts_last=turns_off)
+        for waypoint in goals.waypoints_from(*baker.subject.find(), first):
+            waypoint.passed = (*waypoint.target.matrix_world.translation, bake.frame_end)
+        return WalkBake(**vars(bake), walk=walk)
 
     return Job(f"Walking {name}", steps())
 
@@ -120,7 +129,8 @@ def _stands_on_goal(rig: Any, character: Character, frame: int) -> bool:
 
 
 def _too_early(error: TooEarlyError, first: int, frames: int, gait: Gait) -> str:
-    cure = "choose Run, or " if gait == Gait.WALK and error.needed_speed > 0.8 else ""
+    could_run = gait == Gait.WALK and 0.8 < error.needed_speed < 4 and error.least_frames - frames > 0.15 * frames
+    cure = "choose Run, or " if could_run else ""
     return (
         f"arriving on frame {first + frames} needs {error.needed_speed:.1f} m/s on average, starting and stopping "
         f"included, and this {gait.name.lower()} cannot do that; "
@@ -138,7 +148,7 @@ def _hits(walk: Walk, first: int) -> list[str]:
 def walk_to(rig: Any, frame_start: int | None = None) -> WalkBake:
     """Keys the walk to `rig.footwork.goal` from the current frame, as `rig.footwork.walk` asks.
 
-    It replaces the last walk, unless it starts where that one has ended.
+    It replaces the last walk, unless it starts during or after that one and the goal is new.
     """
     return walk_to_job(rig, frame_start).run()
 
@@ -148,6 +158,10 @@ def walk_to_footprints(rig: Any) -> list[Any]:
     bake = bakes.last_bake(rig) if rig.footwork.baked_by else None
     if bake is None:
         raise FootworkError(f'In "{rig.name}", there is no walk to convert; press Walk To first.')
+    if rig.footwork.travel == "IN_PLACE":
+        raise FootworkError(
+            f'In "{rig.name}", the walk plays in place and leaves no prints; choose another Travel, and plan again.'
+        )
     prints = footprints_from_animation(rig, *bakes.frames_of(bake))
     rig.footwork.baked_by = ""
     return prints

@@ -17,7 +17,7 @@ from footwork.solvers.footprints.style import Style
 from footwork.solvers.motion_graph.graph import Graph
 from footwork.solvers.motion_graph.guide import Guide, Walls
 from footwork.solvers.motion_graph.library import Entry, Library
-from footwork.solvers.motion_graph.search import Effort, Search, preferred_speed
+from footwork.solvers.motion_graph.search import Effort, Search
 from footwork.solvers.retarget.clip import Clip
 from footwork.solvers.track import Track, as_places
 from support import clips, rooms, stage
@@ -62,7 +62,7 @@ def give_up_at(deadline: float, share: float) -> None:
 
 def planning(rig: Any, graph: Graph) -> None:
     router = Router(rig, graph.character, 1, keeps=True)
-    way, speed = router.way(lambda share: None), preferred_speed(graph, Gait.WALK)
+    way = router.way(lambda share: None)
     line = as_places(way.lines[0])
     guide, walls = Guide(line, 0.05), Walls(way.area.mesh, line, 3.0)
     print(f"\n{guide.length:.1f} m with {rooms.turns(way)} corners")
@@ -70,7 +70,7 @@ def planning(rig: Any, graph: Graph) -> None:
 
     def searched(effort: Effort) -> tuple[float, str]:
         """The median seconds, and a description."""
-        searches = [Search(graph, Gait.WALK, speed, guide, walls, effort) for _ in range(5)]
+        searches = [Search(graph, Gait.WALK, 0.0, guide, walls, effort) for _ in range(5)]
         waiting = iter(searches)
 
         def search() -> None:

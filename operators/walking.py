@@ -31,7 +31,7 @@ def last_frames(rig: Any, maker: str) -> tuple[int, int] | tuple[None, None]:
 
 
 class FOOTWORK_OT_walk_to(GoalOperator, JobOperator):
-    """Key the character going round the obstacles to its goal. This replaces its last walk"""
+    """Key the character going round the obstacles to its goal, from this frame and the pose that it has now"""
 
     bl_idname = "footwork.walk_to"
     bl_label = "Walk To"
@@ -46,7 +46,9 @@ class FOOTWORK_OT_walk_to(GoalOperator, JobOperator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        return "Keep the last walk, and go on from its end to where the goal is now" if properties.follow_on else ""
+        if properties.follow_on:
+            return "Keep the last walk, and go on from its end to where the goal is now"
+        return "Replace the last walk, from the same start" if properties.keep_start else ""
 
     def job(self, api: Any, rig: Any, context: Any) -> Job:
         first, last = last_frames(rig, "WALK")

@@ -42,6 +42,7 @@ class FOOTWORK_PT_walk(WalkPanel):
             button.keep_start = again  # scrubbing to look at a walk must not move the next one
             if again:
                 row.operator("footwork.walk_to", text="Walk On").follow_on = True
+                column.operator("footwork.walk_to", text="Turn Off at This Frame")
         row = column.row(align=True)
         row.operator("footwork.find_route")
         row.operator("footwork.add_waypoint", text="Waypoint", icon="ADD")

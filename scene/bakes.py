@@ -53,6 +53,22 @@ def frames_of(action: Any) -> tuple[int, int]:
     return first, last
 
 
+def cut_short(action: Any, last: int) -> None:
+    record = _record(action)
+    for curve in (curve for curve in actions.curves_of(action) if curve.data_path in record["paths"]):
+        keys = curve.keyframe_points
+        keys.insert(last, curve.evaluate(last))
+        while keys[-1].co.x > last:
+            keys.remove(keys[-1], fast=True)
+        curve.update()
+    action[_RECORD] = json.dumps(record | {"frames": (record["frames"][0], last)})
+
+
+def has_earlier_bake_after(rig: Any, frame: int) -> bool:
+    others = (user.action for user in actions.players(rig) if user.action != rig.footwork.bake)
+    return any(is_bake(action) and frames_of(action)[1] > frame for action in others)
+
+
 @contextmanager
 def keeping(rig: Any, keeps: bool) -> Iterator[None]:
     """Inside, the last bake counts as the animator's own animation."""

@@ -1,6 +1,6 @@
 """The ground collection as terrain."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import bpy
@@ -40,6 +40,19 @@ class MeshTerrain:
         return np.reshape(list(map(top, (points.reshape(-1, 3) + _ASIDE).tolist())), points.shape[:-1])
 
 
+def _meshes_of(members: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """Each owner, evaluated mesh and matrix. A wall that was hidden to see into the set is there if it renders."""
+    depsgraph: Any = bpy.context.evaluated_depsgraph_get()
+    for instance in depsgraph.object_instances:
+        owner, mesh = (instance.parent if instance.is_instance else instance.object).original, instance.object.data
+        if owner in members and isinstance(mesh, bpy.types.Mesh):
+            yield owner, mesh, instance.matrix_world
+    for owner in sorted(members, key=lambda obj: obj.name):
+        if owner.type == "MESH" and not owner.hide_render and not owner.visible_get():
+            evaluated = owner.evaluated_get(depsgraph)
+            yield owner, evaluated.data, evaluated.matrix_world
+
+
 def read_surfaces(scene: Any, collection: Any, role: str, is_left_out: Callable[[Any], bool]) -> Surfaces:
     """A collection's evaluated geometry, with modifiers and instances. Prints are never part of it."""
     members = (
@@ -47,20 +60,16 @@ def read_surfaces(scene: Any, collection: Any, role: str, is_left_out: Callable[
     )
     points, triangles, names = [np.zeros((0, 3))], [np.zeros((0, 3), dtype=int)], []
     vertex_count = triangle_count = 0
-    depsgraph: Any = bpy.context.evaluated_depsgraph_get()
-    for instance in depsgraph.object_instances if members else ():
-        owner, mesh = (instance.parent if instance.is_instance else instance.object).original, instance.object.data
-        if owner not in members or not isinstance(mesh, bpy.types.Mesh):
-            continue
+    for owner, mesh, matrix in _meshes_of(members) if members else ():
         triangle_count += len(mesh.loop_triangles)
         if triangle_count > MAX_TRIANGLES:
             raise FootworkError(
                 f'{role} "{collection.name}" has over {MAX_TRIANGLES:,} triangles; use a simpler copy for walking.'
             )
         triangles.append(read_array(mesh.loop_triangles, "vertices", (3,), np.int32) + vertex_count)
-        if instance.matrix_world.is_negative:
+        if matrix.is_negative:
             triangles[-1] = triangles[-1][:, ::-1]
-        points.append(transform(in_metres(instance.matrix_world, scene), read_array(mesh.vertices, "co", (3,))))
+        points.append(transform(in_metres(matrix, scene), read_array(mesh.vertices, "co", (3,))))
         vertex_count += len(points[-1])
         names.append(owner.name)
     owners = np.repeat(np.arange(len(names)), [len(each) for each in triangles[1:]]).astype(int)

@@ -14,6 +14,7 @@ from ..solvers.character.flesh import padded
 from ..solvers.character.model import Character
 from ..solvers.motion import Motion
 from ..solvers.terrain import Surfaces
+from .goals import MARKER
 from .ground import read_surfaces
 
 _SLACK = 0.012  # in legs: skin bulges between the points of an outline
@@ -21,12 +22,13 @@ _SLACK = 0.012  # in legs: skin bulges between the points of an outline
 
 def read_obstacles(rig: Any, scene: Any) -> Surfaces:
     """As they are on the current frame. What is also ground is ground, and the character is not in its own way."""
-    ground, walk = scene.footwork.ground, rig.footwork.walk
-    exempt = {*rig.children_recursive, *(ground.all_objects if ground else ()), rig.footwork.goal}
-    exempt |= {waypoint.target for waypoint in walk.waypoints}
-    return read_surfaces(
-        scene, scene.footwork.obstacles, "obstacles", lambda obj: obj in exempt or obj.find_armature() == rig
-    )
+    ground = scene.footwork.ground
+    exempt = {*rig.children_recursive, *(ground.all_objects if ground else ())}
+
+    def is_left_out(obj: Any) -> bool:
+        return obj in exempt or MARKER in obj or obj.find_armature() == rig
+
+    return read_surfaces(scene, scene.footwork.obstacles, "obstacles", is_left_out)
 
 
 class Collider:

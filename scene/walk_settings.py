@@ -8,6 +8,7 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
@@ -64,6 +65,13 @@ class FootworkLibrary(bpy.types.PropertyGroup):
 
 class FootworkWaypoint(bpy.types.PropertyGroup):
     target: setting(PointerProperty, "Waypoint", "An object to pass on the way to the goal", type=bpy.types.Object)
+    passed: setting(
+        FloatVectorProperty,
+        "Passed",
+        "Where it was for the last walk through it, and that walk's last frame",
+        size=4,
+        default=(0, 0, 0, 1e9),
+    )
 
 
 def _is_other_armature(settings: Any, obj: Any) -> bool:

@@ -36,7 +36,8 @@ def nominal_length(foot: Foot, give: Array) -> tuple[Array, Array]:
     after = np.minimum(rows + 1, len(prints) - 1)
     dropping = np.maximum(heights[rows] - heights[after], 0) * (prints.flight_after[rows] == 0)
     lengths -= np.outer(climbed, [0.7, 0.5, 0.02, 0]) + np.outer(dropping, [0, 0, 0.12, 1.0])
-    lengths[first, :3] = lengths[last, 2:] = span(*bones, np.radians(_STANDING))
+    above = np.maximum(heights[rows[[0, -1]]] - heights[prints.of_side(1 - foot.side)[[0, -1]]], 0)
+    lengths[first, :3], lengths[last, 2:] = span(*bones, np.radians(_STANDING)) - above
 
     land = np.where(first, np.minimum(prints.land[rows], prints.lift[rows] - 1), prints.land[rows])
     lift = np.where(last, np.maximum(prints.lift[rows], land + 1), prints.lift[rows])

@@ -18,6 +18,7 @@ from ..track import as_points, track_of
 from .labelling import find_stretches, frame_labels
 from .takes import Take
 
+SLOWEST = 0.48  # metres per second on a body of reference size: a slower walk has no steps to cut between
 _PIVOTS = np.radians([45, 90, 135, 178])
 
 
@@ -43,6 +44,8 @@ def generated_takes(
 
 def _sequences(character: Character, style: Style, gait: Gait, speed: float) -> Iterator[tuple[str, Prints]]:
     paces, ground = natural_paces(character, style, gait, speed), FlatGround()
+    if paces[Gait.WALK].speed < SLOWEST * character.tempo:
+        paces[Gait.WALK] = natural_paces(character, style, Gait.WALK, SLOWEST * character.tempo)[Gait.WALK]
     walk, run = paces[Gait.WALK], paces[Gait.RUN]
 
     def course(step: float, lengths: list[float], turns: list[float]) -> np.ndarray:

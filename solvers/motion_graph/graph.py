@@ -23,7 +23,7 @@ from .takes import Take, silhouette
 STAND = 0  # the one node for standing still, which every start leaves and every stop ends at
 PROBE_TIMES = np.array([0.25, 0.5, 0.75, 1.0])  # shares of a step at which its body is checked against walls
 _WINDOW = 0.17  # seconds either side of a cut, on a body of reference size
-_ALIKE, _BEARABLE = 0.085, 0.16  # RMS distance between windows, in legs
+_ALIKE, _BEARABLE, _LAST_RESORT = 0.085, 0.16, 0.45  # RMS distance between windows, in legs
 _MOST_EDGES = 40  # from one node
 _BLOCK = 256
 
@@ -231,6 +231,11 @@ def _transitions(takes: list[Take], nodes: Array, steps: Edges, half: int, progr
             )
             distances[~(is_least & allowed[rows])] = np.inf
             distances[block[:, None] == steps.source[targets[rows]]] = np.inf
+            found.append(
+                _bridges(
+                    takes, nodes[block, 0], steps.take[targets[rows]], distances, block, targets[rows], frames[rows]
+                )
+            )
             for source, least, at in zip(block, distances.min(axis=2), distances.argmin(axis=2), strict=True):
                 kept = _varied(least, kinds[rows])
                 found.append(
@@ -240,6 +245,23 @@ def _transitions(takes: list[Take], nodes: Array, steps: Edges, half: int, progr
     return edges_into(
         takes, steps, table[:, 0].astype(int), table[:, 1].astype(int), table[:, 2].astype(int), table[:, 3]
     )
+
+
+def _bridges(
+    takes: list[Take], leaving: Array, entering: Array, distances: Array, sources: Array, targets: Array, frames: Array
+) -> Array:
+    """The best joins between each clip and the generated takes, so that an unusual clip is not cut off."""
+    is_generated, least = np.array([take.is_generated for take in takes]), distances.min(axis=2)
+    crossing = np.where(is_generated[leaving, None] != is_generated[entering], least, np.inf)
+    pairs = []
+    for own, matrix, flip in ((leaving, crossing, 1), (entering, crossing.T, -1)):
+        for number in np.unique(own[~is_generated[own]]):
+            rows = np.flatnonzero(own == number)
+            for at in np.argsort(matrix[rows], axis=None)[:3].tolist():
+                pairs.append((rows[at // matrix.shape[1]], at % matrix.shape[1])[::flip])
+    a, b = np.array(pairs, dtype=int).reshape(-1, 2).T
+    table = np.column_stack([sources[a], targets[b], frames[b, distances[a, b].argmin(axis=1)], crossing[a, b]])
+    return table[(table[:, 3] >= _BEARABLE) & (table[:, 3] < _LAST_RESORT)]
 
 
 def _kinds(takes: list[Take], steps: Edges) -> Array:

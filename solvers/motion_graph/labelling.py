@@ -43,10 +43,13 @@ def find_stretches(motion: Motion, track: Track, leg: float, chest: int) -> list
         return binary_dilation(mask, np.ones(2 * round(seconds * second) + 1))
 
     flying, leaping = ~contacts.any(axis=1), np.zeros(len(motion), dtype=bool)
+    flights = np.diff(spans(flying)).ravel()
+    # Some runs bound, and then every flight is long.
+    longest = max(_LONGEST_STRIDE_FLIGHT * second, 1.3 * np.median(flights) if len(flights) > 4 else 0)
     for start, stop in spans(flying):
         before, after = contacts[max(start - 2, 0)], contacts[min(stop + 1, len(motion) - 1)]
         hops = start > 1 and stop < len(motion) - 1 and (before & after).any() and stop - start > 0.1 * second
-        leaping[start:stop] = hops or stop - start > _LONGEST_STRIDE_FLIGHT * second
+        leaping[start:stop] = hops or stop - start > longest
     running = (smooth(flying, 0.2 * second) > 0.06) & (speeds > 1.6) | (speeds > 2.4)
     heights = motion.root[:, 2] - motion.heads()[..., 2].min(axis=1)
     stooped = (heights < 0.62 * leg) | (motion.turns[:, chest, 2, 2] < 0.55)
@@ -85,5 +88,14 @@ def find_stretches(motion: Motion, track: Track, leg: float, chest: int) -> list
             first = max(stop - round(0.25 * second), (start + stop) // 2 if start else 0)
             labels[first:until] = Label.UNUSED if halts else Label.START
     labels[widened(stooped | crabbing, 0.3)] = Label.UNUSED
+    labels[(labels != Label.RUN) & widened(_is_gesturing(motion, second), 0.3)] = Label.UNUSED
+    if len(cuts_of(contacts)) < 2:
+        labels[np.isin(labels, (Label.STRAIGHT, Label.TURN))] = Label.UNUSED
     labels[widened(leaping & ~widened(stooped & (heights < 0.3 * leg), 0.5), 0.5)] = Label.JUMP
     return [Stretch(frame / motion.rate, Label(labels[frame])) for frame in np.flatnonzero(np.diff(labels, prepend=-1))]
+
+
+def _is_gesturing(motion: Motion, second: float) -> Array:
+    """(frame): an arm stays raised, as in a push or a punch."""
+    arms = [part for part, kind in enumerate(motion.skeleton.names) if kind == "upper_arm"]
+    return (smooth(motion.turns[:, arms, 2, 2], 0.25 * second) < 0.45).any(axis=1)

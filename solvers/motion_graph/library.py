@@ -15,7 +15,7 @@ from .generated import generated_takes
 from .graph import Graph, build_graph
 from .labelling import cuts_of, find_stretches, frame_labels
 from .labels import Label, Stretch
-from .takes import in_posture_of, take_of
+from .takes import Take, in_posture_of, take_of
 
 _OF_USE = {Label.START, Label.STRAIGHT, Label.TURN, Label.STOP, Label.RUN}
 _TURN = np.radians(25)  # in three steps
@@ -58,6 +58,19 @@ def lacking(offers: set[str], mirrors: bool) -> list[str]:
     return [f"no {need}" for need in needs if need not in offers]
 
 
+def _unusual_speed(takes: list[Take], label: Label) -> float:
+    """That of the clips, if generated steps at their natural speed could not lead into them. Otherwise 0."""
+    speeds = [np.abs(np.gradient(take.track.places))[take.labels == label] * take.local.rate for take in takes]
+    if not sum(map(len, speeds)):
+        return 0.0
+    tempo, (least, natural, most) = (
+        takes[0].character.tempo,
+        (2.0, 3.2, 7.5) if label == Label.RUN else (0.5, 1.33, 2.2),
+    )
+    speed = float(np.clip(np.median(np.concatenate(speeds)), least * tempo, most * tempo))
+    return speed if abs(np.log(speed / natural / tempo)) > 0.3 else 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class Library:
     entries: list[Entry] = field(default_factory=list)
@@ -80,6 +93,7 @@ class Library:
             if _OF_USE & {stretch.label for stretch in entry.stretches}:
                 takes.append(take_of(entry.name, entry.clip, entry.stretches, character, rate, self.keeps_timing))
         takes += [take.mirrored() for take in takes if self.mirrors]
+        speed = speed or _unusual_speed(takes, Label.RUN if gait == Gait.RUN else Label.STRAIGHT)
         generated = generated_takes(character, style, rate, gait, speed, lambda share: progress(0.4 + 0.4 * share))
         generated += [take.mirrored() for take in generated]
         return build_graph(takes + in_posture_of(takes, generated), lambda share: progress(0.8 + 0.2 * share))

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from ..arrays import Array
 from ..footprints.prints import Gait
+from ..graphs import multigraph
 from ..rotations import wrap
 from ..track import Track
 from .graph import PROBE_TIMES, STAND, Edges, Graph
@@ -29,6 +29,7 @@ _ASIDE = 0.3  # metres off the guide, for a second
 _OFF_MARK, _OFF_FACING = 0.13, np.radians(15)  # in legs; what is left for `bending.py` to take up
 _IN_WALL = 0.035  # metres
 _GENERATED = 2.5  # per second, where there are clips to prefer
+_MIRRORED = 0.04  # likewise, so that a limp stays on its own side where it can
 _OTHER_GAIT = 9.0  # per second of walking, in a run
 _MOST_STEER = np.radians([0, 12, 30])
 _BATCH = 32
@@ -69,8 +70,10 @@ def preferred_speed(graph: Graph, gait: Gait) -> float:
 
 class Search:
     def __init__(self, graph: Graph, gait: Gait, speed: float, guide: Guide, walls: Walls, effort: Effort) -> None:
+        """A `speed` of 0 is the library's own."""
         self.graph, self.guide, self.walls = graph, guide, walls
-        self.gait, self.speed, self.effort = gait, speed, effort
+        self.gait, self.speed, self.effort = gait, speed or preferred_speed(graph, gait), effort
+        self.is_speed_set = bool(speed)
         self.leg, self.tempo, self.expanded = graph.character.leg, graph.character.tempo, 0
 
     def _prepare(self, openings: Edges | None) -> int:
@@ -86,10 +89,15 @@ class Search:
         is_other_gait = np.isin(labels, (Label.STRAIGHT, Label.TURN)) & (self.gait == Gait.RUN)
         # Turns, starts and stops are slower by nature, and so is a run among furniture.
         error = np.where((error < 0) & (labels != Label.STRAIGHT), error / 2.5, error)
-        per_second = np.where(is_other_gait, _OTHER_GAIT, 1 + np.minimum((error / 0.2) ** 2, 4))
+        most = np.where(self.is_speed_set & np.isin(labels, (Label.STRAIGHT, Label.TURN)), 25, 4)
+        per_second = np.where(is_other_gait, _OTHER_GAIT, 1 + np.minimum((error / 0.2) ** 2, most))
         per_second += _GENERATED * graph.is_generated[edges.step] * (~graph.is_generated).any()
+        per_second += (
+            _MIRRORED * np.array([take.is_mirrored and not take.is_generated for take in graph.takes])[edges.take]
+        )
+        per_second *= np.exp(np.maximum(error, 0))  # or haste would be cheaper by the metre
         self.is_running = labels == Label.RUN
-        self.costs = per_second * self.seconds + (edges.mismatch / _MISMATCH) ** 2
+        self.costs = per_second * self.seconds + np.minimum(edges.mismatch / _MISMATCH, 2.4) ** 2
         self.stiffness = (
             np.maximum(speeds / self.tempo / 1.5, 1) ** 0.5 * np.sqrt(0.55 / np.clip(self.seconds, 0.3, 1.2)) / _STEER
         )
@@ -104,15 +112,16 @@ class Search:
         self.offers, self.per_metre = offers, float(self.values.min()) / (1 - 0.75**12)
         cruising = is_straight & (offers < 1.4 * self.values.min())
         self.stride = float(np.median(np.abs(edges.place[cruising])))
-        self.run_ups = self._run_ups(edges.source[cruising]) * (self.gait == Gait.RUN)
+        # Few steps lead into a run or an unusual clip, and few out of it. These two lead the search there.
+        self.run_ups = self._least_to(self.costs - self.per_metre * np.abs(edges.place), edges.source[cruising])
+        self.braking = self._least_to(np.abs(edges.place), np.array([STAND]))
         return STAND if openings is None else graph.node_count
 
-    def _run_ups(self, cruising: Array) -> Array:
-        """(node): the least that it costs to get up to speed. This leads the search to the few ways into a run."""
-        edges, count = self.edges, self.graph.node_count + 1
-        losses = np.maximum(self.costs - self.per_metre * np.abs(edges.place), 1e-6)
-        backward = csr_matrix((losses, (edges.target, edges.source)), (count, count))
-        return np.minimum(dijkstra(backward, indices=np.unique(cruising), min_only=True), 1e3)
+    def _least_to(self, prices: Array, nodes: Array) -> Array:
+        """(node): the least sum of the edges' prices on any way to one of these nodes."""
+        count = self.graph.node_count + 1
+        backward = multigraph(self.edges.target, self.edges.source, np.maximum(prices, 1e-6), count)
+        return np.minimum(dijkstra(backward, indices=np.unique(nodes), min_only=True), 1e3)
 
     def run(self, start: Track, goal: Track, openings: Edges | None, progress: Callable[[float], None]) -> Plan | None:
         """`openings` are the edges to begin with, if not from standing. The goal's heading is NaN for any."""
@@ -248,7 +257,10 @@ class Search:
         )
         estimates = costs + 1.15 * self.per_metre * left + 0.7 * np.maximum(turning, 0) + 0.5 * bearing**2
         room_to_run = np.maximum(guide.length - further - 3 * self.stride, 0)
-        estimates += np.minimum(self.run_ups[edges.target[rows]], _OTHER_GAIT * room_to_run / self.tempo**2)
+        estimates += np.minimum(
+            self.run_ups[edges.target[rows]],
+            (_OTHER_GAIT if self.gait == Gait.RUN else _GENERATED) * room_to_run / self.tempo**2,
+        )
 
         stops, targets = edges.target[rows] == STAND, edges.target[rows]
         off_mark = np.abs(stands.places - self.goal.places) / leg
@@ -261,7 +273,8 @@ class Search:
             & (self.values[targets] < 2 * self.per_metre)
         )
         estimates = np.where(aligned, estimates + self.stride * (self.values[targets] - self.per_metre), estimates)
-        inside = (aside < 0.4 + 0.6 * leg) & (further < min(until + 5 * self.stride, guide.length - 0.2 * leg))
+        inside = (aside < 0.4 + 0.6 * leg) & (further < min(until + 9 * self.stride, guide.length - 0.2 * leg))
+        inside &= self.braking[targets] < guide.length - further + 0.5 * leg
         keys = self._keys(rows, stands, further, bearing)
         keys = np.where(stops, -(rows + len(edges) * numbers[parents]) * 0x10000 - 1, keys)
         inside &= aligned | (crowding[keys & 0xFFFF] < (self.effort.breadth or np.inf))

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import UP, Array, mix, norm, ramp, spans
 from ..character.model import Character
-from ..footprints.layout import beside, stations_along
-from ..footprints.pace import natural_paces
+from ..footprints.layout import beside, standing_pair, stations_along
+from ..footprints.pace import natural_paces, standing_width
 from ..footprints.prints import Gait, Prints
 from ..footprints.route import follow
 from ..footprints.snapping import EDGE, snap
@@ -18,6 +18,7 @@ from ..ik.legs import ankles_of, move_ankles
 from ..motion import Motion
 from ..rotations import orthonormal
 from ..track import Track, as_places, as_points
+from .generated import standing_pose
 from .grounding import Ground, onto_ground, prints_under
 
 
@@ -48,6 +49,8 @@ def over_ground(character: Character, style: Style, flat: Motion, track: Track, 
     prints = prints_under(character, flat, ground)
     motion = onto_ground(character, flat, prints)
     rough, rate, count = _rough(prints, character, ground), motion.rate, len(prints)
+    if rough[-2:].any() and count > 4:
+        prints, rough[-3:] = _ending_on_one_tread(prints, track[-1], character, style, ground), True
     rough[[0, 1, -1]] = False
     if not rough.any():
         return Spliced(motion, np.arange(len(motion), dtype=float), [])
@@ -86,6 +89,15 @@ def over_ground(character: Character, style: Style, flat: Motion, track: Track, 
     is_strained = any(np.interp(result.land[row], times, shares) > 0.5 for row in solution.problems)
     note = "Some stairs are more than these legs can take; convert the walk to footprints, and adjust those."
     return Spliced(blended, frames, [note] * is_strained)
+
+
+def _ending_on_one_tread(prints: Prints, end: Track, character: Character, style: Style, ground: Ground) -> Prints:
+    """A clip's stop may leave one foot ahead of the other, and so a step above it."""
+    middle = end.places - standing_pose(character, style).root[0, 0] * np.exp(1j * end.headings)
+    pair = standing_pair(as_points(middle), end.headings, standing_width(character), prints.sides[-2])
+    pair.positions[:, 2] = ground.levels(as_points(end.places)[None, :2])
+    pair = replace(snap(pair, character, ground.terrain)[0], land=prints.land[-2:], lift=prints.lift[-2:])
+    return prints.take(slice(-2)).followed_by(pair)
 
 
 def _laid_again(

@@ -28,6 +28,7 @@ class Take:
     track: Track
     labels: Array  # (frame)
     is_generated: bool
+    is_mirrored: bool = False
 
     @classmethod
     def of(cls, name: str, character: Character, motion: Motion, labels: Array, is_generated: bool) -> "Take":
@@ -53,7 +54,7 @@ class Take:
         turns = local.turns[:, twins] * np.outer(_MIRROR, _MIRROR)
         local = replace(local, root=local.root * _MIRROR, turns=turns, contacts=local.contacts[:, ::-1])
         track = Track(self.track.places.conjugate(), -self.track.headings)
-        return replace(self, name=f"{self.name} (mirrored)", local=local, track=track)
+        return replace(self, name=f"{self.name} (mirrored)", local=local, track=track, is_mirrored=not self.is_mirrored)
 
 
 def take_of(
@@ -82,7 +83,12 @@ def in_posture_of(models: list[Take], takes: list[Take]) -> list[Take]:
 
     def posture(group: list[Take]) -> Array | None:
         frames = [joints(take.local.turns[take.labels == Label.STRAIGHT][::3]) for take in group]
-        return orthonormal(np.concatenate(frames).mean(axis=0)) if sum(map(len, frames)) > 8 else None
+        if sum(map(len, frames)) <= 8:
+            return None
+        # The takes that are most like the others, so that one odd clip does not set the manner of all.
+        means = np.array([each.mean(axis=0) for each in frames if len(each)])
+        apart = np.abs(means - np.median(means, axis=0)).sum(axis=(1, 2, 3))
+        return orthonormal(means[apart <= 1.5 * np.median(apart) + 1e-9].mean(axis=0))
 
     wanted, own = posture(models), posture(takes)
     if wanted is None or own is None:

@@ -78,7 +78,8 @@ def carry(character: Character, cycle: Cycle, route: Route, ground: Ground, spee
     natural = cycle.speed * cycle.period / cycle.motion.rate
     part = 1.0 if norm(route.points[-1] - route.points[0]) < 0.05 * character.leg else 0.5
     cycles = length / (natural * (speed / cycle.speed) ** 0.45)  # a faster walker takes longer steps, and more of them
-    cycles = whole if abs((whole := round(cycles / part) * part) - cycles) < 0.12 * cycles else cycles
+    whole = max(round(cycles / part), 1) * part
+    cycles = whole if abs(whole - cycles) < (0.12 if part < 1 else 0.3) * cycles else cycles
     count, stretch = max(round(length / speed * rate), 4), length / cycles / natural
     if count > MAX_FRAMES:
         raise FootworkError(f"the path takes {count} frames, over the limit of {MAX_FRAMES}; follow it in parts.")

@@ -23,12 +23,13 @@ from ..terrain import FlatGround
 from ..track import Track, as_places, track_of
 from .bending import Mark, fit_track, lay_along
 from .entrance import Entrance, eased_in, openings
-from .generated import standing_pose
+from .generated import SLOWEST, standing_pose
 from .graph import Graph
 from .grounding import Ground, planted_on
 from .guide import Guide, Walls
 from .joining import Join, Strides, join
-from .search import Effort, Plan, Search, preferred_speed
+from .labels import Label
+from .search import Effort, Plan, Search
 from .stairs import over_ground
 from .takes import silhouette
 
@@ -101,17 +102,26 @@ class _Draft:
     track: Track
     joins: list[Join]
     generated_share: float
+    speed: float = 0.0  # that was asked of the search
+    cruise: float = 0.0  # the speed of its straight steps, or 0 if it has none
+
+    @property
+    def runs(self) -> bool:
+        return bool((~self.strides.local.contacts.any(axis=1)).mean() > 0.02)
 
 
 def _drafts(request: Request, walls: Walls, progress: Callable[[float], None]) -> Iterator[_Draft]:
     character = request.character
     length = sum(norm(np.diff(line, axis=0)).sum() for line in request.way.lines)
-    if length > _SHORT * character.leg or request.entrance.is_moving(character):
+    pace = natural_paces(character, request.style, request.gait, request.speed)[Gait.WALK]
+    is_creeping = request.gait == Gait.WALK and pace.speed < SLOWEST * character.tempo and not request.frames
+    if (length > _SHORT * character.leg and not is_creeping) or request.entrance.is_moving(character):
         for effort in [request.effort] if request.effort else _EFFORTS:
             draft = _from_graph(request, walls, request.speed, effort, progress)
-            if draft and request.frames:
-                haste = (len(draft.track) / draft.strides.local.rate) / (request.frames / request.rate)
-                draft = _paced(request, walls, effort, draft, haste, length, progress)
+            if request.gait == Gait.RUN and request.speed and not (draft and draft.runs):
+                draft = _from_graph(request, walls, 0.0, effort, progress)
+            for _ in range(3 if request.frames else 0):
+                draft = draft and _paced(request, walls, effort, draft, progress)
             if draft:
                 yield draft
         if request.gait == Gait.RUN and (
@@ -121,22 +131,22 @@ def _drafts(request: Request, walls: Walls, progress: Callable[[float], None]) -
     yield from _from_footprints(request, walls)
 
 
-def _paced(
-    request: Request,
-    walls: Walls,
-    effort: Effort,
-    draft: _Draft,
-    haste: float,
-    length: float,
-    progress: Callable[[float], None],
-) -> _Draft:
+def _paced(request: Request, walls: Walls, effort: Effort, draft: _Draft, progress: Callable[[float], None]) -> _Draft:
     """Plans again with longer or shorter steps, where playing faster or slower would show."""
-    if 0.92 < haste < 1.08:
-        return draft
     tempo, speeds = request.character.tempo, np.abs(draft.strides.steps.places) * draft.strides.local.rate
+
+    def haste(each: _Draft) -> float:
+        return float(
+            np.log(len(each.track) / each.strides.local.rate / max(request.frames / request.rate - 0.4 * tempo, 0.1))
+        )
+
+    if abs(haste(draft)) < (0.14 if draft.speed else 0.08):
+        return draft
     slowest = {Gait.WALK: 0.6, Gait.RUN: 2.2}[request.gait] * tempo
-    speed = float(np.clip(np.quantile(speeds, 0.7) * haste**1.3, slowest, _FASTEST_PACE[request.gait] * tempo))
-    return _from_graph(request, walls, round(speed, 2), effort, progress) or draft
+    speed = (draft.speed or np.quantile(speeds, 0.7)) * np.exp(1.4 * haste(draft))
+    speed = round(float(np.clip(speed, slowest, _FASTEST_PACE[request.gait] * tempo)), 2)
+    other = speed != draft.speed and _from_graph(request, walls, speed, effort, progress)
+    return other if other and abs(haste(other)) < abs(haste(draft)) else replace(draft, speed=speed)
 
 
 def _legs(request: Request) -> list[list[Array]]:
@@ -161,7 +171,7 @@ def _from_graph(
     for count, lines in enumerate(legs):
         guide = Guide(np.concatenate(lines), 0.05 * character.size)
         goal = Track(lines[-1][-1], request.facing if lines is legs[-1] else np.nan)
-        search = Search(graph, request.gait, speed or preferred_speed(graph, request.gait), guide, walls, effort)
+        search = Search(graph, request.gait, speed, guide, walls, effort)
         first = openings(graph, entrance) if not count and entrance.is_moving(character) else None
         plan = search.run(plans[-1].stands[-1] if plans else start, goal, first, progress) if guide.length > 0 else None
         if plan is None:
@@ -202,7 +212,11 @@ def _from_graph(
             marks.append(Mark(reached, line[-1], tolerance=0.002))
     lengths = edges.last - edges.first
     generated = float(lengths @ graph.is_generated[edges.step] / lengths.sum())
-    return _Draft(strides, fit_track(strides, guess, marks, character, walls, effort.margin), joins, generated)
+    steady = graph.speeds[edges.step][
+        graph.labels[edges.step] == (Label.RUN if request.gait == Gait.RUN else Label.STRAIGHT)
+    ]
+    track = fit_track(strides, guess, marks, character, walls, effort.margin)
+    return _Draft(strides, track, joins, generated, speed, float(np.median(steady)) if len(steady) > 2 else 0.0)
 
 
 def _from_footprints(request: Request, walls: Walls) -> Iterator[_Draft]:
@@ -251,15 +265,27 @@ def _finished(request: Request, draft: _Draft) -> Walk:
     )
     notes = list(spliced.notes)
 
-    if request.gait == Gait.RUN and (~spliced.motion.contacts.any(axis=1)).mean() < 0.02:
+    haste = float(np.clip(request.speed / draft.cruise, _SLOWEST, 1.2)) if request.speed and draft.cruise else 1.0
+    if request.gait == Gait.RUN and not draft.runs:
         notes.append("The way is too short or too tight to run, so the character walks.")
+    elif (
+        not request.frames
+        and request.speed
+        and draft.cruise
+        and abs(np.log(haste * draft.cruise / request.speed)) > 0.1
+    ):
+        notes.append(f"It goes at {haste * draft.cruise:.1f} m/s, which is the nearest that this way allows.")
 
     easing = entrance.easing(character, standing_pose(character, request.style)) if entrance.is_posed else 0.0
-    frames, early = _timing(request, len(spliced.motion), spliced.motion.rate, easing)
+    frames, early = _timing(
+        request, len(spliced.motion), spliced.motion.rate * (1 if request.frames else haste), easing
+    )
     if early:
         notes.append(f"It arrives {early} frames early even at its slowest, and stands until then.")
     motion = eased_in(character, spliced.motion.at(frames, rate), entrance, easing)
     motion = planted_on(character, motion, ground, holds_start=entrance.is_posed)
+    if (miss := norm(motion.root[-1, :2] - request.way.lines[-1][-1])) > 0.05 * max(character.size, 1):
+        notes.append(f"It ends {miss:.2f} m from the goal, where its feet have room.")
     source = np.interp(frames, np.arange(len(spliced.frames)), spliced.frames)
     joins = [replace(each, frame=float(np.interp(each.frame, source, np.arange(len(source))))) for each in draft.joins]
     return Walk(motion, draft.track.at(source), joins, draft.generated_share, notes)

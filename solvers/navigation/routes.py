@@ -82,7 +82,7 @@ def find_way(area: Area, stops: Array, names: list[str], clearance: Clearance) -
     lines = [
         np.vstack([start, path.points(), end]) for (start, end), path in zip(pairwise(stops[:, :2]), paths, strict=True)
     ]
-    notes = ["Floors lie over each other here, so the route keeps to the character's own."]
+    notes = ["Floors lie over each other here, so the route keeps to the character's own and the stairs to its goal."]
     return Way(area, paths, lines, notes * area.walkable.has_other_floors)
 
 
@@ -145,7 +145,7 @@ def _clear_spot(mesh: NavMesh, point: Array, radius: float) -> Array | None:
 def _obstacle_at(area: Area, point: Array, floor: float) -> str:
     """Whatever is at a body's height there, or has its top as the next face above."""
     corners = area.obstacles.corners
-    offsets = corners[..., :2] - point - 1e-7
+    offsets = corners[..., :2] - point - (3.1e-7, 7.3e-7)  # off any diagonal
     shares = turn_between(np.roll(offsets, -1, axis=1), np.roll(offsets, -2, axis=1))
     rows = np.flatnonzero((shares > 0).all(axis=1) | (shares < 0).all(axis=1))
     heights = (shares[rows] * corners[rows, :, 2]).sum(axis=1) / shares[rows].sum(axis=1) - floor

@@ -11,7 +11,7 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
-from ..arrays import Array, dot, norm, unit
+from ..arrays import UP, Array, dot, norm, unit
 from ..errors import FootworkError
 from ..terrain import Surfaces
 from .outlines import covered, fences, thickened
@@ -72,7 +72,10 @@ def find_walkable(
     ground: Surfaces, obstacles: Surfaces, stops: Array, reach: Reach, progress: Callable[[float], None]
 ) -> Walkable:
     """`stops` are (point, xyz) that the walk is to visit, and it starts on the first."""
-    floor, solids = _facing_up(ground) if len(ground) else _plane_round(stops, obstacles), obstacles.corners
+    floor, solids = (
+        _facing_up(ground, stops[0] + reach.step * UP) if len(ground) else _plane_round(stops, obstacles),
+        obstacles.corners,
+    )
     patches = _patches(floor, reach)
     boxes = [(each.min(axis=1), each.max(axis=1)) for each in (floor, solids)]
     pieces = []
@@ -91,22 +94,28 @@ def find_walkable(
             edges = fences(corners, corners[..., 2] - patch.heights(corners[..., :2]), low, reach.height)
             free = free.difference(thickened(edges, margin))
         pieces += [(polygon, patch) for polygon in shapely.get_parts(free) if polygon.area > 0]
-    return _flood(pieces, stops[0], reach)
+    return _flood(pieces, stops, reach)
 
 
 def _normals(corners: Array) -> Array:
     return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
 
 
-def _facing_up(ground: Surfaces) -> Array:
-    """The corners of the triangles, with objects that are inside out or upside down put right."""
+def _facing_up(ground: Surfaces, inside: Array) -> Array:
+    """The corners of the triangles, with objects that are inside out or upside down put right.
+
+    One that faces inward and has the point `inside` it is a room.
+    """
     corners, owners, count = ground.corners, ground.owners, len(ground.names)
     normals = _normals(corners)
     areas, total = np.bincount(owners, norm(normals), count), np.zeros((count, 3))
     np.add.at(total, owners, normals)
     volumes = np.bincount(owners, dot(corners[:, 0], normals), count)
     has_top = np.bincount(owners, unit(normals)[:, 2] > np.cos(_STEEPEST), count) > 0
-    flipped = np.where(norm(total) < 1e-4 * areas, volumes < 0, ~has_top)
+    below, above = (np.zeros((count, 3), dtype=bool) for _ in range(2))
+    np.logical_or.at(below, owners[volumes[owners] < 0], (corners[volumes[owners] < 0] < inside).any(axis=1))
+    np.logical_or.at(above, owners[volumes[owners] < 0], (corners[volumes[owners] < 0] > inside).any(axis=1))
+    flipped = np.where(norm(total) < 1e-4 * areas, (volumes < 0) & ~(below & above).all(axis=1), ~has_top)
     return np.where(flipped[owners, None, None], corners[:, ::-1], corners)
 
 
@@ -144,40 +153,64 @@ def _patches(corners: Array, reach: Reach) -> list[Patch]:
     return [patch for each in members if (patch := Patch(corners, rows[each], not curved[each[0]])).outline.area > 0]
 
 
-def _flood(pieces: list[tuple[Any, Patch]], start: Array, reach: Reach) -> Walkable:
-    """Spreads from the piece underfoot to those within a step. Where two lie over each other, the earlier one wins."""
+def _underfoot(pieces: list[tuple[Any, Patch]], tree: Any, point: Array) -> tuple[int, float]:
+    """The piece that a point is most nearly on, or -1, and how far above it the point is."""
+    spot = shapely.Point(point[:2])
+    near = tree.query(spot, "dwithin", 2 * _SEAM).tolist()
+    rises = {at: point[2] - float(pieces[at][1].heights(point[:2])) for at in near}
+    best = min(near, key=lambda at: abs(rises[at]) + 3 * pieces[at][0].distance(spot), default=-1)
+    return best, rises.get(best, 0.0)
+
+
+def _flood(pieces: list[tuple[Any, Patch]], stops: Array, reach: Reach) -> Walkable:
+    """Spreads from the piece underfoot to those within a step."""
     tree = shapely.STRtree([polygon for polygon, _ in pieces])
-    feet = shapely.Point(start[:2])
-    offers = [
-        (abs(float(pieces[at][1].heights(start[:2])) - start[2]) + 3 * pieces[at][0].distance(feet), at)
-        for at in tree.query(feet, "dwithin", 2 * _SEAM).tolist()
-    ]
-    if not offers:
+    first, rise = _underfoot(pieces, tree, stops[0])
+    if first < 0:
         raise FootworkError(
             "there is no free ground under its feet; move it, or add its floor to the Ground collection."
         )
-    waiting, has_other_floors = [min(offers)[1]], False
+    if abs(rise) > 0.7 * reach.height:
+        cure = "add its floor to the Ground collection" if rise > 0 else "make the floor of its room face up"
+        raise FootworkError(
+            f"its feet are {abs(rise):.1f} m {'above' if rise > 0 else 'below'} the ground; move it, or {cure}."
+        )
+    order, came_from = [first], {first: -1}
+    for at in order:
+        for other in tree.query(pieces[at][0], "intersects").tolist():
+            if other not in came_from and _overlaps(pieces[at], pieces[other], reach)[0]:
+                order.append(other)
+                came_from[other] = at
+    way = [_underfoot(pieces, tree, stops[-1])[0]]
+    while way[-1] in came_from:
+        way.append(came_from[way[-1]])
+    # Stairs and a landing may take the place of the floor below them, unless the character stands on that.
+    for preferred in (way[:-1], []):
+        walkable = _flattened(pieces, tree, list(dict.fromkeys(preferred + order)), stops[0], reach)
+        if len(way) < 3 or abs(stops[0, 2] - rise - walkable.heights(stops[:1, :2])[0]) < reach.step:
+            break
+    return walkable
+
+
+def _flattened(pieces: list[tuple[Any, Patch]], tree: Any, order: list[int], start: Array, reach: Reach) -> Walkable:
+    """Where two pieces lie over each other, the earlier one wins."""
     kept: dict[int, Any] = {}
-    for at in waiting:
+    has_other_floors = False
+    for at in order:
         polygon, patch = pieces[at]
-        near = [other for other in tree.query(polygon, "intersects").tolist() if other != at]
-        for other in (other for other in near if other in kept):
-            apart = _overlaps(polygon, patch, kept[other], pieces[other][1], reach)[1]
+        for other in (other for other in tree.query(polygon, "intersects").tolist() if other in kept):
+            apart = _overlaps((polygon, patch), (kept[other], pieces[other][1]), reach)[1]
             has_other_floors |= any(not part.buffer(-3 * _SEAM).is_empty for part in apart)
             polygon = polygon.difference(shapely.union_all(shapely.buffer(apart, _FENCE, join_style="mitre")))
         kept[at] = polygon
-        waiting += [
-            other
-            for other in near
-            if other not in waiting and _overlaps(polygon, patch, pieces[other][0], pieces[other][1], reach)[0]
-        ]
     region = shapely.union_all(list(kept.values())).simplify(_FENCE / 2)
-    own = min(shapely.get_parts(region), key=feet.distance)
+    own = min(shapely.get_parts(region), key=shapely.Point(start[:2]).distance)
     return Walkable(own, [(polygon, pieces[at][1]) for at, polygon in kept.items() if polygon.area], has_other_floors)
 
 
-def _overlaps(polygon: Any, patch: Patch, other: Any, other_patch: Patch, reach: Reach) -> tuple[list[Any], list[Any]]:
+def _overlaps(piece: tuple[Any, Patch], beside: tuple[Any, Patch], reach: Reach) -> tuple[list[Any], list[Any]]:
     """Where both lie: the parts in which they come within a step of each other, and the parts in which they do not."""
+    (polygon, patch), (other, other_patch) = piece, beside
     found: tuple[list[Any], list[Any]] = [], []
     for part in shapely.get_parts(polygon.intersection(other)):
         if part.area > 0:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import binary_propagation
 
-from ..arrays import Array, norm, smooth, spans
+from ..arrays import GRAVITY, Array, norm, smooth, spans
 from ..character.model import REFERENCE_LEG
 from ..character.roles import Roles
 from ..contacts import CLEARANCE, NEAR_GROUND, belt_velocity, close_gaps, resting, speed_of
@@ -47,20 +47,33 @@ def read_clip(recording: Recording) -> Clip:
 
 
 def read_slowed_clip(recording: Recording) -> tuple[Clip, list[str]]:
-    """For a capture that may have been imported a frame to a frame. No step takes over a second."""
+    """For a capture that may have been imported a frame to a frame. No step takes over a second, and all falls at g."""
     clip = read_clip(recording)
     hips, ankles = (clip.motion.heads()[:, [leg[joint] for leg in LEGS]] for joint in (0, 2))
     ahead = np.cross(hips[:, 0] - hips[:, 1], ankles[:, 1] - ankles[:, 0])[:, 2] / clip.hip_width
     leading = np.flatnonzero(np.abs(ahead) > 0.35 * clip.leg)
     changes = leading[1:][np.diff(ahead[leading] > 0)]
     step = np.median(np.diff(changes)) / clip.motion.rate / clip.tempo if len(changes) > 2 else 0.0
-    if step < 1.2:
+    slowness = _slowness_of_falls(clip) or (step / 0.48 if step >= 1.2 else 1.0)
+    if slowness < 1.7:
         return clip, []
-    rate = min((60.0, 120.0, 240.0), key=lambda rate: abs(np.log(step * recording.rate / rate / 0.48)))
+    rate = min((60.0, 120.0, 240.0), key=lambda rate: abs(np.log(slowness * recording.rate / rate)))
     note = (
-        f"The source walks in slow motion, so it was read as {rate:.0f} frames per second; Source Rate overrides that."
+        f"The source moves in slow motion, so it was read as {rate:.0f} frames per second; Source Rate overrides that."
     )
     return read_clip(replace(recording, rate=rate)), [note]
+
+
+def _slowness_of_falls(clip: Clip) -> float:
+    """How many times too long the body takes to fall, or 0 if it never leaves the ground for long."""
+    motion, found = clip.motion, []
+    for start, stop in spans(motion.heads()[..., 2].min(axis=1) > 0.17 * clip.leg):
+        if stop - start > 0.3 * motion.rate and start > 0 and stop < len(motion):
+            times, heights = np.arange(stop - start) / motion.rate, motion.root[start:stop, 2]
+            curve = np.polyfit(times, heights, 2)
+            if curve[0] < 0 and np.abs(np.polyval(curve, times) - heights).max() < 0.12 * np.ptp(heights):
+                found.append(np.sqrt(GRAVITY / (-2 * curve[0])))
+    return float(np.median(found)) if found else 0.0
 
 
 def looped(clip: Clip) -> Clip:

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
+from mathutils import Vector
 from support import judge, rigs, stage
 
 
@@ -77,3 +78,11 @@ def test_a_flat_curve_inside_a_block_leads_over_its_top(rig):
     stage.add_ground(stage.add_prism("Block", np.array([(-2, 0), (-2, 1.6), (8, 1.6)]), 3))
     stage.walk(3)
     assert np.allclose(stage.prints_of(rig)[0].positions[:, 2], 1.6, atol=1e-4)
+
+
+def test_a_body_that_ends_with_one_foot_a_tread_higher_stays_over_its_feet(rig):
+    stage.stairs(1, 0.3, down=False)
+    bpy.ops.footwork.footprints_from_curve(curve=stage.poly_curve([(0, 0), (2.15, 0)]).name)
+    stage.prints_of(rig)[1][-1].location += Vector((0.3, 0, 0.17))
+    joints = judge.joints(rig, stage.PLAIN_NAMES, stage.bake()[-15:])
+    assert judge.farthest(joints[:, [0, 5], :2].mean(axis=1), joints[-1, [2, 7], :2].mean(axis=0)) < 0.15

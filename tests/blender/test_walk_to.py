@@ -68,6 +68,13 @@ def test_a_near_goal_is_a_few_steps(rig, goal):
     assert bake.frame_end < 150 and judge.measure().peak_acceleration(take) < 85
 
 
+@pytest.mark.slow
+def test_a_library_with_no_running_start_still_runs(rig):
+    clips.give(rig, [f"locomotion-cmu16/16_{number}.bvh" for number in (15, 31, 33, 35, 36, 45)])
+    rig.footwork.walk.gait = "RUN"
+    assert judge.measure().feet(walk(rig, (0, -16, -1.57), walking=False)[1])["stance_share"] < 0.55
+
+
 def test_a_run_leaves_the_ground_and_passes_its_waypoints(rig):
     rig.footwork.walk.gait, marks = "RUN", [(2, -7, 0), (9, -10, 0)]
     for mark in marks:
@@ -173,3 +180,50 @@ def test_a_cancelled_walk_changes_nothing(rig):
     before = judge.file_state()
     Running(api.walk_to_job(rig)).cancel()
     assert judge.file_state() == before and not Running.active
+
+
+@pytest.mark.parametrize(("library", "speed"), [(clips.FEW, 0.55), (clips.FEW, 1.6), ([], 0.3)])
+def test_it_goes_at_the_speed_that_is_set(rig, library, speed):
+    clips.give(rig, library)
+    rig.footwork.walk.speed, length = speed, 3 + 4 * speed
+    along = -walk(rig, (0, -length, -np.pi / 2))[1].legs[:, :, 0, 1].mean(axis=1)
+    frames = np.diff(np.searchsorted(along, [0.3 * length, 0.7 * length]))[0]
+    assert 0.4 * length * 30 / frames == pytest.approx(speed, rel=0.1)
+
+
+def test_a_new_goal_turns_off_in_mid_walk_and_passed_waypoints_are_spent(rig, scene):
+    api.add_waypoint(rig, (0.5, -2, 0))
+    walk(rig, (0, -3.5, -1.57))
+    api.place_goal(rig, (0, -14, 0))
+    onward = api.walk_to(rig, round(rig.footwork.bake.frame_range[1]))
+    frames = range(1, onward.frame_start + 90)
+    before = judge.joints(rig, NAMES, frames)
+    assert before[onward.frame_start :, 0, 1].max() < -3.3
+    scene.frame_set(frames[-1])
+    last = walk(rig, (2, -7, 0))[0].frame_end
+    after = judge.joints(rig, NAMES, range(1, onward.frame_end))
+    assert judge.farthest(after[: len(frames) - 1], before[:-1]) < 1e-3 and judge.peak_acceleration(after) < 85
+    assert last < onward.frame_end - 2 and judge.farthest(after[-1], after[last - 1]) < 1e-4
+
+
+@pytest.mark.slow
+def test_it_climbs_open_stairs_over_its_floor_and_can_stop_on_a_tread(rig):
+    ground = [stage.slab("Floor", (3, 0, 0), (14, 8, 0.2))]
+    ground += [stage.slab("Tread", (1.14 + 0.28 * at, 0, 0.17 * (at + 1)), (0.31, 1.2, 0.04)) for at in range(13)]
+    api.place_goal(rig, (4.2, 0, 2.04))
+    bake = api.walk_to(rig)
+    take = judge.record(rig, NAMES, frames_of(bake))
+    judge.assert_planted(take, ground)
+    assert judge.farthest(take.legs[-1, :, 0].mean(axis=0), (4.2, 0, 2.04 + 0.93)) < 0.07
+
+
+@pytest.mark.slow
+def test_a_rigs_own_actions_give_its_own_walk_and_jog():
+    rig, names = rooms.at_rest("AnimationLibrary")
+    api.add_actions(rig, [bpy.data.actions[name] for name in ("Walk_Loop", "Push_Loop", "Jog_Fwd_Loop")])
+    bake, take = walk(rig, (0, -8, -np.pi / 2), names)
+    assert bake.walk.generated_share < 0.6 and (np.diff(take.arms[..., 2], axis=2) < -0.3).all()
+    rig.footwork.walk.gait = "RUN"
+    assert "Jog_Fwd_Loop" in {
+        join.enters[0].name for join in walk(rig, (0, -35, -np.pi / 2), names, walking=False)[0].walk.joins
+    }

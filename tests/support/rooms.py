@@ -123,7 +123,11 @@ def collisions(rig, names, frames, obstacles):
 
 
 def turns(way):
-    """How many of a route's bends, each a run of arcs the same way, turn by over 15°."""
-    sweeps = np.concatenate([path.sweeps() * np.sign(path.radii[1:-1]) for path in way.paths])
-    bends = np.split(sweeps, np.flatnonzero(np.diff(np.sign(sweeps))) + 1)
-    return sum(abs(bend.sum()) > np.radians(15) for bend in bends)
+    """How many of a route's bends turn by over 15°. Arcs the same way with no real straight between are one bend."""
+    (path,) = way.paths
+    sweeps, straights = (
+        path.sweeps() * np.sign(path.radii[1:-1]),
+        np.linalg.norm(np.diff(path.segments()[0], axis=1)[:, 0], axis=1),
+    )
+    breaks = (np.diff(np.sign(sweeps)) != 0) | (straights[1:-1] > 2 * np.abs(path.radii[1:-2]))
+    return sum(abs(bend.sum()) > np.radians(15) for bend in np.split(sweeps, np.flatnonzero(breaks) + 1))

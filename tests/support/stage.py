@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from footwork.demo.sets import add_ground, add_prism, stair_profile
+from footwork.demo.sets import add_ground, add_obstacle, add_prism, stair_profile
 from footwork.scene import actions
 from footwork.scene.lookup import active_rig
 from footwork.scene.prints import read_prints
@@ -139,6 +139,13 @@ def bake(**options):
     assert bpy.ops.footwork.bake_footprints(**options) == {"FINISHED"}
     start, end = active_rig(bpy.context).footwork.bake.curve_frame_range
     return range(round(start), round(end) + 1)
+
+
+def slab(name, centre, size):
+    """A box of ground whose top is at `centre`."""
+    box = add_obstacle(name, np.subtract(centre, (0, 0, size[2])), size)
+    bpy.context.scene.footwork.obstacles.objects.unlink(box)
+    return add_ground(box)
 
 
 def slope(size, degrees=15):
