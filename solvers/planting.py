@@ -17,7 +17,7 @@ from .terrain import Terrain
 _PASSES = 3  # moving an ankle turns the shin, which moves the skin again by a small fraction
 _TOUCHING = 0.0035  # in legs, like those below
 _SUNK = 0.04  # the most that skin is looked for under the ground, or lowered to meet it
-_STILL = 0.0002
+_STILL, _SETTLED = 0.0002, 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,10 @@ def plant_steadily(character: Character, motion: Motion, floors: Floors) -> Moti
     for _ in range(2):
         steady_knees(character, result, motion)
         result = plant_feet(character, result, floors, 2)
+    for _ in range(4):  # big feet on short shins are slow to settle
+        before, result = result, plant_feet(character, result, floors, 2)
+        if np.abs(result.heads() - before.heads()).max() < _SETTLED * character.leg:
+            break
     return result
 
 

@@ -161,7 +161,10 @@ def _touching_vertices(points: Array, ball: Array, weights: Array) -> Array:
         for toe_bend in pitch(np.radians([0, -20, -45])):
             followed = np.stack([(points - ankle) @ ankle_bend.T + ankle, points, (points - ball) @ toe_bend.T + ball])
             found.append((downs.reshape(-1, 3) @ (followed * weights[..., None]).sum(axis=0).T).argmin(axis=1))
+    # A captured foot rolls onto its edge, and points its toes.
+    tilts = pitch(np.radians(np.r_[-30:150:20]))[:, None] @ roll(np.radians([-65, -40, -22, -11, 0, 11, 22, 40, 65]))
+    found.append((tilts[..., 2, :].reshape(-1, 3) @ points.T).argmin(axis=1))
     # Bumpy ground can touch the middle of a flat sole too.
     slices = np.digitize(points[:, 0], np.linspace(points[:, 0].min(), points[:, 0].max(), 14))
     lowest_first = np.argsort(points[:, 2])
-    return np.union1d(np.ravel(found), lowest_first[np.unique(slices[lowest_first], return_index=True)[1]])
+    return np.union1d(np.concatenate(found), lowest_first[np.unique(slices[lowest_first], return_index=True)[1]])
