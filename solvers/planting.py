@@ -17,7 +17,7 @@ from .terrain import Terrain
 _PASSES = 3  # moving an ankle turns the shin, which moves the skin again by a small fraction
 _TOUCHING = 0.0035  # in legs, like those below
 _SUNK = 0.04  # the most that skin is looked for under the ground, or lowered to meet it
-_STILL, _SETTLED = 0.0002, 0.003
+_STILL, _SETTLED = 0.0002, 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,9 @@ def sole_points(character: Character, motion: Motion, heads: Array, side: int) -
     return (points + heads[:, parts].transpose(0, 2, 1) @ sole.skin_weights).transpose(0, 2, 1)
 
 
-def plant_feet(character: Character, motion: Motion, floors: Floors, passes: int = _PASSES) -> Motion:
+def plant_feet(
+    character: Character, motion: Motion, floors: Floors, passes: int = _PASSES, share: float = 1.0
+) -> Motion:
     """Moves the ankles just enough, and the pelvis only if it must. The feet's rotations stay as they are."""
     motion = replace(motion, root=motion.root.copy(), turns=motion.turns.copy())
     interval = 1 / motion.rate / character.tempo
@@ -49,7 +51,9 @@ def plant_feet(character: Character, motion: Motion, floors: Floors, passes: int
         ankles = heads[:, [leg[2] for leg in character.stance.legs]]
         for side in range(2):
             skin = sole_points(character, motion, heads, side)
-            ankles[:, side] += _correction(skin, motion.contacts[:, side], floors, side, character.leg, interval)
+            ankles[:, side] += share * _correction(
+                skin, motion.contacts[:, side], floors, side, character.leg, interval
+            )
         if count < passes - 1:
             bring_within_reach(character, motion, ankles)
         move_ankles(character, motion, ankles)
@@ -62,8 +66,8 @@ def plant_steadily(character: Character, motion: Motion, floors: Floors) -> Moti
     for _ in range(2):
         steady_knees(character, result, motion)
         result = plant_feet(character, result, floors, 2)
-    for _ in range(4):  # big feet on short shins are slow to settle
-        before, result = result, plant_feet(character, result, floors, 2)
+    for _ in range(4):  # skin that follows a nearly straight leg's shin overshoots, so these go part of the way
+        before, result = result, plant_feet(character, result, floors, 2, 0.55)
         if np.abs(result.heads() - before.heads()).max() < _SETTLED * character.leg:
             break
     return result

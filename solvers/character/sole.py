@@ -10,6 +10,7 @@ from ..rotations import basis, pitch, roll
 from ..skeleton import Skeleton, Skin
 from .names import meanings
 
+_ROLLS = (-65, -40, -24, -14, -8, 0, 8, 14, 24, 40, 65)
 _ROUNDED_SOLE = np.sin(np.radians(6))
 
 
@@ -162,9 +163,10 @@ def _touching_vertices(points: Array, ball: Array, weights: Array) -> Array:
             followed = np.stack([(points - ankle) @ ankle_bend.T + ankle, points, (points - ball) @ toe_bend.T + ball])
             found.append((downs.reshape(-1, 3) @ (followed * weights[..., None]).sum(axis=0).T).argmin(axis=1))
     # A captured foot rolls onto its edge, and points its toes.
-    tilts = pitch(np.radians(np.r_[-30:150:20]))[:, None] @ roll(np.radians([-65, -40, -22, -11, 0, 11, 22, 40, 65]))
+    tilts = pitch(np.radians(np.r_[-30:20:5, 30:150:20]))[:, None] @ roll(np.radians(_ROLLS))
     found.append((tilts[..., 2, :].reshape(-1, 3) @ points.T).argmin(axis=1))
     # Bumpy ground can touch the middle of a flat sole too.
     slices = np.digitize(points[:, 0], np.linspace(points[:, 0].min(), points[:, 0].max(), 14))
+    slices = 3 * slices + np.digitize(points[:, 1], np.quantile(points[:, 1], [0.25, 0.75]))
     lowest_first = np.argsort(points[:, 2])
     return np.union1d(np.concatenate(found), lowest_first[np.unique(slices[lowest_first], return_index=True)[1]])
