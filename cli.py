@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .solvers.errors import FootworkError
 
-_SHOTS = ("footprints", "climb", "maze")
+_SHOTS = ("footprints", "climb", "maze", "course", "crowd", "fetch")
 # Debian and Ubuntu packages for the libraries that the bpy wheel needs and does not bring.
 _PACKAGES = {
     "libX11": "libx11-6",

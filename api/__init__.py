@@ -9,6 +9,7 @@ from ..solvers.errors import FootworkError
 from .baking import Bake, bake_footprints, bake_job, keep_bake
 from .characters import add_character, load_preset, save_preset, setup_character
 from .clips import add_actions, add_actions_job, add_clips, add_clips_job, remove_clip, remove_stretch, split_stretch
+from .crowds import scatter
 from .footprints import (
     add_path,
     clear_footprints,
@@ -17,12 +18,15 @@ from .footprints import (
     restyle_footprints,
 )
 from .goals import GroundPicker, add_waypoint, place_goal, remove_waypoint
+from .overlap import follow_through, follow_through_job
 from .overlays import bake_pins, bake_pins_job, plant_feet, plant_feet_job, remove_bake
 from .pins import add_pin, add_pins, edit_limits, remove_pin
+from .planning import pick_and_place, pick_and_place_job, plan, plan_job
 from .posing import Dragger, drag_joint, solve_pose
 from .retargeting import retarget, retarget_job
 from .routes import find_route, route_to_curve
 from .stepping import Placer, add_footprint, turn_on_spot
+from .tasks import add_behaviour, add_task
 from .timing import land_on_frame, retime_footprints
 from .treadmill import treadmill, treadmill_job
 from .walking import walk_to, walk_to_footprints, walk_to_job
@@ -35,6 +39,7 @@ __all__ = [
     "Placer",
     "add_actions",
     "add_actions_job",
+    "add_behaviour",
     "add_character",
     "add_clips",
     "add_clips_job",
@@ -42,6 +47,7 @@ __all__ = [
     "add_path",
     "add_pin",
     "add_pins",
+    "add_task",
     "add_waypoint",
     "bake_footprints",
     "bake_job",
@@ -51,12 +57,18 @@ __all__ = [
     "drag_joint",
     "edit_limits",
     "find_route",
+    "follow_through",
+    "follow_through_job",
     "footprints_from_animation",
     "footprints_from_curve",
     "keep_bake",
     "land_on_frame",
     "load_preset",
+    "pick_and_place",
+    "pick_and_place_job",
     "place_goal",
+    "plan",
+    "plan_job",
     "plant_feet",
     "plant_feet_job",
     "remove_bake",
@@ -70,6 +82,7 @@ __all__ = [
     "retime_footprints",
     "route_to_curve",
     "save_preset",
+    "scatter",
     "setup_character",
     "solve_pose",
     "split_stretch",

@@ -37,7 +37,7 @@ class Baker:
             bakes.require_keyable(rig)
             self.keyer = Keyer(rig, scene, character)
 
-    def write(self, keys: Keys, first: int, notes: list[str], cuts_last: bool = False) -> Bake:
+    def write(self, keys: Keys, first: int, notes: list[str], cuts_last: bool = False, refreshes: bool = True) -> Bake:
         """`cuts_last` ends the last bake, which is kept, where this one begins."""
         rig, scene = self.subject.find()
         with about(self.name), bakes.keeping(rig, self.keeps):
@@ -59,7 +59,8 @@ class Baker:
                 f"An earlier result takes over again on frame {last + 1}; delete its NLA strip if it is not wanted."
             )
         rig.footwork.baked_by, scene.frame_end = self.maker, max(scene.frame_end, last)
-        scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+        if refreshes:
+            scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
         return Bake(action, first, last, notes)
 
 
@@ -107,7 +108,7 @@ def bake_footprints(rig: Any, frame_start: int | None = None) -> Bake:
 def keep_bake(rig: Any, kind: str = "bake") -> None:
     """Makes the last bake the animator's own, so that the next one is added and does not replace it.
 
-    `kind` is "bake" for footprints, walks and retargeting, "pin_bake" or "plant_bake".
+    `kind` is "bake" for footprints, walks and retargeting, "pin_bake", "plant_bake" or "overlap_bake".
     """
     rig.footwork.is_kept |= kind == "bake" and rig.footwork.bake is not None and not rig.footwork.baked_by
     setattr(rig.footwork, kind, None)

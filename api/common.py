@@ -12,8 +12,12 @@ from ..scene import characters
 from ..scene.bakes import made_by
 from ..scene.lookup import find_again
 from ..scene.prints import write_prints
+from ..scene.rig import read_placement
 from ..scene.sequence import ordered_prints
+from ..scene.settings import stored
+from ..scene.skin import read_props
 from ..scene.space import metres_per_unit
+from ..solvers.character.build import with_props
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.prints import Prints
@@ -62,6 +66,38 @@ def measured(rig: Any) -> Character:
     require_armature(rig)
     with about(rig.name):
         return characters.read_character(rig, current_scene())
+
+
+def dressed(rig: Any, character: Character) -> Character:
+    """With its props in its outlines."""
+    scene = bpy.context.scene
+    return with_props(character, read_props(rig, scene, character.stance.rig, read_placement(rig, scene)))
+
+
+class Cast:
+    """Measures many characters. Copies of one are measured once, since reading skin makes Blender evaluate them all."""
+
+    def __init__(self, scene: Any) -> None:
+        self._known: dict[tuple[Any, ...], tuple[Any, Character, Character]] = {}
+        self._meshes: dict[int, list[int]] = {}
+        for obj in (obj for obj in scene.objects if obj.type == "MESH" and not obj.hide_render):
+            if owner := obj.find_armature() or obj.parent:
+                self._meshes.setdefault(owner.session_uid, []).append(obj.data.session_uid)
+
+    def measure(self, rig: Any) -> tuple[Character, Character]:
+        """Bare, and with its props."""
+        with about(rig.name):
+            placement, settings = read_placement(rig, bpy.context.scene), rig.footwork
+        shape = (
+            rig.data.session_uid,
+            *sorted(self._meshes.get(rig.session_uid, [])),
+            *np.r_[placement.scale, placement.turn[2]].round(5),
+        )
+        key = *shape, repr(stored(rig)), settings.flip_facing, settings.sole_offset, settings.format_version, rig.mode
+        if key not in self._known:
+            self._known[key] = placement.turn, (character := measured(rig)), dressed(rig, character)
+        turn, bare, clothed = self._known[key]
+        return bare.turned(placement.turn @ turn.T), clothed.turned(placement.turn @ turn.T)
 
 
 def store_prints(rig: Any, character: Character, prints: Prints, objects: list[Any]) -> list[Any]:

@@ -34,11 +34,11 @@ _CORRECTIONS = 3
 _CLOSE = 3e-4  # in body sizes
 
 
-class _Overlay:
+class Overlay:
     """The frames of a bake, with its easing before and after, and the animation under it."""
 
-    def __init__(self, rig: Any, kind: str, frame_start: int, frame_end: int) -> None:
-        scene, ease = current_scene(), rig.footwork.rules.ease
+    def __init__(self, rig: Any, kind: str, frame_start: int, frame_end: int, ease: int | None = None) -> None:
+        scene, ease = current_scene(), rig.footwork.rules.ease if ease is None else ease
         self.kind, self.subject, self.rate = kind, Subject(rig, scene), frame_rate(scene)
         with about(rig.name):
             if not 0 <= frame_end - frame_start < MAX_FRAMES:
@@ -109,7 +109,7 @@ class _Overlay:
 def bake_pins_job(rig: Any, frame_start: int, frame_end: int) -> Job:
     """`bake_pins`, split up for running in the background."""
     rigging, scene = rigged(rig), current_scene()
-    overlay = _Overlay(rig, "pin_bake", frame_start, frame_end)
+    overlay = Overlay(rig, "pin_bake", frame_start, frame_end)
     with about(rig.name):
         pinning = Pinning(rig, scene, rigging)
         if not pinning.pins and not pinning.looks:
@@ -154,7 +154,7 @@ def plant_feet_job(rig: Any, frame_start: int, frame_end: int) -> Job:
     """`plant_feet`, split up for running in the background."""
     rigging, scene = rigged(rig), current_scene()
     character = rigging.character or measured(rig)  # which says why it is no biped
-    overlay = _Overlay(rig, "plant_bake", frame_start, frame_end)
+    overlay = Overlay(rig, "plant_bake", frame_start, frame_end)
     with about(rig.name):
         terrain = read_terrain(scene)
         if len(overlay.frames) < 3:
@@ -187,7 +187,7 @@ def plant_feet(rig: Any, frame_start: int, frame_end: int) -> Bake:
 
 
 def remove_bake(rig: Any, kind: str) -> list[str]:
-    """Takes off the result of `bake_pins` ("pin_bake") or of `plant_feet` ("plant_bake"). Returns warnings."""
+    """Takes off the result of a "pin_bake", a "plant_bake" or an "overlap_bake". Returns warnings."""
     with about(rig.name):
         if bakes.last_bake(rig, kind) is None:
             raise FootworkError(f"there is no result of {bakes.OVERLAYS[kind]} to remove; bake first.")

@@ -11,16 +11,13 @@ from ..scene.entrances import read_entrance
 from ..scene.ground import read_ground, terrain_of
 from ..scene.jobs import Progress
 from ..scene.obstacles import read_obstacles
-from ..scene.rig import read_placement
 from ..scene.settings import style_of
-from ..scene.skin import read_props
-from ..solvers.character.build import with_props
 from ..solvers.character.model import Character
 from ..solvers.footprints.prints import Gait
 from ..solvers.motion_graph.walking import clearance_for
 from ..solvers.navigation.routes import NoRouteError, Way, find_way, survey
 from ..solvers.navigation.walkable import Reach
-from .common import about, current_scene, measured
+from .common import about, current_scene, dressed, measured
 
 _STEP_UP = 0.42  # in legs
 
@@ -32,11 +29,9 @@ class Router:
         scene, self.name, self._rig_id = current_scene(), rig.name, rig.session_uid
         with about(rig.name):
             stops = goals.stops_of(rig, scene, frame)
-            self.character = with_props(
-                character, read_props(rig, scene, character.stance.rig, read_placement(rig, scene))
-            )
+            self.character = dressed(rig, character)
             self.entrance, self.details = read_entrance(rig, scene, character, frame, keeps)
-            self.ground, self.obstacles = read_ground(scene), read_obstacles(rig, scene)
+            self.ground, self.obstacles = read_ground(scene), read_obstacles([rig], scene)
         self.style, self.gait, self.terrain = style_of(rig), Gait[rig.footwork.walk.gait], terrain_of(self.ground)
         start = (*self.entrance.poses.root[-1, :2], self.entrance.floor(character))
         self.stops = np.array([start, *(goals.place_of(stop, scene) for stop in stops)])

@@ -1,9 +1,6 @@
 """Walking to a goal by navigation mesh and motion graph."""
 
-from collections import deque
-from collections.abc import Callable
-from dataclasses import astuple, dataclass, replace
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +10,7 @@ from ..scene.channels import Keys
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.obstacles import Collider
 from ..scene.settings import frame_rate
-from ..solvers.arrays import Array, ramp
+from ..solvers.arrays import ramp
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.pace import natural_paces
@@ -27,44 +24,13 @@ from ..solvers.rotations import blend
 from .baking import Bake, Baker
 from .common import about, current_scene, measured
 from .footprints import footprints_from_animation
+from .graphs import graph_maker
 from .routes import Router, start_of
-
-_graphs: deque[tuple[tuple[Any, ...], Graph]] = deque(maxlen=4)
 
 
 @dataclass(frozen=True)
 class WalkBake(Bake):
     walk: Walk
-
-
-def _is_same_body(a: Character, b: Character) -> bool:
-    """True for copies of one character, wherever they stand."""
-
-    def measures(each: Character) -> Array:
-        lengths = each.stance.figure.heads, *(sole.ankle for sole in each.soles), 0.1 * np.ptp(each.outlines, axis=1)
-        return np.r_[
-            np.concatenate(lengths, axis=None) / each.leg,
-            each.leg,
-            each.masses / each.masses.sum(),
-            astuple(each.limits),
-        ]
-
-    return a.stance.figure.parents == b.stance.figure.parents and np.allclose(measures(a), measures(b), atol=1e-3)
-
-
-def _graph_maker(rig: Any, router: Router, rate: float) -> Callable[..., Graph]:
-    """Building a graph takes seconds, so the last few are kept."""
-    library, character, rate = libraries.read_library(rig), router.character, float(np.clip(rate, 24, 60))
-    known = libraries.fingerprint(rig), router.style, router.gait, rate
-
-    def graph_for(speed: float, progress: Progress) -> Graph:
-        for key, graph in _graphs:
-            if key == (*known, speed) and _is_same_body(graph.character, character):
-                return graph
-        _graphs.append(((*known, speed), library.graph(character, router.style, rate, router.gait, speed, progress)))
-        return _graphs[-1][1]
-
-    return graph_for
 
 
 def walk_to_job(rig: Any, frame_start: int | None = None, effort: Effort | None = None) -> Job:
@@ -87,11 +53,14 @@ def walk_to_job(rig: Any, frame_start: int | None = None, effort: Effort | None 
             raise FootworkError(
                 f"it is to arrive on frame {first + frames}, but sets off on {first}; choose a later arrival."
             )
-        graph_for, has_clips = _graph_maker(rig, router, rate), bool(libraries.fingerprint(rig))
+        graph_for, has_clips = graph_maker(rig, router.character, router.gait, rate), bool(libraries.fingerprint(rig))
 
     def compute(progress: Progress) -> tuple[Keys, Walk]:
         way = router.way(lambda share: progress(0.1 * share))
-        graphs = partial(graph_for, progress=lambda share: progress(0.1 + 0.5 * share))
+
+        def graphs(speed: float) -> Graph:
+            return graph_for(speed, lambda share: progress(0.1 + 0.5 * share))
+
         ground = Ground(router.terrain, way.area.walkable.heights)
         touched = Collider(router.obstacles, router.character).touched
         request = Request(

@@ -49,6 +49,13 @@ def add_obstacle(name: str, centre: Sequence[float], size: Sequence[float], head
     if scene.footwork.obstacles is None:
         scene.footwork.obstacles = bpy.data.collections.new("Obstacles")
         scene.collection.children.link(scene.footwork.obstacles)
+    return add_prop(name, centre, size, heading, scene.footwork.obstacles)
+
+
+def add_prop(
+    name: str, centre: Sequence[float], size: Sequence[float], heading: float = 0.0, collection: Any = None
+) -> Any:
+    """A box that stands on its origin."""
     corners = (np.array(list(np.ndindex(2, 2, 2))) - (0.5, 0.5, 0)) * size
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(
@@ -56,8 +63,15 @@ def add_obstacle(name: str, centre: Sequence[float], size: Sequence[float], head
     )
     box: Any = bpy.data.objects.new(name, mesh)
     box.location, box.rotation_euler.z = (*centre, 0)[:3], heading
-    scene.footwork.obstacles.objects.link(box)
+    (collection or current_scene().collection).objects.link(box)
     return box
+
+
+def add_marker(name: str, location: Sequence[float]) -> Any:
+    marker: Any = bpy.data.objects.new(name, None)
+    marker.location, marker.empty_display_size = location, 0.15
+    current_scene().collection.objects.link(marker)
+    return marker
 
 
 def add_floor() -> None:

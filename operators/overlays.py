@@ -7,8 +7,12 @@ from bpy.props import EnumProperty, IntProperty
 from ..scene.jobs import Job
 from .base import JobOperator, RigOperator
 
-OVERLAY_ITEMS = [("PINS", "Pins", "The result of Bake Pins"), ("PLANT", "Planting", "The result of Plant Feet")]
-OVERLAY_KINDS = {"PINS": "pin_bake", "PLANT": "plant_bake"}
+OVERLAY_ITEMS = [
+    ("PINS", "Pins", "The result of Bake Pins"),
+    ("PLANT", "Planting", "The result of Plant Feet"),
+    ("OVERLAP", "Overlap", "The result of Follow Through"),
+]
+OVERLAY_KINDS = {"PINS": "pin_bake", "PLANT": "plant_bake", "OVERLAP": "overlap_bake"}
 
 
 class RangeOperator(JobOperator):
@@ -51,6 +55,21 @@ class FOOTWORK_OT_plant_feet(RangeOperator):
         return api.plant_feet_job(rig, *self.frames(context))
 
 
+def selected_bones(rig: Any) -> list[str]:
+    """In any mode. Blender 5 keeps the selection on the pose."""
+    return [bone.name for bone in rig.pose.bones if (bone if hasattr(bone, "select") else bone.bone).select]
+
+
+class FOOTWORK_OT_follow_through(RangeOperator):
+    """Let the selected bones lag, overshoot and settle in the scene's range. This replaces its last result there"""
+
+    bl_idname = "footwork.follow_through"
+    bl_label = "Follow Through"
+
+    def job(self, api: Any, rig: Any, context: Any) -> Job:
+        return api.follow_through_job(rig, selected_bones(rig), *self.frames(context))
+
+
 class FOOTWORK_OT_remove_bake(RigOperator):
     """Take this bake off, and get back the animation under it"""
 
@@ -64,4 +83,9 @@ class FOOTWORK_OT_remove_bake(RigOperator):
         self.warn(api.remove_bake(rig, OVERLAY_KINDS[self.kind]))
 
 
-CLASSES: tuple[type, ...] = (FOOTWORK_OT_bake_pins, FOOTWORK_OT_plant_feet, FOOTWORK_OT_remove_bake)
+CLASSES: tuple[type, ...] = (
+    FOOTWORK_OT_bake_pins,
+    FOOTWORK_OT_plant_feet,
+    FOOTWORK_OT_follow_through,
+    FOOTWORK_OT_remove_bake,
+)

@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
-from . import character, diagram, drag_tool, footprints, overlay, picking, pins, walking, watcher
+from . import character, diagram, drag_tool, footprints, overlay, picking, pins, planning, walking, watcher
 
-_MODULES = character, walking, footprints, pins, diagram, picking, drag_tool
+_MODULES = character, walking, planning, footprints, pins, diagram, picking, drag_tool
 _CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)
 
 

@@ -73,7 +73,7 @@ class FOOTWORK_PT_timing(Sidebar):
 
 class FOOTWORK_PT_style(Sidebar):
     bl_label = "Style"
-    tools = ("FOOTPRINTS", "WALK")
+    tools = ("FOOTPRINTS", "WALK", "PLAN")
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header_preset(self, context: Any) -> None:
@@ -111,7 +111,7 @@ class FOOTWORK_PT_bake(Sidebar):
 
 class FOOTWORK_PT_output(Sidebar):
     bl_label = "Keys"
-    tools = ("FOOTPRINTS", "WALK")
+    tools = ("FOOTPRINTS", "WALK", "PLAN")
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:

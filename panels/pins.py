@@ -26,6 +26,14 @@ class FOOTWORK_UL_pins(UIList):
         toggles.prop(item, "use_rotation", text="", icon="CON_ROTLIKE")
 
 
+def _overlay_row(layout: Any, operator: str, kind: str, bake: Any) -> None:
+    row = layout.row(align=True)
+    bake_button(row, f"footwork.{operator}")
+    if bake is not None:
+        row.operator("footwork.keep_bake", text="", icon="CHECKMARK").kind = kind
+        row.operator("footwork.remove_bake", text="", icon="X").kind = kind
+
+
 class FOOTWORK_PT_pins(Sidebar):
     bl_label = "Pose and Pins"
     tools = ("POSE",)
@@ -46,15 +54,8 @@ class FOOTWORK_PT_pins(Sidebar):
 
         column = layout.column(align=True)
         column.operator("footwork.solve_pose")
-        for operator, kind, bake in (
-            ("bake_pins", "PINS", settings.pin_bake),
-            ("plant_feet", "PLANT", settings.plant_bake),
-        ):
-            row = column.row(align=True)
-            bake_button(row, f"footwork.{operator}")
-            if bake is not None:
-                row.operator("footwork.keep_bake", text="", icon="CHECKMARK").kind = kind
-                row.operator("footwork.remove_bake", text="", icon="X").kind = kind
+        _overlay_row(column, "bake_pins", "PINS", settings.pin_bake)
+        _overlay_row(column, "plant_feet", "PLANT", settings.plant_bake)
 
         if settings.pins:
             row = layout.row()
@@ -137,10 +138,23 @@ class FOOTWORK_PT_pins_advanced(Sidebar):
         column.prop(rig.footwork, "output")
 
 
+class FOOTWORK_PT_overlap(Sidebar):
+    bl_label = "Follow-Through"
+    bl_options = {"DEFAULT_CLOSED"}
+    tools = ("POSE",)
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        column = layout.column()
+        for name in ("amount", "stiffness", "damping", "anticipation", "loop"):
+            column.prop(rig.footwork.overlap, name)
+        _overlay_row(layout, "follow_through", "OVERLAP", rig.footwork.overlap_bake)
+
+
 CLASSES: tuple[type, ...] = (
     FOOTWORK_UL_pins,
     FOOTWORK_PT_pins,
     FOOTWORK_PT_rules,
     FOOTWORK_PT_joint,
     FOOTWORK_PT_pins_advanced,
+    FOOTWORK_PT_overlap,
 )

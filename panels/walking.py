@@ -9,7 +9,7 @@ from .base import Sidebar, bake_button, paragraph
 
 
 class WalkPanel(Sidebar):
-    tools = ("WALK",)
+    tools: tuple[str, ...] = ("WALK",)
 
 
 class FOOTWORK_PT_walk(WalkPanel):
@@ -70,6 +70,7 @@ class FOOTWORK_UL_stretches(UIList):
 
 class FOOTWORK_PT_clips(WalkPanel):
     bl_label = "Clips"
+    tools = ("WALK", "PLAN")
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         text = rig.footwork.library

@@ -17,7 +17,7 @@ from .space import read_array
 
 _RECORD = "footwork_bake"  # on the action: the frames and paths that the bake wrote, their digest, and unkeyed values
 # A kind of bake is the setting that holds its action. These change the animation under them, and each button's name.
-OVERLAYS = {"pin_bake": "Bake Pins", "plant_bake": "Plant Feet"}
+OVERLAYS = {"pin_bake": "Bake Pins", "plant_bake": "Plant Feet", "overlap_bake": "Follow Through"}
 _ENDLESS = 100_000  # frames for which a cycle keeps playing once it is a strip
 
 
@@ -145,7 +145,7 @@ def build_action(rig: Any, channels: list[Channel], first_frame: int, frame_coun
     actions.write_channels(action, channels, first_frame, frame_count)
     if old:
         actions.copy_keys_outside(old, action, replaced, [frames, _record(old)["frames"]])
-    digest = _digest(action, paths) if kind in OVERLAYS else 0
+    digest = _digest(action, paths) if kind in OVERLAYS or rig.type != "ARMATURE" else 0
     action[_RECORD] = json.dumps({"paths": sorted(paths), "frames": frames, "under": under, "digest": digest})
     return action
 

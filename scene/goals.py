@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..solvers.arrays import Array
+from ..solvers.arrays import Array, unit
 from ..solvers.errors import FootworkError
 from .materials import plain_material
 from .space import in_metres, metres_per_unit
@@ -14,7 +14,7 @@ MARKER = "footwork_marker"  # on the objects that Footwork may move and delete
 _COLOUR = (1.0, 0.45, 0.05, 1.0)
 
 
-def add_marker(name: str, scene: Any, size: float, has_arrow: bool) -> Any:
+def add_marker(name: str, scene: Any, size: float, has_arrow: bool, collection: Any = None) -> Any:
     """A ring on the floor, with an arrow along -Y as a character's front is. It is not rendered."""
     angles = np.arange(24) * np.pi / 12
     ring = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]) * (0.3 if has_arrow else 0.16)
@@ -29,7 +29,7 @@ def add_marker(name: str, scene: Any, size: float, has_arrow: bool) -> Any:
     mesh.materials.append(plain_material("Goal", _COLOUR))
     marker: Any = bpy.data.objects.new(name, mesh)
     marker.hide_render, marker.color, marker[MARKER] = True, _COLOUR, True
-    scene.collection.objects.link(marker)
+    (collection or scene.collection).objects.link(marker)
     return marker
 
 
@@ -59,9 +59,9 @@ def place_of(obj: Any, scene: Any) -> Array:
     return in_metres(obj.matrix_world, scene)[:3, 3]
 
 
-def facing_of(obj: Any) -> float:
+def facing_of(obj: Any, matrix: Array | None = None) -> float:
     """Along its -Y axis, or where a camera looks, or where an arrow that lies on its side points."""
-    _, y, z = np.array(obj.matrix_world.to_3x3().normalized()).T
+    _, y, z = unit(np.array(obj.matrix_world if matrix is None else matrix)[:3, :3].T)
     is_arrow = obj.type == "EMPTY" and obj.empty_display_type == "SINGLE_ARROW" and abs(z[2]) < 0.7
     way = z if is_arrow else -z if abs(y[2]) > 0.7 else -y
     return float(np.arctan2(way[1], way[0]))

@@ -37,7 +37,12 @@ def owner_of(obj: Any, scene: Any) -> Any:
 
 def _walkers_to(obj: Any, scene: Any) -> list[Any]:
     rigs = (rig for rig in scene.objects if rig.type == "ARMATURE") if not is_print(obj) else ()
-    return [rig for rig in rigs if obj in (rig.footwork.goal, *(each.target for each in rig.footwork.walk.waypoints))]
+    return [rig for rig in rigs if obj in _places_of(rig.footwork)]
+
+
+def _places_of(settings: Any) -> list[Any]:
+    rows = (*settings.walk.waypoints, *settings.plan.tasks)
+    return [settings.goal, *(row.target for row in rows), *(task.item for task in settings.plan.tasks)]
 
 
 def _last_among(obj: Any, scene: Any) -> Any:
@@ -46,7 +51,7 @@ def _last_among(obj: Any, scene: Any) -> Any:
     rig = (
         find_again(scene.objects, _last_rig_id) if any(each.all_objects.get(obj.name) == obj for each in sets) else None
     )
-    return rig if rig is not None and rig.footwork.goal else None
+    return rig if rig is not None and (rig.footwork.goal or rig.footwork.plan.tasks) else None
 
 
 _last_rig_id = 0
@@ -57,7 +62,9 @@ def active_rig(context: Any) -> Any:
     global _last_rig_id
     active = context.view_layer.objects.active
     rig = owner_of(active, context.scene) if active else find_again(context.scene.objects, _last_rig_id)
-    if rig is not None and (rig.footwork.footprints is not None or rig.footwork.pins or rig.footwork.goal):
+    if rig is not None and any(
+        (rig.footwork.footprints, rig.footwork.pins, rig.footwork.goal, rig.footwork.plan.tasks)
+    ):
         _last_rig_id = rig.session_uid
     return rig
 

@@ -1,5 +1,6 @@
 """The obstacles collection, and the test of a body against it."""
 
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -20,13 +21,18 @@ from .ground import read_surfaces
 _SLACK = 0.012  # in legs: skin bulges between the points of an outline
 
 
-def read_obstacles(rig: Any, scene: Any) -> Surfaces:
-    """As they are on the current frame. What is also ground is ground, and the character is not in its own way."""
+def ancestors(obj: Any) -> Iterator[Any]:
+    while obj := obj.parent:
+        yield obj
+
+
+def read_obstacles(rigs: Collection[Any], scene: Any, others: Collection[Any] = ()) -> Surfaces:
+    """As they are on the current frame. What is also ground is ground, and characters are not in their own way."""
     ground = scene.footwork.ground
-    exempt = {*rig.children_recursive, *(ground.all_objects if ground else ())}
+    exempt, owners = {*others, *(ground.all_objects if ground else ())}, set(rigs)
 
     def is_left_out(obj: Any) -> bool:
-        return obj in exempt or MARKER in obj or obj.find_armature() == rig
+        return obj in exempt or MARKER in obj or not owners.isdisjoint([obj.find_armature(), *ancestors(obj)])
 
     return read_surfaces(scene, scene.footwork.obstacles, "obstacles", is_left_out)
 
@@ -58,7 +64,20 @@ class Collider:
         for frame in frames.tolist() if len(self.obstacles) else ():
             points = self.character.outline_points(motion.take(slice(frame, frame + 1))).reshape(-1, 3)
             points[:, 2] = np.maximum(points[:, 2], points[:, 2].min() + 2 * self.slack)  # a decal is no obstacle
-            body: Any = BVHTree.FromPolygons(points.tolist(), self._faces, all_triangles=True)
-            if pairs := self._tree.overlap(body):
-                found[frame] = self.obstacles.names[self.obstacles.owners[pairs[0][0]]]
+            if name := self.cut_by(points, self._faces):
+                found[frame] = name
         return found
+
+    def cut_by(self, points: Array, faces: list[list[int]]) -> str:
+        """The obstacle that these triangles cut into, or ""."""
+        pairs = (
+            self._tree.overlap(BVHTree.FromPolygons(points.tolist(), faces, all_triangles=True))
+            if len(self.obstacles)
+            else ()
+        )
+        return self.obstacles.names[self.obstacles.owners[pairs[0][0]]] if pairs else ""
+
+    def heights(self, points: Array) -> Array:
+        """Of the first obstacle under each point, or -inf."""
+        hits = (self._tree.ray_cast(point, (0, 0, -1))[0] if len(self.obstacles) else None for point in points.tolist())
+        return np.array([-np.inf if hit is None else hit.z for hit in hits])

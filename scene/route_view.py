@@ -36,3 +36,7 @@ def view_of(area: Any, way: Any = None, trouble: Array | None = None) -> RouteVi
         way.points(0.1) if way else points[:0],
         points[:0] if trouble is None else area.lifted(trouble),
     )
+
+
+# By the rig's id: the (point, xyz) way as far as a search for a plan came, if it found none.
+dead_ends: dict[int, Array] = {}

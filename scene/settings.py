@@ -19,6 +19,7 @@ from bpy.props import (
 from ..solvers.character.roles import MASS_PARTS, ROLES, label
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.style import PRESETS, Style
+from . import plan_settings
 from .pin_settings import FootworkJoint, FootworkPin, FootworkRules
 from .properties import setting, table_group
 from .walk_settings import FootworkClip, FootworkLibrary, FootworkStretch, FootworkWalk, FootworkWaypoint
@@ -250,6 +251,13 @@ class FootworkObject(bpy.types.PropertyGroup):
         poll=lambda _, text: text.footwork.format_version > 0,
     )
 
+    plan: PointerProperty(type=plan_settings.FootworkPlan)
+    prop: PointerProperty(type=plan_settings.FootworkProp)
+    overlap: PointerProperty(type=plan_settings.FootworkOverlap)
+    overlap_bake: setting(
+        PointerProperty, "Overlap", "The action that the next Follow Through replaces", type=bpy.types.Action
+    )
+
     pins: CollectionProperty(type=FootworkPin)
     active_pin: setting(IntProperty, "Active Pin", "The pin that the panel shows")
     rules: PointerProperty(type=FootworkRules)
@@ -278,13 +286,15 @@ class FootworkScene(bpy.types.PropertyGroup):
         items=[
             ("FOOTPRINTS", "Steps", "Say where each foot lands", 0),
             ("WALK", "Walk To", "Say where to go, with or without motion capture", 1),
-            ("POSE", "Pose", "Drag the body, pin it, and plant its feet", 2),
+            ("PLAN", "Direct", "Give goals and tasks, among things that move and other characters", 3),
+            ("POSE", "Pose", "Drag the body, pin it, plant its feet and add follow-through", 2),
         ],
     )
     ground: setting(
         PointerProperty, "Ground", "What to stand on. Empty means the plane z = 0", type=bpy.types.Collection
     )
     obstacles: setting(PointerProperty, "Obstacles", "What to avoid or collide with", type=bpy.types.Collection)
+    crowd: PointerProperty(type=plan_settings.FootworkCrowd)
     show_path: setting(BoolProperty, "Path", "Show step numbers and the path of the centre of mass", default=True)
     show_timing: setting(BoolProperty, "Timing", "Show the contact diagram in the viewport", default=True)
     show_route: setting(BoolProperty, "Route", "Show the navigation mesh, the corridor and the path", default=True)
@@ -322,6 +332,7 @@ _CLASSES: tuple[Any, ...] = (
     FootworkLibrary,
     FootworkWaypoint,
     FootworkWalk,
+    *plan_settings.CLASSES,
     FootworkObject,
     FootworkScene,
 )

@@ -30,6 +30,7 @@ class Floors:
     uneven: Array  # where the plane is only roughly right, and the terrain itself is asked
     terrain: Terrain
     holds_start: bool = False  # a foot that stands on the first frame stays where it is then
+    is_hasty: bool = False  # as in a crowd: it stops as soon as the pelvis has little left to give
 
 
 def sole_points(character: Character, motion: Motion, heads: Array, side: int) -> Array:
@@ -64,8 +65,11 @@ def plant_steadily(character: Character, motion: Motion, floors: Floors) -> Moti
     """For motion whose knees may be nearly straight. Steadying them turns the shins, so the feet are planted again."""
     result = plant_feet(character, motion, floors, 2)
     for _ in range(2):
+        root = result.root.copy()
         steady_knees(character, result, motion)
         result = plant_feet(character, result, floors, 2)
+        if floors.is_hasty and np.abs(result.root - root).max() < 5 * _SETTLED * character.leg:
+            return result
     for _ in range(4):  # skin that follows a nearly straight leg's shin overshoots, so these go part of the way
         before, result = result, plant_feet(character, result, floors, 2, 0.55)
         if np.abs(result.heads() - before.heads()).max() < _SETTLED * character.leg:

@@ -45,7 +45,14 @@ def build_character(
     )
     flesh = Flesh(stance, skin)
     return Character(
-        stance, soles, *flesh.masses(), flesh.girths(), flesh.limits(), flesh.arm_spread(), flesh.outlines()
+        stance,
+        soles,
+        *flesh.masses(),
+        flesh.girths(),
+        flesh.limits(),
+        flesh.arm_spread(),
+        flesh.outlines(),
+        flesh.palms(),
     )
 
 
@@ -56,6 +63,14 @@ def with_props(character: Character, props: Skin) -> Character:
     return replace(
         character, outlines=np.array([outermost(np.vstack([own, more - pivot])) for own, more, pivot in parts])
     )
+
+
+def with_open_hands(character: Character) -> Character:
+    """Its outlines take in the hands both relaxed and open."""
+    outlines = character.outlines.copy()
+    for arm, palm in zip(character.stance.arms, character.palms, strict=True):
+        outlines[arm[2]] = outermost(np.vstack([outlines[arm[2]], palm]))
+    return replace(character, outlines=outlines)
 
 
 def _facing_clue(rig: Skeleton, roles: Roles, feet: list[RestFoot]) -> Array:

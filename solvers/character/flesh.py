@@ -42,6 +42,7 @@ class Flesh:
         bones = skin.bones[np.arange(len(skin.points)), skin.weights.argmax(axis=1)]
         points = stance.heads[bones] + rotate(stance.turns[bones], skin.points - stance.rig.heads[bones])
         self.clouds = [points[stance.parts[bones] == part] for part in range(len(stance.figure))]
+        self._rest = [skin.points[stance.parts[bones] == arm[2]] for arm in stance.arms]
         self.leg = sum(stance.lengths(stance.legs[0]))
 
     def masses(self) -> tuple[Array, Array]:
@@ -98,6 +99,15 @@ class Flesh:
                 points = np.vstack([ball, ball + self._far_end(part)])
             found.append(outermost(points))
         return np.array(found)
+
+    def palms(self) -> tuple[Array, ...]:
+        """The fingers are as in the rest pose. A hand with no skin is a slab."""
+        stance, slab = self.stance, (np.array(list(np.ndindex(2, 2, 2))) - (0.5, 0.5, 1)) * (0.1, 0.04, 0.2) * self.leg
+        hands = [arm[2] for arm in stance.roles.arms]
+        return tuple(
+            (points - stance.rig.heads[hand]) @ stance.turns[hand].T if len(points) else slab
+            for points, hand in zip(self._rest, hands, strict=True)
+        )
 
     def limits(self) -> Limits:
         """Thick limbs fold less far than thin ones."""

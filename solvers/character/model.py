@@ -77,6 +77,7 @@ class Character:
     limits: Limits
     arm_spread: float  # how far the arms must hang from vertical to clear the hips
     outlines: Array  # (part, point, xyz): each part's outermost skin, from its head
+    palms: tuple[Array, ...]  # per side: (point, xyz) of the hand's skin from the wrist, with the fingers open
 
     @property
     def leg(self) -> float:
@@ -107,6 +108,14 @@ class Character:
         now = self.part_masses()
         factors = [wanted[kind] / now[kind] if now.get(kind) else 1.0 for kind in self.stance.figure.names]
         return replace(self, masses=self.masses * factors)
+
+    def turned(self, turn: Array) -> "Character":
+        """As it would be measured if its rig were turned so in the world."""
+        stance, rig = self.stance, self.stance.rig
+        rig = replace(rig, heads=rig.heads @ turn.T, tails=rig.tails @ turn.T, axes=turn @ rig.axes)
+        return replace(
+            self, stance=replace(stance, rig=rig, upright=stance.upright @ turn.T, turns=stance.turns @ turn.T)
+        )
 
     def centre_of_mass(self, motion: Motion) -> Array:
         """(frame, xyz), for a motion of the figure."""

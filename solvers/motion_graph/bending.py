@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from ..arrays import GRAVITY, Array, smooth, spans
+from ..arrays import GRAVITY, Array, norm, smooth, spans
 from ..character.model import Character
 from ..fairing import bridge
 from ..ik.legs import move_ankles, steady_knees
@@ -31,7 +31,13 @@ class Mark:
 
 
 def fit_track(
-    strides: Strides, guess: Track, marks: list[Mark], character: Character, walls: Walls, margin: float
+    strides: Strides,
+    guess: Track,
+    marks: list[Mark],
+    character: Character,
+    walls: Walls,
+    margin: float,
+    minds_walls: Array | bool = True,
 ) -> Track:
     """Gauss-Newton on every frame's stand. Its steps stay near the clips' own, most of all while both feet stand."""
     count, rate, tempo, steps = len(guess), strides.local.rate, character.tempo, strides.steps
@@ -43,9 +49,15 @@ def fit_track(
     stiffness = sparse.diags(weights**2) + uneven.T @ uneven
 
     track, frames = guess, np.arange(count - 1)
+    reach = float(norm(character.outlines).max()) + 1.2 * character.leg
+    near = np.flatnonzero(walls.distances(guess.places, reach)[0] < reach)
     for done in range(_ROUNDS):
         if done in (0, 2):
-            outlines = silhouette(character, _leaning(strides, track, tempo))
+            leaning, outlines = _leaning(strides, track, tempo), np.zeros((count, 12), complex)
+            if len(near):
+                outlines[near] = silhouette(
+                    character, replace(leaning, root=leaning.root[near], turns=leaning.turns[near])
+                )
             outlines = np.hstack([outlines, outlines / 2])
         now, back = track.steps(), np.exp(-1j * track.headings[:-1])
         slips = now.places - steps.places
@@ -56,7 +68,7 @@ def fit_track(
         rows, columns = np.repeat([0, 1, 2], [5, 5, 2]), np.array([0, 1, 2, 3, 4] * 2 + [2, 5])
         places = (3 * frames[:, None] + rows).ravel(), (3 * frames[:, None] + columns).ravel()
         jacobian = sparse.csr_matrix((values.ravel(), places), (3 * count - 3, 3 * count))
-        blocks, pulls = _pulls(track, guess, marks, outlines, walls, margin)
+        blocks, pulls = _pulls(track, guess, marks, outlines, walls, margin, minds_walls)
         matrix = jacobian.T @ stiffness @ jacobian + sparse.bsr_matrix((blocks, np.arange(count), np.arange(count + 1)))
         move = spsolve(matrix.tocsc(), pulls.ravel() - jacobian.T @ (stiffness @ errors), permc_spec="NATURAL").reshape(
             -1, 3
@@ -69,7 +81,13 @@ def fit_track(
 
 
 def _pulls(
-    track: Track, guess: Track, marks: list[Mark], outlines: Array, walls: Walls, margin: float
+    track: Track,
+    guess: Track,
+    marks: list[Mark],
+    outlines: Array,
+    walls: Walls,
+    margin: float,
+    minds_walls: Array | bool,
 ) -> tuple[Array, Array]:
     """What acts on single frames, as (frame, 3, 3) blocks of the normal equations and their (frame, 3) right side."""
     weights = np.tile((1 / 0.25**2, 1 / 0.25**2, 0.0), (len(track), 1))
@@ -83,7 +101,7 @@ def _pulls(
     blocks = weights[:, None] * np.eye(3)
     pulls = weights * np.column_stack([offsets.real, offsets.imag, wanted.headings - track.headings])
     reach = float(np.abs(outlines).max()) + margin
-    near = np.flatnonzero(walls.distances(track.places, reach)[0] < reach)
+    near = np.flatnonzero((walls.distances(track.places, reach)[0] < reach) & minds_walls)
     levers = outlines[near] * np.exp(1j * track.headings[near, None])
     room, ways = walls.distances(track.places[near, None] + levers, 0.4)
     slopes = np.stack([ways.real, ways.imag, (ways * (1j * levers).conjugate()).real], axis=-1)

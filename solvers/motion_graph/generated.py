@@ -6,7 +6,7 @@ import numpy as np
 
 from ..character.model import Character
 from ..footprints.layout import along_path, standing_pair
-from ..footprints.pace import natural_paces, standing_width
+from ..footprints.pace import Paces, natural_paces, standing_width
 from ..footprints.prints import Gait, Prints
 from ..footprints.solve import solve
 from ..footprints.stepping import body_track, prints_along
@@ -36,10 +36,22 @@ def generated_takes(
     sequences, takes = list(_sequences(character, style, gait, speed)), []
     for done, (name, prints) in enumerate(sequences):
         progress(done / len(sequences))
-        motion, chest = solve(prints, character, style, FlatGround(), rate).motion, character.stance.chest
-        stretches = find_stretches(motion, track_of(motion, chest, character.tempo), character.leg, chest)
-        takes.append(Take.of(name, character, motion, frame_labels(stretches, np.arange(len(motion)) / rate), True))
+        takes.append(generated_take(name, character, solve(prints, character, style, FlatGround(), rate).motion))
     return takes
+
+
+def generated_take(name: str, character: Character, motion: Motion) -> Take:
+    chest = character.stance.chest
+    stretches = find_stretches(motion, track_of(motion, chest, character.tempo), character.leg, chest)
+    return Take.of(name, character, motion, frame_labels(stretches, np.arange(len(motion)) / motion.rate), True)
+
+
+def pivot_prints(character: Character, paces: Paces, steps: float) -> Iterator[tuple[str, Prints]]:
+    """Walks of about this many steps that turn as they start and as they stop."""
+    walk = paces[Gait.WALK]
+    for angle in _PIVOTS:
+        track = body_track(np.array([0, steps * walk.step + 0j]), -angle, angle, character.leg, True)
+        yield f"Pivot {np.degrees(angle):.0f}°", natural_timing(prints_along(track, character, walk), character, paces)
 
 
 def _sequences(character: Character, style: Style, gait: Gait, speed: float) -> Iterator[tuple[str, Prints]]:
@@ -57,9 +69,7 @@ def _sequences(character: Character, style: Style, gait: Gait, speed: float) -> 
     yield "Slow walk", along_path(course(slow[Gait.WALK].step, [5.3], []), character, ground, slow, Gait.WALK)
     slalom = course(walk.step, [3, 3, 3.4, 3.2, 3.4, 3], [45, 90, -90, 140, -45])
     yield "Walking turns", along_path(slalom, character, ground, paces, Gait.WALK)
-    for angle in _PIVOTS:
-        track = body_track(np.array([0, 4.6 * walk.step + 0j]), -angle, angle, character.leg, True)
-        yield f"Pivot {np.degrees(angle):.0f}°", natural_timing(prints_along(track, character, walk), character, paces)
+    yield from pivot_prints(character, paces, 4.6)
     if gait == Gait.RUN:
         yield "Run", along_path(course(run.step, [11], []), character, ground, paces, Gait.RUN)
         bends = np.r_[

@@ -63,17 +63,11 @@ class Graph:
 
     @property
     def half_window(self) -> int:
-        return _half_window(self.character, self.rate)
+        return half_window(self.character, self.rate)
 
     @cached_property
     def labels(self) -> Array:
-        """(step): what most of it is. A start or a stop is that, whatever else it is."""
-        steps = self.steps
-        most = [
-            np.bincount(self.takes[t].labels[a:b]).argmax()
-            for t, a, b in zip(steps.take, steps.first, steps.last, strict=True)
-        ]
-        return np.where(steps.source == STAND, Label.START, np.where(steps.target == STAND, Label.STOP, most))
+        return step_labels(self.takes, self.steps)
 
     @cached_property
     def is_generated(self) -> Array:
@@ -105,7 +99,14 @@ class Graph:
         return stands, outlines
 
 
-def _half_window(character: Character, rate: float) -> int:
+def step_labels(takes: list[Take], steps: Edges) -> Array:
+    """(step): what most of it is. A start or a stop is that, whatever else it is."""
+    spans_ = zip(steps.take, steps.first, steps.last, strict=True)
+    most = [np.bincount(takes[take].labels[first:last]).argmax() for take, first, last in spans_]
+    return np.where(steps.source == STAND, Label.START, np.where(steps.target == STAND, Label.STOP, most))
+
+
+def half_window(character: Character, rate: float) -> int:
     return max(round(_WINDOW * character.tempo * rate), 2)
 
 
@@ -121,10 +122,9 @@ def edges_into(takes: list[Take], steps: Edges, sources: Array, rows: Array, fra
     return Edges(sources, chosen.target, chosen.take, frames, chosen.last, mismatch, rows, places, turns)
 
 
-def build_graph(takes: list[Take], progress: Callable[[float], None] = lambda share: None) -> Graph:
-    character, rate = takes[0].character, takes[0].local.rate
-    half = _half_window(character, rate)
-    nodes, table = [(-1, -1, -1)], []  # take, frame, standing foot
+def build_steps(takes: list[Take]) -> tuple[Edges, Array]:
+    """Also the (node, take/frame/standing foot) table."""
+    half, nodes, table = half_window(takes[0].character, takes[0].local.rate), [(-1, -1, -1)], []
     for number, take in enumerate(takes):
         cuts = _usable_cuts(take, half)
         numbers = np.where(cuts[:, 1] < 0, STAND, len(nodes) + np.cumsum(cuts[:, 1] >= 0) - 1)
@@ -139,8 +139,12 @@ def build_graph(takes: list[Take], progress: Callable[[float], None] = lambda sh
     bare = Edges(
         columns[0], columns[1], columns[2], columns[3], columns[4], 0.0 * count, count, 0j * count, 0.0 * count
     )
-    steps = edges_into(takes, bare, bare.source, count, bare.first, bare.mismatch)
-    edges = steps.followed_by(_transitions(takes, np.array(nodes), steps, half, progress))
+    return edges_into(takes, bare, bare.source, count, bare.first, bare.mismatch), np.array(nodes)
+
+
+def build_graph(takes: list[Take], progress: Callable[[float], None] = lambda share: None) -> Graph:
+    character, rate, (steps, nodes) = takes[0].character, takes[0].local.rate, build_steps(takes)
+    edges = steps.followed_by(_transitions(takes, nodes, steps, half_window(character, rate), progress))
     links = coo_matrix((np.ones(len(edges)), (edges.source, edges.target)), (len(nodes),) * 2)
     # Stops lead to the node that starts leave, so its component has every start and stop that is of any use.
     component = connected_components(links, connection="strong")[1]

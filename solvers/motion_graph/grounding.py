@@ -79,7 +79,9 @@ def onto_ground(character: Character, motion: Motion, prints: Prints) -> Motion:
     return with_ankles(character, given, points + normals * ankles[..., 2:])
 
 
-def planted_on(character: Character, motion: Motion, ground: Ground, holds_start: bool = False) -> Motion:
+def planted_on(
+    character: Character, motion: Motion, ground: Ground, holds_start: bool = False, is_hasty: bool = False
+) -> Motion:
     leg, feet = character.leg, [limb[2] for limb in character.stance.legs]
     ankles = motion.heads()[:, feet]
     points, normals = _planes(prints_under(character, motion, ground), ankles, motion.rate)
@@ -100,5 +102,5 @@ def planted_on(character: Character, motion: Motion, ground: Ground, holds_start
         )
         points[..., 2] -= np.where(uneven & ~motion.contacts, gaps, 0)
     clearance = swing_clearance(motion.contacts, leg, motion.rate)
-    floors = Floors(points, normals, clearance, uneven, ground.terrain, holds_start)
+    floors = Floors(points, normals, clearance, uneven, ground.terrain, holds_start, is_hasty)
     return plant_steadily(character, motion, floors)

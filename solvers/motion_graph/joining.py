@@ -1,6 +1,7 @@
 """Plays a plan's steps one after another, and fades across each join."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import binary_closing
@@ -36,19 +37,31 @@ class Join:
 
 def join(graph: Graph, edges: Edges) -> tuple[Strides, Array, list[Join]]:
     """Also the frame at which each edge begins and the last one ends."""
-    times = np.r_[0, np.cumsum(edges.last - edges.first)]
-    is_join = np.r_[True, (edges.take[1:] != edges.take[:-1]) | (edges.first[1:] != edges.last[:-1])]
-    rows, count, half = np.flatnonzero(is_join), times[-1] + 1, graph.half_window
-    model, takes = graph.takes[0], [graph.takes[number] for number in edges.take]
+    takes = [graph.takes[number] for number in edges.take]
+    strides, times = join_frames(list(zip(takes, edges.first, edges.last, strict=True)), graph.half_window)
+    rows = 1 + np.flatnonzero((edges.take[1:] != edges.take[:-1]) | (edges.first[1:] != edges.last[:-1]))
+    joins = [
+        Join(times[row], (takes[row - 1], edges.last[row - 1]), (takes[row], edges.first[row]))
+        for row in rows
+        if edges.source[row] != STAND
+    ]
+    return strides, times, joins
+
+
+def join_frames(pieces: list[tuple[Take, int, int]], half: int) -> tuple[Strides, Array]:
+    """Of (take, first, last), fading over `half` frames either side. Also where each begins and the last ends."""
+    times, model = np.r_[0, np.cumsum([last - first for _, first, last in pieces])], pieces[0][0]
+    plays_on = [a[0] is b[0] and a[2] == b[1] for a, b in pairwise(pieces)]
+    rows, count = np.flatnonzero(~np.array([False, *plays_on])), times[-1] + 1
     root, turns, contacts, ankles = (
         np.zeros((count, *each.shape[1:]))
         for each in (model.local.root, model.local.turns, model.local.contacts, model.ankles)
     )
     moves, spins = np.zeros(count, complex), np.zeros(count)
     for row, end in zip(rows, [*times[rows[1:]], times[-1]], strict=True):
-        take = takes[row]
+        take, first, _ = pieces[row]
         frames = np.arange(max(times[row] - half, 0), min(end + half + 1, count))
-        own = frames - times[row] + edges.first[row]
+        own = frames - times[row] + first
         shares = ramp(frames, times[row] - half - 0.5, times[row] + half + 0.5) if row else np.ones(len(frames))
         steps, is_inside = take.track.steps()[np.clip(own, 0, len(take) - 2)], (own >= 0) & (own < len(take))
         inner = np.clip(own, 0, len(take) - 1)
@@ -63,18 +76,9 @@ def join(graph: Graph, edges: Edges) -> tuple[Strides, Array, list[Join]]:
             result[frames] = mix(result[frames], played, shares.reshape(-1, *[1] * (values.ndim - 1)))
         moves[frames] = mix(moves[frames], steps.places, shares)
         spins[frames] = mix(spins[frames], steps.headings, shares)
-    local = replace(
-        model.local,
-        root=root,
-        turns=orthonormal(turns),
-        contacts=_tidy(contacts > 0.5, graph.rate * graph.character.tempo),
-    )
-    joins = [
-        Join(times[row], (takes[row - 1], edges.last[row - 1]), (takes[row], edges.first[row]))
-        for row in rows[1:]
-        if edges.source[row] != STAND
-    ]
-    return Strides(local, ankles, Track(moves[:-1], spins[:-1])), times, joins
+    contacts = _tidy(contacts > 0.5, model.local.rate * model.character.tempo)
+    local = replace(model.local, root=root, turns=orthonormal(turns), contacts=contacts)
+    return Strides(local, ankles, Track(moves[:-1], spins[:-1])), times
 
 
 def _tidy(contacts: Array, second: float) -> Array:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 
 from ..arrays import UP, Array, mix, norm, ramp, spans
 from ..character.model import Character
@@ -44,11 +45,19 @@ def _rough(prints: Prints, character: Character, ground: Ground) -> Array:
     return ((jumps > 0.5 * EDGE * character.leg + slope) & (jumps < 1e5)).any(axis=1)
 
 
-def over_ground(character: Character, style: Style, flat: Motion, track: Track, ground: Ground) -> Spliced:
-    """The walk and the solver's motion have the same prints on either side of a flight, and fade across there."""
+def over_ground(
+    character: Character, style: Style, flat: Motion, track: Track, ground: Ground, exempt: Array | None = None
+) -> Spliced:
+    """The walk and the solver's motion have the same prints on either side of a flight, and fade across there.
+
+    Steps that land on `exempt` frames stay as they are, like a leap over a trench.
+    """
     prints = prints_under(character, flat, ground)
     motion = onto_ground(character, flat, prints)
     rough, rate, count = _rough(prints, character, ground), motion.rate, len(prints)
+    if exempt is not None:
+        near = binary_dilation(exempt, np.ones(2 * round(0.6 * character.tempo * rate) + 1))
+        rough &= ~near[np.clip(np.rint(prints.land * rate).astype(int), 0, len(near) - 1)]
     if rough[-2:].any() and count > 4:
         prints, rough[-3:] = _ending_on_one_tread(prints, track[-1], character, style, ground), True
     rough[[0, 1, -1]] = False

@@ -100,3 +100,9 @@ def in_posture_of(models: list[Take], takes: list[Take]) -> list[Take]:
             turns[:, part] = turns[:, parents[part]] @ local[:, part]
         changed.append(replace(take, local=replace(take.local, turns=turns)))
     return changed
+
+
+def whole_take(name: str, clip: Clip, character: Character, rate: float) -> Take:
+    """Of a clip that may do anything, such as roll on the floor."""
+    motion = planted(character, fit(clip, character, rate))
+    return Take.of(name, character, motion, np.full(len(motion), Label.UNUSED), False)

@@ -73,3 +73,16 @@ def thickened(edges: Array, margin: float) -> Any:
         return shapely.Polygon()
     strips = shapely.buffer(shapely.linestrings(edges), margin, cap_style="square")
     return shapely.disjoint_subset_union_all(strips)
+
+
+def cover_at(corners: Array, point: Array, floor: float, height: float) -> int:
+    """The triangle that is within this height over a point of the floor, or that tops a solid round it. Or -1."""
+    offsets = corners[..., :2] - point - (3.1e-7, 7.3e-7)  # off any diagonal
+    shares = turn_between(np.roll(offsets, -1, axis=1), np.roll(offsets, -2, axis=1))
+    rows = np.flatnonzero((shares > 0).all(axis=1) | (shares < 0).all(axis=1))
+    heights = (shares[rows] * corners[rows, :, 2]).sum(axis=1) / shares[rows].sum(axis=1) - floor
+    above = np.flatnonzero(heights > 0.01)
+    if not len(above):
+        return -1
+    first = above[heights[above].argmin()]
+    return int(rows[first]) if heights[first] < height or shares[rows[first], 0] > 0 else -1

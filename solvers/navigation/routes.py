@@ -7,11 +7,12 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
-from ..arrays import Array, norm, turn_between
+from ..arrays import Array, norm
 from ..errors import FootworkError
 from ..terrain import Surfaces
 from .corridors import narrowest_gap
 from .mesh import NavMesh, triangulate
+from .outlines import cover_at
 from .paths import Path, find_path
 from .walkable import Reach, Walkable, find_walkable
 
@@ -42,6 +43,12 @@ class Area:
     reach: Reach
     walkable: Walkable
     mesh: NavMesh
+
+    def is_near_wall(self, points: Array, distance: float) -> Array:
+        """For (point, xy): also if it is off the free ground."""
+        return (self.mesh.clearance(shapely.points(points)) < distance) | ~shapely.contains_xy(
+            self.mesh.region, *points.T
+        )
 
     def lifted(self, points: Array) -> Array:
         """(..., xy) on the ground."""
@@ -74,7 +81,7 @@ def find_way(area: Area, stops: Array, names: list[str], clearance: Clearance) -
     if (length := norm(np.diff(stops[:, :2], axis=0)).sum()) > MAX_LENGTH:
         raise NoRouteError(f"{names[-1]} is {length:,.0f} m away, over the limit of {MAX_LENGTH:,.0f} m; go in parts.")
     for at, (stop, name) in enumerate(zip(stops, names, strict=True)):
-        _require_room(area, stop, name, clearance.standing * (at > 0))
+        require_room(area, stop, name, clearance.standing * (at > 0))
     paths = [
         _leg(area, start, end, name, clearance)
         for (start, end), name in zip(pairwise(stops[:, :2]), names[1:], strict=True)
@@ -86,7 +93,7 @@ def find_way(area: Area, stops: Array, names: list[str], clearance: Clearance) -
     return Way(area, paths, lines, notes * area.walkable.has_other_floors)
 
 
-def _require_room(area: Area, stop: Array, name: str, radius: float) -> None:
+def require_room(area: Area, stop: Array, name: str, radius: float) -> None:
     spot, floor = shapely.Point(stop[:2]), area.lifted(stop[:2])[2]
     if obstacle := _obstacle_at(area, stop[:2], floor):
         raise NoRouteError(f'{name} is inside "{obstacle}"; move one of them.', area, stop[None, :2])
@@ -99,7 +106,7 @@ def _require_room(area: Area, stop: Array, name: str, radius: float) -> None:
     if (room := area.mesh.clearance(spot)[0]) < radius:
         wall = shapely.get_coordinates(shapely.shortest_line(spot, area.mesh.region.boundary))[1]
         raise NoRouteError(
-            f"{name} is {room:.2f} m from {_wall_at(area, wall)}, and this body needs {radius:.2f} m; move it.",
+            f"{name} is {room:.2f} m from {wall_at(area, wall)}, and this body needs {radius:.2f} m; move it.",
             area,
             np.array([stop[:2], wall]),
         )
@@ -121,7 +128,7 @@ def _leg(area: Area, start: Array, end: Array, name: str, clearance: Clearance) 
         raise NoRouteError(
             f"the way to {name} begins or ends in a tight nook, and {needs}; make more room there.", area
         )
-    (x, y), sides = gap.mean(axis=0), dict.fromkeys(_wall_at(area, point) for point in gap)
+    (x, y), sides = gap.mean(axis=0), dict.fromkeys(wall_at(area, point) for point in gap)
     raise NoRouteError(
         f"the way to {name} narrows to {norm(gap[1] - gap[0]):.2f} m at x {x:.2f} m, y {y:.2f} m, "
         f"{'between' if len(sides) > 1 else 'by'} {' and '.join(sides)}, and {needs}; widen the gap.",
@@ -143,21 +150,13 @@ def _clear_spot(mesh: NavMesh, point: Array, radius: float) -> Array | None:
 
 
 def _obstacle_at(area: Area, point: Array, floor: float) -> str:
-    """Whatever is at a body's height there, or has its top as the next face above."""
-    corners = area.obstacles.corners
-    offsets = corners[..., :2] - point - (3.1e-7, 7.3e-7)  # off any diagonal
-    shares = turn_between(np.roll(offsets, -1, axis=1), np.roll(offsets, -2, axis=1))
-    rows = np.flatnonzero((shares > 0).all(axis=1) | (shares < 0).all(axis=1))
-    heights = (shares[rows] * corners[rows, :, 2]).sum(axis=1) / shares[rows].sum(axis=1) - floor
-    above = np.flatnonzero(heights > 0.01)
-    if not len(above) or (area.mesh.locate(point) >= 0 and area.mesh.region.area > 4 * area.reach.height**2):
+    if area.mesh.locate(point) >= 0 and area.mesh.region.area > 4 * area.reach.height**2:
         return ""
-    first = above[heights[above].argmin()]
-    is_inside = heights[first] < area.reach.height or shares[rows[first], 0] > 0
-    return area.obstacles.names[area.obstacles.owners[rows[first]]] if is_inside else ""
+    row = cover_at(area.obstacles.corners, point, floor, area.reach.height)
+    return area.obstacles.names[area.obstacles.owners[row]] if row >= 0 else ""
 
 
-def _wall_at(area: Area, point: Array) -> str:
+def wall_at(area: Area, point: Array) -> str:
     corners = area.obstacles.corners[..., :2]
     rows = np.flatnonzero(((corners.min(axis=1) < point + 0.03) & (corners.max(axis=1) > point - 0.03)).all(axis=1))
     distances = shapely.distance(shapely.Point(point), shapely.linestrings(corners[rows][:, [0, 1, 2, 0]]))

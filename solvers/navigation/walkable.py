@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 from ..arrays import UP, Array, dot, norm, unit
 from ..errors import FootworkError
 from ..terrain import Surfaces
-from .outlines import covered, fences, thickened
+from .outlines import cover_at, covered, fences, thickened
 
 _STEEPEST = np.radians(38)
 _MOST_PLANES = 400  # a surface with more is curved
@@ -28,6 +28,7 @@ _MARGIN = 8.0  # of open ground round everything, where there is no floor
 class Reach:
     height: float  # of the body
     step: float  # the highest that it steps up or down
+    leap: float = 0.0  # how far off free ground on the same level still counts, as an island of its own
 
 
 class Patch:
@@ -94,7 +95,17 @@ def find_walkable(
             edges = fences(corners, corners[..., 2] - patch.heights(corners[..., :2]), low, reach.height)
             free = free.difference(thickened(edges, margin))
         pieces += [(polygon, patch) for polygon in shapely.get_parts(free) if polygon.area > 0]
+    if reach.leap:
+        pieces = [piece for piece in pieces if not _is_covered(piece, floor, solids, reach)]
     return _flood(pieces, stops, reach)
+
+
+def _is_covered(piece: tuple[Any, Patch], floor: Array, solids: Array, reach: Reach) -> bool:
+    """What a fence encloses is a piece too."""
+    point = shapely.get_coordinates(piece[0].point_on_surface())[0]
+    level = float(piece[1].heights(point))
+    ledges = floor[floor[..., 2].min(axis=1) > level + reach.step]
+    return max(cover_at(corners, point, level, reach.height) for corners in (ledges, solids)) >= 0
 
 
 def _normals(corners: Array) -> Array:
@@ -177,8 +188,8 @@ def _flood(pieces: list[tuple[Any, Patch]], stops: Array, reach: Reach) -> Walka
         )
     order, came_from = [first], {first: -1}
     for at in order:
-        for other in tree.query(pieces[at][0], "intersects").tolist():
-            if other not in came_from and _overlaps(pieces[at], pieces[other], reach)[0]:
+        for other in tree.query(pieces[at][0], "dwithin", reach.leap).tolist():
+            if other not in came_from and _leads_to(pieces[at], pieces[other], reach):
                 order.append(other)
                 came_from[other] = at
     way = [_underfoot(pieces, tree, stops[-1])[0]]
@@ -190,6 +201,13 @@ def _flood(pieces: list[tuple[Any, Patch]], stops: Array, reach: Reach) -> Walka
         if len(way) < 3 or abs(stops[0, 2] - rise - walkable.heights(stops[:1, :2])[0]) < reach.step:
             break
     return walkable
+
+
+def _leads_to(piece: tuple[Any, Patch], other: tuple[Any, Patch], reach: Reach) -> bool:
+    if not reach.leap or piece[0].intersects(other[0]):
+        return bool(_overlaps(piece, other, reach)[0])
+    ends = shapely.get_coordinates(shapely.shortest_line(piece[0], other[0]))
+    return bool(abs(piece[1].heights(ends[0]) - other[1].heights(ends[1])) < reach.step)
 
 
 def _flattened(pieces: list[tuple[Any, Patch]], tree: Any, order: list[int], start: Array, reach: Reach) -> Walkable:
@@ -204,7 +222,7 @@ def _flattened(pieces: list[tuple[Any, Patch]], tree: Any, order: list[int], sta
             polygon = polygon.difference(shapely.union_all(shapely.buffer(apart, _FENCE, join_style="mitre")))
         kept[at] = polygon
     region = shapely.union_all(list(kept.values())).simplify(_FENCE / 2)
-    own = min(shapely.get_parts(region), key=shapely.Point(start[:2]).distance)
+    own = region if reach.leap else min(shapely.get_parts(region), key=shapely.Point(start[:2]).distance)
     return Walkable(own, [(polygon, pieces[at][1]) for at, polygon in kept.items() if polygon.area], has_other_floors)
 
 

@@ -1,0 +1,185 @@
+"""Reads characters, their tasks and the set, for the behaviour planner."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..scene import bakes, goals, items, movers, plans
+from ..scene.channels import Keys
+from ..scene.entrances import read_entrance
+from ..scene.ground import read_ground, terrain_of
+from ..scene.jobs import Progress
+from ..scene.obstacles import Collider, ancestors, read_obstacles
+from ..scene.settings import frame_rate, style_of
+from ..scene.space import metres_per_unit
+from ..solvers.arrays import Array, norm, ramp
+from ..solvers.behaviour.crowds import Agent, Plan, Set
+from ..solvers.behaviour.errands import Errand, Pause, PickUp, PutDown
+from ..solvers.behaviour.field import Marks
+from ..solvers.behaviour.journeys import Goal
+from ..solvers.behaviour.kinds import Passage
+from ..solvers.behaviour.traffic import INTERVAL
+from ..solvers.character.build import with_open_hands
+from ..solvers.errors import FootworkError
+from ..solvers.manipulation.fingers import Fingers
+from ..solvers.motion_graph.entrance import DETAILS_FADE
+from ..solvers.motion_graph.grounding import course_on
+from ..solvers.rotations import blend
+from .baking import Baker
+from .common import Cast, about
+from .graphs import repertoire_maker
+
+
+@dataclass(frozen=True)
+class Task:
+    """One row of a character's list, with objects by name."""
+
+    kind: str
+    target: str = ""
+    item: str = ""
+    seconds: float = 0.0
+    face: bool = False
+    arrival_frame: int | None = None
+
+
+def tasks_of(rig: Any, scene: Any) -> list[Task]:
+    """Its list, or with none the way to its goal."""
+    settings, walk, found = rig.footwork, rig.footwork.walk, []
+    if not settings.plan.tasks:
+        goal = goals.stops_of(rig, scene, 0)[-1]
+        return [
+            Task("GO", goal.name, face=walk.face_goal, arrival_frame=walk.arrival_frame if walk.use_arrival else None)
+        ]
+    for number, task in enumerate(settings.plan.tasks, 1):
+        for needed, obj, label in (
+            (("GO", "PUT_DOWN"), task.target, "Place"),
+            (("PICK_UP", "PUT_DOWN"), task.item, "Item"),
+        ):
+            if task.kind in needed and (obj is None or obj.name not in scene.objects or rig in (obj, *ancestors(obj))):
+                raise FootworkError(
+                    f"task {number} has no {label} apart from the character; choose one, or remove the task."
+                )
+        target, item = (obj.name if obj else "" for obj in (task.target, task.item))
+        item *= task.kind in ("PICK_UP", "PUT_DOWN")
+        found.append(
+            Task(task.kind, target, item, task.seconds, task.face, task.arrival_frame if task.use_arrival else None)
+        )
+    return found
+
+
+class Actor:
+    """What is read of one character before the set is."""
+
+    def __init__(self, rig: Any, scene: Any, cast: Cast, first: int, tasks: list[Task] | None) -> None:
+        (character, self.character), settings, last = (
+            cast.measure(rig),
+            rig.footwork.plan,
+            bakes.made_by(rig, plans.MAKER),
+        )
+        began, ended = bakes.frames_of(last) if last else (first, first)
+        self.name, self.first, self.turns_off = rig.name, first, began < first < ended
+        self.follows_on = began < first
+        self.baker = Baker(rig, character, plans.MAKER, self.follows_on)
+        with about(rig.name):
+            self.tasks = tasks or tasks_of(rig, scene)
+            self.entrance, self.details = read_entrance(rig, scene, character, first, self.baker.keeps)
+            self.repertoire = repertoire_maker(rig, self.character, frame_rate(scene))
+        self.settings = style_of(rig), plans.costs_of(rig)
+        self.timing = settings.pace, settings.delay, 1000 * settings.budget
+
+    def seconds(self, scene: Any) -> float:
+        """More than its tasks are likely to take."""
+        names = [name for task in self.tasks for name in (task.item, task.target) if name in scene.objects]
+        points = np.array(
+            [self.entrance.poses.root[-1], *(goals.place_of(scene.objects[name], scene) for name in names)]
+        )
+        walking = 3 * norm(np.diff(points, axis=0)).sum() / self.character.tempo + 12 * len(self.tasks) + 20
+        arrivals = [(task.arrival_frame - self.first) / frame_rate(scene) for task in self.tasks if task.arrival_frame]
+        return float(walking + sum(task.seconds for task in self.tasks) + max([0, *arrivals]) + self.timing[1])
+
+    def errands(self, scene: Any, frames: Array) -> list[Errand]:
+        found: list[Errand] = []
+        for task in self.tasks:
+            if task.kind in ("WAIT", "PICK_UP"):
+                found.append(Pause(task.seconds) if task.kind == "WAIT" else PickUp(task.item))
+                continue
+            matrices = movers.until_still(
+                movers.matrices_over(scene, [target := scene.objects[task.target]], frames)[:, 0]
+            )
+            points = matrices[:, :3, 3] * metres_per_unit(scene)
+            if task.kind == "PUT_DOWN":
+                found.append(PutDown(task.item, f'"{task.target}"', points[0]))
+                continue
+            facings = np.array([goals.facing_of(target, matrix) if task.face else np.nan for matrix in matrices])
+            if task.arrival_frame is not None and task.arrival_frame <= self.first:
+                raise FootworkError(
+                    f"it sets off on frame {self.first}, too late for {task.arrival_frame}; choose a later arrival."
+                )
+            arrival = np.nan if task.arrival_frame is None else (task.arrival_frame - self.first) / frame_rate(scene)
+            found.append(Goal(f'goal "{task.target}"', points, facings, arrival))
+        return found
+
+    def keys(self, plan: Plan, progress: Progress) -> tuple[Keys, Array]:
+        """Also the (frame, xyz) course."""
+        rate, stance = plan.motion.rate, self.character.stance
+        details = Fingers(self.character).details(plan.curls)
+        shares = ramp(np.arange(len(plan.motion)) / rate, 0, DETAILS_FADE)[:, None]
+        details |= {
+            bone: blend(turn, details.get(bone, stance.turns[bone]), shares) for bone, turn in self.details.items()
+        }
+        course = course_on(plan.ground, plan.track, self.character, rate)
+        return self.baker.keyer.keys(plan.motion, course, plan.track.headings, progress, details), course
+
+
+def read_set(scene: Any, actors: list[Actor], frames: Array) -> tuple[Set, dict[str, Array]]:
+    """Also the matrix of each item."""
+    rigs, leg = [actor.baker.subject.find()[0] for actor in actors], max(actor.character.leg for actor in actors)
+    names = dict.fromkeys(task.item for actor in actors for task in actor.tasks if task.item)
+    read = {name: items.read_item(scene.objects[name], scene, actors[0].first, leg) for name in names}
+    members = list(scene.footwork.obstacles.all_objects) if scene.footwork.obstacles else []
+    cast = {
+        *rigs,
+        *(obj for obj in scene.objects if obj.type == "ARMATURE" and obj.footwork.is_set_up and obj.visible_get()),
+    }
+    left_out = {each for name in names for each in (scene.objects[name], *scene.objects[name].children_recursive)}
+    left_out |= {obj for obj in members if obj.footwork.prop.passage == "IGNORE" or goals.MARKER in obj}
+    left_out |= {obj for obj in members if not cast.isdisjoint([obj, obj.find_armature(), *ancestors(obj)])}
+    floors = [actor.entrance.floor(actor.character) for actor in actors]
+    heights = min(floors) + 0.02 * leg, max(floors) + 2.6 * leg
+    moving = movers.read_movers(
+        scene, [obj for obj in members if obj not in left_out and movers.may_move(obj)], frames, heights
+    )
+    others = movers.read_bystanders(scene, sorted(cast - set(rigs), key=lambda obj: obj.name), frames, heights)
+    ground, props = read_ground(scene), [(obj.name, obj.footwork.prop) for obj in scene.objects]
+    marks = Marks(
+        {name: Passage[prop.passage] for name, prop in props if prop.passage not in ("AUTO", "IGNORE")},
+        {name: prop.cost for name, prop in props if prop.cost > 1},
+    )
+    set_ = Set(
+        *(
+            ground,
+            terrain_of(ground),
+            read_obstacles(rigs, scene, left_out | moving.keys()),
+            marks,
+            [*moving.values(), *others],
+        ),
+        *({name: item for name, (item, _) in read.items()}, frame_rate(scene), len(frames) * INTERVAL),
+    )
+    return set_, {name: matrix for name, (_, matrix) in read.items()}
+
+
+def cast_of(set_: Set, errands: dict[Actor, list[Errand]]) -> dict[Agent, Actor]:
+    colliders: dict[bytes, Collider] = {}
+    agents = {}
+    for actor, own in errands.items():
+        character, is_handling = actor.character, any(task.item for task in actor.tasks)
+        checked = with_open_hands(character) if is_handling else character
+        shape = np.ptp(checked.outlines, axis=1).round(2).tobytes()
+        collider = colliders.setdefault(shape, Collider(set_.obstacles, checked))
+        agents[
+            Agent(
+                actor.name, character, actor.repertoire, collider, *actor.settings, actor.entrance, own, *actor.timing
+            )
+        ] = actor
+    return agents

@@ -1,0 +1,135 @@
+"""Scattering copies of a character."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+import shapely
+from mathutils import Matrix
+from scipy.optimize import linear_sum_assignment
+
+from ..scene import bakes, characters, goals, plans
+from ..scene.ground import read_ground
+from ..scene.obstacles import read_obstacles
+from ..scene.settings import style_of
+from ..scene.space import in_metres, metres_per_unit, transform
+from ..solvers.arrays import Array, norm
+from ..solvers.behaviour.scattering import scatter_points
+from ..solvers.errors import FootworkError
+from ..solvers.footprints.prints import Gait
+from ..solvers.motion_graph.walking import clearance_for
+from ..solvers.navigation.routes import survey
+from ..solvers.navigation.walkable import Reach
+from ..solvers.track import as_places
+from .common import about, current_scene, dressed, measured, standing_place, view_layer
+from .planning import MAX_CHARACTERS
+
+
+def _bounds(obj: Any, scene: Any) -> Any:
+    """Seen from above. An empty counts as the cube that it would be drawn as."""
+    corners = np.array(obj.bound_box)
+    if obj.type == "EMPTY":
+        corners = (np.array(list(np.ndindex(2, 2, 2))) * 2.0 - 1) * obj.empty_display_size
+    return shapely.multipoints(transform(in_metres(obj.matrix_world, scene), corners)[:, :2]).convex_hull
+
+
+def scatter(rig: Any, count: int = 10, area: Any = None, goal_area: Any = None, seed: int = 0) -> list[Any]:
+    """Adds copies that share the character's mesh, each with a goal, a pace and a delay of its own.
+
+    They start within the bounds of `area`, and their goals lie within those of `goal_area`.
+    """
+    character, scene, random = dressed(rig, measured(rig)), current_scene(), np.random.default_rng(seed)
+    with about(rig.name):
+        if not 0 < count <= MAX_CHARACTERS:
+            raise FootworkError(f"{count:,} copies cannot be made; ask for 1 to {MAX_CHARACTERS:,}.")
+        bakes.require_editable(rig)
+        (here, facing), (clearance, height) = (
+            standing_place(rig, character),
+            clearance_for(character, style_of(rig), Gait.WALK),
+        )
+        spacing = 4 * clearance.wanted + 0.7 * character.leg
+        around = shapely.Point(here[:2]).buffer(spacing * (1 + np.sqrt(count)))
+        shapes = [_bounds(obj, scene) if obj else around for obj in (area, goal_area or area)]
+        corners = np.pad(shapely.get_coordinates(shapes), ((0, 0), (0, 1)))
+        stops = np.vstack([(*here[:2], here[2] - character.soles[0].ankle[2]), corners, here])
+        ground = survey(
+            read_ground(scene), read_obstacles([rig], scene), stops, Reach(height, 0.42 * character.leg), lambda _: None
+        )
+        free = ground.mesh.region.buffer(-clearance.roomy)
+        others = [obj for obj in scene.objects if obj.type == "ARMATURE" and obj.footwork.is_set_up and obj != rig]
+        taken = np.array([here, *(goals.place_of(obj, scene) for obj in others)])[:, :2]
+        aims = [goals.place_of(obj.footwork.goal, scene)[:2] for obj in (rig, *others) if obj.footwork.goal]
+        starts = scatter_points(free & shapes[0], count, spacing, taken, random)
+        ends = scatter_points(
+            free & shapes[1],
+            count,
+            spacing,
+            np.vstack([taken, starts, *aims]) if goal_area else np.vstack([taken, *aims]),
+            random,
+        )
+        for points, obj in ((starts, area), (ends, goal_area or area)):
+            if len(points) < count:
+                where = f'"{obj.name}" has' if obj else "the ground round it has"
+                raise FootworkError(
+                    f"{where} room for {len(points)} characters, not {count}; choose a larger area, or fewer copies."
+                )
+    ends = ends if goal_area else _across(starts, ends)
+    characters.remember(rig, character)
+    copies, unit = [], metres_per_unit(scene)
+    home = _collection(scene, f"{rig.name} Crowd")
+    for start, end in zip(ground.lifted(starts), ground.lifted(ends), strict=True):
+        turn = float(np.angle(as_places(end - start))) + random.uniform(-0.4, 0.4) - facing
+        move = (
+            Matrix.Translation(start / unit)
+            @ Matrix.Rotation(turn, 4, "Z")
+            @ Matrix.Translation(-stops[0] * (1, 1, 0) / unit)
+        )
+        move.translation.z -= ground.lifted(here[:2])[2] / unit
+        copy = _copy(rig, home, move)
+        marker = copy.footwork.goal = goals.add_marker(
+            f"{copy.name} Goal", scene, character.size, has_arrow=False, collection=home
+        )
+        marker.location, copy.footwork.walk.face_goal, copy.footwork.walk.use_arrival = end / unit, False, False
+        copy.footwork.plan.pace, copy.footwork.plan.delay = random.uniform(0.88, 1.12), random.uniform(0, 1.1)
+        copies.append(copy)
+    view_layer().update()
+    return copies
+
+
+def _across(starts: Array, ends: Array) -> Array:
+    """The goals in the order that takes each character to about the opposite side."""
+    mirrored = 2 * starts.mean(axis=0) - starts
+    return ends[linear_sum_assignment(norm(mirrored[:, None] - ends) ** 2)[1]]
+
+
+def _collection(scene: Any, name: str) -> Any:
+    collection = bpy.data.collections.new(name)
+    scene.collection.children.link(collection)
+    return collection
+
+
+def _copy(rig: Any, collection: Any, move: Any) -> Any:
+    """With its meshes and props, and without its animation, pins, prints and tasks."""
+    skins = [obj for obj in rig.users_scene[0].objects if obj.find_armature() == rig]
+    twins: dict[Any, Any] = {obj: obj.copy() for obj in dict.fromkeys([rig, *rig.children_recursive, *skins])}
+    for obj, twin in twins.items():
+        collection.objects.link(twin)
+        twin.parent = twins.get(obj.parent)
+        twin.matrix_parent_inverse = obj.matrix_parent_inverse if twin.parent else Matrix.Identity(4)
+        if not twin.parent:
+            twin.matrix_basis = move @ obj.matrix_world
+        for modifier in (each for each in twin.modifiers if each.type == "ARMATURE" and each.object == rig):
+            modifier.object = twins[rig]
+    copy, settings = twins[rig], twins[rig].footwork
+    if data := copy.animation_data:
+        data.action = None
+        for track in list(data.nla_tracks):
+            data.nla_tracks.remove(track)
+    for bone in copy.pose.bones:
+        bone.matrix_basis.identity()
+    for name in ("bake", *bakes.OVERLAYS, "footprints", "curve"):
+        setattr(settings, name, None)
+    for rows in (settings.pins, settings.walk.waypoints, settings.plan.tasks):
+        rows.clear()
+    plans.forget(copy)
+    return copy

@@ -1,0 +1,79 @@
+"""Follow-through and overlap on existing animation."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from ..scene import pins, plans
+from ..scene.actions import Channel
+from ..scene.editing import Editor, bones_to_record
+from ..scene.ground import read_terrain
+from ..scene.jobs import Job, Progress, Steps, Work
+from ..scene.performance import Performance, Recorder
+from ..solvers.arrays import Array, smooth
+from ..solvers.errors import FootworkError
+from ..solvers.ik.footing import footing
+from ..solvers.overlap import Spring
+from ..solvers.overlap import follow_through as solve
+from .baking import Bake
+from .common import about, current_scene
+from .overlays import Overlay
+from .pins import rigged
+
+_LETTING_GO = 0.1  # seconds
+
+
+def follow_through_job(rig: Any, bones: Sequence[str], frame_start: int, frame_end: int) -> Job:
+    """`follow_through`, split up for running in the background."""
+    rigging, scene, settings = rigged(rig), current_scene(), rig.footwork.overlap
+    spring = Spring(settings.amount, settings.stiffness, settings.damping, settings.anticipation, settings.loop)
+    overlay, body = Overlay(rig, "overlap_bake", frame_start, frame_end, 0 if spring.loops else None), rigging.body
+    with about(rig.name):
+        if missing := [name for name in bones if name not in rig.pose.bones]:
+            raise FootworkError(f'there is no bone "{missing[0]}"; check the name.')
+        stand_ins = {rigging.stand_ins.get(name, -1) for name in bones}
+        chosen = sorted({body.holder(bone) for bone in stand_ins if bone >= 0} - {-1})
+        if not chosen:
+            raise FootworkError("no bone of the body is selected; in Pose Mode, select the chains that should trail.")
+        if len(overlay.frames) < 4:
+            raise FootworkError("follow-through needs at least four frames; choose a longer range.")
+        terrain, pinned = (
+            read_terrain(scene),
+            [(body.holder(rigging.bone_for(pin.bone)), pin.handle.name) for pin in pins.usable(rig)],
+        )
+    hands = [arm[2] for arm in rigging.character.stance.roles.arms] if rigging.character else []
+    holds = [(hands[side], first, last) for _, sides, first, last in plans.holds_of(rig) for side in sides if hands]
+    recorder = Recorder(rig, scene, bones_to_record(rigging))
+
+    def compute(before: Performance, progress: Progress) -> list[Channel]:
+        poses, blur, held = before.poses(rigging), _LETTING_GO * overlay.rate, dict[int, Array]()
+        spans = [(goal.bone, goal.influences > 0.5) for goal in footing(body, poses, terrain, overlay.rate)]
+        spans += [(bone, before.influences[:, at] > 0) for at, (bone, _) in enumerate(pinned)]
+        spans += [(hand, (overlay.frames >= first) & (overlay.frames <= last)) for hand, first, last in holds]
+        for bone, span in spans:
+            mode = "wrap" if spring.loops else "nearest"
+            widened = maximum_filter1d(span * 1.0, 2 * round(3 * blur) + 1, mode=mode)
+            held[bone] = np.maximum(held.get(bone, 0), np.clip(smooth(widened, blur) * 1.02 - 0.01, 0, 1))
+        progress(0.3)
+        moved, turned = solve(body, poses, chosen, held, overlay.rate, spring, overlay.fade)
+        return Editor(rigging, before, poses, turned).channels(moved)
+
+    def steps() -> Steps:
+        before = yield from overlay.record(recorder, [handle for _, handle in pinned], (0, 0.5))
+        channels = yield Work(partial(compute, before), 0.5, 1)
+        if not channels:
+            raise FootworkError(
+                f'In "{overlay.subject.name}", those bones never speed up or slow down in this range, or are held; '
+                "animate the character first, or select others."
+            )
+        return overlay.write(rigging, channels, [])
+
+    return Job(f"Adding follow-through to {rig.name}", steps())
+
+
+def follow_through(rig: Any, bones: Sequence[str], frame_start: int, frame_end: int) -> Bake:
+    """Lets these bones lag, overshoot and settle, as `rig.footwork.overlap` asks, over the existing animation."""
+    return follow_through_job(rig, bones, frame_start, frame_end).run()

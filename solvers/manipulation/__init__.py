@@ -1,0 +1,1 @@
+"""Reaching for things, carrying them and putting them down."""
