@@ -59,7 +59,7 @@ def follow_through_job(rig: Any, bones: Sequence[str], frame_start: int, frame_e
             held[bone] = np.maximum(held.get(bone, 0), np.clip(smooth(widened, blur) * 1.02 - 0.01, 0, 1))
         progress(0.3)
         moved, turned = solve(body, poses, chosen, held, overlay.rate, spring, overlay.fade)
-        return Editor(rigging, before, poses, turned).channels(moved)
+        return Editor(rigging, before, poses, turned).channels(moved) if turned else []
 
     def steps() -> Steps:
         before = yield from overlay.record(recorder, [handle for _, handle in pinned], (0, 0.5))

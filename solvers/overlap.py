@@ -120,4 +120,9 @@ def follow_through(
             turns = blend(free.turns[:, bone] @ inverse(poses.turns[:, bone]), still, shares[:, None])
             holds.append(Goal(bone, poses.heads[:, bone], places, turns))
         pose = refine(problem.changed(goals=(*goals, *holds)), pose)
-    return problem.posed(pose), list(problem.linkage.tree.bones)
+    changes, joints = (
+        np.abs(pose - problem.linkage.start).max(axis=0).reshape(-1, 3).max(axis=1),
+        problem.linkage.tree.bones,
+    )
+    turned = {bone for bone, change in zip([*joints, body.root], changes, strict=True) if change > 2e-4}
+    return problem.posed(pose), [bone for bone in joints if turned.intersection(skeleton.lineage(bone))]

@@ -107,8 +107,11 @@ def collisions(rig, names, frames, obstacles):
     meshes = [obj for obj in rig.children_recursive if obj.type == "MESH" and not obj.hide_render]
     bpy.context.view_layer.update()
     boxes = [(np.array(obj.matrix_world.inverted()), np.array(obj.bound_box)) for obj in obstacles]
+    moving = [at for at, obj in enumerate(obstacles) if obj.animation_data]
     for frame in frames:
         bpy.context.scene.frame_set(frame)
+        for at in moving:
+            boxes[at] = np.array(obstacles[at].matrix_world.inverted()), boxes[at][1]
         points = np.vstack([measure._vertices(mesh) for mesh in meshes]).T.copy()
         bounds = np.array(list(product(*zip(points.min(axis=1), points.max(axis=1), strict=True)))).T
         for matrix, corners in boxes:

@@ -1,0 +1,82 @@
+"""Picking things up and putting them down."""
+
+import bpy
+import numpy as np
+import pytest
+from footwork import api
+from footwork.demo.sets import add_marker, add_obstacle, add_prop
+from support import judge, plans, rigs, rooms, stage
+
+NAMES = stage.PLAIN_NAMES
+
+
+def fetch(rig, names, seed):
+    item, destination, obstacles = plans.fetching(seed)
+    bake = api.pick_and_place(rig, item, destination)
+    figures = plans.fetch_figures(rig, names, bake, item, destination, obstacles)
+    assert figures["grip"] < 1 and figures["miss"] < 5 and figures["early"] < 0.01 and figures["kink"] < 40, figures
+    assert not figures["collisions"] and not bake.notes
+    judge.assert_planted(judge.record(rig, names, plans.frames_of(bake)))
+
+
+def test_a_thing_goes_from_behind_a_barrier_to_the_floor(rig):
+    fetch(rig, NAMES, 3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 2, 5])
+def test_seeded_tasks(seed):
+    fetch(*rooms.at_rest("human-female"), seed)
+
+
+@pytest.mark.slow
+def test_rigify_fetches(rigify):
+    fetch(rigify, rigs.RIGIFY_NAMES, 1)
+
+
+def table_with(*sizes):
+    add_obstacle("Table", (0, -1.5), (2.4, 0.7, 0.75))
+    return [add_prop("Thing", (0.7 * at - 0.4, -1.33, 0.75), size) for at, size in enumerate(sizes)]
+
+
+def test_the_fingers_close_and_doing_it_again_replaces_both_results(rig, scene):
+    (mug,) = table_with((0.07, 0.07, 0.12))
+    mug.footwork.prop.hands, spot = "LEFT", add_marker("Spot", (0.8, -1.3, 0.75))
+    for spot.location.x in (0.8, 0.6):
+        assert bpy.ops.footwork.pick_and_place(item=mug.name, destination="Spot", keep_start=True) == {"FINISHED"}
+    grab = rig.footwork.plan.planned["Grab"]
+    hand, spans = rig.pose.bones["hand.L"], []
+    for frame in (grab.frame_start, grab.frame_end):
+        scene.frame_set(frame)
+        spans.append(np.mean([(tip.tail - hand.head).length for tip in hand.children_recursive if not tip.children]))
+    assert spans[1] < 0.92 * spans[0] and len(bpy.data.actions) == 2
+    for frame, x in ((1, -0.4), (scene.frame_end, 0.6)):
+        scene.frame_set(frame)
+        assert mug.location.x == pytest.approx(x, abs=1e-3)
+
+
+@pytest.mark.slow
+def test_it_puts_one_thing_down_to_free_a_hand(rig, scene):
+    mug, crate = table_with((0.07, 0.07, 0.12), (0.25, 0.25, 0.2))
+    api.add_task(rig, "PICK_UP", item=mug)
+    api.add_task(rig, "PUT_DOWN", add_marker("Spot", (1.5, 0.5, 0)), crate)
+    bake = plans.planned(rig)
+    assert [name for name, _, _ in bake.behaviours if name in ("Grab", "Release")] == ["Grab", "Release"] * 2
+    scene.frame_set(bake.frame_end)
+    assert (
+        mug.location.z == pytest.approx(0.75, abs=1e-3)
+        and judge.farthest(np.array(crate.location), (1.5, 0.5, 0)) < 5e-3
+    )
+
+
+def test_what_cannot_be_carried_there_gets_the_reason(rig):
+    mug, sofa = table_with((0.07, 0.07, 0.12), (2, 0.5, 0.5))
+    sofa.location.y = -5
+    spot = add_marker("Spot", (0.8, -1.3, 0.7))
+    for item, pattern in (
+        (mug, 'would cut into "Table"'),
+        (sofa, "2.0 m across"),
+        (stage.empty("Nothing"), "no shape"),
+    ):
+        with judge.refused(pattern):
+            bpy.ops.footwork.pick_and_place(item=item.name, destination=spot.name)
