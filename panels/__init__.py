@@ -6,7 +6,7 @@ import bpy
 
 from . import character, diagram, drag_tool, footprints, overlay, picking, pins, planning, walking, watcher
 
-_MODULES = character, walking, planning, footprints, pins, diagram, picking, drag_tool
+_MODULES = character, planning, walking, footprints, pins, diagram, picking, drag_tool
 _CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)
 
 

@@ -46,15 +46,17 @@ def draw_in_space(rig: Any, context: Any) -> None:
     if not settings.show_route or settings.tool != "PLAN":
         return
     strokes: dict[int, list[Array]] = {}
-    for each in {rig, *(obj for obj in context.selected_objects if obj.type == "ARMATURE")}:
+    rigs = {rig, *(obj for obj in context.selected_objects if obj.type == "ARMATURE")}
+    for each in rigs:
         plan = each.footwork.plan
         if each.footwork.baked_by == "PLAN" and plan.planned and plan.path:
             for swatch, lines in _strokes(
                 plan.path, tuple((row.name, row.frame_start) for row in plan.planned)
             ).items():
                 strokes.setdefault(swatch, []).append(lines)
+    for swatch, found in strokes.items():
+        drawing.lines(np.concatenate(found) / unit, _COLOURS[swatch], 4)
+    for each in rigs:
         if len(way := dead_ends.get(each.session_uid, np.zeros((0, 3)))):
             way = np.vstack([way + 0.03 * UP, way[-1] + UP])
             drawing.lines(np.stack([way[:-1], way[1:]], axis=1) / unit, drawing.RED, 4)
-    for swatch, found in strokes.items():
-        drawing.lines(np.concatenate(found) / unit, _COLOURS[swatch], 4)

@@ -72,6 +72,9 @@ class Itinerary:
     parts: list[Part] = field(default_factory=list)
     holds: list[Hold] = field(default_factory=list)
     _grips: dict[str, Grip] = field(default_factory=dict)
+    _raised: dict[str, float] = field(
+        default_factory=dict
+    )  # items that the last part left higher than they are carried
 
     @property
     def frames(self) -> int:
@@ -111,17 +114,28 @@ class Itinerary:
         part = replace(traveller, atlas=atlas).travel(self.entrance, begins, self.lingers, goal, self.progress)
         return part, part.motion.take(slice(-1, None))
 
-    def _with_load(self, part: Part, but_for: str = "") -> tuple[Part, dict[str, tuple[Array, Array]]]:
+    def _with_load(
+        self, part: Part, ends_raised: dict[str, float], but_for: str = ""
+    ) -> tuple[Part, dict[str, tuple[Array, Array]]]:
         """With the hands on what they carry, and the centres and headings of that."""
         motion, curls, carried = part.motion.take(slice(None)), part.curls.copy(), {}
         for name, grip in self._grips.items():
             if name != but_for:
-                carried[name] = carry(self.character, motion, grip)
+                carried[name] = carry(
+                    self.character, motion, grip, (self._raised.get(name, 0), ends_raised.get(name, 0))
+                )
                 curls += grip.curls - 1
         return replace(part, motion=motion, curls=curls), carried
 
-    def _add(self, part: Part, pose: Motion, handled: dict[str, tuple[Array, Array]] | None = None) -> None:
-        part, carried = self._with_load(part, next(iter(handled or [""])))
+    def _add(
+        self,
+        part: Part,
+        pose: Motion,
+        raised: dict[str, float] | None = None,
+        handled: dict[str, tuple[Array, Array]] | None = None,
+    ) -> None:
+        part, carried = self._with_load(part, {} if handled else raised or {}, next(iter(handled or [""])))
+        self._raised = raised or {}
         for name, (centres, headings) in (carried | (handled or {})).items():
             grip = self._grips[name]
             first, turns = self.frames + len(part.motion) - len(centres), grip.item.turned + headings - grip.heading
@@ -243,17 +257,19 @@ class Itinerary:
             grip, centre = facing(float(headings_of(character, pose)[0]))
             handler = Handler(character, pose, floor, grip, centre, self.obstacles, stays_upright)
             plant = partial(planted_on, character, ground=ground, holds_start=True)
-            if not (name := self._first_hit(walk)) and (handling := handler.handle(plant, not is_putting, tried)):
-                self._add(walk, pose)
+            fits, raised = handler.can_hold(), {grip.item.name: handler.raised}
+            name = self._first_hit(walk, raised) if fits else ""
+            if fits and not name and (handling := handler.handle(plant, not is_putting, tried)):
+                self._add(walk, pose, raised)
                 return self._finish(handling, handler, pose, is_putting)
             why = f'"{name or handler.blocker}" is in the way' if name or handler.blocker else why
         raise FootworkError(
             f"it cannot get to {what}, because {why or 'there is nowhere near enough to stand'}; make room there."
         )
 
-    def _first_hit(self, walk: Part) -> str:
+    def _first_hit(self, walk: Part, raised: dict[str, float]) -> str:
         """Near the end, where it is close to the furniture, or anywhere with what it carries."""
-        loaded, carried = self._with_load(walk)
+        loaded, carried = self._with_load(walk, raised)
         near = np.flatnonzero(norm(loaded.motion.root - loaded.motion.root[-1]) < 1.2 * self.character.leg)
         names = [*self.obstacles.touched(loaded.motion, near).values()]
         for name, (centres, headings) in carried.items():
@@ -274,7 +290,7 @@ class Itinerary:
         track = self.parts[-1].track[np.full(count, -1)]
         centres, self._grips[name] = handling.centres[handling.grabs :][order], grip
         part = Part(motion, track, handling.curls[order], behaviours, [])
-        self._add(part, pose, {name: (centres, np.full(len(centres), handler.heading))})
+        self._add(part, pose, {name: handler.raised}, {name: (centres, np.full(len(centres), handler.heading))})
         if is_putting:
             del self._grips[name]
             self.items[name] = grip.item.moved(self.holds[-1].origins[-1], handler.heading - grip.heading)

@@ -19,6 +19,7 @@ from .grips import Grip, carrying_spot
 from .postures import Hands, Stander, look_at, pose_arms
 
 _LIFT, _SPACING, _MARGIN = 0.03, 0.03, 0.016  # in legs
+_RAISES = (0.0, 0.08, 0.16, 0.25, -0.1)  # likewise
 _RESTING = 0.0004  # metres
 _LOOK, _CLOSE = 0.2, 0.35  # seconds on a body of reference size
 
@@ -54,12 +55,20 @@ def holding(grip: Grip, centres: Array, headings: Array) -> Hands:
     return Hands(grip.sides, centres[:, None] + rotate(frames, grip.wrists), turns, np.ones(len(centres)))
 
 
-def carry(character: Character, motion: Motion, grip: Grip) -> tuple[Array, Array]:
-    """Puts the hands on the item, in place, and returns its centres and headings. A bent body takes it along."""
+def carry(
+    character: Character, motion: Motion, grip: Grip, raised: tuple[float, float] = (0, 0)
+) -> tuple[Array, Array]:
+    """Puts the hands on the item, in place, and returns its centres and headings. A bent body takes it along.
+
+    It begins and ends `raised` by this much, and is lowered away from there.
+    """
     headings, spot = headings_of(character, motion), carrying_spot(character, grip)
     arms = [character.stance.arms[side][0] for side in range(2)]
     shoulders = motion.heads()[:, arms].mean(axis=1)
     centres = shoulders + rotate(yaw(headings), spot - character.stance.figure.heads[arms].mean(axis=0))
+    frames = np.arange(len(motion))
+    span = min(2.4 * character.tempo * motion.rate, max(frames[-1], 1))
+    centres[:, 2] += raised[0] * ramp(frames, span, 0.55 * span) + raised[1] * ramp(frames[::-1], span, 0.55 * span)
     pose_arms(character, motion, holding(grip, centres, headings))
     return centres, headings
 
@@ -92,7 +101,7 @@ class Handler:
         self.character, self.grip, self.obstacles, self.blocker = character, grip, obstacles, ""
         self.heading = float(headings_of(character, pose)[0])
         self.stander = Stander(character, pose, self.heading, floor, stays_upright)
-        self.carried = carry(character, pose.take(slice(None)), grip)[0][0]
+        self._usual, self.raised = carry(character, pose.take(slice(None)), grip)[0][0], 0.0
         self._parts = [character.stance.arms[side][2] for side in grip.sides]
         hanging = self.stander.heads[self._parts] - (grip.wrists + grip.opening) @ self.stander.frame.T
         self.resting = hanging.mean(axis=0)
@@ -132,11 +141,18 @@ class Handler:
         inside = ((skin - centres[:, None]) @ self.stander.frame @ planes[:, :3].T + planes[:, 3]).max(axis=2)
         return inside.min(axis=1) > -0.01 * self.character.leg
 
+    @property
+    def carried(self) -> Array:
+        return self._usual + self.raised * UP
+
     def can_hold(self) -> bool:
-        return (
-            self.first_bad(np.array([self.centre + 0.004 * UP, self.carried]), 0) == 2
-            and self.first_bad(self.centre[None], 1) == 1
-        )
+        """At its place, and before the body. It may have to be `raised` there, to clear a shelf or a table."""
+        if self.first_bad(self.centre[None] + 0.004 * UP, 0) and self.first_bad(self.centre[None], 1):
+            for raised in _RAISES:
+                self.raised = raised * self.character.leg
+                if self.first_bad(self.carried[None], 0):
+                    return True
+        return False
 
     def handle(self, plant: Callable[[Motion], Motion], is_taking: bool, seed: int) -> Handling | None:
         character, centre, leg, random = self.character, self.centre, self.character.leg, np.random.default_rng(seed)

@@ -50,4 +50,4 @@ def test_a_folder_is_added_in_the_background_as_one_undo_step(in_window):
 def test_a_plan_is_drawn_in_colours_and_a_dead_end_in_red(in_window):
     shots = in_window("directing.plan_a_way")
     assert min(count(shots["plan"], colour) for colour in ((122, 204, 122), (92, 181, 235), (140, 89, 217))) > 150
-    assert count(shots["no_plan"], (255, 31, 26)) > 300 > count(shots["plan"], (255, 31, 26))
+    assert count(shots["no_plan"], (255, 31, 26)) > 150 > count(shots["plan"], (255, 31, 26))

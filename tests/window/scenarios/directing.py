@@ -19,7 +19,7 @@ def plan_a_way(user):
         api.place_goal(rig(), (11, 0, 0))
         bpy.context.scene.footwork.tool = "PLAN"
         bpy.ops.ed.undo_push(message="Set")
-    yield from user.look((7.2, 0, 0.3), 14.5, Euler((1.1, 0, -0.45)))
+    yield from user.look((6.2, -0.6, 0.3), 12.5, Euler((1.1, 0, -0.75)))
     yield from user.click_button("plan")
     yield from user.until(lambda: action() and not Running.active)
     bpy.context.scene.frame_set(rig().footwork.plan.planned["Duck"].frame_start + 26)
