@@ -44,6 +44,9 @@ class Baker:
             bakes.require_keyable(rig)
             keys = without_stretch(rig, scene, self.keyer, keys, first)
             require_feet_land(rig, scene, self.keyer, keys, first)
+        overlap = bakes.last_bake(rig, "overlap_bake")
+        if overlap and not self.keeps and not bakes.is_edited(overlap):  # it was worked out for what is being replaced
+            notes = [*notes, *bakes.detach(rig, "overlap_bake"), "Follow Through was taken off; press it again."]
         covered = [title for kind, title in bakes.OVERLAYS.items() if bakes.last_bake(rig, kind)]
         notes = [*keys.notes, *notes, *(f"This covers the result of {title}; press it again." for title in covered)]
         if self.keeps and (earlier := bakes.last_bake(rig)):

@@ -8,7 +8,7 @@ import numpy as np
 from ..scene import bakes, goals, items, movers, plans
 from ..scene.channels import Keys
 from ..scene.entrances import read_entrance
-from ..scene.ground import read_ground, terrain_of
+from ..scene.ground import read_ground, read_surfaces, terrain_of
 from ..scene.jobs import Progress
 from ..scene.obstacles import Collider, ancestors, read_obstacles
 from ..scene.settings import frame_rate, style_of
@@ -85,6 +85,8 @@ class Actor:
             self.tasks = tasks or tasks_of(rig, scene)
             self.entrance, self.details = read_entrance(rig, scene, character, first, self.baker.keeps)
             self.repertoire = repertoire_maker(rig, self.character, frame_rate(scene))
+        held = plans.held_on(rig, first) if self.follows_on else {}
+        self.held = {name: sides for name, sides in held.items() if name in scene.objects}
         self.settings = style_of(rig), plans.costs_of(rig)
         self.timing = settings.pace, settings.delay, 1000 * settings.budget
 
@@ -135,7 +137,9 @@ class Actor:
 def read_set(scene: Any, actors: list[Actor], frames: Array) -> tuple[Set, dict[str, Array]]:
     """Also the matrix of each item."""
     rigs, leg = [actor.baker.subject.find()[0] for actor in actors], max(actor.character.leg for actor in actors)
-    names = dict.fromkeys(task.item for actor in actors for task in actor.tasks if task.item)
+    names = dict.fromkeys(
+        name for actor in actors for name in (*(task.item for task in actor.tasks), *actor.held) if name
+    )
     read = {name: items.read_item(scene.objects[name], scene, actors[0].first, leg) for name in names}
     members = list(scene.footwork.obstacles.all_objects) if scene.footwork.obstacles else []
     cast = {
@@ -155,6 +159,7 @@ def read_set(scene: Any, actors: list[Actor], frames: Array) -> tuple[Set, dict[
     marks = Marks(
         {name: Passage[prop.passage] for name, prop in props if prop.passage not in ("AUTO", "IGNORE")},
         {name: prop.cost for name, prop in props if prop.cost > 1},
+        read_surfaces(scene, scene.collection, "costly ground", lambda obj: obj.footwork.prop.cost <= 1),
     )
     set_ = Set(
         *(
@@ -179,7 +184,15 @@ def cast_of(set_: Set, errands: dict[Actor, list[Errand]]) -> dict[Agent, Actor]
         collider = colliders.setdefault(shape, Collider(set_.obstacles, checked))
         agents[
             Agent(
-                actor.name, character, actor.repertoire, collider, *actor.settings, actor.entrance, own, *actor.timing
+                actor.name,
+                character,
+                actor.repertoire,
+                collider,
+                *actor.settings,
+                actor.entrance,
+                own,
+                *actor.timing,
+                actor.held,
             )
         ] = actor
     return agents

@@ -84,7 +84,9 @@ def add_actions_job(rig: Any, actions: Sequence[Any] | None = None, source: Any 
         own = [action for action in bpy.data.actions if not bakes.is_bake(action)]
         found = actions_for(source, own if actions is None else actions)
         if not found:
-            raise FootworkError("no such action moves its bones; choose the armature that the animation was made on.")
+            raise FootworkError(
+                "no such action moves four or more of its bones; choose the armature that the animation was made on."
+            )
         reader, subject = Source(source, scene), Subject(source, scene)
 
     def read(name: str) -> dict[str, Recording]:

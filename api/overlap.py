@@ -13,7 +13,7 @@ from ..scene.editing import Editor, bones_to_record
 from ..scene.ground import read_terrain
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.performance import Performance, Recorder
-from ..solvers.arrays import Array, smooth
+from ..solvers.arrays import UP, Array, smooth
 from ..solvers.errors import FootworkError
 from ..solvers.ik.footing import footing
 from ..solvers.overlap import Spring
@@ -53,6 +53,8 @@ def follow_through_job(rig: Any, bones: Sequence[str], frame_start: int, frame_e
         spans = [(goal.bone, goal.influences > 0.5) for goal in footing(body, poses, terrain, overlay.rate)]
         spans += [(bone, before.influences[:, at] > 0) for at, (bone, _) in enumerate(pinned)]
         spans += [(hand, (overlay.frames >= first) & (overlay.frames <= last)) for hand, first, last in holds]
+        heights = poses.heads[:, hands, 2] - terrain.heights(poses.heads[:, hands] + 0.1 * body.size * UP)
+        spans += [(hand, heights[:, side] < 0.25 * body.size) for side, hand in enumerate(hands)]  # as in a crawl
         for bone, span in spans:
             mode = "wrap" if spring.loops else "nearest"
             widened = maximum_filter1d(span * 1.0, 2 * round(3 * blur) + 1, mode=mode)

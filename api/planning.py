@@ -55,8 +55,10 @@ def _write(actor: Actor, plan: Plan, keys: Keys, course: Array, matrices: dict[s
     bake = actor.baker.write(keys, first, notes, actor.turns_off, refreshes=False)
     carried = dict.fromkeys(hold.item for hold in plan.holds)
     for name, _, _, last in plans.holds_of(rig) if replaces or actor.turns_off else ():
-        if name not in carried and last > first and name in scene.objects and bakes.last_bake(scene.objects[name]):
-            bakes.detach(scene.objects[name], "bake")
+        if name not in carried and last > first and (item := scene.objects.get(name)):
+            items.keep_earlier_keys(item, first)
+            if bakes.last_bake(item):
+                bakes.detach(item, "bake")
     for name in carried:
         items.key_item(
             scene.objects[name], scene, matrices[name], [hold for hold in plan.holds if hold.item == name], first

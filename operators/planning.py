@@ -37,7 +37,9 @@ class PlanningOperator(JobOperator):
         self.warn(result.notes)
         bakes = list(result.bakes.values())
         if result.failures:
-            self.warn([f"Planned {len(bakes)} characters, and not {len(result.failures)}; click here to see why."])
+            self.warn(
+                [f"Planned {len(bakes)} of {len(bakes) + len(result.failures)} characters; click here to see why."]
+            )
         who = f"{len(bakes)} characters, " * (len(bakes) > 1)
         return (
             ""

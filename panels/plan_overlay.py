@@ -22,7 +22,7 @@ _COLOURS = {
     8: (0.48, 0.33, 0.25, 1.0),
 }
 _WALKING = ("Start", "Walk", "Veer", "Turn", "Sharp Turn", "Stop", "Turn on the Spot", "Shuffle")
-_SWATCHES = dict.fromkeys(_WALKING, 4) | {"Jog": 3, "Jump": 2, "Duck": 5, "Crawl": 6, "Wait": 8}
+_SWATCHES = dict.fromkeys(_WALKING, 4) | {"Jog": 3, "Jump": 2, "Step Over": 2, "Duck": 5, "Crawl": 6, "Wait": 8}
 _OTHER = 7
 
 

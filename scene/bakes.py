@@ -172,7 +172,11 @@ def attach(rig: Any, action: Any, kind: str = "bake") -> None:
         _push_down(data)
     below = any(not _is_layer(user) for user in actions.players(rig) if user.action != old and user != data)
     extrapolation = "NOTHING" if below or (earlier and not as_strip) else "HOLD"
-    if extrapolation == "NOTHING" and kind not in OVERLAYS and _earlier_end(rig, old) <= _record(action)["frames"][1]:
+    if (
+        extrapolation == "NOTHING"
+        and kind not in OVERLAYS
+        and _earlier_end(rig, old, action) <= _record(action)["frames"][1]
+    ):
         extrapolation = "HOLD_FORWARD"  # or the character would snap back to where that left it
     if extrapolation != "HOLD":
         kept = set(_record(old)["paths"]) - {"location", "rotation_euler", "rotation_quaternion"} if old else set()
@@ -279,10 +283,13 @@ def _remove_strip(data: Any, strip: Any) -> None:
         data.nla_tracks.remove(track)
 
 
-def _earlier_end(rig: Any, old: Any) -> float:
-    """The last frame of the animation under a bake."""
-    strips = (user for user in actions.players(rig) if user != rig.animation_data and user.action != old)
-    return max((strip.frame_end for strip in strips if not _is_layer(strip)), default=-np.inf)
+def _earlier_end(rig: Any, old: Any, bake: Any) -> float:
+    """The last frame of the animation under a bake that moves anything that it does."""
+    paths, ends = set(_record(bake)["paths"]), [-np.inf]
+    for strip in (user for user in actions.players(rig) if user != rig.animation_data and user.action != old):
+        curves = actions.curves_of(strip.action, actions.slot_of(strip))
+        ends += [strip.frame_end] * (not _is_layer(strip) and any(curve.data_path in paths for curve in curves))
+    return max(ends)
 
 
 def _is_layer(strip: Any) -> bool:

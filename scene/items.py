@@ -67,6 +67,13 @@ def key_item(obj: Any, scene: Any, matrix: Array, holds: list[Hold], first: int)
         Channel("location", "Object Transforms", basis[:, :3, 3] - np.array(obj.delta_location)),
         Channel(rotation_property(obj.rotation_mode), "Object Transforms", rotation_values(turns, obj.rotation_mode)),
     ]
-    if (last := bakes.last_bake(obj)) and bakes.frames_of(last)[1] <= first:
-        obj.footwork.bake = None  # an earlier errand's keys stay
+    keep_earlier_keys(obj, first)
     bakes.attach(obj, bakes.build_action(obj, channels, first + int(frames[0]), len(values)))
+
+
+def keep_earlier_keys(obj: Any, frame: int) -> None:
+    """What an earlier plan did with it before this frame stays, and is no longer the bake to replace."""
+    if (last := bakes.last_bake(obj)) and bakes.frames_of(last)[0] < frame:
+        if frame < bakes.frames_of(last)[1]:
+            bakes.cut_short(last, frame)
+        obj.footwork.bake = None

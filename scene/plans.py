@@ -32,7 +32,7 @@ def store(rig: Any, behaviours: list[tuple[str, int]], course: Array, holds: lis
     frames = np.unique(np.r_[0 : len(course) : 4, ends])
     path = [row for row in json.loads(plan.path or "[]") if row[0] < first]
     plan.path = json.dumps(path + np.column_stack([first + frames, course[frames].round(3)]).tolist())
-    earlier = [row for row in json.loads(plan.holds or "[]") if row[3] <= first]
+    earlier = [(*row[:3], min(row[3], first)) for row in holds_of(rig) if row[2] < first]
     plan.holds = json.dumps(earlier + [(item, sides, first + start, first + end) for item, sides, start, end in holds])
 
 
@@ -45,3 +45,13 @@ def forget(rig: Any) -> None:
 def holds_of(rig: Any) -> list[tuple[str, list[int], int, int]]:
     """The item, the sides, and the first and the last frame."""
     return list(map(tuple, json.loads(rig.footwork.plan.holds or "[]")))
+
+
+def held_on(rig: Any, frame: int) -> dict[str, tuple[int, ...]]:
+    """The items that the last plan has in hand then, and in which hands."""
+    end = max((row.frame_end for row in rig.footwork.plan.planned), default=0)
+    return {
+        item: tuple(sides)
+        for item, sides, first, last in holds_of(rig)
+        if first <= frame < last or last == end <= frame
+    }

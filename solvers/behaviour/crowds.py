@@ -61,6 +61,7 @@ class Agent:
     pace: float = 1.0
     delay: float = 0.0  # seconds
     budget: int = 200_000
+    held: dict[str, tuple[int, ...]] = field(default_factory=dict)  # items that it has in these hands already
 
     def stops(self, items: dict[str, Item]) -> Array:
         """(point, xyz) that it starts on or may have to visit."""
@@ -110,9 +111,7 @@ class Planner:
         reach = Reach(height, _STEP_UP * character.leg, _LEAP * character.leg)
         area = survey(set_.ground, set_.obstacles, stops, reach, lambda _: self._progress(0))
         cell = repertoire.stride / CELLS_PER_STRIDE
-        return sample_field(
-            area, set_.ground, set_.marks, as_places(stops), cell, clearance, lambda _: self._progress(0)
-        )
+        return sample_field(area, set_.marks, as_places(stops), cell, clearance, lambda _: self._progress(0))
 
     def _new_atlas(
         self, repertoire: Repertoire, style: Style, floor: float, costs: tuple[tuple[str, float], ...]
@@ -198,6 +197,7 @@ class Planner:
         itinerary = Itinerary(
             character, traveller, hands_full, agent.obstacles, agent.entrance, items, 0.0, agent.delay, progress
         )
+        itinerary.take_over(agent.held)
         itinerary.run(agent.errands)
         if itinerary.frames > MAX_FRAMES:
             raise FootworkError(

@@ -22,7 +22,7 @@ from .guide import Atlas
 from .journeys import BlockedError, Goal, Traveller
 from .performing import Part
 
-_TRIES = 5  # stands that are walked to, before it gives up
+_TRIES = 14  # stands that are walked to, before it gives up
 _HANDLING = 5.0  # seconds for which a stand must be free
 
 
@@ -72,13 +72,23 @@ class Itinerary:
     parts: list[Part] = field(default_factory=list)
     holds: list[Hold] = field(default_factory=list)
     _grips: dict[str, Grip] = field(default_factory=dict)
-    _raised: dict[str, float] = field(
+    _raised: dict[str, Array] = field(
         default_factory=dict
-    )  # items that the last part left higher than they are carried
+    )  # how far the last part left items from where they are carried
 
     @property
     def frames(self) -> int:
         return sum(len(part.motion) - 1 for part in self.parts)
+
+    def take_over(self, held: dict[str, tuple[int, ...]]) -> None:
+        """Goes on carrying what an earlier plan has in its hands."""
+        character, pose = self.character, self.entrance.poses.take(slice(-1, None))
+        for name, sides in held.items():
+            tilt = float(np.arcsin(np.clip(pose.turns[0, character.stance.arms[sides[0]][2], 2, 2], -1, 1)))
+            grip = self._grips[name] = grip_on(
+                character, self.items[name], headings_of(character, pose)[0], sides, tilt
+            )
+            self._raised[name] = grip.item.centre - carry(character, pose.take(slice(None)), grip)[0][0]
 
     def run(self, errands: list[Errand]) -> None:
         for at, errand in enumerate(errands):
@@ -115,14 +125,14 @@ class Itinerary:
         return part, part.motion.take(slice(-1, None))
 
     def _with_load(
-        self, part: Part, ends_raised: dict[str, float], but_for: str = ""
+        self, part: Part, ends_raised: dict[str, Array], but_for: str = ""
     ) -> tuple[Part, dict[str, tuple[Array, Array]]]:
         """With the hands on what they carry, and the centres and headings of that."""
         motion, curls, carried = part.motion.take(slice(None)), part.curls.copy(), {}
         for name, grip in self._grips.items():
             if name != but_for:
                 carried[name] = carry(
-                    self.character, motion, grip, (self._raised.get(name, 0), ends_raised.get(name, 0))
+                    self.character, motion, grip, (self._raised.get(name, 0 * UP), ends_raised.get(name, 0 * UP))
                 )
                 curls += grip.curls - 1
         return replace(part, motion=motion, curls=curls), carried
@@ -131,7 +141,7 @@ class Itinerary:
         self,
         part: Part,
         pose: Motion,
-        raised: dict[str, float] | None = None,
+        raised: dict[str, Array] | None = None,
         handled: dict[str, tuple[Array, Array]] | None = None,
     ) -> None:
         part, carried = self._with_load(part, {} if handled else raised or {}, next(iter(handled or [""])))
@@ -188,6 +198,11 @@ class Itinerary:
             raise FootworkError(
                 f'"{name}" would cut into "{hits[0]}" with its origin at {place}; move that clear of it.'
             )
+        heights, middle = np.add(grip.item.heights, origin[2] - grip.item.origin[2]), as_places(origin)
+        for other in (other for key, other in self.items.items() if key not in self._grips):
+            is_level = other.heights[0] < heights[1] - 0.002 and heights[0] < other.heights[1] - 0.002
+            if is_level and abs(as_places(other.centre) - middle) < 0.7 * (other.radius + grip.item.radius):
+                raise FootworkError(f'"{name}" would stand in "{other.name}" at {place}; give each a place of its own.')
         side = None if len(grip.sides) == 2 else grip.sides[0]
         stands = stands_round(character, origin + at(0)[1][2] * UP - origin[2] * UP, grip.item.radius, 0.0, side)
         options = ((stand, at) for stand in self._in_order(stands, np.zeros_like))
@@ -204,7 +219,7 @@ class Itinerary:
         )
         spots = spots[(np.abs(under - wanted.heights[0]) < 0.01).reshape(len(spots), -1).all(axis=1)]
         spots = spots[np.argsort(np.abs(as_places(spots) - self.entrance.stand(self.character).places))]
-        for spot in spots[:2]:
+        for spot in spots[:4]:
             try:
                 return self._put_down(name, "a free spot", spot + (held.origin[2] - held.heights[0]) * UP)
             except FootworkError:
@@ -257,7 +272,7 @@ class Itinerary:
             grip, centre = facing(float(headings_of(character, pose)[0]))
             handler = Handler(character, pose, floor, grip, centre, self.obstacles, stays_upright)
             plant = partial(planted_on, character, ground=ground, holds_start=True)
-            fits, raised = handler.can_hold(), {grip.item.name: handler.raised}
+            fits, raised = handler.can_hold(), {grip.item.name: handler.raised * UP}
             name = self._first_hit(walk, raised) if fits else ""
             if fits and not name and (handling := handler.handle(plant, not is_putting, tried)):
                 self._add(walk, pose, raised)
@@ -267,7 +282,7 @@ class Itinerary:
             f"it cannot get to {what}, because {why or 'there is nowhere near enough to stand'}; make room there."
         )
 
-    def _first_hit(self, walk: Part, raised: dict[str, float]) -> str:
+    def _first_hit(self, walk: Part, raised: dict[str, Array]) -> str:
         """Near the end, where it is close to the furniture, or anywhere with what it carries."""
         loaded, carried = self._with_load(walk, raised)
         near = np.flatnonzero(norm(loaded.motion.root - loaded.motion.root[-1]) < 1.2 * self.character.leg)
@@ -290,7 +305,7 @@ class Itinerary:
         track = self.parts[-1].track[np.full(count, -1)]
         centres, self._grips[name] = handling.centres[handling.grabs :][order], grip
         part = Part(motion, track, handling.curls[order], behaviours, [])
-        self._add(part, pose, {name: handler.raised}, {name: (centres, np.full(len(centres), handler.heading))})
+        self._add(part, pose, {name: handler.raised * UP}, {name: (centres, np.full(len(centres), handler.heading))})
         if is_putting:
             del self._grips[name]
             self.items[name] = grip.item.moved(self.holds[-1].origins[-1], handler.heading - grip.heading)

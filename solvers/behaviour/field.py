@@ -13,6 +13,7 @@ from ..arrays import Array, norm
 from ..errors import FootworkError
 from ..navigation.outlines import covered
 from ..navigation.routes import Area, Clearance
+from ..terrain import Surfaces
 from ..track import as_places, as_points
 from .kinds import Passage
 
@@ -29,6 +30,7 @@ class Marks:
 
     passages: dict[str, Passage]  # the only way past. Upright is round it
     costs: dict[str, float]  # of ground, where 1 is ordinary
+    costly: Surfaces
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,7 @@ class Field:
     radius: float  # of the body
     upright: Array  # a walking body fits
     tolls: Array  # what a metre costs there, beyond 1
+    discs: tuple[tuple[complex, float], ...] = ()  # see `without`
 
     def places(self, cells: Any) -> Any:
         x, y = np.divmod(cells, self.shape[1])
@@ -70,7 +73,7 @@ class Field:
         upright, places = self.upright.copy(), self.places(np.arange(len(self.upright)))
         for centre, radius in discs:
             upright &= np.abs(places - centre) > radius
-        field = replace(self, upright=upright)
+        field = replace(self, upright=upright, discs=tuple(discs))
         field.__dict__.update({name: self.__dict__[name] for name in ("floor", "columns") if name in self.__dict__})
         return field
 
@@ -150,7 +153,6 @@ def _sprinkled(corners: Array, across: float, up: float) -> Any:
 
 def sample_field(
     area: Area,
-    ground: Any,
     marks: Marks,
     stops: Array,
     cell: float,
@@ -179,11 +181,12 @@ def sample_field(
     progress(0.5)
     tolls = np.where(is_roomy, 0, np.where(fits, _CRAMPED, _SQUEEZED))
     for name, cost in marks.costs.items():
-        for surfaces in (ground, area.obstacles):
-            corners = surfaces.corners[np.isin(surfaces.owners, np.flatnonzero(np.array(surfaces.names) == name))]
-            facing = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 2]
-            if len(corners := corners[facing > 1e-9 if (facing > 1e-9).any() else facing < -1e-9]):
-                tolls += (cost - 1) * shapely.contains_xy(covered(corners), x, y)
+        corners = marks.costly.corners[
+            np.isin(marks.costly.owners, np.flatnonzero(np.array(marks.costly.names) == name))
+        ]
+        facing = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 2]
+        if len(corners := corners[facing > 1e-9 if (facing > 1e-9).any() else facing < -1e-9]):
+            tolls += (cost - 1) * shapely.contains_xy(covered(corners), x, y)
     inner = np.zeros(shape, dtype=bool)
     inner[_BORDER:-_BORDER, _BORDER:-_BORDER] = True
     return Field(area, marks, complex(*low * cell), cell, shape, clearance.least, upright & inner.ravel(), tolls)

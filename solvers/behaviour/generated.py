@@ -1,7 +1,7 @@
 """Takes from the footprint solver for the behaviours that are more than walking."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..footprints.layout import beside
 from ..footprints.pace import Paces, natural_paces, standing_width
 from ..footprints.prints import Gait, Prints
 from ..footprints.solve import solve
-from ..footprints.stepping import body_track, prints_along
+from ..footprints.stepping import body_track, efforts, prints_along
 from ..footprints.style import Style
 from ..footprints.timing import natural_timing
 from ..ik.legs import ankles_of, move_ankles
@@ -48,14 +48,34 @@ def standing_moves(character: Character, style: Style, rate: float, reach: float
 
 
 def steps_to(character: Character, style: Style, rate: float, end: Track) -> Take:
-    """From standing at the origin to standing nearby."""
-    paces, track = (
-        natural_paces(character, style),
-        body_track(np.array([0j, end.places]), 0.0, end.headings, character.leg, False),
-    )
+    """From standing at the origin to standing nearby, in whichever way takes fewer steps."""
+    paces, line = natural_paces(character, style), np.array([0j, end.places])
+    ways = (False, True)[: 1 + (abs(end.places) > 0.5 * character.leg)]
+    tracks = (body_track(line, 0.0, end.headings, character.leg, faces_ahead) for faces_ahead in ways)
+    track = min(tracks, key=lambda each: efforts(each, character, paces[Gait.WALK])[-1])
     prints = natural_timing(prints_along(track, character, paces[Gait.WALK]), character, paces)
     motion = _solved(prints, character, style, rate)
     return generated_take("Steps", character, motion.take(slice(None, -round(0.3 * character.tempo * rate))))
+
+
+@dataclass(frozen=True)
+class _Sill:
+    middle: float
+    size: float
+
+    def heights(self, points: Array) -> Array:
+        return 0.17 * self.size * (np.abs(points[..., 0] - self.middle) < 0.16 * self.size)
+
+    tops = heights
+
+
+def step_over(character: Character, style: Style, rate: float) -> Take:
+    """A long step across something low, which the feet clear by themselves."""
+    paces = natural_paces(character, style)
+    lengths = np.array([0.7, 1, 0.9, 1.12, 0.9, 1, 0.7]) * paces[Gait.WALK].step
+    prints = _in_line(character, paces, [(length, Gait.WALK) for length in lengths])
+    sill = _Sill(float(lengths.sum() / 2), character.size)
+    return generated_take("Step over", character, solve(prints, character, style, sill, rate).motion)
 
 
 def idle(character: Character, style: Style, rate: float) -> Take:

@@ -30,6 +30,8 @@ from .traffic import INTERVAL, Traffic
 # With the share of the budget that each may use.
 _EXACT, _QUICK = (Effort(), 0.1), (Effort(1.12, 4, minds_time_everywhere=False), 0.4)
 _TIMED, _HASTY = (Effort(1.4, 2), 0.25), (Effort(3.0, 4), 0.25)
+_NEAR = 2.1  # in legs
+_BRISK = 0.16  # the share of its time that a walk can save without jogging
 _MISS = 0.35  # what it costs to end a cell away from the goal
 
 
@@ -78,13 +80,16 @@ class Traveller:
     def query(self, start: Track, begins: float, goal: Goal) -> Query:
         field, place = self.lattice.field, complex(as_places(goal.points[0]))
         require_room(field.area, goal.points[0], goal.name, self.clearance.standing)
-        starts = field.near(start.places, 2.5 * field.cell)
+        starts = field.near(start.places, max(2.5 * field.cell, 0.8 * field.radius))
         goals = next(
             (cells for reach in (1.05, 2.0) if len(cells := field.near(place, reach * field.cell))), starts[:0]
         )
-        for cells, name in ((starts, "the character"), (goals, goal.name)):
+        for cells, name, at in ((starts, "the character", start.places), (goals, goal.name, place)):
             if not len(cells):
-                raise BlockedError(f"{name} is in a nook too tight to walk in; make more room there.")
+                wall = shapely.get_coordinates(
+                    shapely.shortest_line(shapely.Point(at.real, at.imag), field.area.mesh.region.boundary)
+                )
+                raise BlockedError(f"{name} is too near {wall_at(field.area, wall[1])} for a body so wide; move it.")
         misses = _MISS * (np.abs(field.places(goals) - place) / field.cell) ** 2
         facing = None if np.isnan(goal.facings[0]) else _heading(goal.facings[0])
         deadline = np.inf if np.isnan(goal.arrival) else np.floor((goal.arrival - begins) / self.tick + 0.5)
@@ -100,25 +105,55 @@ class Traveller:
         character = self.lattice.repertoire.character
         easing = entrance.easing(character, standing_pose(character, self.style)) if entrance.is_posed else 0.0
         start, sets_off = entrance.stand(character), begins + lingers + 0.7 * easing * (easing > 0.3)
-        goal, query, outcome = self._meeting(start, sets_off, goal, progress)
-        lattice, rows = self.lattice, outcome.rows
-        moves, ticks = [lattice.moves[row] for row in rows], np.r_[0, np.cumsum(lattice.ticks[rows])]
-        places = lattice.field.places(query.start + np.r_[0, np.cumsum(lattice.shifts[rows])])
-        turns = query.heading + np.r_[0, np.cumsum([move.turn for move in moves])]
-        headings = ANGLES[turns % HEADINGS] + 2 * np.pi * (turns // HEADINGS)
-        script = Script(moves, Track(places, headings), query.seconds(ticks))
+        if self._is_steps_away(start, sets_off, goal):
+            script = self._few_steps(start, goal, sets_off)
+        else:
+            goal, query, outcome = self._meeting(start, sets_off, goal, progress)
+            script = self._script(query, outcome.rows)
+            if all(move.behaviour == "Wait" for move in script.moves):
+                script = self._few_steps(start, goal, query.begins)
+        lattice, places = self.lattice, script.stands.places
         end = Track(complex(as_places(goal.points[0])), float(goal.facings[0]))
-        if all(move.behaviour == "Wait" for move in moves):
-            script = self._few_steps(start, end, query.begins)
         script = self._padded(script, begins, goal.arrival)
         walls = Walls(lattice.field.area.mesh, np.r_[places, end.places], 2 * character.leg + self.clearance.least)
         staging = Staging(lattice.repertoire.graph, self.style, self.ground, walls, self.rate, not self.is_thorough)
         return perform(script, staging, entrance, easing, end)
 
-    def _few_steps(self, start: Track, end: Track, begins: float) -> Script:
-        """To a goal that is within its own cell."""
-        repertoire = self.lattice.repertoire
-        step = start.to(Track(end.places, start.headings if np.isnan(end.headings) else end.headings))
+    def _script(self, query: Query, rows: list[int]) -> Script:
+        lattice = self.lattice
+        moves, ticks = [lattice.moves[row] for row in rows], np.r_[0, np.cumsum(lattice.ticks[rows])]
+        places = lattice.field.places(query.start + np.r_[0, np.cumsum(lattice.shifts[rows])])
+        turns = query.heading + np.r_[0, np.cumsum([move.turn for move in moves])]
+        return Script(
+            moves, Track(places, ANGLES[turns % HEADINGS] + 2 * np.pi * (turns // HEADINGS)), query.seconds(ticks)
+        )
+
+    def _is_steps_away(self, start: Track, begins: float, goal: Goal) -> bool:
+        """And nothing is or comes in between. Whole strides would have to go round in a loop to get there."""
+        field, places = self.lattice.field, np.linspace(start.places, as_places(goal.points[0]), 7)
+        if (
+            len(goal.points) > 1
+            or goal.arrival < begins + 6
+            or abs(places[-1] - places[0]) > _NEAR * self.lattice.repertoire.character.leg
+        ):
+            return False
+        require_room(field.area, goal.points[0], goal.name, self.clearance.standing)
+        line, mesh = shapely.linestrings(as_points(places)[:, :2]), field.area.mesh
+        room = min(self.clearance.least, *mesh.clearance(shapely.points(as_points(places[[0, -1]])[:, :2])))
+        is_free = self.traffic.leaves_alone(places, np.full(7, begins), max(goal.stays, 6)).all()
+        has_items = any(
+            shapely.Point(centre.real, centre.imag).distance(line) < radius for centre, radius in field.discs
+        )
+        return bool(is_free and not has_items and mesh.region.covers(line) and mesh.clearance(line)[0] > 0.85 * room)
+
+    def _few_steps(self, start: Track, goal: Goal, begins: float) -> Script:
+        repertoire, place = self.lattice.repertoire, complex(as_places(goal.points[0]))
+        free = (
+            np.angle(place - start.places)
+            if abs(place - start.places) > 0.8 * repertoire.character.leg
+            else start.headings
+        )
+        step = start.to(Track(place, free if np.isnan(goal.facings[0]) else goal.facings[0]))
         step = Track(step.places, float(wrap(np.array(step.headings))))
         if abs(step.places) < 0.02 * repertoire.character.leg and abs(step.headings) < 0.04:
             move = next(move for move in repertoire.moves if move.behaviour == "Wait")
@@ -185,6 +220,8 @@ class Traveller:
         spare = query.deadline - self.lattice.ticks[outcome.rows].sum()
         if np.isinf(spare):
             return query, outcome
+        if 0 < -spare < _BRISK * (query.deadline - spare) and not self.traffic.movers:
+            return replace(query, tick=self.tick * query.deadline / (query.deadline - spare)), outcome
         if spare < 0:
             hurried = self._search(query, guide, progress, (_TIMED, _HASTY))
             if np.isinf(hurried.cost):
@@ -273,8 +310,8 @@ class Traveller:
             lattice.ticks[walked.rows].sum() * self.tick,
         )
         return BlockedError(
-            f"reaching {goal.name} in {allowed:.1f} s needs {length / allowed:.1f} m/s on average, which it cannot do; "
-            f"it gets there without haste in {needed:.1f} s, so arrive later."
+            f"reaching {goal.name} in {allowed:.1f} s needs {length / allowed:.1f} m/s on average, "
+            f"start and stop included; allow about {0.45 * needed + 2:.1f} s to jog there, or {needed:.1f} s to walk."
         )
 
 

@@ -35,5 +35,6 @@ COSTS = {
     "Jog": 3.4,
     "Duck": 2.0,
     "Crawl": 2.0,
+    "Step Over": 1.6,
     "Jump": 4.5,
 }

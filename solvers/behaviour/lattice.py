@@ -19,6 +19,7 @@ from .traffic import ragged
 CELLS_PER_STRIDE = 3
 # The directions of a stride's nearest cells.
 ANGLES = np.unwrap(np.angle(np.round(CELLS_PER_STRIDE * np.exp(2j * np.pi * np.arange(HEADINGS) / HEADINGS))))
+_RUNNING_JUMP = 1.35  # times the cost, or its speed would make it the way over every little thing
 NODES = len(State) * HEADINGS  # a node is state * HEADINGS + heading
 
 
@@ -70,6 +71,7 @@ class Lattice:
         travels = (before != State.STAND) & (after != State.STAND)
         stretch = np.where(travels, np.abs(self.steps) * field.cell / np.maximum(np.abs(places), 1e-9), 1)
         self.costs = np.array([costs[move.behaviour] for move in self.moves]) * seconds * stretch
+        self.costs *= np.where((self.passages == Passage.JUMP) & (before == State.JOG), _RUNNING_JUMP, 1)
         self.toll = field.cell / repertoire.stride * 4 * repertoire.tick  # for a cell: as much as walking it
         chords = {step: chord(step) for step in set(self.steps.tolist())}
         lists = {step: (field.shifts(cells), np.abs(np.diff(cells, prepend=0))) for step, cells in chords.items()}

@@ -21,7 +21,13 @@ from .moves import HEADINGS, Move, Piece
 
 _CHOICES = 7  # pieces for a move, on each foot
 _GENERATED = 1.0  # the misfit of a generated piece, where there are clips to prefer
-_TURNS = (("Walk", 0, 1.0), ("Veer", 1, 0.98), ("Turn", 2, 0.85), ("Sharp Turn", 3, 0.66))  # headings, and stride
+_TURNS = (
+    ("Walk", 0, 1.0),
+    ("Walk", 0, 0.66),
+    ("Veer", 1, 0.98),
+    ("Turn", 2, 0.85),
+    ("Sharp Turn", 3, 0.66),
+)  # headings, and stride
 _LOW = 0.85  # of the standing height
 _TICKS = 4  # in a walking step
 
@@ -105,7 +111,7 @@ def build_repertoire(
     under_way, running = (steps.source != STAND) & (steps.target != STAND), labels == Label.RUN
     walks, jogs = pool(under_way & ~running), pool(running)
     walk, jog = (_steady(each, preferred_speed(graph, gait)) for each, gait in ((walks, Gait.WALK), (jogs, Gait.RUN)))
-    moves = [*_striding(walks, "", State.WALK, walk, _TURNS), *_striding(jogs, "Jog", State.JOG, jog, _TURNS[:2])]
+    moves = [*_striding(walks, "", State.WALK, walk, _TURNS), *_striding(jogs, "Jog", State.JOG, jog, _TURNS[:3:2])]
     between = np.mean([walk, jog], axis=0)
     for pair in ((State.WALK, State.JOG), (State.JOG, State.WALK)):
         moves.append(pool(under_way).filled(Move("Jog", *pair, between[0], 0, between[1], [])))
@@ -122,6 +128,9 @@ def build_repertoire(
     moves += _ducking(generated.duck(character, style, rate))
     for state in (State.WALK, State.JOG):
         moves += _leaps(both_ways([generated.jump(character, style, rate, state)])[0], state)
+    (over, _) = both_ways([generated.step_over(character, style, rate)])
+    cuts = cuts_of(over.local.contacts)[:, 0]
+    moves.append(_on_either_foot("Step Over", (State.WALK, State.WALK), Piece(over, cuts[2], cuts[5]), Passage.JUMP))
     progress(0.8)
     moves += crawl_moves(character, style, rate, 4 * walk[0] / 3)
     for take in (take for take in captured if not take.is_mirrored):

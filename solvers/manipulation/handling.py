@@ -56,7 +56,7 @@ def holding(grip: Grip, centres: Array, headings: Array) -> Hands:
 
 
 def carry(
-    character: Character, motion: Motion, grip: Grip, raised: tuple[float, float] = (0, 0)
+    character: Character, motion: Motion, grip: Grip, raised: tuple[Array, Array] = (0 * UP, 0 * UP)
 ) -> tuple[Array, Array]:
     """Puts the hands on the item, in place, and returns its centres and headings. A bent body takes it along.
 
@@ -68,7 +68,9 @@ def carry(
     centres = shoulders + rotate(yaw(headings), spot - character.stance.figure.heads[arms].mean(axis=0))
     frames = np.arange(len(motion))
     span = min(2.4 * character.tempo * motion.rate, max(frames[-1], 1))
-    centres[:, 2] += raised[0] * ramp(frames, span, 0.55 * span) + raised[1] * ramp(frames[::-1], span, 0.55 * span)
+    centres += np.outer(ramp(frames, span, 0.55 * span), raised[0]) + np.outer(
+        ramp(frames[::-1], span, 0.55 * span), raised[1]
+    )
     pose_arms(character, motion, holding(grip, centres, headings))
     return centres, headings
 

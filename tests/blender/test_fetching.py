@@ -80,3 +80,18 @@ def test_what_cannot_be_carried_there_gets_the_reason(rig):
     ):
         with judge.refused(pattern):
             bpy.ops.footwork.pick_and_place(item=item.name, destination=spot.name)
+
+
+@pytest.mark.slow
+def test_planning_on_in_mid_carry_keeps_the_item_in_the_hand_and_its_earlier_keys(rig, scene):
+    (mug,) = table_with((0.07, 0.07, 0.12))
+    stage.key(mug, "hide_render", {1: False, 900: False})
+    task = api.add_task(rig, "PUT_DOWN", add_marker("Spot", (4, 1, 0)), mug)
+    plans.planned(rig)
+    midway, task.target.location = rig.footwork.plan.planned["Grab"].frame_end + 70, (0.8, -1.3, 0.75)
+    bake, places = plans.planned(rig, frame_start=midway), []
+    for frame in range(1, bake.frame_end + 20):
+        scene.frame_set(frame)
+        places.append(mug.location[:])
+    assert "Grab" not in plans.done(bake) and np.linalg.norm(np.diff(places, axis=0), axis=1).max() < 0.08
+    assert judge.farthest(np.array(places)[[0, -1]], [(-0.4, -1.33, 0.75), (0.8, -1.3, 0.75)]) < 5e-3

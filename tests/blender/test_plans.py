@@ -193,3 +193,25 @@ def test_a_cancelled_plan_changes_nothing(walker):
     before = judge.file_state()
     Running(api.plan_job(walker)).cancel()
     assert judge.file_state() == before and not Running.active
+
+
+@pytest.mark.parametrize("goal", [(0, 1, 0), (1.5, 0, 0), (2, 0, 0), (2.6, 0, 0)])
+def test_a_short_way_has_no_detour(walker, goal):
+    api.place_goal(walker, goal, 0.0)
+    bake = plans.planned(walker)
+    points = hips(walker, plans.frames_of(bake))
+    assert (
+        len(bake.behaviours) <= 3
+        and np.linalg.norm(np.diff(points[::15], axis=0), axis=1).sum() < np.hypot(*goal[:2]) + 0.4
+    )
+
+
+def test_a_sill_is_stepped_over_and_costly_grass_is_walked_round(walker):
+    corridor(6)
+    sill = add_obstacle("Sill", (3, 0), (0.1, 3, 0.05))
+    api.place_goal(walker, (6, 0, 0))
+    bake = plans.planned(walker)
+    assert "Step Over" in plans.done(bake) and not rooms.collisions(walker, NAMES, plans.frames_of(bake), [sill])
+    bpy.context.scene.footwork.ground, sill.scale = None, (15, 0.5, 1)
+    sill.footwork.prop.passage, sill.footwork.prop.cost = "IGNORE", 20
+    assert np.abs(hips(walker, plans.frames_of(plans.planned(walker, frame_start=1)))[:, 1]).max() > 0.6
