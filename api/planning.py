@@ -122,7 +122,8 @@ def plan_job(rigs: Any, frame_start: int | None = None, tasks: list[Task] | None
                 fail(actor.name, error)
         agents = cast_of(set_, errands)
         outcomes = yield Work(partial(_solve, set_, agents), 0.15, 0.85)
-        for actor, outcome in outcomes.items():
+        for actor in list(outcomes):
+            outcome = outcomes.pop(actor)  # a crowd's keys are large, and Blender is about to have them all
             if isinstance(outcome, BlockedError):
                 route_view.dead_ends[actor.baker.subject.find()[0].session_uid] = outcome.reached
             try:

@@ -11,7 +11,7 @@ from common import row, run, seconds
 from footwork import api
 from footwork.demo.sets import add_obstacle
 from footwork.solvers.behaviour.search import Effort, search
-from support import judge, plans, stage
+from support import plans, rooms, stage
 
 CROWDS = [int(count) for count in os.environ.get("FOOTWORK_CROWDS", "10 100 300").split()]
 BUDGET = 3_000_000
@@ -59,7 +59,7 @@ def crossing() -> None:
         f"{slow / took:.0f} x",
     )
     bake = plans.planned(rig)
-    hits = judge.measure().collisions(judge.body(rig, stage.PLAIN_NAMES), plans.frames_of(bake)[::2], boxes)
+    hits = rooms.collisions(rig, stage.PLAIN_NAMES, plans.frames_of(bake), boxes)
     row(
         "Plan, with reading and keying",
         f"{seconds(partial(api.plan, rig, 1), 3):.2f} s",

@@ -167,6 +167,7 @@ class Planner:
                 results[agent] = error
                 self.traffic.hold(standing[agent])
                 keeps.add(agent)
+        del self._atlas, self._field  # they refer back to this, which would keep its grids alive while keys are written
         return results
 
     def _plan(self, agent: Agent, progress: Progress) -> Plan:

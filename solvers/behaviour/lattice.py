@@ -103,6 +103,10 @@ class Lattice:
         """In cells per tick."""
         return float((np.abs(self.steps) / self.ticks).max())
 
+    @cached_property
+    def cheapest_tick(self) -> float:
+        return float((self.costs / self.ticks).min())
+
     def prices(self, cells: Array, rows: Array) -> Array:
         """What each move costs from its cell, or infinity where the set is in the way."""
         field, is_upright = self.field, self.passages[rows] == Passage.UPRIGHT

@@ -198,6 +198,12 @@ def _successors(
     owners, rows = owners[usable], rows[usable]
     ends = np.clip(cells[owners] + lattice.shifts[rows], 0, len(lattice.field.upright) - 1)
     left = guide.left(ends, lattice.targets[rows])
+    if np.isinf(query.stays) and query.traffic.movers:  # it cannot be over until the last of them has passed the goal
+        until = query.traffic.last_visit(lattice.field.places(query.goals)) - query.seconds(
+            ticks[owners] + lattice.ticks[rows]
+        )
+        waiting = until / query.tick * lattice.cheapest_tick
+        left = np.maximum(left, waiting) + (0.15 * left if weight > 1 and waiting.max(initial=0) > 0 else 0)
     if np.isfinite(query.deadline):
         spare = query.deadline - ticks[owners] - lattice.ticks[rows]
         away = np.abs(lattice.field.places(ends) - lattice.field.places(query.goals[0])) / lattice.field.cell - 2

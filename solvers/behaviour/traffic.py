@@ -123,6 +123,10 @@ class Traffic:
         stays = (self._parked[cells] <= samples) | (self._held[cells] > 0)
         return self._busy[np.minimum(samples, len(self._busy) - 1), cells] | stays
 
+    def last_visit(self, places: Array) -> float:
+        """The seconds after which the first of these places is left alone."""
+        return float(self._last[self._cells(places)].min() * INTERVAL)
+
     def leaves_alone(self, places: Array, since: Array, seconds: float) -> Array:
         """Whether a body can stand on each place for this long, which may be for ever."""
         if np.isinf(seconds):
