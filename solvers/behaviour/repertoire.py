@@ -109,13 +109,16 @@ def build_repertoire(
 
     progress(0.2)
     under_way, running = (steps.source != STAND) & (steps.target != STAND), labels == Label.RUN
-    walks, jogs = pool(under_way & ~running), pool(running)
+    is_grounded = np.array(
+        [piece.take.local.contacts[piece.first : piece.last + 1].any(axis=1).all() for piece in pieces]
+    )
+    walks, jogs = pool(under_way & ~running & is_grounded), pool(running)
     walk, jog = (_steady(each, preferred_speed(graph, gait)) for each, gait in ((walks, Gait.WALK), (jogs, Gait.RUN)))
     moves = [*_striding(walks, "", State.WALK, walk, _TURNS), *_striding(jogs, "Jog", State.JOG, jog, _TURNS[:3:2])]
     between = np.mean([walk, jog], axis=0)
     for pair in ((State.WALK, State.JOG), (State.JOG, State.WALK)):
         moves.append(pool(under_way).filled(Move("Jog", *pair, between[0], 0, between[1], [])))
-    is_slow = np.array([_end_speeds(piece).max() < 2 * character.tempo for piece in pieces])
+    is_slow = np.array([_end_speeds(piece).max() < 2 * character.tempo for piece in pieces]) & is_grounded
     moves += pool((steps.source == STAND) & is_slow).typical("Start", State.STAND, State.WALK)
     moves += pool((steps.target == STAND) & is_slow).typical("Stop", State.WALK, State.STAND)
 
