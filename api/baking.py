@@ -26,6 +26,14 @@ class Bake:
     notes: list[str]
 
 
+def touch_notes(hits: dict[int, str], first: int) -> list[str]:
+    """`hits` has what the body cuts into, by the frame counted from `first`."""
+    if not hits:
+        return []
+    frame, name = next(iter(hits.items()))
+    return [f'The body may touch "{name}" on {len(hits)} frames from frame {first + frame}; make more room there.']
+
+
 class Baker:
     """The way in and out for every tool that keys the whole body. A bake by another tool is kept under it."""
 

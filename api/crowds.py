@@ -53,7 +53,11 @@ def scatter(rig: Any, count: int = 10, area: Any = None, goal_area: Any = None, 
         corners = np.pad(shapely.get_coordinates(shapes), ((0, 0), (0, 1)))
         stops = np.vstack([(*here[:2], here[2] - character.soles[0].ankle[2]), corners, here])
         ground = survey(
-            read_ground(scene), read_obstacles([rig], scene), stops, Reach(height, 0.42 * character.leg), lambda _: None
+            read_ground(scene),
+            read_obstacles([rig], scene),
+            stops,
+            Reach.of_body(height, character.leg),
+            lambda _: None,
         )
         free = ground.mesh.region.buffer(-clearance.roomy)
         others = [obj for obj in scene.objects if obj.type == "ARMATURE" and obj.footwork.is_set_up and obj != rig]

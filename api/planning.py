@@ -17,7 +17,7 @@ from ..solvers.arrays import Array
 from ..solvers.behaviour.crowds import Agent, Plan, Planner, Set
 from ..solvers.behaviour.journeys import BlockedError
 from ..solvers.errors import FootworkError
-from .baking import Bake
+from .baking import Bake, touch_notes
 from .casting import Actor, Task, cast_of, read_set
 from .common import Cast, about, current_scene, require_armature
 
@@ -46,12 +46,8 @@ def _write(actor: Actor, plan: Plan, keys: Keys, course: Array, matrices: dict[s
     rig, scene = actor.baker.subject.find()
     if gone := [hold.item for hold in plan.holds if hold.item not in scene.objects]:
         raise FootworkError(f'"{gone[0]}" was deleted or renamed during the bake, so nothing was keyed.')
-    notes, first, replaces = list(plan.notes), actor.first, not actor.baker.keeps
-    if plan.hits:
-        frame, name = next(iter(plan.hits.items()))
-        notes.append(
-            f'The body may touch "{name}" on {len(plan.hits)} frames from frame {first + frame}; make more room there.'
-        )
+    first, replaces = actor.first, not actor.baker.keeps
+    notes = plan.notes + touch_notes(plan.hits, first)
     bake = actor.baker.write(keys, first, notes, actor.turns_off, refreshes=False)
     carried = dict.fromkeys(hold.item for hold in plan.holds)
     for name, _, _, last in plans.holds_of(rig) if replaces or actor.turns_off else ():

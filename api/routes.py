@@ -19,8 +19,6 @@ from ..solvers.navigation.routes import NoRouteError, Way, find_way, survey
 from ..solvers.navigation.walkable import Reach
 from .common import about, current_scene, dressed, measured
 
-_STEP_UP = 0.42  # in legs
-
 
 class Router:
     """Reads the set when it is made. `way` touches no Blender data."""
@@ -41,9 +39,7 @@ class Router:
         route_view.views.pop(self._rig_id, None)
         with about(self.name):
             clearance, height = clearance_for(self.character, self.style, self.gait)
-            area = survey(
-                self.ground, self.obstacles, self.stops, Reach(height, _STEP_UP * self.character.leg), progress
-            )
+            area = survey(self.ground, self.obstacles, self.stops, Reach.of_body(height, self.character.leg), progress)
             try:
                 way = find_way(area, self.stops, self.names, clearance)
             except NoRouteError as error:

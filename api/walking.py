@@ -21,7 +21,7 @@ from ..solvers.motion_graph.grounding import Ground, course_on
 from ..solvers.motion_graph.search import Effort
 from ..solvers.motion_graph.walking import Request, TooEarlyError, Walk, plan_walk
 from ..solvers.rotations import blend
-from .baking import Bake, Baker
+from .baking import Bake, Baker, touch_notes
 from .common import about, current_scene, measured
 from .footprints import footprints_from_animation
 from .graphs import graph_maker
@@ -80,7 +80,7 @@ def walk_to_job(rig: Any, frame_start: int | None = None, effort: Effort | None 
         )
         unused = ["No clip of the library fits this way and speed, so every step is generated."]
         unused *= has_clips and walk.generated_share > 0.99 and len(walk.joins) > 6
-        return keys, replace(walk, notes=way.notes + walk.notes + _hits(walk, first) + unused)
+        return keys, replace(walk, notes=way.notes + walk.notes + touch_notes(walk.hits, first) + unused)
 
     def steps() -> Steps:
         keys, walk = yield Work(compute)
@@ -105,13 +105,6 @@ def _too_early(error: TooEarlyError, first: int, frames: int, gait: Gait) -> str
         f"included, and this {gait.name.lower()} cannot do that; "
         f"{cure}arrive on frame {first + error.least_frames} or later."
     )
-
-
-def _hits(walk: Walk, first: int) -> list[str]:
-    if not walk.hits:
-        return []
-    frame, name = next(iter(walk.hits.items()))
-    return [f'The body may touch "{name}" on {len(walk.hits)} frames from frame {first + frame}; make more room there.']
 
 
 def walk_to(rig: Any, frame_start: int | None = None) -> WalkBake:

@@ -40,6 +40,15 @@ def paragraph(layout: Any, context: Any, words: str, alert: bool = False) -> Non
         column.label(text=line, translate=False)
 
 
+def arrival_rows(layout: Any, owner: Any, facing: str) -> None:
+    layout.prop(owner, facing)
+    row = layout.row(align=True, heading="Arrive on")
+    row.prop(owner, "use_arrival", text="")
+    frame = row.row(align=True)
+    frame.active = owner.use_arrival
+    frame.prop(owner, "arrival_frame", text="")
+
+
 def bake_button(layout: Any, operator: str, **options: Any) -> Any:
     """While its job runs, a progress bar takes its place, and this returns None."""
     if Running.active and Running.active[0].button == operator.replace("footwork.", "FOOTWORK_OT_"):

@@ -6,7 +6,7 @@ from bpy.types import UIList
 
 from ..scene.plan_settings import TASKS, key_of
 from ..solvers.behaviour.kinds import COSTS, NEEDED
-from .base import Sidebar, bake_button, paragraph
+from .base import Sidebar, arrival_rows, bake_button, paragraph
 from .plan_overlay import swatch_of
 
 
@@ -34,15 +34,6 @@ class FOOTWORK_UL_planned(UIList):
         row.label(text=f"{item.frame_start}-{item.frame_end}")
 
 
-def _arrival(layout: Any, owner: Any, facing: str) -> None:
-    layout.prop(owner, facing)
-    row = layout.row(align=True, heading="Arrive on")
-    row.prop(owner, "use_arrival", text="")
-    frame = row.row(align=True)
-    frame.active = owner.use_arrival
-    frame.prop(owner, "arrival_frame", text="")
-
-
 class FOOTWORK_PT_direct(PlanPanel):
     bl_label = "Direct"
 
@@ -54,7 +45,7 @@ class FOOTWORK_PT_direct(PlanPanel):
             self._tasks(layout, plan)
         else:
             column.prop(settings, "goal")
-            _arrival(column, settings.walk, "face_goal")
+            arrival_rows(column, settings.walk, "face_goal")
             layout.operator_menu_enum("footwork.add_task", "kind", icon="ADD")
         count = len({rig, *(obj for obj in context.selected_objects if obj.type == "ARMATURE")})
         column, again = layout.column(align=True), settings.baked_by == "PLAN" and settings.bake is not None
@@ -80,7 +71,7 @@ class FOOTWORK_PT_direct(PlanPanel):
             for name in shown[task.kind]:
                 column.prop(task, name)
             if task.kind == "GO":
-                _arrival(column, task, "face")
+                arrival_rows(column, task, "face")
             elif "item" in shown[task.kind] and task.item:
                 column.prop(task.item.footwork.prop, "hands")
                 column.prop(task.item.footwork.prop, "grip_height")

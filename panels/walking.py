@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import UIList
 
 from ..solvers.errors import FootworkError
-from .base import Sidebar, bake_button, paragraph
+from .base import Sidebar, arrival_rows, bake_button, paragraph
 
 
 class WalkPanel(Sidebar):
@@ -26,12 +26,7 @@ class FOOTWORK_PT_walk(WalkPanel):
             row.operator("footwork.remove_waypoint", text="", icon="X").index = index
         column.row().prop(walk, "gait", expand=True)
         column.prop(walk, "speed")
-        column.prop(walk, "face_goal")
-        row = column.row(align=True, heading="Arrive on")
-        row.prop(walk, "use_arrival", text="")
-        frame = row.row(align=True)
-        frame.active = walk.use_arrival
-        frame.prop(walk, "arrival_frame", text="")
+        arrival_rows(column, walk, "face_goal")
 
         column, again = layout.column(align=True), settings.baked_by == "WALK" and settings.bake is not None
         row = column.row(align=True)

@@ -32,7 +32,7 @@ from .traffic import INTERVAL, Mover, Traffic, extents_of
 
 Progress = Callable[[float], None]
 
-_STEP_UP, _LEAP = 0.42, 4.0  # in legs
+_LEAP = 4.0  # in legs
 _ELBOW_ROOM = 0.13  # in legs: what a body keeps from whatever moves, since it does not follow its plan exactly
 
 
@@ -108,7 +108,7 @@ class Planner:
         character, set_ = repertoire.character, self.set
         clearance, height = self._sizes(character, style)
         stops = self._stops[np.argsort(np.abs(self._stops[:, 2] - floor) > 0.5, kind="stable")]
-        reach = Reach(height, _STEP_UP * character.leg, _LEAP * character.leg)
+        reach = Reach.of_body(height, character.leg, _LEAP * character.leg)
         area = survey(set_.ground, set_.obstacles, stops, reach, lambda _: self._progress(0))
         cell = repertoire.stride / CELLS_PER_STRIDE
         return sample_field(area, set_.marks, as_places(stops), cell, clearance, lambda _: self._progress(0))

@@ -184,7 +184,7 @@ class Traveller:
         """A goal that moves is met as early as can be, by trying later and later times."""
         if len(goal.points) > 1 and np.isnan(goal.arrival):
             repertoire, times = self.lattice.repertoire, np.arange(len(goal.points)) * INTERVAL
-            speed = self.pace * repertoire.stride / (4 * repertoire.tick)
+            speed = self.pace * repertoire.walking_speed
             way = np.abs(as_places(goal.points) - start.places)
             for haste in (1.0, 1.7):
                 spare = times - begins - 2.5 * repertoire.character.tempo - 1.1 * way / speed / haste

@@ -72,7 +72,7 @@ class Lattice:
         stretch = np.where(travels, np.abs(self.steps) * field.cell / np.maximum(np.abs(places), 1e-9), 1)
         self.costs = np.array([costs[move.behaviour] for move in self.moves]) * seconds * stretch
         self.costs *= np.where((self.passages == Passage.JUMP) & (before == State.JOG), _RUNNING_JUMP, 1)
-        self.toll = field.cell / repertoire.stride * 4 * repertoire.tick  # for a cell: as much as walking it
+        self.toll = field.cell / repertoire.walking_speed  # for a cell: as much as walking it
         chords = {step: chord(step) for step in set(self.steps.tolist())}
         lists = {step: (field.shifts(cells), np.abs(np.diff(cells, prepend=0))) for step, cells in chords.items()}
         self.chords = Lists.of([lists[step] for step in self.steps.tolist()])

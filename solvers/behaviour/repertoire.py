@@ -43,6 +43,10 @@ class Repertoire:
     def character(self) -> Character:
         return self.graph.character
 
+    @property
+    def walking_speed(self) -> float:
+        return self.stride / (_TICKS * self.tick)
+
 
 class _Pool:
     """Pieces to choose from."""
@@ -52,7 +56,6 @@ class _Pool:
         self.places = np.array([piece.track.places[-1] for piece in pieces])
         self.turns = np.array([piece.track.headings[-1] for piece in pieces])
         self.seconds = np.array([piece.seconds for piece in pieces])
-        self.feet = np.array([piece.feet for piece in pieces]).max(axis=1)
         is_generated = np.array([piece.take.is_generated for piece in pieces])
         self.handicaps = _GENERATED * is_generated * (~is_generated).any()
 

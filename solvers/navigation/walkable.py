@@ -17,6 +17,7 @@ from ..terrain import Surfaces
 from .outlines import cover_at, covered, fences, thickened
 
 _STEEPEST = np.radians(38)
+_STEP_UP = 0.42  # in legs
 _MOST_PLANES = 400  # a surface with more is curved
 _SEAM = 0.02  # metres, like the next three: twice this is the widest crack between floors that is walked over
 _FENCE = 0.002
@@ -29,6 +30,10 @@ class Reach:
     height: float  # of the body
     step: float  # the highest that it steps up or down
     leap: float = 0.0  # how far off free ground on the same level still counts, as an island of its own
+
+    @classmethod
+    def of_body(cls, height: float, leg: float, leap: float = 0.0) -> "Reach":
+        return cls(height, _STEP_UP * leg, leap)
 
 
 class Patch:
