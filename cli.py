@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .solvers.errors import FootworkError
 
-_SHOTS = ("footprints", "climb", "maze", "course", "crowd", "fetch")
+_SHOTS = ("footprints", "climb", "maze", "course", "crowd", "fetch", "stunt", "idle")
 # Debian and Ubuntu packages for the libraries that the bpy wheel needs and does not bring.
 _PACKAGES = {
     "libX11": "libx11-6",
@@ -52,15 +52,38 @@ def _parser() -> argparse.ArgumentParser:
     demo.add_argument("shot", nargs="?", default=_SHOTS[0], choices=_SHOTS, help="which shot to make")
     demo.add_argument("-o", "--output", type=Path, default=Path("footwork-demo"), help="folder (default: %(default)s)")
     demo.add_argument("--no-video", action="store_true", help="write only the .blend and the strip")
+    simulate = commands.add_parser("simulate", help="run Make Physical on a saved shot, here or on a Dask cluster")
+    simulate.add_argument("file", type=Path, help="the .blend, whose Make Physical settings are used")
+    simulate.add_argument(
+        "-o", "--output", type=Path, help="where to save it (default: beside it, as NAME-physical.blend)"
+    )
+    simulate.add_argument("--rig", help="the armature's name (default: the active or the only one)")
+    simulate.add_argument("--frames", type=int, nargs=2, metavar=("START", "END"), help="default: as in the panel")
+    simulate.add_argument("--seed", type=int, help="default: as in the panel")
+    simulate.add_argument("--scheduler", default="", metavar="ADDRESS", help="of a Dask cluster that you trust")
     return parser
+
+
+def _dispatch(arguments: argparse.Namespace) -> int:
+    if arguments.command == "demo":
+        from .demo.run import run_demo
+
+        run_demo(arguments.shot, arguments.output, video=not arguments.no_video)
+        return 0
+    from .api.files import simulate_file
+
+    output = arguments.output or arguments.file.with_name(f"{arguments.file.stem}-physical.blend")
+    result = simulate_file(arguments.file, output, arguments.rig, arguments.frames, arguments.seed, arguments.scheduler)
+    for note in result.notes:
+        print(f"footwork: {note}", file=sys.stderr)
+    print(output)
+    return 0 if result.lost_frame is None else 3
 
 
 def _run(arguments: argparse.Namespace) -> int:
     try:
         start_blender()
-        from .demo.run import run_demo
-
-        run_demo(arguments.shot, arguments.output, video=not arguments.no_video)
+        return _dispatch(arguments)
     except FootworkError as error:
         print(f"footwork: {error}", file=sys.stderr)
         return 1
@@ -69,7 +92,6 @@ def _run(arguments: argparse.Namespace) -> int:
     except Exception:
         traceback.print_exc()
         return 1
-    return 0
 
 
 def main() -> None:

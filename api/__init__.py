@@ -20,9 +20,11 @@ from .footprints import (
 from .goals import GroundPicker, add_waypoint, place_goal, remove_waypoint
 from .overlap import follow_through, follow_through_job
 from .overlays import bake_pins, bake_pins_job, plant_feet, plant_feet_job, remove_bake
+from .physics import Simulation, replay_physics, replay_physics_job, simulate, simulate_job
 from .pins import add_pin, add_pins, edit_limits, remove_pin
 from .planning import pick_and_place, pick_and_place_job, plan, plan_job
 from .posing import Dragger, drag_joint, solve_pose
+from .pushes import add_push, remove_push
 from .retargeting import retarget, retarget_job
 from .routes import find_route, route_to_curve
 from .stepping import Placer, add_footprint, turn_on_spot
@@ -37,6 +39,7 @@ __all__ = [
     "FootworkError",
     "GroundPicker",
     "Placer",
+    "Simulation",
     "add_actions",
     "add_actions_job",
     "add_behaviour",
@@ -47,6 +50,7 @@ __all__ = [
     "add_path",
     "add_pin",
     "add_pins",
+    "add_push",
     "add_task",
     "add_waypoint",
     "bake_footprints",
@@ -74,8 +78,11 @@ __all__ = [
     "remove_bake",
     "remove_clip",
     "remove_pin",
+    "remove_push",
     "remove_stretch",
     "remove_waypoint",
+    "replay_physics",
+    "replay_physics_job",
     "restyle_footprints",
     "retarget",
     "retarget_job",
@@ -84,6 +91,8 @@ __all__ = [
     "save_preset",
     "scatter",
     "setup_character",
+    "simulate",
+    "simulate_job",
     "solve_pose",
     "split_stretch",
     "treadmill",

@@ -55,7 +55,11 @@ class Baker:
         overlap = bakes.last_bake(rig, "overlap_bake")
         if overlap and not self.keeps and not bakes.is_edited(overlap):  # it was worked out for what is being replaced
             notes = [*notes, *bakes.detach(rig, "overlap_bake"), "Follow Through was taken off; press it again."]
-        covered = [title for kind, title in bakes.OVERLAYS.items() if bakes.last_bake(rig, kind)]
+        last, overlays = (
+            first + keys.frame_count - 1,
+            {title: bakes.last_bake(rig, kind) for kind, title in bakes.OVERLAYS.items()},
+        )
+        covered = [title for title, action in overlays.items() if action and bakes.overlaps(action, first, last)]
         notes = [*keys.notes, *notes, *(f"This covers the result of {title}; press it again." for title in covered)]
         if self.keeps and (earlier := bakes.last_bake(rig)):
             if cuts_last:
@@ -64,7 +68,6 @@ class Baker:
         action = bakes.build_action(rig, keys.channels, first, keys.frame_count)
         bakes.attach(rig, action)
         characters.remember(rig, self.character)
-        last = first + keys.frame_count - 1
         if self.maker and bakes.has_earlier_bake_after(rig, last):
             notes.append(
                 f"An earlier result takes over again on frame {last + 1}; delete its NLA strip if it is not wanted."
@@ -119,7 +122,7 @@ def bake_footprints(rig: Any, frame_start: int | None = None) -> Bake:
 def keep_bake(rig: Any, kind: str = "bake") -> None:
     """Makes the last bake the animator's own, so that the next one is added and does not replace it.
 
-    `kind` is "bake" for footprints, walks and retargeting, "pin_bake", "plant_bake" or "overlap_bake".
+    `kind` is "bake" for footprints, walks and retargeting, "pin_bake", "plant_bake", "overlap_bake" or "physics_bake".
     """
     rig.footwork.is_kept |= kind == "bake" and rig.footwork.bake is not None and not rig.footwork.baked_by
     setattr(rig.footwork, kind, None)

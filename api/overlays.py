@@ -187,7 +187,7 @@ def plant_feet(rig: Any, frame_start: int, frame_end: int) -> Bake:
 
 
 def remove_bake(rig: Any, kind: str) -> list[str]:
-    """Takes off the result of a "pin_bake", a "plant_bake" or an "overlap_bake". Returns warnings."""
+    """Takes off the result of a "pin_bake", a "plant_bake", an "overlap_bake" or a "physics_bake". Returns warnings."""
     with about(rig.name):
         if bakes.last_bake(rig, kind) is None:
             raise FootworkError(f"there is no result of {bakes.OVERLAYS[kind]} to remove; bake first.")

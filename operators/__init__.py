@@ -4,10 +4,24 @@ from typing import Any
 
 import bpy
 
-from . import bake, character, clips, drag, footprints, goals, overlays, pins, placing, planning, timing, walking
+from . import (
+    bake,
+    character,
+    clips,
+    drag,
+    footprints,
+    goals,
+    overlays,
+    physics,
+    pins,
+    placing,
+    planning,
+    timing,
+    walking,
+)
 from .base import cancel_jobs
 
-_MODULES = character, footprints, placing, timing, bake, pins, drag, overlays, clips, walking, goals, planning
+_MODULES = character, footprints, placing, timing, bake, pins, drag, overlays, clips, walking, goals, planning, physics
 _CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)
 
 

@@ -94,7 +94,8 @@ class JobOperator(RigOperator):
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
         if not self._running.advance():
-            context.workspace.status_text_set(f"{self._running.job.title}: {self._running.progress:.0%}. Esc cancels")
+            state = ", ".join(filter(None, (f"{self._running.progress:.0%}", self._running.time_left())))
+            context.workspace.status_text_set(f"{self._running.job.title}: {state}. Esc cancels")
             redraw(context)
             return {"PASS_THROUGH"}
         self._clean_up(context)

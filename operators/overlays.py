@@ -5,14 +5,16 @@ from typing import Any
 from bpy.props import EnumProperty, IntProperty
 
 from ..scene.jobs import Job
+from ..scene.lookup import played_range
 from .base import JobOperator, RigOperator
 
 OVERLAY_ITEMS = [
     ("PINS", "Pins", "The result of Bake Pins"),
     ("PLANT", "Planting", "The result of Plant Feet"),
     ("OVERLAP", "Overlap", "The result of Follow Through"),
+    ("PHYSICS", "Physics", "The result of Make Physical"),
 ]
-OVERLAY_KINDS = {"PINS": "pin_bake", "PLANT": "plant_bake", "OVERLAP": "overlap_bake"}
+OVERLAY_KINDS = {"PINS": "pin_bake", "PLANT": "plant_bake", "OVERLAP": "overlap_bake", "PHYSICS": "physics_bake"}
 
 
 class RangeOperator(JobOperator):
@@ -23,15 +25,12 @@ class RangeOperator(JobOperator):
     frame_start: IntProperty(name="Start", description="The first frame", options={"SKIP_SAVE"})
     frame_end: IntProperty(name="End", description="The last frame", options={"SKIP_SAVE"})
 
+    def whole_range(self, context: Any) -> tuple[int, int]:
+        return played_range(context.scene)
+
     def frames(self, context: Any) -> tuple[int, int]:
-        scene, prefix = context.scene, "frame_preview_" if context.scene.use_preview_range else "frame_"
-        start, end = (
-            getattr(self, f"frame_{end}")
-            if self.properties.is_property_set(f"frame_{end}")
-            else getattr(scene, prefix + end)
-            for end in ("start", "end")
-        )
-        return start, end
+        (start, end), is_set = self.whole_range(context), self.properties.is_property_set
+        return self.frame_start if is_set("frame_start") else start, self.frame_end if is_set("frame_end") else end
 
 
 class FOOTWORK_OT_bake_pins(RangeOperator):

@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
-from . import character, diagram, drag_tool, footprints, overlay, picking, pins, planning, walking, watcher
+from . import character, diagram, drag_tool, footprints, overlay, physics, picking, pins, planning, walking, watcher
 
-_MODULES = character, planning, walking, footprints, pins, diagram, picking, drag_tool
+_MODULES = character, planning, walking, footprints, pins, physics, diagram, picking, drag_tool
 _CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)
 
 

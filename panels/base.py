@@ -52,6 +52,16 @@ def arrival_rows(layout: Any, owner: Any, facing: str) -> None:
 def bake_button(layout: Any, operator: str, **options: Any) -> Any:
     """While its job runs, a progress bar takes its place, and this returns None."""
     if Running.active and Running.active[0].button == operator.replace("footwork.", "FOOTWORK_OT_"):
-        layout.progress(factor=Running.active[0].progress, text="Working. Esc cancels")
+        layout.progress(
+            factor=Running.active[0].progress, text=f"{Running.active[0].time_left() or 'Working'}. Esc cancels"
+        )
         return None
     return layout.operator(operator, **options)
+
+
+def overlay_row(layout: Any, operator: str, kind: str, bake: Any) -> None:
+    row = layout.row(align=True)
+    bake_button(row, f"footwork.{operator}")
+    if bake is not None:
+        row.operator("footwork.keep_bake", text="", icon="CHECKMARK").kind = kind
+        row.operator("footwork.remove_bake", text="", icon="X").kind = kind

@@ -43,9 +43,12 @@ class FOOTWORK_PT_character(Sidebar):
         column.scale_y = 0.8
         for line in (rig.name, *rig.footwork.summary.splitlines()):
             column.label(text=line, translate=False)
-        row = layout.row(align=True)
-        row.scale_y, row.use_property_split = 1.2, False
-        row.prop(context.scene.footwork, "tool", expand=True)
+        column = layout.column(align=True)
+        column.scale_y, column.use_property_split = 1.2, False
+        for tools in (("FOOTPRINTS", "WALK", "PLAN"), ("POSE", "PHYSICS")):
+            row = column.row(align=True)
+            for tool in tools:
+                row.prop_enum(context.scene.footwork, "tool", tool)
 
 
 class FOOTWORK_PT_bones(Sidebar):

@@ -9,7 +9,7 @@ from ..scene.lookup import active_rig
 from ..scene.settings import frame_rate
 from ..scene.space import metres_per_unit
 from ..solvers.arrays import Array
-from . import diagram, drawing, pin_overlay, plan_overlay, route_overlay, watcher
+from . import diagram, drawing, physics_overlay, pin_overlay, plan_overlay, route_overlay, watcher
 
 _ON_GROUND, _IN_AIR = (1.0, 0.85, 0.2, 1.0), (0.3, 0.95, 1.0, 1.0)
 _MOST_NUMBERS = 150
@@ -89,6 +89,8 @@ def register() -> None:
         (_draw_on_screen, (), "POST_PIXEL"),
         (_draw_for_rig, (route_overlay.draw_in_space,), "POST_VIEW"),
         (_draw_for_rig, (plan_overlay.draw_in_space,), "POST_VIEW"),
+        (_draw_for_rig, (physics_overlay.draw_in_space,), "POST_VIEW"),
+        (_draw_for_rig, (physics_overlay.draw_on_screen,), "POST_PIXEL"),
         (_draw_for_rig, (pin_overlay.draw_in_space,), "POST_VIEW"),
         (_draw_for_rig, (pin_overlay.draw_on_screen,), "POST_PIXEL"),
     ):

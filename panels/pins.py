@@ -9,7 +9,7 @@ from bpy.types import UIList
 from ..scene import pins
 from ..solvers.ik.rules import Rules
 from . import drag_tool, watcher
-from .base import Sidebar, bake_button, paragraph
+from .base import Sidebar, overlay_row, paragraph
 from .pin_overlay import distance_text
 
 
@@ -24,14 +24,6 @@ class FOOTWORK_UL_pins(UIList):
         toggles = layout.row(align=True)
         toggles.prop(item, "use_location", text="", icon="CON_LOCLIKE")
         toggles.prop(item, "use_rotation", text="", icon="CON_ROTLIKE")
-
-
-def _overlay_row(layout: Any, operator: str, kind: str, bake: Any) -> None:
-    row = layout.row(align=True)
-    bake_button(row, f"footwork.{operator}")
-    if bake is not None:
-        row.operator("footwork.keep_bake", text="", icon="CHECKMARK").kind = kind
-        row.operator("footwork.remove_bake", text="", icon="X").kind = kind
 
 
 class FOOTWORK_PT_pins(Sidebar):
@@ -54,8 +46,8 @@ class FOOTWORK_PT_pins(Sidebar):
 
         column = layout.column(align=True)
         column.operator("footwork.solve_pose")
-        _overlay_row(column, "bake_pins", "PINS", settings.pin_bake)
-        _overlay_row(column, "plant_feet", "PLANT", settings.plant_bake)
+        overlay_row(column, "bake_pins", "PINS", settings.pin_bake)
+        overlay_row(column, "plant_feet", "PLANT", settings.plant_bake)
 
         if settings.pins:
             row = layout.row()
@@ -147,7 +139,7 @@ class FOOTWORK_PT_overlap(Sidebar):
         column = layout.column()
         for name in ("amount", "stiffness", "damping", "anticipation", "loop"):
             column.prop(rig.footwork.overlap, name)
-        _overlay_row(layout, "follow_through", "OVERLAP", rig.footwork.overlap_bake)
+        overlay_row(layout, "follow_through", "OVERLAP", rig.footwork.overlap_bake)
 
 
 CLASSES: tuple[type, ...] = (

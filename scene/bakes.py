@@ -17,7 +17,12 @@ from .space import read_array
 
 _RECORD = "footwork_bake"  # on the action: the frames and paths that the bake wrote, their digest, and unkeyed values
 # A kind of bake is the setting that holds its action. These change the animation under them, and each button's name.
-OVERLAYS = {"pin_bake": "Bake Pins", "plant_bake": "Plant Feet", "overlap_bake": "Follow Through"}
+OVERLAYS = {
+    "pin_bake": "Bake Pins",
+    "plant_bake": "Plant Feet",
+    "overlap_bake": "Follow Through",
+    "physics_bake": "Make Physical",
+}
 _ENDLESS = 100_000  # frames for which a cycle keeps playing once it is a strip
 
 

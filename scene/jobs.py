@@ -5,6 +5,7 @@ done in a thread and sent back. After a yield it must find its objects again, si
 """
 
 import threading
+import time
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any
@@ -49,6 +50,7 @@ class Running:
     def __init__(self, job: Job, button: str = "") -> None:
         self.job, self.button, self.progress = job, button, 0.0
         self._cancelled = self._is_over = False
+        self._began = time.monotonic()
         self._answer: Any = None
         self._error: Exception | None = None
         self._thread: threading.Thread | None = None
@@ -87,6 +89,14 @@ class Running:
                 self.progress = step
             return False
         return True
+
+    def time_left(self) -> str:
+        """Such as "40 s left", or "" while it is too early to tell."""
+        spent = time.monotonic() - self._began
+        if spent < 2 or self.progress < 0.04:
+            return ""
+        left = spent * (1 - self.progress) / self.progress
+        return f"{left / 60:.0f} min left" if left > 100 else f"{left:.0f} s left"
 
     def cancel(self) -> None:
         self._cancelled = True

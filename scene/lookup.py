@@ -42,7 +42,8 @@ def _walkers_to(obj: Any, scene: Any) -> list[Any]:
 
 def _places_of(settings: Any) -> list[Any]:
     rows = (*settings.walk.waypoints, *settings.plan.tasks)
-    return [settings.goal, *(row.target for row in rows), *(task.item for task in settings.plan.tasks)]
+    things = *(task.item for task in settings.plan.tasks), *(push.arrow for push in settings.physics.pushes)
+    return [settings.goal, *(row.target for row in rows), *things]
 
 
 def _last_among(obj: Any, scene: Any) -> Any:
@@ -51,7 +52,8 @@ def _last_among(obj: Any, scene: Any) -> Any:
     rig = (
         find_again(scene.objects, _last_rig_id) if any(each.all_objects.get(obj.name) == obj for each in sets) else None
     )
-    return rig if rig is not None and (rig.footwork.goal or rig.footwork.plan.tasks) else None
+    is_busy = rig is not None and (rig.footwork.goal or rig.footwork.plan.tasks or scene.footwork.tool == "PHYSICS")
+    return rig if is_busy else None
 
 
 _last_rig_id = 0
@@ -63,7 +65,13 @@ def active_rig(context: Any) -> Any:
     active = context.view_layer.objects.active
     rig = owner_of(active, context.scene) if active else find_again(context.scene.objects, _last_rig_id)
     if rig is not None and any(
-        (rig.footwork.footprints, rig.footwork.pins, rig.footwork.goal, rig.footwork.plan.tasks)
+        (
+            rig.footwork.footprints,
+            rig.footwork.pins,
+            rig.footwork.goal,
+            rig.footwork.plan.tasks,
+            context.scene.footwork.tool == "PHYSICS",
+        )
     ):
         _last_rig_id = rig.session_uid
     return rig
@@ -72,3 +80,10 @@ def active_rig(context: Any) -> Any:
 def find_again(objects: Any, session_uid: int) -> Any:
     """Undo and deletion invalidate Python's references to data, so whatever waits keeps the id instead."""
     return next((obj for obj in objects if obj.session_uid == session_uid), None)
+
+
+def played_range(scene: Any) -> tuple[int, int]:
+    """The preview range, or else the scene's."""
+    if scene.use_preview_range:
+        return scene.frame_preview_start, scene.frame_preview_end
+    return scene.frame_start, scene.frame_end

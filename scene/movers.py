@@ -22,13 +22,13 @@ _PARTS = ("pelvis", "head", *(f"{side}_{part}" for side in ("left", "right") for
 _FLESH = 0.2  # in legs: how far skin lies from the joints that are read
 
 
-def _deforms(obj: Any) -> bool:
+def deforms(obj: Any) -> bool:
     keys = getattr(obj.data, "shape_keys", None)
     return bool(keys and keys.animation_data) or any(each.type in _DEFORMERS for each in obj.modifiers)
 
 
 def may_move(obj: Any) -> bool:
-    return _deforms(obj) or any(each.animation_data or each.constraints for each in (obj, *ancestors(obj)))
+    return deforms(obj) or any(each.animation_data or each.constraints for each in (obj, *ancestors(obj)))
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def _stage(scene: Any, objects: list[Any]) -> Iterator[Any]:
         bpy.data.scenes.remove(stage)
 
 
-def _played(scene: Any, objects: list[Any], frames: Array) -> Iterator[list[Any]]:
+def played(scene: Any, objects: list[Any], frames: Array) -> Iterator[list[Any]]:
     """The evaluated objects on each frame."""
     with _stage(scene, objects) as stage:
         for frame in frames.tolist():
@@ -60,7 +60,7 @@ def matrices_over(scene: Any, objects: list[Any], frames: Array) -> Array:
     """(frame, object, 4, 4), in Blender's units."""
     if not any(map(may_move, objects)):
         return np.array([[obj.matrix_world for obj in objects]]).reshape(1, -1, 4, 4)
-    return np.array([[obj.matrix_world.copy() for obj in seen] for seen in _played(scene, objects, frames)])
+    return np.array([[obj.matrix_world.copy() for obj in seen] for seen in played(scene, objects, frames)])
 
 
 def until_still(values: Array) -> Array:
@@ -78,7 +78,7 @@ def _mover(name: str, points: Array, heights: tuple[float, float], padding: floa
 def read_movers(scene: Any, objects: list[Any], frames: Array, heights: tuple[float, float]) -> dict[Any, Mover]:
     """Those of these obstacles that do move, or are elsewhere now."""
     unit, found = metres_per_unit(scene), {}
-    rigid, soft = [obj for obj in objects if not _deforms(obj)], [obj for obj in objects if _deforms(obj)]
+    rigid, soft = [obj for obj in objects if not deforms(obj)], [obj for obj in objects if deforms(obj)]
     surfaces = read_surfaces(scene, scene.footwork.obstacles, "obstacles", lambda obj: obj not in rigid)
     owners = np.array(surfaces.names + ("",))[surfaces.owners]
     for obj, matrices in zip(rigid, matrices_over(scene, rigid, frames).swapaxes(0, 1), strict=True):
@@ -87,7 +87,7 @@ def read_movers(scene: Any, objects: list[Any], frames: Array, heights: tuple[fl
             local = np.column_stack([transform(np.linalg.pinv(now), outermost(points) / unit), np.ones(49)])
             found[obj] = _mover(obj.name, (local @ matrices.swapaxes(1, 2))[..., :3] * unit, heights)
     soft = [obj for obj in soft if obj.type == "MESH" and len(obj.data.vertices)]
-    shapes = [[_hull(obj) * unit for obj in seen] for seen in _played(scene, soft, frames[::2])] if soft else []
+    shapes = [[_hull(obj) * unit for obj in seen] for seen in played(scene, soft, frames[::2])] if soft else []
     for at, obj in enumerate(soft):
         points = np.repeat([each[at] for each in shapes], 2, axis=0)
         if len(until_still(points)) > 1:
@@ -108,7 +108,7 @@ def read_bystanders(scene: Any, rigs: list[Any], frames: Array, heights: tuple[f
         return []
     frames = frames[: np.searchsorted(frames, max(map(_last_frame, rigs))) + 3]
     samples: list[list[Any]] = [[] for _ in rigs]
-    for seen in _played(scene, rigs, frames[::2]):
+    for seen in played(scene, rigs, frames[::2]):
         for rig, own, points in zip(seen, names, samples, strict=True):
             points.append([(rig.matrix_world @ rig.pose.bones[name].head)[:] for name in own])
     found = []

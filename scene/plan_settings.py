@@ -102,6 +102,14 @@ class FootworkProp(bpy.types.PropertyGroup):
         min=1,
         max=100,
     )
+    friction: setting(
+        FloatProperty,
+        "Friction",
+        "Its grip on a simulated body. 1 is a dry floor, and 0.1 ice",
+        default=1,
+        min=0,
+        max=3,
+    )
     hands: setting(
         EnumProperty,
         "Hands",

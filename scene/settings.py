@@ -19,7 +19,7 @@ from bpy.props import (
 from ..solvers.character.roles import MASS_PARTS, ROLES, label
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.style import PRESETS, Style
-from . import plan_settings
+from . import physics_settings, plan_settings
 from .pin_settings import FootworkJoint, FootworkPin, FootworkRules
 from .properties import setting, table_group
 from .walk_settings import FootworkClip, FootworkLibrary, FootworkStretch, FootworkWalk, FootworkWaypoint
@@ -258,6 +258,11 @@ class FootworkObject(bpy.types.PropertyGroup):
         PointerProperty, "Overlap", "The action that the next Follow Through replaces", type=bpy.types.Action
     )
 
+    physics: PointerProperty(type=physics_settings.FootworkPhysics)
+    physics_bake: setting(
+        PointerProperty, "Physics", "The action that the next Make Physical replaces", type=bpy.types.Action
+    )
+
     pins: CollectionProperty(type=FootworkPin)
     active_pin: setting(IntProperty, "Active Pin", "The pin that the panel shows")
     rules: PointerProperty(type=FootworkRules)
@@ -288,6 +293,7 @@ class FootworkScene(bpy.types.PropertyGroup):
             ("WALK", "Walk To", "Say where to go, with or without motion capture", 1),
             ("PLAN", "Direct", "Give goals and tasks, among things that move and other characters", 3),
             ("POSE", "Pose", "Drag the body, pin it, plant its feet and add follow-through", 2),
+            ("PHYSICS", "Physics", "Give a range real weight and contact, make an idle, or bridge two clips", 4),
         ],
     )
     ground: setting(
@@ -333,6 +339,7 @@ _CLASSES: tuple[Any, ...] = (
     FootworkWaypoint,
     FootworkWalk,
     *plan_settings.CLASSES,
+    *physics_settings.CLASSES,
     FootworkObject,
     FootworkScene,
 )

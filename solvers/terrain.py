@@ -43,3 +43,10 @@ class FlatGround:
         return np.zeros(points.shape[:-1])
 
     tops = heights
+
+
+class NoGround:
+    def heights(self, points: Array) -> Array:
+        return np.full(points.shape[:-1], -np.inf)
+
+    tops = heights

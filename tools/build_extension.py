@@ -17,29 +17,28 @@ from pathlib import Path
 from packaging.markers import Marker
 
 ROOT = Path(__file__).resolve().parents[1]
-BUNDLED = ("scipy", "shapely")  # Blender brings numpy
-PYTHONS = ("3.11", "3.13")
-PLATFORMS = {"linux-x64": r"manylinux.*_x86_64", "windows-x64": r"win_amd64", "macos-arm64": r"macosx_.*_arm64"}
+BUNDLED = ("scipy", "shapely", "pybullet", "pybullet-arm64")  # where the lock file has them. Blender brings numpy
+PYTHONS = {"3.11": "blender4.2-5.0", "3.13": "blender5.1-and-later"}  # a zip for both would be over 200 MB
+PLATFORMS = {
+    "linux-x64": ("linux", r"manylinux.*_x86_64"),
+    "windows-x64": ("win32", r"win_amd64"),
+    "macos-arm64": ("darwin", r"macosx_.*_(arm64|universal2)"),
+}
 NOT_IN_BLENDER = ("footwork.demo", "cli.py")
 
 
-def locked_wheel(name: str, python: str, target: str) -> dict[str, str]:
+def locked_wheels(python: str, target: str) -> list[dict[str, str]]:
     """Of several macOS wheels, the one for the oldest system."""
     packages = tomllib.loads((ROOT / "uv.lock").read_text(encoding="utf-8"))["package"]
-    project = next(package for package in packages if package["name"] == "footwork")
-    versions = [
-        each.get("version") for each in project["dependencies"] if each["name"] == name and _applies(each, python)
-    ]
-    package = next(each for each in packages if each["name"] == name and {None, each["version"]} & set(versions))
-    tag = "cp" + python.replace(".", "")
-    fitting = [wheel for wheel in package["wheels"] if re.search(f"-{tag}-{tag}-{PLATFORMS[target]}", wheel["url"])]
-    return min(fitting, key=lambda wheel: wheel["url"].rsplit("/", 1)[1])
-
-
-def _applies(dependency: dict[str, str], python: str) -> bool:
-    return Marker(dependency.get("marker", "python_version > '3'")).evaluate(
-        {"python_version": python, "python_full_version": f"{python}.0"}
-    )
+    (system, pattern), tag, found = PLATFORMS[target], "cp" + python.replace(".", ""), []
+    facts = {"python_version": python, "python_full_version": f"{python}.0", "sys_platform": system}
+    for needed in next(package for package in packages if package["name"] == "footwork")["dependencies"]:
+        if needed["name"] in BUNDLED and ("marker" not in needed or Marker(needed["marker"]).evaluate(facts)):
+            named = (each for each in packages if each["name"] == needed["name"])
+            package = next(each for each in named if needed.get("version") in (None, each["version"]))
+            fitting = [wheel for wheel in package["wheels"] if re.search(f"-{tag}-{tag}-{pattern}", wheel["url"])]
+            found.append(min(fitting, key=lambda wheel: wheel["url"].rsplit("/", 1)[1]))
+    return found
 
 
 def fetch(wheel: dict[str, str]) -> Path:
@@ -81,18 +80,19 @@ def blender_ext(*arguments: str | Path) -> None:
     subprocess.run([sys.executable, tool, *arguments], check=True, stdout=sys.stderr)
 
 
-def build(target: str, output: Path) -> Path:
+def build(target: str, python: str, output: Path) -> Path:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         stage_source(folder)
         (folder / "wheels").mkdir()
-        wheels = [fetch(locked_wheel(name, python, target)) for name in BUNDLED for python in PYTHONS]
+        wheels = list(map(fetch, locked_wheels(python, target)))
         for wheel in wheels:
             shutil.copy(wheel, folder / "wheels")
         manifest = (ROOT / "blender_manifest.toml").read_text(encoding="utf-8")
         added = f"platforms = {json.dumps([target])}\nwheels = {json.dumps([f'./wheels/{w.name}' for w in wheels])}\n"
+        added += 'blender_version_max = "5.1.0"\n' * (python == "3.11")
         (folder / "blender_manifest.toml").write_text(added + manifest, encoding="utf-8")
-        path = output / f"footwork-{tomllib.loads(manifest)['version']}-{target}.zip"
+        path = output / f"footwork-{tomllib.loads(manifest)['version']}-{target}-{PYTHONS[python]}.zip"
         output.mkdir(parents=True, exist_ok=True)
         blender_ext("build", "--source-dir", folder, "--output-filepath", path)
     blender_ext("validate", path)
@@ -103,10 +103,12 @@ def main() -> None:
     here = {"Linux": "linux-x64", "Windows": "windows-x64", "Darwin": "macos-arm64"}.get(platform.system(), "all")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--platform", choices=[*PLATFORMS, "all"], default=here)
+    parser.add_argument("--python", choices=[*PYTHONS, "all"], default="all", help="the one that Blender has")
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "dist")
     arguments = parser.parse_args()
     for target in PLATFORMS if arguments.platform == "all" else [arguments.platform]:
-        print(build(target, arguments.output.resolve()))
+        for python in PYTHONS if arguments.python == "all" else [arguments.python]:
+            print(build(target, python, arguments.output.resolve()))
 
 
 if __name__ == "__main__":

@@ -17,3 +17,7 @@ if ! chroot "$root" dpkg -s blender python3-scipy python3-shapely libegl1 >/dev/
   chroot "$root" apt-get install -y -qq --no-install-recommends \
     blender python3-numpy python3-scipy python3-shapely libgl1-mesa-dri libglx-mesa0 libegl1 >/dev/null
 fi
+if [ ! -d "$root/opt/pybullet" ]; then
+  python3 -m pip install --quiet --disable-pip-version-check --no-deps --no-compile --only-binary :all: \
+    --python-version 3.13 --platform manylinux_2_28_x86_64 --target "$root/opt/pybullet" pybullet-arm64==3.2.8
+fi

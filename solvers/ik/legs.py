@@ -1,5 +1,7 @@
 """Puts a character's ankles where they are asked to be."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
@@ -37,13 +39,18 @@ def reach_ankles(character: Character, motion: Motion, ankles: Array, hinges: Ar
 def move_ankles(character: Character, motion: Motion, ankles: Array) -> None:
     """As `reach_ankles`, by the least change to the legs as they are, so it keeps their twist and their lengths."""
     heads = motion.heads()
-    for side, (thigh, shin, foot, _) in enumerate(character.stance.legs):
-        upper, lower = heads[:, shin] - heads[:, thigh], heads[:, foot] - heads[:, shin]
-        hinge, wanted = motion.turns[:, thigh, :, 1], ankles[:, side] - heads[:, thigh]
-        bend = from_vectors(hinge * bend_change(upper, lower, hinge, norm(wanted))[:, None])
-        swing = between(upper + rotate(bend, lower), wanted)
-        motion.turns[:, thigh] = swing @ motion.turns[:, thigh]
-        motion.turns[:, shin] = swing @ bend @ motion.turns[:, shin]
+    for side, leg in enumerate(character.stance.legs):
+        move_end(motion, leg, ankles[:, side], motion.turns[:, leg[0], :, 1], heads)
+
+
+def move_end(motion: Motion, limb: Sequence[int], ends: Array, hinge: Array, heads: Array | None = None) -> None:
+    """Bends and swings one limb in place. `heads` saves working out `motion.heads()` again."""
+    heads, (first, second, end) = motion.heads() if heads is None else heads, limb[:3]
+    upper, lower, wanted = heads[:, second] - heads[:, first], heads[:, end] - heads[:, second], ends - heads[:, first]
+    bend = from_vectors(hinge * bend_change(upper, lower, hinge, norm(wanted))[:, None])
+    swing = between(upper + rotate(bend, lower), wanted)
+    motion.turns[:, first] = swing @ motion.turns[:, first]
+    motion.turns[:, second] = swing @ bend @ motion.turns[:, second]
 
 
 def _joints(character: Character, heads: Array) -> list[Array]:

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ..arrays import UP, Array, mix, norm, ramp, smooth, spans, unit
+from ..arrays import UP, Array, mix, norm, ramp, smooth, spans
 from ..character.model import Character
 from ..contacts import NEAR_GROUND, swing_clearance
-from ..fairing import smoothest_above
 from ..ik.anatomy import STRAIGHTEST_KNEE
 from ..ik.legs import ankles_of, move_ankles, steady_knees
 from ..motion import Motion
@@ -13,6 +12,7 @@ from ..planting import Floors, plant_steadily, sole_points
 from ..rotations import from_vectors, inverse, pitch, tip_of
 from ..terrain import FlatGround
 from .clip import ARMS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip
+from .flooring import keep_off_the_floor
 from .spine import levels_of, resample_spine
 
 _STEP_WIDTH, _LONGEST_FOOT = 0.12, 0.5  # a person's, in legs
@@ -58,7 +58,7 @@ def fit(clip: Clip, character: Character, rate: float, keep_timing: bool = False
     motion = given.take(slice(None))
     move_ankles(character, motion, ankles)
     if not only_walks:
-        _keep_off_the_floor(motion, character, ankles)
+        keep_off_the_floor(motion, character, ankles)
     steady_knees(character, motion, given, ankles)
     return motion
 
@@ -131,35 +131,3 @@ def _extra_width(clip: Clip, character: Character) -> float:
     """What big feet need in order to pass each other."""
     width = _STEP_WIDTH * character.leg + character.hip_width - clip.hip_width * character.leg / clip.leg
     return max(max(sole.width for sole in character.soles) - width, 0.0)
-
-
-def _keep_off_the_floor(motion: Motion, character: Character, ankles: Array) -> None:
-    """A body that lies, crawls or stands on its hands is lifted by however much bulkier it is."""
-    others = np.setdiff1d(np.arange(len(motion.skeleton)), [leg[2:] for leg in character.stance.legs])
-    shins = [leg[1] for leg in character.stance.legs]
-    for _ in range(2):
-        for arm in character.stance.arms:
-            _raise_arm(motion, character, list(arm))
-        lowest = character.outline_points(motion)[..., 2].min(axis=2)
-        lowest[:, shins] += character.leg * ramp(motion.turns[:, shins, 2, 2], 0.3, 0.5)  # a trouser leg may drag
-        needed = -lowest[:, others].min(axis=1)
-        if needed.max() < 0.003 * character.leg:
-            return
-        lift = smoothest_above(needed, np.ones(len(needed), dtype=bool), 1 / motion.rate / character.tempo)
-        motion.root[:] += lift[:, None] * UP
-        ankles += (lift[:, None] * ramp(ankles[..., 2], 0.3 * character.leg, 0.8 * character.leg))[..., None] * UP
-        move_ankles(character, motion, ankles)
-
-
-def _raise_arm(motion: Motion, character: Character, arm: list[int]) -> None:
-    """An arm that lies along the floor turns up out of it. One that props the body is left to lift it."""
-    heads = motion.heads()
-    points = (heads[:, arm[1:], None] + character.outlines[arm[1:]] @ inverse(motion.turns[:, arm[1:]])).reshape(
-        len(motion), -1, 3
-    )
-    lowest = points[np.arange(len(motion)), points[..., 2].argmin(axis=1)]
-    lever = (lowest - heads[:, arm[0]]) * (1, 1, 0)
-    lying = ramp(norm(lever) / norm(lowest - heads[:, arm[0]]), 0.45, 0.7)
-    angles = np.minimum(np.maximum(-lowest[:, 2], 0) / (norm(lever) + 1e-9), 0.6) * lying
-    turns = from_vectors(smooth(unit(np.cross(lever, UP)) * angles[:, None], 0.05 * motion.rate))
-    motion.turns[:, arm] = turns[:, None] @ motion.turns[:, arm]

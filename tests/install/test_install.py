@@ -28,6 +28,9 @@ try:
     other = bpy.context.object
     other.footwork.goal = goal
     bpy.ops.footwork.walk_to()
+    other.footwork.physics.quality = "DRAFT"
+    assert bpy.ops.footwork.simulate(frame_start=10, frame_end=22) == {"FINISHED"}
+    assert other.footwork.physics.outcome == "Frames 10 to 22 are simulated."
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.footwork")
     assert not hasattr(bpy.context.scene, "footwork")
     bpy.context.scene.frame_set(250)
@@ -81,7 +84,7 @@ def test_a_wheel_runs_the_whole_demo(source, tmp_path):
     assert_strip_shows_a_figure(tmp_path / "out")
     video = (tmp_path / "out" / "footprints.mp4").read_bytes()
     assert video[4:8] == b"ftyp" and b"avc1" in video and len(video) > 100_000
-    for shot in ("climb", "maze", "course", "crowd", "fetch"):
+    for shot in ("climb", "maze", "course", "crowd", "fetch", "stunt", "idle"):
         run(tmp_path / "env" / "bin" / "footwork", "demo", shot, "--no-video", "-o", "out", cwd=tmp_path)
         assert_strip_shows_a_figure(tmp_path / "out", shot)
 
@@ -95,7 +98,15 @@ def test_a_git_url_runs_the_demo_without_opengl(source, tmp_path):
 
 @pytest.mark.parametrize("series", ["4.2", "4.5"] if sys.version_info < (3, 12) else ["5.2"])
 def test_the_zip_bakes_a_walk_in_a_blender_without_scipy(series, tmp_path):
-    archive = run(sys.executable, ROOT / "tools" / "build_extension.py", "-o", tmp_path, cwd=tmp_path).stdout.strip()
+    archive = run(
+        sys.executable,
+        ROOT / "tools" / "build_extension.py",
+        "--python",
+        "{}.{}".format(*sys.version_info),
+        "-o",
+        tmp_path,
+        cwd=tmp_path,
+    ).stdout.strip()
     python = environment(tmp_path, f"bpy=={series}.*", *["numpy<2"] * (series < "5")) / "python"
     (user := tmp_path / "user").mkdir()
     output = run(python, "-c", IN_BARE_BLENDER, archive, cwd=tmp_path, BLENDER_USER_RESOURCES=str(user)).stdout

@@ -40,7 +40,7 @@ def assert_planted(take, ground=(), walking=True):
     return figures
 
 
-def _each_frame(rig, frames):
+def each_frame(rig, frames):
     """Goes to each frame with the rig's meshes disabled, since skinning is most of the cost."""
     meshes = [obj for obj in bpy.context.scene.objects if obj.find_armature() == rig and not obj.hide_viewport]
     for obj in meshes:
@@ -55,9 +55,7 @@ def _each_frame(rig, frames):
 
 def joints(rig, names, frames):
     """(frame, bone, xyz) on the evaluated rig."""
-    return np.array(
-        [[rig.matrix_world @ rig.pose.bones[name].head for name in names] for _ in _each_frame(rig, frames)]
-    )
+    return np.array([[rig.matrix_world @ rig.pose.bones[name].head for name in names] for _ in each_frame(rig, frames)])
 
 
 def now(rig, names):
@@ -69,7 +67,7 @@ def now(rig, names):
 def pin_misses(rig, frames):
     """(frame, pin): the distance and the degrees between each pinned bone and its handle."""
     found = []
-    for _ in _each_frame(rig, frames):
+    for _ in each_frame(rig, frames):
         for pin in rig.footwork.pins:
             bone, handle = rig.pose.bones[pin.bone], pin.handle.matrix_world
             apart = rig.matrix_world @ (bone.tail if pin.at_tail else bone.head) - handle.translation

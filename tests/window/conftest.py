@@ -43,9 +43,19 @@ def in_window(display):
             shutil.copy(HERE / "driver.py", folder)
             shutil.copytree(HERE / "scenarios", folder / "scenarios")
             command = [own] if own else [shutil.which("chroot"), ROOT, "/usr/bin/blender"]
-            command += ["--factory-startup", "--enable-event-simulate", "-p", "0", "0", *map(str, SIZE)]
+            command += [
+                "--python-use-system-env",
+                "--factory-startup",
+                "--enable-event-simulate",
+                "-p",
+                "0",
+                "0",
+                *map(str, SIZE),
+            ]
             command += ["-P", inside / "driver.py", "--", scenario]
             variables = {"DISPLAY": display, "HOME": str(inside), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+            if not own:
+                variables["PYTHONPATH"] = "/opt/pybullet"
             with (folder / "log").open("w") as log:
                 blender = subprocess.Popen(command, env=variables, stdout=log, stderr=log)
                 try:

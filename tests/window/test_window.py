@@ -51,3 +51,11 @@ def test_a_plan_is_drawn_in_colours_and_a_dead_end_in_red(in_window):
     shots = in_window("directing.plan_a_way")
     assert min(count(shots["plan"], colour) for colour in ((122, 204, 122), (92, 181, 235), (140, 89, 217))) > 150
     assert count(shots["no_plan"], (255, 31, 26)) > 150 > count(shots["plan"], (255, 31, 26))
+
+
+def test_physics_shows_its_progress_a_ghost_and_the_body_and_esc_ends_its_workers(in_window):
+    shots = in_window("simulating.make_physical")
+    mint = [
+        np.asarray(shots[name].convert("RGB"), dtype=int)[..., [1, 0]] @ (1, -1) > 70 for name in ("body", "physics")
+    ]
+    assert mint[0].sum() > mint[1].sum() + 2000

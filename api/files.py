@@ -1,0 +1,55 @@
+"""Opening, solving and saving whole files, for the command line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..scene.lookup import active_rig
+from ..scene.physics_settings import frame_range
+from ..solvers.errors import FootworkError
+from .common import current_scene
+from .physics import Simulation, simulate
+
+
+def open_shot(path: Path, output: Path) -> None:
+    """Checks first that the result could be saved, since solving may take long. No script in the file is run."""
+    if not path.is_file():
+        raise FootworkError(f'There is no file "{path}"; check the name.')
+    if output.is_dir() or not output.resolve().parent.is_dir():
+        raise FootworkError(f'"{output}" is a folder, or is in one that does not exist; name a .blend to write.')
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
+    except RuntimeError:
+        raise FootworkError(f'"{path}" is no .blend that this Blender can read; save it again from Blender.') from None
+
+
+def save_shot(output: Path) -> None:
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=str(output.resolve()), copy=True)
+    except RuntimeError:
+        raise FootworkError(f'"{output}" cannot be written; check the folder and the free space.') from None
+
+
+def _chosen_rig(name: str | None) -> Any:
+    rigs = [obj for obj in current_scene().objects if obj.type == "ARMATURE" and name in (None, obj.name)]
+    if len(rigs) == 1:
+        return rigs[0]
+    if not rigs:
+        called = f' called "{name}"' if name else ""
+        raise FootworkError(f"The scene has no armature{called}; check the file.")
+    if (rig := active_rig(bpy.context)) is None:
+        raise FootworkError(f"The scene has {len(rigs)} armatures and none is active; choose one with --rig.")
+    return rig
+
+
+def simulate_file(
+    path: Path, output: Path, name: str | None, frames: Sequence[int] | None, seed: int | None, scheduler: str
+) -> Simulation:
+    open_shot(path, output)
+    rig = _chosen_rig(name)
+    first, last = frames or frame_range(rig, current_scene())
+    result = simulate(rig, first, last, seed, rig.footwork.physics.mode, scheduler)
+    save_shot(output)
+    return result

@@ -1,0 +1,38 @@
+"""Pushes on a simulated body."""
+
+from typing import Any
+
+import bpy
+from mathutils import Vector
+
+from ..scene.goals import MARKER
+from ..scene.space import metres_per_unit
+from ..solvers.errors import FootworkError
+from .common import current_scene, measured
+
+
+def add_push(rig: Any, frame: int | None = None) -> Any:
+    """A push from the left on the chest, where that is now. Returns its row of `rig.footwork.physics.pushes`."""
+    character, scene = measured(rig), current_scene()
+    stance = character.stance
+    names = [stance.rig.names[bone] for bone in (stance.leaders[stance.chest], *(leg[0] for leg in stance.roles.legs))]
+    chest, left, right = (rig.matrix_world @ rig.pose.bones[name].head for name in names)
+    arrow: Any = bpy.data.objects.new(f"{rig.name} Push", None)
+    arrow.empty_display_type, arrow.empty_display_size = "SINGLE_ARROW", 0.7 * character.leg / metres_per_unit(scene)
+    arrow.location, arrow.rotation_euler = chest, Vector(right - left).to_track_quat("Z", "Y").to_euler()
+    arrow.show_in_front, arrow[MARKER] = True, True
+    scene.collection.objects.link(arrow)
+    push = rig.footwork.physics.pushes.add()
+    push.arrow, push.frame = arrow, scene.frame_current if frame is None else frame
+    return push
+
+
+def remove_push(rig: Any, index: int) -> None:
+    """Its arrow goes too, if Footwork made it and nothing else uses it."""
+    pushes = rig.footwork.physics.pushes
+    if not 0 <= index < len(pushes):
+        raise FootworkError(f'In "{rig.name}", there is no push {index + 1}; add one first.')
+    arrow = pushes[index].arrow
+    pushes.remove(index)
+    if arrow is not None and MARKER in arrow and arrow.users <= 1:
+        bpy.data.objects.remove(arrow)

@@ -1,0 +1,67 @@
+"""Make Physical on human-female, through the operator, at default settings.
+
+FOOTWORK_PARTS chooses some of final, draft, source and workers. All of them take about 25 minutes on two cores.
+"""
+
+import os
+import resource
+import time
+from typing import Any
+
+import bpy
+import numpy as np
+from common import row, run
+from support import judge, stage, stunts
+
+CLIPS = ("walk", "run", "dive roll", "cartwheel", "roll", "getup_faceup", "getup_facedown", "backflip")
+FIGURES = ("error_cm", "drift_cm", "sink_mm", "acceleration", "cost")
+
+
+def core_seconds() -> float:
+    """Of Blender and of its workers that have ended."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+def takes(clip: str, seeds: int, **settings: Any) -> list[dict[str, float]]:
+    stage.fresh_scene()
+    rig, names = stage.load_character("human-female")
+    frames = stunts.perform(rig, clip)
+    reference, found = stunts.trace(rig, frames), []
+    for name, value in settings.items():
+        setattr(rig.footwork.physics, name, value)
+    for seed in range(seeds):
+        spent, began = core_seconds(), time.perf_counter()
+        bpy.ops.footwork.simulate(frame_start=frames[0], frame_end=frames[-1], seed=seed)
+        times = {"cost": (core_seconds() - spent) * 30 / (len(frames) - 1), "seconds": time.perf_counter() - began}
+        sink = judge.measure().skin_sink_mm(judge.body(rig, names), frames)
+        found.append(stunts.compare(stunts.trace(rig, frames), reference) | times | {"sink_mm": sink})
+    return found
+
+
+def table(title: str, clips: tuple[str, ...], seeds: int, **settings: Any) -> None:
+    print(f"\n{title}: the mean and the worst of the takes that succeed")
+    row("Clip", "Success", "Joint error, cm", "Drift, cm", "Sink, mm", "Acceleration ratio", "Core-s per s")
+    for clip in clips:
+        good = [take for take in takes(clip, seeds, **settings) if take["success"]]
+        columns = ([take[name] for take in good] for name in FIGURES if good)
+        row(clip, f"{len(good)}/{seeds}", *(f"{np.mean(each):.3g} / {max(each):.3g}" for each in columns))
+
+
+def main() -> None:
+    parts = os.environ.get("FOOTWORK_PARTS", "final draft source workers")
+    if "final" in parts:
+        table("Final", CLIPS, 5)
+    if "draft" in parts:
+        table("Draft", CLIPS, 1, quality="DRAFT")
+    if "source" in parts:
+        for search in ("GREEDY", "DIVERSIFIED"):
+            table(f"The source's search, {search.lower()}, 1,400 samples", ("run", "dive roll"), 1, search=search)
+    if "workers" in parts:
+        one, two = (takes("dive roll", 1, workers=count)[0]["seconds"] for count in (1, 2))
+        print(
+            f"\nThe dive roll takes {one:.1f} s with one worker and {two:.1f} s with two: {one / two:.2f} times as fast"
+        )
+
+
+run(main)

@@ -1,0 +1,1 @@
+"""Sampling-based control of a simulated body."""

@@ -1,0 +1,134 @@
+"""Lays an animation onto ground that it was not made for, so that the search has something possible to follow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from ..arrays import UP, Array, norm, ramp, smooth, smooth_travel, unit
+from ..character.model import Character
+from ..fairing import smoothest_above
+from ..ik.legs import ankles_of, move_ankles
+from ..motion import Motion
+from ..rotations import from_vectors
+from ..terrain import Terrain
+
+_HIGHEST = 0.6  # in legs, like those below: anything higher is a wall
+_FITS = 0.03
+_MARGIN = 0.04  # over which a foot swings
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What stands still."""
+
+    ground: Terrain
+    obstacles: Terrain | None
+    is_whole: bool = True  # no part of the ground moves
+
+    def tops(self, points: Array) -> Array:
+        found = self.ground.tops(points)
+        return found if self.obstacles is None else np.maximum(found, self.obstacles.tops(points))
+
+    def gaps(self, points: Array, depth: float) -> Array:
+        """How high each is above what is under it. One that is in a surface by up to `depth` is below it."""
+        found = self.ground.heights(points + depth * UP)
+        if self.obstacles is not None:
+            found = np.maximum(found, self.obstacles.heights(points + depth * UP))
+        return points[..., 2] - found
+
+
+def _levels(ground: Terrain, way: Array, start: float, leg: float) -> Array:
+    """The ground along a way, followed from one frame to the next so that it is never a ceiling."""
+    levels, level = [], start
+    for point in way:
+        found = ground.heights(np.array([[point[0], point[1], level + _HIGHEST * leg]]))[0]
+        level = found if found > level - 1.2 * leg else level  # a gap is there to be jumped
+        levels.append(level)
+    return np.array(levels)
+
+
+def _lift_legs(character: Character, motion: Motion, lifts: Array, clearances: Array) -> None:
+    """Raises each ankle by its (frame, side) lift, and the pelvis with the feet that bear it."""
+    ankles, blur = ankles_of(character, motion.heads()), 0.12 * character.tempo * motion.rate
+    weights = ramp(clearances, 0.06 * character.leg, 0) + 0.02
+    motion.root[:, 2] += smooth_travel(
+        (weights * lifts).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True), blur
+    )[:, 0]
+    move_ankles(character, motion, ankles + lifts[..., None] * UP)
+
+
+def _soles(character: Character, motion: Motion) -> Array:
+    """(frame, side, point, xyz)"""
+    points = character.outline_points(motion)[:, :, ::2]
+    return np.stack([points[:, list(leg[2:])].reshape(len(motion), -1, 3) for leg in character.stance.legs], axis=1)
+
+
+def _onto_ground(character: Character, motion: Motion, around: Surroundings) -> None:
+    """If it goes over a level floor better than over the ground, that floor is bent to the ground."""
+    leg, points = character.leg, character.outline_points(motion)[:, :, ::3].reshape(len(motion), -1, 3)
+    lowest = points[..., 2].min(axis=1)
+    level, gaps = np.quantile(lowest, 0.2), around.gaps(points, _HIGHEST * leg / 2).min(axis=1)
+    misfit = np.quantile(np.abs(np.clip(gaps, -leg, leg)), 0.9)
+    if misfit < np.quantile(np.abs(lowest - level), 0.9) + _FITS * leg:
+        return
+    levels = _levels(around.ground, motion.root, level, leg)
+    if levels[0] < level - _FITS * leg and np.ptp(levels) < _FITS * leg:
+        return  # it is in the air, or on something that is not ground
+    soles = _soles(character, motion)
+    under = around.ground.heights(
+        np.concatenate([soles[..., :2], 0 * soles[..., :1] + (levels + _HIGHEST * leg)[:, None, None, None]], axis=3)
+    )
+    under = np.where(under > (levels - _HIGHEST * leg)[:, None, None], under, levels[:, None, None])
+    clearances = soles[..., 2].min(axis=2) - level
+    flat = soles[..., :2] - soles[..., :2].mean(axis=2, keepdims=True)
+    spread = flat.swapaxes(2, 3) @ flat + 1e-4 * leg**2 * np.eye(2)
+    slopes = np.linalg.solve(spread, flat.swapaxes(2, 3) @ under[..., None])[..., 0]
+    is_plane = np.ptp(under - (flat @ slopes[..., None])[..., 0], axis=2) < 0.01 * leg
+    slopes = smooth(slopes * is_plane[..., None], 0.04 * motion.rate)
+    tilts = (
+        unit(np.stack([slopes[..., 1], -slopes[..., 0], 0 * slopes[..., 0]], axis=-1))
+        * np.arctan(norm(slopes))[..., None]
+    )
+    for side, parts in enumerate(character.stance.legs):
+        motion.turns[:, list(parts[2:])] = from_vectors(tilts[:, side])[:, None] @ motion.turns[:, list(parts[2:])]
+    lifts = (under - _soles(character, motion)[..., 2]).max(axis=2) + clearances
+    _lift_legs(character, motion, _eased(lifts, clearances, character, motion.rate), clearances)
+
+
+def _eased(lifts: Array, clearances: Array, character: Character, rate: float) -> Array:
+    """A foot in the air rises in good time for what it must get over."""
+    reach, swinging = 0.1 * character.tempo * rate, ramp(clearances, 0.004 * character.leg, 0.02 * character.leg)
+    early = smooth(maximum_filter1d(lifts, 2 * round(1.3 * reach) + 1, axis=0), 0.5 * reach)
+    abrupt = np.minimum(np.abs(early - smooth_travel(lifts, reach)), _MARGIN * character.leg)
+    return smooth(lifts + swinging * (np.maximum(early - lifts, 0) + abrupt), 0.25 * reach)
+
+
+def _over_obstacles(character: Character, motion: Motion, around: Surroundings) -> None:
+    """Whatever low thing the feet or the trunk would go through, they go onto."""
+    leg, stance = character.leg, character.stance
+
+    def sunk(points: Array) -> Array:
+        tops, floors = around.tops(points + 0.005 * UP), around.ground.tops(points + 0.1 * leg * UP)
+        with np.errstate(invalid="ignore"):
+            return np.where(tops - floors < _HIGHEST * leg, np.maximum(tops - points[..., 2], 0), 0)
+
+    soles = _soles(character, motion)
+    lifts, clearances = sunk(soles).max(axis=2), around.gaps(soles, 0.02 * leg).min(axis=2)
+    if lifts.max() > _FITS * leg:
+        _lift_legs(character, motion, _eased(lifts, clearances, character, motion.rate), clearances)
+    trunk = [part for part in (0, *stance.spine, stance.head) if part >= 0]
+    needed = sunk(character.outline_points(motion)[:, trunk, ::2]).max(axis=(1, 2))
+    if needed.max() > _FITS * leg:
+        motion.root[:, 2] += smoothest_above(
+            needed, np.ones(len(motion), dtype=bool), 0.6 / motion.rate / character.tempo
+        )
+
+
+def adapt(character: Character, motion: Motion, around: Surroundings) -> Motion:
+    motion = motion.take(slice(None))
+    if around.is_whole:
+        _onto_ground(character, motion, around)
+    if around.obstacles is not None:
+        _over_obstacles(character, motion, around)
+    return motion

@@ -1,0 +1,85 @@
+"""What a sample costs: the four terms of Liu et al., and one for drift.
+
+Each is a sum of squares of quantities that are linear in the error vector of `Aims`, so a cost is a matrix.
+"""
+
+import numpy as np
+
+from ..arrays import Array, norm
+from .model import Doll
+
+PLACE, TURN, VELOCITY, SPIN = range(4)
+LOST_HEIGHT, LOST_ANGLE, _LOST_WAY = 0.25, np.radians(60), 0.9
+_ACTIVITY = {"trunk": 0.8, "head": 0.5, "thigh": 1, "shin": 1.2, "foot": 1, "upper_arm": 1.2, "forearm": 1.2, "hand": 1}
+_LEVEL = np.array([1.0, 1.0, 0.0])
+
+
+def _rows(doll: Doll, quantity: int, mixes: Array, axes: Array | float = 1.0) -> Array:
+    """For each (link) row of `mixes`, that mix of the links' quantity along each axis."""
+    placed = np.kron(np.eye(4)[quantity], np.atleast_2d(mixes))
+    return np.kron(placed, np.diag(np.ones(3) * axes))
+
+
+def cost_terms(doll: Doll, tightness: Array) -> dict[str, Array]:
+    """Each term's (quantity, error) matrix. `tightness` is per link."""
+    links, shares = np.eye(len(doll)), doll.masses / doll.masses.sum()
+    tight = np.sqrt(tightness)[:, None]
+    joints, ends = ((links - links[doll.parents]) * tight)[1:], doll.ends
+    terms = {
+        "pose": [
+            _rows(doll, TURN, joints, 0.5),
+            _rows(doll, SPIN, joints, 0.03),
+            _rows(doll, PLACE, ((links - links[0]) * tight)[1:], 2.5),
+        ],
+        "root": [_rows(doll, TURN, links[0], 2.5), _rows(doll, SPIN, links[0], 0.15)],
+        "ends": [_rows(doll, PLACE, (links * tight)[ends], 3 * np.array([0, 0, 1.0]))],
+        "balance": [
+            _rows(doll, PLACE, (shares - links[ends]) * tight[ends], 2 * _LEVEL),
+            _rows(doll, VELOCITY, shares, 1),
+        ],
+        "drift": [_rows(doll, PLACE, shares, 10)],
+    }
+    return {name: np.vstack(rows) for name, rows in terms.items()}
+
+
+class Judge:
+    """`weights` and `slacks` are per edge: how much it counts, and a factor on the error that is a failure."""
+
+    def __init__(self, doll: Doll, tightness: Array, weights: Array, slacks: Array) -> None:
+        rows = np.vstack(list(cost_terms(doll, tightness).values()))
+        self.matrix, self.weights, self.slacks = rows.T @ rows, weights, slacks
+
+    def costs(self, errors: Array, edges: Array | int) -> Array:
+        """Of (sample, error) rows."""
+        return ((errors @ self.matrix) * errors).sum(axis=1) * self.weights[edges]
+
+    def strain(self, errors: Array, edges: Array | int) -> Array:
+        """From 1 on, the pelvis has lost the animation."""
+        pelvis = errors.reshape(len(errors), 4, -1, 3)[:, :, 0]
+        place, turn = pelvis[:, PLACE], norm(pelvis[:, TURN])
+        shares = np.abs(place[:, 2]) / LOST_HEIGHT, norm(place[:, :2]) / _LOST_WAY, turn / (2 * np.sin(LOST_ANGLE / 2))
+        return np.nan_to_num(np.max(shares, axis=0), nan=np.inf) / self.slacks[edges]
+
+
+def sampling_widths(doll: Doll) -> Array:
+    """The deviation with which each free angle is sampled: wide where a joint is active, and narrow in twist."""
+    return (np.array([_ACTIVITY[kind] for kind in doll.kinds])[:, None] * (1, 0.7, 0.6))[doll.free] * 0.06
+
+
+def senses(doll: Doll, links: Array) -> Array:
+    """(edge, quantity, error): what the servos cannot put right by themselves, each about 1 when it is a small error.
+
+    They are the centre of mass and its velocity, the pelvis's turn, the angular momentum and the places of the feet.
+    """
+    shares, each = doll.masses / doll.masses.sum(), np.eye(len(doll))
+    fixed = [
+        _rows(doll, PLACE, shares, 1 / 0.02),
+        _rows(doll, VELOCITY, shares, 1 / 0.08),
+        _rows(doll, TURN, each[0], 1 / 0.06),
+        _rows(doll, PLACE, each[doll.kinds == "foot"] - shares, 1 / 0.04),
+    ]
+    levers = (links[..., :3] - (shares @ links[..., :3])[:, None]) * doll.masses[:, None]
+    momentum = np.zeros((len(links), 3, 4, len(doll), 3))
+    momentum[:, :, VELOCITY] = np.cross(levers[:, :, None], np.eye(3)).transpose(0, 3, 1, 2)
+    momentum = momentum.reshape(len(links), 3, -1) + _rows(doll, SPIN, doll.inertias.mean(axis=1))
+    return np.concatenate([np.tile(np.vstack(fixed), (len(links), 1, 1)), momentum / 1.5], axis=1)

@@ -1,0 +1,155 @@
+"""From a character's animation to controls that a simulated body can follow, and from those back to motion."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..arrays import Array, mix, ramp, smooth_travel
+from ..character.model import Character
+from ..errors import FootworkError
+from ..motion import Motion
+from ..rotations import orthonormal
+from . import idling, pruned, sliding
+from .adapting import Surroundings, adapt
+from .building import GROUPS, Physique, build_doll, link_turns
+from .costs import Judge
+from .model import REFERENCE_MASS, STEP, TICK, Controls, Doll, Run, Trial
+from .poses import DollMotion, from_links
+from .scenery import Solid, build_scenery
+from .scripting import TOUCHING, Push, settled, window_edges, write_script
+
+_SAMPLES = 1400  # of each window in the source's search, at Final
+_SHUTTER = 1.5  # steps. Keys are far coarser than steps, and would alias an impact
+
+
+@dataclass(frozen=True)
+class Options:
+    mode: str = "FOLLOW"  # or "IDLE" or "BRIDGE"
+    search: str = "SLIDING"  # or "GREEDY" or "DIVERSIFIED"
+    is_draft: bool = False
+    samples: int = 0  # of each window, if not as many as the quality has
+    seed: int = 0
+    physique: Physique = field(default_factory=Physique)
+    tightness: dict[str, float] = field(default_factory=dict)
+    adapts: bool = True
+    aligns_windows: bool = False
+    feeds_forward: bool = True
+    assist: float = 0.0  # in body weights
+    variety: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """What is around the character, in metres, seconds and newtons."""
+
+    around: Surroundings
+    solids: list[Solid]
+    plane_friction: float | None
+    pushes: list[Push]
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    trial: Trial
+    state: Array
+    given: DollMotion  # the animation as it is, by frame
+    wanted: DollMotion  # as it is followed
+    gaps: Array  # (frame, link): the height of that above what is under it
+    rate: float  # frames in a second of the doll's clock
+    keys: Array  # the frames of the key poses, for idling
+
+
+@dataclass(frozen=True, eq=False)
+class Film:
+    motion: DollMotion  # by frame
+    links: Array  # (step, link, 13)
+    contacts: Array  # (contact, step and link and solid and force and the normal's z)
+    strays_at: int  # the first window that did not end as the controls say, or -1
+
+
+def _gaps(character: Character, doll: Doll, motion: DollMotion, around: Surroundings) -> Array:
+    """(frame, link)"""
+    points = motion.undersides(doll) * character.size
+    lowest = np.take_along_axis(points, points[..., 2].argsort(axis=2)[:, :, :5, None], axis=2)
+    return np.minimum(around.gaps(lowest, 0.1 * character.leg).min(axis=2) / character.size, 10)
+
+
+def set_up(character: Character, motion: Motion, stage: Stage, options: Options, keys: Array) -> Setup:
+    size, rate = character.size, motion.rate * character.tempo
+    doll, given = build_doll(character, motion, options.physique)
+    followed = adapt(character, motion, stage.around) if options.adapts and options.mode == "FOLLOW" else motion
+    wanted = DollMotion(followed.root / size, link_turns(character, followed))
+    wanted = settled(wanted, _gaps(character, doll, wanted, stage.around).min(axis=1), rate)
+    gaps, ticks = _gaps(character, doll, wanted, stage.around), int(np.ceil((len(motion) - 1) / rate / TICK - 1e-6))
+    touching = (gaps[:, doll.ends] < TOUCHING)[np.rint(np.arange(ticks) * TICK * rate).astype(int)]
+    edges = window_edges(ticks, touching if options.aligns_windows and options.mode != "IDLE" else None)
+    weight = REFERENCE_MASS / character.masses.sum()
+    pushes = [
+        Push(each.start / character.tempo, each.duration / character.tempo, each.place / size, each.force * weight)
+        for each in stage.pushes
+    ]
+    tracked = wanted.at(np.zeros(len(wanted))) if options.mode == "IDLE" else wanted
+    script, aims, state = write_script(doll, tracked, rate, edges, pushes, options.assist, options.feeds_forward)
+    scenery = build_scenery(stage.solids, stage.plane_friction, script.pelvis[:, :3] * size, size, rate, ticks)
+    return Setup(Trial(doll, scenery, script, aims), state, given, wanted, gaps, rate, keys)
+
+
+def judge_of(setup: Setup, options: Options) -> Judge:
+    """A bridge may go its own way, so long as it arrives."""
+    doll, edges = setup.trial.doll, setup.trial.script.edges
+    tightness = np.array([options.tightness.get(GROUPS[kind], 1.0) for kind in doll.kinds])
+    arriving = ramp(edges, 0.5 * edges[-1], edges[-1]) if options.mode == "BRIDGE" else np.ones(len(edges))
+    return Judge(doll, tightness, mix(0.2, 1, arriving), mix(2, 1, arriving))
+
+
+def _searched(setup: Setup, options: Options, run: Run, progress: Callable[[float], None]) -> Controls:
+    trial, state, seed = setup.trial, setup.state, options.seed
+    if (trial.doll.torques <= trial.doll.frictions)[1:].all():
+        return Controls(np.zeros((1, trial.doll.free.sum())), state[None], 0)
+    if options.mode == "IDLE":
+        edges = np.abs(trial.script.edges * TICK * setup.rate - setup.keys[:, None]).argmin(axis=1)
+        edges, firsts = np.unique(edges, return_index=True)
+        effort = options.samples or (10 if options.is_draft else 30)
+        return idling.search(
+            trial, state, setup.wanted.at(setup.keys[firsts]), edges, run, seed, options.variety, effort, progress
+        )
+    judge = judge_of(setup, options)
+    if options.search == "SLIDING":
+        effort_of = sliding.DRAFT if options.is_draft else sliding.FINAL
+        return sliding.search(trial, state, judge, run, seed, effort_of.with_samples(options.samples), progress)
+    samples = options.samples or _SAMPLES // (4 if options.is_draft else 1)
+    is_diverse = options.search == "DIVERSIFIED"
+    return pruned.search(trial, state, judge, run, seed, samples, is_diverse, options.feeds_forward, progress)
+
+
+def find_controls(setup: Setup, options: Options, run: Run, progress: Callable[[float], None]) -> Controls:
+    """From where the search fails, the body is limp."""
+    controls = _searched(setup, options, run, progress)
+    states, windows = list(controls.states), len(setup.trial.script.edges) - 1
+    for window in range(controls.windows, windows):
+        states.append(run([("film", states[-1], window, None)])[0][2])
+    return replace(
+        controls, offsets=np.pad(controls.offsets, ((0, windows - controls.windows), (0, 0))), states=np.array(states)
+    )
+
+
+def film(doll: Doll, controls: Controls, frames: Array, rate: float, run: Run) -> Film:
+    """Simulates the controls. Each window starts from its saved state, and must end in the next one's."""
+    answers = run(
+        [
+            ("film", state, at, controls.offsets[at : at + 2] if at < controls.limp_from else None)
+            for at, state in enumerate(controls.states[:-1])
+        ]
+    )
+    links = np.concatenate([answers[0][0][:1], *(each[0][1:] for each in answers)])
+    if not np.isfinite(links).all():
+        raise FootworkError("the simulation blew up; move the body clear of what it starts in, or weaken the pushes.")
+    # Another build of the engine rounds differently, which moves the pelvis by far less than this.
+    strays = np.flatnonzero(
+        np.abs(np.array([each[2] for each in answers]) - controls.states[1:])[:, :7].max(axis=1) > 2e-3
+    )
+    steps = from_links(doll, links)
+    turns = smooth_travel(steps.turns.reshape(len(steps), -1), _SHUTTER).reshape(steps.turns.shape)
+    motion = DollMotion(smooth_travel(steps.root, _SHUTTER), orthonormal(turns)).at(frames / rate / STEP)
+    return Film(motion, links, np.concatenate([each[1] for each in answers]), int(strays[0]) if len(strays) else -1)

@@ -1,0 +1,199 @@
+"""A doll and its scenery in pybullet. Only workers load this module."""
+
+import tempfile
+from collections.abc import Callable
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pybullet
+
+from ..arrays import GRAVITY, Array
+from .model import SERVO_LAG, STEP, Doll, Scenery, Script
+from .urdf import write_urdf
+
+_GAIN = STEP / SERVO_LAG  # the share of a servo's error that it makes up in one step
+_BALL_GAIN = _GAIN / 0.2  # Bullet multiplies a ball joint's by its error reduction
+_ITERATIONS = 10
+_BODY, _SCENERY = 1 << 6, 1 << 7  # collision groups
+_CHUNK = 2500  # triangles in one shape: some builds take no more than 8,192 points
+_IMMOVABLE = 1e7  # kilograms. Bullet ignores the velocity of a body with no mass, so that could carry nobody
+
+
+class World:
+    def __init__(self, doll: Doll, scenery: Scenery, script: Script) -> None:
+        self.doll, self.scenery, self.script = doll, scenery, script
+        self._client = {"physicsClientId": pybullet.connect(pybullet.DIRECT)}
+        pybullet.setGravity(0, 0, -GRAVITY, **self._client)
+        pybullet.setPhysicsEngineParameter(
+            fixedTimeStep=STEP,
+            numSolverIterations=_ITERATIONS,
+            deterministicOverlappingPairs=1,
+            enableFileCaching=0,
+            collisionFilterMode=0,  # two things collide only if both want to
+            contactERP=0.15,
+            **self._client,
+        )
+        self._body = self._load_doll()
+        self._solids: dict[int, int] = {}  # by pybullet's number
+        self._load_scenery()
+        self._joints = list(range(len(doll) - 1))
+        self._hinges, self._free = doll.hinges[1:].tolist(), doll.free[1:]
+        self._servos, self._limp = self._servos_of(doll.torques), self._servos_of(0 * doll.torques)
+        self._helper = -1
+        if script.assist:
+            still = (0, 0, 0)
+            self._helper = pybullet.createConstraint(
+                self._body, -1, -1, -1, pybullet.JOINT_FIXED, still, still, still, **self._client
+            )
+
+    def close(self) -> None:
+        pybullet.disconnect(**self._client)
+
+    def _by_joint(self, rows: list[list[float]]) -> list[list[float]]:
+        return [row[:1] if is_hinge else row for row, is_hinge in zip(rows, self._hinges, strict=True)]
+
+    def _servos_of(self, torques: Array) -> dict[str, list[Any]]:
+        """With no gain a servo only resists, which is friction."""
+        frictions, gains = self.doll.frictions, np.where(self.doll.hinges, _GAIN, _BALL_GAIN)
+        return {
+            "forces": self._by_joint(np.repeat(np.maximum(torques, frictions)[1:, None], 3, axis=1).tolist()),
+            "positionGains": (gains * (torques > frictions))[1:].tolist(),
+            "velocityGains": [1.0] * len(self._joints),
+        }
+
+    def _load_doll(self) -> int:
+        flags = pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_MAINTAIN_LINK_ORDER
+        flags |= pybullet.URDF_USE_SELF_COLLISION | pybullet.URDF_IGNORE_VISUAL_SHAPES
+        with tempfile.TemporaryDirectory() as folder:
+            path = write_urdf(self.doll, Path(folder))
+            # On Windows Bullet cannot open a path with letters outside the code page, as a user's folder may have.
+            path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+            body = pybullet.loadURDF(str(path), flags=flags, **self._client)
+        for link in range(len(self.doll)):
+            pybullet.changeDynamics(
+                body, link - 1, lateralFriction=1, linearDamping=0, angularDamping=0, **self._client
+            )
+        for a, b in set(combinations(range(len(self.doll)), 2)) - set(map(tuple, self.doll.pairs.tolist())):
+            pybullet.setCollisionFilterPair(body, body, a - 1, b - 1, 0, **self._client)
+        return body
+
+    def _add_solid(self, solid: int, shape: int, friction: float) -> None:
+        mass = _IMMOVABLE * (solid in self.scenery.movers)
+        body = pybullet.createMultiBody(mass, shape, useMaximalCoordinates=True, **self._client)
+        pybullet.changeDynamics(body, -1, lateralFriction=friction, **self._client)
+        if mass:
+            pybullet.changeDynamics(
+                body, -1, mass, localInertiaDiagonal=[mass] * 3, linearDamping=0, angularDamping=0, **self._client
+            )
+        pybullet.setCollisionFilterGroupMask(body, -1, _SCENERY, _BODY, **self._client)
+        self._solids[body] = solid
+
+    def _load_scenery(self) -> None:
+        scenery = self.scenery
+        if scenery.has_plane:
+            self._add_solid(-1, pybullet.createCollisionShape(pybullet.GEOM_PLANE, **self._client), scenery.friction)
+        for solid, is_convex in enumerate(scenery.is_convex):
+            triangles = scenery.triangles[scenery.owners == solid]
+            for start in range(0, len(triangles), _CHUNK):
+                used, corners = np.unique(triangles[start : start + _CHUNK].ravel(), return_inverse=True)
+                mesh = {"vertices": scenery.points[used].tolist()} | (
+                    {} if is_convex else {"indices": corners.tolist()}
+                )
+                shape = pybullet.createCollisionShape(pybullet.GEOM_MESH, **mesh, **self._client)
+                self._add_solid(solid, shape, scenery.frictions[solid])
+        rows = {solid: row for row, solid in enumerate(scenery.movers.tolist())}
+        self._movers = [(body, scenery.paths[rows[solid]]) for body, solid in self._solids.items() if solid in rows]
+        is_passing = (scenery.spans != (0, len(self.script.targets))).any(axis=1)
+        self._passing = [(body, solid) for body, solid in self._solids.items() if solid >= 0 and is_passing[solid]]
+
+    def state(self) -> Array:
+        """The pelvis's centre, xyzw, velocity and spin, then each joint's xyzw or angle, and its speed."""
+        values = [
+            *pybullet.getBasePositionAndOrientation(self._body, **self._client),
+            *pybullet.getBaseVelocity(self._body, **self._client),
+        ]
+        for joint in pybullet.getJointStatesMultiDof(self._body, self._joints, **self._client):
+            values += joint[:2]
+        return np.array([number for each in values for number in each])
+
+    def set_state(self, state: Array, tick: int) -> None:
+        """Forgets all that went before, so that what follows depends on this alone."""
+        values, at, angles, speeds = state.tolist(), 13, [], []
+        for is_hinge in self._hinges:
+            middle, end = (at + 1, at + 2) if is_hinge else (at + 4, at + 7)
+            angles.append(values[at:middle])
+            speeds.append(values[middle:end])
+            at = end
+        pybullet.resetBasePositionAndOrientation(self._body, values[:3], values[3:7], **self._client)
+        pybullet.resetBaseVelocity(self._body, values[7:10], values[10:13], **self._client)
+        pybullet.resetJointStatesMultiDof(self._body, self._joints, angles, speeds, **self._client)
+        self._move_scenery(2 * tick)
+        for body, solid in self._passing:
+            first, last = self.scenery.spans[solid]
+            pybullet.setCollisionFilterGroupMask(body, -1, _SCENERY, _BODY * int(first <= tick < last), **self._client)
+        for link in range(-1, len(self._joints)):  # this drops the contacts that Bullet has cached
+            pybullet.setCollisionFilterGroupMask(self._body, link, _BODY, _BODY | _SCENERY, **self._client)
+
+    def links(self) -> Array:
+        """(link, centre and xyzw and velocity and spin)"""
+        place, turn = pybullet.getBasePositionAndOrientation(self._body, **self._client)
+        velocity, spin = pybullet.getBaseVelocity(self._body, **self._client)
+        others = pybullet.getLinkStates(self._body, self._joints, 1, 1, **self._client)
+        return np.array([place + turn + velocity + spin, *(each[0] + each[1] + each[6] + each[7] for each in others)])
+
+    def contacts(self) -> list[tuple[Any, ...]]:
+        """Each as its link, its solid (-1 for the plane), the force, and how far its normal points up."""
+        points = pybullet.getContactPoints(self._body, **self._client)
+        return [(each[3] + 1, self._solids[each[2]], each[9], each[7][2]) for each in points if each[2] != self._body]
+
+    def _move_scenery(self, step: int) -> None:
+        for body, path in self._movers:
+            values = path[min(step, len(path) - 1)].tolist()
+            values[9] += GRAVITY * STEP
+            pybullet.resetBasePositionAndOrientation(body, values[:3], values[3:7], **self._client)
+            pybullet.resetBaseVelocity(body, values[7:10], values[10:], **self._client)
+
+    def _targets(self, first: int, last: int, offsets: Array) -> list[list[list[float]]]:
+        angles = self.script.targets[first:last, 1:].copy()
+        shares = (np.arange(1, last - first + 1) / (last - first))[:, None]
+        angles[:, self._free] += offsets[0] + shares * (offsets[1] - offsets[0])
+        angles = np.minimum(np.maximum(angles, self.doll.low[1:]), self.doll.high[1:])
+        halves = np.sqrt((angles * angles).sum(axis=2, keepdims=True)) / 2 + 1e-12
+        turns = np.concatenate([angles * (np.sin(halves) / halves / 2), np.cos(halves)], axis=2)
+        turns[:, self._hinges, 0] = angles[:, self._hinges, 0]
+        return [self._by_joint(rows) for rows in turns.tolist()]
+
+    def advance(
+        self, state: Array, window: int, offsets: Array | None, now: int, watch: Callable[[], None] | None = None
+    ) -> Array:
+        """Runs one window from this state, between two rows of offsets, or limp with none.
+
+        Pushes that begin after window `now` are left out, so that nobody leans into one before it comes. `watch` is
+        called after each step.
+        """
+        script, client = self.script, self._client["physicsClientId"]
+        first, last = script.edges[window : window + 2].tolist()
+        self.set_state(state, first)
+        servos = self._limp if offsets is None else self._servos
+        all_targets = self._targets(first, last, np.zeros(2) if offsets is None else offsets)
+        pushes = script.pushes[first:last].tolist()
+        for tick, targets, (link, *force, began) in zip(range(first, last), all_targets, pushes, strict=True):
+            pybullet.setJointMotorControlMultiDofArray(
+                self._body, self._joints, pybullet.POSITION_CONTROL, targets, **servos, physicsClientId=client
+            )
+            if script.assist:
+                aim = script.pelvis[tick + 1].tolist()
+                most = script.assist * (offsets is not None)
+                pybullet.changeConstraint(self._helper, aim[:3], aim[3:], most, physicsClientId=client)
+            for step in (2 * tick, 2 * tick + 1):
+                if self._movers:
+                    self._move_scenery(step)
+                if any(force) and began < script.edges[now + 1]:
+                    place = self.links()[int(link), :3].tolist()
+                    pybullet.applyExternalForce(self._body, int(link) - 1, force, place, pybullet.WORLD_FRAME, client)
+                pybullet.stepSimulation(client)
+                if watch:
+                    watch()
+        return self.state()
