@@ -231,7 +231,8 @@ def replay_physics_job(rig: Any, what_worked: bool = False) -> Job:
 
     def steps() -> Steps:
         yield from span.read()
-        return span.write(take, *(yield Work(compute, 0.02, 1)), what_worked)
+        channels, notes = yield Work(compute, 0.02, 1)
+        return span.write(take, channels, notes, what_worked)
 
     return Job(f"Replaying {rig.name}", steps())
 

@@ -48,7 +48,9 @@ def _across(character: Character, motion: Motion, first: int, last: int, around:
     turns = blend(coast(first, first - 1, coasting), coast(last, last + 1, coasting[::-1]), shares[:, None, None])
     for part, parent in enumerate(parents[1:], 1):
         turns[:, part] = turns[:, parent] @ turns[:, part]
-    offsets = None if motion.offsets is None else mix(*motion.offsets[[first, last]], shares[:, None, None])
+    offsets = (
+        None if motion.offsets is None else mix(motion.offsets[first], motion.offsets[last], shares[:, None, None])
+    )
     bridge = replace(motion, root=np.zeros((count, 3)), turns=turns, contacts=motion.contacts[:count], offsets=offsets)
     centres = character.centre_of_mass(motion)
     leaving = centres[first] + np.outer(coasting, centres[first] - centres[first - 1]) * (1, 1, 0)

@@ -68,7 +68,7 @@ class _Tree:
             0 * self.angles[0],
         )
         angles[self.doll.free] = offsets + self.trial.script.targets[0][self.doll.free]
-        pelvis = blend(*self.poses.turns[key : key + 2, :1], share)
+        pelvis = blend(self.poses.turns[key, :1], self.poses.turns[key + 1, :1], share)
         return offsets, from_angles(self.doll, (weights @ self.poses.root)[None], pelvis, angles[None]).centres(
             self.doll
         )[0]

@@ -121,7 +121,7 @@ class Controls:
 
 def flatten(value: Any, prefix: str = "") -> dict[str, Array]:
     """A dataclass of arrays, numbers and other such dataclasses, as arrays by name."""
-    found = {}
+    found: dict[str, Array] = {}
     for each in fields(value):
         member, name = getattr(value, each.name), prefix + each.name
         found |= flatten(member, f"{name}.") if is_dataclass(member) else {name: np.asarray(member)}

@@ -55,7 +55,7 @@ class Simulator:
 
     def film(self, state: Array, window: int, offsets: Array | None) -> tuple[Array, Array, Array]:
         """One window in full: the links before and after each step, the contacts with their step, and the end state."""
-        world, contacts = self.world, []
+        world, contacts = self.world, list[Any]()
         world.set_state(state, world.script.edges[window])
         links = [world.links()]
 

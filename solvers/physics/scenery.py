@@ -1,6 +1,7 @@
 """Brings the solids of a scene to the doll's size and clock, and leaves out what is far from its way."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree, QhullError
@@ -54,7 +55,8 @@ def build_scenery(
     solids: list[Solid], plane_friction: float | None, way: Array, size: float, rate: float, ticks: int
 ) -> Scenery:
     """`way` is points that the body passes, in metres. `rate` is frames per second of the doll's clock."""
-    kept, paths, frames = [], {}, np.arange(2 * ticks + 1) * STEP * rate
+    kept: list[Any] = []
+    paths, frames = {}, np.arange(2 * ticks + 1) * STEP * rate
     for solid in solids:
         corners, is_convex = solid.corners, _is_convex(solid.corners)
         if solid.places is None or solid.turns is None:
@@ -80,9 +82,15 @@ def build_scenery(
         )
     points, corners = np.unique(np.concatenate(shapes).reshape(-1, 3), axis=0, return_inverse=True)
     return Scenery(
-        *(plane_friction is not None, plane_friction or 0.0, points, corners.reshape(-1, 3)),
+        plane_friction is not None,
+        plane_friction or 0.0,
+        points,
+        corners.reshape(-1, 3),
         np.repeat(np.arange(len(kept)), counts),
-        *map(np.array, (names, convex, frictions, spans)),
+        np.array(names),
+        np.array(convex),
+        np.array(frictions),
+        np.array(spans),
         np.array(list(paths), dtype=int),
         np.reshape(list(paths.values()), (len(paths), len(frames), 13)),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -81,7 +82,7 @@ class _Search:
         scales = np.r_[0, 0, np.resize([1, 0.5], effort.batch - 2)] * effort.boldness
         noise = self.random.standard_normal((effort.batch, count, len(self.widths))) * self.widths
         rows = policy.base + shares[:, None, None] * policy.step + scales[:, None, None] * noise
-        requests = [(*start, np.vstack([self.offsets[-1], each]), policy.gains) for each in rows]
+        requests: list[tuple[Any, ...]] = [(*start, np.vstack([self.offsets[-1], each]), policy.gains) for each in rows]
         if is_new and self.ahead is not None:  # the best so far goes again, since more is now in sight
             requests[1] = *start, np.vstack([self.ahead.offsets, policy.base[len(self.ahead) :]]), None
         return requests

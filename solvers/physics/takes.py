@@ -38,7 +38,7 @@ class Take:
 
 def pack(take: Take) -> str:
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, version=FORMAT_VERSION, **flatten(take))  # type: ignore[arg-type]
+    np.savez_compressed(buffer, version=FORMAT_VERSION, **flatten(take))
     return base64.b64encode(buffer.getvalue()).decode()
 
 
