@@ -6,6 +6,7 @@ import re
 import sys
 import traceback
 from pathlib import Path
+from typing import Any
 
 from .solvers.errors import FootworkError
 
@@ -45,6 +46,18 @@ def start_blender() -> None:
     register()
 
 
+def _file_command(commands: Any, name: str, suffix: str, purpose: str) -> argparse.ArgumentParser:
+    command: argparse.ArgumentParser = commands.add_parser(name, help=purpose, description=purpose)
+    command.add_argument("file", type=Path, help="the .blend")
+    command.add_argument("-o", "--output", type=Path, help=f"where to save it (default: NAME-{suffix}.blend beside it)")
+    command.add_argument("--overwrite", action="store_true", help="save over the file itself")
+    command.add_argument(
+        "--scheduler", default="", metavar="ADDRESS", help="a Dask cluster that you trust, for physics"
+    )
+    command.set_defaults(suffix=suffix)
+    return command
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="footwork", description="Footwork without a window.")
     commands = parser.add_subparsers(dest="command", required=True)
@@ -52,15 +65,11 @@ def _parser() -> argparse.ArgumentParser:
     demo.add_argument("shot", nargs="?", default=_SHOTS[0], choices=_SHOTS, help="which shot to make")
     demo.add_argument("-o", "--output", type=Path, default=Path("footwork-demo"), help="folder (default: %(default)s)")
     demo.add_argument("--no-video", action="store_true", help="write only the .blend and the strip")
-    simulate = commands.add_parser("simulate", help="run Make Physical on a saved shot, here or on a Dask cluster")
-    simulate.add_argument("file", type=Path, help="the .blend, whose Make Physical settings are used")
-    simulate.add_argument(
-        "-o", "--output", type=Path, help="where to save it (default: beside it, as NAME-physical.blend)"
-    )
+    _file_command(commands, "bake", "baked", "solve again all that a saved shot holds")
+    simulate = _file_command(commands, "simulate", "physical", "run Make Physical on a saved shot, as its panel is set")
     simulate.add_argument("--rig", help="the armature's name (default: the active or the only one)")
     simulate.add_argument("--frames", type=int, nargs=2, metavar=("START", "END"), help="default: as in the panel")
     simulate.add_argument("--seed", type=int, help="default: as in the panel")
-    simulate.add_argument("--scheduler", default="", metavar="ADDRESS", help="of a Dask cluster that you trust")
     return parser
 
 
@@ -70,14 +79,22 @@ def _dispatch(arguments: argparse.Namespace) -> int:
 
         run_demo(arguments.shot, arguments.output, video=not arguments.no_video)
         return 0
-    from .api.files import simulate_file
+    from .api import files
 
-    output = arguments.output or arguments.file.with_name(f"{arguments.file.stem}-physical.blend")
-    result = simulate_file(arguments.file, output, arguments.rig, arguments.frames, arguments.seed, arguments.scheduler)
-    for note in result.notes:
-        print(f"footwork: {note}", file=sys.stderr)
+    beside = arguments.file.parent / f"{arguments.file.stem}-{arguments.suffix}.blend"
+    output = arguments.output or (arguments.file if arguments.overwrite else beside)
+    files.open_shot(arguments.file, output, arguments.overwrite)
+    if arguments.command == "bake":
+        solved = files.solve_shot(arguments.scheduler)
+        said, has_fallen = solved.lines + solved.notes, bool(solved.fallen)
+    else:
+        result = files.simulate_shot(arguments.rig, arguments.frames, arguments.seed, arguments.scheduler)
+        said, has_fallen = result.notes, result.lost_frame is not None
+    files.save_shot(output)
+    for line in said:
+        print(f"footwork: {line}", file=sys.stderr)
     print(output)
-    return 0 if result.lost_frame is None else 3
+    return 3 if has_fallen else 0
 
 
 def _run(arguments: argparse.Namespace) -> int:

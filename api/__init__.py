@@ -6,8 +6,9 @@ metres per second.
 """
 
 from ..solvers.errors import FootworkError
-from .baking import Bake, bake_footprints, bake_job, keep_bake
+from .baking import Bake, add_layer, bake_footprints, bake_job, keep_bake
 from .characters import add_character, load_preset, save_preset, setup_character
+from .checking import check_motion, check_motion_job
 from .clips import add_actions, add_actions_job, add_clips, add_clips_job, remove_clip, remove_stretch, split_stretch
 from .crowds import scatter
 from .footprints import (
@@ -18,17 +19,20 @@ from .footprints import (
     restyle_footprints,
 )
 from .goals import GroundPicker, add_waypoint, place_goal, remove_waypoint
-from .overlap import follow_through, follow_through_job
+from .keying import key_pose
+from .overlap import follow_through, follow_through_job, upper_body
 from .overlays import bake_pins, bake_pins_job, plant_feet, plant_feet_job, remove_bake
 from .physics import Simulation, replay_physics, replay_physics_job, simulate, simulate_job
 from .pins import add_pin, add_pins, edit_limits, remove_pin
 from .planning import pick_and_place, pick_and_place_job, plan, plan_job
 from .posing import Dragger, drag_joint, solve_pose
 from .pushes import add_push, remove_push
+from .rebaking import solve_again
 from .retargeting import retarget, retarget_job
 from .routes import find_route, route_to_curve
+from .sets import add_to_set
 from .stepping import Placer, add_footprint, turn_on_spot
-from .tasks import add_behaviour, add_task
+from .tasks import add_behaviour, add_carry, add_task
 from .timing import land_on_frame, retime_footprints
 from .treadmill import treadmill, treadmill_job
 from .walking import walk_to, walk_to_footprints, walk_to_job
@@ -43,20 +47,25 @@ __all__ = [
     "add_actions",
     "add_actions_job",
     "add_behaviour",
+    "add_carry",
     "add_character",
     "add_clips",
     "add_clips_job",
     "add_footprint",
+    "add_layer",
     "add_path",
     "add_pin",
     "add_pins",
     "add_push",
     "add_task",
+    "add_to_set",
     "add_waypoint",
     "bake_footprints",
     "bake_job",
     "bake_pins",
     "bake_pins_job",
+    "check_motion",
+    "check_motion_job",
     "clear_footprints",
     "drag_joint",
     "edit_limits",
@@ -66,6 +75,7 @@ __all__ = [
     "footprints_from_animation",
     "footprints_from_curve",
     "keep_bake",
+    "key_pose",
     "land_on_frame",
     "load_preset",
     "pick_and_place",
@@ -93,11 +103,13 @@ __all__ = [
     "setup_character",
     "simulate",
     "simulate_job",
+    "solve_again",
     "solve_pose",
     "split_stretch",
     "treadmill",
     "treadmill_job",
     "turn_on_spot",
+    "upper_body",
     "walk_to",
     "walk_to_footprints",
     "walk_to_job",

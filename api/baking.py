@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..scene import bakes, characters
+from ..scene import actions, bakes, characters, nla, recipes
 from ..scene.channels import Keyer, Keys
 from ..scene.ground import read_terrain
 from ..scene.jobs import Job, Progress, Steps, Work
@@ -15,7 +15,7 @@ from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.checks import find_hops, find_problems
 from ..solvers.footprints.solve import solve
-from .common import Subject, about, current_scene, measured
+from .common import Subject, about, current_scene, measured, require_armature
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class Bake:
     frame_start: int
     frame_end: int
     notes: list[str]
+
+    @property
+    def summary(self) -> str:
+        return f"Baked frames {self.frame_start} to {self.frame_end}"
 
 
 def touch_notes(hits: dict[int, str], first: int) -> list[str]:
@@ -37,36 +41,49 @@ def touch_notes(hits: dict[int, str], first: int) -> list[str]:
 class Baker:
     """The way in and out for every tool that keys the whole body. A bake by another tool is kept under it."""
 
-    def __init__(self, rig: Any, character: Character, maker: str, follows_on: bool = False) -> None:
-        scene = current_scene()
+    def __init__(self, rig: Any, character: Character, maker: str, follows_on: bool = False, /, **asked: Any) -> None:
+        """`asked` is what it takes, beside the settings, to solve it again."""
+        scene, self.asked = current_scene(), asked
         self.name, self.subject, self.character, self.maker = rig.name, Subject(rig, scene), character, maker
         self.keeps = follows_on or not bakes.made_by(rig, maker)
         with about(self.name), bakes.keeping(rig, self.keeps):
             bakes.require_keyable(rig)
             self.keyer = Keyer(rig, scene, character)
 
-    def write(self, keys: Keys, first: int, notes: list[str], cuts_last: bool = False, refreshes: bool = True) -> Bake:
-        """`cuts_last` ends the last bake, which is kept, where this one begins."""
+    def write(
+        self,
+        keys: Keys,
+        first: int,
+        notes: list[str],
+        cuts_last: bool = False,
+        refreshes: bool = True,
+        takes_over: bool = False,
+    ) -> Bake:
+        """`cuts_last` ends the last bake, which is kept, where this one begins. `takes_over` only hides its rest."""
         rig, scene = self.subject.find()
         with about(self.name), bakes.keeping(rig, self.keeps):
             bakes.require_keyable(rig)
             keys = without_stretch(rig, scene, self.keyer, keys, first)
             require_feet_land(rig, scene, self.keyer, keys, first)
-        overlap = bakes.last_bake(rig, "overlap_bake")
-        if overlap and not self.keeps and not bakes.is_edited(overlap):  # it was worked out for what is being replaced
+        last, overlap = first + keys.frame_count - 1, bakes.last_bake(rig, "overlap_bake")
+        is_stale = not self.keeps and overlap in [user.action for user in nla.above(rig, bakes.last_bake(rig))]
+        if is_stale and not bakes.is_edited(overlap):  # it was worked out for what is being replaced
             notes = [*notes, *bakes.detach(rig, "overlap_bake"), "Follow Through was taken off; press it again."]
-        last, overlays = (
-            first + keys.frame_count - 1,
-            {title: bakes.last_bake(rig, kind) for kind, title in bakes.OVERLAYS.items()},
-        )
-        covered = [title for title, action in overlays.items() if action and bakes.overlaps(action, first, last)]
+        covered = [
+            title
+            for kind, title in bakes.OVERLAYS.items()
+            if (action := bakes.last_bake(rig, kind))
+            and bakes.overlaps(action, first, last)
+            and not (self.keeps and bakes.frames_of(action)[0] < first)  # going on from it is no loss
+        ]
         notes = [*keys.notes, *notes, *(f"This covers the result of {title}; press it again." for title in covered)]
         if self.keeps and (earlier := bakes.last_bake(rig)):
             if cuts_last:
                 bakes.cut_short(earlier, first)
-            keep_bake(rig)
+            bakes.release(rig)
         action = bakes.build_action(rig, keys.channels, first, keys.frame_count)
-        bakes.attach(rig, action)
+        bakes.attach(rig, action, takes_over=takes_over)
+        recipes.write(action, maker=self.maker, home=list(rig.footwork.home), **self.asked)
         characters.remember(rig, self.character)
         if self.maker and bakes.has_earlier_bake_after(rig, last):
             notes.append(
@@ -76,6 +93,12 @@ class Baker:
         if refreshes:
             scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
         return Bake(action, first, last, notes)
+
+
+def start_of(rig: Any, maker: str, first: int) -> tuple[bool, bool]:
+    """Whether a bake from this frame follows on from the tool's last one, and whether it cuts that one short."""
+    began, ended = bakes.frames_of(last) if (last := bakes.made_by(rig, maker)) else (first, first)
+    return began < first, began < first < ended
 
 
 def bake_job(rig: Any, frame_start: int | None = None) -> Job:
@@ -124,5 +147,21 @@ def keep_bake(rig: Any, kind: str = "bake") -> None:
 
     `kind` is "bake" for footprints, walks and retargeting, "pin_bake", "plant_bake", "overlap_bake" or "physics_bake".
     """
-    rig.footwork.is_kept |= kind == "bake" and rig.footwork.bake is not None and not rig.footwork.baked_by
-    setattr(rig.footwork, kind, None)
+    if action := getattr(rig.footwork, kind):
+        recipes.freeze(action)
+    bakes.release(rig, kind)
+
+
+def add_layer(rig: Any) -> Any:
+    """Makes a new action the active one, on top of all that plays. Its keys add to the bakes, and outlast them."""
+    require_armature(rig)
+    with about(rig.name):
+        bakes.require_keyable(rig)
+        data = rig.animation_data or rig.animation_data_create()
+        if not data.use_nla:
+            raise FootworkError("its NLA stack is switched off, and a layer needs it; switch it on in the NLA editor.")
+    if data.action:
+        nla.push_down(data)
+    actions.assign(data, actions.new_action(f"{rig.name} Layer", rig))
+    data.action_blend_type, rig.footwork.output = "COMBINE", "NLA"
+    return data.action

@@ -1,6 +1,6 @@
 """Reads characters, their tasks and the set, for the behaviour planner."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..scene.jobs import Progress
 from ..scene.obstacles import Collider, ancestors, read_obstacles
 from ..scene.settings import frame_rate, style_of
 from ..scene.space import metres_per_unit
-from ..solvers.arrays import Array, norm, ramp
+from ..solvers.arrays import Array, norm
 from ..solvers.behaviour.crowds import Agent, Plan, Set
 from ..solvers.behaviour.errands import Errand, Pause, PickUp, PutDown
 from ..solvers.behaviour.field import Marks
@@ -21,14 +21,14 @@ from ..solvers.behaviour.journeys import Goal
 from ..solvers.behaviour.kinds import Passage
 from ..solvers.behaviour.traffic import INTERVAL
 from ..solvers.character.build import with_open_hands
+from ..solvers.entrance import faded_details
 from ..solvers.errors import FootworkError
 from ..solvers.manipulation.fingers import Fingers
-from ..solvers.motion_graph.entrance import DETAILS_FADE
 from ..solvers.motion_graph.grounding import course_on
-from ..solvers.rotations import blend
-from .baking import Baker
+from .baking import Baker, start_of
 from .common import Cast, about
 from .graphs import repertoire_maker
+from .routes import faced_point
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Task:
     seconds: float = 0.0
     face: bool = False
     arrival_frame: int | None = None
+    toward: Array | None = None  # a point to end up facing, in place of `face`
 
 
 def tasks_of(rig: Any, scene: Any) -> list[Task]:
@@ -48,9 +49,8 @@ def tasks_of(rig: Any, scene: Any) -> list[Task]:
     settings, walk, found = rig.footwork, rig.footwork.walk, []
     if not settings.plan.tasks:
         goal = goals.stops_of(rig, scene, 0)[-1]
-        return [
-            Task("GO", goal.name, face=walk.face_goal, arrival_frame=walk.arrival_frame if walk.use_arrival else None)
-        ]
+        arrival = walk.arrival_frame if walk.use_arrival else None
+        return [Task("GO", goal.name, face=walk.face_goal, arrival_frame=arrival, toward=faced_point(rig, scene))]
     for number, task in enumerate(settings.plan.tasks, 1):
         for needed, obj, label in (
             (("GO", "PUT_DOWN"), task.target, "Place"),
@@ -72,20 +72,16 @@ class Actor:
     """What is read of one character before the set is."""
 
     def __init__(self, rig: Any, scene: Any, cast: Cast, first: int, tasks: list[Task] | None) -> None:
-        (character, self.character), settings, last = (
-            cast.measure(rig),
-            rig.footwork.plan,
-            bakes.made_by(rig, plans.MAKER),
-        )
-        began, ended = bakes.frames_of(last) if last else (first, first)
-        self.name, self.first, self.turns_off = rig.name, first, began < first < ended
-        self.follows_on = began < first
-        self.baker = Baker(rig, character, plans.MAKER, self.follows_on)
+        (character, self.character), settings = cast.measure(rig), rig.footwork.plan
+        self.name, self.first = rig.name, first
+        self.follows_on, self.turns_off = start_of(rig, plans.MAKER, first)
+        self.baker = Baker(rig, character, plans.MAKER, self.follows_on, tasks=tasks and list(map(asdict, tasks)))
         with about(rig.name):
             self.tasks = tasks or tasks_of(rig, scene)
             self.entrance, self.details = read_entrance(rig, scene, character, first, self.baker.keeps)
             self.repertoire = repertoire_maker(rig, self.character, frame_rate(scene))
-        held = plans.held_on(rig, first) if self.follows_on else {}
+        has_past = bakes.made_by(rig, plans.MAKER) and any(row.frame_start < first for row in settings.planned)
+        held = plans.held_on(rig, first) if has_past else {}
         self.held = {name: sides for name, sides in held.items() if name in scene.objects}
         self.settings = style_of(rig), plans.costs_of(rig)
         self.timing = settings.pace, settings.delay, 1000 * settings.budget
@@ -114,6 +110,7 @@ class Actor:
                 found.append(PutDown(task.item, f'"{task.target}"', points[0]))
                 continue
             facings = np.array([goals.facing_of(target, matrix) if task.face else np.nan for matrix in matrices])
+            facings = facings if task.toward is None else goals.facings_toward(task.toward, points)
             if task.arrival_frame is not None and task.arrival_frame <= self.first:
                 raise FootworkError(
                     f"it sets off on frame {self.first}, too late for {task.arrival_frame}; choose a later arrival."
@@ -124,13 +121,8 @@ class Actor:
 
     def keys(self, plan: Plan, progress: Progress) -> tuple[Keys, Array]:
         """Also the (frame, xyz) course."""
-        rate, stance = plan.motion.rate, self.character.stance
-        details = Fingers(self.character).details(plan.curls)
-        shares = ramp(np.arange(len(plan.motion)) / rate, 0, DETAILS_FADE)[:, None]
-        details |= {
-            bone: blend(turn, details.get(bone, stance.turns[bone]), shares) for bone, turn in self.details.items()
-        }
-        course = course_on(plan.ground, plan.track, self.character, rate)
+        details = faded_details(self.character, self.details, Fingers(self.character).details(plan.curls), plan.motion)
+        course = course_on(plan.ground, plan.track, self.character, plan.motion.rate)
         return self.baker.keyer.keys(plan.motion, course, plan.track.headings, progress, details), course
 
 

@@ -14,7 +14,7 @@ from ..scene.lookup import find_again
 from ..scene.prints import write_prints
 from ..scene.rig import read_placement
 from ..scene.sequence import ordered_prints
-from ..scene.settings import stored
+from ..scene.settings import require_known_format, stored
 from ..scene.skin import read_props
 from ..scene.space import metres_per_unit
 from ..solvers.character.build import with_props
@@ -60,6 +60,7 @@ class Subject:
 def require_armature(rig: Any) -> None:
     if rig is None or rig.type != "ARMATURE":
         raise FootworkError("No armature is selected; select a character, or press Add Character.")
+    require_known_format(rig)
 
 
 def measured(rig: Any) -> Character:

@@ -133,7 +133,10 @@ def _copy(rig: Any, collection: Any, move: Any) -> Any:
         bone.matrix_basis.identity()
     for name in ("bake", *bakes.OVERLAYS, "footprints", "curve"):
         setattr(settings, name, None)
-    for rows in (settings.pins, settings.walk.waypoints, settings.plan.tasks):
+    for rows in (settings.pins, settings.walk.waypoints, settings.plan.tasks, settings.physics.pushes):
         rows.clear()
+    settings.check.findings.clear()
+    settings.physics.controls = settings.physics.outcome = settings.check.summary = settings.baked_by = ""
+    settings.walk.face_object = None
     plans.forget(copy)
     return copy

@@ -8,21 +8,27 @@ import bpy
 
 from ..scene.lookup import active_rig
 from ..scene.physics_settings import frame_range
+from ..scene.settings import require_known_format
 from ..solvers.errors import FootworkError
 from .common import current_scene
 from .physics import Simulation, simulate
+from .rebaking import Solved, solve_again
 
 
-def open_shot(path: Path, output: Path) -> None:
+def open_shot(path: Path, output: Path, overwrites: bool) -> None:
     """Checks first that the result could be saved, since solving may take long. No script in the file is run."""
     if not path.is_file():
         raise FootworkError(f'There is no file "{path}"; check the name.')
     if output.is_dir() or not output.resolve().parent.is_dir():
         raise FootworkError(f'"{output}" is a folder, or is in one that does not exist; name a .blend to write.')
+    if output.exists() and output.samefile(path) and not overwrites:
+        raise FootworkError(f'"{output}" is the file to be read; name another output, or add --overwrite.')
     try:
         bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
     except RuntimeError:
         raise FootworkError(f'"{path}" is no .blend that this Blender can read; save it again from Blender.') from None
+    for obj in list[Any](bpy.data.objects):
+        require_known_format(obj)
 
 
 def save_shot(output: Path) -> None:
@@ -44,12 +50,23 @@ def _chosen_rig(name: str | None) -> Any:
     return rig
 
 
-def simulate_file(
-    path: Path, output: Path, name: str | None, frames: Sequence[int] | None, seed: int | None, scheduler: str
-) -> Simulation:
-    open_shot(path, output)
+def simulate_shot(name: str | None, frames: Sequence[int] | None, seed: int | None, scheduler: str) -> Simulation:
     rig = _chosen_rig(name)
     first, last = frames or frame_range(rig, current_scene())
-    result = simulate(rig, first, last, seed, rig.footwork.physics.mode, scheduler)
-    save_shot(output)
+    return simulate(rig, first, last, seed, rig.footwork.physics.mode, scheduler)
+
+
+def solve_shot(scheduler: str) -> Solved:
+    """In every scene. A character that is in several is solved in the first, and the open scene comes first."""
+    context: Any = bpy.context
+    done, result = set(), Solved()
+    for scene in sorted(bpy.data.scenes, key=lambda scene: scene != context.scene):
+        rigs = [obj for obj in scene.objects if obj.type == "ARMATURE" and not obj.library and obj not in done]
+        done.update(rigs)
+        layer = context.view_layer if scene == context.scene else scene.view_layers[0]
+        with context.temp_override(scene=scene, view_layer=layer):
+            for name, rows in vars(solve_again(rigs, scheduler)).items():
+                getattr(result, name).extend(rows)
+    if not result.lines and not result.notes:
+        raise FootworkError("The file holds no footprints, goals, tasks, pins or results to solve; check its name.")
     return result

@@ -22,7 +22,16 @@ from ..solvers.footprints.pace import natural_paces
 from ..solvers.footprints.prints import MAX_FRAMES, Gait
 from ..solvers.footprints.snapping import snap
 from ..solvers.rotations import yaw
-from .common import about, current_scene, measured, prints_to_continue, standing_place, store_prints, view_layer
+from .common import (
+    about,
+    current_scene,
+    measured,
+    prints_to_continue,
+    require_armature,
+    standing_place,
+    store_prints,
+    view_layer,
+)
 
 
 def add_path(rig: Any) -> Any:
@@ -113,4 +122,5 @@ def footprints_from_animation(rig: Any, frame_start: int, frame_end: int) -> lis
 
 
 def clear_footprints(rig: Any) -> None:
+    require_armature(rig)
     clear_prints(rig)

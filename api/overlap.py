@@ -19,7 +19,7 @@ from ..solvers.ik.footing import footing
 from ..solvers.overlap import Spring
 from ..solvers.overlap import follow_through as solve
 from .baking import Bake
-from .common import about, current_scene
+from .common import about, current_scene, measured
 from .overlays import Overlay
 from .pins import rigged
 
@@ -44,6 +44,7 @@ def follow_through_job(rig: Any, bones: Sequence[str], frame_start: int, frame_e
             read_terrain(scene),
             [(body.holder(rigging.bone_for(pin.bone)), pin.handle.name) for pin in pins.usable(rig)],
         )
+    overlay.asked["bones"] = list(bones)
     hands = [arm[2] for arm in rigging.character.stance.roles.arms] if rigging.character else []
     holds = [(hands[side], first, last) for _, sides, first, last in plans.holds_of(rig) for side in sides if hands]
     recorder = Recorder(rig, scene, bones_to_record(rigging))
@@ -79,3 +80,10 @@ def follow_through_job(rig: Any, bones: Sequence[str], frame_start: int, frame_e
 def follow_through(rig: Any, bones: Sequence[str], frame_start: int, frame_end: int) -> Bake:
     """Lets these bones lag, overshoot and settle, as `rig.footwork.overlap` asks, over the existing animation."""
     return follow_through_job(rig, bones, frame_start, frame_end).run()
+
+
+def upper_body(rig: Any) -> list[str]:
+    """The bones of the spine, the head and the arms, without the fingers."""
+    stance = measured(rig).stance
+    parts = [*stance.spine, stance.neck, stance.head, *(part for arm in stance.arms for part in arm)]
+    return [stance.rig.names[stance.leaders[part]] for part in parts if part > 0]

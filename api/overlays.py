@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import actions, bakes
+from ..scene import actions, bakes, recipes
 from ..scene.actions import Channel
 from ..scene.editing import Editor, bones_to_record
 from ..scene.ground import read_terrain
@@ -24,7 +24,7 @@ from ..solvers.ik.holding import corrected, hold, refine
 from ..solvers.ik.linkage import Poses
 from ..solvers.ik.side_effects import flipped, uprooted
 from ..solvers.replanting import replant
-from .baking import Bake, keep_bake
+from .baking import Bake
 from .common import Subject, about, current_scene, measured
 from .pins import remember, rigged
 
@@ -40,6 +40,7 @@ class Overlay:
     def __init__(self, rig: Any, kind: str, frame_start: int, frame_end: int, ease: int | None = None) -> None:
         scene, ease = current_scene(), rig.footwork.rules.ease if ease is None else ease
         self.kind, self.subject, self.rate = kind, Subject(rig, scene), frame_rate(scene)
+        self.asked: dict[str, Any] = {"frames": (frame_start, frame_end)}  # what it takes to solve it again
         with about(rig.name):
             if not 0 <= frame_end - frame_start < MAX_FRAMES:
                 raise FootworkError(
@@ -81,7 +82,7 @@ class Overlay:
                 actions.write_channels(action, trial, self.frames[0], len(self.frames))
             with understudy(rig, scene, others) as actor:
                 if self.keeps_old:
-                    keep_bake(actor.double, self.kind)
+                    bakes.release(actor.double, self.kind)
                 with bakes.underneath(actor.double, self.kind, action):
                     deadline = time.monotonic() + _SLICE
                     for frame in self.frames[len(recorder) :]:
@@ -98,9 +99,10 @@ class Overlay:
             bakes.require_keyable(rig, self.kind)
         first = int(self.frames[0])
         if self.keeps_old:
-            keep_bake(rig, self.kind)
+            bakes.release(rig, self.kind)
         action = bakes.build_action(rig, channels, first, len(self.frames), self.kind)
         bakes.attach(rig, action, self.kind)
+        recipes.write(action, **self.asked)
         remember(rig, rigging)
         scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
         return Bake(action, first, int(self.frames[-1]), [note for note in notes + self.notes if note])

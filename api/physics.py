@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..scene import physics
+from ..scene import physics, recipes
 from ..scene.actions import Channel
 from ..scene.editing import Editor, bones_to_record
 from ..scene.jobs import Job, Progress, Steps, Work
@@ -64,6 +64,7 @@ class _Range:
             )
         end = max(last + self.ease * moves_rest, scene.frame_end) if moves_rest else last
         self.overlay, self.is_followed = Overlay(rig, physics.KIND, first, end, self.ease), last < scene.frame_end
+        self.overlay.asked = {"frames": (first, last), "mode": mode}
         self.share = 0.0  # of the search that is done
         self.recorder = Recorder(rig, scene, bones_to_record(self.rigging))
         self.inside = slice(self.ease, self.ease + last - first + 1)
@@ -146,6 +147,7 @@ def simulate_job(
     """`simulate`, split up for running in the background."""
     require_armature(rig)
     span = _Range(rig, frame_start, frame_end, mode, rig.footwork.physics.move_rest)
+    span.overlay.asked["seed"] = seed
     with about(rig.name):
         if mode not in ("FOLLOW", "IDLE", "BRIDGE"):
             raise FootworkError(f'there is no mode "{mode}"; use FOLLOW, IDLE or BRIDGE.')
@@ -210,6 +212,7 @@ def replay_physics_job(rig: Any, what_worked: bool = False) -> Job:
                 "the last simulation has no part that worked before a failure; press Replay for all of it."
             )
     span = _Range(rig, take.frame_start, take.frame_end, take.mode, take.moves_rest)
+    span.overlay.asked |= recipes.read(last) if (last := rig.footwork.physics_bake) else {}
 
     def compute(progress: Progress) -> tuple[list[Channel], list[str]]:
         with about(span.name):

@@ -41,6 +41,14 @@ class Planned:
         notes = [f"{name}: " * several + note for name, bake in self.bakes.items() for note in bake.notes]
         return notes + list(self.failures.values())
 
+    @property
+    def summary(self) -> str:
+        found, total = list(self.bakes.values()), len(self.bakes) + len(self.failures)
+        if self.failures:
+            return f"Planned {len(found)} of {total} characters; click here to see why."
+        who = f"{total} characters, " * (total > 1)
+        return f"Planned {who}frames {found[0].frame_start} to {max(each.frame_end for each in found)}"
+
 
 def _write(actor: Actor, plan: Plan, keys: Keys, course: Array, matrices: dict[str, Array]) -> PlanBake:
     rig, scene = actor.baker.subject.find()

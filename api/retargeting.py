@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import libraries
+from ..scene import bakes, libraries, nla
 from ..scene.channels import Keys
 from ..scene.clip_files import read_file
 from ..scene.entrances import read_entrance
@@ -15,6 +15,7 @@ from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.recordings import Source, animated_range, frames_between
 from ..scene.settings import frame_rate
 from ..solvers.arrays import UP
+from ..solvers.entrance import faded_details, taken_over
 from ..solvers.errors import FootworkError
 from ..solvers.retarget.clip import Clip
 from ..solvers.retarget.fitting import duration_on, fit, planted
@@ -54,15 +55,22 @@ def retarget_job(
     at_source: bool = False,
     source_rate: float = 0.0,
     frame_start: int | None = None,
+    join: bool = False,
 ) -> Job:
     """`retarget`, split up for running in the background."""
     character, scene = measured(rig), current_scene()
-    baker, rate = Baker(rig, character, "RETARGET"), frame_rate(scene)
-    name = Path(source).name if isinstance(source, str | Path) else source.name
+    is_object, rate = not isinstance(source, str | Path), frame_rate(scene)
+    asked = {"keep_timing": keep_timing, "at_source": at_source, "source_rate": source_rate, "join": join}
+    baker = Baker(
+        rig, character, "RETARGET", source=source.name if is_object else str(source), is_object=is_object, **asked
+    )
+    name = source.name if is_object else Path(source).name
     with about(name):
         read, first = _reader(rig, source, source_rate)
-    first = first if frame_start is None else frame_start
-    entrance = read_entrance(rig, scene, character, first, baker.keeps)[0]
+    joins, is_animated = join and not at_source, set(nla.stack(rig)) - {bakes.made_by(rig, "RETARGET")}
+    first = frame_start if frame_start is not None else scene.frame_current if joins and is_animated else first
+    entrance, details = read_entrance(rig, scene, character, first, baker.keeps)
+    joins &= entrance.is_posed
 
     def compute(progress: Progress) -> tuple[Keys, list[str]]:
         with about(name):
@@ -73,17 +81,26 @@ def retarget_job(
         motion = planted(character, motion)
         belt = clip.belt * character.leg / clip.leg / duration_on(clip, character, keep_timing)
         motion = motion.moved(np.eye(3), -np.arange(len(motion))[:, None] / rate * belt)
-        track, floor = track_of(motion, character.stance.chest, character.tempo), 0.0
-        if not at_source:
+        floor = entrance.footing(character) * (not at_source)
+        if joins:
+            level = taken_over(character, motion, entrance).moved(np.eye(3), -floor * UP)
+            motion = planted(character, level, holds_start=True).moved(np.eye(3), floor * UP)
+        track = track_of(motion, character.stance.chest, character.tempo)
+        if not at_source and not joins:
             start = Track(track.places[0], track.headings[: round(rate * clip.belt.any()) + 1].mean())
-            placing, floor = entrance.stand(character).then(start.inverted()), entrance.footing(character)
+            placing = entrance.stand(character).then(start.inverted())
             motion, track = placing.carry(motion).moved(np.eye(3), floor * UP), placing.then(track)
-        course = as_points(track.places) + floor * UP
-        return baker.keyer.keys(motion, course, track.headings, lambda share: progress(0.7 + 0.3 * share)), notes
+        course, fingers = (
+            as_points(track.places) + floor * UP,
+            faded_details(character, details if joins else {}, {}, motion),
+        )
+        return baker.keyer.keys(
+            motion, course, track.headings, lambda share: progress(0.7 + 0.3 * share), fingers
+        ), notes
 
     def steps() -> Steps:
         keys, notes = yield Work(compute)
-        return baker.write(keys, first, notes)
+        return baker.write(keys, first, notes, takes_over=joins)
 
     return Job(f"Retargeting to {rig.name}", steps())
 
@@ -95,9 +112,11 @@ def retarget(
     at_source: bool = False,
     source_rate: float = 0.0,
     frame_start: int | None = None,
+    join: bool = False,
 ) -> Bake:
     """Keys the animation of `source`: an armature, the path of a clip file, or the name of a clip in the library.
 
-    It starts where the character stands, or with `at_source` keeps the source's own place and direction.
+    It starts where the character stands, or with `at_source` keeps the source's own place and direction. With
+    `join` it starts on the current frame, and goes on from the motion that the character has there.
     """
-    return retarget_job(rig, source, keep_timing, at_source, source_rate, frame_start).run()
+    return retarget_job(rig, source, keep_timing, at_source, source_rate, frame_start, join).run()

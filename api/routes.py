@@ -10,8 +10,11 @@ from ..scene.curves import add_curve
 from ..scene.entrances import read_entrance
 from ..scene.ground import read_ground, terrain_of
 from ..scene.jobs import Progress
+from ..scene.movers import matrices_over
 from ..scene.obstacles import read_obstacles
 from ..scene.settings import style_of
+from ..scene.space import metres_per_unit
+from ..solvers.arrays import Array
 from ..solvers.character.model import Character
 from ..solvers.footprints.prints import Gait
 from ..solvers.motion_graph.walking import clearance_for
@@ -49,10 +52,13 @@ class Router:
         return way
 
 
-def start_of(rig: Any, maker: str, frame_start: int | None) -> tuple[int, bool]:
-    """The first frame of a bake, and whether it follows on from this tool's last one instead of replacing it."""
-    frame, last = current_scene().frame_current if frame_start is None else frame_start, bakes.made_by(rig, maker)
-    return frame, last is not None and frame >= bakes.frames_of(last)[1]
+def faced_point(rig: Any, scene: Any) -> Array | None:
+    """Where the object to end up facing is on the frame of arrival, or else now."""
+    walk = rig.footwork.walk
+    if walk.face_object is None or walk.face_object.name not in scene.objects:
+        return None
+    frame = walk.arrival_frame if walk.use_arrival else scene.frame_current
+    return matrices_over(scene, [walk.face_object], np.array([frame]))[0, 0, :3, 3] * metres_per_unit(scene)
 
 
 def find_route(rig: Any) -> Way:

@@ -1,13 +1,20 @@
 """Editing a character's tasks and behaviours."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import bpy
+import numpy as np
+from mathutils import Vector
+
 from ..scene import libraries
+from ..scene.goals import MARKER
+from ..scene.obstacles import ancestors
 from ..scene.plan_settings import TASKS
 from ..solvers.behaviour.kinds import COSTS
 from ..solvers.errors import FootworkError
 from .clips import add_actions
-from .common import about, require_armature
+from .common import about, current_scene, require_armature, view_layer
 
 
 def add_task(rig: Any, kind: str, target: Any = None, item: Any = None, seconds: float = 1.0) -> Any:
@@ -33,3 +40,26 @@ def add_behaviour(rig: Any, source: Any, name: str = "") -> Any:
     name, added = next(each for each in names if each not in own and each not in COSTS), own.add()
     added.name, added.clip = name, source
     return added
+
+
+def add_carry(rig: Any, item: Any, place: Sequence[float]) -> Any:
+    """Adds the task of standing `item` on this point, with a marker to move. It replaces a last task for that item."""
+    require_armature(rig)
+    scene, tasks = current_scene(), rig.footwork.plan.tasks
+    meshes = [obj for obj in (item, *item.children_recursive) if obj.type == "MESH"]
+    if not meshes or item.find_armature() or any(obj.type == "ARMATURE" for obj in ancestors(item)):
+        raise FootworkError(f'"{item.name}" has no shape, or is part of a character; choose a prop.')
+    corners = np.array([obj.matrix_world @ Vector(corner) for obj in meshes for corner in obj.bound_box])
+    foot = np.r_[(corners.min(axis=0) + corners.max(axis=0))[:2] / 2, corners[:, 2].min()]
+    last = tasks[-1] if tasks and (tasks[-1].kind, tasks[-1].item) == ("PUT_DOWN", item) else None
+    marker: Any = last.target if last and last.target and MARKER in last.target else None
+    if marker is None or marker.name not in scene.objects:
+        marker = bpy.data.objects.new(f"{item.name} Place", None)
+        marker.empty_display_type, marker.empty_display_size = "SPHERE", np.ptp(corners, axis=0).max() / 2
+        marker[MARKER] = True
+        scene.collection.objects.link(marker)
+    marker.location = np.add(place, item.matrix_world.translation) - foot
+    task = last or add_task(rig, "PUT_DOWN", item=item)
+    task.target = marker
+    view_layer().update()
+    return task

@@ -72,7 +72,8 @@ def _as_played(performance: Performance, modes: dict[str, str], phases: Array) -
 def treadmill_job(rig: Any, action: Any, curve: Any = None, speed: float = 0.0, frame_start: int | None = None) -> Job:
     """`treadmill`, split up for running in the background."""
     character, scene = measured(rig), current_scene()
-    baker, rate = Baker(rig, character, "TREADMILL"), frame_rate(scene)
+    asked = {"action": action and action.name, "curve": curve and curve.name, "speed": speed}
+    baker, rate = Baker(rig, character, "TREADMILL", **asked), frame_rate(scene)
     first = scene.frame_current if frame_start is None else frame_start
     if action is None or not actions_for(rig, [action]) or action == bakes.last_bake(rig):
         raise FootworkError(f'In "{rig.name}", no cycle of this rig is chosen; choose its walk or run as the Cycle.')

@@ -10,22 +10,20 @@ from ..scene.channels import Keys
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.obstacles import Collider
 from ..scene.settings import frame_rate
-from ..solvers.arrays import ramp
 from ..solvers.character.model import Character
+from ..solvers.entrance import faded_details
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.pace import natural_paces
 from ..solvers.footprints.prints import Gait
-from ..solvers.motion_graph.entrance import DETAILS_FADE
 from ..solvers.motion_graph.graph import Graph
 from ..solvers.motion_graph.grounding import Ground, course_on
 from ..solvers.motion_graph.search import Effort
 from ..solvers.motion_graph.walking import Request, TooEarlyError, Walk, plan_walk
-from ..solvers.rotations import blend
-from .baking import Bake, Baker, touch_notes
+from .baking import Bake, Baker, start_of, touch_notes
 from .common import about, current_scene, measured
 from .footprints import footprints_from_animation
 from .graphs import graph_maker
-from .routes import Router, start_of
+from .routes import Router, faced_point
 
 
 @dataclass(frozen=True)
@@ -36,16 +34,16 @@ class WalkBake(Bake):
 def walk_to_job(rig: Any, frame_start: int | None = None, effort: Effort | None = None) -> Job:
     """`walk_to`, split up for running in the background."""
     character, scene, settings = measured(rig), current_scene(), rig.footwork.walk
-    first, follows_on = start_of(rig, "WALK", frame_start)
-    last = bakes.made_by(rig, "WALK")
+    first, last = scene.frame_current if frame_start is None else frame_start, bakes.made_by(rig, "WALK")
     began, ended = bakes.frames_of(last) if last else (first, first)
     if frame_start is None and began < first and _stands_on_goal(rig, character, ended):
-        first, follows_on = began, False
-    turns_off = began < first < ended
-    follows_on |= turns_off
+        first = began
+    follows_on, turns_off = start_of(rig, "WALK", first)
     baker = Baker(rig, character, "WALK", follows_on)
     router, name, rate = Router(rig, character, first, baker.keeps), rig.name, frame_rate(scene)
     facing, speed = goals.facing_of(rig.footwork.goal) if settings.face_goal else np.nan, settings.speed
+    if (toward := faced_point(rig, scene)) is not None:
+        facing = float(goals.facings_toward(toward, router.stops[-1]))
     frames = settings.arrival_frame - first if settings.use_arrival else 0
     with about(name):
         natural_paces(character, router.style, router.gait, speed)  # which refuses a speed that is out of range
@@ -72,8 +70,7 @@ def walk_to_job(rig: Any, frame_start: int | None = None, effort: Effort | None 
                 walk = plan_walk(request, lambda share: progress(0.6 + 0.3 * float(np.clip(share, 0, 1))))
             except TooEarlyError as error:
                 raise FootworkError(_too_early(error, first, frames, router.gait)) from None
-        shares = ramp(np.arange(len(walk.motion)) / rate, 0, DETAILS_FADE)[:, None]
-        details = {bone: blend(turn, character.stance.turns[bone], shares) for bone, turn in router.details.items()}
+        details = faded_details(character, router.details, {}, walk.motion)
         course = course_on(ground, walk.track, character, rate)
         keys = baker.keyer.keys(
             walk.motion, course, walk.track.headings, lambda share: progress(0.9 + 0.1 * share), details

@@ -1,6 +1,6 @@
 """Make Physical on human-female, through the operator, at default settings.
 
-FOOTWORK_PARTS chooses some of final, draft, source and workers. All of them take about 25 minutes on two cores.
+FOOTWORK_PARTS chooses some of final, draft, source and workers. All of them take 10 to 40 minutes on two cores.
 """
 
 import os
@@ -10,6 +10,8 @@ from typing import Any
 
 import bpy
 import numpy as np
+import pybullet
+import pybullet_data
 from common import row, run
 from support import judge, stage, stunts
 
@@ -21,6 +23,21 @@ def core_seconds() -> float:
     """Of Blender and of its workers that have ended."""
     usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+def engine_speed() -> float:
+    """Milliseconds for 0.1 s of pybullet's own humanoid at 120 Hz. Processors differ threefold in this."""
+    pybullet.connect(pybullet.DIRECT)
+    pybullet.setAdditionalSearchPath(pybullet_data.getDataPath())
+    pybullet.setPhysicsEngineParameter(fixedTimeStep=1 / 120, numSolverIterations=10)
+    pybullet.setGravity(0, -9.81, 0)
+    pybullet.loadURDF("plane_implicit.urdf", baseOrientation=(-(0.5**0.5), 0, 0, 0.5**0.5), useMaximalCoordinates=True)
+    pybullet.loadURDF("humanoid/humanoid.urdf", (0, 0.89, 0), globalScaling=0.25)
+    began = time.process_time()
+    for _ in range(12 * 200):
+        pybullet.stepSimulation()
+    pybullet.disconnect()
+    return (time.process_time() - began) * 1000 / 200
 
 
 def takes(clip: str, seeds: int, **settings: Any) -> list[dict[str, float]]:
@@ -50,18 +67,17 @@ def table(title: str, clips: tuple[str, ...], seeds: int, **settings: Any) -> No
 
 def main() -> None:
     parts = os.environ.get("FOOTWORK_PARTS", "final draft source workers")
+    print(f"\npybullet's own humanoid takes {engine_speed():.1f} ms for 0.1 s")
     if "final" in parts:
         table("Final", CLIPS, 5)
     if "draft" in parts:
         table("Draft", CLIPS, 1, quality="DRAFT")
     if "source" in parts:
         for search in ("GREEDY", "DIVERSIFIED"):
-            table(f"The source's search, {search.lower()}, 1,400 samples", ("run", "dive roll"), 1, search=search)
+            table(f"The source's search, {search.lower()}, 1,400 samples", ("run",), 1, search=search)
     if "workers" in parts:
-        one, two = (takes("dive roll", 1, workers=count)[0]["seconds"] for count in (1, 2))
-        print(
-            f"\nThe dive roll takes {one:.1f} s with one worker and {two:.1f} s with two: {one / two:.2f} times as fast"
-        )
+        one, two = (takes("run", 1, workers=count)[0]["seconds"] for count in (1, 2))
+        print(f"\nThe run takes {one:.1f} s with one worker and {two:.1f} s with two: {one / two:.2f} times as fast")
 
 
 run(main)

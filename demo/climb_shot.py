@@ -17,7 +17,7 @@ _ORDER = ("hand.L", "foot.R", "hand.R", "foot.L")
 _FIRST_RUNGS = {"hand.L": 6, "hand.R": 7, "foot.L": 3, "foot.R": 2}
 
 
-def _add_ladder(last_frame: int) -> Any:
+def add_ladder(last_frame: int) -> Any:
     """It hangs from its top."""
     top = _RUNG * _RUNGS
     rails = [((x, 0, 0.1 - top), (x, 0, 0)) for x in (-0.3, 0.3)]
@@ -32,7 +32,7 @@ def _add_ladder(last_frame: int) -> Any:
     return ladder
 
 
-def _hold(limb: str, rung: int) -> Any:
+def hold_on(limb: str, rung: int) -> Any:
     """Where the wrist or the ankle is for a rung, with the ladder at rest."""
     side = 1 if limb.endswith("L") else -1
     x, back, up = (0.21, 0.062, -0.062) if limb.startswith("hand") else (0.12, 0.11, 0.1)
@@ -62,7 +62,7 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
     say("Building the ladder and the mannequin")
     scene.frame_end = _FIRST + _MOVES * _MOVE + 14
     add_floor()
-    ladder = _add_ladder(scene.frame_end)
+    ladder = add_ladder(scene.frame_end)
     scene.frame_set(1)
     footwork.add_character()
     rig: Any = bpy.context.object
@@ -72,14 +72,14 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
     footwork.pin_limbs(target=ladder.name)
     handles, rungs = {pin.bone: pin.handle for pin in rig.footwork.pins}, dict(_FIRST_RUNGS)
     for limb, handle in handles.items():
-        handle.location = _hold(limb, rungs[limb])
+        handle.location = hold_on(limb, rungs[limb])
         if limb.startswith("hand"):
             _grip(rig, limb, handle)
         else:
             handle.rotation_euler.rotate(Euler((0, 0, 0.2 if limb.endswith("L") else -0.2)))
     for move in range(_MOVES):
         limb, start = _ORDER[move % 4], _FIRST + move * _MOVE
-        old, new = _hold(limb, rungs[limb]), _hold(limb, rungs[limb] + 2)
+        old, new = hold_on(limb, rungs[limb]), hold_on(limb, rungs[limb] + 2)
         rungs[limb] += 2
         clear = Vector((0, 0.13, 0.03))  # of the rung in between
         for share, place in (

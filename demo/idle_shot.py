@@ -1,4 +1,4 @@
-"""Four key poses in a chair, and no clip, become ten seconds of shifting about."""
+"""Four key poses in a chair, and no clip, become a spell of shifting about."""
 
 from collections.abc import Callable
 from typing import Any

@@ -7,6 +7,7 @@ import bpy
 from . import (
     bake,
     character,
+    checking,
     clips,
     drag,
     footprints,
@@ -16,12 +17,29 @@ from . import (
     pins,
     placing,
     planning,
+    sets,
     timing,
     walking,
 )
 from .base import cancel_jobs
 
-_MODULES = character, footprints, placing, timing, bake, pins, drag, overlays, clips, walking, goals, planning, physics
+_MODULES = (
+    character,
+    footprints,
+    placing,
+    timing,
+    bake,
+    pins,
+    drag,
+    overlays,
+    clips,
+    walking,
+    goals,
+    planning,
+    physics,
+    sets,
+    checking,
+)
 _CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)
 
 

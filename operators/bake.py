@@ -42,4 +42,15 @@ class FOOTWORK_OT_keep_bake(RigOperator):
         api.keep_bake(rig, OVERLAY_KINDS.get(self.kind, "bake"))
 
 
-CLASSES: tuple[type, ...] = (FOOTWORK_OT_bake_footprints, FOOTWORK_OT_keep_bake)
+class FOOTWORK_OT_add_layer(RigOperator):
+    """Start an action on top of the bakes. What you key in it is added to them, and stays when you bake again"""
+
+    bl_idname = "footwork.add_layer"
+    bl_label = "Add Layer"
+    bl_options = {"UNDO"}
+
+    def act(self, api: Any, rig: Any, context: Any) -> str:
+        return f'Your keys now go in "{api.add_layer(rig).name}"'
+
+
+CLASSES: tuple[type, ...] = (FOOTWORK_OT_bake_footprints, FOOTWORK_OT_keep_bake, FOOTWORK_OT_add_layer)

@@ -6,27 +6,16 @@ import bpy
 
 from ..scene.jobs import CancelledError, Job, Running
 from ..scene.lookup import active_rig, print_objects
+from ..scene.settings import newer_format
 from ..solvers.errors import FootworkError
 
 
-class RigOperator(bpy.types.Operator):
-    """Acts on the active armature, or on the one that the active mesh, print or curve belongs to."""
-
-    bl_options = {"REGISTER", "UNDO"}
-    needs_prints = needs_pins = False
+class ReportingOperator(bpy.types.Operator):
+    """Its button says why it is disabled, and a refusal is one sentence."""
 
     @classmethod
     def obstacle(cls, context: Any) -> str:
         """Why it cannot run now, or ""."""
-        rig = active_rig(context)
-        if rig is None:
-            return "No armature is selected; select a character, or press Add Character."
-        if Running.active:
-            return "A bake is running; wait for it, or press Esc."
-        if cls.needs_prints and not print_objects(rig):
-            return f'"{rig.name}" has no footprints; lay them along a curve, or click some.'
-        if cls.needs_pins and not rig.footwork.pins and not rig.footwork.rules.look_at:
-            return f'"{rig.name}" has no pins; select a bone and press Pin.'
         return ""
 
     @classmethod
@@ -34,15 +23,6 @@ class RigOperator(bpy.types.Operator):
         if reason := cls.obstacle(context):
             cls.poll_message_set(reason)
         return not reason
-
-    def execute(self, context: Any) -> set[Any]:
-        from .. import api
-
-        return self.reporting(lambda: self.act(api, active_rig(context), context))
-
-    def act(self, api: Any, rig: Any, context: Any) -> str | None:
-        """Does the work, and returns what to tell the animator."""
-        raise NotImplementedError
 
     def warn(self, notes: list[str]) -> None:
         for note in notes:
@@ -59,6 +39,37 @@ class RigOperator(bpy.types.Operator):
         return {"FINISHED"}
 
 
+class RigOperator(ReportingOperator):
+    """Acts on the active armature, or on the one that the active mesh, print or curve belongs to."""
+
+    bl_options = {"REGISTER", "UNDO"}
+    needs_prints = needs_pins = False
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str:
+        rig = active_rig(context)
+        if rig is None:
+            return "No armature is selected; select a character, or press Add Character."
+        if reason := newer_format(rig):
+            return reason
+        if Running.active:
+            return "A bake is running; wait for it, or press Esc."
+        if cls.needs_prints and not print_objects(rig):
+            return f'"{rig.name}" has no footprints; lay them along a curve, or click some.'
+        if cls.needs_pins and not rig.footwork.pins and not rig.footwork.rules.look_at:
+            return f'"{rig.name}" has no pins; select a bone and press Pin.'
+        return ""
+
+    def execute(self, context: Any) -> set[Any]:
+        from .. import api
+
+        return self.reporting(lambda: self.act(api, active_rig(context), context))
+
+    def act(self, api: Any, rig: Any, context: Any) -> str | None:
+        """Does the work, and returns what to tell the animator."""
+        raise NotImplementedError
+
+
 class JobOperator(RigOperator):
     """Blocks when a script calls it. When it is clicked, it shows progress and Esc cancels it."""
 
@@ -67,7 +78,7 @@ class JobOperator(RigOperator):
 
     def finished(self, result: Any) -> str:
         self.warn(result.notes)
-        return "" if result.notes else f"Baked frames {result.frame_start} to {result.frame_end}"
+        return "" if result.notes else result.summary
 
     def act(self, api: Any, rig: Any, context: Any) -> str:
         return self.finished(self.job(api, rig, context).run())

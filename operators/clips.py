@@ -121,9 +121,17 @@ class FOOTWORK_OT_play_clip(ClipOperator, JobOperator):
     bl_idname = "footwork.play_clip"
     bl_label = "Put on Character"
 
+    join: BoolProperty(name="Join", description="Go on from the motion on the current frame", options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return "Key the chosen clip from this frame on, going on from the motion that is there" * properties.join
+
     def job(self, api: Any, rig: Any, context: Any) -> Job:
         keeps_timing, first = rig.footwork.library.footwork.keep_timing, last_frames(rig, "RETARGET")[0]
-        return api.retarget_job(rig, self.clip(rig).name, keeps_timing, frame_start=first)
+        return api.retarget_job(
+            rig, self.clip(rig).name, keeps_timing, frame_start=None if self.join else first, join=self.join
+        )
 
 
 class FOOTWORK_OT_edit_stretches(ClipOperator):
@@ -156,6 +164,7 @@ class FOOTWORK_OT_retarget(BrowsingOperator):
     at_source: BoolProperty(
         name="At Source", description="Play where the source does, not from where the character stands"
     )
+    join: BoolProperty(name="Join", description="Go on from the motion on the current frame", options={"SKIP_SAVE"})
     source_rate: FloatProperty(
         name="Source Rate",
         description="The armature's frames per second. 0 is the scene's",
@@ -168,7 +177,7 @@ class FOOTWORK_OT_retarget(BrowsingOperator):
         return self.browse(context) if self.from_file and not bpy.app.background else super().invoke(context, event)
 
     def chosen(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("filepath", "keep_timing", "at_source")}
+        return {name: getattr(self, name) for name in ("filepath", "keep_timing", "at_source", "join")}
 
     def job(self, api: Any, rig: Any, context: Any) -> Job:
         others = [obj for obj in context.selected_objects if obj.type == "ARMATURE" and obj != rig]
@@ -177,7 +186,9 @@ class FOOTWORK_OT_retarget(BrowsingOperator):
         )
         if not self.filepath and source is None:
             raise FootworkError(f'"{rig.name}" has no source to copy; choose an animated armature as the Source.')
-        return api.retarget_job(rig, self.filepath or source, self.keep_timing, self.at_source, self.source_rate)
+        return api.retarget_job(
+            rig, self.filepath or source, self.keep_timing, self.at_source, self.source_rate, join=self.join
+        )
 
 
 CLASSES: tuple[type, ...] = (

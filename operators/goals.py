@@ -3,93 +3,84 @@
 import math
 from typing import Any
 
-import bpy
 from bpy.props import IntProperty
 
 from ..scene.jobs import Job
-from ..scene.lookup import active_rig, find_again
 from ..solvers.errors import FootworkError
-from .base import JobOperator, RigOperator, redraw
-from .viewport import end_prompt, is_navigation, mouse_ray
+from .base import RigOperator
+from .viewport import ClickingOperator, mouse_ray
 from .walking import last_frames
 
 _DRAG = 12  # pixels
 
 
-class FOOTWORK_OT_place_goal(JobOperator):
-    """Click on the ground, and the character walks there. Drag to say which way it ends up facing"""
+class FOOTWORK_OT_place_goal(ClickingOperator):
+    """Click on the ground, and the character goes there. Drag to say which way it ends up facing"""
 
     bl_idname = "footwork.place_goal"
     bl_label = "Click Goal"
-    bl_options = {"UNDO"}
+    in_scripts = "set the goal and use footwork.walk_to"
 
-    def execute(self, context: Any) -> set[Any]:
-        self.report({"ERROR"}, "Click Goal needs a 3D viewport; in a script, set the goal and use footwork.walk_to.")
-        return {"CANCELLED"}
-
-    def invoke(self, context: Any, event: Any) -> set[Any]:
-        from .. import api
-
-        if context.area is None or context.area.type != "VIEW_3D":
-            return self.execute(context)
-        if "CANCELLED" in self.reporting(lambda: setattr(self, "_picker", api.GroundPicker(active_rig(context)))):
-            return {"CANCELLED"}
-        self._picker: Any
-        self._rig_id, self._is_walking, self._has_changed = active_rig(context).session_uid, False, False
+    def begin(self, api: Any, rig: Any, context: Any) -> None:
+        self._picker, self._plans = api.GroundPicker(rig), context.scene.footwork.tool == "PLAN"
         self._pressed: Any = None
-        context.window.cursor_modal_set("CROSSHAIR")
-        context.area.header_text_set(
-            "Click the ground for the goal, and drag for its facing  |  Ctrl-click adds a waypoint  |  Esc cancels"
-        )
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
+        more = "" if self._plans else "  |  Ctrl-click adds a waypoint"
+        self.prompt(context, f"Click the ground for the goal, and drag for its facing{more}")
+
+    def point(self, api: Any, rig: Any, context: Any, event: Any) -> bool:
+        mouse, ray = (event.mouse_x, event.mouse_y), mouse_ray(context, event)
+        if event.type == "LEFTMOUSE" and event.value == "RELEASE":
+            return self._pressed is not None
+        if ray and event.type == "LEFTMOUSE" and event.value == "PRESS":
+            is_waypoint = event.ctrl and not self._plans
+            (self._picker.add_waypoint if is_waypoint else self._picker.place_goal)(rig, *ray)
+            self._pressed, self.has_changed = None if is_waypoint else mouse, True
+        elif ray and self._pressed is not None and math.dist(mouse, self._pressed) > _DRAG:
+            self._picker.aim_goal(rig, *ray)
+        return False
 
     def job(self, api: Any, rig: Any, context: Any) -> Job:
-        first, last = last_frames(rig, "WALK")
-        return api.walk_to_job(rig, last if last is not None and context.scene.frame_current >= last else first)
+        first, last = last_frames(rig, "PLAN" if self._plans else "WALK")
+        start = last if last is not None and context.scene.frame_current >= last else first
+        return api.plan_job(rig, start) if self._plans else api.walk_to_job(rig, start)
 
-    def modal(self, context: Any, event: Any) -> set[Any]:
-        if self._is_walking:  # the goal stays, and can be undone, even if the walk fails
-            outcome = super().modal(context, event)
-            return {"FINISHED"} if "CANCELLED" in outcome else outcome
-        rig = find_again(context.scene.objects, self._rig_id)
-        if rig is None or context.area is None or event.type in ("ESC", "RIGHTMOUSE"):
-            end_prompt(context)
-            return {"FINISHED" if self._has_changed else "CANCELLED"}
-        if self._pressed is None and is_navigation(event):
-            return {"PASS_THROUGH"}
-        ray = mouse_ray(context, event)
-        if event.type == "LEFTMOUSE" and event.value == "RELEASE" and self._pressed is not None:
-            return self._walk(context, rig)
-        try:
-            if ray is not None:
-                self._point(rig, ray, event)
-        except FootworkError as error:  # a warning, since an error's pop-up would swallow the next click
-            self.report({"WARNING"}, str(error))
-        redraw(context)
-        return {"RUNNING_MODAL"}
 
-    def _point(self, rig: Any, ray: tuple[Any, Any], event: Any) -> None:
-        mouse = event.mouse_x, event.mouse_y
-        if event.type == "LEFTMOUSE" and event.value == "PRESS":
-            (self._picker.add_waypoint if event.ctrl else self._picker.place_goal)(rig, *ray)
-            self._pressed, self._has_changed = None if event.ctrl else mouse, True
-        elif self._pressed is not None and math.dist(mouse, self._pressed) > _DRAG:
-            self._picker.aim_goal(rig, *ray)
+class FOOTWORK_OT_click_carry(ClickingOperator):
+    """Click a prop and then the place for it, and the character carries it there"""
 
-    def _walk(self, context: Any, rig: Any) -> set[Any]:
-        from .. import api
+    bl_idname = "footwork.click_carry"
+    bl_label = "Click Carry"
+    in_scripts = "use footwork.pick_and_place"
 
-        end_prompt(context)
-        if "CANCELLED" in self.reporting(lambda: self._start(self.job(api, rig, context))):
-            return {"FINISHED"}
-        self._timer, self._is_walking = context.window_manager.event_timer_add(0.02, window=context.window), True
-        return {"RUNNING_MODAL"}
+    def begin(self, api: Any, rig: Any, context: Any) -> None:
+        self._item = ""
+        self.prompt(context, "Click the thing to carry")
 
-    def cancel(self, context: Any) -> None:
-        if self._is_walking:
-            super().cancel(context)
-        end_prompt(bpy.context)
+    def point(self, api: Any, rig: Any, context: Any, event: Any) -> bool:
+        if event.type != "LEFTMOUSE" or event.value != "PRESS" or not (ray := mouse_ray(context, event)):
+            return False
+        scene = context.scene
+        _, place, normal, _, obj, _ = scene.ray_cast(context.evaluated_depsgraph_get(), *ray)
+        if self._item not in scene.objects:
+            if obj is None or obj.find_armature():
+                raise FootworkError("There is no prop under the mouse; click the thing to carry.")
+            self._item = obj.name
+            self.prompt(context, f'Click the top of what "{obj.name}" is to stand on')
+            return False
+        if obj is None and scene.footwork.ground is None and ray[0].z * ray[1].z < 0:
+            place = ray[0] - ray[1] * (ray[0].z / ray[1].z)
+        elif obj is None or obj.name == self._item or abs(normal.z) < 0.9 or ray[1].z > 0:
+            raise FootworkError("Nothing could stand there; click a level surface from above.")
+        elif not any(
+            obj in list(each.all_objects) for each in (scene.footwork.ground, scene.footwork.obstacles) if each
+        ):
+            self.warn([f'"{obj.name}" is not among the Obstacles, so the body may pass through it; add it under Set.'])
+        api.add_carry(rig, scene.objects[self._item], place)
+        self.has_changed = True
+        return True
+
+    def job(self, api: Any, rig: Any, context: Any) -> Job:
+        return api.plan_job(rig, last_frames(rig, "PLAN")[0])
 
 
 class FOOTWORK_OT_add_waypoint(RigOperator):
@@ -115,4 +106,9 @@ class FOOTWORK_OT_remove_waypoint(RigOperator):
         api.remove_waypoint(rig, self.index)
 
 
-CLASSES: tuple[type, ...] = (FOOTWORK_OT_place_goal, FOOTWORK_OT_add_waypoint, FOOTWORK_OT_remove_waypoint)
+CLASSES: tuple[type, ...] = (
+    FOOTWORK_OT_place_goal,
+    FOOTWORK_OT_click_carry,
+    FOOTWORK_OT_add_waypoint,
+    FOOTWORK_OT_remove_waypoint,
+)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty
 
 from ..scene.jobs import Job
 from ..scene.lookup import played_range
@@ -60,13 +60,20 @@ def selected_bones(rig: Any) -> list[str]:
 
 
 class FOOTWORK_OT_follow_through(RangeOperator):
-    """Let the selected bones lag, overshoot and settle in the scene's range. This replaces its last result there"""
+    """Let these bones lag, overshoot and settle in the scene's range. This replaces its last result there"""
 
     bl_idname = "footwork.follow_through"
     bl_label = "Follow Through"
 
+    upper_body: BoolProperty(
+        name="Upper Body",
+        description="Take the spine, the head and the arms, whatever is selected",
+        options={"SKIP_SAVE"},
+    )
+
     def job(self, api: Any, rig: Any, context: Any) -> Job:
-        return api.follow_through_job(rig, selected_bones(rig), *self.frames(context))
+        bones = api.upper_body(rig) if self.upper_body else selected_bones(rig)
+        return api.follow_through_job(rig, bones, *self.frames(context))
 
 
 class FOOTWORK_OT_remove_bake(RigOperator):

@@ -86,6 +86,18 @@ class FOOTWORK_OT_solve_pose(RigOperator):
         self.warn(api.solve_pose(rig))
 
 
+class FOOTWORK_OT_key_pose(RigOperator):
+    """Key the whole body and all its pins on this frame. A hand or a foot that has moved since the last gets an arc"""
+
+    bl_idname = "footwork.key_pose"
+    bl_label = "Key Pose"
+    bl_options = {"UNDO"}
+
+    def act(self, api: Any, rig: Any, context: Any) -> str:
+        api.key_pose(rig)
+        return f"Keyed frame {context.scene.frame_current}"
+
+
 class FOOTWORK_OT_edit_limits(RigOperator):
     """Give the active bone limits of its own, starting from those it has now"""
 
@@ -105,5 +117,6 @@ CLASSES: tuple[type, ...] = (
     FOOTWORK_OT_pin_limbs,
     FOOTWORK_OT_remove_pin,
     FOOTWORK_OT_solve_pose,
+    FOOTWORK_OT_key_pose,
     FOOTWORK_OT_edit_limits,
 )

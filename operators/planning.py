@@ -34,18 +34,9 @@ class PlanningOperator(JobOperator):
         return super().reporting(work)
 
     def finished(self, result: Any) -> str:
-        self.warn(result.notes)
-        bakes = list(result.bakes.values())
-        if result.failures:
-            self.warn(
-                [f"Planned {len(bakes)} of {len(bakes) + len(result.failures)} characters; click here to see why."]
-            )
-        who = f"{len(bakes)} characters, " * (len(bakes) > 1)
-        return (
-            ""
-            if result.notes
-            else f"Planned {who}frames {bakes[0].frame_start} to {max(each.frame_end for each in bakes)}"
-        )
+        message = super().finished(result)
+        self.warn([result.summary] * bool(result.failures))
+        return message
 
 
 class FOOTWORK_OT_plan(PlanningOperator):

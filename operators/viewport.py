@@ -5,7 +5,9 @@ from typing import Any
 import bpy
 from bpy_extras import view3d_utils
 
-from .base import redraw
+from ..scene.lookup import active_rig, find_again
+from ..solvers.errors import FootworkError
+from .base import JobOperator, redraw
 
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD", "TRACKPAD", "NDOF", "MOUSEMOVE", "MOUSEROTATE", "HOME", "TIMER")
 
@@ -34,3 +36,65 @@ def end_prompt(context: Any) -> None:
     if context.window:
         context.window.cursor_modal_restore()
     redraw(bpy.context)
+
+
+class ClickingOperator(JobOperator):
+    """Takes clicks, and then runs its job. What the clicks have placed stays, and can be undone, if the job fails."""
+
+    bl_options = {"UNDO"}
+    in_scripts = ""
+
+    def begin(self, api: Any, rig: Any, context: Any) -> None:
+        raise NotImplementedError
+
+    def point(self, api: Any, rig: Any, context: Any, event: Any) -> bool:
+        """Takes an event, and says whether the job can start."""
+        raise NotImplementedError
+
+    def prompt(self, context: Any, words: str) -> None:
+        context.area.header_text_set(f"{words}  |  Esc cancels")
+
+    def execute(self, context: Any) -> set[Any]:
+        self.report({"ERROR"}, f"{self.bl_label} needs a 3D viewport; in a script, {self.in_scripts}.")
+        return {"CANCELLED"}
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        from .. import api
+
+        if context.area is None or context.area.type != "VIEW_3D":
+            return self.execute(context)
+        if "CANCELLED" in self.reporting(lambda: self.begin(api, active_rig(context), context)):
+            return {"CANCELLED"}
+        self._rig_id, self._is_working, self.has_changed = active_rig(context).session_uid, False, False
+        context.window.cursor_modal_set("CROSSHAIR")
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[Any]:
+        from .. import api
+
+        if self._is_working:
+            outcome = super().modal(context, event)
+            return {"FINISHED"} if "CANCELLED" in outcome else outcome
+        rig = find_again(context.scene.objects, self._rig_id)
+        if rig is None or context.area is None or event.type in ("ESC", "RIGHTMOUSE"):
+            end_prompt(context)
+            return {"FINISHED" if self.has_changed else "CANCELLED"}
+        passes, is_ready = is_navigation(event), False
+        try:
+            if not passes or event.type == "MOUSEMOVE":
+                is_ready = self.point(api, rig, context, event)
+        except FootworkError as error:  # a warning, since an error's pop-up would swallow the next click
+            self.report({"WARNING"}, str(error))
+        if not is_ready:
+            return {"PASS_THROUGH" if passes else "RUNNING_MODAL"}
+        end_prompt(context)
+        if "CANCELLED" in self.reporting(lambda: self._start(self.job(api, rig, context))):
+            return {"FINISHED"}
+        self._timer, self._is_working = context.window_manager.event_timer_add(0.02, window=context.window), True
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        if self._is_working:
+            super().cancel(context)
+        end_prompt(bpy.context)

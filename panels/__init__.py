@@ -4,9 +4,24 @@ from typing import Any
 
 import bpy
 
-from . import character, diagram, drag_tool, footprints, overlay, physics, picking, pins, planning, walking, watcher
+from . import (
+    character,
+    checking,
+    diagram,
+    drag_tool,
+    footprints,
+    overlay,
+    physics,
+    picking,
+    pins,
+    planning,
+    polish,
+    walking,
+    watcher,
+)
 
-_MODULES = character, planning, walking, footprints, pins, physics, diagram, picking, drag_tool
+# The sidebar shows its panels in this order, which is the order of work.
+_MODULES = character, planning, walking, footprints, pins, physics, polish, checking, diagram, picking, drag_tool
 _CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)
 
 

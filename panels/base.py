@@ -7,6 +7,7 @@ from bpy.types import Panel
 
 from ..scene.jobs import Running
 from ..scene.lookup import active_rig
+from ..scene.settings import newer_format
 from . import drawing
 
 
@@ -21,7 +22,8 @@ class Sidebar(Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return active_rig(context) is not None and (not cls.tools or context.scene.footwork.tool in cls.tools)
+        rig, is_for_tool = active_rig(context), not cls.tools or context.scene.footwork.tool in cls.tools
+        return rig is not None and is_for_tool and not newer_format(rig)
 
     def draw(self, context: Any) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
@@ -41,7 +43,10 @@ def paragraph(layout: Any, context: Any, words: str, alert: bool = False) -> Non
 
 
 def arrival_rows(layout: Any, owner: Any, facing: str) -> None:
-    layout.prop(owner, facing)
+    if not getattr(owner, "face_object", None):
+        layout.prop(owner, facing)
+    if hasattr(owner, "face_object"):
+        layout.prop(owner, "face_object")
     row = layout.row(align=True, heading="Arrive on")
     row.prop(owner, "use_arrival", text="")
     frame = row.row(align=True)
@@ -59,9 +64,10 @@ def bake_button(layout: Any, operator: str, **options: Any) -> Any:
     return layout.operator(operator, **options)
 
 
-def overlay_row(layout: Any, operator: str, kind: str, bake: Any) -> None:
+def overlay_row(layout: Any, operator: str, kind: str, bake: Any) -> Any:
     row = layout.row(align=True)
-    bake_button(row, f"footwork.{operator}")
+    button = bake_button(row, f"footwork.{operator}")
     if bake is not None:
         row.operator("footwork.keep_bake", text="", icon="CHECKMARK").kind = kind
         row.operator("footwork.remove_bake", text="", icon="X").kind = kind
+    return button

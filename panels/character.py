@@ -1,11 +1,11 @@
-"""The Character panel."""
+"""The panels that come before every tool's own: Character, Set and Tool."""
 
 from typing import Any
 
 from bpy.types import Menu
 
 from ..scene import presets
-from ..scene.settings import LIMITS
+from ..scene.settings import LIMITS, newer_format
 from ..solvers.character.roles import MASS_PARTS, ROLES
 from .base import Sidebar, paragraph
 
@@ -32,17 +32,47 @@ class FOOTWORK_PT_character(Sidebar):
         return True
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
-        layout.operator("footwork.add_character", icon="OUTLINER_OB_ARMATURE")
         if rig is None:
+            layout.operator("footwork.add_character", icon="OUTLINER_OB_ARMATURE")
             paragraph(layout, context, "Or select your own character.")
             return
+        if reason := newer_format(rig):
+            paragraph(layout, context, reason, alert=True)
+            return
         row = layout.row(align=True)
-        row.operator("footwork.setup_character", icon="CHECKMARK" if rig.footwork.is_set_up else "VIEWZOOM")
+        row.operator(
+            "footwork.setup_character",
+            text=f"Set Up {rig.name}",
+            translate=False,
+            icon="CHECKMARK" if rig.footwork.is_set_up else "VIEWZOOM",
+        )
         row.menu("FOOTWORK_MT_presets", text="", icon="PRESET")
+        row.operator("footwork.add_character", text="", icon="ADD")
         column = layout.column(align=True)
         column.scale_y = 0.8
-        for line in (rig.name, *rig.footwork.summary.splitlines()):
+        for line in rig.footwork.summary.splitlines():
             column.label(text=line, translate=False)
+
+
+class FOOTWORK_PT_set(Sidebar):
+    bl_label = "Set"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return True
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        column = layout.column()
+        for name in ("ground", "obstacles"):
+            row = column.row(align=True)
+            row.prop(context.scene.footwork, name)
+            row.operator("footwork.add_to_set", text="", icon="ADD").role = name.upper()
+
+
+class FOOTWORK_PT_tool(Sidebar):
+    bl_label = "Tool"
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
         column = layout.column(align=True)
         column.scale_y, column.use_property_split = 1.2, False
         for tools in (("FOOTPRINTS", "WALK", "PLAN"), ("POSE", "PHYSICS")):
@@ -81,4 +111,11 @@ class FOOTWORK_PT_body(Sidebar):
                 column.prop(group, name)
 
 
-CLASSES: tuple[type, ...] = (FOOTWORK_MT_presets, FOOTWORK_PT_character, FOOTWORK_PT_bones, FOOTWORK_PT_body)
+CLASSES: tuple[type, ...] = (
+    FOOTWORK_MT_presets,
+    FOOTWORK_PT_character,
+    FOOTWORK_PT_bones,
+    FOOTWORK_PT_body,
+    FOOTWORK_PT_set,
+    FOOTWORK_PT_tool,
+)

@@ -1,11 +1,9 @@
-"""The Footprints, Timing, Style and Bake panels."""
+"""The Footprints, Timing and Bake panels."""
 
-from dataclasses import fields
 from typing import Any
 
 from ..scene.lookup import active_rig, is_print
 from ..scene.settings import GAITS
-from ..solvers.footprints.style import Style
 from . import watcher
 from .base import Sidebar, bake_button, paragraph
 
@@ -17,7 +15,6 @@ class FOOTWORK_PT_footprints(Sidebar):
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         settings = rig.footwork
         column = layout.column()
-        column.prop(context.scene.footwork, "ground")
         column.row().prop(settings, "gait", expand=True)
         column.prop(settings, "speed")
         column.prop(settings, "facing")
@@ -71,24 +68,6 @@ class FOOTWORK_PT_timing(Sidebar):
         row.prop(context.scene.footwork, "show_timing", text="Diagram")
 
 
-class FOOTWORK_PT_style(Sidebar):
-    bl_label = "Style"
-    tools = ("FOOTPRINTS", "WALK", "PLAN")
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def draw_header_preset(self, context: Any) -> None:
-        self.layout.prop(active_rig(context).footwork.style, "preset", text="")
-
-    def fill(self, layout: Any, rig: Any, context: Any) -> None:
-        column = layout.column(align=True)
-        for field in fields(Style):
-            column.prop(rig.footwork.style, field.name)
-        if context.scene.footwork.tool == "WALK":
-            paragraph(layout, context, "The style shapes generated steps. Clips keep their own.")
-        else:
-            paragraph(layout, context, "Speed, stride and width leave edited prints alone. Retime, or lay them again.")
-
-
 class FOOTWORK_PT_bake(Sidebar):
     bl_label = "Bake"
     tools = ("FOOTPRINTS",)
@@ -109,25 +88,4 @@ class FOOTWORK_PT_bake(Sidebar):
             button.keep_start = again  # scrubbing to look at a bake must not move the next one
 
 
-class FOOTWORK_PT_output(Sidebar):
-    bl_label = "Keys"
-    tools = ("FOOTPRINTS", "WALK", "PLAN")
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def fill(self, layout: Any, rig: Any, context: Any) -> None:
-        column = layout.column()
-        for name in ("travel", "output", "key_tolerance"):
-            column.prop(rig.footwork, name)
-        if rig.footwork.bake is not None:
-            if not rig.footwork.baked_by:
-                column.prop(rig.footwork, "start_frame")
-            layout.operator("footwork.keep_bake", icon="FAKE_USER_ON")
-
-
-CLASSES: tuple[type, ...] = (
-    FOOTWORK_PT_footprints,
-    FOOTWORK_PT_timing,
-    FOOTWORK_PT_style,
-    FOOTWORK_PT_bake,
-    FOOTWORK_PT_output,
-)
+CLASSES: tuple[type, ...] = (FOOTWORK_PT_footprints, FOOTWORK_PT_timing, FOOTWORK_PT_bake)

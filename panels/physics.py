@@ -68,8 +68,6 @@ class FOOTWORK_PT_physics_world(PhysicsPart):
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         physics, column = rig.footwork.physics, layout.column()
-        for name in ("ground", "obstacles"):
-            column.prop(context.scene.footwork, name)
         for name in ("friction", "adapt", "assist"):
             column.prop(physics, name)
         if (obj := context.object) and obj.type == "MESH" and not obj.find_armature():
@@ -91,7 +89,6 @@ class FOOTWORK_PT_physics_advanced(PhysicsPart):
         column = layout.column()
         for name in ("search", "samples", "windows", "feed_forward", "workers"):
             column.prop(rig.footwork.physics, name)
-        column.prop(rig.footwork, "output")
 
 
 CLASSES: tuple[type, ...] = (

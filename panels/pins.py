@@ -41,11 +41,15 @@ class FOOTWORK_PT_pins(Sidebar):
         row = column.row(align=True)
         row.operator("footwork.add_pin", icon="PINNED")
         row.operator("footwork.pin_limbs")
+        if context.mode not in ("OBJECT", "POSE"):
+            paragraph(layout, context, "Drag Body works in Object Mode and Pose Mode.")
         if dragging and (live := watcher.body(rig)) and live.error:
             paragraph(layout, context, live.error, alert=True)
 
         column = layout.column(align=True)
-        column.operator("footwork.solve_pose")
+        row = column.row(align=True)
+        row.operator("footwork.solve_pose")
+        row.operator("footwork.key_pose", icon="KEY_HLT")
         overlay_row(column, "bake_pins", "PINS", settings.pin_bake)
         overlay_row(column, "plant_feet", "PLANT", settings.plant_bake)
 
@@ -127,19 +131,6 @@ class FOOTWORK_PT_pins_advanced(Sidebar):
         column = layout.column()
         for name in ("ease", "base", "method"):
             column.prop(rig.footwork.rules, name)
-        column.prop(rig.footwork, "output")
-
-
-class FOOTWORK_PT_overlap(Sidebar):
-    bl_label = "Follow-Through"
-    bl_options = {"DEFAULT_CLOSED"}
-    tools = ("POSE",)
-
-    def fill(self, layout: Any, rig: Any, context: Any) -> None:
-        column = layout.column()
-        for name in ("amount", "stiffness", "damping", "anticipation", "loop"):
-            column.prop(rig.footwork.overlap, name)
-        overlay_row(layout, "follow_through", "OVERLAP", rig.footwork.overlap_bake)
 
 
 CLASSES: tuple[type, ...] = (
@@ -148,5 +139,4 @@ CLASSES: tuple[type, ...] = (
     FOOTWORK_PT_rules,
     FOOTWORK_PT_joint,
     FOOTWORK_PT_pins_advanced,
-    FOOTWORK_PT_overlap,
 )

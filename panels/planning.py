@@ -4,9 +4,10 @@ from typing import Any
 
 from bpy.types import UIList
 
+from ..scene.lookup import active_rig
 from ..scene.plan_settings import TASKS, key_of
 from ..solvers.behaviour.kinds import COSTS, NEEDED
-from .base import Sidebar, arrival_rows, bake_button, paragraph
+from .base import Sidebar, arrival_rows, bake_button
 from .plan_overlay import swatch_of
 
 
@@ -39,14 +40,15 @@ class FOOTWORK_PT_direct(PlanPanel):
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         settings, plan, column = rig.footwork, rig.footwork.plan, layout.column()
-        column.prop(context.scene.footwork, "ground")
-        column.prop(context.scene.footwork, "obstacles")
         if plan.tasks:
             self._tasks(layout, plan)
         else:
             column.prop(settings, "goal")
             arrival_rows(column, settings.walk, "face_goal")
             layout.operator_menu_enum("footwork.add_task", "kind", icon="ADD")
+        row = layout.row(align=True)
+        if plan.tasks or bake_button(row, "footwork.place_goal", icon="RESTRICT_SELECT_OFF"):
+            bake_button(row, "footwork.click_carry", icon="VIEW_PAN")
         count = len({rig, *(obj for obj in context.selected_objects if obj.type == "ARMATURE")})
         column, again = layout.column(align=True), settings.baked_by == "PLAN" and settings.bake is not None
         row = column.row()
@@ -80,11 +82,16 @@ class FOOTWORK_PT_direct(PlanPanel):
 class FOOTWORK_PT_planned(PlanPanel):
     bl_label = "Plan"
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return (
+            super().poll(context)
+            and (own := active_rig(context).footwork).baked_by == "PLAN"
+            and bool(own.plan.planned)
+        )
+
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         plan = rig.footwork.plan
-        if rig.footwork.baked_by != "PLAN" or not plan.planned:
-            paragraph(layout, context, "Its behaviours and their frames will be listed here.")
-            return
         layout.template_list("FOOTWORK_UL_planned", "", plan, "planned", plan, "active_planned", rows=5)
         layout.prop(context.scene.footwork, "show_route", text="Draw Path")
 

@@ -17,8 +17,6 @@ class FOOTWORK_PT_walk(WalkPanel):
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         settings, walk, column = rig.footwork, rig.footwork.walk, layout.column()
-        column.prop(context.scene.footwork, "ground")
-        column.prop(context.scene.footwork, "obstacles")
         column.prop(settings, "goal")
         for index, waypoint in enumerate(walk.waypoints):
             row = column.row(align=True)
@@ -89,6 +87,8 @@ class FOOTWORK_PT_clips(WalkPanel):
         buttons = row.column(align=True)
         buttons.operator("footwork.remove_clip", text="", icon="REMOVE")
         buttons.operator("footwork.play_clip", text="", icon="PLAY")
+        if button := bake_button(layout, "footwork.play_clip", text="Join at This Frame", icon="LINKED"):
+            button.join = True
         if 0 <= library.active_clip < len(library.clips):
             clip, row = library.clips[library.active_clip], layout.row()
             row.template_list("FOOTWORK_UL_stretches", "", clip, "stretches", clip, "active_stretch", rows=3)
@@ -106,13 +106,13 @@ class FOOTWORK_PT_retarget(WalkPanel):
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         walk, column = rig.footwork.walk, layout.column()
-        for name in ("source", "source_rate", "keep_timing", "at_source"):
+        for name in ("source", "source_rate", "keep_timing", "at_source", "join"):
             column.prop(walk, name)
         row = layout.row(align=True)
         for text in ("Retarget", "From File"):
             if button := bake_button(row, "footwork.retarget", text=text):
                 button.from_file = text == "From File"
-                for name in ("source_rate", "keep_timing", "at_source"):
+                for name in ("source_rate", "keep_timing", "at_source", "join"):
                     setattr(button, name, getattr(walk, name))
 
 

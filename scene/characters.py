@@ -27,7 +27,7 @@ def _corrections(rig: Any) -> dict[str, dict[str, Any]]:
 def read_character(rig: Any, scene: Any) -> Character:
     """Measures the rig as it is now, and changes nothing. If no bones are chosen yet, they are detected."""
     settings = rig.footwork
-    require_known_format(settings.format_version)
+    require_known_format(rig)
     if rig.mode == "EDIT":
         raise FootworkError("it is in Edit Mode; switch to Object or Pose Mode first.")
     placement = read_placement(rig, scene)

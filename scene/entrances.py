@@ -6,7 +6,7 @@ import numpy as np
 
 from ..solvers.arrays import Array, norm
 from ..solvers.character.model import Character
-from ..solvers.motion_graph.entrance import Entrance
+from ..solvers.entrance import Entrance
 from ..solvers.rotations import inverse, to_vectors
 from . import bakes
 from .performance import Recorder

@@ -49,31 +49,25 @@ def _places_of(settings: Any) -> list[Any]:
 def _last_among(obj: Any, scene: Any) -> Any:
     """Moving a table must not take the character's panel away."""
     sets = (each for each in (scene.footwork.obstacles, scene.footwork.ground) if each)
-    rig = (
-        find_again(scene.objects, _last_rig_id) if any(each.all_objects.get(obj.name) == obj for each in sets) else None
+    return (
+        find_again(scene.objects, _shown_rig_id)
+        if any(each.all_objects.get(obj.name) == obj for each in sets)
+        else None
     )
-    is_busy = rig is not None and (rig.footwork.goal or rig.footwork.plan.tasks or scene.footwork.tool == "PHYSICS")
-    return rig if is_busy else None
 
 
-_last_rig_id = 0
+_last_rig_id = _shown_rig_id = 0  # the last with something of its own in the scene, and the last of any
 
 
 def active_rig(context: Any) -> Any:
     """While nothing is active, as after deleting a print, it stays the character that was last."""
-    global _last_rig_id
+    global _last_rig_id, _shown_rig_id
     active = context.view_layer.objects.active
     rig = owner_of(active, context.scene) if active else find_again(context.scene.objects, _last_rig_id)
-    if rig is not None and any(
-        (
-            rig.footwork.footprints,
-            rig.footwork.pins,
-            rig.footwork.goal,
-            rig.footwork.plan.tasks,
-            context.scene.footwork.tool == "PHYSICS",
-        )
-    ):
-        _last_rig_id = rig.session_uid
+    if rig is not None:
+        own, _shown_rig_id = rig.footwork, rig.session_uid
+        if own.footprints or own.pins or own.goal or own.plan.tasks or context.scene.footwork.tool == "PHYSICS":
+            _last_rig_id = rig.session_uid
     return rig
 
 

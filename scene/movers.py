@@ -1,6 +1,6 @@
 """Reads what moves in a scene over time, without disturbing the scene."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -43,7 +43,7 @@ def _stage(scene: Any, objects: list[Any]) -> Iterator[Any]:
         bpy.data.scenes.remove(stage)
 
 
-def played(scene: Any, objects: list[Any], frames: Array) -> Iterator[list[Any]]:
+def played(scene: Any, objects: list[Any], frames: Array) -> Generator[list[Any], None, None]:
     """The evaluated objects on each frame."""
     with _stage(scene, objects) as stage:
         for frame in frames.tolist():

@@ -71,7 +71,9 @@ class Recorder:
         self._frames = []
 
     def add(self, rig: Any, others: Sequence[Any], depsgraph: Any) -> None:
-        posed, seen = rig.evaluated_get(depsgraph), [obj.evaluated_get(depsgraph) for obj in others]
+        self.add_evaluated(rig.evaluated_get(depsgraph), [obj.evaluated_get(depsgraph) for obj in others])
+
+    def add_evaluated(self, posed: Any, seen: Sequence[Any]) -> None:
         bones, matrices = posed.pose.bones, []
         for attribute in ("matrix", "matrix_basis"):
             bones.foreach_get(attribute, self._buffer)

@@ -9,7 +9,7 @@ import bpy
 
 from ..solvers.character.names import without_prefix
 from ..solvers.errors import FootworkError
-from .settings import FORMAT_VERSION, GROUPS, require_known_format, stored
+from .settings import FORMAT_VERSION, GROUPS, stored
 
 _MAX_BYTES = 1_000_000
 _SINGLES = {"flip_facing": bool, "sole_offset": float}
@@ -58,7 +58,8 @@ def read(rig: Any, path: Path) -> dict[str, Any]:
         if path.stat().st_size > _MAX_BYTES:
             raise ValueError("it is over 1 MB")
         data = json.loads(path.read_bytes())
-        require_known_format(_checked(data, "format_version", float))
+        if (version := _checked(data, "format_version", float)) > FORMAT_VERSION:
+            raise FootworkError(f"it was saved by a newer Footwork (format {version:g}); update Footwork to use it.")
         preset: dict[str, Any] = {key: _checked(data, key, kind) for key, kind in _SINGLES.items()}
         for key, names in GROUPS.items():
             group = _checked(data, key, dict)

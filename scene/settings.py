@@ -19,7 +19,7 @@ from bpy.props import (
 from ..solvers.character.roles import MASS_PARTS, ROLES, label
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.style import PRESETS, Style
-from . import physics_settings, plan_settings
+from . import check_settings, physics_settings, plan_settings
 from .pin_settings import FootworkJoint, FootworkPin, FootworkRules
 from .properties import setting, table_group
 from .walk_settings import FootworkClip, FootworkLibrary, FootworkStretch, FootworkWalk, FootworkWaypoint
@@ -263,6 +263,7 @@ class FootworkObject(bpy.types.PropertyGroup):
         PointerProperty, "Physics", "The action that the next Make Physical replaces", type=bpy.types.Action
     )
 
+    check: PointerProperty(type=check_settings.FootworkCheck)
     pins: CollectionProperty(type=FootworkPin)
     active_pin: setting(IntProperty, "Active Pin", "The pin that the panel shows")
     rules: PointerProperty(type=FootworkRules)
@@ -319,9 +320,18 @@ def style_of(rig: Any) -> Style:
     return Style(**{field.name: getattr(rig.footwork.style, field.name) for field in fields(Style)})
 
 
-def require_known_format(version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise FootworkError(f"it was saved by a newer Footwork (format {version}); update Footwork to use it.")
+def newer_format(rig: Any) -> str:
+    """Why its settings must be left alone, or ""."""
+    if (version := rig.footwork.format_version) <= FORMAT_VERSION:
+        return ""
+    return (
+        f'In "{rig.name}", the settings were saved by a newer Footwork (format {version}); update Footwork to use them.'
+    )
+
+
+def require_known_format(rig: Any) -> None:
+    if reason := newer_format(rig):
+        raise FootworkError(reason)
 
 
 _CLASSES: tuple[Any, ...] = (
@@ -340,6 +350,7 @@ _CLASSES: tuple[Any, ...] = (
     FootworkWalk,
     *plan_settings.CLASSES,
     *physics_settings.CLASSES,
+    *check_settings.CLASSES,
     FootworkObject,
     FootworkScene,
 )

@@ -89,6 +89,12 @@ class FootworkWalk(bpy.types.PropertyGroup):
     face_goal: setting(
         BoolProperty, "Face as Goal", "End facing along the goal's arrow, which is its -Y axis", default=True
     )
+    face_object: setting(
+        PointerProperty,
+        "Face",
+        "End facing this object, such as the camera, however the goal is turned",
+        type=bpy.types.Object,
+    )
     use_arrival: setting(BoolProperty, "Arrive on Frame", "Stand on the goal on a given frame")
     arrival_frame: setting(IntProperty, "Arrival", "The frame on which the character comes to rest", default=120)
     waypoints: CollectionProperty(type=FootworkWaypoint)
@@ -108,6 +114,12 @@ class FootworkWalk(bpy.types.PropertyGroup):
     )
     keep_timing: setting(BoolProperty, "Keep Timing", "Keep the source's speed, whatever this body's size")
     at_source: setting(BoolProperty, "At Source", "Play where the source does, not from where the character stands")
+    join: setting(
+        BoolProperty,
+        "Join",
+        "Go on from the character's motion on the current frame. The clip's first step may be skipped to match feet",
+        default=True,
+    )
     cycle: setting(PointerProperty, "Cycle", "A walk or a run of this rig that plays in place", type=bpy.types.Action)
     cycle_curve: setting(
         PointerProperty,

@@ -17,7 +17,7 @@ from pathlib import Path
 from packaging.markers import Marker
 
 ROOT = Path(__file__).resolve().parents[1]
-BUNDLED = ("scipy", "shapely", "pybullet", "pybullet-arm64")  # where the lock file has them. Blender brings numpy
+BUNDLED = ("scipy", "shapely", "pybullet", "pybullet-arm64", "threadpoolctl")  # Blender brings numpy
 PYTHONS = {"3.11": "blender4.2-5.0", "3.13": "blender5.1-and-later"}  # a zip for both would be over 200 MB
 PLATFORMS = {
     "linux-x64": ("linux", r"manylinux.*_x86_64"),
@@ -36,7 +36,9 @@ def locked_wheels(python: str, target: str) -> list[dict[str, str]]:
         if needed["name"] in BUNDLED and ("marker" not in needed or Marker(needed["marker"]).evaluate(facts)):
             named = (each for each in packages if each["name"] == needed["name"])
             package = next(each for each in named if needed.get("version") in (None, each["version"]))
-            fitting = [wheel for wheel in package["wheels"] if re.search(f"-{tag}-{tag}-{pattern}", wheel["url"])]
+            fitting = [
+                wheel for wheel in package["wheels"] if re.search(f"-{tag}-{tag}-{pattern}|-py3-none-any", wheel["url"])
+            ]
             found.append(min(fitting, key=lambda wheel: wheel["url"].rsplit("/", 1)[1]))
     return found
 

@@ -9,15 +9,11 @@ if ! command -v Xvfb >/dev/null || ! command -v debootstrap >/dev/null; then
   apt-get update -qq
   apt-get install -y -qq xvfb debootstrap
 fi
-if ! chroot "$root" dpkg -s blender python3-scipy python3-shapely libegl1 >/dev/null 2>&1; then
+if ! chroot "$root" dpkg -s blender python3-numpy libegl1 >/dev/null 2>&1; then
   if [ ! -x "$root/usr/bin/apt-get" ]; then
     debootstrap --variant=minbase trixie "$root" ${FOOTWORK_DEBIAN_MIRROR:-} >/dev/null
   fi
   chroot "$root" apt-get update -qq
   chroot "$root" apt-get install -y -qq --no-install-recommends \
-    blender python3-numpy python3-scipy python3-shapely libgl1-mesa-dri libglx-mesa0 libegl1 >/dev/null
-fi
-if [ ! -d "$root/opt/pybullet" ]; then
-  python3 -m pip install --quiet --disable-pip-version-check --no-deps --no-compile --only-binary :all: \
-    --python-version 3.13 --platform manylinux_2_28_x86_64 --target "$root/opt/pybullet" pybullet-arm64==3.2.8
+    blender python3-numpy libgl1-mesa-dri libglx-mesa0 libegl1 >/dev/null
 fi

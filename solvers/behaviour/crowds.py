@@ -9,13 +9,13 @@ import numpy as np
 
 from ..arrays import Array
 from ..character.model import Character
+from ..entrance import Entrance
 from ..errors import FootworkError
 from ..footprints.prints import MAX_FRAMES, Gait
 from ..footprints.style import Style
 from ..manipulation.grips import Item
 from ..manipulation.handling import Obstacles
 from ..motion import Motion
-from ..motion_graph.entrance import Entrance
 from ..motion_graph.grounding import Ground
 from ..motion_graph.walking import clearance_for
 from ..navigation.routes import survey

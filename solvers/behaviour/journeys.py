@@ -8,9 +8,9 @@ import numpy as np
 import shapely
 
 from ..arrays import Array, norm
+from ..entrance import Entrance
 from ..errors import FootworkError
 from ..footprints.style import Style
-from ..motion_graph.entrance import Entrance
 from ..motion_graph.generated import standing_pose
 from ..motion_graph.grounding import Ground
 from ..motion_graph.guide import Walls

@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Array, norm, ramp, smooth_travel, spans
+from ..entrance import Entrance, eased_in
 from ..footprints.style import Style
 from ..manipulation.fingers import Fingers
 from ..motion import Motion
 from ..motion_graph.bending import Mark, fit_track, lay_along
-from ..motion_graph.entrance import Entrance, eased_in
 from ..motion_graph.graph import Graph
 from ..motion_graph.grounding import Ground, planted_on
 from ..motion_graph.guide import Walls

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array, norm
 from ..character.model import Character
+from ..entrance import Entrance, eased_in
 from ..errors import FootworkError
 from ..footprints.pace import natural_paces
 from ..footprints.prints import MAX_FRAMES, Gait
@@ -22,13 +23,13 @@ from ..rotations import heading_of
 from ..terrain import FlatGround
 from ..track import Track, as_places, track_of
 from .bending import Mark, fit_track, lay_along
-from .entrance import Entrance, eased_in, openings
 from .generated import SLOWEST, standing_pose
 from .graph import Graph
 from .grounding import Ground, planted_on
 from .guide import Guide, Walls
 from .joining import Join, Strides, join
 from .labels import Label
+from .openings import openings
 from .search import Effort, Plan, Search
 from .stairs import over_ground
 from .takes import silhouette

@@ -39,12 +39,6 @@ class Policy:
     gains: Array  # (window, angle, input)
 
 
-def _product(a: Array, b: Array) -> Array:
-    """a @ b, in pieces too small for BLAS to start threads on. Those would spin on the workers' cores."""
-    rows = max(200_000 // b.size, 1)
-    return np.vstack([a[at : at + rows] @ b for at in range(0, len(a), rows)])
-
-
 class Learner:
     """A window's inputs are what is sensed at its start, the offsets there, and the offsets at its end."""
 
@@ -81,15 +75,13 @@ class Learner:
         """
         (inputs, errors), scales = self._samples[window], self._scales
         apart = ((inputs - at_inputs)[:, : self._sensed] ** 2).mean(axis=1)
-        apart += (_product(errors - at_error, self.senses[window + 1].T) ** 2).mean(axis=1)
+        apart += (((errors - at_error) @ self.senses[window + 1].T) ** 2).mean(axis=1)
         weights = (1 + apart) ** -1.5
         middle, mean = weights @ inputs / weights.sum(), (weights[:, None] * errors).sum(axis=0) / weights.sum()
         centred = (inputs - middle) * scales
         weighted, prior = centred.T * weights, self._models.get(window - 1, np.zeros((len(mean), len(scales))))
-        spread = _product(weighted, centred) + _RIDGE * np.eye(len(scales))
-        slopes = _product(
-            np.linalg.inv(spread), _product(weighted, errors - mean) + _RIDGE * _INHERITED * (prior / scales).T
-        )
+        spread = weighted @ centred + _RIDGE * np.eye(len(scales))
+        slopes = np.linalg.solve(spread, weighted @ (errors - mean) + _RIDGE * _INHERITED * (prior / scales).T)
         self._models[window] = model = slopes.T * scales
         return model, mean + model @ (at_inputs - middle)
 
@@ -105,9 +97,9 @@ class Learner:
         for at, (model, expected) in reversed(list(enumerate(fits))):
             error, senses = best.errors[at + 1], self.senses[window + at + 1]
             luck = _LUCK * (expected - error)  # the best rollout is partly the luckiest, and will not be so again
-            ahead = np.vstack([_product(senses, model), np.eye(count, known + count, known)])
-            costly = _product(self.matrix, model) * weights[at]
-            hessian = _product(model.T, costly) + _product(ahead.T, _product(curve, ahead)) + effort
+            ahead = np.vstack([senses @ model, np.eye(count, known + count, known)])
+            costly = self.matrix @ model * weights[at]
+            hessian = model.T @ costly + ahead.T @ curve @ ahead + effort
             gradient = (
                 (error + luck) @ costly + (slope + curve[:, :sensed] @ (senses @ luck)) @ ahead + effort @ inputs[at]
             )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..arrays import Array, mix, ramp, smooth_travel
 from ..character.model import Character
@@ -125,7 +126,8 @@ def _searched(setup: Setup, options: Options, run: Run, progress: Callable[[floa
 
 def find_controls(setup: Setup, options: Options, run: Run, progress: Callable[[float], None]) -> Controls:
     """From where the search fails, the body is limp."""
-    controls = _searched(setup, options, run, progress)
+    with threadpool_limits(1):  # BLAS threads would spin on the workers' cores, and round by their number
+        controls = _searched(setup, options, run, progress)
     states, windows = list(controls.states), len(setup.trial.script.edges) - 1
     for window in range(controls.windows, windows):
         states.append(run([("film", states[-1], window, None)])[0][2])

@@ -63,7 +63,7 @@ def fit(clip: Clip, character: Character, rate: float, keep_timing: bool = False
     return motion
 
 
-def planted(character: Character, motion: Motion) -> Motion:
+def planted(character: Character, motion: Motion, holds_start: bool = False) -> Motion:
     """Takes the slide out of a fitted motion. Each contact stays on the floor, or on the step that it was on."""
     levels, heads = np.zeros(motion.contacts.shape), motion.heads()
     for side in range(2):
@@ -73,7 +73,9 @@ def planted(character: Character, motion: Motion) -> Motion:
             levels[start:stop, side] = level * (level > 0.8 * NEAR_GROUND * character.leg)
     normals = np.broadcast_to(UP, (*levels.shape, 3))
     clearance = swing_clearance(motion.contacts, character.leg, motion.rate)
-    floors = Floors(levels[..., None] * UP, normals, clearance, np.zeros_like(motion.contacts), FlatGround())
+    floors = Floors(
+        levels[..., None] * UP, normals, clearance, np.zeros_like(motion.contacts), FlatGround(), holds_start
+    )
     return plant_steadily(character, motion, floors)
 
 

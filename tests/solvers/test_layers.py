@@ -30,7 +30,15 @@ def imports_of(folder):
 
 
 def test_solvers_know_nothing_of_blender():
-    assert imports_of("solvers") == {"numpy", "scipy", "shapely", "pybullet", "distributed", "footwork.solvers"}
+    assert imports_of("solvers") == {
+        "numpy",
+        "scipy",
+        "shapely",
+        "pybullet",
+        "distributed",
+        "threadpoolctl",
+        "footwork.solvers",
+    }
     script = "import sys, footwork.cli, footwork.solvers.footprints.solve; sys.exit('bpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
 

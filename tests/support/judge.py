@@ -8,7 +8,6 @@ from functools import cache
 
 import bpy
 import numpy as np
-import pytest
 from footwork.scene.actions import curves_of
 from footwork.scene.space import rotations_of
 from mathutils import Matrix
@@ -148,6 +147,8 @@ def file_state():
 @contextmanager
 def refused(pattern):
     """The operator inside must give one sentence that matches, and change nothing."""
+    import pytest  # which a Blender with a window lacks
+
     before = file_state()
     with pytest.raises(RuntimeError, match=pattern) as caught:
         yield

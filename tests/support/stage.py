@@ -5,7 +5,6 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-import pytest
 from footwork.demo.sets import add_ground, add_obstacle, add_prism, stair_profile
 from footwork.scene import actions
 from footwork.scene.lookup import active_rig
@@ -43,6 +42,8 @@ def shared(relative):
     """A file of the sample data, which lies beside the checkout."""
     path = SHARED / relative
     if not path.exists():
+        import pytest  # which a Blender with a window lacks
+
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs ../shared/{relative}")
     return path
 

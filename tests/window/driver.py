@@ -1,10 +1,12 @@
 """Runs inside Blender: a mouse and a keyboard for scenarios, which are generators that yield to let Blender work."""
 
 import os
+import re
 import sys
 import time
 import traceback
 from importlib import import_module
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 
 import bpy
@@ -12,10 +14,31 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 HERE = Path(__file__).parent
+INSTALLED = "bl_ext.user_default.footwork"
+_KEYS = dict(
+    zip("0123456789.- ", "ZERO ONE TWO THREE FOUR FIVE SIX SEVEN EIGHT NINE PERIOD MINUS SPACE".split(), strict=True)
+)
+_ROW = 19  # pixels
+
+
+class Alias:
+    """Lets scenarios import the installed extension as `footwork`."""
+
+    def find_spec(self, name, path, target=None):
+        return ModuleSpec(name, self) if name.partition(".")[0] == "footwork" else None
+
+    def create_module(self, spec):
+        return None
+
+    def exec_module(self, module):
+        sys.modules[module.__name__] = import_module(module.__name__.replace("footwork", INSTALLED, 1))
 
 
 class User:
     at = (0, 0)
+
+    def __init__(self):
+        self.seen = {}  # the height in the sidebar of each button that the mouse has been over
 
     @property
     def window(self):
@@ -31,15 +54,15 @@ class User:
     def context(self, kind="WINDOW"):
         return bpy.context.temp_override(window=self.window, area=self.area, region=self.region(kind))
 
-    def wait(self, ticks=4):
+    def wait(self, ticks=3):
         for _ in range(ticks):
             yield
 
-    def until(self, condition, seconds=60):
+    def until(self, condition, seconds=400):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, "timed out"
-            yield
+            yield 0.1
         yield from self.wait()
 
     def send(self, kind, value, **options):
@@ -48,7 +71,7 @@ class User:
     def move(self, x, y, **options):
         self.at = round(x), round(y)
         self.send("MOUSEMOVE", "NOTHING", **options)
-        yield from self.wait(2)
+        yield
 
     def press(self, key, **options):
         self.send(key, "PRESS", **options)
@@ -57,9 +80,10 @@ class User:
         yield from self.wait()
 
     def type(self, text):
-        digits = ("ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE")
         for letter in text:
-            yield from self.press(digits[int(letter)] if letter.isdigit() else {".": "PERIOD"}[letter], unicode=letter)
+            self.send(key := _KEYS.get(letter, letter.upper()), "PRESS", unicode=letter)
+            self.send(key, "RELEASE")
+        yield from self.wait()
 
     def click(self, x, y, **options):
         yield from self.move(x, y)
@@ -71,7 +95,7 @@ class User:
         self.send("LEFTMOUSE", "PRESS")
         yield from self.wait()
 
-    def glide(self, x, y, steps=12):
+    def glide(self, x, y, steps=5):
         start = Vector(self.at)
         for step in range(1, steps + 1):
             yield from self.move(*start.lerp(Vector((x, y)), step / steps))
@@ -89,22 +113,112 @@ class User:
         view.view_location, view.view_distance, view.view_rotation = target, distance, rotation.to_quaternion()
         yield from self.wait()
 
-    def hover_button(self, operator, across=0.3):
-        """Blender does not tell where a button is, so run the mouse down the sidebar and ask what is under it."""
-        sidebar = self.region("UI")
-        for y in range(sidebar.y + sidebar.height - 20, sidebar.y, -19):
-            yield from self.move(sidebar.x + across * sidebar.width, y)
-            with self.context("UI"):
-                if bpy.ops.ui.copy_python_command_button.poll():
-                    bpy.ops.ui.copy_python_command_button()
-                    name = operator if "." in operator else f"footwork.{operator}"
-                    if bpy.context.window_manager.clipboard.startswith(f"bpy.ops.{name}("):
-                        return
-        raise AssertionError(f"no button for {operator}")
+    def under_mouse(self):
+        """The call that the button under the mouse makes, or the path of its setting, or ""."""
+        with self.context("UI"):
+            if bpy.ops.ui.copy_python_command_button.poll():
+                bpy.ops.ui.copy_python_command_button()
+            elif bpy.ops.ui.copy_data_path_button.poll():
+                bpy.ops.ui.copy_data_path_button()
+            else:
+                return ""
+        return bpy.context.window_manager.clipboard
 
-    def click_button(self, operator, across=0.3):
-        yield from self.hover_button(operator, across)
+    def rows(self, near):
+        sidebar = self.region("UI")
+        return sorted(range(sidebar.y + sidebar.height - 20, sidebar.y, -_ROW), key=lambda y: abs(y - near))
+
+    def hover(self, pattern, across):
+        """Blender does not tell where a button is, so run the mouse over the sidebar and ask what is under it."""
+        sidebar = self.region("UI")
+        known = (y for name, y in reversed(self.seen.items()) if re.search(pattern, name))
+        for y in self.rows(next(known, next(reversed(self.seen.values()), 10_000) - 40)):
+            yield from self.move(sidebar.x + across * sidebar.width, y)
+            self.seen.pop(name := self.under_mouse(), None)
+            self.seen[name] = y
+            if re.search(pattern, name):
+                return
+        raise AssertionError(f"nothing in the sidebar is {pattern}")
+
+    def hover_button(self, operator, across=0.3, having=""):
+        name = operator if "." in operator else f"footwork.{operator}"
+        yield from self.hover(rf"^bpy\.ops\.{name}\(.*{having}", across)
+
+    def click_button(self, operator, across=0.3, having=""):
+        yield from self.hover_button(operator, across, having)
         yield from self.press("LEFTMOUSE")
+
+    def click_setting(self, path, across=0.6):
+        yield from self.hover(rf"footwork\.{path}$", across)
+        yield from self.press("LEFTMOUSE")
+
+    def fill_in(self, path, text, across=0.65):
+        """Types a number, or the name of an object."""
+        yield from self.click_setting(path, across)
+        yield from self.type(text)
+        yield from self.press("RET")
+
+    def choose_tool(self, tool):
+        across, is_lower = {
+            "FOOTPRINTS": (0.2, 0),
+            "WALK": (0.45, 0),
+            "PLAN": (0.75, 0),
+            "POSE": (0.3, 1),
+            "PHYSICS": (0.7, 1),
+        }[tool]
+        yield from self.hover(r"footwork\.tool$", across)
+        while self.under_mouse().endswith(".tool"):
+            yield from self.move(self.at[0], self.at[1] + (-10 if is_lower else 10))
+        yield from self.click(self.at[0], self.at[1] + (14 if is_lower else -14))
+        assert bpy.context.scene.footwork.tool == tool
+
+    def toggle_panel(self, name):
+        """Goes up the sidebar from its last button. A click on another panel's header is taken back."""
+        from footwork.panels.base import Sidebar
+
+        drawn, fill = set(), getattr(bpy.types, f"FOOTWORK_PT_{name}").fill
+        panels = {getattr(bpy.types, each) for each in dir(bpy.types) if each.startswith("FOOTWORK_PT_")}
+        originals = {panel: panel.fill for panel in panels if issubclass(panel, Sidebar)}
+        for panel, original in originals.items():
+            panel.fill = lambda *arguments, original=original: (drawn.add(original), original(*arguments))
+
+        def shown():
+            drawn.clear()
+            self.region("UI").tag_redraw()
+            yield from self.wait(2)
+            return set(drawn)
+
+        yield from self.hover_button("check_motion")
+        before, (x, bottom) = (yield from shown()), self.at
+        for y in range(bottom + 50, self.region("UI").y + self.region("UI").height, _ROW):
+            yield from self.move(x, y)
+            if not self.under_mouse():
+                yield from self.press("LEFTMOUSE")
+                if fill in (changed := before ^ (yield from shown())):
+                    break
+                if changed:
+                    yield from self.press("LEFTMOUSE")
+        for panel, original in originals.items():
+            panel.fill = original
+        assert fill in changed, f"no panel {name}"
+
+    def select(self, *objects):
+        """Clicks each (object, point on it) in the viewport. The last becomes active."""
+        for count, (obj, point) in enumerate(objects):
+            yield from self.click(*self.on_screen(point), shift=count > 0)
+            assert obj.select_get(), f"{obj.name} was missed"
+
+    def shift_selected(self, axis, distance):
+        yield from self.to_viewport()
+        yield from self.press("G")
+        yield from self.press(axis)
+        yield from self.type(str(distance))
+        yield from self.press("RET")
+
+    def finish_job(self):
+        from footwork.scene.jobs import Running
+
+        yield from self.until(lambda: not Running.active and not len(self.window.modal_operators))
 
     def to_viewport(self):
         region = self.region()
@@ -116,9 +230,9 @@ class User:
 
     def screenshot(self, name):
         self.area.tag_redraw()
-        yield from self.wait(8)
-        (HERE / "screenshot").write_text(name)
-        yield from self.until(lambda: not (HERE / "screenshot").exists())
+        yield from self.wait(4)
+        (request := Path.home() / "screenshot").write_text(name)
+        yield from self.until(lambda: not request.exists())
 
     def start(self):
         yield from self.wait(10)
@@ -134,21 +248,20 @@ class User:
 
 
 def main():
-    sys.path.insert(0, str(HERE))
-    import footwork
-
-    module, name = sys.argv[-1].split(".")
-    scenario = getattr(import_module(f"scenarios.{module}"), name)
-
-    bpy.context.preferences.view.smooth_view = 0
-    bpy.context.preferences.view.show_tooltips = False
-    footwork.register()
+    sys.path[:0] = [str(HERE), str(HERE.parent)]
+    sys.meta_path.insert(0, Alias())
+    sys.modules[INSTALLED].__path__.append(str(HERE.parents[1]))  # for the demo's sets, which are not in the zip
+    path, *options = sys.argv[sys.argv.index("--") + 1 :]
+    module, name = path.split(".")
+    scenario, preferences = getattr(import_module(f"scenarios.{module}"), name), bpy.context.preferences
+    preferences.view.smooth_view, preferences.view.show_tooltips, preferences.use_preferences_save = 0, False, False
+    preferences.system.viewport_aa, preferences.system.use_overlay_smooth_wire = "OFF", False
 
     def script():
         user = User()
         try:
             yield from user.start()
-            yield from scenario(user)
+            yield from scenario(user, *options)
             print("SCENARIO PASSED", flush=True)
         except Exception:
             traceback.print_exc()
@@ -160,8 +273,7 @@ def main():
     steps = script()
 
     def tick():
-        next(steps)
-        return 0.01
+        return next(steps) or 0.01
 
     bpy.app.timers.register(tick, first_interval=0.5, persistent=True)
 

@@ -1,21 +1,21 @@
-"""Begins a walk from whatever the character is doing."""
+"""Begins a motion from whatever the character is doing."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, mix, norm, ramp, spans
-from ..character.model import Character
-from ..ik.legs import ankles_of, move_ankles
-from ..motion import Motion
-from ..planting import sole_points
-from ..rotations import from_vectors, heading_of, inverse, to_vectors
-from ..track import Track, as_places
-from .graph import STAND, Edges, Graph, edges_into
+from .arrays import UP, Array, mix, norm, ramp, spans
+from .character.model import Character
+from .ik.legs import ankles_of, move_ankles
+from .motion import Motion
+from .planting import sole_points
+from .rotations import blend, from_vectors, heading_of, inverse, to_vectors
+from .track import Track, as_places
 
-DETAILS_FADE = 0.5  # seconds in which the first pose's fingers and shoulders relax
+_DETAILS_FADE = 0.5  # seconds in which the first pose's fingers and shoulders relax
 _MOVING = 0.45  # metres per second on a body of reference size
-_CHOICES = 12
+_COASTING = 0.22  # seconds in which the limbs give up the speed that they came with
+_SKIPPED = 0.75  # the most seconds of a clip that are left out to find the same foot
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,11 @@ class Entrance:
         floor = self.floor(character)
         return floor if abs(floor) > 0.3 * character.leg else 0.0
 
+    def stride(self, character: Character) -> tuple[Array, Array]:
+        """The place and the velocity of each part, as seen from where it stands."""
+        heads = self.stand(character).inverted().carry(self.poses).heads() - (0, 0, self.floor(character))
+        return heads[1], (heads[1] - heads[0]) * self.poses.rate
+
     def easing(self, character: Character, standing: Motion) -> float:
         """The seconds that it needs to get from its pose to standing."""
         if not self.is_posed or self.is_moving(character):
@@ -52,29 +57,33 @@ class Entrance:
         return float(0.75 * np.sqrt(norm(heads - standing.heads()[0]).max()))
 
 
-def openings(graph: Graph, entrance: Entrance) -> Edges:
-    """Edges into the middle of the steps whose legs are placed and moving most like the character's."""
-    character, steps = graph.character, graph.steps
+def stride_distances(character: Character, wanted: tuple[Array, Array], heads: Array, velocities: Array) -> Array:
+    """(frame), in legs: how unlike `Entrance.stride` the legs are placed and moving."""
     parts = [0, *(part for leg in character.stance.legs for part in leg[1:3])]
-    heads = entrance.stand(character).inverted().carry(entrance.poses).heads()[:, parts] - (
-        0,
-        0,
-        entrance.floor(character),
-    )
-    horizon = 0.2 * character.tempo
-    wanted = np.hstack([heads[1], (heads[1] - heads[0]) * entrance.poses.rate * horizon])
-    found = []
-    for row in np.intersect1d(graph.edges.step, np.flatnonzero(steps.source != STAND)):
-        take, frames = graph.takes[steps.take[row]], np.arange(max(steps.first[row], 1), steps.last[row])
-        now, before = take.heads[frames][:, parts], take.heads[frames - 1][:, parts]
-        before = take.track[frames].to(take.track[frames - 1]).carry_points(before)
-        offsets = np.concatenate([now, (now - before) * graph.rate * horizon], axis=2) - wanted
-        distances = np.sqrt((offsets**2).sum(axis=2).mean(axis=1)) / character.leg
-        found.append((distances.min(), row, frames[distances.argmin()]))
-    distances, rows, frames = np.array(sorted(found)[:_CHOICES]).T
-    return edges_into(
-        graph.takes, steps, np.full(len(rows), graph.node_count), rows.astype(int), frames.astype(int), distances
-    )
+    offsets = np.concatenate([heads - wanted[0], (velocities - wanted[1]) * 0.2 * character.tempo], axis=2)[:, parts]
+    return np.sqrt((offsets**2).sum(axis=2).mean(axis=1)) / character.leg
+
+
+def taken_over(character: Character, motion: Motion, entrance: Entrance) -> Motion:
+    """A clip over the plane z = 0, from the moment of its first step that is most like the character's, and there."""
+    start = motion.take(slice(max(min(round(_SKIPPED * character.tempo * motion.rate), len(motion) // 3), 1) + 1))
+    stands = Track(as_places(start.root), heading_of(start.turns[:, 0] + start.turns[:, character.stance.chest]))[:-1]
+    now, later = (stands.inverted().carry_points(each) for each in (start.heads()[:-1], start.heads()[1:]))
+    distances = stride_distances(character, entrance.stride(character), now, (later - now) * motion.rate)
+    first = int((distances + 0.03 * np.arange(len(now)) / motion.rate).argmin()) * entrance.is_moving(character)
+    placing = entrance.stand(character).then(stands[first].inverted())
+    placed = placing.carry(motion.take(slice(first, None))).moved(np.eye(3), entrance.footing(character) * UP)
+    return eased_in(character, placed, entrance, 0.0)
+
+
+def faded_details(
+    character: Character, first: dict[int, Array], own: dict[int, Array], motion: Motion
+) -> dict[int, Array]:
+    """`Character.details` that begin as the first pose has them, and relax to `own` or else to the stance."""
+    shares = ramp(np.arange(len(motion)) / motion.rate, 0, _DETAILS_FADE)[:, None]
+    return own | {
+        bone: blend(turn, own.get(bone, character.stance.turns[bone]), shares) for bone, turn in first.items()
+    }
 
 
 def eased_in(character: Character, motion: Motion, entrance: Entrance, seconds: float) -> Motion:
@@ -104,10 +113,31 @@ def eased_in(character: Character, motion: Motion, entrance: Entrance, seconds: 
     for leg in character.stance.legs:  # a foot keeps its heading, and flattens like the rest
         vectors[:, leg[2:], :2] = fading[:, None, None] * changes[list(leg[2:]), :2]
     root = motion.root + fading[:, None] * (pose.root - motion.root[0])
-    offsets = _shoulders(character, pose, ramp(times, DETAILS_FADE, 0)) if entrance.is_posed else None
+    offsets = _shoulders(character, pose, ramp(times, _DETAILS_FADE, 0)) if entrance.is_posed else None
     result = Motion(motion.skeleton, motion.rate, root, from_vectors(vectors) @ motion.turns, contacts, offsets)
+    if entrance.is_moving(character) and len(result) > 2:
+        _keep_momentum(character, result, ankles, entrance.poses)
     move_ankles(character, result, ankles)
     return result
+
+
+def _keep_momentum(character: Character, motion: Motion, ankles: Array, before: Motion) -> None:
+    """Changes `motion` and `ankles` so that they leave the first frame at the speeds with which `before` came to it."""
+    times = np.arange(len(motion)) / motion.rate
+    coasting = (times * np.maximum(1 - times / (_COASTING * character.tempo), 0) ** 2)[:, None]
+
+    def lacking(own: Array, theirs: Array) -> Array:
+        return (theirs[1] - theirs[0]) * before.rate - (own[1] - own[0]) * motion.rate
+
+    spins = [to_vectors(each.turns[1] @ inverse(each.turns[0])) * each.rate for each in (before, motion)]
+    is_swinging = ~np.logical_or.accumulate(motion.contacts)
+    spin = coasting[..., None] * (spins[0] - spins[1])
+    for side, leg in enumerate(character.stance.legs):
+        free = ramp(np.arange(len(motion)), is_swinging[:, side].sum(), is_swinging[:, side].sum() - 3)[:, None]
+        ankles[:, side] += free * coasting * lacking(ankles, ankles_of(character, before.heads()))[side]
+        spin[:, leg[2:]] *= free[..., None]
+    motion.root[:] += coasting * lacking(motion.root, before.root)
+    motion.turns[:] = from_vectors(spin) @ motion.turns
 
 
 def _shoulders(character: Character, pose: Motion, shares: Array) -> Array:

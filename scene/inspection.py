@@ -1,0 +1,218 @@
+"""Looks at a character frame by frame as it would be rendered: at its evaluated skin, and at what is around it."""
+
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from mathutils.bvhtree import BVHTree
+
+from ..solvers import review
+from ..solvers.arrays import UP, Array, norm, unit
+from ..solvers.character.model import REFERENCE_LEG
+from ..solvers.errors import FootworkError
+from ..solvers.planting import sole_points
+from . import movers, plans
+from .goals import MARKER
+from .ground import MeshTerrain, read_terrain
+from .lookup import is_print
+from .obstacles import ancestors, read_obstacles
+from .performance import Recorder
+from .rigging import Rigging
+from .skin import rigid_meshes, skinned_meshes
+from .space import in_metres, metres_per_unit, read_array, rotations_of, transform
+
+_TOUCH, _GRAZE, _DEEP, _LEVER = 0.005, 0.01, 0.25, 0.06  # metres on a body of reference size
+_FLESH = 4  # skin that is no hand or foot may sink this many times as far, since flesh gives
+_MOST_VERTICES = 30_000  # of a mesh, against the ground
+
+
+@dataclass(frozen=True, eq=False)
+class _Shape:
+    points: Array
+    triangles: Array
+
+
+def _shape_of(obj: Any, scene: Any, shrink: float = 0.0) -> _Shape:
+    mesh, matrix = obj.data, in_metres(obj.matrix_world, scene)
+    points = transform(matrix, read_array(mesh.vertices, "co", (3,)))
+    if shrink:
+        points -= shrink * unit(read_array(mesh.vertex_normals, "vector", (3,)) @ matrix[:3, :3].T)
+    return _Shape(points, read_array(mesh.loop_triangles, "vertices", (3,), np.int32))
+
+
+def _tree_of(shapes: list[_Shape]) -> Any:
+    firsts = np.cumsum([0, *(len(each.points) for each in shapes)])
+    triangles = np.concatenate([each.triangles + first for each, first in zip(shapes, firsts, strict=False)])
+    return BVHTree.FromPolygons(np.concatenate([each.points for each in shapes]).tolist(), triangles.tolist())
+
+
+class Inspector:
+    """Keeps names and arrays only, so it can wait between its looks."""
+
+    def __init__(self, rig: Any, scene: Any, rigging: Rigging) -> None:
+        body, self.rigging = rigging.body, rigging
+        self.size = (rigging.character.leg if rigging.character else body.size) / REFERENCE_LEG
+        self.names = [name.removeprefix("ORG-") for name in body.skeleton.names]
+        self.ends = [limb.bones[2] for limb in body.limbs] or list(body.feet)
+        lines = map(body.skeleton.lineage, range(len(self.names)))
+        self._end_of = np.array([*(next((bone for bone in line if bone in self.ends), -1) for line in lines), -1])
+        own = (obj for obj in (*skinned_meshes(rig, scene), *rigid_meshes(rig)) if not obj.hide_viewport)
+        self._meshes, self._bones = [obj.name for obj in own if len(obj.data.vertices)], dict[str, Array]()
+        self._terrain, self._recorder = read_terrain(scene), Recorder(rig, scene, body.skeleton.names)
+        self._read_surroundings(rig, scene)
+        self.points: list[Array] = []
+        self.patches: dict[int, list[review.Patch]] = {bone: [] for bone in self.ends}
+        self.depths: dict[int, list[tuple[float, str]]] = {bone: [] for bone in (*self.ends, -1)}
+        self.hits: list[str] = []
+
+    def _read_surroundings(self, rig: Any, scene: Any) -> None:
+        ground, collection = scene.footwork.ground, scene.footwork.obstacles
+        held = [scene.objects[name] for name, *_ in plans.holds_of(rig) if name in scene.objects]
+        exempt = {
+            *held,
+            *(child for obj in held for child in obj.children_recursive),
+            *(ground.all_objects if ground else ()),
+        }
+        members = {
+            obj for obj in (collection.all_objects if collection else ()) if MARKER not in obj and not is_print(obj)
+        }
+        exempt |= {
+            obj
+            for obj in members
+            if obj.footwork.prop.passage == "IGNORE" or rig in (obj.find_armature(), *ancestors(obj))
+        }
+        moving = {obj for obj in members - exempt if obj.type == "MESH" and movers.may_move(obj)}
+        self._still = read_obstacles([rig], scene, exempt | moving)
+        self._tree = _tree_of([_Shape(self._still.points, self._still.triangles)])
+        self._moving = {obj.name: obj.name for obj in moving}  # with what to call it
+        for other in (obj for obj in scene.objects if obj.type == "ARMATURE" and obj != rig and obj.footwork.is_set_up):
+            self._moving |= {mesh.name: other.name for mesh in skinned_meshes(other, scene) if mesh.visible_get()}
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+    def look(self, rig: Any, scene: Any, frames: Array, seconds: float) -> None:
+        """At as many of these frames as there is time for."""
+        names, deadline = [*self._meshes, *self._moving], time.monotonic() + seconds
+        if gone := [name for name in names if name not in scene.objects]:
+            raise FootworkError(f'"{gone[0]}" was deleted or renamed during the check; check again.')
+        with closing(movers.played(scene, [rig, *(scene.objects[name] for name in names)], frames)) as playing:
+            for posed, *seen in playing:
+                own, others = seen[: len(self._meshes)], seen[len(self._meshes) :]
+                self._recorder.clear()
+                self._recorder.add_evaluated(posed, [])
+                performance = self._recorder.finish()
+                self.points.append(self._levers(performance.world[0]))
+                points, bones = self._skin(own, scene) if own else self._bare(performance)
+                self._measure(points, bones)
+                self.hits.append(self._hit(points, own, others, performance.world[0, :, :3, 3], scene))
+                if time.monotonic() > deadline:
+                    break
+
+    def _levers(self, matrices: Array) -> Array:
+        """(joint, 3, xyz): each joint, and two points beside it that show a flip."""
+        chosen = matrices[list(self.rigging.body.core)]
+        sides = rotations_of(chosen).swapaxes(1, 2) * np.array([[1], [0], [1]]) * _LEVER * self.size
+        return chosen[:, None, :3, 3] + sides
+
+    def _skin(self, meshes: list[Any], scene: Any) -> tuple[Array, Array]:
+        """Its points, and the bone that each goes with most, or -1."""
+        points = []
+        for obj in meshes:
+            vertices = obj.data.vertices
+            rows = range(0, len(vertices), len(vertices) // _MOST_VERTICES + 1)
+            points.append(transform(in_metres(obj.matrix_world, scene), read_array(vertices, "co", (3,))[:: rows.step]))
+            if len(self._bones.get(obj.name, ())) != len(rows) or obj.name not in self._bones:
+                bones = {group.index: self.rigging.stand_ins.get(group.name, -1) for group in obj.vertex_groups}
+                rigid = [(0.0, self.rigging.stand_ins.get(obj.parent_bone, -1))]
+                weights = (
+                    [
+                        (each.weight, bones[each.group])
+                        for each in vertices[row].groups
+                        if bones.get(each.group, -1) >= 0
+                    ]
+                    for row in rows
+                )
+                self._bones[obj.name] = np.array([max(each or rigid)[1] for each in weights], dtype=int)
+        return np.concatenate(points), np.concatenate([self._bones[obj.name] for obj in meshes])
+
+    def _bare(self, performance: Any) -> tuple[Array, Array]:
+        """With no mesh, the joints and a biped's estimated soles."""
+        poses, character, bones = performance.poses(self.rigging), self.rigging.character, list(self.rigging.body.core)
+        points = [poses.heads[0, bones]]
+        if character:
+            motion = character.figure_motion(poses.heads, poses.turns, 1)
+            for side, leg in enumerate(character.stance.roles.legs):
+                points.append(sole_points(character, motion, motion.heads(), side)[0])
+                bones += [leg[2]] * len(points[-1])
+        return np.concatenate(points), np.array(bones)
+
+    def _heights(self, points: Array) -> Array:
+        """Above the ground, or inf where that is far. Inside it, minus the way to the nearest face."""
+        if not isinstance(self._terrain, MeshTerrain):
+            return points[:, 2]
+        reach, heights, sample = _DEEP * self.size, np.full(len(points), np.inf), points[:: len(points) // 150 + 1]
+        near = np.flatnonzero(points[:, 2] < self._terrain.heights(sample + reach * UP).max() + 4 * _TOUCH * self.size)
+        heights[near] = points[near, 2] - self._terrain.heights(points[near] + reach * UP)
+        for row in np.flatnonzero(heights < -0.2 * _TOUCH * self.size).tolist():
+            place, normal, _, distance = self._terrain.tree.find_nearest(points[row].tolist())
+            is_beside = normal.z < 0.5 and (points[row] - place) @ normal > 0 and distance < -heights[row] - 1e-4
+            heights[row] = np.inf if is_beside else -distance  # as under the nose of a tread
+        return heights
+
+    def _measure(self, points: Array, bones: Array) -> None:
+        heights, ends = self._heights(points), self._end_of[bones]
+        for end, depths in self.depths.items():
+            rows = np.flatnonzero(ends == end)
+            lowest = rows[heights[rows].argmin()] if len(rows) else None
+            height = np.inf if lowest is None else float(heights[lowest])
+            bone = end if end >= 0 or lowest is None else bones[lowest]
+            depths.append((max(-height, 0), self.names[bone] if bone >= 0 else "the skin"))
+            if end >= 0:
+                touching = rows[heights[rows] < _TOUCH * self.size]
+                self.patches[end].append(review.Patch(touching, points[touching, :2], min(height, 1e3)))
+
+    def _hit(self, points: Array, own: list[Any], others: list[Any], heads: Array, scene: Any) -> str:
+        """What the body is in by more than a graze, or ""."""
+        low, high = (
+            pick(np.vstack([points, heads[list(self.rigging.body.core)]]), axis=0) for pick in (np.min, np.max)
+        )
+        near = []
+        for obj in others:
+            box = transform(np.array(obj.matrix_world), np.array(obj.bound_box)) * metres_per_unit(scene)
+            near += [obj] * bool((box.min(axis=0) < high).all() and (box.max(axis=0) > low).all())
+        if not near and self._tree.find_nearest(((low + high) / 2).tolist(), float(norm(high - low)) / 2)[0] is None:
+            return ""
+        tree = _tree_of([self._sticks(heads), *(_shape_of(obj, scene, _GRAZE * self.size) for obj in own)])
+        if pairs := self._tree.overlap(tree):
+            return self._still.names[self._still.owners[pairs[0][0]]]
+        cut = (obj for obj in near if _tree_of([_shape_of(obj, scene)]).overlap(tree))
+        return next((self._moving[obj.name] for obj in cut), "")
+
+    def _sticks(self, heads: Array) -> _Shape:
+        """The bones, which stand in for skin where there is none."""
+        body = self.rigging.body
+        pairs = np.array([(bone, body.joints[bone].parent) for bone in body.core[1:]], dtype=int).reshape(-1, 2)
+        points = np.vstack([heads, heads + 0.002 * self.size])
+        return _Shape(points, np.column_stack([pairs, pairs[:, 0] + len(heads)]))
+
+    def faults(self, rate: float, tolerance: float) -> list[review.Fault]:
+        """`tolerance` is in metres on a body of reference size."""
+        limit, core = tolerance * self.size, self.rigging.body.core
+        found = review.pops(
+            np.reshape(self.points, (len(self), -1, 3)),
+            np.repeat([self.names[bone] for bone in core], 3).tolist(),
+            rate,
+        )
+        for bone, patches in self.patches.items():
+            found += review.slides(self.names[bone], patches, limit, self.size)
+        for bone, rows in self.depths.items():
+            depths = np.array([depth for depth, _ in rows])
+            found += review.spells(
+                "SINK", depths, [name for _, name in rows], depths > limit * (_FLESH if bone < 0 else 1)
+            )
+        for name in sorted(set(self.hits) - {""}):
+            found += review.spells("COLLISION", np.zeros(len(self)), [name] * len(self), np.array(self.hits) == name)
+        return sorted(found, key=lambda fault: fault.worst)

@@ -1,0 +1,72 @@
+"""Finds the faults that an animator looks for in any motion. Frames count from the first that was looked at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from scipy.ndimage import binary_closing, percentile_filter
+
+from .arrays import Array, norm, spans
+
+_SETTLING = 0.0003  # metres in a frame, on a body of reference size: a sole that falls or rises more is not yet down
+_AROUND = 0.4  # seconds either side that a kink is compared with
+_QUIET, _OUTLIER, _VIOLENT = 30.0, 3.0, 450.0  # m/s², times what is around it, and m/s²
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str  # "SLIDE", "SINK", "POP" or "COLLISION"
+    first: int
+    last: int
+    worst: int
+    subject: str  # a bone, or for a collision the object
+    amount: float  # metres, or m/s² for a pop
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """The skin of one hand or foot that touches the ground on one frame."""
+
+    vertices: Array
+    places: Array  # (vertex, xy)
+    lowest: float
+
+
+def slip(before: Patch, after: Patch) -> float:
+    """The least that any point between the touching vertices moves. A foot that rolls or pivots has a still one."""
+    _, old, new = np.intersect1d(before.vertices, after.vertices, return_indices=True)
+    if not len(old):
+        return np.nan
+    return float(shapely.multipoints(after.places[new] - before.places[old]).convex_hull.distance(shapely.Point(0, 0)))
+
+
+def slides(bone: str, patches: Sequence[Patch], limit: float, size: float) -> list[Fault]:
+    slips = np.array([slip(patches[at], patches[at + 1]) for at in range(len(patches) - 1)])
+    falls, found = -np.diff([each.lowest for each in patches]), []
+    for start, stop in spans(np.isfinite(slips)).tolist():
+        start, stop = start + int(falls[start] > _SETTLING * size), stop - int(falls[stop - 1] < -_SETTLING * size)
+        if (total := float(slips[start:stop].sum())) > limit:
+            found.append(Fault("SLIDE", start, stop, start + int(slips[start:stop].argmax()), bone, total))
+    return found
+
+
+def spells(kind: str, amounts: Array, subjects: Sequence[str], is_over: Array) -> list[Fault]:
+    """A fault for each run of frames that are over a limit. A gap of a frame or two does not end one."""
+    found = []
+    for start, stop in spans(is_over | binary_closing(is_over, np.ones(3))).tolist():
+        worst = start + int((amounts * is_over)[start:stop].argmax())
+        found.append(Fault(kind, start, stop - 1, worst, subjects[worst], float(amounts[worst])))
+    return found
+
+
+def pops(points: Array, names: Sequence[str], rate: float) -> list[Fault]:
+    """Of (frame, point, xyz): kinks far sharper than the motion around them, or than any that a body can make."""
+    if len(points) < 3:
+        return []
+    # At a high frame rate a kink of the same size has a higher acceleration, and shows no more.
+    kinks = np.pad(norm(np.diff(points, 2, axis=0)), ((1, 1), (0, 0))) * rate * min(rate, 30)
+    sharpest = kinks.max(axis=1)
+    usual = percentile_filter(sharpest, 70, 2 * max(round(_AROUND * rate), 6) + 1, mode="mirror")
+    is_over = sharpest > np.minimum(_QUIET + _OUTLIER * usual, _VIOLENT)
+    return spells("POP", sharpest, [names[point] for point in kinks.argmax(axis=1)], is_over)

@@ -1,0 +1,14 @@
+"""Five whole shots by mouse, on a sample character and on Rigify."""
+
+import pytest
+from support import stage
+
+pytestmark = pytest.mark.window
+SHOTS = ("stairs_and_a_leap", "hit_the_mark", "carry_a_mug", "climb", "stunt_in_a_crowd")
+
+
+@pytest.mark.parametrize("character", ["human-female", "Rigify"])
+@pytest.mark.parametrize("shot", SHOTS)
+def test_a_shot_is_made_from_the_sidebar(in_window, shot, character):
+    stage.shared("data/rigs/human-female.glb")
+    assert len(in_window(f"shots.{shot}", character)) == 1
