@@ -142,7 +142,7 @@ def _alone(rig: Any, step: _Step, scheduler: str) -> Bake:
     if step.tool == "RETARGET":
         source = _named(objects, asked["source"], "the source") if asked["is_object"] else asked["source"]
         options = {name: asked[name] for name in ("keep_timing", "at_source", "source_rate", "join")}
-        return retarget(rig, source, frame_start=step.first, **options)
+        return retarget(rig, source, frame_start=asked["frame"], **options)
     if step.tool == "TREADMILL":
         action = _named(bpy.data.actions, asked.get("action"), "the cycle") or walk.cycle
         curve = _named(objects, asked["curve"], "the path") if "curve" in asked else walk.cycle_curve

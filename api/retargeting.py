@@ -10,12 +10,14 @@ import numpy as np
 from ..scene import bakes, libraries, nla
 from ..scene.channels import Keys
 from ..scene.clip_files import read_file
-from ..scene.entrances import read_entrance
+from ..scene.entrances import read_entrances
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.recordings import Source, animated_range, frames_between
 from ..scene.settings import frame_rate
 from ..solvers.arrays import UP
-from ..solvers.entrance import faded_details, taken_over
+from ..solvers.entrance import Entrance, best_join, eased_in, faded_details, taken_over
+from ..solvers.motion import Motion
+from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.retarget.clip import Clip
 from ..solvers.retarget.fitting import duration_on, fit, planted
@@ -23,6 +25,15 @@ from ..solvers.retarget.reading import read_clip, read_slowed_clip
 from ..solvers.track import Track, as_points, track_of
 from .baking import Bake, Baker
 from .common import about, current_scene, measured
+
+
+_WAITING = 0.5  # the most seconds that a join waits for the right foot
+
+
+def _joined(character: Character, motion: Motion, entrance: Entrance) -> Motion:
+    floor = entrance.footing(character) * UP
+    level = planted(character, taken_over(character, motion, entrance).moved(np.eye(3), -floor), holds_start=True)
+    return eased_in(character, level.moved(np.eye(3), floor), entrance, 0.0)  # planting may have moved the pelvis
 
 
 def _reader(rig: Any, source: Any, source_rate: float) -> tuple[Callable[[], tuple[Clip, list[str]]], int]:
@@ -69,10 +80,11 @@ def retarget_job(
         read, first = _reader(rig, source, source_rate)
     joins, is_animated = join and not at_source, set(nla.stack(rig)) - {bakes.made_by(rig, "RETARGET")}
     first = frame_start if frame_start is not None else scene.frame_current if joins and is_animated else first
-    entrance, details = read_entrance(rig, scene, character, first, baker.keeps)
-    joins &= entrance.is_posed
+    frames = range(first, first + 1 + joins * round(_WAITING * character.tempo * rate))
+    entrances, baker.asked["frame"] = read_entrances(rig, scene, character, frames, baker.keeps), first
+    joins &= entrances[0][0].is_posed
 
-    def compute(progress: Progress) -> tuple[Keys, list[str]]:
+    def compute(progress: Progress) -> tuple[Keys, int, list[str]]:
         with about(name):
             clip, notes = read()
         progress(0.3)
@@ -81,26 +93,23 @@ def retarget_job(
         motion = planted(character, motion)
         belt = clip.belt * character.leg / clip.leg / duration_on(clip, character, keep_timing)
         motion = motion.moved(np.eye(3), -np.arange(len(motion))[:, None] / rate * belt)
+        delay, skipped = best_join(character, motion, [each for each, _ in entrances]) if joins else (0, 0)
+        entrance, details = entrances[delay]
         floor = entrance.footing(character) * (not at_source)
         if joins:
-            level = taken_over(character, motion, entrance).moved(np.eye(3), -floor * UP)
-            motion = planted(character, level, holds_start=True).moved(np.eye(3), floor * UP)
+            motion = _joined(character, motion.take(slice(skipped, None)), entrance)
         track = track_of(motion, character.stance.chest, character.tempo)
         if not at_source and not joins:
             start = Track(track.places[0], track.headings[: round(rate * clip.belt.any()) + 1].mean())
             placing = entrance.stand(character).then(start.inverted())
             motion, track = placing.carry(motion).moved(np.eye(3), floor * UP), placing.then(track)
-        course, fingers = (
-            as_points(track.places) + floor * UP,
-            faded_details(character, details if joins else {}, {}, motion),
-        )
-        return baker.keyer.keys(
-            motion, course, track.headings, lambda share: progress(0.7 + 0.3 * share), fingers
-        ), notes
+        course, details = as_points(track.places) + floor * UP, faded_details(character, details if joins else {}, {}, motion)
+        keys = baker.keyer.keys(motion, course, track.headings, lambda share: progress(0.7 + 0.3 * share), details)
+        return keys, first + delay, notes
 
     def steps() -> Steps:
-        keys, notes = yield Work(compute)
-        return baker.write(keys, first, notes, takes_over=joins)
+        keys, start, notes = yield Work(compute)
+        return baker.write(keys, start, notes, takes_over=joins)
 
     return Job(f"Retargeting to {rig.name}", steps())
 

@@ -48,10 +48,6 @@ class FOOTWORK_PT_character(Sidebar):
         )
         row.menu("FOOTWORK_MT_presets", text="", icon="PRESET")
         row.operator("footwork.add_character", text="", icon="ADD")
-        column = layout.column(align=True)
-        column.scale_y = 0.8
-        for line in rig.footwork.summary.splitlines():
-            column.label(text=line, translate=False)
 
 
 class FOOTWORK_PT_set(Sidebar):
@@ -82,11 +78,15 @@ class FOOTWORK_PT_tool(Sidebar):
 
 
 class FOOTWORK_PT_bones(Sidebar):
-    bl_label = "Bones"
+    bl_label = "Bones and Body"
     bl_parent_id = "FOOTWORK_PT_character"
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        column = layout.column(align=True)
+        column.scale_y = 0.8
+        for line in rig.footwork.summary.splitlines():
+            column.label(text=line, translate=False)
         column = layout.column(align=True)
         for role in ROLES:
             column.prop_search(rig.footwork.bones, role, rig.data, "bones")
@@ -97,7 +97,7 @@ class FOOTWORK_PT_bones(Sidebar):
 
 class FOOTWORK_PT_body(Sidebar):
     bl_label = "Masses and Joint Limits"
-    bl_parent_id = "FOOTWORK_PT_character"
+    bl_parent_id = "FOOTWORK_PT_bones"
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:

@@ -1,4 +1,4 @@
-"""The Footprints, Timing and Bake panels."""
+"""The Footprints and Timing panels."""
 
 from typing import Any
 
@@ -32,6 +32,22 @@ class FOOTWORK_PT_footprints(Sidebar):
         row.operator("footwork.footprints_from_animation")
         row.operator("footwork.turn_on_spot")
         column.operator("footwork.clear_footprints", icon="X")
+        self._bake(layout, rig, context)
+
+    def _bake(self, layout: Any, rig: Any, context: Any) -> None:
+        settings, shown = rig.footwork, watcher.snapshot(rig)
+        problems = list(shown.problems.values()) if shown else [error] if (error := watcher.error(rig)) else []
+        if problems:
+            more = f" ({len(problems) - 1} more in red.)" if len(problems) > 1 else ""
+            paragraph(layout, context, problems[0] + more, alert=True)
+        row = layout.row()
+        row.scale_y = 1.5
+        again = settings.bake is not None and not settings.baked_by
+        button = bake_button(
+            row, "footwork.bake_footprints", text="Bake Again" if again else "Bake", icon="KEYFRAME_HLT"
+        )
+        if button is not None:
+            button.keep_start = again  # scrubbing to look at a bake must not move the next one
 
 
 class FOOTWORK_PT_timing(Sidebar):
@@ -68,24 +84,4 @@ class FOOTWORK_PT_timing(Sidebar):
         row.prop(context.scene.footwork, "show_timing", text="Diagram")
 
 
-class FOOTWORK_PT_bake(Sidebar):
-    bl_label = "Bake"
-    tools = ("FOOTPRINTS",)
-
-    def fill(self, layout: Any, rig: Any, context: Any) -> None:
-        settings, shown = rig.footwork, watcher.snapshot(rig)
-        problems = list(shown.problems.values()) if shown else [error] if (error := watcher.error(rig)) else []
-        if problems:
-            more = f" ({len(problems) - 1} more in red.)" if len(problems) > 1 else ""
-            paragraph(layout, context, problems[0] + more, alert=True)
-        row = layout.row()
-        row.scale_y = 1.5
-        again = settings.bake is not None and not settings.baked_by
-        button = bake_button(
-            row, "footwork.bake_footprints", text="Bake Again" if again else "Bake", icon="KEYFRAME_HLT"
-        )
-        if button is not None:
-            button.keep_start = again  # scrubbing to look at a bake must not move the next one
-
-
-CLASSES: tuple[type, ...] = (FOOTWORK_PT_footprints, FOOTWORK_PT_timing, FOOTWORK_PT_bake)
+CLASSES: tuple[type, ...] = (FOOTWORK_PT_footprints, FOOTWORK_PT_timing)

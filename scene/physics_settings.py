@@ -92,7 +92,7 @@ class FootworkPhysics(bpy.types.PropertyGroup):
     tightness: setting(
         FloatProperty,
         "Tightness",
-        "How much the pose matters against balance. Lower lets the limbs stray further",
+        "How much the pose matters against balance. 1 is ordinary, and lower lets the limbs stray further",
         default=1,
         min=0.05,
         max=10,
@@ -104,7 +104,7 @@ class FootworkPhysics(bpy.types.PropertyGroup):
     hold_limits: setting(
         BoolProperty, "Hold Limits", "Keep to the character's joint limits even where the animation goes past them"
     )
-    variety: setting(FloatProperty, "Variety", "How far an idle strays from its key poses", default=1, min=0, max=3)
+    variety: setting(FloatProperty, "Variety", "How far an idle strays from its key poses. 1 is ordinary", default=1, min=0, max=3)
 
     friction: setting(
         FloatProperty,

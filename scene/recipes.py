@@ -6,7 +6,7 @@ from typing import Any
 _RECIPE = "footwork_recipe"
 
 
-def write(action: Any, **recipe: Any) -> None:
+def write(action: Any, /, **recipe: Any) -> None:
     action[_RECIPE] = json.dumps(recipe)
 
 

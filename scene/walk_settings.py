@@ -117,7 +117,7 @@ class FootworkWalk(bpy.types.PropertyGroup):
     join: setting(
         BoolProperty,
         "Join",
-        "Go on from the character's motion on the current frame. The clip's first step may be skipped to match feet",
+        "Go on from the character's motion on the current frame, or up to a step later to match the feet",
         default=True,
     )
     cycle: setting(PointerProperty, "Cycle", "A walk or a run of this rig that plays in place", type=bpy.types.Action)

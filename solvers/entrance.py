@@ -64,16 +64,29 @@ def stride_distances(character: Character, wanted: tuple[Array, Array], heads: A
     return np.sqrt((offsets**2).sum(axis=2).mean(axis=1)) / character.leg
 
 
-def taken_over(character: Character, motion: Motion, entrance: Entrance) -> Motion:
-    """A clip over the plane z = 0, from the moment of its first step that is most like the character's, and there."""
+def best_join(character: Character, motion: Motion, entrances: list[Entrance]) -> tuple[int, int]:
+    """Which of these frames to leave on, and which of a clip's first step to go on from. Earlier is better."""
+    if not entrances[0].is_moving(character):
+        return 0, 0
     start = motion.take(slice(max(min(round(_SKIPPED * character.tempo * motion.rate), len(motion) // 3), 1) + 1))
-    stands = Track(as_places(start.root), heading_of(start.turns[:, 0] + start.turns[:, character.stance.chest]))[:-1]
-    now, later = (stands.inverted().carry_points(each) for each in (start.heads()[:-1], start.heads()[1:]))
-    distances = stride_distances(character, entrance.stride(character), now, (later - now) * motion.rate)
-    first = int((distances + 0.03 * np.arange(len(now)) / motion.rate).argmin()) * entrance.is_moving(character)
-    placing = entrance.stand(character).then(stands[first].inverted())
-    placed = placing.carry(motion.take(slice(first, None))).moved(np.eye(3), entrance.footing(character) * UP)
-    return eased_in(character, placed, entrance, 0.0)
+    heads, back = start.heads(), _stands(character, start)[:-1].inverted()
+    now, later = back.carry_points(heads[:-1]), back.carry_points(heads[1:])
+    distances = np.array(
+        [stride_distances(character, each.stride(character), now, (later - now) * motion.rate) for each in entrances]
+    )
+    distances += 0.1 * np.indices(distances.shape).sum(axis=0) / motion.rate
+    leaving, entering = np.unravel_index(distances.argmin(), distances.shape)
+    return int(leaving), int(entering)
+
+
+def _stands(character: Character, motion: Motion) -> Track:
+    return Track(as_places(motion.root), heading_of(motion.turns[:, 0] + motion.turns[:, character.stance.chest]))
+
+
+def taken_over(character: Character, motion: Motion, entrance: Entrance) -> Motion:
+    """A clip over the plane z = 0, moved to where the character is, and begun on its pose."""
+    placing = entrance.stand(character).then(_stands(character, motion)[0].inverted())
+    return eased_in(character, placing.carry(motion).moved(np.eye(3), entrance.footing(character) * UP), entrance, 0.0)
 
 
 def faded_details(

@@ -6,6 +6,14 @@ from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
+_swept = set()
+
+
+def pytest_itemcollected(item):
+    """The quick run takes the first case of each sweep through Blender, and `-m slow` the others."""
+    if item.path.parent.name == "blender" and hasattr(item, "callspec") and (item.path, item.originalname) in _swept:
+        item.add_marker("slow")
+    _swept.add((item.path, item.originalname))
 
 
 def pytest_sessionfinish(exitstatus):

@@ -2,7 +2,7 @@
 
     python tools/dev.py demo            the demo, into footwork-demo/
     python tools/dev.py test            the tests; further arguments go to pytest
-    python tools/dev.py zip             the extension, into dist/
+    python tools/dev.py zip             the extension, into dist/. `--platform all` builds every zip
     python tools/dev.py lint            ruff and mypy
     python tools/dev.py bench NAME      benchmarks/NAME.py, with the peers that it is measured against
     python tools/dev.py run COMMAND     anything else

@@ -30,6 +30,7 @@ def test_a_walk_is_planted(name, terrain, request):
     assert (np.ptp(ankles[..., 2]) * take.scale > 0.65) == (terrain != "level")
 
 
+@pytest.mark.slow
 def test_treads_shorter_than_the_foot():
     rig, names = stage.load_character("human-female")
     assert api.setup_character(rig).soles[0].length > 0.25
@@ -42,6 +43,7 @@ def test_runs_and_jumps_are_planted(rig, terrain, gait):
     assert figures["hover_mm"] > 15
 
 
+@pytest.mark.slow
 def test_no_skin_enters_a_riser(rig):
     ground, length = stage.stairs(1.0, 0.28, count=3)
     frames = stage.walk(length)

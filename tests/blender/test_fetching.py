@@ -19,6 +19,7 @@ def fetch(rig, names, seed):
     judge.assert_planted(judge.record(rig, names, plans.frames_of(bake)))
 
 
+@pytest.mark.slow
 def test_a_thing_goes_from_behind_a_barrier_to_the_floor(rig):
     fetch(rig, NAMES, 3)
 
@@ -69,6 +70,7 @@ def test_it_puts_one_thing_down_to_free_a_hand(rig, scene):
     )
 
 
+@pytest.mark.slow
 def test_what_cannot_be_carried_there_gets_the_reason(rig):
     mug, sofa = table_with((0.07, 0.07, 0.12), (2, 0.5, 0.5))
     sofa.location.y = -5

@@ -93,6 +93,7 @@ def test_turning_on_the_spot(rig, angle):
     assert np.abs(take.legs[:, :, 0, :2].mean(axis=1)).max() < 0.2
 
 
+@pytest.mark.slow
 def test_every_style_is_planted_and_differs_from_the_others(rig):
     looks = {}
     for preset in PRESETS:

@@ -65,6 +65,7 @@ def test_an_exported_walk_comes_back_at_its_size_and_speed(rig, tmp_path, kind):
     assert judge.farthest(*clip.motion.root[[0, -1]]) == pytest.approx(3, rel=0.05)
 
 
+@pytest.mark.slow
 def test_an_in_place_action_of_another_rig_gives_steps(rig):
     source = rooms.at_rest("AnimationLibrary")[0]
     cycle = next(action for action in bpy.data.actions if action.name.startswith("Walk_Loop"))
@@ -75,6 +76,7 @@ def test_an_in_place_action_of_another_rig_gives_steps(rig):
     assert api.walk_to(rig).walk.generated_share < 0.5
 
 
+@pytest.mark.slow
 def test_it_says_what_it_lacks_and_follows_corrections(rig):
     clips.give(rig, clips.FEW)
     library = rig.footwork.library.footwork

@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import Matrix
-from support import judge, rigs, stage
+from support import judge, oddities, rigs, stage
+from support.tools import Task
 from support.stage import PLAIN_NAMES
 
 JOINTS = [*PLAIN_NAMES, "head", "toe.L", "forearm.R"]
@@ -68,38 +69,20 @@ def test_names(rig, clean, new_name):
 
 @pytest.mark.parametrize("degrees", [45, 82])
 def test_a_rest_pose_with_the_arms_lowered(rig, clean, degrees):
-    for side, sign in (("L", 1), ("R", -1)):
-        arm = rig.pose.bones[f"upper_arm.{side}"]
-        pivot = Matrix.Translation(arm.head)
-        arm.matrix = pivot @ Matrix.Rotation(sign * np.radians(degrees), 4, "Y") @ pivot.inverted() @ arm.matrix
-    rigs.make_rest_pose(rig)
+    oddities.arms_lowered(Task(rig), degrees)
     joints = judge.joints(rig, JOINTS, stage.walk(3)[::6])
     a, b = (each[:, -1] - each[:, JOINTS.index("upper_arm.R")] for each in (joints, clean[0]))
     assert np.degrees(judge.farthest(a, b) / np.linalg.norm(a[0])) < 2
 
 
 def test_rolls_stray_tails_and_twist_bones(rig, clean):
-    with rigs.editing(rig) as bones:
-        for bone in bones:
-            bone.use_connect = False
-        for side in "LR":
-            for part, child, roll in (("thigh", "shin", np.pi), ("shin", "foot", np.pi / 2), ("forearm", "hand", 1)):
-                bone, twist = bones[f"{part}.{side}"], bones.new(f"{part}_twist.{side}")
-                twist.head, twist.tail, twist.parent = bone.center, bone.tail, bone
-                if part != "shin":  # in the chain, where the shin's is beside it
-                    bones[f"{child}.{side}"].parent = twist
-                bone.roll += roll
-        for name in ("thigh.L", "shin.R", "foot.L", "toe.R", "upper_arm.L", "pelvis", "head"):
-            bones[name].tail = np.add(bones[name].head, (0.1, 0.05, 0.02))
+    oddities.rolled(Task(rig))
     assert_as_clean(rig, clean)
 
 
 @pytest.mark.parametrize("behind", [0, 0.005])
 def test_straight_legs_bend_toward_the_toes(rig, behind):
-    with rigs.editing(rig) as bones:
-        for side in "LR":
-            hip, ankle = bones[f"thigh.{side}"].head, bones[f"foot.{side}"].head
-            bones[f"shin.{side}"].head = np.add((hip + ankle) / 2, (0, behind, 0))
+    oddities.straight_legs(Task(rig), behind)
     hip, knee, ankle = judge.joints(rig, PLAIN_NAMES[:3], stage.walk(2.5, gait="JUMP", speed=1.3)).transpose(1, 0, 2)
     assert hip[:, 2].min() < hip[0, 2] - 0.2
     assert (np.cross(knee - hip, ankle - knee)[:, 1] > 0).all()

@@ -7,24 +7,6 @@ from support import judge, rigs, stage
 from support.stage import PLAIN_NAMES
 
 
-def exported_and_imported(kind, path):
-    for obj in bpy.context.scene.objects:
-        obj.select_set(obj.type == "ARMATURE" or obj.find_armature() is not None)
-    if kind == "glb":
-        bpy.ops.export_scene.gltf(filepath=path, use_selection=True)
-    else:
-        bpy.ops.export_scene.fbx(
-            filepath=path, use_selection=True, bake_anim_simplify_factor=0, bake_anim_use_all_actions=False,
-            bake_anim_use_nla_strips=False,
-        )  # fmt: skip
-    stage.fresh_scene()
-    if kind == "glb":
-        bpy.ops.import_scene.gltf(filepath=path)
-    else:
-        bpy.ops.import_scene.fbx(filepath=path, anim_offset=0)
-    return next(obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE")
-
-
 @pytest.mark.parametrize(("has_root", "kind"), [(True, "glb"), (True, "fbx"), (False, "glb"), (False, "fbx")])
 @pytest.mark.parametrize("travel", ["ROOT", "OBJECT", "IN_PLACE"])
 def test_travel_goes_to_one_place_and_survives_export(rig, scene, travel, has_root, kind, tmp_path):
@@ -43,7 +25,7 @@ def test_travel_goes_to_one_place_and_survives_export(rig, scene, travel, has_ro
     assert travelled == pytest.approx({"ROOT": (2, 0, 2), "OBJECT": (2, 2, 0), "IN_PLACE": (0, 0, 0)}[travel], abs=0.06)
     baked = judge.joints(rig, PLAIN_NAMES, frames[::7])
     assert np.ptp(baked[:, 2] - baked[:, 0], axis=0).max() > 0.3, "the legs swing"
-    imported = exported_and_imported(kind, str(tmp_path / f"walk.{kind}"))
+    imported = stage.exported_and_imported(kind, str(tmp_path / f"walk.{kind}"))
     assert judge.farthest(judge.joints(imported, PLAIN_NAMES, frames[::7]), baked) < 0.001
 
 

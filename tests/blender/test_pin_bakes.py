@@ -110,6 +110,7 @@ def test_a_pin_that_leaves_and_comes_back_gives_no_pop(rig, feet):
     assert judge.peak_acceleration(judge.joints(rig, PLAIN_NAMES, range(1, 91))) < 40
 
 
+@pytest.mark.slow
 def test_the_climbing_demo_keeps_hands_and_feet_on_the_rungs(scene):
     rig = climb_shot.make(lambda words: None)[0]
     frames = range(1, scene.frame_end + 1)

@@ -49,6 +49,7 @@ def test_a_hand_is_dragged_while_the_pins_hold(name, request):
     assert judge.farthest(after[3], before[3] + offset) < 0.03 * np.linalg.norm(offset)
 
 
+@pytest.mark.slow
 def test_over_500_steps_the_real_pins_hold_and_the_pose_comes_back():
     rig, names = stage.load_character("human-female")
     api.add_pins(rig, ends(names)[:3], rotation=True)

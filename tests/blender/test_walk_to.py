@@ -39,6 +39,7 @@ def cross_rooms(name, library, seeds):
         assert clips.join_ratios(bake.walk, take).max(initial=0) <= 1.2
 
 
+@pytest.mark.slow
 def test_it_crosses_a_furnished_room_on_captured_steps():
     cross_rooms("human-female", clips.FEW, [0])
 
@@ -91,6 +92,7 @@ def test_it_turns_right_round_at_a_waypoint(rig):
     assert walk(rig, (0.2, 0, 1.57))[1].legs[:, :, 0, 1].mean(axis=1).min() == pytest.approx(-3, abs=0.1)
 
 
+@pytest.mark.slow
 def test_it_arrives_on_a_frame_or_says_what_speed_that_needs(rig):
     settings = rig.footwork.walk
     settings.use_arrival = True
@@ -110,6 +112,7 @@ def test_feet_follow_the_terrain(rig, kind):
     assert not bake.notes and np.ptp(take.legs[:, 0, 0, 2]) > 0.6 and judge.measure().peak_acceleration(take) < 100
 
 
+@pytest.mark.slow
 def test_feet_follow_rolling_ground(rig):
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=40, y_subdivisions=40, size=12)
     hills = add_ground(bpy.context.object)
@@ -118,6 +121,7 @@ def test_feet_follow_rolling_ground(rig):
     walk(stage.activate(rig), (4, -4, 0), ground=[hills])
 
 
+@pytest.mark.slow
 def test_it_starts_from_the_pose_that_it_is_in():
     rig, names = stage.load_character("AnimationLibrary")
     stage.play(rig, "Crouch_Idle_Loop")

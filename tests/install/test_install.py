@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -12,35 +13,7 @@ from PIL import Image
 
 pytestmark = pytest.mark.install
 ROOT = Path(__file__).parents[2]
-IN_BARE_BLENDER = """
-import importlib.util, os, sys, traceback, bpy
-try:
-    assert importlib.util.find_spec("scipy") is None and importlib.util.find_spec("footwork") is None
-    bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_default", enable_on_install=True)
-    assert "scipy" not in sys.modules, "enabling must be quick"
-    bpy.ops.footwork.add_character()
-    bpy.ops.footwork.add_path()
-    bpy.ops.footwork.save_preset(name="Hero")
-    bpy.ops.footwork.bake_footprints()
-    bpy.ops.object.empty_add(location=(2, -1, 0))
-    goal = bpy.context.object
-    bpy.ops.footwork.add_character()
-    other = bpy.context.object
-    other.footwork.goal = goal
-    bpy.ops.footwork.walk_to()
-    other.footwork.physics.quality = "DRAFT"
-    assert bpy.ops.footwork.simulate(frame_start=10, frame_end=22) == {"FINISHED"}
-    assert other.footwork.physics.outcome == "Frames 10 to 22 are simulated."
-    bpy.ops.preferences.addon_disable(module="bl_ext.user_default.footwork")
-    assert not hasattr(bpy.context.scene, "footwork")
-    bpy.context.scene.frame_set(250)
-    assert ((other.matrix_world @ other.pose.bones["pelvis"].head) - goal.location).xy.length < 0.05
-    print("WALKED", bpy.data.objects["Mannequin"].pose.bones["pelvis"].head.xy.length, sys.modules["scipy"].__file__)
-except BaseException:
-    traceback.print_exc(file=sys.stdout)
-sys.stdout.flush()
-os._exit(0)
-"""
+BARE = Path(__file__).with_name("in_bare_blender.py")
 
 
 def run(*command, cwd, **variables):
@@ -96,21 +69,30 @@ def test_a_git_url_runs_the_demo_without_opengl(source, tmp_path):
     assert_strip_shows_a_figure(tmp_path / "footwork-demo")
 
 
-@pytest.mark.parametrize("series", ["4.2", "4.5"] if sys.version_info < (3, 12) else ["5.2"])
-def test_the_zip_bakes_a_walk_in_a_blender_without_scipy(series, tmp_path):
-    archive = run(
-        sys.executable,
-        ROOT / "tools" / "build_extension.py",
-        "--python",
-        "{}.{}".format(*sys.version_info),
-        "-o",
-        tmp_path,
-        cwd=tmp_path,
-    ).stdout.strip()
+def built(folder, *options):
+    script = ROOT / "tools" / "build_extension.py"
+    return run(sys.executable, script, *options, "-o", folder, cwd=folder).stdout.splitlines()
+
+
+def test_there_is_a_zip_with_physics_for_each_platform_and_python(tmp_path):
+    archives = built(tmp_path, "--platform", "all")
+    assert len(archives) == 6
+    for archive in archives:
+        wheels = " ".join(name for name in ZipFile(archive).namelist() if name.endswith(".whl"))
+        assert all(name in wheels for name in ("scipy", "shapely", "pybullet")) and Path(archive).stat().st_size < 200e6
+
+
+@pytest.mark.parametrize("series", ["4.5", "4.2"] if sys.version_info < (3, 12) else ["5.2", "5.3"])
+def test_the_zip_works_in_a_bare_blender(series, tmp_path):
+    (archive,), solvers = (
+        built(tmp_path, "--python", "{}.{}".format(*sys.version_info)),
+        "all" if series in ("4.5", "5.2") else "walk",
+    )
     python = environment(tmp_path, f"bpy=={series}.*", *["numpy<2"] * (series < "5")) / "python"
     (user := tmp_path / "user").mkdir()
-    output = run(python, "-c", IN_BARE_BLENDER, archive, cwd=tmp_path, BLENDER_USER_RESOURCES=str(user)).stdout
+    output = run(python, "-I", BARE, archive, solvers, cwd=tmp_path, BLENDER_USER_RESOURCES=str(user)).stdout
+    print(output)
     assert "WALKED" in output, output
     distance, scipy = output.split("WALKED")[1].split()[:2]
     assert float(distance) > 6 and Path(scipy).is_relative_to(user)
-    assert len(list(user.rglob("Hero.json"))) == 1 and Path(archive).stat().st_size < 200e6
+    assert len(list(user.rglob("Hero.json"))) == 1

@@ -177,3 +177,22 @@ def prints_of(rig):
     """The prints in order of landing, and their objects."""
     bpy.context.view_layer.update()
     return read_prints(rig, bpy.context.scene)
+
+
+def exported_and_imported(kind, path):
+    """The character as another file has it, with the export options that the manual gives."""
+    for obj in bpy.context.scene.objects:
+        obj.select_set(obj.type == "ARMATURE" or obj.find_armature() is not None)
+    if kind == "glb":
+        bpy.ops.export_scene.gltf(filepath=path, use_selection=True, export_animation_mode="SCENE")
+    else:
+        bpy.ops.export_scene.fbx(
+            filepath=path, use_selection=True, bake_anim_simplify_factor=0, bake_anim_use_all_actions=False,
+            bake_anim_use_nla_strips=False,
+        )  # fmt: skip
+    fresh_scene()
+    if kind == "glb":
+        bpy.ops.import_scene.gltf(filepath=path)
+    else:
+        bpy.ops.import_scene.fbx(filepath=path, anim_offset=0)
+    return next(obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE")

@@ -17,7 +17,12 @@ from PIL import ImageGrab
 
 CHECKOUT = Path(__file__).parents[2]
 SHARED = CHECKOUT.parent / "shared"
-SAMPLES = "tools/measure.py", "data/rigs/human-female.glb", "data/mocap/contact/127_23.bvh"
+SAMPLES = (
+    "tools/measure.py",
+    "data/rigs/human-female.glb",
+    "data/mocap/contact/127_23.bvh",
+    "data/mocap/locomotion-cmu16/16_35.bvh",
+)
 OWN, KEPT = os.environ.get("FOOTWORK_BLENDER"), os.environ.get("FOOTWORK_SCREENSHOTS")
 ROOT = Path(os.environ.get("FOOTWORK_WINDOW_ROOT", "/var/cache/footwork-blender-window"))
 SIZE = (1500, 1000)

@@ -83,6 +83,7 @@ class User:
         for letter in text:
             self.send(key := _KEYS.get(letter, letter.upper()), "PRESS", unicode=letter)
             self.send(key, "RELEASE")
+            yield
         yield from self.wait()
 
     def click(self, x, y, **options):
@@ -132,12 +133,18 @@ class User:
         """Blender does not tell where a button is, so run the mouse over the sidebar and ask what is under it."""
         sidebar = self.region("UI")
         known = (y for name, y in reversed(self.seen.items()) if re.search(pattern, name))
-        for y in self.rows(next(known, next(reversed(self.seen.values()), 10_000) - 40)):
-            yield from self.move(sidebar.x + across * sidebar.width, y)
-            self.seen.pop(name := self.under_mouse(), None)
-            self.seen[name] = y
-            if re.search(pattern, name):
-                return
+        near = next(known, next(reversed(self.seen.values()), 10_000) - 40)
+        for wheel in ("", "WHEELDOWNMOUSE", "WHEELUPMOUSE"):
+            for _ in range(20 * bool(wheel)):
+                self.send(wheel, "PRESS")
+            yield
+            for y in self.rows(near):
+                yield from self.move(sidebar.x + across * sidebar.width, y)
+                self.seen.pop(name := self.under_mouse(), None)
+                self.seen[name] = y
+                if re.search(pattern, name):
+                    return
+            yield from self.move(sidebar.x + 8, sidebar.y + 200)
         raise AssertionError(f"nothing in the sidebar is {pattern}")
 
     def hover_button(self, operator, across=0.3, having=""):
@@ -155,6 +162,7 @@ class User:
     def fill_in(self, path, text, across=0.65):
         """Types a number, or the name of an object."""
         yield from self.click_setting(path, across)
+        yield from self.wait()
         yield from self.type(text)
         yield from self.press("RET")
 
@@ -256,6 +264,9 @@ def main():
     scenario, preferences = getattr(import_module(f"scenarios.{module}"), name), bpy.context.preferences
     preferences.view.smooth_view, preferences.view.show_tooltips, preferences.use_preferences_save = 0, False, False
     preferences.system.viewport_aa, preferences.system.use_overlay_smooth_wire = "OFF", False
+
+    base = import_module("footwork.operators.base").ReportingOperator
+    base.warn = lambda operator, notes, warn=base.warn: (print(*notes, flush=True), warn(operator, notes))
 
     def script():
         user = User()

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from support.tools import TOOLS
 
 pytestmark = pytest.mark.window
 
@@ -23,7 +24,7 @@ def test_a_bake_survives_esc_deletion_and_another_file(in_window):
 
 
 def test_japanese_and_spanish_give_the_same_keys(in_window):
-    in_window("footprints.other_languages")
+    in_window("footprints.other_languages", *TOOLS)
 
 
 def test_a_drag_holds_its_pins_locks_an_axis_cancels_keys_and_undoes(in_window):

@@ -12,6 +12,8 @@ from footwork.scene.curves import add_curve
 from footwork.scene.jobs import Running
 from footwork.scene.prints import read_prints
 from mathutils import Euler
+from support import judge
+from support.tools import Task
 
 
 def rig():
@@ -172,7 +174,7 @@ def interrupt_a_bake(user):
     assert not len(bpy.data.actions)
 
 
-def other_languages(user):
+def other_languages(user, *tools):
     """The bpy module is built without translations, so only a real Blender can show this."""
     baked, names = [], set()
     for language in ("en_US", "ja_JP", "es"):
@@ -180,12 +182,12 @@ def other_languages(user):
         view.language, view.use_translate_new_dataname = language, True
         yield from user.wait()
         with user.context():
-            bpy.data.batch_remove([*bpy.data.objects, *bpy.data.materials])
             bpy.ops.mesh.primitive_cube_add()
             names.add(bpy.context.object.name)
-            bpy.ops.footwork.add_character()
-            bpy.ops.footwork.add_path()
-            bpy.ops.footwork.bake_footprints()
-        curves = curves_of(action())
-        baked.append({(each.data_path, each.array_index): [k.co[:] for k in each.keyframe_points] for each in curves})
-    assert len(names) == 3 and len(baked[0]) > 100 and baked[0] == baked[1] == baked[2]
+            baked.append([])
+            for tool in tools:
+                bpy.data.batch_remove([*bpy.data.objects, *bpy.data.materials, *bpy.data.actions])
+                Task(api.add_character()).do(tool)
+                baked[-1].append(judge.keys(action()))
+    assert len(names) == 3 and all(baked[0])
+    assert all(judge.same_keys(a, b) and judge.same_keys(a, c) for a, b, c in zip(*baked, strict=True))

@@ -94,6 +94,7 @@ def stairs_and_a_leap(user, name):
     yield from user.select((landing, landing.location))
     yield from user.shift_selected("X", 0.1)
     yield from user.click_button("land_on_frame")
+    yield from user.wait(6)
     yield from user.type("96")
     yield from user.press("RET")
     if len(user.window.modal_operators) or abs(landing.footwork.footprint.land_frame - 96) > 0.01:

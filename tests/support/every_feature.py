@@ -1,0 +1,101 @@
+"""A shot that uses every feature. tests/formats/1.blend is this, as saved by the first release of format 1."""
+
+import json
+from pathlib import Path
+
+import bpy
+from footwork import api
+from footwork.demo.sets import add_ground, add_obstacle, add_prism, add_prop
+from footwork.scene.actions import curves_of
+from numpy import array
+
+from . import judge, rigs, stage
+
+FORMATS = Path(__file__).parents[1] / "formats"
+FRAMES = range(1, 200, 9)
+
+
+def character(name, x):
+    rig = api.add_character()
+    rig.name, rig.location.x, rig.footwork.key_tolerance = name, x, 0.01
+    return rig
+
+
+def build():
+    scene = bpy.context.scene
+    add_ground(add_prism("Floor", array([(-3, 0), (16, 0)]), 16))
+    table = add_obstacle("Table", (8, -0.85, 0), (1, 0.6, 0.9))
+    table.footwork.prop.passage, table.footwork.prop.friction, scene.footwork.crowd.count = "UPRIGHT", 0.5, 3
+
+    stepper = character("Stepper", 0)
+    stepper.footwork.style.preset, stepper.footwork.masses.trunk, stepper.footwork.output = "PROUD", 40, "NLA"
+    prints = api.footprints_from_curve(stepper, stage.poly_curve([(0, 0), (0, -2.6)]))
+    api.land_on_frame(stepper, prints[3], 42)
+    api.bake_footprints(stepper)
+    api.plant_feet(stepper, 10, 30)
+    physics = stepper.footwork.physics
+    physics.quality, physics.samples, physics.strengths.arms = "DRAFT", 8, 0.5
+    api.add_push(stepper, 52).force = 30
+    api.simulate(stepper, 50, 58)
+    api.edit_limits(stepper, "forearm.L").stiffness = 2
+    api.add_pin(stepper, "hand.R", stage.empty("Rail", (-0.35, -0.3, 0.95)))
+    api.bake_pins(stepper, 10, 14)
+    api.follow_through(stepper, ["neck", "head"], 70, 90)
+    api.add_layer(stepper)
+    rigs.key_pose(stepper, "head", "rotation_quaternion", {1: (0.95, 0, 0.3, 0)})
+    api.check_motion(stepper, 45, 60)
+
+    walker = character("Walker", 4)
+    api.retarget(walker, stepper)
+    api.keep_bake(walker)
+    own = walker.animation_data.action.copy()
+    del own["footwork_bake"]
+    own.name = "Stroll"
+    api.add_behaviour(walker, own)
+    api.add_waypoint(walker, (4.3, -4, 0))
+    api.place_goal(walker, (4, -6, 0))
+    walker.footwork.walk.face_object = table
+    api.walk_to(walker, 110)
+
+    carrier = character("Carrier", 8)
+    api.add_task(carrier, "WAIT", seconds=0.3)
+    api.add_carry(carrier, add_prop("Mug", (7.85, -0.66, 0.9), (0.07, 0.07, 0.13)), (8, -0.7, 0.9))
+    carrier.footwork.plan.behaviours.use_jump = False
+    api.plan(carrier)
+
+
+def _values(group):
+    found = {}
+    for each in group.bl_rna.properties[1:]:
+        value = getattr(group, each.identifier)
+        if not group.is_property_set(each.identifier) or each.identifier in ("land_frame", "contact_frames"):
+            continue
+        if each.type == "COLLECTION":
+            value = list(map(_values, value))
+        elif each.type == "POINTER":
+            value = value and (value.name if isinstance(value, bpy.types.ID) else _values(value))
+        elif getattr(each, "is_array", False):
+            value = value[:]
+        if value not in ({}, [], None):
+            found[each.identifier] = len(value) if isinstance(value, str) and len(value) > 200 else value
+    return found
+
+
+def contents():
+    """All that is stored, with long texts by their length, and how the characters move."""
+    data, characters = bpy.data, [obj for obj in bpy.data.objects if obj.type == "ARMATURE"]
+    owners = [*data.objects, *data.scenes, *data.texts, data.objects["Stepper"].pose.bones["forearm.L"]]
+    found = {
+        "settings": {owner.name: values for owner in owners if (values := _values(owner.footwork))},
+        "curves": {action.name: len(curves_of(action)) for action in data.actions},
+        "joints": {rig.name: judge.joints(rig, ["hand.R", "foot.L"], FRAMES).round(4).tolist() for rig in characters},
+    }
+    return json.loads(json.dumps(found))
+
+
+def save(version):
+    """Only for a new format: the files of released ones never change."""
+    stage.fresh_scene()
+    build()
+    bpy.ops.wm.save_as_mainfile(filepath=str(FORMATS / f"{version}.blend"), compress=True, copy=True)
+    (FORMATS / f"{version}.json").write_text(json.dumps(contents(), sort_keys=True) + "\n")
