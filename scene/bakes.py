@@ -208,7 +208,10 @@ def attach(rig: Any, action: Any, kind: str = "bake", takes_over: bool = False) 
         nla.hold_unkeyed_poses(rig, set(_record(action)["paths"]) - earlier - kept)
 
     track = next((track for track in data.nla_tracks if playing in list(track.strips)), None)
-    is_covered = any(last_bake(rig, each) for each in OVERLAYS)
+    if kind in OVERLAYS:
+        is_covered = any(not nla.is_layer(user) for user in nla.above(rig, old))
+    else:
+        is_covered = any(last_bake(rig, each) for each in OVERLAYS)
     if track and as_strip and not is_covered:
         nla.swap(playing, action, extrapolation)
     else:

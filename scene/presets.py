@@ -1,6 +1,7 @@
 """A character's set-up as a JSON file, for other files and other copies of the rig."""
 
 import json
+import re
 import math
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,8 @@ def path_for(name: str) -> Path:
     safe = "".join(letter if letter.isalnum() or letter in " -_" else "_" for letter in name).strip()
     if not safe:
         raise FootworkError("the preset has no name; type one.")
-    return folder(create=True) / f"{safe}.json"
+    is_device = re.fullmatch(r"CON|PRN|AUX|NUL|(COM|LPT)\d", safe.upper())  # on Windows, whatever the suffix
+    return folder(create=True) / f"{safe}{'_' if is_device else ''}.json"
 
 
 def capture(rig: Any) -> dict[str, Any]:

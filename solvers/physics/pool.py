@@ -21,6 +21,7 @@ from ..errors import FootworkError
 from .model import Request, Trial, flatten
 
 _TRIES = 3
+_ROOT = Path(__file__).parents[2]
 
 
 def core_count() -> int:
@@ -28,7 +29,7 @@ def core_count() -> int:
 
 
 def _environment() -> dict[str, str]:
-    folders = []
+    folders = [str(_ROOT)]  # PYTHONSAFEPATH would leave the working folder off the path
     for name in ("numpy", "pybullet"):
         spec = importlib.util.find_spec(name)
         if spec is None or spec.origin is None:
@@ -68,7 +69,7 @@ class Pool:
                 raise EOFError
             process: Any = subprocess.Popen(
                 [sys.executable, "-s", "-m", "solvers.worker"],
-                cwd=Path(__file__).parents[2],
+                cwd=_ROOT,
                 env=self._variables,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
