@@ -14,8 +14,8 @@ from ..scene.lookup import find_again
 from ..scene.obstacles import ancestors
 from ..scene.settings import frame_rate
 from ..solvers.arrays import Array
+from ..solvers.behaviour.blockages import BlockedError
 from ..solvers.behaviour.crowds import Agent, Plan, Planner, Set
-from ..solvers.behaviour.journeys import BlockedError
 from ..solvers.errors import FootworkError
 from .baking import Bake, touch_notes
 from .casting import Actor, Task, cast_of, read_set

@@ -115,10 +115,10 @@ def _named(owners: Any, name: str | None, use: str) -> Any:
 
 
 def _reason_to_keep(rig: Any, step: _Step) -> str:
-    source = step.asked.get("source")
+    source = step.asked.get("source") or ""
     if step.tool in bakes.OVERLAYS:
         return "you have changed its keys" if step.action and bakes.is_edited(step.action) else ""
-    if step.tool != "RETARGET" or step.asked.get("is_object") or source in list(libraries.stored_clips(rig).keys()):
+    if step.tool != "RETARGET" or step.asked.get("is_object") or source in libraries.stored_clips(rig):
         return ""
     return "" if source and Path(bpy.path.abspath(source)).is_file() else "its source is not to be found"
 

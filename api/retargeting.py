@@ -15,17 +15,16 @@ from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.recordings import Source, animated_range, frames_between
 from ..scene.settings import frame_rate
 from ..solvers.arrays import UP
-from ..solvers.entrance import Entrance, best_join, eased_in, faded_details, taken_over
-from ..solvers.motion import Motion
 from ..solvers.character.model import Character
+from ..solvers.entrance import Entrance, best_join, eased_in, faded_details, taken_over
 from ..solvers.errors import FootworkError
+from ..solvers.motion import Motion
 from ..solvers.retarget.clip import Clip
 from ..solvers.retarget.fitting import duration_on, fit, planted
 from ..solvers.retarget.reading import read_clip, read_slowed_clip
 from ..solvers.track import Track, as_points, track_of
 from .baking import Bake, Baker
 from .common import about, current_scene, measured
-
 
 _WAITING = 0.5  # the most seconds that a join waits for the right foot
 
@@ -103,7 +102,10 @@ def retarget_job(
             start = Track(track.places[0], track.headings[: round(rate * clip.belt.any()) + 1].mean())
             placing = entrance.stand(character).then(start.inverted())
             motion, track = placing.carry(motion).moved(np.eye(3), floor * UP), placing.then(track)
-        course, details = as_points(track.places) + floor * UP, faded_details(character, details if joins else {}, {}, motion)
+        course, details = (
+            as_points(track.places) + floor * UP,
+            faded_details(character, details if joins else {}, {}, motion),
+        )
         keys = baker.keyer.keys(motion, course, track.headings, lambda share: progress(0.7 + 0.3 * share), details)
         return keys, first + delay, notes
 

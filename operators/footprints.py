@@ -59,8 +59,10 @@ class FOOTWORK_OT_footprints_from_animation(RigOperator):
     frame_end: IntProperty(name="End", description="Last frame. Unset, the action's", options={"SKIP_SAVE"})
 
     def act(self: Any, api: Any, rig: Any, context: Any) -> str:
-        action = rig.animation_data and rig.animation_data.action
-        known = action.frame_range if action else (context.scene.frame_start, context.scene.frame_end)
+        from ..scene.recordings import animated_range  # which loads scipy
+
+        has_action = rig.animation_data and rig.animation_data.action
+        known = animated_range(rig) if has_action else (context.scene.frame_start, context.scene.frame_end)
         for name, frame in zip(("frame_start", "frame_end"), known, strict=True):
             if not self.properties.is_property_set(name):
                 setattr(self, name, round(frame))

@@ -67,7 +67,9 @@ class FOOTWORK_OT_drag_timing(RigOperator):
     moves_lift: BoolProperty(name="Lift", description="Move the end of the contact")
     ripple: BoolProperty(name="Ripple", description="Move all later steps too", options={"SKIP_SAVE"})
     frames: FloatProperty(name="Frames", description="How many frames to move it by", options={"SKIP_SAVE"})
-    frames_per_pixel: FloatProperty(name="Scale", description="The frames in a pixel of the diagram", default=0.1, options={"HIDDEN"})
+    frames_per_pixel: FloatProperty(
+        name="Scale", description="The frames in a pixel of the diagram", default=0.1, options={"HIDDEN"}
+    )
 
     def act(self, api: Any, rig: Any, context: Any) -> None:
         self._grab(rig, named_object(context, self.footprint))

@@ -104,7 +104,9 @@ class FootworkPhysics(bpy.types.PropertyGroup):
     hold_limits: setting(
         BoolProperty, "Hold Limits", "Keep to the character's joint limits even where the animation goes past them"
     )
-    variety: setting(FloatProperty, "Variety", "How far an idle strays from its key poses. 1 is ordinary", default=1, min=0, max=3)
+    variety: setting(
+        FloatProperty, "Variety", "How far an idle strays from its key poses. 1 is ordinary", default=1, min=0, max=3
+    )
 
     friction: setting(
         FloatProperty,

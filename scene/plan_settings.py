@@ -67,7 +67,9 @@ class FootworkPlan(bpy.types.PropertyGroup):
     active_task: setting(IntProperty, "Active Task", "The task that the panel shows")
     behaviours: PointerProperty(type=FootworkBehaviours)
     own_behaviours: CollectionProperty(type=FootworkOwnBehaviour)
-    pace: setting(FloatProperty, "Pace", "How quickly it does everything on its way. 1 is ordinary", default=1, min=0.7, max=1.3)
+    pace: setting(
+        FloatProperty, "Pace", "How quickly it does everything on its way. 1 is ordinary", default=1, min=0.7, max=1.3
+    )
     delay: setting(
         FloatProperty, "Delay", "How long it stands before it sets off", unit="TIME_ABSOLUTE", min=0, max=600
     )
@@ -150,7 +152,9 @@ class FootworkCrowd(bpy.types.PropertyGroup):
 
 
 class FootworkOverlap(bpy.types.PropertyGroup):
-    amount: setting(FloatProperty, "Amount", "How far the bones lag and overshoot. 1 is a mass on a spring", default=1, min=0, max=4)
+    amount: setting(
+        FloatProperty, "Amount", "How far the bones lag and overshoot. 1 is a mass on a spring", default=1, min=0, max=4
+    )
     stiffness: setting(
         FloatProperty, "Stiffness (Hz)", "How many times a second they swing to and fro", default=2.2, min=0.3, max=8
     )
@@ -163,7 +167,9 @@ class FootworkOverlap(bpy.types.PropertyGroup):
         max=1,
         subtype="FACTOR",
     )
-    anticipation: setting(FloatProperty, "Anticipation", "How far they draw back before a move. 0 is off, and 1 is ordinary", min=0, max=2)
+    anticipation: setting(
+        FloatProperty, "Anticipation", "How far they draw back before a move. 0 is off, and 1 is ordinary", min=0, max=2
+    )
     loop: setting(BoolProperty, "Loop", "The range is a cycle whose last frame is its first, and the result is one too")
 
 

@@ -1,8 +1,8 @@
 """A character's set-up as a JSON file, for other files and other copies of the rig."""
 
 import json
-import re
 import math
+import re
 from pathlib import Path
 from typing import Any
 

@@ -12,7 +12,7 @@ from ..solvers.errors import FootworkError
 from ..solvers.retarget.clip import MAX_FRAMES
 from ..solvers.retarget.recording import Recording
 from ..solvers.rotations import inverse
-from . import actions
+from . import actions, bakes, nla
 from .characters import read_character
 from .performance import Performance, Recorder
 from .rig import read_placement, read_skeleton
@@ -50,7 +50,6 @@ class Source:
         return Recording(self.skeleton, matrices[..., :3, 3], turns, rate, self.character)
 
     def read(self, rig: Any, scene: Any, action: Any) -> Recording:
-
         frames = frames_between(*action_range(action))
         return self.recording(self.perform(rig, scene, frames, action), frame_rate(scene))
 
@@ -89,17 +88,18 @@ def action_range(action: Any) -> tuple[float, float]:
 
 
 def animated_range(rig: Any) -> tuple[float, float]:
-    """Of its active action, or else of all that it plays."""
+    """Of its active action. If there is none, or that only changes what lies under it, of the strips that it plays."""
     data = rig.animation_data
     users = list(actions.players(rig))
     if not users:
         raise FootworkError("it has no animation; give it an action, or choose another armature.")
-    if users[-1] == data and not data.use_tweak_mode:
+    strips = [user for user in users if user != data]
+    is_on_top = nla.is_layer(data) or any(data.action == bakes.last_bake(rig, kind) for kind in bakes.OVERLAYS)
+    if users[-1] == data and not (strips and (data.use_tweak_mode or is_on_top)):
         keys = [curve.range() for curve in actions.curves_of(data.action, actions.slot_of(data))]
         if keys and not data.action.use_frame_range:
             return min(start for start, _ in keys), max(end for _, end in keys)
         return action_range(data.action)
-    strips = [user for user in users if user != data]
     return min(strip.frame_start for strip in strips), max(strip.frame_end for strip in strips)
 
 

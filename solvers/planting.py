@@ -9,10 +9,11 @@ import numpy as np
 
 from .arrays import UP, Array, dot, reject, spans
 from .character.model import Character
+from .contacts import swing_clearance
 from .fairing import bridge, smoothest_above
 from .ik.legs import bring_within_reach, move_ankles, steady_knees
 from .motion import Motion
-from .terrain import Terrain
+from .terrain import FlatGround, Terrain
 
 _PASSES = 3  # moving an ankle turns the shin, which moves the skin again by a small fraction
 _TOUCHING = 0.0035  # in legs, like those below
@@ -31,6 +32,16 @@ class Floors:
     terrain: Terrain
     holds_start: bool = False  # a foot that stands on the first frame stays where it is then
     is_hasty: bool = False  # as in a crowd: it stops as soon as the pelvis has little left to give
+
+    @classmethod
+    def level(
+        cls, character: Character, motion: Motion, heights: Array | float = 0.0, holds_start: bool = False
+    ) -> "Floors":
+        """Horizontal ones, at these (frame, side) heights."""
+        normals = np.broadcast_to(UP, (*motion.contacts.shape, 3))
+        clearance = swing_clearance(motion.contacts, character.leg, motion.rate)
+        points = np.asarray(heights)[..., None] * normals
+        return cls(points, normals, clearance, np.zeros_like(motion.contacts), FlatGround(), holds_start)
 
 
 def sole_points(character: Character, motion: Motion, heads: Array, side: int) -> Array:

@@ -18,8 +18,9 @@ from ..motion_graph.generated import standing_pose
 from ..motion_graph.grounding import planted_on
 from ..rotations import rotate, yaw
 from ..track import Track, as_places, as_points
+from .blockages import BlockedError
 from .guide import Atlas
-from .journeys import BlockedError, Goal, Traveller
+from .journeys import Goal, Traveller
 from .performing import Part
 
 _TRIES = 14  # stands that are walked to, before it gives up

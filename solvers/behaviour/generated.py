@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import UP, Array, mix, ramp, spans
+from ..arrays import Array, mix, ramp, spans
 from ..character.model import Character
-from ..contacts import swing_clearance
 from ..footprints.layout import beside
 from ..footprints.pace import Paces, natural_paces, standing_width
 from ..footprints.prints import Gait, Prints
@@ -147,8 +146,4 @@ def jump(character: Character, style: Style, rate: float, state: State) -> Take:
 
 
 def on_level_ground(character: Character, motion: Motion) -> Motion:
-    shape, clearance = (*motion.contacts.shape, 3), swing_clearance(motion.contacts, character.leg, motion.rate)
-    floors = Floors(
-        np.zeros(shape), np.broadcast_to(UP, shape), clearance, np.zeros_like(motion.contacts), FlatGround()
-    )
-    return plant_steadily(character, motion, floors)
+    return plant_steadily(character, motion, Floors.level(character, motion))

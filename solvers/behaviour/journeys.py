@@ -1,24 +1,23 @@
-"""Plans and performs the way from one stand to another, or says what is in the way."""
+"""Plans and performs the way from one stand to another."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
-from ..arrays import Array, norm
+from ..arrays import Array
 from ..entrance import Entrance
 from ..errors import FootworkError
 from ..footprints.style import Style
 from ..motion_graph.generated import standing_pose
 from ..motion_graph.grounding import Ground
 from ..motion_graph.guide import Walls
-from ..navigation.corridors import narrowest_gap
 from ..navigation.routes import Clearance, require_room, wall_at
 from ..rotations import wrap
 from ..track import Track, as_places, as_points
 from . import generated
+from .blockages import BlockedError, cut_off, held_up, in_the_way, too_early
 from .guide import Atlas, Guide
 from .kinds import Passage, State
 from .lattice import ANGLES, Lattice
@@ -33,14 +32,6 @@ _TIMED, _HASTY = (Effort(1.4, 2), 0.25), (Effort(3.0, 4), 0.25)
 _NEAR = 2.1  # in legs
 _BRISK = 0.16  # the share of its time that a walk can save without jogging
 _MISS = 0.35  # what it costs to end a cell away from the goal
-
-
-class BlockedError(FootworkError):
-    """With the (point, xyz) way as far as the search came."""
-
-    def __init__(self, sentence: str, reached: Array | None = None) -> None:
-        super().__init__(sentence)
-        self.reached = np.zeros((0, 3)) if reached is None else reached
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,19 +195,19 @@ class Traveller:
         query = self.query(start, begins, goal)
         guide = self.atlas.guide(query.start, query.goals, query.facing)
         if np.isinf(guide.left(query.start, query.node)):
-            raise self._cut_off(query, goal)
+            raise cut_off(self.atlas, query, goal.name, goal.points[0], self.clearance)
         if (
             np.isinf(goal.stays)
             and not self.traffic.leaves_alone(
                 self.lattice.field.places(query.goals), np.full(len(query.goals), 1e9), np.inf
             ).any()
         ):
-            name = self._in_the_way(self.lattice.field.places(query.goals), np.full(len(query.goals), 1e9))
+            name = in_the_way(self.traffic, self.lattice.field.places(query.goals), np.full(len(query.goals), 1e9))
             raise BlockedError(f'"{name}" ends up too near {goal.name}; move one of them.')
         untimed = replace(query, deadline=np.inf)
         outcome = self._search(untimed, guide, progress, (_EXACT, _QUICK, _TIMED, _HASTY)[not self.is_thorough :])
         if np.isinf(outcome.cost):
-            raise self._held_up(untimed, guide, outcome, goal)
+            raise held_up(untimed, guide, outcome, goal.name)
         spare = query.deadline - self.lattice.ticks[outcome.rows].sum()
         if np.isinf(spare):
             return query, outcome
@@ -225,7 +216,7 @@ class Traveller:
         if spare < 0:
             hurried = self._search(query, guide, progress, (_TIMED, _HASTY))
             if np.isinf(hurried.cost):
-                raise self._too_early(query, outcome, goal)
+                raise too_early(query, outcome, goal.name)
             outcome, spare = hurried, query.deadline - self.lattice.ticks[hurried.rows].sum()
         # With time to spare it sets off later, if it is in nobody's way meanwhile.
         later, place = (
@@ -249,70 +240,6 @@ class Traveller:
             if np.isfinite(outcome.cost) or outcome.is_exhausted:
                 break
         return replace(outcome, expanded=expanded)
-
-    def _lifted(self, cells: Array) -> Array:
-        field = self.lattice.field
-        return field.area.lifted(as_points(field.places(cells))[:, :2])
-
-    def _cut_off(self, query: Query, goal: Goal) -> BlockedError:
-        field = self.lattice.field
-        reached, mesh = self._lifted(self.atlas.nearest(query.start, query.goals[0])), field.area.mesh
-        gap, cure = (
-            narrowest_gap(mesh, reached[0, :2], goal.points[0, :2]),
-            "can neither go round nor under nor over it",
-        )
-        if gap is not None and 0.5 * self.clearance.least < norm(gap[1] - gap[0]) < 2 * self.clearance.least:
-            point, cure = (
-                gap[0],
-                f"needs a gap of {2 * self.clearance.least:.2f} m there, not {norm(gap[1] - gap[0]):.2f} m",
-            )
-        else:
-            crossings = shapely.intersection(
-                shapely.linestrings([reached[-1, :2], goal.points[0, :2]]), mesh.region.boundary
-            )
-            points = np.vstack([shapely.get_coordinates(crossings), goal.points[:, :2]])
-            point = points[norm(points - reached[-1, :2]).argmin()]
-        return BlockedError(
-            f"the way to {goal.name} is blocked by {wall_at(field.area, point)} "
-            f"at x {point[0]:.1f} m, y {point[1]:.1f} m, and this body {cure}; make room, or allow more behaviours.",
-            reached,
-        )
-
-    def _in_the_way(self, places: Array, seconds: Array) -> str:
-        radius = self.traffic.radius + self.traffic.cell
-        counts = Counter({mover.name: mover.covers(places, seconds, radius).sum() for mover in self.traffic.movers})
-        return next((name for name, count in counts.most_common(1) if count), "")
-
-    def _held_up(self, query: Query, guide: Guide, outcome: Outcome, goal: Goal) -> BlockedError:
-        lattice = self.lattice
-        cells = query.start + np.r_[0, np.cumsum(lattice.shifts[outcome.rows])].astype(int)
-        reached, ahead = (
-            self._lifted(cells),
-            lattice.field.near(lattice.field.places(cells[-1]), 5 * lattice.field.cell),
-        )
-        ahead = ahead[guide.by_cell[0, ahead] <= guide.by_cell[0, cells[-1]]]
-        times = query.seconds(lattice.ticks[outcome.rows].sum()) + np.arange(0, 4, 0.25)
-        name = self._in_the_way(np.repeat(lattice.field.places(ahead), len(times)), np.tile(times, len(ahead)))
-        how = "there is no plan" if outcome.is_exhausted else f"no plan was found in {outcome.expanded:,} states"
-        x, y = reached[-1, :2]
-        cause = f'"{name}" is in the way' if name else "no behaviour that is turned on gets it farther"
-        cure = "change its timing" if name else "make room, or turn on more behaviours"
-        return BlockedError(
-            f"{how} to reach {goal.name}, because at x {x:.1f} m, y {y:.1f} m {cause}; "
-            f"{cure}{'' if outcome.is_exhausted else ', or raise the Budget'}.",
-            reached,
-        )
-
-    def _too_early(self, query: Query, walked: Outcome, goal: Goal) -> BlockedError:
-        lattice, allowed = self.lattice, max(query.deadline * self.tick, self.tick)
-        length, needed = (
-            np.abs(lattice.steps[walked.rows]).sum() * lattice.field.cell,
-            lattice.ticks[walked.rows].sum() * self.tick,
-        )
-        return BlockedError(
-            f"reaching {goal.name} in {allowed:.1f} s needs {length / allowed:.1f} m/s on average, "
-            f"start and stop included; allow about {0.45 * needed + 2:.1f} s to jog there, or {needed:.1f} s to walk."
-        )
 
 
 def _heading(angle: float) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import UP, Array, mix, norm, ramp, smooth, spans
+from ..arrays import Array, mix, norm, ramp, smooth, spans
 from ..character.model import Character
 from ..contacts import NEAR_GROUND, swing_clearance
 from ..ik.anatomy import STRAIGHTEST_KNEE
@@ -10,7 +10,6 @@ from ..ik.legs import ankles_of, move_ankles, steady_knees
 from ..motion import Motion
 from ..planting import Floors, plant_steadily, sole_points
 from ..rotations import from_vectors, inverse, pitch, tip_of
-from ..terrain import FlatGround
 from .clip import ARMS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip
 from .flooring import keep_off_the_floor
 from .spine import levels_of, resample_spine
@@ -71,12 +70,7 @@ def planted(character: Character, motion: Motion, holds_start: bool = False) -> 
         for start, stop in spans(motion.contacts[:, side]):
             level = np.median(lowest[start:stop])
             levels[start:stop, side] = level * (level > 0.8 * NEAR_GROUND * character.leg)
-    normals = np.broadcast_to(UP, (*levels.shape, 3))
-    clearance = swing_clearance(motion.contacts, character.leg, motion.rate)
-    floors = Floors(
-        levels[..., None] * UP, normals, clearance, np.zeros_like(motion.contacts), FlatGround(), holds_start
-    )
-    return plant_steadily(character, motion, floors)
+    return plant_steadily(character, motion, Floors.level(character, motion, levels, holds_start))
 
 
 def _turns(source: Motion, character: Character) -> Array:

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from mathutils import Matrix
 from support import judge, oddities, rigs, stage
-from support.tools import Task
 from support.stage import PLAIN_NAMES
+from support.tools import Task
 
 JOINTS = [*PLAIN_NAMES, "head", "toe.L", "forearm.R"]
 

@@ -1,6 +1,5 @@
 """Where the travel goes, and how many keys are written."""
 
-import bpy
 import numpy as np
 import pytest
 from support import judge, rigs, stage

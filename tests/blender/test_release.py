@@ -69,7 +69,7 @@ def test_disabling_leaves_nothing_behind():
     script = """
 import os, threading, bpy, footwork
 def state():
-    handlers = [list(each) for name in dir(bpy.app.handlers) if isinstance(each := getattr(bpy.app.handlers, name), list)]
+    handlers = [list(each) for each in bpy.app.handlers if isinstance(each, list)]
     owners = [hasattr(getattr(bpy.types, name), "footwork") for name in ("Object", "Scene", "PoseBone", "Text")]
     return handlers, owners, sorted(dir(bpy.types)), dir(bpy.ops.footwork), threading.active_count()
 before = state()

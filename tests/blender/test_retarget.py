@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from support import clips, judge, rooms, stage
+from support import clips, judge, rigs, rooms, stage
 
 WALK = "other-skeletons/cmu_12_01_walk.bvh"  # 120 frames per second, with a T-pose first
 
@@ -45,6 +45,17 @@ def test_the_operator_copies_an_armature_and_leaves_it_alone(rig):
     judge.assert_planted(take)
     assert 3.5 < (end - start) / 30 < 5 and judge.farthest(take.legs[0, :, 0, :2].mean(axis=0), (5, 0)) < 0.1
     assert judge.same_keys(judge.keys(source.animation_data.action), keys)
+
+
+def test_a_source_is_read_for_as_long_as_what_lies_under_its_layer(rig):
+    frames, other = stage.walk(1.5), api.add_character()
+    api.add_layer(rig)
+    rigs.key_pose(rig, "head", "rotation_quaternion", {9: (0.95, 0, 0.3, 0)})
+    assert api.retarget(other, rig).frame_end == pytest.approx(frames[-1], abs=5)
+    stage.activate(rig)
+    count = len(stage.prints_of(rig)[1])
+    bpy.ops.footwork.footprints_from_animation()
+    assert len(stage.prints_of(rig)[1]) == count
 
 
 def test_a_rig_that_is_not_animated_is_refused(rig):

@@ -85,7 +85,7 @@ def test_each_tool_gives_the_same_again_and_a_kept_bake_is_left(rig, tool):
     assert judge.farthest(judge.joints(rig, PLAIN_NAMES, range(1, 60, 3)), before) < 1e-3
     for kind in ("bake", "pin_bake", "plant_bake", "overlap_bake", "physics_bake"):
         api.keep_bake(rig, kind)
-    assert not api.solve_again().lines or tool == "treadmill"  # whose cycle was made from prints
+    assert not api.solve_again().lines
 
 
 def test_a_clip_is_joined_to_a_run_and_follows_it_when_that_changes(rig, scene):

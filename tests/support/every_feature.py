@@ -50,7 +50,7 @@ def build():
     api.keep_bake(walker)
     own = walker.animation_data.action.copy()
     del own["footwork_bake"]
-    own.name = "Stroll"
+    own.name, own.use_fake_user = "Stroll", True
     api.add_behaviour(walker, own)
     api.add_waypoint(walker, (4.3, -4, 0))
     api.place_goal(walker, (4, -6, 0))
@@ -97,5 +97,8 @@ def save(version):
     """Only for a new format: the files of released ones never change."""
     stage.fresh_scene()
     build()
+    for space in (space for screen in bpy.data.screens for area in screen.areas for space in area.spaces):
+        if space.type == "FILE_BROWSER" and space.params:
+            space.params.directory = b"//" * 200  # over all of the home folder that it names
     bpy.ops.wm.save_as_mainfile(filepath=str(FORMATS / f"{version}.blend"), compress=True, copy=True)
     (FORMATS / f"{version}.json").write_text(json.dumps(contents(), sort_keys=True) + "\n")

@@ -66,6 +66,7 @@ class Task:
         cycle, prints = settings.bake.copy(), stage.prints_of(self.rig)[1]
         cycle.use_frame_range, settings.travel = True, travel
         cycle.frame_start, cycle.frame_end = (prints[row].footwork.footprint.land_frame for row in (4, 6))
+        api.keep_bake(self.rig)
         return partial(footwork.treadmill, action=cycle.name, curve=self.path())
 
     def solve_pose(self):
@@ -84,6 +85,7 @@ class Task:
 
     def plant_feet(self):
         self.walked()
+        api.keep_bake(self.rig)
         self.rig.footwork.sole_offset = 0.01 / self.unit
         return partial(footwork.plant_feet, frame_start=10, frame_end=40)
 

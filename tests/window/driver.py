@@ -16,7 +16,11 @@ from mathutils import Vector
 HERE = Path(__file__).parent
 INSTALLED = "bl_ext.user_default.footwork"
 _KEYS = dict(
-    zip("0123456789.- ", "ZERO ONE TWO THREE FOUR FIVE SIX SEVEN EIGHT NINE PERIOD MINUS SPACE".split(), strict=True)
+    zip(
+        "0123456789.- ",
+        ["ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE", "PERIOD", "MINUS", "SPACE"],
+        strict=True,
+    )
 )
 _ROW = 19  # pixels
 

@@ -7,7 +7,6 @@ import numpy as np
 from footwork import api
 from footwork.demo.sets import add_ground, add_prism, stair_profile
 from footwork.panels import diagram, watcher
-from footwork.scene.actions import curves_of
 from footwork.scene.curves import add_curve
 from footwork.scene.jobs import Running
 from footwork.scene.prints import read_prints
