@@ -143,11 +143,16 @@ class User:
                 self.send(wheel, "PRESS")
             yield
             for y in self.rows(near):
+                # Going straight from one button to another, Blender can still name the first.
+                self.at = sidebar.x + 4, y
+                self.send("MOUSEMOVE", "NOTHING")
                 yield from self.move(sidebar.x + across * sidebar.width, y)
                 self.seen.pop(name := self.under_mouse(), None)
                 self.seen[name] = y
                 if re.search(pattern, name):
-                    return
+                    yield from self.wait(2)
+                    if re.search(pattern, self.under_mouse()):
+                        return
             yield from self.move(sidebar.x + 8, sidebar.y + 200)
         raise AssertionError(f"nothing in the sidebar is {pattern}")
 
