@@ -64,6 +64,9 @@ def active_rig(context: Any) -> Any:
     global _last_rig_id, _shown_rig_id
     active = context.view_layer.objects.active
     rig = owner_of(active, context.scene) if active else find_again(context.scene.objects, _last_rig_id)
+    if rig is None and active and (shown := find_again(context.scene.objects, _shown_rig_id)):
+        # A prop is shift-clicked to pin to it, and clicked later to move it.
+        rig = shown if shown.select_get() or any(pin.target == active for pin in shown.footwork.pins) else None
     if rig is not None:
         own, _shown_rig_id = rig.footwork, rig.session_uid
         if own.footprints or own.pins or own.goal or own.plan.tasks or context.scene.footwork.tool == "PHYSICS":

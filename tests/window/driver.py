@@ -275,7 +275,7 @@ def main():
     preferences.system.viewport_aa, preferences.system.use_overlay_smooth_wire = "OFF", False
 
     base = import_module("footwork.operators.base").ReportingOperator
-    base.warn = lambda operator, notes, warn=base.warn: (print(*notes, flush=True), warn(operator, notes))
+    base.warn = lambda operator, notes, warn=base.warn: print(*notes, flush=True) or warn(operator, notes)
 
     def script():
         user = User()
