@@ -63,14 +63,12 @@ def scatter(rig: Any, count: int = 10, area: Any = None, goal_area: Any = None, 
         others = [obj for obj in scene.objects if obj.type == "ARMATURE" and obj.footwork.is_set_up and obj != rig]
         taken = np.array([here, *(goals.place_of(obj, scene) for obj in others)])[:, :2]
         aims = [goals.place_of(obj.footwork.goal, scene)[:2] for obj in (rig, *others) if obj.footwork.goal]
-        starts = scatter_points(free & shapes[0], count, spacing, taken, random)
-        ends = scatter_points(
-            free & shapes[1],
-            count,
-            spacing,
-            np.vstack([taken, starts, *aims]) if goal_area else np.vstack([taken, *aims]),
-            random,
-        )
+        for apart in (spacing, 4 * clearance.wanted):  # which still lets one pass between two others
+            starts = scatter_points(free & shapes[0], count, apart, taken, random)
+            in_use = np.vstack([taken, starts, *aims] if goal_area else [taken, *aims])
+            ends = scatter_points(free & shapes[1], count, apart, in_use, random)
+            if len(starts) == len(ends) == count:
+                break
         for points, obj in ((starts, area), (ends, goal_area or area)):
             if len(points) < count:
                 where = f'"{obj.name}" has' if obj else "the ground round it has"

@@ -50,6 +50,7 @@ class FOOTWORK_OT_drag(RigOperator):
             lambda: setattr(self, "_dragger", api.Dragger(rig, self._bone(rig), self.at_tail))
         ):
             return {"CANCELLED"}
+        self._grabbed = held_matrix(rig, self._bone(rig), self.at_tail).translation
         self._rig_id, self._lock, self._is_plane = rig.session_uid, "", False
         self._pressed = self._mouse = Vector((event.mouse_region_x, event.mouse_region_y))
         self._has_moved, self._is_still = False, True
@@ -73,7 +74,7 @@ class FOOTWORK_OT_drag(RigOperator):
 
     def _under(self, context: Any, mouse: Any) -> Any:
         """The point under the mouse on the locked axis or plane, or else on the plane that faces the view."""
-        view, start = (context.region, context.region_data), self._dragger.start
+        view, start = (context.region, context.region_data), self._grabbed
         facing = view3d_utils.region_2d_to_location_3d(*view, mouse, start)
         if not self._lock:
             return facing
@@ -87,8 +88,9 @@ class FOOTWORK_OT_drag(RigOperator):
         return facing - along if self._is_plane else start + along
 
     def _step(self, context: Any, rig: Any) -> None:
-        self.offset = self._under(context, self._mouse) - self._under(context, self._pressed)
-        target = self._dragger.start + Vector(self.offset)
+        # The drag starts from the pose that meets the pins, which may not be the one that was grabbed.
+        target = self._grabbed + self._under(context, self._mouse) - self._under(context, self._pressed)
+        self.offset = target - self._dragger.start
         self._is_still = self._dragger.move(rig, target)
         type(self).leash = self._dragger.reached, target
         redraw(context)

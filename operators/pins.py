@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
+from ..scene.lookup import is_at_rest
 from .base import RigOperator, named_object
 
 
@@ -58,7 +59,11 @@ class FOOTWORK_OT_pin_limbs(_Pinner):
     rotation: BoolProperty(name="Rotation", description="Hold their rotation too", default=True)
 
     def act(self, api: Any, rig: Any, context: Any) -> None:
-        api.add_pins(rig, [], self.found_target(context), self.rotation, in_place=True)
+        pins = api.add_pins(rig, [], self.found_target(context), self.rotation, in_place=True)
+        # The hands of a T-pose point sideways, and holding that on a rung would wring the arms.
+        if self.options.is_invoke and is_at_rest(rig):
+            for pin in pins:
+                pin.use_rotation &= pin.bone not in (rig.footwork.bones.left_hand, rig.footwork.bones.right_hand)
 
 
 class FOOTWORK_OT_remove_pin(RigOperator):

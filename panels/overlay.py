@@ -19,7 +19,7 @@ _handles: list[Any] = []
 def _shown() -> tuple[Any, Any]:
     context: Any = bpy.context
     rig = active_rig(context) if context.space_data.overlay.show_overlays else None
-    return rig, watcher.snapshot(rig)
+    return rig, watcher.snapshot(rig) if context.scene.footwork.tool == "FOOTPRINTS" else None
 
 
 def _draw_in_space() -> None:

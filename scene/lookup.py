@@ -74,6 +74,11 @@ def active_rig(context: Any) -> Any:
     return rig
 
 
+def is_at_rest(rig: Any) -> bool:
+    """Whether no bone has been turned by enough to see."""
+    return all(abs(bone.matrix_basis.to_quaternion().w) > 0.999 for bone in rig.pose.bones)
+
+
 def find_again(objects: Any, session_uid: int) -> Any:
     """Undo and deletion invalidate Python's references to data, so whatever waits keeps the id instead."""
     return next((obj for obj in objects if obj.session_uid == session_uid), None)

@@ -223,20 +223,20 @@ def climb(user, name):
     def over(rung):
         return hold("left_foot", rung) + Vector((-0.12, 0.3, 0.72))
 
-    rungs = {"left_foot": 2, "right_foot": 2, "left_hand": 6, "right_hand": 6}
+    rungs = {"left_foot": 2, "right_foot": 2, "left_hand": 7, "right_hand": 7}
     yield from user.look((0, -0.4, 1.5), 5, Euler((1.5, 0, 2.6)))
     yield from user.click(*user.on_screen(ladder.matrix_world @ Vector((0, 0, -1.5))), shift=True)
     assert ladder.select_get()
     yield from user.click_button("pin_limbs", 0.7)
     assert [pin.target for pin in hero.rig.footwork.pins] == [ladder] * 4
     for role, rung in rungs.items():
-        assert (yield from drag(role, hold(role, rung))) < 0.02
+        assert (miss := (yield from drag(role, hold(role, rung)))) < 0.02, (role, miss)
     yield from drag("pelvis", over(2))
     yield from user.click_button("key_pose", 0.7)
     for frame, role in zip((21, 41, 61, 81), ("left_foot", "right_hand", "right_foot", "left_hand"), strict=True):
         hero.on(frame)
         rungs[role] += 1
-        assert (yield from drag(role, hold(role, rungs[role]))) < 0.02
+        assert (miss := (yield from drag(role, hold(role, rungs[role])))) < 0.02, (role, miss)
         yield from drag("pelvis", over((rungs["left_foot"] + 2 * rungs["right_foot"]) / 3))
         yield from user.click_button("key_pose", 0.7)
     yield from hero.run("bake_pins")
@@ -257,7 +257,7 @@ def stunt_in_a_crowd(user, name):
     crate = add_prop("Crate", (6, -1.5, 0), (0.3, 0.8, 0.3))
     for title, y in (("Near", 2.8), ("Far", 8.6)):
         area = add_marker(title, (4, y, 0))
-        area.empty_display_type, area.empty_display_size, area.scale = "CUBE", 1, (16, 1.3, 0.01)
+        area.empty_display_type, area.empty_display_size, area.scale = "CUBE", 1, (11, 1.5, 0.01)
     stage.poly_curve([(0, 0), (12, 0)], "Run")
     hero = Hero(user, name)
     yield from user.look((5.5, 1.5, 0), 17, Euler((0.95, 0, 0.1)))
@@ -306,9 +306,10 @@ def stunt_in_a_crowd(user, name):
     for setting, text in (("count", "20"), ("area", "near"), ("goal_area", "far")):
         yield from user.fill_in(f"crowd.{setting}", text)
     yield from user.click_button("scatter")
-    yield from hero.run("plan")
     extras = [obj for obj in hero.scene.objects if obj.type == "ARMATURE" and obj != hero.rig]
-    assert len(extras) == 20 and all(obj.footwork.baked_by == "PLAN" and obj.footwork.bake for obj in extras)
+    assert len(extras) == 20
+    yield from hero.run("plan")
+    assert all(obj.footwork.baked_by == "PLAN" and obj.footwork.bake for obj in extras)
     assert not [each for each in api.check_motion(extras[0], 1, 150) if each.kind == "COLLISION"]
 
     stage.activate(hero.rig)
