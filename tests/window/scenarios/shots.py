@@ -59,7 +59,8 @@ class Hero:
         if check.findings:
             yield from self.user.click_button("next_fault", 0.7)
             assert self.scene.frame_current == check.findings[0].frame
-        self.on(frame)
+        view = self.on(frame).user.area.spaces.active
+        view.show_object_viewport_mesh, view.overlay.show_bones, view.overlay.show_relationship_lines = True, False, False
         yield from self.user.screenshot(f"{picture}-{self.kind}")
         bpy.ops.wm.save_as_mainfile(filepath=str(Path.home() / f"{picture}-{self.kind}.blend"), copy=True)
         return {each.kind for each in check.findings}
@@ -275,7 +276,8 @@ def stunt_in_a_crowd(user, name):
     hero.on(54)
     yield from hero.run("play_clip", having="join=True")
     rolled = hero.last_frame
-    under = hero.on(60).joint("pelvis").xy - crate.location.xy
+    dive = 54 + int(stunts.trace(hero.rig, range(54, rolled)).joints[..., 2].min(axis=1).argmax())
+    under = hero.on(dive).joint("pelvis").xy - crate.location.xy
     yield from user.select((crate, crate.location + Vector((0, 0, 0.3))))
     for axis, distance in zip("XY", under, strict=True):
         yield from user.shift_selected(axis, round(distance, 2))
@@ -285,12 +287,12 @@ def stunt_in_a_crowd(user, name):
     )
 
     yield from user.choose_tool("PHYSICS")
-    hero.on(50)
+    hero.on(dive - 12)
     yield from user.click_setting("physics.use_range", 0.1)
     yield from user.fill_in("physics.frame_end", str(rolled - 18), 0.7)
     yield from user.click_setting("physics.quality", 0.25)
     yield from hero.run("simulate")
-    assert hero.rig.footwork.physics.outcome == f"Frames 50 to {rolled - 18} are simulated."
+    assert hero.rig.footwork.physics.outcome == f"Frames {dive - 12} to {rolled - 18} are simulated."
 
     yield from user.choose_tool("WALK")
     hero.on(rolled - 11)
@@ -305,6 +307,8 @@ def stunt_in_a_crowd(user, name):
     yield from user.toggle_panel("crowd")
     for setting, text in (("count", "20"), ("area", "near"), ("goal_area", "far")):
         yield from user.fill_in(f"crowd.{setting}", text)
+    view = user.area.spaces.active
+    view.show_object_viewport_mesh = view.show_object_viewport_armature = False  # a crowd is slow to draw with no GPU
     yield from user.click_button("scatter")
     extras = [obj for obj in hero.scene.objects if obj.type == "ARMATURE" and obj != hero.rig]
     assert len(extras) == 20
@@ -314,5 +318,5 @@ def stunt_in_a_crowd(user, name):
 
     stage.activate(hero.rig)
     yield from user.choose_tool("PHYSICS")
-    yield from user.look((5.2, 1.2, 0.5), 10, Euler((1.25, 0, 0.1)))
-    assert not (yield from hero.check("stunt", 61)) & {"POP", "COLLISION"}
+    yield from user.look((7.6, 1.2, 0.5), 9, Euler((1.25, 0, 0.1)))
+    assert not (yield from hero.check("stunt", dive + 4)) & {"POP", "COLLISION"}
