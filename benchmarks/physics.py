@@ -1,6 +1,7 @@
 """Make Physical on human-female, through the operator, at default settings.
 
-FOOTWORK_PARTS chooses some of final, draft, source and workers. All of them take 10 to 40 minutes on two cores.
+FOOTWORK_PARTS chooses some of final, draft, source and workers, and FOOTWORK_CLIPS some of the clips. All of them take
+10 to 45 minutes on two cores.
 """
 
 import os
@@ -15,7 +16,8 @@ import pybullet_data
 from common import row, run
 from support import judge, stage, stunts
 
-CLIPS = ("walk", "run", "dive roll", "cartwheel", "roll", "getup_faceup", "getup_facedown", "backflip")
+ALL_CLIPS = "walk,run,dive roll,cartwheel,roll,getup_faceup,getup_facedown,backflip"
+CLIPS = tuple(os.environ.get("FOOTWORK_CLIPS", ALL_CLIPS).split(","))
 FIGURES = ("error_cm", "drift_cm", "sink_mm", "acceleration", "cost")
 
 

@@ -63,14 +63,20 @@ def joined(
 
 def out_of_the_ground(character: Character, motion: Motion, frames: slice, around: Surroundings) -> Motion:
     """A hard landing goes in by a step's travel before it is stopped. The body is raised by that, for that moment."""
-    skin = np.delete(character.outline_points(motion.take(frames)), [leg[3] for leg in character.stance.legs], axis=1)
+    toes = [leg[3] for leg in character.stance.legs]
+    bent = _with_toes_clear(character, _raised(character, motion, frames, around, toes), frames, around)
+    return _raised(character, bent, frames, around, [])  # a toe that points straight down cannot bend clear
+
+
+def _raised(character: Character, motion: Motion, frames: slice, around: Surroundings, left_out: list[int]) -> Motion:
+    skin = np.delete(character.outline_points(motion.take(frames)), left_out, axis=1)
     lowest = np.take_along_axis(skin, skin[..., 2].argsort(axis=2)[:, :, :4, None], axis=2)
     needed = np.zeros(len(motion))
     needed[frames] = -around.gaps(lowest, _DEEPEST * character.leg).min(axis=(1, 2)) - _UNSEEN * character.leg
     lift = smoothest_above(
         np.clip(needed, 0, _DEEPEST * character.leg), np.ones(len(motion), dtype=bool), 2 / motion.rate
     )
-    return _with_toes_clear(character, replace(motion, root=motion.root + np.outer(lift, UP)), frames, around)
+    return replace(motion, root=motion.root + np.outer(lift, UP))
 
 
 def _with_toes_clear(character: Character, motion: Motion, frames: slice, around: Surroundings) -> Motion:
