@@ -2,12 +2,12 @@
 
 from collections.abc import Generator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..scene import physics, recipes
+from ..scene import nla, physics, recipes
 from ..scene.actions import Channel
 from ..scene.editing import Editor, bones_to_record
 from ..scene.jobs import Job, Progress, Steps, Work
@@ -22,7 +22,7 @@ from ..solvers.physics import bridging, takes
 from ..solvers.physics.building import link_turns, with_fingers_as_posed
 from ..solvers.physics.cluster import Cluster
 from ..solvers.physics.diagnosis import diagnose
-from ..solvers.physics.joining import joined, out_of_the_ground
+from ..solvers.physics.joining import joined, out_of_the_ground, with_feet_kept
 from ..solvers.physics.model import TICK, WEIGHT, Aims, Trial
 from ..solvers.physics.pool import Pool
 from ..solvers.physics.scenery import build_scenery
@@ -34,7 +34,7 @@ from .pins import rigged
 
 MAX_SECONDS = 120
 _SHORTEST = 0.2  # seconds on a body of reference size
-_FAR = 0.35  # in legs: a join over more than this shows
+_FAR, _SKID = 0.35, 0.08  # in legs: a join over more than this shows, and so does a slide in it
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class _Range:
                 f'In "{rig.name}", frames {first} to {last} cannot be simulated; '
                 f"choose a range of {least + 1} frames to {MAX_SECONDS} seconds."
             )
-        end = max(last + self.ease * moves_rest, scene.frame_end) if moves_rest else last
+        end = max(last + self.ease, scene.frame_end, physics.last_animated(rig, last)) if moves_rest else last
         self.overlay, self.is_followed = Overlay(rig, physics.KIND, first, end, self.ease), last < scene.frame_end
         self.overlay.asked = {"frames": (first, last), "mode": mode}
         self.share = 0.0  # of the search that is done
@@ -103,7 +103,10 @@ class _Range:
     def channels(self, poses: Poses, motion: Motion, take: takes.Take, filmed: Film) -> tuple[list[Channel], list[str]]:
         character, count = self.character, len(filmed.motion)
         result = joined(character, motion, take.given, filmed.motion, self.ease, self.ease, self.blend, self.moves_rest)
+        last, slide = self.ease + count - 1, 0.0
         if self.blend:
+            if take.lost < 0 or count < len(take.given):
+                result, slide = with_feet_kept(character, result, motion, slice(last, last + self.ease + 1))
             result = out_of_the_ground(character, result, slice(self.ease, self.ease + count), self.stage.around)
         moved = Poses(*character.carried(poses.heads, poses.turns, motion, result))
         body, toes = self.rigging.body, [leg[3] for leg in character.stance.roles.legs]
@@ -114,7 +117,13 @@ class _Range:
         if apart > _FAR * character.leg and self.is_followed and take.lost < 0:
             notes.append(
                 f"It ends {apart:.1f} m from the animation after frame {self.first + count - 1}, "
-                "so the join will show; simulate further, or lengthen Join."
+                f"so the join will show; {'lengthen Join' if self.moves_rest else 'turn on Move What Follows'}, "
+                "or simulate further."
+            )
+        elif slide > _SKID * character.leg and self.is_followed:
+            notes.append(
+                f"A foot slides {slide * 100:.0f} cm in the join after frame {self.first + count - 1}; "
+                "lengthen Join to take in a step, and press Replay."
             )
         return Editor(self.rigging, self.before, self.poses, bones).channels(moved), notes
 
@@ -131,8 +140,11 @@ class _Range:
         if take.script.assist:
             share = take.script.assist / WEIGHT
             said.append(f"Assist helped with up to {share:.0%} of the body's weight, so this is not pure physics.")
-        bake = self.overlay.write(self.rigging, channels, said + notes)
-        settings = self.overlay.subject.find()[0].footwork.physics
+        self.overlay.asked["is_trimmed"] = is_trimmed
+        bake, rig = self.overlay.write(self.rigging, channels, said + notes), self.overlay.subject.find()[0]
+        if self.moves_rest:
+            nla.hold_forward(rig, bake.action)
+        settings = rig.footwork.physics
         plain = f"Frames {first} to {self.last} are simulated" + (
             f", blended at {self.blend:.0%}." if self.blend < 1 else "."
         )
@@ -147,7 +159,7 @@ def simulate_job(
     """`simulate`, split up for running in the background."""
     require_armature(rig)
     span = _Range(rig, frame_start, frame_end, mode, rig.footwork.physics.move_rest)
-    span.overlay.asked["seed"] = seed
+    span.overlay.asked |= {"seed": seed, "settings": physics.fingerprint(rig)}
     with about(rig.name):
         if mode not in ("FOLLOW", "IDLE", "BRIDGE"):
             raise FootworkError(f'there is no mode "{mode}"; use FOLLOW, IDLE or BRIDGE.')
@@ -211,8 +223,13 @@ def replay_physics_job(rig: Any, what_worked: bool = False) -> Job:
             raise FootworkError(
                 "the last simulation has no part that worked before a failure; press Replay for all of it."
             )
+    if take.mode != "BRIDGE":  # whose search was made for where the second clip lay
+        take = replace(take, moves_rest=rig.footwork.physics.move_rest)
     span = _Range(rig, take.frame_start, take.frame_end, take.mode, take.moves_rest)
     span.overlay.asked |= recipes.read(last) if (last := rig.footwork.physics_bake) else {}
+    what_worked |= span.overlay.asked.get("is_trimmed", False)
+    is_stale = span.overlay.asked.get("settings") not in (None, physics.fingerprint(rig))
+    is_stale |= take.moves_rest != rig.footwork.physics.move_rest
 
     def compute(progress: Progress) -> tuple[list[Channel], list[str]]:
         with about(span.name):
@@ -235,6 +252,7 @@ def replay_physics_job(rig: Any, what_worked: bool = False) -> Job:
     def steps() -> Steps:
         yield from span.read()
         channels, notes = yield Work(compute, 0.02, 1)
+        notes += ["Replay plays the saved take; simulate again for the other settings that you changed."] * is_stale
         return span.write(take, channels, notes, what_worked)
 
     return Job(f"Replaying {rig.name}", steps())
@@ -243,6 +261,6 @@ def replay_physics_job(rig: Any, what_worked: bool = False) -> Job:
 def replay_physics(rig: Any, what_worked: bool = False) -> Simulation:
     """Simulates the saved controls again, with no search, and keys them with the present Blend and Join.
 
-    With `what_worked`, only the frames before the last simulation's failure.
+    With `what_worked`, only the frames before the last simulation's failure, now and in later replays.
     """
     return replay_physics_job(rig, what_worked).run()

@@ -19,7 +19,7 @@ from .casting import Task
 from .common import about, current_scene
 from .overlap import follow_through
 from .overlays import bake_pins, plant_feet
-from .physics import Simulation, simulate
+from .physics import Simulation, replay_physics, simulate
 from .planning import plan_job
 from .retargeting import retarget
 from .treadmill import treadmill
@@ -127,7 +127,8 @@ def _overlay(rig: Any, step: _Step, scheduler: str) -> Bake:
     asked, ease = step.asked, rig.footwork.rules.ease * (step.tool != "overlap_bake" or not rig.footwork.overlap.loop)
     first, last = asked.get("frames") or (step.first + ease, bakes.frames_of(step.action)[1] - ease)
     if step.tool == "physics_bake":
-        return simulate(rig, first, last, asked.get("seed"), asked.get("mode") or saved_take(rig).mode, scheduler)
+        result = simulate(rig, first, last, asked.get("seed"), asked.get("mode") or saved_take(rig).mode, scheduler)
+        return replay_physics(rig, True) if asked.get("is_trimmed") and rig.footwork.physics.can_trim else result
     if step.tool == "overlap_bake":
         return follow_through(rig, asked.get("bones") or sorted(moved_bones(rig, step.action, None)), first, last)
     return (bake_pins if step.tool == "pin_bake" else plant_feet)(rig, first, last)

@@ -53,7 +53,7 @@ class FOOTWORK_OT_bridge(SimulatingOperator):
 
 
 class FOOTWORK_OT_replay_physics(JobOperator):
-    """Key the last simulation again from its saved controls, with the present Blend and Join"""
+    """Key the last simulation again from its saved controls, with the present Blend, Join and Move What Follows"""
 
     bl_idname = "footwork.replay_physics"
     bl_label = "Replay"

@@ -41,7 +41,7 @@ def read_character(rig: Any, scene: Any) -> Character:
             roles = detect_roles(skeleton, read_skin(rig, scene, skeleton, placement))
         except NotABipedError as error:
             raise NotABipedError(
-                f"footprints need a biped, and {error}; use a two-legged rig, or choose its legs under Bones."
+                f"this tool needs a biped, and {error}; use a two-legged rig, or choose its legs under Bones and Body."
             ) from None
         roles.check_limbs(skeleton)
     skin = read_skin(rig, scene, skeleton, placement, skeleton.heads[[leg[2] for leg in roles.legs]])

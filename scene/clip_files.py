@@ -110,7 +110,7 @@ def _scratch_scene() -> Iterator[Any]:
     stage.render.fps = 60  # glTF has seconds, and no rate of its own
     try:
         window.scene = stage
-        with context.temp_override(window=window):
+        with context.temp_override(window=window, scene=stage, view_layer=stage.view_layers[0]):
             try:
                 yield stage
             finally:

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -159,7 +159,10 @@ class Inspector:
         for row in np.flatnonzero(heights < -0.2 * _TOUCH * self.size).tolist():
             place, normal, _, distance = self._terrain.tree.find_nearest(points[row].tolist())
             is_beside = normal.z < 0.5 and (points[row] - place) @ normal > 0 and distance < -heights[row] - 1e-4
-            heights[row] = np.inf if is_beside else -distance  # as under the nose of a tread
+            if is_beside:  # as under the nose of a tread
+                heights[row] = np.inf
+            elif normal.z > -0.5:  # the underside of a slab is no way out
+                heights[row] = -distance
         return heights
 
     def _measure(self, points: Array, bones: Array) -> None:
@@ -206,6 +209,9 @@ class Inspector:
             np.repeat([self.names[bone] for bone in core], 3).tolist(),
             rate,
         )
+        points = np.reshape(self.points, (len(self), -1, 3, 3))
+        axes = (points[:, :, ::2] - points[:, :, 1:2]) / (_LEVER * self.size)
+        found += review.flips(axes, [self.names[bone] for bone in core], rate, found)
         for bone, patches in self.patches.items():
             found += review.slides(self.names[bone], patches, limit, self.size)
         for bone, rows in self.depths.items():
@@ -214,5 +220,6 @@ class Inspector:
                 "SINK", depths, [name for _, name in rows], depths > limit * (_FLESH if bone < 0 else 1)
             )
         for name in sorted(set(self.hits) - {""}):
-            found += review.spells("COLLISION", np.zeros(len(self)), [name] * len(self), np.array(self.hits) == name)
+            hits = review.spells("COLLISION", np.zeros(len(self)), [name] * len(self), np.array(self.hits) == name)
+            found += [replace(each, worst=(each.first + each.last) // 2) for each in hits]
         return sorted(found, key=lambda fault: fault.worst)

@@ -119,6 +119,14 @@ def swap(strip: Any, action: Any, extrapolation: str) -> None:
     strip.extrapolation = extrapolation
 
 
+def hold_forward(rig: Any, action: Any) -> None:
+    """Its last pose stays after its end."""
+    player = player_of(rig, action)
+    name = "action_extrapolation" if player == rig.animation_data else "extrapolation"
+    if getattr(player, name) == "NOTHING":
+        setattr(player, name, "HOLD_FORWARD")
+
+
 def push_down(data: Any) -> None:
     """Makes the active action a strip that plays just as it did."""
     action, slot = data.action, actions.slot_of(data)

@@ -1,5 +1,6 @@
 """Reads what a simulation needs of a character's settings and animation."""
 
+import zlib
 from functools import lru_cache
 from typing import Any
 
@@ -18,6 +19,7 @@ from .settings import frame_rate
 from .space import metres_per_unit, read_array
 
 KIND = "physics_bake"
+_FARTHEST = 5000  # frames
 _MOST_POSES = 3  # in a second: more keys than that are a clip
 
 
@@ -49,6 +51,19 @@ def read_options(rig: Any, mode: str, seed: int | None) -> Options:
         assist=physics.assist,
         variety=physics.variety,
     )
+
+
+def fingerprint(rig: Any) -> int:
+    """Of the settings that only a new search takes up."""
+    pushes = [(push.frame, push.force, push.duration) for push in rig.footwork.physics.pushes]
+    return zlib.crc32(repr((read_options(rig, "", None), pushes)).encode())
+
+
+def last_animated(rig: Any, frame: int) -> int:
+    """The frame on which the animation under the last simulation ends, or `frame` if that is too far on to key."""
+    users = [user for user in actions.players(rig) if user.action != bakes.last_bake(rig, KIND)]
+    ends = (user.action.frame_range[1] if user == rig.animation_data else user.frame_end for user in users)
+    return max((round(end) for end in ends if end < frame + _FARTHEST), default=frame)
 
 
 def read_pushes(rig: Any, scene: Any, first: int, last: int) -> list[Push]:

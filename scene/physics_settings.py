@@ -153,7 +153,7 @@ class FootworkPhysics(bpy.types.PropertyGroup):
     move_rest: setting(
         BoolProperty,
         "Move What Follows",
-        "Shift the animation after the range, up to the scene's end, to go on from where the body comes to",
+        "Shift the animation after the range to go on from where the body comes to",
     )
     show_ghost: setting(BoolProperty, "Ghost", "Draw the original motion as a ghost in the viewport", default=True)
     show_body: setting(BoolProperty, "Show Body", "Draw the simulated body's shapes and masses in the viewport")

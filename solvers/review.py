@@ -11,6 +11,8 @@ from .arrays import Array, norm, spans
 
 _SETTLING = 0.0003  # metres in a frame, on a body of reference size: a sole that falls or rises more is not yet down
 _AROUND = 0.4  # seconds either side that a kink is compared with
+_FLIP = 1.0  # radians by which a turn changes from one frame to the next
+_LIMB = 0.06  # metres from the joint at which its sharpness is given
 _QUIET, _OUTLIER, _VIOLENT = 30.0, 3.0, 450.0  # m/s², times what is around it, and m/s²
 
 
@@ -70,3 +72,15 @@ def pops(points: Array, names: Sequence[str], rate: float) -> list[Fault]:
     usual = percentile_filter(sharpest, 70, 2 * max(round(_AROUND * rate), 6) + 1, mode="mirror")
     is_over = sharpest > np.minimum(_QUIET + _OUTLIER * usual, _VIOLENT)
     return spells("POP", sharpest, [names[point] for point in kinks.argmax(axis=1)], is_over)
+
+
+def flips(axes: Array, names: Sequence[str], rate: float, known: Sequence[Fault]) -> list[Fault]:
+    """Of (frame, joint, axis, xyz): pops of a bone that only turns, such as the head, which moves no joint far."""
+    if len(axes) < 3:
+        return []
+    kinks = np.pad(norm(np.diff(axes, 2, axis=0)).max(axis=2), ((1, 1), (0, 0)))
+    usual = percentile_filter(kinks, 70, (2 * max(round(_AROUND * rate), 6) + 1, 1), mode="mirror")
+    kinks *= kinks > _FLIP + 4 * _OUTLIER * usual
+    sharpest = kinks.max(axis=1) * _LIMB * rate * min(rate, 30)
+    found = spells("POP", sharpest, [names[joint] for joint in kinks.argmax(axis=1)], sharpest > 0)
+    return [new for new in found if not any(old.first <= new.last and new.first <= old.last for old in known)]

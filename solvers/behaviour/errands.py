@@ -160,7 +160,7 @@ class Itinerary:
         if name in self._grips:
             return
         if not character.stance.arms:
-            raise FootworkError(f'there are no arms to pick "{name}" up with; choose them under Bones.')
+            raise FootworkError(f'there are no arms to pick "{name}" up with; choose them under Bones and Body.')
         wanted = [(0, 1)] if item.needs_both_hands(character) else [item.hands] if item.hands else [(1,), (0,)]
         while not (
             free := [

@@ -20,7 +20,9 @@ def build_character(
     """`verticals` are the directions that the rest pose might stand along. `flip` makes it face the other way."""
     hips = rig.heads[[leg[0] for leg in roles.legs]]
     if norm(hips[0] - hips[1]) < 1e-3 * norm(rig.heads[roles.legs[0][2]] - hips[0]):
-        raise FootworkError("both thighs start at the same point; choose the bones at the hip joints under Bones.")
+        raise FootworkError(
+            "both thighs start at the same point; choose the bones at the hip joints under Bones and Body."
+        )
     up = standing_up(rig, roles, verticals)
     feet = [find_foot(rig, skin, leg, up) for leg in roles.legs]
     forward = body_axes(rig, roles, up)[:, 0]

@@ -47,11 +47,14 @@ class Roles:
                 return -1
             if name not in skeleton.index:
                 cause = f'there is no bone "{name}" to be' if name else "no bone is chosen as"
-                raise FootworkError(f"{cause} the {label(role)}; choose one under Bones, or press Detect Again.")
+                raise FootworkError(
+                    f"{cause} the {label(role)}; choose one under Bones and Body, or press Detect Again."
+                )
             bone = skeleton.index[name]
             if used.setdefault(bone, role) != role:
                 raise FootworkError(
-                    f'bone "{name}" is both the {label(used[bone])} and the {label(role)}; change one under Bones.'
+                    f'bone "{name}" is both the {label(used[bone])} and the {label(role)}; '
+                    "change one under Bones and Body."
                 )
             return bone
 
@@ -76,4 +79,4 @@ class Roles:
                         f'move "{child_name}" away from it in Edit Mode, or choose another bone.'
                     )
                 if child in skeleton.lineage(bone):
-                    raise FootworkError(f'"{name}" hangs from "{child_name}"; swap the two under Bones.')
+                    raise FootworkError(f'"{name}" hangs from "{child_name}"; swap the two under Bones and Body.')

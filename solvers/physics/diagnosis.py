@@ -10,6 +10,7 @@ from .model import STEP, TICK, Controls
 from .simulating import Film, Options, Setup
 
 _BEFORE = 0.9  # seconds before the loss in which its cause is looked for
+_AHEAD = 0.5  # and after it, since the search may lose its balance in getting ready for what cannot be done
 _CLOSE, _ALIGNED = 0.12, np.radians(25)  # what still counts as following
 
 
@@ -46,7 +47,7 @@ def _reason(setup: Setup, options: Options, film: Film, frame: int) -> str:
     if forces[blows].sum() * STEP > 15:
         name = scenery.names[np.bincount(solids[blows].astype(int), forces[blows]).argmax()]
         return f'it runs into "{name}"; move that, or animate a way past it'
-    if _floats(setup, round(frame - _BEFORE * setup.rate), frame):
+    if _floats(setup, round(frame - _BEFORE * setup.rate), round(frame + _AHEAD * setup.rate)):
         return "the animation hangs in the air; retime it, add what it stands on to Ground, or use Assist"
     if not recent.any():
         return "there is nothing under it; put the floor in Ground, or move the character onto it"

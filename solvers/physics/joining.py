@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import UP, Array, ramp, smooth
+from ..arrays import UP, Array, norm, ramp, smooth
 from ..character.model import Character
+from ..contacts import STILL
 from ..fairing import smoothest_above
+from ..ik.legs import ankles_of, move_ankles
 from ..motion import Motion
 from ..rotations import from_vectors, inverse, pitch, to_vectors
 from .adapting import Surroundings
@@ -14,6 +16,8 @@ from .building import link_parts
 from .poses import DollMotion
 
 _UNSEEN, _DEEPEST = 0.008, 0.05  # in legs
+_STRIDE = 0.45  # in legs: a foot that is farther off is carried along by the body
+_SWING = 0.12  # seconds in the air in which a foot can make up its distance
 _TOE_BENDS = np.radians([0, *(sign * size for size in range(6, 100, 6) for sign in (-1, 1))])
 
 
@@ -59,6 +63,28 @@ def joined(
     for part, parent in enumerate(parents[1:], 1):
         turns[:, part] = turns[:, parent] @ turns[:, part]
     return replace(motion, root=motion.root + extended(moves, moves[-1] * (1, 1, 0) * stays), turns=turns)
+
+
+def with_feet_kept(character: Character, result: Motion, motion: Motion, frames: slice) -> tuple[Motion, float]:
+    """In the join, which is `frames`, each foot goes back to its animation while it is in the air, as far as it can.
+
+    Also returns how far a foot is left to slide.
+    """
+    part, original = result.take(frames), motion.take(frames)
+    ankles, wanted = ankles_of(character, part.heads()), ankles_of(character, original.heads())
+    wanted = wanted + (part.root[-1] - original.root[-1])  # what follows may have been moved
+    apart, count = ankles[0] - wanted[0], len(part) - 1
+    if count < 2 or norm(apart).max() > _STRIDE * character.leg:
+        return result, 0.0
+    swinging = ramp(norm(np.diff(wanted, axis=0)) * motion.rate / character.tempo, 0.6 * STILL, 2 * STILL)
+    lacking = np.maximum(1 - swinging.sum(axis=0) / (_SWING * character.tempo * motion.rate), 0)
+    steps = swinging / np.maximum(swinging.sum(axis=0), 1e-9) * (1 - lacking) + lacking / count
+    left = ramp(np.vstack([(0, 0), np.cumsum(steps, axis=0)]), 1, 0)
+    held = np.maximum(1 - swinging[0], ramp(np.arange(count + 1), 0, 4)[:, None])  # one in the air keeps its speed
+    move_ankles(character, part, ankles + (wanted + left[..., None] * apart - ankles) * held[..., None])
+    turns = result.turns.copy()
+    turns[frames] = part.turns
+    return replace(result, turns=turns), float((lacking * norm(apart)).max())
 
 
 def out_of_the_ground(character: Character, motion: Motion, frames: slice, around: Surroundings) -> Motion:

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from footwork.demo.sets import add_obstacle
+from footwork.demo.sets import add_obstacle, add_prop
 from footwork.solvers import review
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,6 +35,15 @@ def test_a_stray_key_and_a_cart_are_listed_and_jumped_to(rig, scene):
     for wanted, backward in ((pop, False), (hit, False), (pop, True)):
         footwork.next_fault(backward=backward)
         assert scene.frame_current == wanted.frame
+
+
+def test_a_twist_of_the_head_is_a_pop_and_a_thin_floor_is_measured_from_its_top(rig):
+    stage.add_ground(add_prop("Slab", (0, 0, -0.1), (20, 20, 0.1)))
+    stage.walk(2)
+    rigs.key_pose(rig, "head", "rotation_quaternion", {20: (0.83, 0, 0.56, 0)})
+    assert [(fault.worst, fault.subject) for fault in found(rig, range(10, 35), "POP")] == [(20, "head")]
+    rig.location.z = -0.09
+    assert max(fault.amount for fault in found(rig, range(10, 15), "SINK")) == pytest.approx(0.09, abs=0.003)
 
 
 def test_a_carried_cycle_slides_and_sinks_by_as_much_as_is_measured():

@@ -101,6 +101,30 @@ def test_a_crate_stops_a_run_says_so_and_offers_the_part_before_it(rig):
     kept = stunts.trace(rig, frames).joints
     assert judge.farthest(kept[: worked - 35], new.joints[: worked - 35]) < 0.01
     assert judge.farthest(kept[-3:], old.joints[-3:]) < 1e-4
+    rig.footwork.physics.strength = 2
+    again = api.replay_physics(rig)
+    assert again.lost_frame is None and "simulate again for the other settings" in again.notes[-1]
+
+
+@pytest.mark.slow
+def test_feet_catch_up_in_the_air_and_what_follows_stays_moved(rig, scene):
+    frames, scene.frame_end = stage.walk(4), 90
+    end = stunts.trace(rig, [frames[-1] + 50]).joints
+    api.add_push(rig, 36).force = 150
+    _, new, old = stunts.simulated(rig, range(30, 55), join=30)
+    assert not [each for each in api.check_motion(rig, 56, 90) if each.amount > 0.02]
+    rig.footwork.physics.move_rest = True
+    api.replay_physics(rig)
+    shift = (new.joints[-1, 0] - old.joints[-1, 0]) * (1, 1, 0)
+    assert np.linalg.norm(shift) > 0.02 > 4 * judge.farthest(stunts.trace(rig, [frames[-1] + 50]).joints, end + shift)
+
+
+@pytest.mark.slow
+def test_a_hover_is_named_and_its_trim_outlasts_solving_again(rig):
+    stage.key(rig, "location", {1: (0, 0, 0), 16: (0, 0, 0), 22: (0, 0, 0.8), 40: (0, 0, 0.8)})
+    assert "hangs in the air" in stunts.simulated(rig, range(1, 36))[0].notes[0]
+    api.replay_physics(rig, what_worked=True)
+    assert not api.solve_again().fallen and "the rest of the range" in rig.footwork.physics.outcome
 
 
 @pytest.mark.parametrize("kind", ["moving", "scaled"])

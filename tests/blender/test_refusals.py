@@ -99,7 +99,7 @@ def test_a_print_over_nothing(rig):
 def test_the_fox():
     stage.import_rig("Fox.glb")
     curve = stage.poly_curve([(0, 0), (300, 0)])
-    with refused("footprints need a biped"):
+    with refused("needs a biped"):
         footwork.footprints_from_curve(curve=curve.name)
 
 

@@ -88,6 +88,14 @@ def test_each_tool_gives_the_same_again_and_a_kept_bake_is_left(rig, tool):
     assert not api.solve_again().lines
 
 
+@pytest.mark.slow
+def test_the_command_reads_a_retargeted_file_again(rig, tmp_path):
+    Task(rig).do("retarget")
+    save(tmp_path / "shot.blend")
+    done = command(tmp_path, "shot.blend")
+    assert done.returncode == 0 and "Retarget" in done.stderr and (tmp_path / "shot-baked.blend").exists()
+
+
 def test_a_clip_is_joined_to_a_run_and_follows_it_when_that_changes(rig, scene):
     stage.walk(12, gait="RUN")
     scene.frame_set(50)

@@ -246,6 +246,8 @@ class User:
         yield from self.press("Z", ctrl=True, shift=shift)
 
     def screenshot(self, name):
+        if self.at[0] > self.region("UI").x:  # what is under the mouse is drawn as it was
+            yield from self.to_viewport()
         self.area.tag_redraw()
         yield from self.wait(4)
         (request := Path.home() / "screenshot").write_text(name)

@@ -60,7 +60,11 @@ class Hero:
             yield from self.user.click_button("next_fault", 0.7)
             assert self.scene.frame_current == check.findings[0].frame
         view = self.on(frame).user.area.spaces.active
-        view.show_object_viewport_mesh, view.overlay.show_bones, view.overlay.show_relationship_lines = True, False, False
+        view.show_object_viewport_mesh, view.overlay.show_bones, view.overlay.show_relationship_lines = (
+            True,
+            False,
+            False,
+        )
         yield from self.user.screenshot(f"{picture}-{self.kind}")
         bpy.ops.wm.save_as_mainfile(filepath=str(Path.home() / f"{picture}-{self.kind}.blend"), copy=True)
         return {each.kind for each in check.findings}
@@ -308,7 +312,7 @@ def stunt_in_a_crowd(user, name):
     for setting, text in (("count", "20"), ("area", "near"), ("goal_area", "far")):
         yield from user.fill_in(f"crowd.{setting}", text)
     view = user.area.spaces.active
-    view.show_object_viewport_mesh = view.show_object_viewport_armature = False  # a crowd is slow to draw with no GPU
+    view.show_object_viewport_mesh = view.overlay.show_bones = False  # a crowd is slow to draw with no GPU
     yield from user.click_button("scatter")
     extras = [obj for obj in hero.scene.objects if obj.type == "ARMATURE" and obj != hero.rig]
     assert len(extras) == 20
