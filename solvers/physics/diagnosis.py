@@ -30,8 +30,8 @@ def _floats(setup: Setup, first: int, last: int) -> bool:
     for start, stop in spans(setup.gaps.min(axis=1) > 0.08):
         if start <= last and stop > first and stop - start > max(0.25 * setup.rate, 3):
             path = smooth_travel(centres[start:stop], 0.03 * setup.rate)
-            falling = np.polyfit(np.arange(stop - start) / setup.rate, path, 2)[0] * 2
-            if norm(falling - (0, 0, -GRAVITY)) > 0.35 * GRAVITY:
+            arc, misses, *_ = np.polyfit(np.arange(stop - start) / setup.rate, path, 2, full=True)
+            if norm(2 * arc[0] - (0, 0, -GRAVITY)) > 0.35 * GRAVITY or misses.sum() > 0.04**2 * len(path):
                 return True
     return False
 

@@ -77,11 +77,19 @@ def with_feet_kept(character: Character, result: Motion, motion: Motion, frames:
     if count < 2 or norm(apart).max() > _STRIDE * character.leg:
         return result, 0.0
     swinging = ramp(norm(np.diff(wanted, axis=0)) * motion.rate / character.tempo, 0.6 * STILL, 2 * STILL)
+    landed = np.maximum.accumulate(
+        (swinging == 0) & (np.cumsum(swinging, axis=0) >= _SWING * character.tempo * motion.rate)
+    )
+    swinging[landed] = 0  # one swing does it all, so that no foot is put down askew
     lacking = np.maximum(1 - swinging.sum(axis=0) / (_SWING * character.tempo * motion.rate), 0)
     steps = swinging / np.maximum(swinging.sum(axis=0), 1e-9) * (1 - lacking) + lacking / count
     left = ramp(np.vstack([(0, 0), np.cumsum(steps, axis=0)]), 1, 0)
     held = np.maximum(1 - swinging[0], ramp(np.arange(count + 1), 0, 4)[:, None])  # one in the air keeps its speed
     move_ankles(character, part, ankles + (wanted + left[..., None] * apart - ankles) * held[..., None])
+    for side, leg in enumerate(character.stance.legs):
+        own, goal = part.turns[:, list(leg[2:])], original.turns[:, list(leg[2:])]
+        kept = from_vectors(left[:, side, None, None] * to_vectors(own[0] @ inverse(goal[0]))) @ goal
+        part.turns[:, list(leg[2:])] = from_vectors(held[:, side, None, None] * to_vectors(kept @ inverse(own))) @ own
     turns = result.turns.copy()
     turns[frames] = part.turns
     return replace(result, turns=turns), float((lacking * norm(apart)).max())
