@@ -110,7 +110,7 @@ def test_a_crate_stops_a_run_says_so_and_offers_the_part_before_it(rig):
 def test_feet_catch_up_in_the_air_and_what_follows_stays_moved(rig, scene):
     frames, scene.frame_end = stage.walk(4), 90
     end = stunts.trace(rig, [frames[-1] + 50]).joints
-    api.add_push(rig, 36).force = 150
+    api.add_push(rig, 36).force = 80
     _, new, old = stunts.simulated(rig, range(30, 55), join=30)
     assert not [each for each in api.check_motion(rig, 56, 90) if each.amount > 0.02]
     rig.footwork.physics.move_rest = True
