@@ -78,7 +78,8 @@ def main() -> None:
         for search in ("GREEDY", "DIVERSIFIED"):
             table(f"The source's search, {search.lower()}, 1,400 samples", ("run",), 1, search=search)
     if "workers" in parts:
-        one, two = (takes("run", 1, workers=count)[0]["seconds"] for count in (1, 2))
+        pairs = [[takes("run", 1, workers=count)[0]["seconds"] for count in (1, 2)] for _ in range(5)]
+        one, two = np.median(pairs, axis=0)
         print(f"\nThe run takes {one:.1f} s with one worker and {two:.1f} s with two: {one / two:.2f} times as fast")
 
 

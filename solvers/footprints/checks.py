@@ -18,6 +18,7 @@ _LANDING_SPEED = 9.0
 _GROUND_SPEED = 11.0
 _SWING_SPEED = 15.0
 _STEEPEST = np.radians(42)
+SHORTEST_SWING = 0.1  # seconds
 
 
 def require_sequence(prints: Prints) -> None:
@@ -33,6 +34,13 @@ def require_sequence(prints: Prints) -> None:
 
 def longest_walking_step(character: Character) -> float:
     return character.leg + 0.9 * min(character.soles[0].length, 0.6 * character.leg)
+
+
+def treading(prints: Prints, character: Character) -> Array:
+    """(print): how far it is from the other foot's, in units where under 1 is on top of it."""
+    sole, other = character.soles[0], prints.other
+    local = np.einsum("pi,pij->pj", prints.positions - prints.positions[other], prints.frames[other])
+    return np.abs(local / (0.6 * sole.length, 0.5 * sole.width, 0.05 * character.leg)).max(axis=1)
 
 
 def find_problems(prints: Prints, character: Character, unsupported: Array) -> dict[int, str]:
@@ -95,7 +103,7 @@ def _rules(prints: Prints, character: Character, unsupported: Array) -> Iterator
     yield prints.normals[:, 2] < np.cos(_STEEPEST), lambda r: f"{step(r)} is on ground too steep to stand on; move it."
     swing = prints.land - prints.lift[previous]
     yield (
-        stepped & (swing < 0.1 * tempo),
+        stepped & (swing < SHORTEST_SWING * tempo),
         lambda r: (
             f"{step(r)} lands before that foot has had time to leave {step(previous[r])}; "
             f"land it later, or shorten the contact of {step(previous[r])}."
@@ -129,10 +137,8 @@ def _rules(prints: Prints, character: Character, unsupported: Array) -> Iterator
             f"{np.degrees(most):.0f}°; turn it back or add a step."
         ),
     )
-    sole = character.soles[0]
-    local = np.einsum("pi,pij->pj", offsets, prints.frames[other])
     yield (
-        grounded & (np.abs(local / (0.6 * sole.length, 0.5 * sole.width, 0.05 * leg)) < 1).all(axis=1),
+        grounded & (treading(prints, character) < 1),
         lambda r: f"{step(r)} lands on the other foot at {step(other[r])}; move it aside.",
     )
 

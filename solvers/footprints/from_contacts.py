@@ -1,6 +1,8 @@
 """Reads footprints off existing animation."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import binary_closing, median_filter, minimum_filter1d
@@ -11,11 +13,14 @@ from ..errors import FootworkError
 from ..rotations import heading_of, rotate
 from .checks import longest_walking_step
 from .layout import beside, body_line
+from .mending import mended
 from .pace import standing_width
 from .prints import Gait, Prints
 from .timing import running_contact
 
 _STILL = 0.45  # metres per second on a body of reference size
+_RESTING = 0.06
+_SHUFFLE = 0.07  # in legs
 _LOW = 0.09  # in legs, above the lowest that the foot gets around that time
 
 
@@ -37,17 +42,34 @@ def find_contacts(character: Character, side: int, ankles: Array, turns: Array, 
     return planted
 
 
+def _shuffles(character: Character, ankles: Array, turns: Array, planted: Array, rate: float) -> Iterator[slice]:
+    """Small steps and pivots, which are too slow to end a contact: the foot lies flat, and then flat elsewhere."""
+    outline = ankles[:, None] + rotate(turns[:, None], np.outer((-0.5, 0.5), (character.soles[0].length, 0, 0)))
+    speeds = norm(np.gradient(outline, axis=0)).max(axis=1) * rate
+    rests = spans(planted & (speeds < _RESTING * character.tempo) & (turns[:, 2, 2] > 0.9))
+    for (_, lifts), (lands, _) in pairwise(rests):
+        if planted[lifts:lands].all() and norm(outline[lands] - outline[lifts - 1]).max() > _SHUFFLE * character.leg:
+            covered = np.cumsum(speeds[lifts:lands]) / speeds[lifts:lands].sum()
+            first, middle, last = lifts + np.searchsorted(covered, (0.1, 0.5, 0.9))
+            half = round(0.2 * character.tempo * rate)
+            yield slice(max(first, middle - half), min(last, middle + half) + 1)
+
+
 def prints_from_feet(character: Character, ankles: Array, turns: Array, rate: float) -> Prints:
     """`ankles` is (frame, side, xyz) and `turns` is (frame, side, 3, 3)."""
     contacts = np.column_stack(
         [find_contacts(character, side, ankles[:, side], turns[:, side], rate) for side in (0, 1)]
     )
+    for side in (0, 1):
+        supported = minimum_filter1d(contacts[:, 1 - side], 2 * round(0.06 * character.tempo * rate) + 1)
+        for gap in _shuffles(character, ankles[:, side], turns[:, side], contacts[:, side], rate):
+            contacts[gap, side] &= ~supported[gap]
     prints = prints_of_contacts(character, ankles, turns, contacts, rate)
     if len(prints) < 3 or len(set(prints.sides)) < 2:
         raise FootworkError(
             "its feet take no planted steps, as in a pose or an in-place cycle; use an animation that travels."
         )
-    prints = _closed(prints, character)
+    prints = mended(_closed(prints, character), character)
     return replace(prints, gaits=prints.gaits_from_timing())
 
 
@@ -72,11 +94,11 @@ def _closed(prints: Prints, character: Character) -> Prints:
 
     def mid_stride(a: int, b: int) -> bool:
         apart = norm(prints.positions[a] - prints.positions[b]) > 0.8 * longest_walking_step(character)
-        return bool(apart or prints.lift[a] < prints.land[b] or prints.sides[a] == prints.sides[b])
+        return bool(apart or prints.lift[a] < prints.land[b])
 
-    if mid_stride(-2, -1):
+    if mid_stride(*sorted(prints.last_pair)):
         prints = _brought_to_rest(prints, character)
-    if mid_stride(0, 1) or prints.land[1] > 0.2 * character.tempo:
+    if mid_stride(0, 1) or prints.sides[0] == prints.sides[1] or prints.land[1] > 0.2 * character.tempo:
         prints = _rewound(_brought_to_rest(_rewound(prints), character))
     return prints
 

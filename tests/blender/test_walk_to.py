@@ -159,6 +159,16 @@ def test_a_walk_becomes_footprints_whose_bake_replaces_it(rig):
     assert len(bpy.data.actions) == 1 and judge.farthest(again.legs[-1, :, 2], take.legs[-1, :, 2]) < 0.02
 
 
+@pytest.mark.parametrize("goal", [(0.1, 0.1, 0.4), (1, -1.5, 2.6), (-0.4, 2, -1)])
+def test_the_shuffles_of_a_turn_become_footprints_that_bake(rig, goal):
+    take = walk(rig, goal)[1]
+    api.walk_to_footprints(rig)
+    prints = stage.prints_of(rig)[0]
+    assert not prints.flight_before.any() and (np.diff(prints.sides) != 0).all()
+    again = judge.record(rig, NAMES, stage.bake())
+    assert judge.farthest(again.legs[-1, :, 2], take.legs[-1, :, 2]) < 0.02
+
+
 def test_rigify_walks_on_its_controls(rigify):
     bake = walk(rigify, (2, -2, 0), rigs.RIGIFY_NAMES)[0]
     assert not any(name.startswith(("DEF-", "MCH-", "ORG-")) for name in judge.keyed_bones(bake.action))

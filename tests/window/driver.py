@@ -184,9 +184,12 @@ class User:
             "PHYSICS": (0.7, 1),
         }[tool]
         yield from self.hover(r"footwork\.tool$", across)
-        while self.under_mouse().endswith(".tool"):
-            yield from self.move(self.at[0], self.at[1] + (-10 if is_lower else 10))
-        yield from self.click(self.at[0], self.at[1] + (14 if is_lower else -14))
+        x, y = self.at
+        for rise in (-20 if is_lower else 20, 0):  # the mouse is on one of the two rows
+            yield from self.move(x, y + rise)
+            yield from self.wait()
+            if bpy.context.scene.footwork.tool != tool and self.under_mouse().endswith(".tool"):
+                yield from self.press("LEFTMOUSE")
         assert bpy.context.scene.footwork.tool == tool
 
     def toggle_panel(self, name):
