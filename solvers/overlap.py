@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
 
-from .arrays import Array, cross, dot, mix, norm, unit
+from .arrays import UP, Array, cross, dot, mix, norm, unit
 from .ik.body import Body
 from .ik.goals import Goal
 from .ik.holding import refine
@@ -51,9 +51,28 @@ def stray(velocities: Array, rate: float, spring: Spring, looseness: float = 0.0
     return -irfft(spectrum, length, axis=0)[np.arange(count) % length]
 
 
+def _heir(skeleton: Skeleton, bone: int) -> int | None:
+    """The child that carries on the way that a bone goes: from a chest the neck, and not an arm. Twins are neither."""
+    children, parent = skeleton.children[bone], skeleton.parents[bone]
+    if len(children) < 2:
+        return next(iter(children), None)
+    way = skeleton.heads[bone] - skeleton.heads[parent] if parent >= 0 else UP
+    reaches = [
+        ((skeleton.heads[[each, *skeleton.descendants(each)]] - skeleton.heads[bone]) @ way).max() for each in children
+    ]
+    second, best = np.argsort(reaches)[-2:]
+    return children[best] if reaches[best] > 1.05 * max(reaches[second], 0) else None
+
+
 def _chains(skeleton: Skeleton, bones: list[int]) -> dict[int, tuple[int, int, int, Array]]:
     """By bone: how many chosen bones are above it and how many from it on, and its chain's last bone and tip."""
-    above = {bone: [each for each in skeleton.lineage(bone)[:-1] if each in bones] for bone in bones}
+    above: dict[int, list[int]] = {bone: [] for bone in bones}
+    heirs = [_heir(skeleton, bone) for bone in range(len(skeleton.parents))]
+    for bone in bones:
+        below = heirs[bone]
+        while below is not None:
+            above.get(below, []).append(bone)
+            below = heirs[below]
     found = {}
     for bone in bones:
         last = max((each for each in bones if each == bone or bone in above[each]), key=lambda each: len(above[each]))
@@ -68,7 +87,7 @@ def _chains(skeleton: Skeleton, bones: list[int]) -> dict[int, tuple[int, int, i
 
 def _swung(body: Body, poses: Poses, bones: list[int], rate: float, spring: Spring, fade: Array) -> Poses:
     """Only the turns, which is all that the joints' coordinates are read from."""
-    skeleton, turns = body.skeleton, poses.turns.copy()
+    skeleton, turns, pointing = body.skeleton, poses.turns.copy(), dict[int, Array]()
     for bone, (before, after, last, tip) in sorted(_chains(skeleton, bones).items()):
         count = before + after
         tips = poses.heads[:, last] + rotate(poses.turns[:, last], tip - skeleton.heads[last])
@@ -85,7 +104,12 @@ def _swung(body: Body, poses: Poses, bones: list[int], rate: float, spring: Spri
         swing *= _MOST * np.tanh(sizes / _MOST) / sizes * fade[:, None] * min(1.5 / count, 1)
         carried = [bone, *skeleton.descendants(bone)]
         moved = turns[:, bone] @ inverse(poses.turns[:, bone])
-        turns[:, carried] = from_vectors(rotate(moved, swing))[:, None] @ turns[:, carried]
+        turn, pointing[bone] = from_vectors(rotate(moved, swing)), ways
+        if not before and (hosts := [each for each in skeleton.lineage(bone)[:-1] if each in pointing]):
+            # A trunk that leans back would throw a hanging arm forward.
+            opposed = np.maximum(-dot(ways, pointing[hosts[-1]]), 0)
+            turn = from_vectors(-opposed[:, None] * to_vectors(moved)) @ turn
+        turns[:, carried] = turn[:, None] @ turns[:, carried]
     return Poses(poses.heads, turns)
 
 

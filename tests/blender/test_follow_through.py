@@ -2,6 +2,9 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
+from footwork.api.common import measured
+from footwork.api.overlap import upper_body
+from footwork.demo.key_poses import figure_pose, key_pose
 from footwork.demo.sets import add_marker, add_obstacle, add_prop
 from support import judge, plans, stage
 
@@ -28,6 +31,18 @@ def test_an_arm_lags_overshoots_and_settles_alike_at_any_frame_rate(rig):
     stage.fresh_scene()
     other = api.add_character()
     assert np.abs(lag(other, dash(other, 60)) - slow).max() < 0.1 * np.abs(slow).max()
+
+
+def test_a_spine_lags_as_far_with_hanging_arms_chosen_as_without(rig):
+    hanging = figure_pose(measured(rig), {"upper_arm": (0, 8, 0)})
+    key_pose(rig, hanging.moved(np.eye(3), np.array([0, 0, 1])), 0)
+    frames, lags = dash(rig, 30), []
+    before = judge.joints(rig, ["head", "hand.L"], frames)
+    for bones in (upper_body(rig), [name for name in upper_body(rig) if "." not in name]):
+        api.follow_through(rig, bones, 0, 120)
+        lags.append((judge.joints(rig, ["head", "hand.L"], frames) - before)[..., 1])
+    assert lags[0][4, 0] > 0.03 and np.abs(lags[0] - lags[1])[:, 0].max() < 1e-3
+    assert lags[0][4, 1] > lags[0][4, 0], "a hand trails further than the head"
 
 
 def test_the_operator_takes_the_selected_bones_and_can_be_taken_off(rig):
