@@ -309,8 +309,10 @@ def stunt_in_a_crowd(user, name):
     yield from user.choose_tool("PLAN")
     yield from user.toggle_panel("clips")
     yield from user.toggle_panel("crowd")
+    yield from user.hover_button("check_motion")  # scrolls the fields clear of the window's edge
     for setting, text in (("count", "20"), ("area", "near"), ("goal_area", "far")):
         yield from user.fill_in(f"crowd.{setting}", text)
+    assert hero.scene.footwork.crowd.goal_area.name == "Far"
     view = user.area.spaces.active
     view.show_object_viewport_mesh = view.overlay.show_bones = False  # a crowd is slow to draw with no GPU
     yield from user.click_button("scatter")
@@ -322,5 +324,6 @@ def stunt_in_a_crowd(user, name):
 
     stage.activate(hero.rig)
     yield from user.choose_tool("PHYSICS")
-    yield from user.look((7.6, 1.2, 0.5), 9, Euler((1.25, 0, 0.1)))
-    assert not (yield from hero.check("stunt", dive + 4)) & {"POP", "COLLISION"}
+    yield from user.click_setting("physics.show_ghost", 0.5)
+    yield from user.look((crate.location.x + 0.9, 0.6, 0.7), 7, Euler((1.3, 0, 0.1)))
+    assert not (yield from hero.check("stunt", dive)) & {"POP", "COLLISION"}
