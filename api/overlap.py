@@ -12,6 +12,7 @@ from ..scene.actions import Channel
 from ..scene.editing import Editor, bones_to_record
 from ..scene.ground import read_terrain
 from ..scene.jobs import Job, Progress, Steps, Work
+from ..scene.obstacles import are_near, read_obstacles
 from ..scene.performance import Performance, Recorder
 from ..solvers.arrays import UP, Array, smooth
 from ..solvers.errors import FootworkError
@@ -24,6 +25,7 @@ from .overlays import Overlay
 from .pins import rigged
 
 _LETTING_GO = 0.1  # seconds
+_WITHIN_TOUCH = 0.3  # in body sizes from the wrist: the fingers' length, and some swing
 
 
 def follow_through_job(rig: Any, bones: Sequence[str], frame_start: int, frame_end: int) -> Job:
@@ -40,10 +42,8 @@ def follow_through_job(rig: Any, bones: Sequence[str], frame_start: int, frame_e
             raise FootworkError("no bone of the body is selected; in Pose Mode, select the chains that should trail.")
         if len(overlay.frames) < 4:
             raise FootworkError("follow-through needs at least four frames; choose a longer range.")
-        terrain, pinned = (
-            read_terrain(scene),
-            [(body.holder(rigging.bone_for(pin.bone)), pin.handle.name) for pin in pins.usable(rig)],
-        )
+        terrain, obstacles = read_terrain(scene), read_obstacles([rig], scene)
+        pinned = [(body.holder(rigging.bone_for(pin.bone)), pin.handle.name) for pin in pins.usable(rig)]
     overlay.asked["bones"] = list(bones)
     hands = [arm[2] for arm in rigging.character.stance.roles.arms] if rigging.character else []
     holds = [(hands[side], first, last) for _, sides, first, last in plans.holds_of(rig) for side in sides if hands]
@@ -56,6 +56,7 @@ def follow_through_job(rig: Any, bones: Sequence[str], frame_start: int, frame_e
         spans += [(hand, (overlay.frames >= first) & (overlay.frames <= last)) for hand, first, last in holds]
         heights = poses.heads[:, hands, 2] - terrain.heights(poses.heads[:, hands] + 0.1 * body.size * UP)
         spans += [(hand, heights[:, side] < 0.25 * body.size) for side, hand in enumerate(hands)]  # as in a crawl
+        spans += zip(hands, are_near(obstacles, poses.heads[:, hands], _WITHIN_TOUCH * body.size).T, strict=True)
         for bone, span in spans:
             mode = "wrap" if spring.loops else "nearest"
             widened = maximum_filter1d(span * 1.0, 2 * round(3 * blur) + 1, mode=mode)

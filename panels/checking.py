@@ -41,7 +41,8 @@ class FOOTWORK_PT_check(Sidebar):
         row.operator("footwork.next_fault", text="Next", icon="NEXT_KEYFRAME")
         if 0 <= check.active_finding < len(check.findings):
             found = check.findings[check.active_finding]
-            paragraph(layout, context, f"Frames {found.frame_start} to {found.frame_end}. {_CURES[found.kind]}")
+            span = f"Frames {found.frame_start} to {found.frame_end}. " * (found.frame_end > found.frame_start)
+            paragraph(layout, context, span + _CURES[found.kind])
         layout.prop(check, "tolerance")
 
 

@@ -37,6 +37,15 @@ def read_obstacles(rigs: Collection[Any], scene: Any, others: Collection[Any] = 
     return read_surfaces(scene, scene.footwork.obstacles, "obstacles", is_left_out)
 
 
+def are_near(obstacles: Surfaces, points: Array, distance: float) -> Array:
+    """Whether each point is within this distance of an obstacle's surface."""
+    if not len(obstacles):
+        return np.zeros(points.shape[:-1], dtype=bool)
+    tree: Any = BVHTree.FromPolygons(obstacles.points.tolist(), obstacles.triangles.tolist(), all_triangles=True)
+    found = [tree.find_nearest(point, distance)[0] is not None for point in points.reshape(-1, 3).tolist()]
+    return np.reshape(np.array(found, dtype=bool), points.shape[:-1])
+
+
 class Collider:
     """Holds copies, so it is safe to use off the main thread."""
 

@@ -69,6 +69,16 @@ def test_feet_and_pins_stay_when_the_whole_body_is_chosen(rig):
     judge.assert_planted(judge.record(rig, stage.PLAIN_NAMES, frames))
 
 
+def test_a_hand_does_not_swing_into_the_wall_that_it_stops_at(rig):
+    frames = dash(rig, 30)
+    free = lag(rig, frames)
+    bpy.ops.footwork.remove_bake(kind="OVERLAP")
+    add_obstacle("Wall", (0, -1.25), (3, 0.1, 2))
+    beside = lag(rig, frames)
+    assert np.abs(free[frames > 30]).max() > 0.02 and np.abs(beside[frames > 30]).max() < 0.002
+    assert np.abs(beside).max() > 0.02
+
+
 @pytest.mark.slow
 def test_a_carried_thing_stays_in_the_hand(rig):
     add_obstacle("Table", (0, -1.5), (3.4, 0.7, 0.75))

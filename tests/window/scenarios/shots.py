@@ -310,7 +310,7 @@ def stunt_in_a_crowd(user, name):
     yield from user.toggle_panel("clips")
     yield from user.toggle_panel("crowd")
     yield from user.hover_button("check_motion")  # scrolls the fields clear of the window's edge
-    for setting, text in (("count", "20"), ("area", "near"), ("goal_area", "far")):
+    for setting, text in (("count", "20"), ("area", "Near"), ("goal_area", "Far")):
         yield from user.fill_in(f"crowd.{setting}", text)
     assert hero.scene.footwork.crowd.goal_area.name == "Far"
     view = user.area.spaces.active
