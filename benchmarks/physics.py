@@ -73,7 +73,7 @@ def main() -> None:
     if "final" in parts:
         table("Final", CLIPS, 5)
     if "draft" in parts:
-        table("Draft", CLIPS, 1, quality="DRAFT")
+        table("Draft", CLIPS, 5, quality="DRAFT")
     if "source" in parts:
         for search in ("GREEDY", "DIVERSIFIED"):
             table(f"The source's search, {search.lower()}, 1,400 samples", ("run",), 1, search=search)

@@ -34,7 +34,7 @@ class Effort:
         return replace(self, generations=generations, batch=max(round(samples / generations), 4))
 
 
-DRAFT, FINAL = Effort(4, 4, 8, 1), Effort(5, 9, 10, 2)
+DRAFT, FINAL = Effort(4, 5, 6, 1), Effort(5, 9, 10, 2)
 
 
 class _Search:
