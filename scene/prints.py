@@ -29,11 +29,16 @@ def outline(character: Character, side: int) -> Array:
     return np.insert(_OUTLINE[::outward] * (sole.length, outward * sole.width), 2, 0.0, axis=1)
 
 
+def _matrices(objects: list[Any]) -> Array:
+    """numpy takes plain tuples several times as fast as it takes a Matrix."""
+    return np.array([row[:] for obj in objects for row in obj.matrix_world], dtype=float).reshape(-1, 4, 4)
+
+
 def read_prints(rig: Any, scene: Any) -> tuple[Prints, list[Any]]:
     """The prints as they lie, not yet snapped, and the object of each row."""
     objects = sorted(print_objects(rig), key=lambda obj: obj.footwork.footprint.land)
     settings = [obj.footwork.footprint for obj in objects]
-    matrices = np.array([obj.matrix_world for obj in objects], dtype=float).reshape(-1, 4, 4)
+    matrices = _matrices(objects)
     land, contact = np.array([(each.land, each.contact) for each in settings]).reshape(-1, 2).T
     prints = Prints.untimed(
         matrices[:, :3, 3] * metres_per_unit(scene),
@@ -82,7 +87,7 @@ def write_places(scene: Any, prints: Prints, objects: list[Any]) -> None:
     unit = metres_per_unit(scene)
     wanted = np.tile(np.eye(4), (len(prints), 1, 1))
     wanted[:, :3, :3], wanted[:, :3, 3] = prints.frames, prints.positions / unit
-    errors = np.abs(wanted - np.array([obj.matrix_world for obj in objects]).reshape(-1, 4, 4)) * (1, 1, 1, 10 * unit)
+    errors = np.abs(wanted - _matrices(objects)) * (1, 1, 1, 10 * unit)
     for row in np.flatnonzero(errors.max(axis=(1, 2), initial=0) > 1e-3):
         objects[row].matrix_world = Matrix(wanted[row].tolist())
 

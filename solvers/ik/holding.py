@@ -22,6 +22,8 @@ from .whole_body import Problem, giving_way, meet_in_order, solve, stretch
 Progress = Callable[[float], None]
 
 _SPACING = 0.13  # seconds between the frames that are solved in full
+_CALM = 0.03  # radians: the animation is this near to a curve through every second one of those frames
+_NEARLY = 0.01  # in body sizes: how well those frames meet their goals
 _CHUNK = 300  # frames at a time: this keeps arrays in the cache, and Esc quick
 _FLIP = 0.5  # radians: a joint that is this far from what its neighbours in time suggest has flipped
 _ROUNDS = 3  # of finding goals that are out of reach
@@ -40,7 +42,7 @@ def hold(problem: Problem, rate: float, progress: Progress = lambda share: None)
     keys = np.unique(np.linspace(0, frames[-1], int(np.ceil(frames[-1] / max(_SPACING * rate, 1))) + 1).round())
     keys = keys.astype(int)
     outline = problem.take(keys)
-    influences, pose = _in_full(outline, lambda share: progress(0.5 * share))
+    influences, pose = _outlined(outline, keys, lambda share: progress(0.5 * share))
     change = pose - start[keys]
     if _flips(change).any():
         goals = (replace(goal, influence=own) for goal, own in zip(outline.goals, influences.T, strict=True))
@@ -53,8 +55,9 @@ def hold(problem: Problem, rate: float, progress: Progress = lambda share: None)
         shortfalls = interpolate(frames, keys, loose).T
         goals = (replace(goal, shortfall=each) for goal, each in zip(problem.goals, shortfalls, strict=True))
         problem = problem.changed(goals=tuple(goals))
-    pose = refine(problem, _guess(problem, keys, smooth(change, 0.5)), lambda share: progress(0.5 + 0.3 * share))
-    for _ in range(0 if problem.ccd_only else _ROUNDS):
+    guess = _guess(problem, keys, smooth(change, 0.5))
+    pose, is_met = _refined(problem, guess, lambda share: progress(0.5 + 0.3 * share))
+    for _ in range(0 if problem.ccd_only or is_met else _ROUNDS):
         tasks, misses = _misses(problem, pose)
         if (softer := giving_way(problem, tasks, misses)) is None:
             break
@@ -72,7 +75,7 @@ def _settled(problem: Problem, start: Array) -> Array:
     descent = problem.descent(start)
     descent.reference = descent.reference + _whole_turns(start - descent.reference)
     descent.unlock(np.radians(5))
-    descent.settle(4, 0.01)
+    descent.settle(4, _NEARLY)
     return descent.pose
 
 
@@ -146,12 +149,35 @@ def _presence(problem: Problem) -> Array:
     return np.minimum(4 * np.max(np.array(shares), axis=0), 1)
 
 
+def _outlined(problem: Problem, times: Array, progress: Progress) -> tuple[Array, Array]:
+    """As `_in_full`. Where the motion is calm, every second frame is read off a curve through the others."""
+    count, start = len(times), problem.linkage.start
+    # A short bake saves less than a second batch costs, and a gaze may move where nothing else does.
+    if count < 24 or problem.ccd_only or problem.around.sights is not None:
+        return _in_full(problem, progress)
+    firm, between = np.union1d(np.arange(0, count, 2), count - 1), np.arange(1, count - 1, 2)
+    asked = np.reshape([goal.influences for goal in problem.goals], (-1, count)).T
+    influences, pose = asked.copy(), start.copy()
+    influences[firm], pose[firm] = _in_full(problem.take(firm), lambda share: progress(share / 2))
+    given, change = (CubicSpline(times[firm], each[firm])(times[between]) for each in (start, pose - start))
+    middles = problem.take(between)
+    pose[between] = middles.allowed(start[between] + change)
+    is_changing = np.abs(np.diff(influences, axis=0)).max(axis=1, initial=0) > 0
+    is_calm = ~is_changing[between - 1] & ~is_changing[between]
+    is_calm &= np.abs(given - start[between]).max(axis=1) < _CALM
+    is_calm &= np.abs(pose[between + 1] - pose[between - 1]).max(axis=1) < _FLIP
+    is_calm &= _misses(middles, pose[between])[1].max(axis=1, initial=0) < _NEARLY
+    if len(lively := between[~is_calm]):
+        influences[lively], pose[lively] = _in_full(problem.take(lively), lambda share: progress((1 + share) / 2))
+    return influences, pose
+
+
 def _in_full(problem: Problem, progress: Progress) -> tuple[Array, Array]:
     """The (frame, goal) influences that are left once optional goals have let go, and the poses."""
     influences, poses = [], []
     for chunk in _chunks(len(problem.poses)):
         progress(chunk.start / len(problem.poses))
-        solved, pose = solve(problem.take(chunk), steps=4, tolerance=0.01)
+        solved, pose = solve(problem.take(chunk), steps=4, tolerance=_NEARLY)
         influences.append(np.reshape([goal.influences for goal in solved.goals], (-1, len(pose))).T)
         poses.append(pose)
     return np.concatenate(influences), np.concatenate(poses)
@@ -159,7 +185,12 @@ def _in_full(problem: Problem, progress: Progress) -> tuple[Array, Array]:
 
 def refine(problem: Problem, guess: Array, progress: Progress = lambda share: None) -> Array:
     """The poses nearest to `guess` that meet the goals."""
-    poses = problem.allowed(guess)
+    return _refined(problem, guess, progress)[0]
+
+
+def _refined(problem: Problem, guess: Array, progress: Progress) -> tuple[Array, bool]:
+    """And whether no goal was missed."""
+    poses, is_met = problem.allowed(guess), True
     for chunk in _chunks(len(poses)):
         progress(chunk.start / len(poses))
         part = problem.take(chunk)
@@ -175,8 +206,9 @@ def refine(problem: Problem, guess: Array, progress: Progress = lambda share: No
                 break
         if descent.missed().any():
             meet_in_order(descent, 4)
+            is_met = False
         poses[chunk] = descent.pose
-    return poses
+    return poses, is_met
 
 
 def corrected(problem: Problem, pose: Array, slips: Sequence[tuple[Array, Array]], close: float) -> Problem | None:

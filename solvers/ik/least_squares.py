@@ -9,6 +9,8 @@ body stretches toward it. A hard goal pulls far harder than any other. D holds t
 that a taut limb gets from its tension: without that, a body at full stretch would overshoot back and forth.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays import Array, norm
@@ -28,6 +30,43 @@ _NEAR_LIMIT = 0.25  # radians: a coupled limit gets a row from here. A longer st
 _THREE = np.ones(3)
 _MARGIN = 0.18  # of a coordinate's range: where its limit begins to be felt
 _SEED = np.radians(20)
+
+
+class _System(NamedTuple):
+    """One step's equations, by frame."""
+
+    jacobian: Array
+    errors: Array
+    compliance: Array
+    rest: Array
+    ease: Array
+    low: Array
+    high: Array
+
+    def solve(self, limits: Array, free: Array, waiting: Array | None, tries: int = 4) -> tuple[Array, Array, Array]:
+        """The step, the forces and the torques. Frames that run into a further limit are solved again with it."""
+        jacobian, errors, compliance, rest, ease, low, high = self
+        base, transposed = np.where(free, rest, limits), jacobian.swapaxes(1, 2)
+        matrix = jacobian * (ease * free)[:, None] @ transposed
+        diagonal = matrix.reshape(len(matrix), -1)[:, :: jacobian.shape[1] + 1]
+        diagonal += compliance if waiting is None else compliance + 1e12 * waiting
+        forces = np.linalg.solve(matrix, errors[..., None] - jacobian @ base[..., None])
+        torques, forces = (transposed @ forces)[..., 0], forces[..., 0]
+        wanted = base + torques * ease * free
+        step = np.minimum(np.maximum(wanted, low), high)
+        stopped = step != wanted
+        again = stopped.any(axis=1)
+        if waiting is not None:
+            struck = waiting & (errors > (jacobian @ step[..., None])[..., 0])
+            again, waiting = again | struck.any(axis=1), waiting & ~struck
+        if tries == 1 or not again.any():
+            return step, forces, torques
+        if again.all():
+            return self.solve(step, free & ~stopped, waiting, tries - 1)
+        step[again], forces[again], torques[again] = _System(*(each[again] for each in self)).solve(
+            step[again], (free & ~stopped)[again], None if waiting is None else waiting[again], tries - 1
+        )
+        return step, forces, torques
 
 
 class Descent:
@@ -143,25 +182,10 @@ class Descent:
         low, high = self.linkage.low - self.pose, self.linkage.high - self.pose
         rest = pull * ease
         step = rest + self.torques * ease
-        step = np.where(step > 0, high, low)
-        free = np.abs(step) > 1e-6
-        rows, transposed = jacobian.shape[1], jacobian.swapaxes(1, 2)
-        for _ in range(4):
-            base = np.where(free, rest, step)
-            matrix = jacobian * (ease * free)[:, None] @ transposed
-            diagonal = matrix.reshape(len(matrix), -1)[:, :: rows + 1]
-            diagonal += compliance if waiting is None else compliance + 1e12 * waiting
-            forces = np.linalg.solve(matrix, errors[..., None] - jacobian @ base[..., None])
-            self.torques = (transposed @ forces)[..., 0]
-            wanted = base + self.torques * ease * free
-            step = np.minimum(np.maximum(wanted, low), high)
-            stopped = step != wanted
-            struck = None if waiting is None else waiting & (errors > (jacobian @ step[..., None])[..., 0])
-            if not stopped.any() and (struck is None or not struck.any()):
-                break
-            free &= ~stopped
-            waiting = None if waiting is None or struck is None else waiting & ~struck
-        return step, forces[..., 0]
+        limits = np.where(step > 0, high, low)
+        system = _System(jacobian, errors, compliance, rest, ease, low, high)
+        step, forces, self.torques = system.solve(limits, np.abs(limits) > 1e-6, waiting)
+        return step, forces
 
     def settle(self, steps: int, tolerance: float = MET / 2) -> None:
         """Steps freely until the pose is about still, and then ever more firmly until the goals are met."""
