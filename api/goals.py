@@ -80,7 +80,4 @@ def remove_waypoint(rig: Any, index: int) -> None:
         raise FootworkError(f'In "{rig.name}", there is no waypoint {index + 1}; choose one in the panel.')
     marker = waypoints[index].target
     waypoints.remove(index)
-    if marker is not None and goals.MARKER in marker and marker.users <= len(marker.users_collection):
-        if view_layer().objects.active == marker:
-            view_layer().objects.active = rig
-        bpy.data.batch_remove([marker, marker.data])
+    goals.discard_marker(marker, rig)

@@ -61,6 +61,8 @@ def key_pose(rig: Any) -> None:
         if control.follows in body.core or not bone.matrix_basis.is_identity:
             for path in ["location"] * control.moves + [rotation_property(bone.rotation_mode)] * control.turns:
                 bone.keyframe_insert(path, frame=frame, group=name)
+    for name in rigging.stretchy:
+        rig.pose.bones[name].keyframe_insert("scale", frame=frame, group=name)
     hubs = [limb.bones[0] for limb in body.limbs] or [body.root]
     trunk = Vector(
         np.mean([rig.matrix_world @ rig.pose.bones[body.skeleton.names[bone]].head for bone in hubs], axis=0)

@@ -136,10 +136,12 @@ def bake_pins_job(rig: Any, frame_start: int, frame_end: int) -> Job:
             span = 0.5 + count / 8, 0.5 + (count + 1) / 8
             after = yield from overlay.record(recorder, pinning.objects, span, channels)
             again = corrected(problem, pose, pinning.slips(problem, solved, before, after), _CLOSE)
-            if again is None or count == _CORRECTIONS or problem.ccd_only:
+            again = None if problem.ccd_only else again
+            if count == _CORRECTIONS or not (editor.unstretch(after) or again):
                 break
-            pose = yield Work(partial(refine, again, pose), span[1], span[1])
-            solved = problem.posed(pose)
+            if again:
+                pose = yield Work(partial(refine, again, pose), span[1], span[1])
+                solved = problem.posed(pose)
             channels = editor.channels(solved)
         notes = [pinning.complaint(after, overlay.frames, overlay.fade == 1), uprooted(problem, solved, overlay.frames)]
         return overlay.write(rigging, channels, [*notes, flipped(problem, pose, overlay.frames, overlay.is_seen)])

@@ -48,8 +48,8 @@ class _Posing:
     def writer(self, rig: Any, problem: Problem) -> PoseWriter:
         return PoseWriter(rig, Editor(self.rigging, self.before, problem.poses, problem.linkage.tree.bones))
 
-    def slips(self, rig: Any, problem: Problem, pose: Array) -> list[tuple[Array, Array]]:
-        return self.pinning.slips(problem, problem.posed(pose), self.before, self.observe(rig), self.spot is not None)
+    def slips(self, after: Performance, problem: Problem, pose: Array) -> list[tuple[Array, Array]]:
+        return self.pinning.slips(problem, problem.posed(pose), self.before, after, self.spot is not None)
 
     def finish(self, rig: Any, writer: PoseWriter, handles: Sequence[Any] = ()) -> list[str]:
         """Keys what has changed, if Blender's auto-keying is on. Returns warnings."""
@@ -79,10 +79,11 @@ def solve_pose(rig: Any) -> list[str]:
     writer = posing.writer(rig, problem)
     writer.write(rig, problem.posed(pose))
     for _ in range(_CORRECTIONS):
-        slips = posing.slips(rig, problem, pose)
-        if problem.ccd_only or not (again := corrected(problem, pose, slips, _CLOSE)):
+        after = posing.observe(rig)
+        again = None if problem.ccd_only else corrected(problem, pose, posing.slips(after, problem, pose), _CLOSE)
+        if not (writer.editor.unstretch(after) or again):
             break
-        pose = refine(again, pose)
+        pose = refine(again, pose) if again else pose
         writer.write(rig, problem.posed(pose))
     return posing.finish(rig, writer)
 
@@ -118,7 +119,9 @@ class Dragger:
         self._writer.write(rig, drag.problem.posed(drag.pose))
         is_exact = self._writer.editor.is_direct and not self._has_props
         for _ in range(0 if is_exact or drag.problem.ccd_only else _CORRECTIONS):
-            if not drag.correct(self._posing.slips(rig, drag.problem, drag.pose), 2 * _CLOSE):
+            after = self._posing.observe(rig)
+            has_slipped = drag.correct(self._posing.slips(after, drag.problem, drag.pose), 2 * _CLOSE)
+            if not (self._writer.editor.unstretch(after) or has_slipped):
                 break
             self._writer.write(rig, drag.problem.posed(drag.pose))
             at_rest &= not self._has_props

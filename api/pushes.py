@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
-from ..scene.goals import MARKER
+from ..scene.goals import MARKER, discard_marker
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
 from .common import current_scene, measured
@@ -34,5 +34,4 @@ def remove_push(rig: Any, index: int) -> None:
         raise FootworkError(f'In "{rig.name}", there is no push {index + 1}; add one first.')
     arrow = pushes[index].arrow
     pushes.remove(index)
-    if arrow is not None and MARKER in arrow and arrow.users <= 1:
-        bpy.data.objects.remove(arrow)
+    discard_marker(arrow, rig)

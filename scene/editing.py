@@ -19,10 +19,12 @@ from .rigging import Rigging
 from .space import rotations_of
 
 _UNMOVED = 1e-5  # metres, or radians
+_UNSTRETCHED, _MOST_SCALE = 1e-3, 1.06  # past that the animator has stretched the limb, and scaling would fatten it
 
 
 def bones_to_record(rigging: Rigging, more: Collection[str] = ()) -> list[str]:
     needed = dependencies(rigging.bones, list(rigging.controls)) | {*rigging.body.skeleton.names, *more}
+    needed |= set(rigging.stretchy)
     return [name for name in rigging.bones if name in needed]
 
 
@@ -50,6 +52,7 @@ class Editor:
             rigging.bones[name].links or any(rigging.bones[name].locked_rotation) for name in needed
         )
         self._old = self._locals(given)
+        self._factors: dict[str, Array] = {}  # (frame), on the scale of a stretchy limb's control
 
     def _slides(self, name: str) -> bool:
         """A bone that its own parent joint carries only turns."""
@@ -97,9 +100,33 @@ class Editor:
         moved = np.abs(local.place - base.place).max() * self.rigging.placement.scale > _UNMOVED
         return bool(moved), bool(np.abs(local.turn - base.turn).max() > _UNMOVED)
 
+    def unstretch(self, after: Performance) -> bool:
+        """Blender's stretchy IK shortens a limb as it bends. Scales each back from what it is `after`, if need be."""
+        is_needed = False
+        for control, limb in self.rigging.stretchy.items():
+            names = [self.rigging.body.skeleton.names[bone] for bone in limb]
+            was, now = (
+                norm(np.diff([each.point(name, 0) for name in names], axis=0)).sum(axis=0)
+                for each in (self.performance, after)
+            )
+            old = self._factors.get(control, 1.0)
+            new = np.clip(old * was / np.maximum(now, 1e-9), 1 / _MOST_SCALE, _MOST_SCALE)
+            if np.abs(new - old).max() > _UNSTRETCHED:
+                self._factors[control], is_needed = new, True
+        return is_needed
+
+    def scales(self) -> dict[str, Array]:
+        """(frame, xyz) of the controls that `unstretch` has changed."""
+        basis, rows = self.performance.basis, self.performance.rows
+        return {
+            name: norm(basis[:, rows[name], :3, :3].swapaxes(1, 2)) * factors[:, None]
+            for name, factors in self._factors.items()
+            if np.abs(factors - 1).max() > 2 * _UNSTRETCHED
+        }
+
     def channels(self, poses: Poses, fade: Array | None = None) -> list[Channel]:
         """Only for what changes. `fade` takes that share of the change on each frame."""
-        channels = []
+        channels = [Channel(f"{bone_path(name)}.scale", name, scale) for name, scale in self.scales().items()]
         for name, local in self.locals(poses).items():
             (moved, turned) = self.changes(name, local)
             base = self.base[name]
@@ -124,6 +151,7 @@ class PoseWriter:
             for name in editor.controls
             for attribute in ("location", rotation_property(editor.rigging.bones[name].rotation_mode))
         }
+        self._before |= {(name, "scale"): tuple(rig.pose.bones[name].scale) for name in editor.rigging.stretchy}
         self.changed: set[tuple[str, str]] = set()
 
     def write(self, rig: Any, poses: Poses) -> None:
@@ -136,6 +164,9 @@ class PoseWriter:
             if turned:
                 _set_rotation(bone, Matrix(local.turn[0].tolist()))
                 self.changed.add((name, rotation_property(bone.rotation_mode)))
+        for name, scale in self.editor.scales().items():
+            bones[name].scale = scale[0]
+            self.changed.add((name, "scale"))
         self._restore(rig, earlier - self.changed)
 
     def revert(self, rig: Any) -> None:

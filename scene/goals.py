@@ -33,6 +33,15 @@ def add_marker(name: str, scene: Any, size: float, has_arrow: bool, collection: 
     return marker
 
 
+def discard_marker(marker: Any, rig: Any) -> None:
+    """Deletes it if Footwork made it and nothing uses it. If it was active, the character is."""
+    if marker is not None and MARKER in marker and marker.users <= len(marker.users_collection):
+        layer: Any = bpy.context.view_layer
+        if layer.objects.active == marker:
+            layer.objects.active = rig
+        bpy.data.batch_remove([each for each in (marker, marker.data) if each])
+
+
 def waypoints_from(rig: Any, scene: Any, frame: int) -> list[Any]:
     """Those that still exist, but for any that an earlier walk has passed and that have not been moved since."""
 

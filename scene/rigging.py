@@ -30,6 +30,7 @@ class Rigging:
     controls: dict[str, Control]
     stand_ins: dict[str, int]  # the bone of the skeleton that each other bone of the armature goes with
     top: str
+    stretchy: dict[str, tuple[int, ...]]  # limbs whose IK changes their length, by the control that scales them
 
     def bone_for(self, name: str) -> int:
         """The bone of the skeleton that moves this one of the armature."""
@@ -85,7 +86,8 @@ def read_rigging(rig: Any, scene: Any, estimate: tuple[Body, Character | None] |
     under_ik = ik_limbs(bones, skeleton)
     roles = character.stance.roles if character else Roles(body.root, -1, -1, under_ik, ())
     posed = [*(character.stance.posed if character else ()), *body.joints]
-    controls = find_controls(bones, skeleton, roles, list(dict.fromkeys(posed)), rigify).keyed
+    found = find_controls(bones, skeleton, roles, list(dict.fromkeys(posed)), rigify)
+    controls = found.keyed
 
     turners: dict[int, list[str]] = {}
     for name, control in controls.items():
@@ -114,4 +116,5 @@ def read_rigging(rig: Any, scene: Any, estimate: tuple[Body, Character | None] |
     for name in bones.keys() - stand_ins.keys() if rigify else ():
         original = body_bone(rig, name) or "ORG-" + re.sub(r"^tweak_|_(ik|fk|tweak)\b", "", name)
         stand_ins[name] = skeleton.index.get(original, -1)
-    return Rigging(body, character, read_placement(rig, scene), bones, controls, stand_ins, top_bone(rig).name)
+    placement = read_placement(rig, scene)
+    return Rigging(body, character, placement, bones, controls, stand_ins, top_bone(rig).name, found.stretchy)

@@ -64,8 +64,11 @@ def _heir(skeleton: Skeleton, bone: int) -> int | None:
     return children[best] if reaches[best] > 1.05 * max(reaches[second], 0) else None
 
 
-def _chains(skeleton: Skeleton, bones: list[int]) -> dict[int, tuple[int, int, int, Array]]:
+def _chains(body: Body, bones: list[int]) -> dict[int, tuple[int, int, int, Array]]:
     """By bone: how many chosen bones are above it and how many from it on, and its chain's last bone and tip."""
+    skeleton, tails = body.skeleton, body.skeleton.tails.copy()
+    for weight in body.weights:  # an importer may point a tail anywhere
+        tails[weight.bone] = 2 * weight.centre - skeleton.heads[weight.bone]
     above: dict[int, list[int]] = {bone: [] for bone in bones}
     heirs = [_heir(skeleton, bone) for bone in range(len(skeleton.parents))]
     for bone in bones:
@@ -78,7 +81,7 @@ def _chains(skeleton: Skeleton, bones: list[int]) -> dict[int, tuple[int, int, i
         last = max((each for each in bones if each == bone or bone in above[each]), key=lambda each: len(above[each]))
         ends = skeleton.heads[list(skeleton.children[last])]
         # The middle one of several children, such as the neck between two shoulders.
-        tip = ends.mean(axis=0) if len(ends) else skeleton.tails[last]
+        tip = ends.mean(axis=0) if len(ends) else tails[last]
         if norm(tip - skeleton.heads[last]) < 1e-6:
             tip = 1.5 * skeleton.heads[last] - 0.5 * skeleton.heads[skeleton.parents[last]]
         found[bone] = len(above[bone]), len(above[last]) + 1 - len(above[bone]), last, tip
@@ -88,7 +91,7 @@ def _chains(skeleton: Skeleton, bones: list[int]) -> dict[int, tuple[int, int, i
 def _swung(body: Body, poses: Poses, bones: list[int], rate: float, spring: Spring, fade: Array) -> Poses:
     """Only the turns, which is all that the joints' coordinates are read from."""
     skeleton, turns, pointing = body.skeleton, poses.turns.copy(), dict[int, Array]()
-    for bone, (before, after, last, tip) in sorted(_chains(skeleton, bones).items()):
+    for bone, (before, after, last, tip) in sorted(_chains(body, bones).items()):
         count = before + after
         tips = poses.heads[:, last] + rotate(poses.turns[:, last], tip - skeleton.heads[last])
         levers, looseness = tips - poses.heads[:, bone], before / max(count - 1, 1)

@@ -155,6 +155,8 @@ def measure_sole(foot: RestFoot, joints: Array, shin_turn: Array, foot_turn: Arr
 
 def _touching_vertices(points: Array, ball: Array, weights: Array) -> Array:
     """The vertices that come lowest for some tilt of the foot and some bend of its ankle and toes."""
+    # Vertices in a row tie, and rounding must not choose among them, or a rig's scale would change its motion.
+    points = points + 1e-4 * np.ptp(points[:, 0]) * np.random.default_rng(0).uniform(-1, 1, points.shape)
     ankle = np.array([points[:, 0].min() * 0.5, 0, points[:, 2].max()])
     downs = (pitch(np.radians(np.r_[-40:-4:6, -4:5, 8:100:7]))[:, None] @ roll(np.radians([-4, 0, 4])))[..., 2, :]
     found = []

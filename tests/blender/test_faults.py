@@ -94,7 +94,7 @@ def test_rigify_in_ik_and_fk_has_only_its_controls_keyed_and_nothing_stretched(t
     Task(rigify, renamed={"hand.L": "hand_ik.L", "pelvis": "torso"}).do(tool)
     keyed = {bone for action in nla.stack(rigify) for bone in judge.keyed_bones(action)}
     assert keyed and not any(name.startswith(("DEF-", "ORG-", "MCH-", "VIS_")) for name in keyed)
-    assert np.abs(lengths() / at_rest - 1).max() < (0.035 if tool == "drag" else 0.012)
+    assert np.abs(lengths() / at_rest - 1).max() < 0.012
     figures = judge.measure().feet(judge.record(rigify, rigs.RIGIFY_NAMES, range(1, 30)))
     assert figures["sink_mm"] < (20 if tool == "simulate" else 5)
 
@@ -232,3 +232,13 @@ os._exit(0)
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert judge.farthest(np.load(tmp_path / "joints.npy")[np.argsort(frames)], expected) < 1e-6
+
+
+def test_key_pose_keeps_the_length_of_a_stretchy_leg_on_each_of_its_frames(rigify):
+    for frame, drop in ((1, 0.02), (11, 0.3)):
+        bpy.context.scene.frame_set(frame)
+        bpy.ops.footwork.drag(bone="torso", offset=(0, 0, -drop))
+        api.key_pose(rigify)
+    legs = judge.record(rigify, rigs.RIGIFY_NAMES, [1, 11]).legs
+    lengths = np.linalg.norm(np.diff(legs, axis=2), axis=-1).sum(axis=-1)
+    assert np.ptp(legs[:, 0, 0, 2]) > 0.25 and np.abs(lengths[1] / lengths[0] - 1).max() < 0.004

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import bpy
+import numpy as np
 from footwork import api
 from footwork.demo.sets import add_obstacle, add_prop
+from footwork.scene import actions
 from mathutils import Vector
 
 from . import clips, stage
@@ -34,8 +36,8 @@ class Task:
         footwork.footprints_from_curve(curve=self.path())
         footwork.bake_footprints()
 
-    def pinned(self):
-        footwork.add_pin(bone=self.bone("hand.L"), target=stage.empty("Hold", self.at(0.35, -0.55, 0.75)).name)
+    def pinned(self, height=0.75):
+        footwork.add_pin(bone=self.bone("hand.L"), target=stage.empty("Hold", self.at(0.35, -0.55, height)).name)
 
     def bake_footprints(self):
         footwork.footprints_from_curve(curve=self.path())
@@ -59,19 +61,25 @@ class Task:
         return partial(footwork.retarget, filepath=str(clips.capture("locomotion-cmu16/16_35.bvh")))
 
     def treadmill(self):
-        settings, travel = self.rig.footwork, self.rig.footwork.travel
-        settings.travel = "IN_PLACE"
+        """The cycle has eight keys to a frame, so that it is one motion whatever the bones' rolls and modes."""
+        settings, travel, render = self.rig.footwork, self.rig.footwork.travel, bpy.context.scene.render
+        settings.travel, render.fps = "IN_PLACE", render.fps * 8
         footwork.footprints_from_curve(curve=stage.poly_curve([self.at(0, 0, 0), self.at(0, -5, 0)]).name)
         footwork.bake_footprints()
         cycle, prints = settings.bake.copy(), stage.prints_of(self.rig)[1]
-        cycle.use_frame_range, settings.travel = True, travel
+        for curve in actions.curves_of(cycle):
+            for name in ("co", "handle_left", "handle_right"):
+                points = np.empty((len(curve.keyframe_points), 2), dtype=np.float32)
+                curve.keyframe_points.foreach_get(name, points.ravel())
+                curve.keyframe_points.foreach_set(name, ((points + (7, 0)) / (8, 1)).ravel())
+        cycle.use_frame_range, settings.travel, render.fps = True, travel, render.fps // 8
         cycle.frame_start, cycle.frame_end = (prints[row].footwork.footprint.land_frame for row in (4, 6))
         api.keep_bake(self.rig)
         return partial(footwork.treadmill, action=cycle.name, curve=self.path())
 
     def solve_pose(self):
         bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
-        self.pinned()
+        self.pinned(0.35)  # so low that the knees must bend
         return footwork.solve_pose
 
     def drag(self):
