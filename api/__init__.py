@@ -27,7 +27,7 @@ from .pins import add_pin, add_pins, edit_limits, remove_pin
 from .planning import pick_and_place, pick_and_place_job, plan, plan_job
 from .posing import Dragger, drag_joint, solve_pose
 from .pushes import add_push, remove_push
-from .rebaking import solve_again
+from .rebaking import solve_again, solve_again_job
 from .retargeting import retarget, retarget_job
 from .routes import find_route, route_to_curve
 from .sets import add_to_set
@@ -104,6 +104,7 @@ __all__ = [
     "simulate",
     "simulate_job",
     "solve_again",
+    "solve_again_job",
     "solve_pose",
     "split_stretch",
     "treadmill",

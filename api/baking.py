@@ -50,6 +50,21 @@ class Baker:
             bakes.require_keyable(rig)
             self.keyer = Keyer(rig, scene, character)
 
+    def _losses(self, rig: Any, first: int, last: int) -> list[str]:
+        """A warning for each result that a bake on these frames would hide. To go on from one is no loss."""
+        notes = []
+        for kind, title in bakes.OVERLAYS.items():
+            if (action := bakes.last_bake(rig, kind)) and bakes.overlaps(action, first, last):
+                start, end = recipes.read(action).get("frames") or bakes.frames_of(action)
+                if first < ((start + end) / 2 if self.keeps else end):
+                    notes.append(f"This covers the result of {title}; press it again.")
+        if self.keeps and (latest := bakes.last_bake(rig)) and first < (start := bakes.frames_of(latest)[0]) <= last:
+            title = bakes.MAKERS[rig.footwork.baked_by]
+            notes.append(
+                f"This covers the result of {title} from frame {start}; to keep that, undo, and use Solve All Again."
+            )
+        return notes
+
     def write(
         self,
         keys: Keys,
@@ -69,14 +84,7 @@ class Baker:
         is_stale = not self.keeps and overlap in [user.action for user in nla.above(rig, bakes.last_bake(rig))]
         if is_stale and not bakes.is_edited(overlap):  # it was worked out for what is being replaced
             notes = [*notes, *bakes.detach(rig, "overlap_bake"), "Follow Through was taken off; press it again."]
-        covered = [
-            title
-            for kind, title in bakes.OVERLAYS.items()
-            if (action := bakes.last_bake(rig, kind))
-            and bakes.overlaps(action, first, last)
-            and not (self.keeps and bakes.frames_of(action)[0] < first)  # going on from it is no loss
-        ]
-        notes = [*keys.notes, *notes, *(f"This covers the result of {title}; press it again." for title in covered)]
+        notes = [*keys.notes, *notes, *self._losses(rig, first, last)]
         if self.keeps and (earlier := bakes.last_bake(rig)):
             if cuts_last:
                 bakes.cut_short(earlier, first)

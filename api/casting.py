@@ -12,6 +12,7 @@ from ..scene.ground import read_ground, read_surfaces, terrain_of
 from ..scene.jobs import Progress
 from ..scene.obstacles import Collider, ancestors, read_obstacles
 from ..scene.settings import frame_rate, style_of
+from ..scene.skin import props_of
 from ..scene.space import metres_per_unit
 from ..solvers.arrays import Array, norm
 from ..solvers.behaviour.crowds import Agent, Plan, Set
@@ -83,6 +84,8 @@ class Actor:
         has_past = bakes.made_by(rig, plans.MAKER) and any(row.frame_start < first for row in settings.planned)
         held = plans.held_on(rig, first) if has_past else {}
         self.held = {name: sides for name, sides in held.items() if name in scene.objects}
+        props = [obj.name for obj in props_of(rig, scene)] if any(task.item for task in self.tasks) else []
+        self.burden = f' Props such as "{props[0]}" count as its body, unless disabled in renders.' if props else ""
         self.settings = style_of(rig), plans.costs_of(rig)
         self.timing = settings.pace, settings.delay, 1000 * settings.budget
 

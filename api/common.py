@@ -119,11 +119,9 @@ def prints_to_continue(rig: Any, character: Character) -> tuple[Prints, list[Any
     return replace(prints.take(sorted(prints.last_pair)), land=np.zeros(2), lift=np.ones(2)), []
 
 
-def standing_place(rig: Any, character: Character) -> tuple[Any, float]:
+def standing_place(rig: Any, character: Character, at_rest: bool = False) -> tuple[Any, float]:
     """Where the character stands and faces on the current frame."""
-    stance = character.stance
-    left, right = (
-        np.array(rig.matrix_world @ rig.pose.bones[stance.rig.names[leg[0]]].head) for leg in stance.roles.legs
-    )
+    thighs = (rig.pose.bones[character.stance.rig.names[leg[0]]] for leg in character.stance.roles.legs)
+    left, right = (np.array(rig.matrix_world @ (each.bone.head_local if at_rest else each.head)) for each in thighs)
     centre = (left + right) / 2 * metres_per_unit(bpy.context.scene) - (0, 0, character.leg)
     return centre, float(np.arctan2(right[0] - left[0], left[1] - right[1]))

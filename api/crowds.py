@@ -43,15 +43,16 @@ def scatter(rig: Any, count: int = 10, area: Any = None, goal_area: Any = None, 
         if not 0 < count <= MAX_CHARACTERS:
             raise FootworkError(f"{count:,} copies cannot be made; ask for 1 to {MAX_CHARACTERS:,}.")
         bakes.require_editable(rig)
-        (here, facing), (clearance, height) = (
-            standing_place(rig, character),
+        here, (clearance, height) = (
+            standing_place(rig, character)[0],
             clearance_for(character, style_of(rig), Gait.WALK),
         )
+        unposed, facing = standing_place(rig, character, at_rest=True)  # as the copies will be
         spacing = 4 * clearance.wanted + 0.7 * character.leg
         around = shapely.Point(here[:2]).buffer(spacing * (1 + np.sqrt(count)))
         shapes = [_bounds(obj, scene) if obj else around for obj in (area, goal_area or area)]
         corners = np.pad(shapely.get_coordinates(shapes), ((0, 0), (0, 1)))
-        stops = np.vstack([(*here[:2], here[2] - character.soles[0].ankle[2]), corners, here])
+        stops = np.vstack([(*here[:2], here[2] - character.soles[0].ankle[2]), corners, unposed, here])
         ground = survey(
             read_ground(scene),
             read_obstacles([rig], scene),
@@ -79,14 +80,10 @@ def scatter(rig: Any, count: int = 10, area: Any = None, goal_area: Any = None, 
     characters.remember(rig, character)
     copies, unit = [], metres_per_unit(scene)
     home = _collection(scene, f"{rig.name} Crowd")
+    origin = ground.lifted(unposed[:2])
     for start, end in zip(ground.lifted(starts), ground.lifted(ends), strict=True):
         turn = float(np.angle(as_places(end - start))) + random.uniform(-0.4, 0.4) - facing
-        move = (
-            Matrix.Translation(start / unit)
-            @ Matrix.Rotation(turn, 4, "Z")
-            @ Matrix.Translation(-stops[0] * (1, 1, 0) / unit)
-        )
-        move.translation.z -= ground.lifted(here[:2])[2] / unit
+        move = Matrix.Translation(start / unit) @ Matrix.Rotation(turn, 4, "Z") @ Matrix.Translation(-origin / unit)
         copy = _copy(rig, home, move)
         marker = copy.footwork.goal = goals.add_marker(
             f"{copy.name} Goal", scene, character.size, has_arrow=False, collection=home

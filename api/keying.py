@@ -7,10 +7,12 @@ from mathutils import Vector
 
 from ..scene import actions, bakes, pins
 from ..scene.channels import rotation_property
+from ..scene.space import read_array
 from ..solvers.errors import FootworkError
 from .common import about, current_scene
 from .pins import remember, rigged
 
+_POSED = "footwork_posed"  # on an action that Key Pose has keyed
 _ARC = 0.28  # of a limb's way: how far it is drawn in toward the body halfway
 
 
@@ -41,8 +43,28 @@ def _arc(handle: Any, frame: int, trunk: Any) -> None:
                 curve.keyframe_points.insert(round((start + end) / 2), value, keyframe_type="BREAKDOWN")
 
 
-def key_pose(rig: Any) -> None:
-    """Keys the body's controls and every pin's handle on the current frame. A pin that has moved gets an arc."""
+def _is_imported(data: Any) -> bool:
+    """Whether the active action is a clip or a pose that came with the character. A clip of one's own is refused."""
+    curves = actions.curves_of(data.action, actions.slot_of(data))
+    keys = [read_array(curve.keyframe_points, "co", (2,)) for curve in curves if len(curve.keyframe_points) > 1]
+    if not keys or _POSED in data.action:
+        return False
+    is_still = all(np.ptp(each[:, 1]) < 1e-4 for each in keys)
+    is_dense = np.median(np.diff(max(keys, key=len)[:, 0])) < 1.3
+    strips = (strip for track in data.nla_tracks if track.mute for strip in track.strips)
+    is_stashed = any(strip.action == data.action for strip in strips)
+    if is_dense and not (is_still or is_stashed) and max(map(len, keys)) > 10:
+        raise FootworkError(
+            f'"{data.action.name}" has a key on every frame; press Add Layer under Keys, or unlink it, then pose.'
+        )
+    return sum(map(bool, (is_still, is_dense, is_stashed))) > 1
+
+
+def key_pose(rig: Any) -> list[str]:
+    """Keys the body's controls and every pin's handle on the current frame. A pin that has moved gets an arc.
+
+    Returns a warning if it has started a new action, in place of an imported one.
+    """
     rigging, frame = rigged(rig), current_scene().frame_current
     with about(rig.name):
         bakes.require_editable(rig)
@@ -55,7 +77,12 @@ def key_pose(rig: Any) -> None:
             raise FootworkError(
                 "its action is a bake, with a key on every frame; press Add Layer under Keys, then pose."
             )
-    body = rigging.body
+        is_imported = bool(active) and _is_imported(rig.animation_data)
+    body, notes = rigging.body, []
+    if is_imported:
+        active.use_fake_user = True
+        actions.assign(rig.animation_data, actions.new_action(f"{rig.name} Poses", rig))
+        notes.append(f'The keys go in a new action, "{rig.animation_data.action.name}"; "{active.name}" is unchanged.')
     for name, control in rigging.controls.items():
         bone = rig.pose.bones[name]
         if control.follows in body.core or not bone.matrix_basis.is_identity:
@@ -71,4 +98,6 @@ def key_pose(rig: Any) -> None:
         for path in ("location", rotation_property(handle.rotation_mode)):
             handle.keyframe_insert(path, frame=frame, group="Object Transforms")
         _arc(handle, frame, trunk)
+    rig.animation_data.action[_POSED] = True
     remember(rig, rigging)
+    return notes

@@ -25,7 +25,8 @@ from .overlays import Overlay
 from .pins import rigged
 
 _LETTING_GO = 0.1  # seconds
-_WITHIN_TOUCH = 0.3  # in body sizes from the wrist: the fingers' length, and some swing
+_WITHIN_TOUCH = 0.3  # in body sizes from the joint: the fingers' length, and some swing
+_LOW_HAND, _LOW_HEAD = 0.25, 0.5  # in body sizes above the ground
 
 
 def follow_through_job(rig: Any, bones: Sequence[str], frame_start: int, frame_end: int) -> Job:
@@ -46,6 +47,8 @@ def follow_through_job(rig: Any, bones: Sequence[str], frame_start: int, frame_e
         pinned = [(body.holder(rigging.bone_for(pin.bone)), pin.handle.name) for pin in pins.usable(rig)]
     overlay.asked["bones"] = list(bones)
     hands = [arm[2] for arm in rigging.character.stance.roles.arms] if rigging.character else []
+    ends = hands + ([body.eyes[0]] if body.eyes else [])
+    lows = np.array([_LOW_HAND if bone in hands else _LOW_HEAD for bone in ends])
     holds = [(hands[side], first, last) for _, sides, first, last in plans.holds_of(rig) for side in sides if hands]
     recorder = Recorder(rig, scene, bones_to_record(rigging))
 
@@ -54,9 +57,9 @@ def follow_through_job(rig: Any, bones: Sequence[str], frame_start: int, frame_e
         spans = [(goal.bone, goal.influences > 0.5) for goal in footing(body, poses, terrain, overlay.rate)]
         spans += [(bone, before.influences[:, at] > 0) for at, (bone, _) in enumerate(pinned)]
         spans += [(hand, (overlay.frames >= first) & (overlay.frames <= last)) for hand, first, last in holds]
-        heights = poses.heads[:, hands, 2] - terrain.heights(poses.heads[:, hands] + 0.1 * body.size * UP)
-        spans += [(hand, heights[:, side] < 0.25 * body.size) for side, hand in enumerate(hands)]  # as in a crawl
-        spans += zip(hands, are_near(obstacles, poses.heads[:, hands], _WITHIN_TOUCH * body.size).T, strict=True)
+        places = poses.heads[:, ends]
+        is_low = places[..., 2] - terrain.heights(places + 0.1 * body.size * UP) < lows * body.size  # as in a crawl
+        spans += zip(ends, (is_low | are_near(obstacles, places, _WITHIN_TOUCH * body.size)).T, strict=True)
         for bone, span in spans:
             mode = "wrap" if spring.loops else "nearest"
             widened = maximum_filter1d(span * 1.0, 2 * round(3 * blur) + 1, mode=mode)

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import bakes, items, movers, plans, route_view
+from ..scene import bakes, goals, items, movers, plans, route_view
 from ..scene.channels import Keys
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.lookup import find_again
@@ -50,12 +50,25 @@ class Planned:
         return f"Planned {who}frames {found[0].frame_start} to {max(each.frame_end for each in found)}"
 
 
-def _write(actor: Actor, plan: Plan, keys: Keys, course: Array, matrices: dict[str, Array]) -> PlanBake:
+def _hanging(scene: Any, set_: Set, plan: Plan, actor: Actor) -> list[str]:
+    """Warnings for items that are taken from, or left in, the air."""
+    notes, objects = [], scene.objects
+    for name in dict.fromkeys(hold.item for hold in plan.holds if hold.item not in actor.held):
+        if items.unsupported(objects[name], scene, set_.items[name], set_.items[name].origin):
+            notes.append(f'Nothing is under "{name}"; move it on frame {actor.first}, and plan again on that frame.')
+    for task in (task for task in actor.tasks if task.kind == "PUT_DOWN"):
+        item, place = objects.get(task.item), objects.get(task.target)
+        if item and place and items.unsupported(item, scene, set_.items[task.item], goals.place_of(place, scene)):
+            notes.append(f'"{task.item}" is set down in the air; move "{task.target}" onto a surface.')
+    return notes
+
+
+def _write(actor: Actor, set_: Set, plan: Plan, keys: Keys, course: Array, matrices: dict[str, Array]) -> PlanBake:
     rig, scene = actor.baker.subject.find()
     if gone := [hold.item for hold in plan.holds if hold.item not in scene.objects]:
         raise FootworkError(f'"{gone[0]}" was deleted or renamed during the bake, so nothing was keyed.')
     first, replaces = actor.first, not actor.baker.keeps
-    notes = plan.notes + touch_notes(plan.hits, first)
+    notes = plan.notes + touch_notes(plan.hits, first) + _hanging(scene, set_, plan, actor)
     bake = actor.baker.write(keys, first, notes, actor.turns_off, refreshes=False)
     carried = dict.fromkeys(hold.item for hold in plan.holds)
     for name, _, _, last in plans.holds_of(rig) if replaces or actor.turns_off else ():
@@ -132,8 +145,8 @@ def plan_job(rigs: Any, frame_start: int | None = None, tasks: list[Task] | None
                 route_view.dead_ends[actor.baker.subject.find()[0].session_uid] = outcome.reached
             try:
                 if isinstance(outcome, FootworkError):
-                    raise outcome
-                result.bakes[actor.name] = _write(actor, outcome[0], outcome[1], outcome[2], matrices)
+                    raise FootworkError(f"{outcome}{actor.burden}")
+                result.bakes[actor.name] = _write(actor, set_, outcome[0], outcome[1], outcome[2], matrices)
             except FootworkError as error:
                 fail(actor.name, error)
         if not result.bakes:

@@ -1,33 +1,35 @@
 """Solves again all that a scene holds: each character's bakes from the bottom of its stack up, each in its place."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ..scene import bakes, libraries, movers, nla, recipes
-from ..scene.lookup import played_range, print_objects
+from ..scene.jobs import Job, Steps, Work
+from ..scene.lookup import find_again, played_range, print_objects
 from ..scene.physics import saved_take
 from ..scene.recordings import moved_bones
 from ..scene.settings import require_known_format
+from ..solvers.arrays import mix
 from ..solvers.errors import FootworkError
-from .baking import Bake, bake_footprints
+from .baking import Bake, bake_job
 from .casting import Task
-from .common import about, current_scene
-from .overlap import follow_through
-from .overlays import bake_pins, plant_feet
-from .physics import Simulation, replay_physics, simulate
+from .common import Subject, about, current_scene
+from .overlap import follow_through_job
+from .overlays import bake_pins_job, plant_feet_job
+from .physics import Simulation, replay_physics_job, simulate_job
 from .planning import plan_job
-from .retargeting import retarget
-from .treadmill import treadmill
-from .walking import walk_to
+from .retargeting import retarget_job
+from .treadmill import treadmill_job
+from .walking import walk_to_job
 
 _KINDS = ("bake", *bakes.OVERLAYS)
-_TITLES = {"": "Footprints", "WALK": "Walk To", "PLAN": "Plan", "RETARGET": "Retarget", "TREADMILL": "Treadmill"}
-_TITLES |= bakes.OVERLAYS
+_TITLES = bakes.MAKERS | bakes.OVERLAYS
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,21 @@ class Solved:
     notes: list[str] = field(default_factory=list)
     fallen: list[str] = field(default_factory=list)  # the characters that lost their animation under physics
 
+    @property
+    def summary(self) -> str:
+        return f"Solved {len(self.lines)} result{'s' * (len(self.lines) != 1)} again"
+
 
 @dataclass(frozen=True)
 class _Step:
     tool: str  # a maker, or the kind of an overlay
     first: int
-    action: Any = None  # that it replaces
+    action_id: int = 0  # of the action that it replaces
     asked: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def action(self) -> Any:
+        return find_again(bpy.data.actions, self.action_id)
 
     @property
     def reads(self) -> str:
@@ -57,7 +67,7 @@ def _baked_steps(rig: Any) -> list[_Step]:
         asked, kind = recipes.read(action), next((kind for kind in _KINDS if getattr(settings, kind) == action), None)
         tool = settings.baked_by if kind == "bake" else kind or asked.get("maker")
         if tool is not None:
-            step = _Step(tool, bakes.frames_of(action)[0], action, asked)
+            step = _Step(tool, bakes.frames_of(action)[0], action.session_uid, asked)
             latest.pop(step.reads, None)
             latest[step.reads] = step
     prints = latest.get("")
@@ -82,9 +92,11 @@ def _first_steps(rig: Any, scene: Any) -> list[_Step]:
 @contextmanager
 def _in_place(rig: Any, step: _Step) -> Iterator[None]:
     """Inside, the rig is as it was when this result was its last. The new one then takes its place in the stack."""
-    if step.action is None:
+    if not step.action_id:
         yield
         return
+    if not nla.player_of(rig, step.action):
+        raise FootworkError(f"the result of {_TITLES[step.tool]} was taken off while it was solved; solve again.")
     settings, kind = rig.footwork, step.tool if step.tool in bakes.OVERLAYS else "bake"
     saved = {name: getattr(settings, name) for name in (*_KINDS, "output", "baked_by", "is_kept")}
     is_last, home, covers = saved[kind] == step.action, settings.home[:], nla.above(rig, step.action)
@@ -123,55 +135,116 @@ def _reason_to_keep(rig: Any, step: _Step) -> str:
     return "" if source and Path(bpy.path.abspath(source)).is_file() else "its source is not to be found"
 
 
-def _overlay(rig: Any, step: _Step, scheduler: str) -> Bake:
+def _overlay(rig: Any, step: _Step, scheduler: str) -> Job:
     asked, ease = step.asked, rig.footwork.rules.ease * (step.tool != "overlap_bake" or not rig.footwork.overlap.loop)
     first, last = asked.get("frames") or (step.first + ease, bakes.frames_of(step.action)[1] - ease)
     if step.tool == "physics_bake":
-        result = simulate(rig, first, last, asked.get("seed"), asked.get("mode") or saved_take(rig).mode, scheduler)
-        return replay_physics(rig, True) if asked.get("is_trimmed") and rig.footwork.physics.can_trim else result
+        return simulate_job(rig, first, last, asked.get("seed"), asked.get("mode") or saved_take(rig).mode, scheduler)
     if step.tool == "overlap_bake":
-        return follow_through(rig, asked.get("bones") or sorted(moved_bones(rig, step.action, None)), first, last)
-    return (bake_pins if step.tool == "pin_bake" else plant_feet)(rig, first, last)
+        return follow_through_job(rig, asked.get("bones") or sorted(moved_bones(rig, step.action, None)), first, last)
+    return (bake_pins_job if step.tool == "pin_bake" else plant_feet_job)(rig, first, last)
 
 
-def _alone(rig: Any, step: _Step, scheduler: str) -> Bake:
+def _alone(rig: Any, step: _Step, scheduler: str) -> Job:
     asked, walk, objects = step.asked, rig.footwork.walk, current_scene().objects
     if step.tool in bakes.OVERLAYS:
         return _overlay(rig, step, scheduler)
     if step.tool == "WALK":
-        return walk_to(rig, step.first)
+        return walk_to_job(rig, step.first)
     if step.tool == "RETARGET":
         source = _named(objects, asked["source"], "the source") if asked["is_object"] else asked["source"]
         options = {name: asked[name] for name in ("keep_timing", "at_source", "source_rate", "join")}
-        return retarget(rig, source, frame_start=asked["frame"], **options)
+        return retarget_job(rig, source, frame_start=asked["frame"], **options)
     if step.tool == "TREADMILL":
         action = _named(bpy.data.actions, asked.get("action"), "the cycle") or walk.cycle
         curve = _named(objects, asked["curve"], "the path") if "curve" in asked else walk.cycle_curve
-        return treadmill(rig, action, curve, asked.get("speed", walk.cycle_speed), step.first)
-    return bake_footprints(rig, rig.footwork.start_frame)
+        return treadmill_job(rig, action, curve, asked.get("speed", walk.cycle_speed), step.first)
+    return bake_job(rig, rig.footwork.start_frame)
 
 
-def _together(group: dict[Any, _Step]) -> dict[Any, Bake]:
-    rig, step = next(iter(group.items()))
+def _solving(group: dict[Subject, _Step], scheduler: str) -> Steps:
+    """Returns each character's new result."""
+    subject, step = next(iter(group.items()))
+    if step.tool != "PLAN":
+        return {subject: (yield from _alone(subject.find()[0], step, scheduler).steps)}
     tasks = [Task(**each) for each in step.asked.get("tasks") or ()]
-    with about(rig.name):
-        for name in (name for task in tasks for name in (task.item, task.target)):
-            _named(current_scene().objects, name, "the object")
-    planned = plan_job(list(group), step.first, tasks or None).run()
+    for name in (name for task in tasks for name in (task.item, task.target)):
+        _named(current_scene().objects, name, "the object")
+    planned = yield from plan_job([each.find()[0] for each in group], step.first, tasks or None).steps
     if planned.failures:
         raise FootworkError(next(iter(planned.failures.values())))
-    return {rig: planned.bakes[rig.name] for rig in group}
+    return {each: planned.bakes[each.name] for each in group}
 
 
-def _next_group(queues: dict[Any, list[_Step]]) -> dict[Any, _Step]:
+def _trimming(subject: Subject) -> Steps:
+    return {subject: (yield from replay_physics_job(subject.find()[0], True).steps)}
+
+
+def _in_their_places(group: dict[Subject, _Step], steps: Steps, share: Callable[[float], Any]) -> Steps:
+    """Whenever it yields, the stack is whole again, so that Esc, undo and saving find nothing muted."""
+    answer = None
+    with closing(steps), about(next(iter(group)).name):
+        while True:
+            with ExitStack() as stack:
+                for subject, step in group.items():
+                    stack.enter_context(_in_place(subject.find()[0], step))
+                try:
+                    asked = steps.send(answer)
+                except StopIteration as done:
+                    return done.value
+            if isinstance(asked, Work):
+                answer = yield replace(asked, start=share(asked.start), end=share(asked.end))
+            else:
+                answer = yield share(asked)
+
+
+def _next_group(queues: dict[Subject, list[_Step]]) -> dict[Subject, _Step]:
     """Plans wait until the others have moved, since they keep out of their way. Those of one frame go together."""
-    heads = {rig: steps[0] for rig, steps in queues.items() if steps}
-    rig, step = min(heads.items(), key=lambda each: (each[1].tool == "PLAN", each[1].first))
+    heads = {subject: steps[0] for subject, steps in queues.items() if steps}
+    subject, step = min(heads.items(), key=lambda each: (each[1].tool == "PLAN", each[1].first))
     if step.tool != "PLAN" or step.reads != "goal":
-        return {rig: step}
-    return {
-        rig: each for rig, each in heads.items() if (each.tool, each.reads, each.first) == ("PLAN", "goal", step.first)
-    }
+        return {subject: step}
+    wanted = "PLAN", "goal", step.first
+    return {subject: each for subject, each in heads.items() if (each.tool, each.reads, each.first) == wanted}
+
+
+def _queue_of(rig: Any, scene: Any, notes: list[str]) -> list[_Step]:
+    with about(rig.name):
+        require_known_format(rig)
+        steps = _baked_steps(rig) if any(map(bakes.is_bake, nla.stack(rig))) else _first_steps(rig, scene)
+        if steps:
+            bakes.require_keyable(rig)
+    reasons = [(step, _reason_to_keep(rig, step)) for step in steps]
+    notes += [f"{rig.name}: The result of {_TITLES[step.tool]} is kept, because {why}." for step, why in reasons if why]
+    return [step for step, why in reasons if not why]
+
+
+def solve_again_job(rigs: Any = None, scheduler: str = "") -> Job:
+    """`solve_again`, split up for running in the background."""
+    scene, solved = current_scene(), Solved()
+    rigs = [obj for obj in scene.objects if obj.type == "ARMATURE" and not obj.library] if rigs is None else rigs
+    queues = {Subject(rig, scene): _queue_of(rig, scene, solved.notes) for rig in rigs}
+    total = sum(map(len, queues.values()))
+
+    def steps() -> Steps:
+        while any(queues.values()):
+            group = _next_group(queues)
+            subject, step = next(iter(group.items()))
+            share = partial(mix, len(solved.lines) / total, (len(solved.lines) + len(group)) / total)
+            results: dict[Subject, Bake] = yield from _in_their_places(group, _solving(group, scheduler), share)
+            if step.asked.get("is_trimmed") and subject.find()[0].footwork.physics.can_trim:
+                again = {subject: replace(step, action_id=results[subject].action.session_uid)}
+                results = yield from _in_their_places(again, _trimming(subject), share)
+            for subject, bake in results.items():
+                name, _ = subject.name, queues[subject].pop(0)
+                solved.lines.append(f"{name}: {_TITLES[step.tool]}, frames {bake.frame_start} to {bake.frame_end}")
+                solved.notes.extend(f"{name}: {note}" for note in bake.notes)
+                solved.fallen.extend([name] * (isinstance(bake, Simulation) and bake.lost_frame is not None))
+        scene = current_scene()
+        scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+        return solved
+
+    return Job("Solving again", steps())
 
 
 def solve_again(rigs: Any = None, scheduler: str = "") -> Solved:
@@ -179,27 +252,4 @@ def solve_again(rigs: Any = None, scheduler: str = "") -> Solved:
 
     A failure raises, and leaves those before it solved. `scheduler` is the address of a Dask cluster, for physics.
     """
-    scene, solved, queues = current_scene(), Solved(), {}
-    for rig in [obj for obj in scene.objects if obj.type == "ARMATURE" and not obj.library] if rigs is None else rigs:
-        with about(rig.name):
-            require_known_format(rig)
-            queues[rig] = _baked_steps(rig) if any(map(bakes.is_bake, nla.stack(rig))) else _first_steps(rig, scene)
-            if queues[rig]:
-                bakes.require_keyable(rig)
-        for step in list(queues[rig]):
-            if reason := _reason_to_keep(rig, step):
-                solved.notes.append(f"{rig.name}: The result of {_TITLES[step.tool]} is kept, because {reason}.")
-                queues[rig].remove(step)
-    while any(queues.values()):
-        group = _next_group(queues)
-        rig, step = next(iter(group.items()))
-        with ExitStack() as stack, about(rig.name):
-            for each in group:
-                stack.enter_context(_in_place(each, queues[each].pop(0)))
-            results = _together(group) if step.tool == "PLAN" else {rig: _alone(rig, step, scheduler)}
-        for rig, bake in results.items():
-            solved.lines.append(f"{rig.name}: {_TITLES[step.tool]}, frames {bake.frame_start} to {bake.frame_end}")
-            solved.notes.extend(f"{rig.name}: {note}" for note in bake.notes)
-            solved.fallen.extend([rig.name] * (isinstance(bake, Simulation) and bake.lost_frame is not None))
-    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-    return solved
+    return solve_again_job(rigs, scheduler).run()

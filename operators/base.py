@@ -73,6 +73,8 @@ class RigOperator(ReportingOperator):
 class JobOperator(RigOperator):
     """Blocks when a script calls it. When it is clicked, it shows progress and Esc cancels it."""
 
+    cancelled = "Cancelled. Nothing was changed.", {"CANCELLED"}  # what to say and return if it stops short
+
     def job(self, api: Any, rig: Any, context: Any) -> Job:
         raise NotImplementedError
 
@@ -100,8 +102,8 @@ class JobOperator(RigOperator):
     def modal(self, context: Any, event: Any) -> set[Any]:
         if event.type == "ESC":
             self.cancel(context)
-            self.report({"INFO"}, "Cancelled. Nothing was changed.")
-            return {"CANCELLED"}
+            self.report({"INFO"}, self.cancelled[0])
+            return self.cancelled[1]
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
         if not self._running.advance():
@@ -111,7 +113,8 @@ class JobOperator(RigOperator):
             return {"PASS_THROUGH"}
         self._clean_up(context)
         try:
-            return self.reporting(lambda: self.finished(self._running.finish()))
+            outcome = self.reporting(lambda: self.finished(self._running.finish()))
+            return self.cancelled[1] if "CANCELLED" in outcome else outcome
         except CancelledError:
             return {"CANCELLED"}
 

@@ -99,8 +99,8 @@ class FOOTWORK_OT_key_pose(RigOperator):
     bl_options = {"UNDO"}
 
     def act(self, api: Any, rig: Any, context: Any) -> str:
-        api.key_pose(rig)
-        return f"Keyed frame {context.scene.frame_current}"
+        self.warn(notes := api.key_pose(rig))
+        return "" if notes else f"Keyed frame {context.scene.frame_current}"
 
 
 class FOOTWORK_OT_edit_limits(RigOperator):

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..scene.lookup import active_rig
 from ..solvers.footprints.style import Style
-from .base import Sidebar, overlay_row, paragraph
+from .base import Sidebar, bake_button, overlay_row, paragraph
 
 
 class FOOTWORK_PT_style(Sidebar):
@@ -55,6 +55,7 @@ class FOOTWORK_PT_output(Sidebar):
         row.operator("footwork.add_layer", icon="NLA_PUSHDOWN")
         if settings.bake is not None:
             row.operator("footwork.keep_bake", icon="FAKE_USER_ON")
+        bake_button(layout, "footwork.solve_again", icon="FILE_REFRESH")
 
 
 CLASSES: tuple[type, ...] = (FOOTWORK_PT_style, FOOTWORK_PT_overlap, FOOTWORK_PT_output)

@@ -8,7 +8,6 @@ import bpy
 import numpy as np
 
 from ..solvers.arrays import Array
-from ..solvers.thinning import slopes
 from .space import read_array
 
 _SLOTTED = bpy.app.version >= (4, 4, 0)
@@ -83,6 +82,8 @@ def remove_curves(action: Any, paths: set[str]) -> None:
 
 def write_channels(action: Any, channels: list[Channel], first_frame: int, frame_count: int) -> None:
     """The action must have no curves for these channels yet."""
+    from ..solvers.thinning import slopes  # late, since enabling Footwork must not load scipy
+
     holder = _holders(action, None)[0]
     for channel in channels:
         group = holder.groups.get(channel.group) or holder.groups.new(channel.group)

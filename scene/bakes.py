@@ -11,7 +11,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..solvers.errors import FootworkError
-from . import actions, nla
+from . import actions, nla, recipes
 from .actions import Channel
 from .space import read_array
 
@@ -23,6 +23,7 @@ OVERLAYS = {
     "overlap_bake": "Follow Through",
     "physics_bake": "Make Physical",
 }
+MAKERS = {"": "Footprints", "WALK": "Walk To", "PLAN": "Plan", "RETARGET": "Retarget", "TREADMILL": "Treadmill"}
 
 
 def _record(action: Any) -> dict[str, Any]:
@@ -47,6 +48,16 @@ def is_bake(action: Any) -> bool:
 def frames_of(action: Any) -> tuple[int, int]:
     first, last = _record(action)["frames"]
     return first, last
+
+
+def are_prints_followed(rig: Any) -> bool:
+    """Whether other tools have gone on from the bake of the prints that the character has now."""
+    made = [(recipes.read(action), frames_of(action)[0]) for action in nla.stack(rig) if is_bake(action)]
+    own = [at for at, (recipe, _) in enumerate(made) if recipe.get("maker") == ""]
+    if not rig.footwork.is_kept or not own or made[own[-1]][0].get("is_frozen"):
+        return False
+    starts = [first for recipe, first in made[own[-1] + 1 :] if "maker" in recipe]
+    return bool(starts) and min(starts) > made[own[-1]][1]
 
 
 def cut_short(action: Any, last: int) -> None:

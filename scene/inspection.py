@@ -25,6 +25,7 @@ from .space import in_metres, metres_per_unit, read_array, rotations_of, transfo
 
 _TOUCH, _GRAZE, _DEEP, _LEVER = 0.005, 0.01, 0.25, 0.06  # metres on a body of reference size
 _FLESH = 4  # skin that is no hand or foot may sink this many times as far, since flesh gives
+_FEW = 12  # triangles of obstacles near the body: more are boxed together
 _MOST_VERTICES = 30_000  # of a mesh, against the ground
 
 
@@ -40,6 +41,25 @@ def _shape_of(obj: Any, scene: Any, shrink: float = 0.0) -> _Shape:
     if shrink:
         points -= shrink * unit(read_array(mesh.vertex_normals, "vector", (3,)) @ matrix[:3, :3].T)
     return _Shape(points, read_array(mesh.loop_triangles, "vertices", (3,), np.int32))
+
+
+def _box_of(points: Array) -> Array:
+    """(..., low and high, xyz) around (..., point, xyz)."""
+    return np.stack([points.min(axis=-2), points.max(axis=-2)], axis=-2)
+
+
+def _meets(boxes: Array, box: Array) -> Array:
+    return ((boxes[..., 0, :] <= box[1]) & (boxes[..., 1, :] >= box[0])).all(axis=-1)
+
+
+def _within(shape: _Shape, boxes: list[Array]) -> _Shape:
+    """Without the triangles that lie wholly to one side of each box. Making a tree of a whole skin is slow."""
+    is_kept = np.zeros(len(shape.triangles), dtype=bool)
+    for low, high in boxes:
+        a, b, c = (np.hstack([shape.points < low, shape.points > high]) @ 2 ** np.arange(6))[shape.triangles.T]
+        is_kept |= a & b & c == 0
+    used, corners = np.unique(shape.triangles[is_kept].ravel(), return_inverse=True)
+    return _Shape(shape.points[used], corners.reshape(-1, 3))
 
 
 def _tree_of(shapes: list[_Shape]) -> Any:
@@ -86,6 +106,7 @@ class Inspector:
         moving = {obj for obj in members - exempt if obj.type == "MESH" and movers.may_move(obj)}
         self._still = read_obstacles([rig], scene, exempt | moving)
         self._tree = _tree_of([_Shape(self._still.points, self._still.triangles)])
+        self._still_boxes = _box_of(self._still.corners)
         self._moving = {obj.name: obj.name for obj in moving}  # with what to call it
         for other in (obj for obj in scene.objects if obj.type == "ARMATURE" and obj != rig and obj.footwork.is_set_up):
             self._moving |= {mesh.name: other.name for mesh in skinned_meshes(other, scene) if mesh.visible_get()}
@@ -182,13 +203,20 @@ class Inspector:
         low, high = (
             pick(np.vstack([points, heads[list(self.rigging.body.core)]]), axis=0) for pick in (np.min, np.max)
         )
-        near = []
+        near, boxes = [], []
         for obj in others:
-            box = transform(np.array(obj.matrix_world), np.array(obj.bound_box)) * metres_per_unit(scene)
-            near += [obj] * bool((box.min(axis=0) < high).all() and (box.max(axis=0) > low).all())
+            corners = transform(np.array(obj.matrix_world), np.array(obj.bound_box)) * metres_per_unit(scene)
+            if _meets(box := _box_of(corners), np.array([low, high])):
+                near.append(obj)
+                boxes.append(box)
         if not near and self._tree.find_nearest(((low + high) / 2).tolist(), float(norm(high - low)) / 2)[0] is None:
             return ""
-        tree = _tree_of([self._sticks(heads), *(_shape_of(obj, scene, _GRAZE * self.size) for obj in own)])
+        close = self._still_boxes[_meets(self._still_boxes, np.array([low, high]))]
+        boxes += list(close) if len(close) < _FEW else [_box_of(close.reshape(-1, 3))]
+        if not boxes:
+            return ""
+        shapes = [self._sticks(heads), *(_shape_of(obj, scene, _GRAZE * self.size) for obj in own)]
+        tree = _tree_of([_within(each, boxes) for each in shapes])
         if pairs := self._tree.overlap(tree):
             return self._still.names[self._still.owners[pairs[0][0]]]
         cut = (obj for obj in near if _tree_of([_shape_of(obj, scene)]).overlap(tree))

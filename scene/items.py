@@ -3,10 +3,11 @@
 from types import SimpleNamespace
 from typing import Any
 
+import bpy
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from ..solvers.arrays import Array, interpolate
+from ..solvers.arrays import UP, Array, interpolate, norm
 from ..solvers.behaviour.errands import Hold
 from ..solvers.errors import FootworkError
 from ..solvers.manipulation.grips import Item
@@ -20,6 +21,7 @@ from .obstacles import ancestors
 from .space import metres_per_unit, transform
 
 MAX_SIZE = 1.6  # in legs
+_GAP = 0.03  # metres
 _SIDES = {"AUTO": (), "LEFT": (0,), "RIGHT": (1,), "BOTH": (0, 1)}
 
 
@@ -39,14 +41,29 @@ def read_item(obj: Any, scene: Any, frame: int, leg: float) -> tuple[Item, Array
     unit, now, last = metres_per_unit(scene), np.array(obj.matrix_world), bakes.last_bake(obj)
     is_as_now = last is not None and max(scene.frame_current, frame) <= bakes.frames_of(last)[0]  # though not keyed
     matrix = now if is_as_now else matrices_over(scene, [obj], np.array([float(frame)]))[0, 0]
-    corners = surfaces.points[ConvexHull(surfaces.points, qhull_options="QJ").vertices]
-    corners = transform(matrix @ np.linalg.pinv(now), corners[:: len(corners) // 400 + 1] / unit) * unit
+    # In its own frame and rounded, so that where it is on the current frame plays no part.
+    scale = norm(now[:3, :3].T).max() * unit
+    own = np.unique((transform(np.linalg.pinv(now), surfaces.points / unit) * scale).round(4), axis=0) / scale
+    corners = own[ConvexHull(own, qhull_options="QJ").vertices]
+    corners = transform(matrix, corners[:: len(corners) // 400 + 1]) * unit
     if (size := np.ptp(corners, axis=0).max()) > MAX_SIZE * leg:
         raise FootworkError(
             f'"{obj.name}" is {size:.1f} m across, and the limit is {MAX_SIZE * leg:.1f} m; choose a smaller thing.'
         )
     prop = obj.footwork.prop
     return Item(obj.name, corners, matrix[:3, 3] * unit, 0.0, _SIDES[prop.hands], prop.grip_height), matrix
+
+
+def unsupported(obj: Any, scene: Any, item: Item, origin: Array) -> bool:
+    """Whether the item would hang in the air with its origin here, as the scene is on the current frame."""
+    unit, depsgraph = metres_per_unit(scene), bpy.context.evaluated_depsgraph_get()
+    foot, own = np.r_[item.centre[:2], item.heights[0]] - item.origin + origin, {obj, *obj.children_recursive}
+    if foot[2] < _GAP and scene.footwork.ground is None:
+        return False
+    aside = np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)]) * 1.05 * item.radius  # past the item
+    starts = (foot + aside + _GAP * UP) / unit
+    hits = (scene.ray_cast(depsgraph, start, -UP, distance=2 * _GAP / unit)[4] for start in starts)
+    return all(hit is None or hit.original in own for hit in hits)
 
 
 def key_item(obj: Any, scene: Any, matrix: Array, holds: list[Hold], first: int) -> None:

@@ -59,10 +59,15 @@ def read_skin(rig: Any, scene: Any, skeleton: Skeleton, placement: Placement, fe
     return Skin(*(np.concatenate(column) for column in zip(*pieces, strict=True))) if pieces else Skin.empty()
 
 
+def props_of(rig: Any, scene: Any) -> list[Any]:
+    meshes = skinned_meshes(rig, scene)
+    return [obj for obj in rigid_meshes(rig) if not _is_body_part(obj, meshes)]
+
+
 def read_props(rig: Any, scene: Any, skeleton: Skeleton, placement: Placement) -> Skin:
     """What the character holds or wears on a bone, and `read_skin` leaves out."""
-    meshes, carriers, pieces = skinned_meshes(rig, scene), _carriers(rig, skeleton), []
-    props = [obj for obj in rigid_meshes(rig) if obj.parent_bone in carriers and not _is_body_part(obj, meshes)]
+    carriers, pieces = _carriers(rig, skeleton), []
+    props = [obj for obj in props_of(rig, scene) if obj.parent_bone in carriers]
     if not props:
         return Skin.empty()
     with _at_rest(rig) as depsgraph:

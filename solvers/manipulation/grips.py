@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+import shapely
 from scipy.spatial import ConvexHull
 
 from ..arrays import UP, Array, norm
@@ -28,7 +29,8 @@ class Item:
 
     @cached_property
     def centre(self) -> Array:
-        return np.r_[self.corners[:, :2].mean(axis=0), np.interp(self.grip_height, [0, 1], self.heights)]
+        middle = shapely.multipoints(self.corners[:, :2]).convex_hull.centroid
+        return np.r_[middle.x, middle.y, np.interp(self.grip_height, [0, 1], self.heights)]
 
     @property
     def heights(self) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from ..arrays import Array, norm
+from ..arrays import Array, mix, norm, ramp
 from ..character.model import Character
 from ..entrance import Entrance, eased_in
 from ..errors import FootworkError
@@ -37,6 +37,7 @@ from .takes import silhouette
 _SHORT = 1.5  # in legs: a nearer goal is reached by footprints alone
 _ABOUT_TURN = np.radians(125)  # at a waypoint, a sharper one is a stop and a start
 _FASTEST, _SLOWEST = 1.25, 0.85  # how far the playing speed gives, to arrive on time
+_HURRIED = 3.0
 _FASTEST_PACE = {Gait.WALK: 2.0, Gait.RUN: 6.0}  # metres per second on a body of reference size
 _EFFORTS = (Effort(), Effort(breadth=120, margin=0.1))
 
@@ -137,9 +138,8 @@ def _paced(request: Request, walls: Walls, effort: Effort, draft: _Draft, progre
     tempo, speeds = request.character.tempo, np.abs(draft.strides.steps.places) * draft.strides.local.rate
 
     def haste(each: _Draft) -> float:
-        return float(
-            np.log(len(each.track) / each.strides.local.rate / max(request.frames / request.rate - 0.4 * tempo, 0.1))
-        )
+        seconds = len(_brisk(each.strides.local, tempo)) / each.strides.local.rate
+        return float(np.log(seconds / max(request.frames / request.rate - 0.4 * tempo, 0.1)))
 
     if abs(haste(draft)) < (0.14 if draft.speed else 0.08):
         return draft
@@ -278,9 +278,9 @@ def _finished(request: Request, draft: _Draft) -> Walk:
         notes.append(f"It goes at {haste * draft.cruise:.1f} m/s, which is the nearest that this way allows.")
 
     easing = entrance.easing(character, standing_pose(character, request.style)) if entrance.is_posed else 0.0
-    frames, early = _timing(
-        request, len(spliced.motion), spliced.motion.rate * (1 if request.frames else haste), easing
-    )
+    shown = _brisk(spliced.motion, character.tempo) if request.frames else np.arange(len(spliced.motion))
+    frames, early = _timing(request, len(shown), spliced.motion.rate * (1 if request.frames else haste), easing)
+    frames = np.interp(frames, np.arange(len(shown)), shown)
     if early:
         notes.append(f"It arrives {early} frames early even at its slowest, and stands until then.")
     motion = eased_in(character, spliced.motion.at(frames, rate), entrance, easing)
@@ -290,6 +290,14 @@ def _finished(request: Request, draft: _Draft) -> Walk:
     source = np.interp(frames, np.arange(len(spliced.frames)), spliced.frames)
     joins = [replace(each, frame=float(np.interp(each.frame, source, np.arange(len(source))))) for each in draft.joins]
     return Walk(motion, draft.track.at(source), joins, draft.generated_share, notes)
+
+
+def _brisk(motion: Motion, tempo: float) -> Array:
+    """The frames to play, with the standing after the last step hurried: a timed walk must not seem to arrive early."""
+    landed = np.flatnonzero(np.r_[True, ~motion.contacts.all(axis=1)])[-1]
+    costs = 1 / mix(1, _HURRIED, ramp((np.arange(1, len(motion)) - landed) / motion.rate / tempo, 0.05, 0.45))
+    times = np.r_[0, np.cumsum(costs)]
+    return np.interp(np.linspace(0, times[-1], round(times[-1]) + 1), times, np.arange(len(motion)))
 
 
 def _timing(request: Request, count: int, rate: float, easing: float) -> tuple[Array, int]:
