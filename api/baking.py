@@ -90,7 +90,10 @@ class Baker:
                 bakes.cut_short(earlier, first)
             bakes.release(rig)
         action = bakes.build_action(rig, keys.channels, first, keys.frame_count)
-        bakes.attach(rig, action, takes_over=takes_over)
+        # The rest of what it turns off from would take the character back there in one frame.
+        bakes.attach(
+            rig, action, takes_over=takes_over or (self.maker in ("WALK", "PLAN") and bakes.interrupts(rig, first))
+        )
         recipes.write(action, maker=self.maker, home=list(rig.footwork.home), **self.asked)
         characters.remember(rig, self.character)
         if self.maker and bakes.has_earlier_bake_after(rig, last):

@@ -60,6 +60,13 @@ def are_prints_followed(rig: Any) -> bool:
     return bool(starts) and min(starts) > made[own[-1]][1]
 
 
+def interrupts(rig: Any, frame: int) -> bool:
+    """Whether a bake from this frame begins partway through another tool's, which the animator has not kept."""
+    recipe_of = {action: recipes.read(action) for action in nla.stack(rig) if action != rig.footwork.bake}
+    made = (action for action, recipe in recipe_of.items() if "maker" in recipe and not recipe.get("is_frozen"))
+    return any(frames_of(action)[0] < frame < frames_of(action)[1] for action in made)
+
+
 def cut_short(action: Any, last: int) -> None:
     record = _record(action)
     for curve in (curve for curve in actions.curves_of(action) if curve.data_path in record["paths"]):

@@ -81,9 +81,8 @@ def prints_of_contacts(character: Character, ankles: Array, turns: Array, contac
         for start, stop in spans(contacts[:, side]):
             flat = start + int(np.argmin(speeds[start:stop] / character.tempo - turns[start:stop, side, 2, 2]))
             centre = ankles[flat, side] - turns[flat, side] @ sole.ankle
-            found.append(
-                (max(start - 0.5, 0) / rate, (stop - 0.5) / rate, side, heading_of(turns[flat, side]), *centre)
-            )
+            land, lift = np.clip((start - 0.5, stop - 0.5), 0, len(contacts) - 1) / rate
+            found.append((land, lift, side, heading_of(turns[flat, side]), *centre))
     table = np.array(sorted(found)).reshape(-1, 7)
     prints = Prints.untimed(table[:, 4:], table[:, 3], table[:, 2].astype(int), np.full(len(table), Gait.WALK))
     return replace(prints, land=table[:, 0], lift=table[:, 1])

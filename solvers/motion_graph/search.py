@@ -263,7 +263,9 @@ class Search:
         )
 
         stops, targets = edges.target[rows] == STAND, edges.target[rows]
-        off_mark = np.abs(stands.places - self.goal.places) / leg
+        miss = (stands.places - self.goal.places) * np.exp(-1j * guide.at(further)[1]) / leg
+        # Many steps can each be a little longer, which looks better than marking time on the goal.
+        off_mark = np.hypot(miss.real / np.clip(np.sqrt(guide.length / self.stride / 1.5), 1, 2.2), miss.imag)
         off_facing = np.nan_to_num(wrap(stands.headings - self.goal.headings))
         estimates = np.where(stops, costs + (off_mark / _OFF_MARK) ** 2 + (off_facing / _OFF_FACING) ** 2, estimates)
         aligned = (

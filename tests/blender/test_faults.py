@@ -153,7 +153,7 @@ def test_a_strip_in_tweak_mode_under_a_layer_is_refused(tool):
         operator()
 
 
-@each_tool
+@pytest.mark.parametrize("tool", [*TOOLS, "solve_again"])
 def test_undo_and_redo(tool):
     operator = fresh_task().set(tool)
     bpy.ops.ed.undo_push(message="Start")
@@ -166,11 +166,11 @@ def test_undo_and_redo(tool):
     assert judge.file_state() == after
 
 
-@pytest.mark.parametrize("tool", [*BAKES, "check_motion"])
+@pytest.mark.parametrize("tool", [*BAKES, "check_motion", "solve_again"])
 @pytest.mark.parametrize("event", ["deleted", "opened", "undone"])
 def test_the_rig_goes_away_during_the_job(tool, event, monkeypatch):
     task = fresh_task()
-    operator, started = task.set(tool) if tool in BAKES else bpy.ops.footwork.check_motion, []
+    operator, started = bpy.ops.footwork.check_motion if tool == "check_motion" else task.set(tool), []
     bpy.ops.ed.undo_push(message="Before")
     bpy.ops.ed.undo_push(message="Start")
     # As a click does, which needs a window.

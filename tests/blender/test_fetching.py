@@ -97,3 +97,17 @@ def test_planning_on_in_mid_carry_keeps_the_item_in_the_hand_and_its_earlier_key
         places.append(mug.location[:])
     assert "Grab" not in plans.done(bake) and np.linalg.norm(np.diff(places, axis=0), axis=1).max() < 0.08
     assert judge.farthest(np.array(places)[[0, -1]], [(-0.4, -1.33, 0.75), (0.8, -1.3, 0.75)]) < 5e-3
+
+
+@pytest.mark.slow
+def test_the_playhead_plays_no_part_and_an_item_in_the_air_is_named(rig, scene):
+    (mug,) = table_with((0.07, 0.07, 0.12))
+    spot, frames, takes = add_marker("Spot", (0.8, -1.3, 0.75)), range(1, 300, 10), []
+    for frame in (1, 220):
+        scene.frame_set(frame)
+        assert not api.pick_and_place(rig, mug, spot, 1).notes
+        takes.append(judge.joints(rig, NAMES, frames))
+    assert judge.farthest(*takes) < 1e-4
+    bpy.data.objects["Table"].scale.z = 0.8
+    taken, left = api.pick_and_place(rig, mug, spot, 1).notes
+    assert 'under "Thing"' in taken and 'move "Spot"' in left

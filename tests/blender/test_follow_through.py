@@ -6,7 +6,7 @@ from footwork.api.common import measured
 from footwork.api.overlap import upper_body
 from footwork.demo.key_poses import figure_pose, key_pose
 from footwork.demo.sets import add_marker, add_obstacle, add_prop
-from support import judge, plans, stage
+from support import judge, plans, stage, stunts
 
 ARM = ["upper_arm.L", "forearm.L", "hand.L"]
 
@@ -108,3 +108,12 @@ def test_a_body_that_stands_still_is_refused(rig):
         (bone if hasattr(bone, "select") else bone.bone).select = True
     with judge.refused("never speed up or slow down"):
         bpy.ops.footwork.follow_through()
+
+
+@pytest.mark.slow
+def test_a_head_does_not_trail_into_the_floor_in_a_roll(rig):
+    frames = stunts.perform(rig, "dive roll")
+    before = judge.joints(rig, ["head"], frames)[:, 0]
+    api.follow_through(rig, upper_body(rig), frames[0], frames[-1])
+    moved = np.linalg.norm(judge.joints(rig, ["head"], frames)[:, 0] - before, axis=1)
+    assert moved[before[:, 2] < 0.35].max() < 0.003 and moved.max() > 0.02

@@ -215,3 +215,13 @@ def test_a_sill_is_stepped_over_and_costly_grass_is_walked_round(walker):
     bpy.context.scene.footwork.ground, sill.scale = None, (15, 0.5, 1)
     sill.footwork.prop.passage, sill.footwork.prop.cost = "IGNORE", 20
     assert np.abs(hips(walker, plans.frames_of(plans.planned(walker, frame_start=1)))[:, 1]).max() > 0.6
+
+
+@pytest.mark.parametrize("travel", ["ROOT", "OBJECT"])
+def test_copies_start_in_their_area_after_the_original_has_walked_away(rig, scene, travel):
+    rig.footwork.travel = travel
+    scene.frame_set(stage.walk(4)[-1])
+    area = stage.empty("Area", (0, 9, 0))
+    area.empty_display_size = 2.5
+    places = [copy.matrix_world @ copy.pose.bones["pelvis"].head for copy in api.scatter(rig, 4, area)]
+    assert np.abs(np.subtract(places, (0, 9, 0))[:, :2]).max() < 2.55 and np.ptp(places, axis=0)[2] < 0.01

@@ -248,3 +248,28 @@ def test_a_broken_pin_is_named_and_can_be_removed(rig, operator, broken, sentenc
 def test_a_pin_that_cannot_be_is_refused(rig, options, sentence):
     with judge.refused(sentence):
         ops.add_pin(**options)
+
+
+@pytest.mark.parametrize("name", ["AnimationLibrary", "mannequiny"])
+def test_key_pose_leaves_an_imported_action_alone(name, scene):
+    file, bones = stage.RIGS[name]
+    bpy.ops.import_scene.gltf(filepath=str(stage.shared(f"data/rigs/{file}")))
+    stage.activate(rig := next(obj for obj in scene.objects if obj.type == "ARMATURE"))
+    imported, thigh = rig.animation_data.action, bones.split()[:1]
+    keys, notes = judge.keys(imported), []
+    for frame in (1, 21):
+        scene.frame_set(frame)
+        api.drag_joint(rig, thigh[0], (0, 0, -0.15))
+        notes += api.key_pose(rig)
+    assert len(notes) == 1 and judge.same_keys(judge.keys(imported), keys)
+    assert -0.02 < np.diff(judge.joints(rig, thigh, range(1, 22))[:, 0, 2]).min() < -0.005
+
+
+def test_key_pose_refuses_a_clip_and_adds_to_blocking(rig):
+    rigs.key_pose(rig, "head", "location", {1: (0, 0, 0), 20: (0, 0, 0.1)})
+    own = rig.animation_data.action
+    assert not api.key_pose(rig) and rig.animation_data.action == own
+    rig.animation_data.action = None
+    rigs.key_pose(rig, "head", "location", {frame: (0, 0, frame / 100) for frame in range(1, 20)})
+    with judge.refused("key on every frame"):
+        bpy.ops.footwork.key_pose()

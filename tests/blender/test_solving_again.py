@@ -7,7 +7,8 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from footwork.scene import nla
+from footwork.scene import bakes, nla
+from footwork.scene.jobs import Running
 from support import clips, judge, rigs, stage
 from support.stage import PLAIN_NAMES
 from support.tools import BAKES, Task
@@ -109,3 +110,42 @@ def test_a_clip_is_joined_to_a_run_and_follows_it_when_that_changes(rig, scene):
         obj.location.y += 1
     assert len(api.solve_again().lines) == 2 and not api.check_motion(rig, 44, 60)
     assert judge.joints(rig, ["pelvis"], [60])[0, 0, 1] > 0.8
+
+
+def run_and_walk_off(rig):
+    frames = stage.walk(3)
+    api.place_goal(rig, (4, 3, 0))
+    walk = api.walk_to(rig, frames[45])
+    stage.prints_of(rig)[1][3].location.y += 0.06
+    return range(1, walk.frame_end)
+
+
+def test_prints_are_baked_again_under_what_goes_on_from_them(rig):
+    frames = run_and_walk_off(rig)
+    names, before = [action.name for action in nla.stack(rig)], judge.joints(rig, PLAIN_NAMES, frames)
+    assert bakes.are_prints_followed(rig)
+    assert bpy.ops.footwork.solve_again() == {"FINISHED"}
+    after = judge.joints(rig, PLAIN_NAMES, frames)
+    assert [action.name for action in nla.stack(rig)] == names and judge.farthest(after[:45], before[:45]) > 0.04
+    assert not api.check_motion(rig, 1, frames[-1]) and np.abs(after[-1, 0, :2] - (4, 3)).max() < 0.15
+    (note,) = api.bake_footprints(rig, 1).notes
+    assert "covers the result of Walk To" in note and not bakes.are_prints_followed(rig)
+
+
+def test_the_stack_is_whole_whenever_solving_again_waits_and_after_esc(rig):
+    frames = run_and_walk_off(rig)
+    names, running = [action.name for action in nla.stack(rig)], Running(api.solve_again_job([rig]))
+    first = nla.stack(rig)[0].session_uid
+    while nla.stack(rig)[0].session_uid == first:
+        assert not running.advance() and [action.name for action in nla.stack(rig)] == names
+    running.cancel()
+    assert [action.name for action in nla.stack(rig)] == names and rig.footwork.baked_by == "WALK"
+    assert np.abs(judge.joints(rig, ["pelvis"], frames[-1:])[0, 0, :2] - (4, 3)).max() < 0.05
+
+
+def test_a_walk_that_turns_off_from_a_longer_bake_stays_on_its_goal(rig):
+    frames = stage.walk(9)
+    api.place_goal(rig, (3, 2, 0))
+    walk = api.walk_to(rig, frames[45])
+    assert walk.frame_end < frames[-20] and not walk.notes and not api.solve_again().notes
+    assert np.abs(judge.joints(rig, ["pelvis"], frames[-20:])[:, 0, :2] - (3, 2)).max() < 0.05

@@ -241,3 +241,13 @@ def test_a_rigs_own_actions_give_its_own_walk_and_jog():
     assert "Jog_Fwd_Loop" in {
         join.enters[0].name for join in walk(rig, (0, -35, -np.pi / 2), names, walking=False)[0].walk.joins
     }
+
+
+@pytest.mark.parametrize("distance", [4, 6])
+def test_it_does_not_mark_time_on_the_goal_or_stand_long_before_its_arrival(rig, distance):
+    api.place_goal(rig, (0, -distance, 0))
+    for rig.footwork.walk.use_arrival, rig.footwork.walk.arrival_frame in ((False, 2), (True, 33 * distance + 20)):
+        motion = api.walk_to(rig, 1).walk.motion
+        landings = np.flatnonzero((motion.contacts[1:] & ~motion.contacts[:-1]).any(axis=1))
+        assert np.abs(np.diff(motion.root[landings, 1])).min() > 0.06
+    assert len(motion) - landings[-1] < 0.65 * motion.rate

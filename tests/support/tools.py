@@ -106,6 +106,11 @@ class Task:
         self.rig.footwork.physics.quality, self.rig.footwork.physics.samples = "DRAFT", 8
         return partial(footwork.simulate, frame_start=10, frame_end=18)
 
+    def solve_again(self):
+        self.follow_through()()
+        self.rig.footwork.style.crouch = 0.3
+        return footwork.solve_again
+
     def set(self, tool):
         """Returns the operator, ready to call."""
         stage.activate(self.rig)

@@ -23,6 +23,10 @@ def test_a_bake_survives_esc_deletion_and_another_file(in_window):
     in_window("footprints.interrupt_a_bake")
 
 
+def test_one_click_bakes_a_moved_print_under_the_walk_that_follows_it(in_window):
+    in_window("footprints.bake_with_what_follows")
+
+
 def test_japanese_and_spanish_give_the_same_keys(in_window):
     in_window("footprints.other_languages", *TOOLS)
 

@@ -190,3 +190,25 @@ def other_languages(user, *tools):
                 baked[-1].append(judge.keys(action()))
     assert len(names) == 3 and all(baked[0])
     assert all(judge.same_keys(a, b) and judge.same_keys(a, c) for a, b, c in zip(*baked, strict=True))
+
+
+def bake_with_what_follows(user):
+    with user.context():
+        api.add_character()
+        bpy.ops.footwork.add_path()
+        bpy.ops.footwork.bake_footprints()
+        api.place_goal(rig(), (3, -4, 0))
+        api.walk_to(rig(), 70)
+        bpy.ops.ed.undo_push(message="Set")
+    before, moved = judge.joints(rig(), ["foot.L", "foot.R"], range(1, 70)), prints()[1][3]
+    bpy.context.scene.frame_set(150)
+    yield from user.look(moved.location, 4, Euler((0.5, 0, 1.2)))
+    yield from user.select((moved, moved.location))
+    yield from user.shift_selected("X", 0.08)
+    yield from user.click_button("solve_again")
+    yield from user.finish_job()
+    assert 0.07 < judge.farthest(judge.joints(rig(), ["foot.L", "foot.R"], range(1, 70)), before) < 0.1
+    assert abs(walked() - 5) < 0.02
+    yield from user.screenshot("what_follows")
+    yield from user.undo()
+    assert judge.farthest(judge.joints(rig(), ["foot.L", "foot.R"], range(1, 70)), before) < 1e-5
