@@ -16,6 +16,8 @@ from ..solvers.footprints.checks import find_problems
 from ..solvers.footprints.prints import Gait
 from .common import about, measured, store_prints
 
+_NOTICED = 1.4
+
 
 def retime_footprints(rig: Any, footprints: Sequence[Any] = (), gait: str | None = None) -> None:
     """Gives these prints, or all, natural timing for their spacing. `gait` changes how they are reached."""
@@ -30,8 +32,11 @@ def retime_footprints(rig: Any, footprints: Sequence[Any] = (), gait: str | None
     )
 
 
-def land_on_frame(rig: Any, footprint: Any, frame: float) -> None:
-    """Stretches the steps that lead up to this print so that it lands on the frame. The start frame then stays."""
+def land_on_frame(rig: Any, footprint: Any, frame: float) -> list[str]:
+    """Stretches the steps that lead up to this print so that it lands on the frame. The start frame then stays.
+
+    Returns a warning if they are now hurried or slowed by enough to show.
+    """
     character, scene = measured(rig), bpy.context.scene
     with about(rig.name):
         sequence = read_sequence(rig, scene, character, read_terrain(scene))
@@ -65,3 +70,6 @@ def land_on_frame(rig: Any, footprint: Any, frame: float) -> None:
             )
     store_prints(rig, character, retimed, objects)
     footprint.footwork.footprint.is_fixed = True
+    if 1 / _NOTICED < hurry < _NOTICED:
+        return []
+    return [f"The steps before it now go at {hurry:.0%} of their pace; if that shows, change Start Frame or the steps."]

@@ -25,7 +25,9 @@ def seconds(work: Callable[[], Any], repeats: int = 5) -> float:
 
 
 def row(*cells: object) -> None:
-    print("| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |")
+    print(
+        "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
 
 
 def run(main: Callable[[], None]) -> None:

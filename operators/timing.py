@@ -51,7 +51,7 @@ class FOOTWORK_OT_land_on_frame(RigOperator):
 
     def act(self, api: Any, rig: Any, context: Any) -> None:
         footprint = named_object(context, self.footprint) if self.footprint else context.view_layer.objects.active
-        api.land_on_frame(rig, footprint, self.frame)
+        self.warn(api.land_on_frame(rig, footprint, self.frame))
 
 
 class FOOTWORK_OT_drag_timing(RigOperator):

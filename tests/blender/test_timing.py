@@ -102,3 +102,11 @@ def test_the_frame_rate_does_not_change_the_motion(rig, scene):
     scene.render.fps = 24
     at_24 = judge.joints(rig, PLAIN_NAMES, stage.bake(keep_start=True)[::4])
     assert judge.farthest(at_24[: len(at_30) - 1], at_30[:-1]) < 0.02
+
+
+def test_a_landing_that_hurries_the_steps_says_so(rig):
+    stage.walk(4)
+    landing = stage.prints_of(rig)[1][5]
+    frame = landing.footwork.footprint.land_frame
+    assert not api.land_on_frame(rig, landing, 0.9 * frame)
+    assert "% of their pace" in api.land_on_frame(rig, landing, 0.6 * frame)[0]
