@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from footwork import api
 from support import judge, stage
 from support.stage import PLAIN_NAMES, prints_of
 
