@@ -150,6 +150,7 @@ def hit_the_mark(user, name):
     head = "head" if name == "Rigify" else hero.rig.footwork.bones.head
     layer = rigs.key_pose(hero.rig, head, "rotation_quaternion", {60: (0.94, 0, 0.34, 0)})
     keys = judge.keys(layer)
+    hero.on(1)  # out of the way of the click
     yield from user.select((table, table.location + Vector((0, 0, 0.72))))
     yield from user.shift_selected("Y", 0.6 if side > 0 else -0.8)
     yield from hero.run("walk_to", having="keep_start=True")

@@ -18,13 +18,8 @@ def make_physical(user):
         bpy.ops.footwork.bake_footprints()
         scene.footwork.tool, scene.footwork.show_path, scene.footwork.show_timing = "PHYSICS", False, False
         physics = rig().footwork.physics
-        physics.use_range, physics.frame_start, physics.frame_end, physics.quality, physics.samples = (
-            True,
-            20,
-            60,
-            "DRAFT",
-            12,
-        )
+        physics.use_range, physics.frame_start, physics.frame_end = True, 20, 60
+        physics.quality, physics.samples = "DRAFT", 600  # too many to finish before Esc
         scene.frame_set(30)
         api.add_push(rig()).force = 900
         bpy.ops.ed.undo_push(message="Set")
@@ -37,6 +32,7 @@ def make_physical(user):
     assert not rig().footwork.physics_bake
     assert not any(thread.name.startswith("Footwork") for thread in threading.enumerate())
 
+    rig().footwork.physics.samples = 12
     yield from user.click_button("simulate")
     yield from user.until(lambda: rig().footwork.physics_bake and not Running.active)
     scene.frame_set(42)
