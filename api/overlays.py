@@ -135,9 +135,11 @@ def bake_pins_job(rig: Any, frame_start: int, frame_end: int) -> Job:
         for count in range(0 if editor.is_direct else _CORRECTIONS + 1):
             span = 0.5 + count / 8, 0.5 + (count + 1) / 8
             after = yield from overlay.record(recorder, pinning.objects, span, channels)
-            again = corrected(problem, pose, pinning.slips(problem, solved, before, after), _CLOSE)
-            again = None if problem.ccd_only else again
-            if count == _CORRECTIONS or not (editor.unstretch(after) or again):
+            if count == _CORRECTIONS:
+                break
+            slips = pinning.slips(problem, solved, before, after)
+            again = None if problem.ccd_only else corrected(problem, pose, slips, _CLOSE)
+            if not (editor.unstretch(after) or again):
                 break
             if again:
                 pose = yield Work(partial(refine, again, pose), span[1], span[1])

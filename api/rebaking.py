@@ -236,7 +236,8 @@ def solve_again_job(rigs: Any = None, scheduler: str = "") -> Job:
                 again = {subject: replace(step, action_id=results[subject].action.session_uid)}
                 results = yield from _in_their_places(again, _trimming(subject), share)
             for subject, bake in results.items():
-                name, _ = subject.name, queues[subject].pop(0)
+                queues[subject].pop(0)
+                name = subject.name
                 solved.lines.append(f"{name}: {_TITLES[step.tool]}, frames {bake.frame_start} to {bake.frame_end}")
                 solved.notes.extend(f"{name}: {note}" for note in bake.notes)
                 solved.fallen.extend([name] * (isinstance(bake, Simulation) and bake.lost_frame is not None))

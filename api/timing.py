@@ -16,7 +16,7 @@ from ..solvers.footprints.checks import find_problems
 from ..solvers.footprints.prints import Gait
 from .common import about, measured, store_prints
 
-_NOTICED = 1.4
+_NOTICED = 1.4  # a change of pace by this factor shows
 
 
 def retime_footprints(rig: Any, footprints: Sequence[Any] = (), gait: str | None = None) -> None:

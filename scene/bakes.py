@@ -52,9 +52,11 @@ def frames_of(action: Any) -> tuple[int, int]:
 
 def are_prints_followed(rig: Any) -> bool:
     """Whether other tools have gone on from the bake of the prints that the character has now."""
+    if not rig.footwork.is_kept:
+        return False
     made = [(recipes.read(action), frames_of(action)[0]) for action in nla.stack(rig) if is_bake(action)]
     own = [at for at, (recipe, _) in enumerate(made) if recipe.get("maker") == ""]
-    if not rig.footwork.is_kept or not own or made[own[-1]][0].get("is_frozen"):
+    if not own or made[own[-1]][0].get("is_frozen"):
         return False
     starts = [first for recipe, first in made[own[-1] + 1 :] if "maker" in recipe]
     return bool(starts) and min(starts) > made[own[-1]][1]

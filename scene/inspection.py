@@ -200,18 +200,16 @@ class Inspector:
 
     def _hit(self, points: Array, own: list[Any], others: list[Any], heads: Array, scene: Any) -> str:
         """What the body is in by more than a graze, or ""."""
-        low, high = (
-            pick(np.vstack([points, heads[list(self.rigging.body.core)]]), axis=0) for pick in (np.min, np.max)
-        )
+        low, high = bounds = _box_of(np.vstack([points, heads[list(self.rigging.body.core)]]))
         near, boxes = [], []
         for obj in others:
             corners = transform(np.array(obj.matrix_world), np.array(obj.bound_box)) * metres_per_unit(scene)
-            if _meets(box := _box_of(corners), np.array([low, high])):
+            if _meets(box := _box_of(corners), bounds):
                 near.append(obj)
                 boxes.append(box)
         if not near and self._tree.find_nearest(((low + high) / 2).tolist(), float(norm(high - low)) / 2)[0] is None:
             return ""
-        close = self._still_boxes[_meets(self._still_boxes, np.array([low, high]))]
+        close = self._still_boxes[_meets(self._still_boxes, bounds)]
         boxes += list(close) if len(close) < _FEW else [_box_of(close.reshape(-1, 3))]
         if not boxes:
             return ""

@@ -37,11 +37,15 @@ def read_obstacles(rigs: Collection[Any], scene: Any, others: Collection[Any] = 
     return read_surfaces(scene, scene.footwork.obstacles, "obstacles", is_left_out)
 
 
+def _tree_of(surfaces: Surfaces) -> Any:
+    return BVHTree.FromPolygons(surfaces.points.tolist(), surfaces.triangles.tolist(), all_triangles=True)
+
+
 def are_near(obstacles: Surfaces, points: Array, distance: float) -> Array:
     """Whether each point is within this distance of an obstacle's surface."""
     if not len(obstacles):
         return np.zeros(points.shape[:-1], dtype=bool)
-    tree: Any = BVHTree.FromPolygons(obstacles.points.tolist(), obstacles.triangles.tolist(), all_triangles=True)
+    tree = _tree_of(obstacles)
     found = [tree.find_nearest(point, distance)[0] is not None for point in points.reshape(-1, 3).tolist()]
     return np.reshape(np.array(found, dtype=bool), points.shape[:-1])
 
@@ -55,9 +59,7 @@ class Collider:
 
     @cached_property
     def _tree(self) -> Any:
-        return BVHTree.FromPolygons(
-            self.obstacles.points.tolist(), self.obstacles.triangles.tolist(), all_triangles=True
-        )
+        return _tree_of(self.obstacles)
 
     @cached_property
     def _faces(self) -> list[list[int]]:

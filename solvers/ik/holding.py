@@ -156,8 +156,7 @@ def _outlined(problem: Problem, times: Array, progress: Progress) -> tuple[Array
     if count < 24 or problem.ccd_only or problem.around.sights is not None:
         return _in_full(problem, progress)
     firm, between = np.union1d(np.arange(0, count, 2), count - 1), np.arange(1, count - 1, 2)
-    asked = np.reshape([goal.influences for goal in problem.goals], (-1, count)).T
-    influences, pose = asked.copy(), start.copy()
+    influences, pose = np.reshape([goal.influences for goal in problem.goals], (-1, count)).T, start.copy()
     influences[firm], pose[firm] = _in_full(problem.take(firm), lambda share: progress(share / 2))
     given, change = (CubicSpline(times[firm], each[firm])(times[between]) for each in (start, pose - start))
     middles = problem.take(between)

@@ -37,7 +37,7 @@ from .takes import silhouette
 _SHORT = 1.5  # in legs: a nearer goal is reached by footprints alone
 _ABOUT_TURN = np.radians(125)  # at a waypoint, a sharper one is a stop and a start
 _FASTEST, _SLOWEST = 1.25, 0.85  # how far the playing speed gives, to arrive on time
-_HURRIED = 3.0
+_HURRIED = 3.0  # how much faster the standing at the end of a timed walk plays
 _FASTEST_PACE = {Gait.WALK: 2.0, Gait.RUN: 6.0}  # metres per second on a body of reference size
 _EFFORTS = (Effort(), Effort(breadth=120, margin=0.1))
 
