@@ -5,7 +5,7 @@
 
 def register() -> None:
     from . import operators, panels
-    from .scene import settings
+    from .scene.settings import objects as settings
 
     settings.register()
     operators.register()
@@ -14,7 +14,7 @@ def register() -> None:
 
 def unregister() -> None:
     from . import operators, panels
-    from .scene import settings
+    from .scene.settings import objects as settings
 
     panels.unregister()
     operators.unregister()

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..scene import actions, bakes, characters, nla, recipes
-from ..scene.channels import Keyer, Keys
-from ..scene.ground import read_terrain
 from ..scene.jobs import Job, Progress, Steps, Work
-from ..scene.prints import write_times
-from ..scene.sequence import read_sequence
-from ..scene.settings import frame_rate, style_of
-from ..scene.verify import require_feet_land, without_stretch
+from ..scene.keys import actions, bakes, nla, recipes
+from ..scene.keys.channels import Keyer, Keys
+from ..scene.keys.verify import require_feet_land, without_stretch
+from ..scene.rig import characters
+from ..scene.set.ground import read_terrain
+from ..scene.set.prints import write_times
+from ..scene.set.sequence import read_sequence
+from ..scene.settings.objects import frame_rate, style_of
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.checks import find_hops, find_problems

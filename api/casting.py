@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..scene import bakes, goals, items, movers, plans
-from ..scene.channels import Keys
-from ..scene.entrances import read_entrance
-from ..scene.ground import read_ground, read_surfaces, terrain_of
+from ..scene import plans
 from ..scene.jobs import Progress
-from ..scene.obstacles import Collider, ancestors, read_obstacles
-from ..scene.settings import frame_rate, style_of
-from ..scene.skin import props_of
+from ..scene.keys import bakes
+from ..scene.keys.channels import Keys
+from ..scene.rig.entrances import read_entrance
+from ..scene.rig.skin import props_of
+from ..scene.set import goals, items, movers
+from ..scene.set.ground import read_ground, read_surfaces, terrain_of
+from ..scene.set.obstacles import Collider, ancestors, read_obstacles
+from ..scene.settings.objects import frame_rate, style_of
 from ..scene.space import metres_per_unit
 from ..solvers.arrays import Array, norm
 from ..solvers.behaviour.crowds import Agent, Plan, Set
@@ -22,9 +24,9 @@ from ..solvers.behaviour.journeys import Goal
 from ..solvers.behaviour.kinds import Passage
 from ..solvers.behaviour.traffic import INTERVAL
 from ..solvers.character.build import with_open_hands
-from ..solvers.entrance import faded_details
 from ..solvers.errors import FootworkError
 from ..solvers.manipulation.fingers import Fingers
+from ..solvers.motion.entrance import faded_details
 from ..solvers.motion_graph.grounding import course_on
 from .baking import Baker, start_of
 from .common import Cast, about

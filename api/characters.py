@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
-from ..scene import characters, presets
-from ..scene.mannequin import build_mannequin
+from ..scene.rig import characters, presets
+from ..scene.rig.mannequin import build_mannequin
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from .common import about, measured

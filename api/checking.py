@@ -9,7 +9,7 @@ import numpy as np
 
 from ..scene.inspection import Inspector
 from ..scene.jobs import Job, Steps
-from ..scene.settings import FORMAT_VERSION, frame_rate
+from ..scene.settings.objects import FORMAT_VERSION, frame_rate
 from ..solvers.errors import FootworkError
 from ..solvers.review import Fault
 from .common import Subject, about, current_scene

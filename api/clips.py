@@ -8,10 +8,12 @@ from typing import Any
 
 import bpy
 
-from ..scene import bakes, characters, libraries
+from ..scene import libraries
 from ..scene.clip_files import files_in, read_file
 from ..scene.jobs import Job, Progress, Steps, Work
-from ..scene.recordings import Source, actions_for
+from ..scene.keys import bakes
+from ..scene.rig import characters
+from ..scene.rig.recordings import Source, actions_for
 from ..solvers.errors import FootworkError
 from ..solvers.motion_graph.library import Entry
 from ..solvers.retarget.reading import looped, read_clip

@@ -8,14 +8,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import characters
-from ..scene.bakes import made_by
+from ..scene.keys.bakes import made_by
 from ..scene.lookup import find_again
-from ..scene.prints import write_prints
-from ..scene.rig import read_placement
-from ..scene.sequence import ordered_prints
-from ..scene.settings import require_known_format, stored
-from ..scene.skin import read_props
+from ..scene.rig import characters
+from ..scene.rig.skeleton import read_placement
+from ..scene.rig.skin import read_props
+from ..scene.set.prints import write_prints
+from ..scene.set.sequence import ordered_prints
+from ..scene.settings.objects import require_known_format, stored
 from ..scene.space import metres_per_unit
 from ..solvers.character.build import with_props
 from ..solvers.character.model import Character

@@ -8,19 +8,22 @@ import shapely
 from mathutils import Matrix
 from scipy.optimize import linear_sum_assignment
 
-from ..scene import bakes, characters, goals, plans
-from ..scene.ground import read_ground
-from ..scene.obstacles import read_obstacles
-from ..scene.settings import style_of
+from ..scene import plans
+from ..scene.keys import bakes
+from ..scene.rig import characters
+from ..scene.set import goals
+from ..scene.set.ground import read_ground
+from ..scene.set.obstacles import read_obstacles
+from ..scene.settings.objects import style_of
 from ..scene.space import in_metres, metres_per_unit, transform
 from ..solvers.arrays import Array, norm
 from ..solvers.behaviour.scattering import scatter_points
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.prints import Gait
+from ..solvers.motion.track import as_places
 from ..solvers.motion_graph.walking import clearance_for
 from ..solvers.navigation.routes import survey
 from ..solvers.navigation.walkable import Reach
-from ..solvers.track import as_places
 from .common import about, current_scene, dressed, measured, standing_place, view_layer
 from .planning import MAX_CHARACTERS
 

@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 
 from ..scene.lookup import active_rig
-from ..scene.physics_settings import frame_range
-from ..scene.settings import require_known_format
+from ..scene.settings.objects import require_known_format
+from ..scene.settings.physics import frame_range
 from ..solvers.errors import FootworkError
 from .common import current_scene
 from .physics import Simulation, simulate

@@ -7,8 +7,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..scene import characters, goals
-from ..scene.ground import point_on_ground, read_terrain
+from ..scene.rig import characters
+from ..scene.set import goals
+from ..scene.set.ground import point_on_ground, read_terrain
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
 from .common import about, current_scene, measured, view_layer

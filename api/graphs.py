@@ -9,7 +9,7 @@ import numpy as np
 
 from ..scene import libraries
 from ..scene.jobs import Progress
-from ..scene.settings import style_of
+from ..scene.settings.objects import style_of
 from ..solvers.arrays import Array
 from ..solvers.behaviour.repertoire import Repertoire, build_repertoire
 from ..solvers.character.model import Character

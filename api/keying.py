@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from mathutils import Vector
 
-from ..scene import actions, bakes, pins
-from ..scene.channels import rotation_property
+from ..scene.keys import actions, bakes
+from ..scene.keys.channels import rotation_property
+from ..scene.rig import pins
 from ..scene.space import read_array
 from ..solvers.errors import FootworkError
 from .common import about, current_scene

@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from ..scene import pins, plans
-from ..scene.actions import Channel
-from ..scene.editing import Editor, bones_to_record
-from ..scene.ground import read_terrain
+from ..scene import plans
 from ..scene.jobs import Job, Progress, Steps, Work
-from ..scene.obstacles import are_near, read_obstacles
-from ..scene.performance import Performance, Recorder
+from ..scene.keys.actions import Channel
+from ..scene.rig import pins
+from ..scene.rig.editing import Editor, bones_to_record
+from ..scene.rig.performance import Performance, Recorder
+from ..scene.set.ground import read_terrain
+from ..scene.set.obstacles import are_near, read_obstacles
 from ..solvers.arrays import UP, Array, smooth
 from ..solvers.errors import FootworkError
 from ..solvers.ik.footing import footing
-from ..solvers.overlap import Spring
-from ..solvers.overlap import follow_through as solve
+from ..solvers.motion.overlap import Spring
+from ..solvers.motion.overlap import follow_through as solve
 from .baking import Bake
 from .common import about, current_scene, measured
 from .overlays import Overlay

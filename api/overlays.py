@@ -8,22 +8,22 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import actions, bakes, recipes
-from ..scene.actions import Channel
-from ..scene.editing import Editor, bones_to_record
-from ..scene.ground import read_terrain
 from ..scene.jobs import Job, Progress, Steps, Work
-from ..scene.performance import Performance, Recorder
-from ..scene.pinning import Pinning
-from ..scene.rigging import Rigging
-from ..scene.sampling import understudy
-from ..scene.settings import frame_rate
+from ..scene.keys import actions, bakes, recipes
+from ..scene.keys.actions import Channel
+from ..scene.rig.editing import Editor, bones_to_record
+from ..scene.rig.performance import Performance, Recorder
+from ..scene.rig.pinning import Pinning
+from ..scene.rig.rigging import Rigging
+from ..scene.rig.sampling import understudy
+from ..scene.set.ground import read_terrain
+from ..scene.settings.objects import frame_rate
 from ..solvers.arrays import Array, ramp
 from ..solvers.errors import FootworkError
 from ..solvers.ik.holding import corrected, hold, refine
 from ..solvers.ik.linkage import Poses
 from ..solvers.ik.side_effects import flipped, uprooted
-from ..solvers.replanting import replant
+from ..solvers.motion.replanting import replant
 from .baking import Bake
 from .common import Subject, about, current_scene, measured
 from .pins import remember, rigged

@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from ..scene import nla, physics, recipes
-from ..scene.actions import Channel
-from ..scene.editing import Editor, bones_to_record
+from ..scene import physics
 from ..scene.jobs import Job, Progress, Steps, Work
-from ..scene.performance import Performance, Recorder
-from ..scene.settings import frame_rate
-from ..scene.solids import read_stage
+from ..scene.keys import nla, recipes
+from ..scene.keys.actions import Channel
+from ..scene.rig.editing import Editor, bones_to_record
+from ..scene.rig.performance import Performance, Recorder
+from ..scene.set.solids import read_stage
+from ..scene.settings.objects import frame_rate
 from ..solvers.arrays import Array, norm
 from ..solvers.errors import FootworkError
 from ..solvers.ik.linkage import Poses
-from ..solvers.motion import Motion
+from ..solvers.motion.model import Motion
 from ..solvers.physics import bridging, takes
 from ..solvers.physics.building import link_turns, with_fingers_as_posed
 from ..solvers.physics.cluster import Cluster

@@ -7,12 +7,15 @@ from typing import Any
 
 import bpy
 
-from ..scene import bakes, goals, items, movers, plans, route_view
-from ..scene.channels import Keys
+from ..scene import plans
 from ..scene.jobs import Job, Progress, Steps, Work
+from ..scene.keys import bakes
+from ..scene.keys.channels import Keys
+from ..scene.live import route_view
 from ..scene.lookup import find_again
-from ..scene.obstacles import ancestors
-from ..scene.settings import frame_rate
+from ..scene.set import goals, items, movers
+from ..scene.set.obstacles import ancestors
+from ..scene.settings.objects import frame_rate
 from ..solvers.arrays import Array
 from ..solvers.behaviour.blockages import BlockedError
 from ..solvers.behaviour.crowds import Agent, Plan, Planner, Set

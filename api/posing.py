@@ -7,10 +7,10 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ..scene import bakes
-from ..scene.editing import Editor, PoseWriter
-from ..scene.performance import Performance
-from ..scene.pinning import Pinning, spot_on
+from ..scene.keys import bakes
+from ..scene.rig.editing import Editor, PoseWriter
+from ..scene.rig.performance import Performance
+from ..scene.rig.pinning import Pinning, spot_on
 from ..scene.space import metres_per_unit
 from ..solvers.arrays import Array
 from ..solvers.errors import FootworkError

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
-from ..scene.goals import MARKER, discard_marker
+from ..scene.set.goals import MARKER, discard_marker
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
 from .common import current_scene, measured

@@ -9,12 +9,14 @@ from typing import Any
 
 import bpy
 
-from ..scene import bakes, libraries, movers, nla, recipes
+from ..scene import libraries
 from ..scene.jobs import Job, Steps, Work
+from ..scene.keys import bakes, nla, recipes
 from ..scene.lookup import find_again, played_range, print_objects
 from ..scene.physics import saved_take
-from ..scene.recordings import moved_bones
-from ..scene.settings import require_known_format
+from ..scene.rig.recordings import moved_bones
+from ..scene.set import movers
+from ..scene.settings.objects import require_known_format
 from ..solvers.arrays import mix
 from ..solvers.errors import FootworkError
 from .baking import Bake, bake_job

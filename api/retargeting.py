@@ -7,22 +7,23 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import bakes, libraries, nla
-from ..scene.channels import Keys
+from ..scene import libraries
 from ..scene.clip_files import read_file
-from ..scene.entrances import read_entrances
 from ..scene.jobs import Job, Progress, Steps, Work
-from ..scene.recordings import Source, animated_range, frames_between
-from ..scene.settings import frame_rate
+from ..scene.keys import bakes, nla
+from ..scene.keys.channels import Keys
+from ..scene.rig.entrances import read_entrances
+from ..scene.rig.recordings import Source, animated_range, frames_between
+from ..scene.settings.objects import frame_rate
 from ..solvers.arrays import UP
 from ..solvers.character.model import Character
-from ..solvers.entrance import Entrance, best_join, eased_in, faded_details, taken_over
 from ..solvers.errors import FootworkError
-from ..solvers.motion import Motion
+from ..solvers.motion.entrance import Entrance, best_join, eased_in, faded_details, taken_over
+from ..solvers.motion.model import Motion
+from ..solvers.motion.track import Track, as_points, track_of
 from ..solvers.retarget.clip import Clip
 from ..solvers.retarget.fitting import duration_on, fit, planted
 from ..solvers.retarget.reading import read_clip, read_slowed_clip
-from ..solvers.track import Track, as_points, track_of
 from .baking import Bake, Baker
 from .common import about, current_scene, measured
 

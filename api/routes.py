@@ -5,14 +5,16 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import bakes, goals, route_view
-from ..scene.curves import add_curve
-from ..scene.entrances import read_entrance
-from ..scene.ground import read_ground, terrain_of
 from ..scene.jobs import Progress
-from ..scene.movers import matrices_over
-from ..scene.obstacles import read_obstacles
-from ..scene.settings import style_of
+from ..scene.keys import bakes
+from ..scene.live import route_view
+from ..scene.rig.entrances import read_entrance
+from ..scene.set import goals
+from ..scene.set.curves import add_curve
+from ..scene.set.ground import read_ground, terrain_of
+from ..scene.set.movers import matrices_over
+from ..scene.set.obstacles import read_obstacles
+from ..scene.settings.objects import style_of
 from ..scene.space import metres_per_unit
 from ..solvers.arrays import Array
 from ..solvers.character.model import Character

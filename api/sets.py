@@ -5,9 +5,9 @@ from typing import Any
 
 import bpy
 
-from ..scene.goals import MARKER
 from ..scene.lookup import is_print
-from ..scene.obstacles import ancestors
+from ..scene.set.goals import MARKER
+from ..scene.set.obstacles import ancestors
 from ..solvers.errors import FootworkError
 from .common import current_scene
 

@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene.ground import point_on_ground, read_terrain
 from ..scene.lookup import print_objects
-from ..scene.prints import clear_prints
-from ..scene.sequence import ordered_prints, paces_of
+from ..scene.set.ground import point_on_ground, read_terrain
+from ..scene.set.prints import clear_prints
+from ..scene.set.sequence import ordered_prints, paces_of
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
 from ..solvers.footprints import layout, timing

@@ -8,9 +8,9 @@ import numpy as np
 from mathutils import Vector
 
 from ..scene import libraries
-from ..scene.goals import MARKER
-from ..scene.obstacles import ancestors
-from ..scene.plan_settings import TASKS
+from ..scene.set.goals import MARKER
+from ..scene.set.obstacles import ancestors
+from ..scene.settings.plans import TASKS
 from ..solvers.behaviour.kinds import COSTS
 from ..solvers.errors import FootworkError
 from .clips import add_actions

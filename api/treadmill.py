@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..scene import bakes
-from ..scene.actions import Channel
-from ..scene.channels import Keys, bone_path, rotation_property, rotation_values
-from ..scene.curves import read_path
-from ..scene.ground import read_terrain
 from ..scene.jobs import Job, Progress, Steps, Work
-from ..scene.performance import Performance
-from ..scene.recordings import Source, action_range, actions_for, moved_bones, slot_for
-from ..scene.settings import frame_rate
+from ..scene.keys import bakes
+from ..scene.keys.actions import Channel
+from ..scene.keys.channels import Keys, bone_path, rotation_property, rotation_values
+from ..scene.rig.performance import Performance
+from ..scene.rig.recordings import Source, action_range, actions_for, moved_bones, slot_for
+from ..scene.set.curves import read_path
+from ..scene.set.ground import read_terrain
+from ..scene.settings.objects import frame_rate
 from ..scene.space import rotations_of
 from ..solvers.arrays import Array, norm, resample
 from ..solvers.errors import FootworkError

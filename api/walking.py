@@ -5,16 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from ..scene import bakes, goals, libraries
-from ..scene.channels import Keys
+from ..scene import libraries
 from ..scene.jobs import Job, Progress, Steps, Work
-from ..scene.obstacles import Collider
-from ..scene.settings import frame_rate
+from ..scene.keys import bakes
+from ..scene.keys.channels import Keys
+from ..scene.set import goals
+from ..scene.set.obstacles import Collider
+from ..scene.settings.objects import frame_rate
 from ..solvers.character.model import Character
-from ..solvers.entrance import faded_details
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.pace import natural_paces
 from ..solvers.footprints.prints import Gait
+from ..solvers.motion.entrance import faded_details
 from ..solvers.motion_graph.graph import Graph
 from ..solvers.motion_graph.grounding import Ground, course_on
 from ..solvers.motion_graph.search import Effort

@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 from common import row, run, seconds
 from footwork import api
-from footwork.scene import actions
-from footwork.scene.live import Live
+from footwork.scene.keys import actions
+from footwork.scene.live.prints import Live
 from support import judge, stage
 
 

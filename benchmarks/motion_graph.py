@@ -14,12 +14,12 @@ from footwork.api.routes import Router
 from footwork.demo.sets import add_obstacle
 from footwork.solvers.footprints.prints import Gait
 from footwork.solvers.footprints.style import Style
+from footwork.solvers.motion.track import Track, as_places
 from footwork.solvers.motion_graph.graph import Graph
 from footwork.solvers.motion_graph.guide import Guide, Walls
 from footwork.solvers.motion_graph.library import Entry, Library
 from footwork.solvers.motion_graph.search import Effort, Search
 from footwork.solvers.retarget.clip import Clip
-from footwork.solvers.track import Track, as_places
 from support import clips, rooms, stage
 
 RATE = 30.0

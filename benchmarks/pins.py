@@ -11,8 +11,8 @@ import bpy
 import numpy as np
 from common import row, run, seconds
 from footwork import api
-from footwork.scene.pinning import Pinning
-from footwork.scene.rigging import read_rigging
+from footwork.scene.rig.pinning import Pinning
+from footwork.scene.rig.rigging import read_rigging
 from footwork.solvers.arrays import Array
 from footwork.solvers.ik.body import Body
 from footwork.solvers.ik.holding import hold

@@ -7,7 +7,7 @@ from mathutils import Matrix
 
 from ..api.common import measured, view_layer
 from ..solvers.character.model import Character
-from ..solvers.motion import Motion
+from ..solvers.motion.model import Motion
 from ..solvers.rotations import pitch, roll, yaw
 
 # Degrees of pitch, roll and yaw from the parent, by "pelvis", "spine", or a part such as "head", "thigh" or "thigh.L".

@@ -12,8 +12,8 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..scene import actions
-from ..scene.sampling import sample_bones
+from ..scene.keys import actions
+from ..scene.rig.sampling import sample_bones
 from ..solvers.arrays import smooth
 
 _VIDEO, _TILE = (640, 360), (280, 400)

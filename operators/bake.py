@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty
 
-from ..scene import bakes, nla, recipes
 from ..scene.jobs import Job
+from ..scene.keys import bakes, nla, recipes
 from ..scene.lookup import active_rig
 from .base import JobOperator, RigOperator
 from .overlays import OVERLAY_ITEMS, OVERLAY_KINDS

@@ -6,7 +6,7 @@ import bpy
 
 from ..scene.jobs import CancelledError, Job, Running
 from ..scene.lookup import active_rig, print_objects
-from ..scene.settings import newer_format
+from ..scene.settings.objects import newer_format
 from ..solvers.errors import FootworkError
 
 

@@ -6,8 +6,8 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Operator
 
-from ..scene import presets
 from ..scene.lookup import active_rig
+from ..scene.rig import presets
 from ..solvers.errors import NotABipedError
 from .base import RigOperator
 

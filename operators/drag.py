@@ -7,7 +7,7 @@ from bpy_extras import view3d_utils
 from mathutils import Vector, geometry
 
 from ..scene.lookup import active_rig, find_again
-from ..scene.pins import held_matrix
+from ..scene.rig.pins import held_matrix
 from .base import RigOperator, redraw
 
 _AXES = {"X": Vector((1, 0, 0)), "Y": Vector((0, 1, 0)), "Z": Vector((0, 0, 1))}

@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
-from ..scene.settings import FACINGS, GAITS
+from ..scene.settings.objects import FACINGS, GAITS
 from ..solvers.errors import FootworkError
 from .base import RigOperator, named_object
 
@@ -59,7 +59,7 @@ class FOOTWORK_OT_footprints_from_animation(RigOperator):
     frame_end: IntProperty(name="End", description="Last frame. Unset, the action's", options={"SKIP_SAVE"})
 
     def act(self: Any, api: Any, rig: Any, context: Any) -> str:
-        from ..scene.recordings import animated_range  # which loads scipy
+        from ..scene.rig.recordings import animated_range  # which loads scipy
 
         has_action = rig.animation_data and rig.animation_data.action
         known = animated_range(rig) if has_action else (context.scene.frame_start, context.scene.frame_end)

@@ -6,7 +6,7 @@ from bpy.props import IntProperty
 
 from ..scene.jobs import Job
 from ..scene.lookup import active_rig
-from ..scene.physics_settings import frame_range
+from ..scene.settings.physics import frame_range
 from .base import JobOperator, RigOperator
 from .overlays import RangeOperator
 

@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..scene.jobs import Job
 from ..scene.lookup import active_rig
-from ..scene.plan_settings import TASKS
+from ..scene.settings.plans import TASKS
 from ..solvers.errors import FootworkError
 from .base import JobOperator, RigOperator, named_object, redraw, select
 from .walking import last_frames

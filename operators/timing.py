@@ -5,7 +5,7 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 
 from ..scene.lookup import active_rig, print_objects
-from ..scene.settings import GAITS, frame_rate
+from ..scene.settings.objects import GAITS, frame_rate
 from .base import RigOperator, named_object, redraw, select
 
 

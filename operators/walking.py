@@ -25,7 +25,7 @@ class GoalOperator(RigOperator):
 
 def last_frames(rig: Any, maker: str) -> tuple[int, int] | tuple[None, None]:
     """The first and the last frame of the bake that this tool would replace."""
-    from ..scene import bakes
+    from ..scene.keys import bakes
 
     return bakes.frames_of(last) if (last := bakes.made_by(rig, maker)) else (None, None)
 

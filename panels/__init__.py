@@ -4,21 +4,9 @@ from typing import Any
 
 import bpy
 
-from . import (
-    character,
-    checking,
-    diagram,
-    drag_tool,
-    footprints,
-    overlay,
-    physics,
-    picking,
-    pins,
-    planning,
-    polish,
-    walking,
-    watcher,
-)
+from . import watcher
+from .sidebar import character, checking, footprints, physics, pins, planning, polish, walking
+from .viewport import diagram, drag_tool, overlay, picking
 
 # The sidebar shows its panels in this order, which is the order of work.
 _MODULES = character, planning, walking, footprints, pins, physics, polish, checking, diagram, picking, drag_tool

@@ -9,8 +9,8 @@ from ..operators.base import redraw
 from ..scene.lookup import active_rig, is_print, print_objects
 
 if TYPE_CHECKING:
-    from ..scene.live import Live, Snapshot
-    from ..scene.live_body import LiveBody
+    from ..scene.live.body import LiveBody
+    from ..scene.live.prints import Live, Snapshot
 
 _EDITING = ("TRANSFORM_OT", "OBJECT_OT", "FOOTWORK_OT")
 _live: "Live | None" = None
@@ -53,7 +53,7 @@ def _refresh_body() -> None:
     rig = active_rig(context)
     if rig is None or (_is_busy(context) and rig.session_uid == _body_id):
         return
-    from ..scene.live_body import LiveBody
+    from ..scene.live.body import LiveBody
 
     _body, _body_id = _body or LiveBody(), rig.session_uid
     before = _body.rigging, _body.error
@@ -77,7 +77,7 @@ def _refresh() -> float | None:
     busy = _is_busy(context)
     _rig_id = rig.session_uid
     if print_objects(rig):
-        from ..scene.live import Live
+        from ..scene.live.prints import Live
 
         _live = _live or Live()
         _live.refresh(rig, context.scene, busy)

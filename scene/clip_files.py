@@ -13,7 +13,7 @@ import bpy
 from ..solvers.errors import FootworkError
 from ..solvers.retarget.clip import MAX_FRAMES
 from ..solvers.retarget.recording import Recording
-from .recordings import Source, actions_for
+from .rig.recordings import Source, actions_for
 
 MAX_FILES = 2000
 _MAX_BYTES = 200_000_000

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..solvers.character.names import meanings
 from ..solvers.character.roles import Roles
 from ..solvers.skeleton import Skeleton
-from .armature import Bone, Link, dependencies, lineage
+from .rig.armature import Bone, Link, dependencies, lineage
 
 _MECHANISM = ("ORG-", "DEF-", "MCH-", "VIS_")
 _COPIES = ("COPY_TRANSFORMS", "COPY_ROTATION")

@@ -10,7 +10,7 @@ from ..solvers.errors import FootworkError
 from ..solvers.motion_graph.labels import Label, Stretch
 from ..solvers.motion_graph.library import Entry, Library, lacking
 from ..solvers.retarget.clip import pack, unpack
-from .walk_settings import LIBRARY_VERSION
+from .settings.walks import LIBRARY_VERSION
 
 MAX_SECONDS = 7200.0  # in one library
 _offers: dict[tuple[Any, ...], set[str]] = {}

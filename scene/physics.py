@@ -12,10 +12,10 @@ from ..solvers.physics.building import Physique
 from ..solvers.physics.scripting import Push
 from ..solvers.physics.simulating import Options
 from ..solvers.physics.takes import Take, unpack
-from . import actions, bakes
-from .movers import matrices_over
-from .physics_settings import PARTS
-from .settings import frame_rate
+from .keys import actions, bakes
+from .set.movers import matrices_over
+from .settings.objects import frame_rate
+from .settings.physics import PARTS
 from .space import metres_per_unit, read_array
 
 KIND = "physics_bake"

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..solvers.arrays import Array
 from ..solvers.behaviour.kinds import COSTS
-from .plan_settings import key_of
+from .settings.plans import key_of
 
 MAKER = "PLAN"
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..solvers.arrays import Array, mix
 from ..solvers.rotations import between, blend, continuous_eulers, from_eulers, inverse, rotate
-from .armature import Bone, Link
+from .rig.armature import Bone, Link
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ import shapely
 
 from ..arrays import Array, norm
 from ..errors import FootworkError
+from ..motion.track import as_points
 from ..navigation.corridors import narrowest_gap
 from ..navigation.routes import Clearance, wall_at
-from ..track import as_points
 from .field import Field
 from .guide import Atlas, Guide
 from .search import Outcome, Query

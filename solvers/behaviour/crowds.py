@@ -9,19 +9,19 @@ import numpy as np
 
 from ..arrays import Array
 from ..character.model import Character
-from ..entrance import Entrance
 from ..errors import FootworkError
 from ..footprints.prints import MAX_FRAMES, Gait
 from ..footprints.style import Style
 from ..manipulation.grips import Item
 from ..manipulation.handling import Obstacles
-from ..motion import Motion
+from ..motion.entrance import Entrance
+from ..motion.model import Motion
+from ..motion.track import Track, as_places
 from ..motion_graph.grounding import Ground
 from ..motion_graph.walking import clearance_for
 from ..navigation.routes import survey
 from ..navigation.walkable import Reach
-from ..terrain import Surfaces, Terrain
-from ..track import Track, as_places
+from ..world.terrain import Surfaces, Terrain
 from .errands import Errand, Hold, Itinerary, PutDown
 from .field import Field, Marks, sample_field
 from .guide import Atlas

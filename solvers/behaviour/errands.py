@@ -9,15 +9,15 @@ import shapely
 
 from ..arrays import UP, Array, norm
 from ..character.model import Character
-from ..entrance import Entrance
 from ..errors import FootworkError
 from ..manipulation.grips import Grip, Item, grip_on
 from ..manipulation.handling import Handler, Handling, Obstacles, carry, headings_of, item_hits, placed, stands_round
-from ..motion import Motion
+from ..motion.entrance import Entrance
+from ..motion.model import Motion
+from ..motion.track import Track, as_places, as_points
 from ..motion_graph.generated import standing_pose
 from ..motion_graph.grounding import planted_on
 from ..rotations import rotate, yaw
-from ..track import Track, as_places, as_points
 from .blockages import BlockedError
 from .guide import Atlas
 from .journeys import Goal, Traveller

@@ -11,10 +11,10 @@ from scipy.ndimage import distance_transform_edt
 
 from ..arrays import Array, norm
 from ..errors import FootworkError
+from ..motion.track import as_places, as_points
 from ..navigation.outlines import covered
 from ..navigation.routes import Area, Clearance
-from ..terrain import Surfaces
-from ..track import as_places, as_points
+from ..world.terrain import Surfaces
 from .kinds import Passage
 
 MAX_CELLS = 1_500_000

@@ -15,14 +15,14 @@ from ..footprints.stepping import body_track, efforts, prints_along
 from ..footprints.style import Style
 from ..footprints.timing import natural_timing
 from ..ik.legs import ankles_of, move_ankles
-from ..motion import Motion
+from ..motion.model import Motion
+from ..motion.planting import Floors, plant_steadily
+from ..motion.track import Track, as_points
 from ..motion_graph.generated import generated_take, pivot_prints, standing_pose
 from ..motion_graph.labelling import cuts_of
 from ..motion_graph.takes import Take
-from ..planting import Floors, plant_steadily
 from ..rotations import orthonormal, pitch, roll, yaw
-from ..terrain import FlatGround
-from ..track import Track, as_points
+from ..world.terrain import FlatGround
 from .kinds import State
 
 DUCK_STEPS = (2, 4), (5, 6), (8, 10)  # the cuts between which it gets down, stays down and gets up

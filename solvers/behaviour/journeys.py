@@ -7,15 +7,15 @@ import numpy as np
 import shapely
 
 from ..arrays import Array
-from ..entrance import Entrance
 from ..errors import FootworkError
 from ..footprints.style import Style
+from ..motion.entrance import Entrance
+from ..motion.track import Track, as_places, as_points
 from ..motion_graph.generated import standing_pose
 from ..motion_graph.grounding import Ground
 from ..motion_graph.guide import Walls
 from ..navigation.routes import Clearance, require_room, wall_at
 from ..rotations import wrap
-from ..track import Track, as_places, as_points
 from . import generated
 from .blockages import BlockedError, cut_off, held_up, in_the_way, too_early
 from .guide import Atlas, Guide

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
+from ..motion.track import Track
 from ..motion_graph.graph import half_window, pose_windows
 from ..motion_graph.takes import Take
-from ..track import Track
 from .kinds import Passage, State
 
 HEADINGS = 16

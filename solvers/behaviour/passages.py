@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import binary_dilation, maximum_filter, minimum_filter
 
 from ..arrays import Array, mix
-from ..track import as_places
+from ..motion.track import as_places
 from .field import FINE, LEVELS, Field, bar
 from .kinds import Passage, State
 from .moves import Move

@@ -6,10 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Array, norm, ramp, smooth_travel, spans
-from ..entrance import Entrance, eased_in
 from ..footprints.style import Style
 from ..manipulation.fingers import Fingers
-from ..motion import Motion
+from ..motion.entrance import Entrance, eased_in
+from ..motion.model import Motion
+from ..motion.track import Track, as_places, as_points
 from ..motion_graph.bending import Mark, fit_track, lay_along
 from ..motion_graph.graph import Graph
 from ..motion_graph.grounding import Ground, planted_on
@@ -17,7 +18,6 @@ from ..motion_graph.guide import Walls
 from ..motion_graph.joining import join_frames
 from ..motion_graph.stairs import over_ground
 from ..rotations import heading_of, wrap
-from ..track import Track, as_places, as_points
 from .crawl import openness, plant_supports
 from .kinds import Passage
 from .moves import Move, Piece

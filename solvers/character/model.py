@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, norm
-from ..motion import Motion
+from ..motion.model import Motion
 from ..rotations import inverse, rotate
 from ..skeleton import Skeleton
 from .roles import MASS_PARTS, Roles

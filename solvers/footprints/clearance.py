@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..arrays import FORWARD, UP, Array, dot, norm
-from ..fairing import smoothest_above
+from ..motion.fairing import smoothest_above
 from ..rotations import rotate
-from ..terrain import Terrain
+from ..world.terrain import Terrain
 
 if TYPE_CHECKING:
     from .feet import Foot

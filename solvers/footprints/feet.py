@@ -13,7 +13,7 @@ from ..arrays import GRAVITY, UP, Array, dot, mix, norm, ramp, unit
 from ..character.model import Character
 from ..ik.two_bone import span
 from ..rotations import on_ground, pitch, rotate, wrap
-from ..terrain import Terrain
+from ..world.terrain import Terrain
 from .clearance import clear_ground, settle
 from .rhythm import Rhythm
 from .rolling import Rocker, Swings, agility, scheduled_tilt, toe_bend

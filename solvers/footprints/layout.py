@@ -8,7 +8,7 @@ from ..arrays import Array, norm, ramp
 from ..character.model import Character
 from ..errors import FootworkError
 from ..rotations import wrap, yaw
-from ..terrain import Terrain
+from ..world.terrain import Terrain
 from .pace import Pace, Paces, standing_width
 from .prints import MAX_PRINTS, Gait, Prints
 from .route import Route, arc_lengths, follow

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, interpolate, norm, smooth
 from ..character.model import Character
 from ..errors import FootworkError
-from ..terrain import Terrain
+from ..world.terrain import Terrain
 from .snapping import EDGE, STEP_UP, ground_under
 
 _SPACING = 0.01  # in legs, like the next three

@@ -8,7 +8,7 @@ from ..arrays import UP, Array, unit
 from ..character.model import Character
 from ..character.sole import Sole
 from ..rotations import rotate, yaw
-from ..terrain import Terrain
+from ..world.terrain import Terrain
 from .prints import Prints
 
 STEP_UP = 0.6  # in legs: how far above a point the ground is still looked for

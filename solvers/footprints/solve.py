@@ -11,10 +11,10 @@ from ..character.model import Character
 from ..errors import FootworkError
 from ..ik.legs import hip_offsets, reach_ankles
 from ..ik.two_bone import bend_for, span
-from ..motion import Motion
-from ..planting import Floors, plant_feet
+from ..motion.model import Motion
+from ..motion.planting import Floors, plant_feet
 from ..rotations import yaw
-from ..terrain import Terrain
+from ..world.terrain import Terrain
 from .centre_of_mass import Support, optimise
 from .checks import strain_problems
 from .clearance import on_uneven_ground

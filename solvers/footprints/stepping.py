@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Array, ramp, smooth_travel
 from ..character.model import Character
+from ..motion.track import Track, as_places, as_points
 from ..rotations import wrap
-from ..track import Track, as_places, as_points
 from .layout import beside
 from .pace import Pace, standing_width
 from .prints import Gait, Prints

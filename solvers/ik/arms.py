@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, cross, norm, unit
 from ..character.model import Character
-from ..motion import Motion
+from ..motion.model import Motion
 from ..rotations import blend, inverse, pitch, roll, yaw
 from .two_bone import solve_two_bone
 

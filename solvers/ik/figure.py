@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Array
 from ..character.model import Character
 from ..character.roles import Roles
-from ..motion import Motion
+from ..motion.model import Motion
 from ..rotations import inverse
 from .anatomy import biped_body
 from .body import Body

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, ramp, smooth
 from ..rotations import rotate
-from ..terrain import Terrain
+from ..world.terrain import Terrain
 from .body import Body
 from .goals import Goal
 from .knowledge import ground_under

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import UP, Array, cross, dot, mix, norm, ramp, unit
-from ..terrain import Terrain
+from ..world.terrain import Terrain
 from .goals import Tasks
 from .linkage import Linkage
 from .rules import Rules

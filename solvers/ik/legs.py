@@ -7,7 +7,7 @@ from scipy.ndimage import maximum_filter1d
 
 from ..arrays import Array, angle_between, norm, smooth, unit
 from ..character.model import Character
-from ..motion import Motion
+from ..motion.model import Motion
 from ..rotations import between, from_vectors, inverse, rotate, to_vectors
 from .anatomy import STRAIGHTEST_KNEE, legs_body
 from .goals import Goal

@@ -10,9 +10,9 @@ from ..arrays import UP, Array, interpolate, mix, norm, ramp, smooth
 from ..character.model import Character
 from ..ik.figure import hold_on_figure
 from ..ik.legs import ankles_of
-from ..motion import Motion
+from ..motion.model import Motion
+from ..motion.track import Track, as_places, as_points
 from ..rotations import blend, heading_of, rotate, yaw
-from ..track import Track, as_places, as_points
 from . import rrt
 from .fingers import Fingers
 from .grips import Grip, carrying_spot

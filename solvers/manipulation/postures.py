@@ -8,7 +8,7 @@ from ..arrays import FORWARD, LEFT, UP, Array, mix, norm, ramp, smooth, unit
 from ..character.model import Character
 from ..ik.arms import reach_wrist
 from ..ik.legs import ankles_of, move_ankles
-from ..motion import Motion
+from ..motion.model import Motion
 from ..rotations import between, blend, from_vectors, pitch, rotate, yaw
 
 _EFFORTS = np.linspace(0, 1.25, 26)

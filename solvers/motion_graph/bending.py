@@ -8,11 +8,11 @@ from scipy.sparse.linalg import spsolve
 
 from ..arrays import GRAVITY, Array, norm, smooth, spans
 from ..character.model import Character
-from ..fairing import bridge
 from ..ik.legs import move_ankles, steady_knees
-from ..motion import Motion
+from ..motion.fairing import bridge
+from ..motion.model import Motion
+from ..motion.track import Track, as_points
 from ..rotations import roll, rotate, yaw
-from ..track import Track, as_points
 from .guide import Walls
 from .joining import Strides
 from .takes import silhouette

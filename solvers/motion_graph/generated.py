@@ -12,9 +12,9 @@ from ..footprints.solve import solve
 from ..footprints.stepping import body_track, prints_along
 from ..footprints.style import Style
 from ..footprints.timing import natural_timing
-from ..motion import Motion
-from ..terrain import FlatGround
-from ..track import as_points, track_of
+from ..motion.model import Motion
+from ..motion.track import as_points, track_of
+from ..world.terrain import FlatGround
 from .labelling import find_stretches, frame_labels
 from .takes import Take
 

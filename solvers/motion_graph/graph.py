@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Array, norm, spans
 from ..character.model import Character
-from ..track import Track
+from ..motion.track import Track
 from .labelling import STANDING, cuts_of
 from .labels import Label
 from .takes import Take, silhouette

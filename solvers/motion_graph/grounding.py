@@ -7,16 +7,16 @@ import numpy as np
 
 from ..arrays import UP, Array, mix, ramp, smooth, smooth_travel, unit
 from ..character.model import Character
-from ..contacts import swing_clearance
 from ..footprints.from_contacts import prints_of_contacts
 from ..footprints.prints import Prints
 from ..footprints.snapping import snap
 from ..ik.legs import ankles_of
-from ..motion import Motion
-from ..planting import Floors, plant_steadily
+from ..motion.contacts import swing_clearance
+from ..motion.model import Motion
+from ..motion.planting import Floors, plant_steadily
+from ..motion.track import Track, as_points
 from ..rotations import between, rotate
-from ..terrain import Terrain
-from ..track import Track, as_points
+from ..world.terrain import Terrain
 from .bending import with_ankles
 
 

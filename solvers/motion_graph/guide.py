@@ -8,8 +8,8 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from scipy.spatial import cKDTree
 
 from ..arrays import Array
+from ..motion.track import as_places, as_points
 from ..navigation.mesh import NavMesh
-from ..track import as_places, as_points
 
 _WALL_SPACING = 0.02  # metres
 _FAR = 0.6

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.ndimage import binary_closing
 
 from ..arrays import Array, mix, ramp, resample, spans
-from ..motion import Motion
+from ..motion.model import Motion
+from ..motion.track import Track
 from ..rotations import orthonormal
-from ..track import Track
 from .graph import STAND, Edges, Graph
 from .takes import Take
 

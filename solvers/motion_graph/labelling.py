@@ -5,8 +5,8 @@ from scipy.ndimage import binary_dilation, binary_opening, maximum_filter1d
 
 from ..arrays import Array, smooth, spans
 from ..character.model import REFERENCE_LEG
-from ..motion import Motion
-from ..track import Track
+from ..motion.model import Motion
+from ..motion.track import Track
 from .labels import Label, Stretch
 
 # On a body of reference size.

@@ -9,8 +9,8 @@ import numpy as np
 from ..character.model import Character
 from ..footprints.prints import Gait
 from ..footprints.style import Style
+from ..motion.track import track_of
 from ..retarget.clip import SPINE, Clip
-from ..track import track_of
 from .generated import generated_takes
 from .graph import Graph, build_graph
 from .labelling import cuts_of, find_stretches, frame_labels

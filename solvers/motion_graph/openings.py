@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..entrance import Entrance, stride_distances
+from ..motion.entrance import Entrance, stride_distances
 from .graph import STAND, Edges, Graph, edges_into
 
 _CHOICES = 12

@@ -15,8 +15,8 @@ from scipy.sparse.csgraph import dijkstra
 from ..arrays import Array
 from ..footprints.prints import Gait
 from ..graphs import multigraph
+from ..motion.track import Track
 from ..rotations import wrap
-from ..track import Track
 from .graph import PROBE_TIMES, STAND, Edges, Graph
 from .guide import Guide, Walls
 from .labelling import TURNING

@@ -16,9 +16,9 @@ from ..footprints.solve import solve
 from ..footprints.style import Style
 from ..footprints.timing import retime_rows
 from ..ik.legs import ankles_of, move_ankles
-from ..motion import Motion
+from ..motion.model import Motion
+from ..motion.track import Track, as_places, as_points
 from ..rotations import orthonormal
-from ..track import Track, as_places, as_points
 from .generated import standing_pose
 from .grounding import Ground, onto_ground, prints_under
 

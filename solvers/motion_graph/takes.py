@@ -8,11 +8,11 @@ import numpy as np
 from ..arrays import Array
 from ..character.model import Character
 from ..ik.legs import ankles_of
-from ..motion import Motion
+from ..motion.model import Motion
+from ..motion.track import Track, as_places, track_of
 from ..retarget.clip import Clip
 from ..retarget.fitting import duration_on, fit, planted
 from ..rotations import inverse, orthonormal
-from ..track import Track, as_places, track_of
 from .labelling import frame_labels
 from .labels import Label, Stretch
 

@@ -6,18 +6,18 @@ import numpy as np
 
 from ..arrays import FORWARD, UP, Array, norm, resample
 from ..character.model import Character
-from ..contacts import belt_velocity
 from ..errors import FootworkError
 from ..footprints.prints import MAX_FRAMES
 from ..footprints.route import Route
 from ..footprints.style import Style
 from ..ik.legs import ankles_of
-from ..motion import Motion
-from ..planting import sole_points
-from ..replanting import replant
+from ..motion.contacts import belt_velocity
+from ..motion.model import Motion
+from ..motion.planting import sole_points
+from ..motion.replanting import replant
+from ..motion.track import Track, as_places
 from ..rotations import yaw
-from ..terrain import FlatGround
-from ..track import Track, as_places
+from ..world.terrain import FlatGround
 from .bending import lay_along
 from .grounding import Ground, planted_on
 from .joining import Strides

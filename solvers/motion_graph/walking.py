@@ -8,7 +8,6 @@ import numpy as np
 
 from ..arrays import Array, mix, norm, ramp
 from ..character.model import Character
-from ..entrance import Entrance, eased_in
 from ..errors import FootworkError
 from ..footprints.pace import natural_paces
 from ..footprints.prints import MAX_FRAMES, Gait
@@ -17,11 +16,12 @@ from ..footprints.stepping import body_track, efforts, prints_along
 from ..footprints.style import Style
 from ..footprints.timing import natural_timing
 from ..ik.legs import ankles_of
-from ..motion import Motion
+from ..motion.entrance import Entrance, eased_in
+from ..motion.model import Motion
+from ..motion.track import Track, as_places, track_of
 from ..navigation.routes import Clearance, Way
 from ..rotations import heading_of
-from ..terrain import FlatGround
-from ..track import Track, as_places, track_of
+from ..world.terrain import FlatGround
 from .bending import Mark, fit_track, lay_along
 from .generated import SLOWEST, standing_pose
 from .graph import Graph

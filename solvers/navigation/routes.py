@@ -9,7 +9,7 @@ import shapely
 
 from ..arrays import Array, norm
 from ..errors import FootworkError
-from ..terrain import Surfaces
+from ..world.terrain import Surfaces
 from .corridors import narrowest_gap
 from .mesh import NavMesh, triangulate
 from .outlines import cover_at

@@ -13,7 +13,7 @@ from scipy.spatial import cKDTree
 
 from ..arrays import UP, Array, dot, norm, unit
 from ..errors import FootworkError
-from ..terrain import Surfaces
+from ..world.terrain import Surfaces
 from .outlines import cover_at, covered, fences, thickened
 
 _STEEPEST = np.radians(38)

@@ -7,11 +7,11 @@ from scipy.ndimage import maximum_filter1d
 
 from ..arrays import UP, Array, norm, ramp, smooth, smooth_travel, unit
 from ..character.model import Character
-from ..fairing import smoothest_above
 from ..ik.legs import ankles_of, move_ankles
-from ..motion import Motion
+from ..motion.fairing import smoothest_above
+from ..motion.model import Motion
 from ..rotations import from_vectors
-from ..terrain import Terrain
+from ..world.terrain import Terrain
 
 _HIGHEST = 0.6  # in legs, like those below: anything higher is a wall
 _FITS = 0.03

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import UP, Array, mix, norm, ramp, smooth
 from ..character.model import Character
 from ..ik.linkage import Poses
-from ..motion import Motion
+from ..motion.model import Motion
 from ..rotations import blend, from_vectors, inverse, rotate, to_vectors, yaw
 from .adapting import Surroundings
 

@@ -9,7 +9,7 @@ from ..arrays import GRAVITY, Array, dot, norm, ramp, smooth, unit
 from ..character.build import with_open_hands
 from ..character.flesh import outermost, padded
 from ..character.model import Character
-from ..motion import Motion
+from ..motion.model import Motion
 from ..rotations import between, from_vectors, inverse, pitch, rotate, yaw
 from .model import REFERENCE_MASS, Doll
 from .poses import DollMotion

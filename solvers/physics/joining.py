@@ -6,10 +6,10 @@ import numpy as np
 
 from ..arrays import UP, Array, norm, ramp, smooth
 from ..character.model import Character
-from ..contacts import STILL
-from ..fairing import smoothest_above
 from ..ik.legs import ankles_of, move_ankles
-from ..motion import Motion
+from ..motion.contacts import STILL
+from ..motion.fairing import smoothest_above
+from ..motion.model import Motion
 from ..rotations import from_vectors, inverse, pitch, to_vectors
 from .adapting import Surroundings
 from .building import link_parts

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from ..arrays import Array, mix, ramp, smooth_travel
 from ..character.model import Character
 from ..errors import FootworkError
-from ..motion import Motion
+from ..motion.model import Motion
 from ..rotations import orthonormal
 from . import idling, pruned, sliding
 from .adapting import Surroundings, adapt

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import binary_dilation, median_filter
 
 from ..arrays import Array, interpolate, norm, smooth, smooth_travel
-from ..motion import Motion
+from ..motion.model import Motion
 from ..rotations import inverse, orthonormal
 
 MOST_RATE = 60.0

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..character.model import REFERENCE_LEG
 from ..errors import FootworkError
-from ..motion import Motion
+from ..motion.model import Motion
 from ..rotations import from_vectors, to_vectors
 from ..skeleton import Skeleton
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from ..arrays import Array, mix, norm, ramp, smooth, spans
 from ..character.model import Character
-from ..contacts import NEAR_GROUND, swing_clearance
 from ..ik.anatomy import STRAIGHTEST_KNEE
 from ..ik.legs import ankles_of, move_ankles, steady_knees
-from ..motion import Motion
-from ..planting import Floors, plant_steadily, sole_points
+from ..motion.contacts import NEAR_GROUND, swing_clearance
+from ..motion.model import Motion
+from ..motion.planting import Floors, plant_steadily, sole_points
 from ..rotations import from_vectors, inverse, pitch, tip_of
 from .clip import ARMS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip
 from .flooring import keep_off_the_floor

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..arrays import UP, Array, norm, ramp, smooth, unit
 from ..character.model import Character
-from ..fairing import smoothest_above
 from ..ik.legs import move_ankles, move_end
-from ..motion import Motion
+from ..motion.fairing import smoothest_above
+from ..motion.model import Motion
 from ..rotations import from_vectors, inverse
 
 _WRIST_BENDS = np.radians(np.linspace(0, 90, 19))

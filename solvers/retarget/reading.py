@@ -8,9 +8,9 @@ from scipy.ndimage import binary_propagation
 from ..arrays import GRAVITY, Array, norm, smooth, spans
 from ..character.model import REFERENCE_LEG
 from ..character.roles import Roles
-from ..contacts import CLEARANCE, NEAR_GROUND, belt_velocity, close_gaps, resting, speed_of
 from ..errors import FootworkError
-from ..motion import Motion
+from ..motion.contacts import CLEARANCE, NEAR_GROUND, belt_velocity, close_gaps, resting, speed_of
+from ..motion.model import Motion
 from ..rotations import inverse, pitch, rotate, tip_of
 from .cleaning import without_glitches, without_lead_frames
 from .clip import ARMS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip, standard_figure

@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from footwork.scene import actions
 from footwork.scene.jobs import CancelledError, Running
+from footwork.scene.keys import actions
 from support import judge, rigs, stage
 from support.stage import PLAIN_NAMES
 

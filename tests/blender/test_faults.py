@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from footwork import api
 from footwork.operators.base import JobOperator
-from footwork.scene import actions, nla
 from footwork.scene.jobs import Running
+from footwork.scene.keys import actions, nla
 from support import clips, judge, oddities, rigs, stage, stunts
 from support.stage import PLAIN_NAMES
 from support.tools import BAKES, TOOLS, WHOLE, Task

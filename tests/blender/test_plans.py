@@ -6,7 +6,7 @@ import pytest
 from footwork import api
 from footwork.demo.sets import add_marker, add_obstacle
 from footwork.scene.jobs import Running
-from footwork.scene.route_view import dead_ends
+from footwork.scene.live.route_view import dead_ends
 from footwork.solvers.behaviour.guide import Guide
 from footwork.solvers.behaviour.search import Effort, search
 from support import clips, judge, plans, rooms, stage

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from footwork.scene.rigging import read_rigging
+from footwork.scene.rig.rigging import read_rigging
 from footwork.solvers.ik.whole_body import solve
 from mathutils import Matrix, Vector
 from support import judge, poses, rigs, stage

@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from footwork.scene.curves import add_curve
-from footwork.scene.live import Live
+from footwork.scene.live.prints import Live
+from footwork.scene.set.curves import add_curve
 from support import judge, stage
 from support.stage import PLAIN_NAMES, prints_of
 

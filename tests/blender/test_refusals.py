@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from footwork.scene.live import Live
+from footwork.scene.live.prints import Live
 from support import rigs, stage
 from support.judge import refused
 

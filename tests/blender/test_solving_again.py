@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from footwork.scene import bakes, nla
 from footwork.scene.jobs import Running
+from footwork.scene.keys import bakes, nla
 from support import clips, judge, rigs, stage
 from support.stage import PLAIN_NAMES
 from support.tools import BAKES, Task

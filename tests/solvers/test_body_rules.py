@@ -5,7 +5,7 @@ from footwork.solvers.ik.anatomy import biped_body
 from footwork.solvers.ik.knowledge import Surroundings
 from footwork.solvers.ik.rules import Rules
 from footwork.solvers.ik.whole_body import Problem, solve
-from footwork.solvers.terrain import FlatGround
+from footwork.solvers.world.terrain import FlatGround
 from support import figures
 from support.poses import at_rest, misses, pin
 

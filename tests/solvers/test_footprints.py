@@ -7,8 +7,8 @@ from footwork.solvers.footprints.pace import natural_paces
 from footwork.solvers.footprints.prints import Gait
 from footwork.solvers.footprints.solve import Walker, solve
 from footwork.solvers.footprints.style import PRESETS, Style
-from footwork.solvers.planting import sole_points
-from footwork.solvers.terrain import FlatGround
+from footwork.solvers.motion.planting import sole_points
+from footwork.solvers.world.terrain import FlatGround
 from hypothesis import given
 from hypothesis import strategies as st
 from support import figures

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from footwork.solvers.fairing import bridge, smoothest_above
 from footwork.solvers.ik.anatomy import biped_body
 from footwork.solvers.ik.couplings import nearest_allowed
 from footwork.solvers.ik.goals import Tasks
 from footwork.solvers.ik.swing_twist import to_coordinates, to_matrices
 from footwork.solvers.ik.whole_body import Problem
+from footwork.solvers.motion.fairing import bridge, smoothest_above
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize

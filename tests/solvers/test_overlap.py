@@ -1,5 +1,5 @@
 import numpy as np
-from footwork.solvers.overlap import Spring, stray
+from footwork.solvers.motion.overlap import Spring, stray
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp

@@ -1,5 +1,5 @@
 import numpy as np
-from footwork.solvers.thinning import slopes, thin
+from footwork.solvers.motion.thinning import slopes, thin
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import CubicHermiteSpline

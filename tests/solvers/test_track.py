@@ -1,5 +1,5 @@
 import numpy as np
-from footwork.solvers.track import Track, as_places, as_points
+from footwork.solvers.motion.track import Track, as_places, as_points
 from hypothesis import given
 from hypothesis import strategies as st
 

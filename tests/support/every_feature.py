@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 from footwork import api
 from footwork.demo.sets import add_ground, add_obstacle, add_prism, add_prop
-from footwork.scene.actions import curves_of
+from footwork.scene.keys.actions import curves_of
 from numpy import array
 
 from . import judge, rigs, stage

@@ -1,7 +1,7 @@
 """A character for the solvers alone, with no Blender."""
 
 import numpy as np
-from footwork.scene import mannequin_shape
+from footwork.scene.rig import mannequin_shape
 from footwork.solvers.character.build import build_character
 from footwork.solvers.character.detect import detect_roles
 from footwork.solvers.skeleton import Skeleton, Skin

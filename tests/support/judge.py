@@ -8,7 +8,7 @@ from functools import cache
 
 import bpy
 import numpy as np
-from footwork.scene.actions import curves_of
+from footwork.scene.keys.actions import curves_of
 from footwork.scene.space import rotations_of
 from mathutils import Matrix
 

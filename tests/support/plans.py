@@ -9,7 +9,7 @@ from footwork.api.casting import Actor, cast_of, read_set
 from footwork.api.common import Cast
 from footwork.demo.course_shot import build_course
 from footwork.demo.sets import add_marker, add_obstacle, add_prop
-from footwork.scene.movers import sample_frames
+from footwork.scene.set.movers import sample_frames
 from footwork.solvers.behaviour.crowds import Planner
 from mathutils import Matrix
 from scipy.spatial import cKDTree

@@ -6,9 +6,9 @@ from pathlib import Path
 import bpy
 import numpy as np
 from footwork.demo.sets import add_ground, add_obstacle, add_prism, stair_profile
-from footwork.scene import actions
+from footwork.scene.keys import actions
 from footwork.scene.lookup import active_rig
-from footwork.scene.prints import read_prints
+from footwork.scene.set.prints import read_prints
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 # The file, then the left thigh, shin, foot, upper arm and hand, then the right ones.

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from footwork import api
 from footwork.demo.sets import add_obstacle, add_prop
-from footwork.scene import actions, bakes, nla
+from footwork.scene.keys import actions, bakes, nla
 from mathutils import Vector
 
 from . import clips, stage

@@ -194,7 +194,7 @@ class User:
 
     def toggle_panel(self, name):
         """Goes up the sidebar from its last button. A click on another panel's header is taken back."""
-        from footwork.panels.base import Sidebar
+        from footwork.panels.sidebar.base import Sidebar
 
         drawn, fill = set(), getattr(bpy.types, f"FOOTWORK_PT_{name}").fill
         panels = {getattr(bpy.types, each) for each in dir(bpy.types) if each.startswith("FOOTWORK_PT_")}

@@ -6,10 +6,11 @@ import bpy
 import numpy as np
 from footwork import api
 from footwork.demo.sets import add_ground, add_prism, stair_profile
-from footwork.panels import diagram, watcher
-from footwork.scene.curves import add_curve
+from footwork.panels import watcher
+from footwork.panels.viewport import diagram
 from footwork.scene.jobs import Running
-from footwork.scene.prints import read_prints
+from footwork.scene.set.curves import add_curve
+from footwork.scene.set.prints import read_prints
 from mathutils import Euler
 from support import judge
 from support.tools import Task

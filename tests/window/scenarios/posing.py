@@ -2,7 +2,8 @@
 
 import bpy
 import numpy as np
-from footwork.panels import drag_tool, watcher
+from footwork.panels import watcher
+from footwork.panels.viewport import drag_tool
 from mathutils import Euler, Vector
 
 ENDS = ("hand.L", "hand.R", "foot.L", "foot.R")

@@ -1,0 +1,1 @@
+"""The Footwork tab."""

@@ -1,0 +1,49 @@
+"""The Check Motion panel."""
+
+from typing import Any
+
+from bpy.types import UIList
+
+from ...scene.settings.checks import FAULTS
+from .base import Sidebar, bake_button, paragraph
+
+_ICONS = {kind: icon for kind, _, _, icon, _ in FAULTS}
+_CURES = {
+    "SLIDE": "Plant Feet, under Pose, holds feet. A pin holds a hand.",
+    "SINK": "Plant Feet, under Pose, lifts feet. Check that the floor is in Ground.",
+    "POP": "Look for a stray key, or a cut between two takes. Bridge, under Physics, joins them.",
+    "COLLISION": "Move the object, or plan again.",
+}
+
+
+class FOOTWORK_UL_findings(UIList):
+    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, active: Any) -> None:  # type: ignore[override]
+        row = layout.split(factor=0.26)
+        row.label(text=str(item.frame), icon=_ICONS[item.kind])
+        row.label(text=item.name, translate=False)
+
+
+class FOOTWORK_PT_check(Sidebar):
+    bl_label = "Check"
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        check = rig.footwork.check
+        bake_button(layout, "footwork.check_motion", icon="VIEWZOOM")
+        if check.summary:
+            paragraph(layout, context, check.summary)
+        if not check.findings:
+            if check.summary:
+                layout.prop(check, "tolerance")
+            return
+        layout.template_list("FOOTWORK_UL_findings", "", check, "findings", check, "active_finding", rows=4)
+        row = layout.row(align=True)
+        row.operator("footwork.next_fault", text="Previous", icon="PREV_KEYFRAME").backward = True
+        row.operator("footwork.next_fault", text="Next", icon="NEXT_KEYFRAME")
+        if 0 <= check.active_finding < len(check.findings):
+            found = check.findings[check.active_finding]
+            span = f"Frames {found.frame_start} to {found.frame_end}. " * (found.frame_end > found.frame_start)
+            paragraph(layout, context, span + _CURES[found.kind])
+        layout.prop(check, "tolerance")
+
+
+CLASSES: tuple[type, ...] = (FOOTWORK_UL_findings, FOOTWORK_PT_check)

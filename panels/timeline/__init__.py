@@ -1,0 +1,1 @@
+"""The beats as bars in the Timeline."""

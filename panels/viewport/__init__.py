@@ -1,0 +1,1 @@
+"""Overlays, gizmos and tools in the 3D viewport."""

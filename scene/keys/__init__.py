@@ -1,0 +1,1 @@
+"""Writes keys, actions and strips."""

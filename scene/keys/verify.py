@@ -1,0 +1,76 @@
+"""Tries keys out in Blender itself, on a few frames, before they go on the rig."""
+
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+from scipy.interpolate import make_interp_spline
+
+from ...solvers.arrays import Array, norm
+from ...solvers.errors import FootworkError
+from ..rig.armature import lineage
+from ..rig.sampling import sample_bones
+from . import actions
+from .actions import Channel
+from .bakes import home_basis
+from .channels import Keyer, Keys, bone_path
+
+_FRAMES = 9
+_TOLERANCE = 0.012  # in legs
+
+
+def _heads(rig: Any, scene: Any, channels: list[Channel], frames: Array, names: list[str], first_frame: int) -> Array:
+    """(frame, bone, xyz) in the world, with only these frames of the channels keyed."""
+    action = actions.new_action("Footwork Trial", rig)
+    try:
+        excerpt = [replace(each, kept=frames) if len(each.values) > 1 else each for each in channels]
+        actions.write_channels(action, excerpt, first_frame, max(len(each.values) for each in channels) + 1)
+        return sample_bones(rig, scene, names, first_frame + frames, action, home_basis(rig))[..., :3, 3]
+    finally:
+        bpy.data.actions.remove(action)
+
+
+def without_stretch(rig: Any, scene: Any, keyer: Keyer, keys: Keys, first_frame: int) -> Keys:
+    """Blender's stretchy IK also shortens a limb as it bends, by 3% in a Rigify run. A scale key undoes that."""
+    skeleton, channels = keyer.character.stance.rig, keys.channels
+    for control, limb in keyer.controls.stretchy.items():
+        spans, path = keys.spans[control], f"{bone_path(control)}.scale"
+        channels = [*(each for each in channels if each.path != path), Channel(path, control, np.ones((1, 3)))]
+        frames = np.unique(np.abs(spans[:, None] - np.linspace(spans.min(), spans.max(), 7)).argmin(axis=0))
+        heads = _heads(rig, scene, channels, frames, [skeleton.names[bone] for bone in limb], first_frame)
+        rest = norm(np.diff(skeleton.heads[list(limb)], axis=0)).sum()
+        shrunk = norm(np.diff(heads, axis=1)).sum(axis=1) * keyer.unit / rest
+        tried, order = np.unique(spans[frames].round(3), return_index=True)
+        shrinking = make_interp_spline(tried, shrunk[order], k=min(len(tried) - 1, 1))
+        scale = np.ones(len(spans))
+        for _ in range(3):  # the scaled limb is a little more bent, and so shrinks a little more
+            scale = 1 / shrinking(spans / scale)
+        channels[-1] = keyer.thinned_control(Channel(path, control, np.repeat(scale[:, None], 3, axis=1)), rest)
+    return replace(keys, channels=channels)
+
+
+def require_feet_land(rig: Any, scene: Any, keyer: Keyer, keys: Keys, first_frame: int) -> None:
+    stance = keyer.character.stance
+    feet = [stance.rig.names[leg[2]] for leg in stance.roles.legs]
+    frames = np.unique(np.linspace(0, keys.frame_count - 1, _FRAMES).astype(int))
+    ankles = _heads(rig, scene, keys.channels, frames, feet, first_frame)
+    errors = (norm(ankles - keys.ankles[frames]) * keyer.unit).max(axis=0)
+    if errors.max() > _TOLERANCE * keyer.character.leg:
+        foot = feet[int(errors.argmax())]
+        raise FootworkError(
+            f'"{foot}" would miss its place by {errors.max():.2f} m, because {_suspect(rig, keyer, foot)}.'
+        )
+
+
+def _suspect(rig: Any, keyer: Keyer, foot: str) -> str:
+    line = lineage(keyer.bones, foot)
+    for name in [*(name for name in keyer.controls.keyed if name in keyer.controls.holding_feet), *line]:
+        outside = [link for link in keyer.bones[name].links if not link.target or name in keyer.controls.keyed]
+        if outside:
+            return f'constraint "{outside[0].name}" on "{name}" overrides the keys; switch it off and bake again'
+    if active := [constraint for constraint in rig.constraints if constraint.enabled and constraint.influence]:
+        return f'constraint "{active[0].name}" moves the armature; switch it off and bake again'
+    if rig.parent:
+        return f'its parent "{rig.parent.name}" moves; clear the parent, or mute its animation while you bake'
+    return "constraints or drivers override the keys; switch off those on the legs and bake again"

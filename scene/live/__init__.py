@@ -1,0 +1,1 @@
+"""What the viewport draws, kept up to date as plain data."""

@@ -1,0 +1,130 @@
+"""Keeps a preview of the active character's footprints up to date while the animator edits them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...solvers.arrays import Array, norm
+from ...solvers.character.model import Character
+from ...solvers.errors import FootworkError
+from ...solvers.footprints.checks import find_problems
+from ...solvers.footprints.preview import Preview, preview
+from ...solvers.footprints.prints import MAX_FRAMES, Prints
+from ...solvers.footprints.snapping import snap
+from ...solvers.footprints.style import Style
+from ...solvers.world.terrain import Terrain
+from ..rig import presets
+from ..rig.characters import read_character
+from ..rig.skin import skinned_meshes
+from ..set.ground import read_terrain
+from ..set.prints import write_places, write_times
+from ..set.sequence import ordered_prints
+from ..settings.objects import frame_rate, style_of
+from ..space import metres_per_unit, read_array
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Plain data, so that drawing never holds on to an object that undo may free."""
+
+    character: Character
+    style: Style
+    placed: Prints  # as the objects lie
+    prints: Prints  # snapped
+    unsupported: Array
+    names: list[str]
+    problems: dict[int, str]
+    path: Preview | None
+
+
+class Live:
+    def __init__(self) -> None:
+        self.snapshot: Snapshot | None = None
+        self.error = ""
+        self.is_waiting = False  # for the other tool to finish, to snap what it has moved
+        self._body_key: Any = None
+        self._character: Character | None = None
+        self._ground_key: Any = None
+        self._terrain: Terrain | None = None
+
+    def forget_ground(self) -> None:
+        self._terrain = None
+
+    def refresh(self, rig: Any, scene: Any, busy: bool = False) -> None:
+        """While another tool is `busy`, nothing is written. Otherwise prints that have moved drop onto the ground."""
+        try:
+            self._refresh(rig, scene, busy)
+            self.error = ""
+        except FootworkError as error:
+            self.snapshot, self.error = None, str(error)
+
+    def _refresh(self, rig: Any, scene: Any, busy: bool) -> None:
+        earlier = self.snapshot
+        if (key := body_key(rig, scene)) != self._body_key and not (
+            busy and self._body_key and self._body_key[0] == key[0]
+        ):
+            # Measuring updates the scene, which calls this again: a failure must not be measured twice.
+            self._body_key, self._character, earlier = key, None, None
+            self._character = read_character(rig, scene)
+        if self._character is None:
+            raise FootworkError(self.error)
+        ground = scene.footwork.ground
+        key = ground and [obj.session_uid for obj in ground.all_objects], metres_per_unit(scene)
+        if self._terrain is None or key != self._ground_key:
+            self._ground_key, self._terrain, earlier = key, None, None
+            self._terrain = read_terrain(scene)
+
+        character, style = self._character, style_of(rig)
+        placed, objects = ordered_prints(rig, scene, character)
+        prints, unsupported = _snap_changed(placed, character, self._terrain, earlier)
+        problems = find_problems(prints, character, unsupported)
+        path = None
+        if _is_solvable(prints, character, scene):
+            path = preview(prints, character, style, earlier.path if earlier and earlier.style == style else None)
+        self.snapshot = Snapshot(
+            character, style, placed, prints, unsupported, [obj.name for obj in objects], problems, path
+        )
+        moved = np.flatnonzero(_changed_rows(placed, prints) & ~unsupported)
+        self.is_waiting = busy and bool(len(moved))
+        # A duplicate gets its own time once it has left the print that it was copied from.
+        if not busy and (norm(prints.positions - prints.positions[prints.previous]) > 0.01).all():
+            write_times(prints, objects)
+        if not busy and len(moved):
+            write_places(scene, prints.take(moved), [objects[row] for row in moved])
+
+
+def body_key(rig: Any, scene: Any) -> tuple[Any, ...]:
+    meshes = [(mesh.session_uid, len(mesh.data.vertices)) for mesh in skinned_meshes(rig, scene)]
+    size = [round(each * metres_per_unit(scene), 4) for each in rig.matrix_world.to_scale()]
+    rest = read_array(rig.data.bones, "head_local", (3,)).tobytes()
+    return rig.session_uid, rig.mode == "EDIT", presets.capture(rig), meshes, size, rest
+
+
+def _changed_rows(a: Prints, b: Prints) -> Array:
+    return (np.abs(a.positions - b.positions) > 1e-4).any(axis=1) | (a.headings != b.headings)
+
+
+def _snap_changed(
+    placed: Prints, character: Character, terrain: Terrain, earlier: Snapshot | None
+) -> tuple[Prints, Array]:
+    if earlier is None or len(earlier.placed) != len(placed):
+        return snap(placed, character, terrain)
+    rows = np.flatnonzero(
+        (placed.positions != earlier.placed.positions).any(axis=1) | (placed.headings != earlier.placed.headings)
+    )
+    positions = earlier.prints.positions.copy()
+    normals = earlier.prints.normals.copy()
+    unsupported = earlier.unsupported.copy()
+    snapped, unsupported[rows] = snap(placed.take(rows), character, terrain)
+    positions[rows], normals[rows] = snapped.positions, snapped.normals
+    return replace(placed, positions=positions, normals=normals), unsupported
+
+
+def _is_solvable(prints: Prints, character: Character, scene: Any) -> bool:
+    """A step that is too long still has a path. A foot in two places at once has none."""
+    moves = prints.following >= 0
+    in_order = (prints.lift > prints.land + 1e-3)[moves].all() and (prints.land[prints.following] > prints.lift + 1e-3)[
+        moves
+    ].all()
+    return bool(in_order) and prints.duration(character.tempo) * frame_rate(scene) <= MAX_FRAMES

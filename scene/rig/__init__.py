@@ -1,0 +1,1 @@
+"""Reads armatures: their bones, their skin and what they play."""

@@ -1,0 +1,104 @@
+"""A plain copy of how an armature's bones depend on each other, which is safe to use off the main thread."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...solvers.arrays import Array
+from ..space import read_matrices
+
+_WORLD_SPACES = {"WORLD", "POSE"}
+
+
+@dataclass(frozen=True)
+class Link:
+    """A constraint that is switched on."""
+
+    name: str
+    kind: str
+    target: str  # a bone of the same armature, or ""
+    influence: float
+    space: str  # "WORLD", "LOCAL" or "OTHER"
+    along: float  # how far down the target it aims, from head to tail
+    pole: str
+
+
+@dataclass(frozen=True, eq=False)
+class Bone:
+    name: str
+    parent: str
+    axes: Array  # (3, 3), at rest in armature space
+    head: Array
+    length: float
+    connected: bool
+    inherits_rotation: bool
+    local_location: bool
+    rotation_mode: str
+    locked_location: tuple[bool, ...]
+    locked_rotation: tuple[bool, ...]
+    stretches: bool  # under IK
+    links: tuple[Link, ...]
+
+
+def read_bones(rig: Any, depsgraph: Any) -> dict[str, Bone]:
+    """Constraints are read as evaluated, because drivers switch them."""
+    evaluated = rig.evaluated_get(depsgraph)
+    bones = {}
+    for bone, rest in zip(rig.data.bones, read_matrices(rig.data.bones, "matrix_local"), strict=True):
+        posed = rig.pose.bones[bone.name]
+        links = (
+            _link(rig, each) for each in evaluated.pose.bones[bone.name].constraints if each.enabled and each.is_valid
+        )
+        bones[bone.name] = Bone(
+            name=bone.name,
+            parent=bone.parent.name if bone.parent else "",
+            axes=rest[:3, :3],
+            head=rest[:3, 3],
+            length=bone.length,
+            connected=bone.use_connect,
+            inherits_rotation=bone.use_inherit_rotation,
+            local_location=bone.use_local_location,
+            rotation_mode=posed.rotation_mode,
+            locked_location=tuple(posed.lock_location),
+            locked_rotation=tuple(posed.lock_rotation),
+            stretches=posed.ik_stretch > 0,
+            links=tuple(link for link in links if link.influence > 1e-3),
+        )
+    return bones
+
+
+def _link(rig: Any, constraint: Any) -> Link:
+    def bone_in(holder: Any, target: str = "target", subtarget: str = "subtarget") -> str:
+        owner = getattr(holder, target, None)
+        return getattr(holder, subtarget, "") if owner is not None and owner.original == rig else ""
+
+    holder, influence = constraint, constraint.influence
+    if constraint.type == "ARMATURE" and len(constraint.targets):
+        holder = constraint.targets[int(np.argmax([each.weight for each in constraint.targets]))]
+        influence *= holder.weight > 0
+    spaces = {constraint.owner_space, constraint.target_space}
+    space = "WORLD" if spaces <= _WORLD_SPACES else "LOCAL" if spaces == {"LOCAL"} else "OTHER"
+    if getattr(constraint, "mix_mode", "REPLACE") != "REPLACE":
+        space = "OTHER"
+    along, pole = getattr(constraint, "head_tail", 0.0), bone_in(constraint, "pole_target", "pole_subtarget")
+    return Link(constraint.name, constraint.type, bone_in(holder), influence, space, along, pole)
+
+
+def lineage(bones: dict[str, Bone], name: str) -> list[str]:
+    """From this bone up to its root."""
+    line = []
+    while name:
+        line.append(name)
+        name = bones[name].parent
+    return line
+
+
+def dependencies(bones: dict[str, Bone], names: list[str]) -> set[str]:
+    """These bones, and all that can move them."""
+    found, waiting = set(), list(names)
+    while waiting:
+        if (name := waiting.pop()) and name not in found:
+            found.add(name)
+            waiting += [bones[name].parent, *(each for link in bones[name].links for each in (link.target, link.pole))]
+    return found

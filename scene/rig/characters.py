@@ -1,0 +1,79 @@
+"""Sets an armature up as a character, and keeps the result with the armature."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from ...solvers.character.build import build_character
+from ...solvers.character.detect import detect_roles
+from ...solvers.character.model import Character
+from ...solvers.character.roles import Roles
+from ...solvers.errors import FootworkError, NotABipedError
+from ..settings.objects import FORMAT_VERSION, LIMITS, require_known_format, stored
+from ..space import metres_per_unit
+from .skeleton import read_placement, read_skeleton
+from .skin import read_skin
+
+
+def _corrections(rig: Any) -> dict[str, dict[str, Any]]:
+    """What the animator has changed. The rest is estimated afresh, so it follows changes to the rig."""
+    found = json.loads(rig.footwork.found or "{}")
+    return {
+        key: {name: value for name, value in values.items() if value and value != found.get(key, {}).get(name)}
+        for key, values in stored(rig).items()
+    }
+
+
+def read_character(rig: Any, scene: Any) -> Character:
+    """Measures the rig as it is now, and changes nothing. If no bones are chosen yet, they are detected."""
+    settings = rig.footwork
+    require_known_format(rig)
+    if rig.mode == "EDIT":
+        raise FootworkError("it is in Edit Mode; switch to Object or Pose Mode first.")
+    placement = read_placement(rig, scene)
+    skeleton = read_skeleton(rig, placement)
+    bones, corrections = stored(rig)["bones"], _corrections(rig)
+    renamed = not corrections["bones"] and any(name not in skeleton.index for name in bones.values() if name)
+    if any(bones.values()) and not renamed:
+        roles = Roles.from_names(skeleton, bones)
+    else:
+        try:
+            roles = detect_roles(skeleton, read_skin(rig, scene, skeleton, placement))
+        except NotABipedError as error:
+            raise NotABipedError(
+                f"this tool needs a biped, and {error}; use a two-legged rig, or choose its legs under Bones and Body."
+            ) from None
+        roles.check_limbs(skeleton)
+    skin = read_skin(rig, scene, skeleton, placement, skeleton.heads[[leg[2] for leg in roles.legs]])
+    offset = settings.sole_offset * metres_per_unit(scene)
+    character = build_character(skeleton, skin, roles, placement.verticals, settings.flip_facing, offset)
+    character = character.with_masses(character.part_masses() | corrections["masses"])
+    return replace(character, limits=replace(character.limits, **corrections["limits"]))
+
+
+def remember(rig: Any, character: Character) -> None:
+    """Stores what was found, for the panel to show and the animator to correct."""
+    settings, stance, corrections = rig.footwork, character.stance, _corrections(rig)
+    for role, name in stance.roles.to_names(stance.rig).items():
+        setattr(settings.bones, role, name)
+    for part, mass in character.part_masses().items():
+        setattr(settings.masses, part, mass)
+    for joint in LIMITS:
+        setattr(settings.limits, joint, getattr(character.limits, joint))
+    settings.found = json.dumps(
+        {
+            key: {name: value for name, value in values.items() if name not in corrections[key]}
+            for key, values in stored(rig).items()
+        }
+    )
+    sole = character.soles[0]
+    forward = stance.upright[0]
+    axis = int(abs(forward).argmax())
+    settings.summary = "\n".join(
+        [
+            f"Faces {'+' if forward[axis] > 0 else '-'}{'XYZ'[axis]}, {len(stance.spine)} spine bones",
+            f"Legs {character.leg:.2f} m, {character.masses.sum():.0f} kg",
+            f"Soles {100 * sole.length:.0f} cm, {'from the mesh' if sole.from_mesh else 'estimated'}",
+        ]
+    )
+    settings.is_set_up, settings.format_version = True, FORMAT_VERSION

@@ -1,0 +1,85 @@
+"""A character's set-up as a JSON file, for other files and other copies of the rig."""
+
+import json
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...solvers.character.names import without_prefix
+from ...solvers.errors import FootworkError
+from ..settings.objects import FORMAT_VERSION, GROUPS, stored
+
+_MAX_BYTES = 1_000_000
+_SINGLES = {"flip_facing": bool, "sole_offset": float}
+
+
+def folder(create: bool = False) -> Path:
+    package = __name__.rsplit(".", 3)[0]
+    if package.startswith("bl_ext."):
+        return Path(bpy.utils.extension_path_user(package, path="characters", create=create))
+    return Path(bpy.utils.user_resource("CONFIG", path="footwork/characters", create=create))
+
+
+def saved() -> list[Path]:
+    return sorted(folder().glob("*.json"))
+
+
+def path_for(name: str) -> Path:
+    safe = "".join(letter if letter.isalnum() or letter in " -_" else "_" for letter in name).strip()
+    if not safe:
+        raise FootworkError("the preset has no name; type one.")
+    is_device = re.fullmatch(r"CON|PRN|AUX|NUL|(COM|LPT)\d", safe.upper())  # on Windows, whatever the suffix
+    return folder(create=True) / f"{safe}{'_' if is_device else ''}.json"
+
+
+def capture(rig: Any) -> dict[str, Any]:
+    return {"format_version": FORMAT_VERSION, **stored(rig), **{key: getattr(rig.footwork, key) for key in _SINGLES}}
+
+
+def apply(rig: Any, preset: dict[str, Any]) -> None:
+    for key in GROUPS:
+        for name, value in preset[key].items():
+            setattr(getattr(rig.footwork, key), name, value)
+    for key in _SINGLES:
+        setattr(rig.footwork, key, preset[key])
+
+
+def write(rig: Any, path: Path) -> None:
+    try:
+        path.write_text(json.dumps(capture(rig), indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise FootworkError(f'"{path}" cannot be written ({error.strerror}); choose another place.') from None
+
+
+def read(rig: Any, path: Path) -> dict[str, Any]:
+    """The preset, checked, with its bone names matched to this rig whatever their prefix or case."""
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise ValueError("it is over 1 MB")
+        data = json.loads(path.read_bytes())
+        if (version := _checked(data, "format_version", float)) > FORMAT_VERSION:
+            raise FootworkError(f"it was saved by a newer Footwork (format {version:g}); update Footwork to use it.")
+        preset: dict[str, Any] = {key: _checked(data, key, kind) for key, kind in _SINGLES.items()}
+        for key, names in GROUPS.items():
+            group = _checked(data, key, dict)
+            preset[key] = {name: _checked(group, name, str if key == "bones" else float) for name in names}
+    except (OSError, ValueError, RecursionError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise FootworkError(
+            f'"{path.name}" is not a character preset ({cause}); choose one that Footwork saved.'
+        ) from None
+    loose = {without_prefix(bone.name): bone.name for bone in rig.data.bones}
+    for role, name in preset["bones"].items():
+        preset["bones"][role] = name if name in rig.data.bones else loose.get(without_prefix(name), name)
+    return preset
+
+
+def _checked(data: Any, key: str, kind: type) -> Any:
+    value: Any = data.get(key) if isinstance(data, dict) else None
+    number = kind is float and type(value) in (int, float) and abs(value) < 1e9 and math.isfinite(value)
+    if not number and (kind is float or not isinstance(value, kind)):
+        raise ValueError(f'"{key}" is missing or of the wrong kind')
+    return value

@@ -1,0 +1,1 @@
+"""Reads the set, and keeps the markers and prints that lie in it."""

@@ -1,0 +1,378 @@
+"""What Footwork stores in a .blend. Names and enum numbers here are the file format: see docs/scripting.md."""
+
+from dataclasses import asdict, fields
+from math import radians
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ...solvers.character.roles import MASS_PARTS, ROLES, label
+from ...solvers.errors import FootworkError
+from ...solvers.footprints.style import PRESETS, Style
+from . import checks as check_settings
+from . import physics as physics_settings
+from . import plans as plan_settings
+from .pins import FootworkJoint, FootworkPin, FootworkRules
+from .properties import setting, table_group
+from .walks import FootworkClip, FootworkLibrary, FootworkStretch, FootworkWalk, FootworkWaypoint
+
+FORMAT_VERSION = 1
+
+SIDE_COLOURS = ((0.1, 0.45, 1.0, 1.0), (0.15, 0.8, 0.3, 1.0))
+GAITS = [
+    ("WALK", "Walk", "One foot is always on the ground", 0),
+    ("RUN", "Run", "Both feet leave the ground between steps. A long step becomes a leap", 1),
+    ("JUMP", "Jump", "Both feet take off and land together", 2),
+]
+FACINGS = [
+    ("FORWARD", "Forward", "Face along the curve", 0),
+    ("BACKWARD", "Backward", "Back along the curve", 1),
+    ("LEFT", "Left", "Face left of the curve and step sideways", 2),
+    ("RIGHT", "Right", "Face right of the curve and step sideways", 3),
+]
+LIMITS = {
+    "knee": "How far the knee folds",
+    "elbow": "How far the elbow folds",
+    "toe": "How far the toes bend as the heel lifts",
+    "hip_twist": "How far each foot can turn away from the pelvis",
+    "shoulder_swing": "How far the arm swings forward or back",
+    "spine_twist": "How far the chest turns against the pelvis",
+    "neck_turn": "How far the head turns to lead the body",
+    "split": "How far one thigh goes ahead of the other",
+    "straddle": "How far the thighs spread sideways",
+    "fold": "How far a lifted thigh and a bent lower back close on each other",
+}
+
+
+FootworkBones = table_group(
+    "FootworkBones",
+    {role: setting(StringProperty, label(role).title(), f"The bone that is the {label(role)}") for role in ROLES},
+)
+FootworkMasses = table_group(
+    "FootworkMasses",
+    {
+        part: setting(
+            FloatProperty, label(part).title(), "Mass in kilograms, left and right together. 0 is the estimate", min=0
+        )
+        for part in MASS_PARTS
+    },
+)
+FootworkLimits = table_group(
+    "FootworkLimits",
+    {
+        joint: setting(
+            FloatProperty, label(joint).title(), f"{text}. 0 is the estimate", subtype="ANGLE", min=0, max=radians(175)
+        )
+        for joint, text in LIMITS.items()
+    },
+)
+
+
+def _apply_preset(style: Any, context: Any) -> None:
+    for name, value in asdict(PRESETS[style.preset]).items():
+        style[name] = value  # past the update callbacks, so that the prints are laid once
+    _lay_again(style, context)
+
+
+def _lay_again(style: Any, context: Any) -> None:
+    from ... import api
+
+    api.restyle_footprints(style.id_data)
+
+
+def _factor(name: str, description: str, low: float, high: float, **options: Any) -> Any:
+    return setting(FloatProperty, name, f"{description}. 1 is ordinary", default=1, min=low, max=high, **options)
+
+
+class FootworkStyle(bpy.types.PropertyGroup):
+    preset: setting(
+        EnumProperty,
+        "Style",
+        "Sets all the sliders below",
+        items=[(key, key.title(), f"A {key.lower()} gait", number) for number, key in enumerate(PRESETS)],
+        update=_apply_preset,
+    )
+    speed: _factor("Speed", "How fast the body goes when no speed is given", 0.3, 1.7, update=_lay_again)
+    stride: _factor("Stride", "Longer, slower steps or shorter, quicker ones", 0.4, 1.3, update=_lay_again)
+    width: _factor("Width", "How far apart the feet are set", 0.5, 3, update=_lay_again)
+    bounce: _factor("Bounce", "How much the body rises and falls", 0, 3)
+    step_height: _factor("Step Height", "How high the feet are lifted", 0.3, 4)
+    lean: setting(FloatProperty, "Lean", "Forward lean of the trunk", subtype="ANGLE", min=-0.35, max=0.8)
+    arm_swing: _factor("Arm Swing", "How far the arms swing", 0, 3)
+    weight: _factor("Weight", "How hard the body sinks into each step and rolls from side to side", 0.3, 3)
+    crouch: setting(FloatProperty, "Crouch", "How low the body goes", subtype="FACTOR", min=0, max=1)
+    posture: setting(FloatProperty, "Posture", "From slumped at -1 to chest out at 1", min=-1, max=1)
+
+
+def frame_rate(scene: Any) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
+def _show_side(settings: Any, context: Any) -> None:
+    from ..set.prints import show_side
+
+    show_side(settings.id_data)
+
+
+def _start_frame(footprint: Any) -> int:
+    from ..lookup import owner_of
+
+    rig = owner_of(footprint, bpy.context.scene)
+    return rig.footwork.start_frame if rig else 0
+
+
+def _get_land_frame(settings: Any) -> float:
+    return _start_frame(settings.id_data) + settings.land * frame_rate(bpy.context.scene)
+
+
+def _set_land_frame(settings: Any, frame: float) -> None:
+    settings.land = (frame - _start_frame(settings.id_data)) / frame_rate(bpy.context.scene)
+
+
+def _set_contact_frames(settings: Any, frames: float) -> None:
+    settings.contact = frames / frame_rate(bpy.context.scene)
+
+
+class FootworkPrint(bpy.types.PropertyGroup):
+    is_print: setting(BoolProperty, "Is Footprint", "This object is a footprint")
+    side: setting(
+        EnumProperty,
+        "Side",
+        "The foot that lands here",
+        items=[("LEFT", "Left", "The left foot", 0), ("RIGHT", "Right", "The right foot", 1)],
+        update=_show_side,
+    )
+    gait: setting(EnumProperty, "Gait", "How automatic timing gets the foot here", items=GAITS)
+    land: setting(FloatProperty, "Landing Time", "When the foot lands, from the start", unit="TIME_ABSOLUTE", min=0)
+    contact: setting(FloatProperty, "Contact Time", "How long the foot stays", unit="TIME_ABSOLUTE", min=0)
+    is_fixed: setting(BoolProperty, "Fixed", "Land on Frame for another print leaves this landing where it is")
+    land_frame: setting(
+        FloatProperty,
+        "Lands",
+        "The frame on which the foot lands. The other prints keep their times",
+        get=_get_land_frame,
+        set=_set_land_frame,
+        step=100,
+        precision=1,
+    )
+    contact_frames: setting(
+        FloatProperty,
+        "Contact",
+        "How many frames the foot stays down",
+        get=lambda settings: settings.contact * frame_rate(bpy.context.scene),
+        set=_set_contact_frames,
+        min=0,
+        step=100,
+        precision=1,
+    )
+
+
+class FootworkObject(bpy.types.PropertyGroup):
+    format_version: setting(IntProperty, "Format Version", "The version of these settings. 0 until they are used")
+    is_set_up: setting(BoolProperty, "Is Set Up", "The bones have been found")
+    summary: setting(StringProperty, "Summary", "What Set Up Character found")
+    found: setting(StringProperty, "Found", "The values that were estimated, as JSON. Any other is a correction")
+    bones: PointerProperty(type=FootworkBones)
+    masses: PointerProperty(type=FootworkMasses)
+    limits: PointerProperty(type=FootworkLimits)
+    flip_facing: setting(BoolProperty, "Face the Other Way", "Use this if the character walks backward")
+    sole_offset: setting(
+        FloatProperty, "Sole Offset", "Extra thickness under the feet. Negative sinks them", unit="LENGTH", step=0.1
+    )
+
+    style: PointerProperty(type=FootworkStyle)
+    footprints: setting(
+        PointerProperty, "Footprints", "The collection of this character's prints", type=bpy.types.Collection
+    )
+    curve: setting(
+        PointerProperty,
+        "Curve",
+        "The path to lay prints along",
+        type=bpy.types.Object,
+        poll=lambda _, o: o.type == "CURVE",
+    )
+    gait: setting(EnumProperty, "Gait", "How new prints are spaced and timed", items=GAITS)
+    speed: setting(
+        FloatProperty, "Speed (m/s)", "Metres per second. 0 is natural for the body and style", min=0, soft_max=8
+    )
+    facing: setting(EnumProperty, "Facing", "Which way the body points as it follows the curve", items=FACINGS)
+    laid: setting(StringProperty, "Laid", "How the prints were laid, so that a new style can lay untouched ones again")
+    start_frame: setting(IntProperty, "Start Frame", "The frame on which the footprints begin", default=1)
+
+    travel: setting(
+        EnumProperty,
+        "Travel",
+        "What carries the character through the scene",
+        items=[
+            ("ROOT", "Root Bone", "Key the root bone, or the pelvis on a rig that has no root", 0),
+            ("OBJECT", "Object", "Key the armature object", 1),
+            ("IN_PLACE", "In Place", "Leave the travel out, as for a game cycle", 2),
+        ],
+    )
+    output: setting(
+        EnumProperty,
+        "Output",
+        "Where the keys go",
+        items=[
+            ("ACTION", "Action", "The armature's active action", 0),
+            ("NLA", "NLA Strip", "A strip, with room for your own layers above it", 1),
+        ],
+    )
+    key_tolerance: setting(
+        FloatProperty,
+        "Thin Keys",
+        "Drop keys for as long as no joint moves by more than this. Feet stay planted. 0 keys every frame",
+        unit="LENGTH",
+        min=0,
+        soft_max=0.05,
+        step=0.1,
+        precision=3,
+    )
+    bake: setting(PointerProperty, "Bake", "The action that the next bake replaces", type=bpy.types.Action)
+    is_kept: setting(BoolProperty, "Is Kept", "The bake of these prints has been kept, so new steps follow it")
+    home: setting(FloatVectorProperty, "Home", "The object's transform before a bake keyed it", size=16)
+    baked_by: setting(StringProperty, "Baked By", "The tool that made the last bake. Empty for footprints")
+
+    goal: setting(PointerProperty, "Goal", "The object that this character travels to", type=bpy.types.Object)
+    walk: PointerProperty(type=FootworkWalk)
+    library: setting(
+        PointerProperty,
+        "Library",
+        "The clips that this character walks with. Characters can share one. With none, steps are generated",
+        type=bpy.types.Text,
+        poll=lambda _, text: text.footwork.format_version > 0,
+    )
+
+    plan: PointerProperty(type=plan_settings.FootworkPlan)
+    prop: PointerProperty(type=plan_settings.FootworkProp)
+    overlap: PointerProperty(type=plan_settings.FootworkOverlap)
+    overlap_bake: setting(
+        PointerProperty, "Overlap", "The action that the next Follow Through replaces", type=bpy.types.Action
+    )
+
+    physics: PointerProperty(type=physics_settings.FootworkPhysics)
+    physics_bake: setting(
+        PointerProperty, "Physics", "The action that the next Make Physical replaces", type=bpy.types.Action
+    )
+
+    check: PointerProperty(type=check_settings.FootworkCheck)
+    pins: CollectionProperty(type=FootworkPin)
+    active_pin: setting(IntProperty, "Active Pin", "The pin that the panel shows")
+    rules: PointerProperty(type=FootworkRules)
+    pin_bake: setting(PointerProperty, "Pin Bake", "The action that the next Bake Pins replaces", type=bpy.types.Action)
+    plant_bake: setting(
+        PointerProperty, "Planted", "The action that the next Plant Feet replaces", type=bpy.types.Action
+    )
+
+    footprint: PointerProperty(type=FootworkPrint)
+    # On a pin's handle, so that its keys are not in the action that a bake pushes down.
+    pin_influence: FloatProperty(
+        name="Influence",
+        description="How far the pin holds. It can be keyed",
+        default=1,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+    )
+
+
+class FootworkScene(bpy.types.PropertyGroup):
+    tool: setting(
+        EnumProperty,
+        "Tool",
+        "Which tool's panels the sidebar shows",
+        items=[
+            ("FOOTPRINTS", "Steps", "Say where each foot lands", 0),
+            ("WALK", "Walk To", "Say where to go, with or without motion capture", 1),
+            ("PLAN", "Direct", "Give goals and tasks, among things that move and other characters", 3),
+            ("POSE", "Pose", "Drag the body, pin it, plant its feet and add follow-through", 2),
+            ("PHYSICS", "Physics", "Give a range real weight and contact, make an idle, or bridge two clips", 4),
+        ],
+    )
+    ground: setting(
+        PointerProperty, "Ground", "What to stand on. Empty means the plane z = 0", type=bpy.types.Collection
+    )
+    obstacles: setting(PointerProperty, "Obstacles", "What to avoid or collide with", type=bpy.types.Collection)
+    crowd: PointerProperty(type=plan_settings.FootworkCrowd)
+    show_path: setting(BoolProperty, "Path", "Show step numbers and the path of the centre of mass", default=True)
+    show_timing: setting(BoolProperty, "Timing", "Show the contact diagram in the viewport", default=True)
+    show_route: setting(BoolProperty, "Route", "Show the navigation mesh, the corridor and the path", default=True)
+    show_limits: setting(BoolProperty, "Show Limits", "Draw the range of the active bone's joint in the viewport")
+
+
+GROUPS = {"bones": ROLES, "masses": MASS_PARTS, "limits": tuple(LIMITS)}
+
+
+def stored(rig: Any) -> dict[str, dict[str, Any]]:
+    """The bones, masses and limits that the panel shows."""
+    return {key: {name: getattr(getattr(rig.footwork, key), name) for name in names} for key, names in GROUPS.items()}
+
+
+def style_of(rig: Any) -> Style:
+    return Style(**{field.name: getattr(rig.footwork.style, field.name) for field in fields(Style)})
+
+
+def newer_format(rig: Any) -> str:
+    """Why its settings must be left alone, or ""."""
+    if (version := rig.footwork.format_version) <= FORMAT_VERSION:
+        return ""
+    return (
+        f'In "{rig.name}", the settings were saved by a newer Footwork (format {version}); update Footwork to use them.'
+    )
+
+
+def require_known_format(rig: Any) -> None:
+    if reason := newer_format(rig):
+        raise FootworkError(reason)
+
+
+_CLASSES: tuple[Any, ...] = (
+    FootworkBones,
+    FootworkMasses,
+    FootworkLimits,
+    FootworkStyle,
+    FootworkPrint,
+    FootworkPin,
+    FootworkRules,
+    FootworkJoint,
+    FootworkStretch,
+    FootworkClip,
+    FootworkLibrary,
+    FootworkWaypoint,
+    FootworkWalk,
+    *plan_settings.CLASSES,
+    *physics_settings.CLASSES,
+    *check_settings.CLASSES,
+    FootworkObject,
+    FootworkScene,
+)
+_OWNERS: dict[Any, type] = {
+    bpy.types.Object: FootworkObject,
+    bpy.types.Scene: FootworkScene,
+    bpy.types.PoseBone: FootworkJoint,
+    bpy.types.Text: FootworkLibrary,
+}
+
+
+def register() -> None:
+    for each in _CLASSES:
+        bpy.utils.register_class(each)
+    for owner, group in _OWNERS.items():
+        owner.footwork = setting(PointerProperty, "Footwork", "Footwork's settings", type=group)
+
+
+def unregister() -> None:
+    for owner in _OWNERS:
+        del owner.footwork
+    for each in reversed(_CLASSES):
+        bpy.utils.unregister_class(each)

@@ -1,0 +1,8 @@
+"""Picking an item up."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, eq=False)
+class PickUp:
+    item: str  # its id

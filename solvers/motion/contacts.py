@@ -1,0 +1,69 @@
+"""Tells when a foot stands, from how its sole moves."""
+
+import numpy as np
+from scipy.ndimage import binary_closing, maximum_filter1d, median_filter
+
+from ..arrays import Array, norm, ramp, smooth, spans
+from ..character.model import REFERENCE_LEG
+
+# In legs.
+NEAR_GROUND = 0.12  # a foot that rests higher stands on something that is not in the ground collection
+CLEARANCE = 0.0085
+_LIFTED = 0.012  # above where it rested
+STILL = 0.45  # metres per second on a body of reference size
+
+
+def speed_of(root: Array, rate: float) -> Array:
+    """(frame): over the ground."""
+    return norm(smooth(np.gradient(root[:, :2], axis=0), 0.15 * rate)) * rate
+
+
+def belt_velocity(root: Array, soles: Array, leg: float, rate: float) -> Array:
+    """(xyz): how fast the body would travel if its cycle did not play in place, or zero if it does not.
+
+    `soles` is (frame, side, point, xyz).
+    """
+    lowest = soles[..., 2].min(axis=2, keepdims=True)
+    touching = (soles[..., 2] < lowest + 0.01 * leg) & (lowest < np.quantile(lowest.min(axis=1), 0.15) + 0.02 * leg)
+    moves = np.diff(soles, axis=0)[touching[1:] & touching[:-1]] * (rate, rate, 0)
+    if not len(moves) or norm(np.ptp(root[:, :2], axis=0)) > 0.5 * leg:
+        return np.zeros(3)
+    velocity = -np.median(moves, axis=0)
+    return velocity * (norm(velocity) > 0.2 * np.sqrt(leg / REFERENCE_LEG))
+
+
+def resting(skin: Array, heights: Array, body_speed: Array, leg: float, rate: float) -> Array:
+    """A foot rests while it is level and much slower than the body: a swinging foot is faster."""
+    tempo = np.sqrt(leg / REFERENCE_LEG)
+    low = skin[..., 2] < skin[..., 2].min(axis=1, keepdims=True) + 0.03 * leg
+    speeds = np.where(low, norm(np.gradient(skin, axis=0)), np.inf).min(axis=1) * rate
+    speeds = median_filter(speeds, 2 * round(0.015 * rate) + 1, mode="nearest")
+    swinging = maximum_filter1d(speeds, 2 * round(0.6 * tempo * rate) + 1)
+    still = speeds < np.maximum(STILL * tempo, np.clip(0.3 * swinging, 0.65 * body_speed, 1.5 * body_speed))
+    still |= binary_closing(still, np.ones(max(round(0.1 * tempo * rate), 1)))
+    for start, stop in spans(still):
+        level = np.quantile(heights[start:stop], 0.25)
+        # What is higher is lifting off or landing, unless the foot comes down again in between.
+        lifted = heights[start:stop] > max(level, 0) + _LIFTED * leg
+        still[start:stop] = ~lifted | (binary_closing(~lifted, np.ones(max(round(0.1 * rate), 1))))
+    for start, stop in spans(still):
+        is_apex = heights[start:stop].min() > NEAR_GROUND * leg and stop - start < 0.3 * tempo * rate
+        still[start:stop] = stop - start >= 0.05 * tempo * rate and not is_apex
+    return still
+
+
+def close_gaps(contacts: Array, touching: Array, longest: float) -> None:
+    """A walk that skids from one foot to the other must not become a run."""
+    for start, stop in spans(~contacts.any(axis=1)):
+        if start > 0 and stop < len(contacts) and stop - start <= longest and touching[start:stop].all():
+            middle = (start + stop) // 2
+            contacts[start : middle + 1] |= contacts[start - 1]
+            contacts[middle:stop] |= contacts[stop]
+
+
+def swing_clearance(contacts: Array, leg: float, rate: float) -> Array:
+    """(frame, side): the least height of a sole, which it has from a thirtieth of a second off any contact."""
+    frames = np.arange(len(contacts))[:, None]
+    last = np.maximum.accumulate(np.where(contacts, frames, -np.inf))
+    coming = np.minimum.accumulate(np.where(contacts, frames, np.inf)[::-1])[::-1]
+    return CLEARANCE * leg * ramp(np.minimum(frames - last, coming - frames), 0, rate / 30)

@@ -1,0 +1,111 @@
+"""Makes the skin of planted feet rest on the ground and stay put.
+
+Bones alone cannot promise that: vertices of the heel often follow the shin in part, and those of the ball crease.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import UP, Array, dot, reject, spans
+from ..character.model import Character
+from ..ik.legs import bring_within_reach, move_ankles, steady_knees
+from ..world.terrain import FlatGround, Terrain
+from .contacts import swing_clearance
+from .fairing import bridge, smoothest_above
+from .model import Motion
+
+_PASSES = 3  # moving an ankle turns the shin, which moves the skin again by a small fraction
+_TOUCHING = 0.0035  # in legs, like those below
+_SUNK = 0.04  # the most that skin is looked for under the ground, or lowered to meet it
+_STILL, _SETTLED = 0.0002, 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Floors:
+    """The plane under each foot. Arrays are (frame, side, ...)."""
+
+    points: Array
+    normals: Array
+    clearance: Array  # the least height of a foot that is not planted
+    uneven: Array  # where the plane is only roughly right, and the terrain itself is asked
+    terrain: Terrain
+    holds_start: bool = False  # a foot that stands on the first frame stays where it is then
+    is_hasty: bool = False  # as in a crowd: it stops as soon as the pelvis has little left to give
+
+    @classmethod
+    def level(
+        cls, character: Character, motion: Motion, heights: Array | float = 0.0, holds_start: bool = False
+    ) -> "Floors":
+        """Horizontal ones, at these (frame, side) heights."""
+        normals = np.broadcast_to(UP, (*motion.contacts.shape, 3))
+        clearance = swing_clearance(motion.contacts, character.leg, motion.rate)
+        points = np.asarray(heights)[..., None] * normals
+        return cls(points, normals, clearance, np.zeros_like(motion.contacts), FlatGround(), holds_start)
+
+
+def sole_points(character: Character, motion: Motion, heads: Array, side: int) -> Array:
+    """(frame, vertex, xyz) of the skinned sole. `heads` is `motion.heads()`."""
+    sole, parts = character.soles[side], list(character.stance.legs[side][1:])
+    levers = (sole.skin_offsets * sole.skin_weights[..., None]).transpose(0, 2, 1)
+    points = sum(motion.turns[:, part] @ lever for part, lever in zip(parts, levers, strict=True))
+    return (points + heads[:, parts].transpose(0, 2, 1) @ sole.skin_weights).transpose(0, 2, 1)
+
+
+def plant_feet(
+    character: Character, motion: Motion, floors: Floors, passes: int = _PASSES, share: float = 1.0
+) -> Motion:
+    """Moves the ankles just enough, and the pelvis only if it must. The feet's rotations stay as they are."""
+    motion = replace(motion, root=motion.root.copy(), turns=motion.turns.copy())
+    interval = 1 / motion.rate / character.tempo
+    for count in range(passes):
+        heads = motion.heads()
+        ankles = heads[:, [leg[2] for leg in character.stance.legs]]
+        for side in range(2):
+            skin = sole_points(character, motion, heads, side)
+            ankles[:, side] += share * _correction(
+                skin, motion.contacts[:, side], floors, side, character.leg, interval
+            )
+        if count < passes - 1:
+            bring_within_reach(character, motion, ankles)
+        move_ankles(character, motion, ankles)
+    return motion
+
+
+def plant_steadily(character: Character, motion: Motion, floors: Floors) -> Motion:
+    """For motion whose knees may be nearly straight. Steadying them turns the shins, so the feet are planted again."""
+    result = plant_feet(character, motion, floors, 2)
+    for _ in range(2):
+        root = result.root.copy()
+        steady_knees(character, result, motion)
+        result = plant_feet(character, result, floors, 2)
+        if floors.is_hasty and np.abs(result.root - root).max() < 5 * _SETTLED * character.leg:
+            return result
+    for _ in range(4):  # skin that follows a nearly straight leg's shin overshoots, so these go part of the way
+        before, result = result, plant_feet(character, result, floors, 2, 0.55)
+        if np.abs(result.heads() - before.heads()).max() < _SETTLED * character.leg:
+            break
+    return result
+
+
+def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: float, interval: float) -> Array:
+    normals = floors.normals[:, side]
+    heights = dot(skin - floors.points[:, side, None], normals[:, None])
+    uneven = floors.uneven[:, side]
+    gaps = skin[uneven, :, 2] - floors.terrain.heights(skin[uneven] + _SUNK * leg * UP)
+    heights[uneven] = np.minimum(gaps * normals[uneven, 2:], heights[uneven] + _SUNK * leg)
+    lowest = heights.min(axis=1)
+
+    # Trust the touching vertices that move least: a rolling foot has a still one, and its neighbours must not drag it.
+    above = np.maximum(heights[1:] - lowest[1:, None], heights[:-1] - lowest[:-1, None])
+    touching = above <= np.maximum(above.min(axis=1, keepdims=True), _TOUCHING * leg)
+    moves = reject(np.diff(skin, axis=0), normals[1:, None])
+    trust = touching / (dot(moves, moves) + (_STILL * leg) ** 2)
+    slips = np.einsum("fv,fvi->fi", trust, moves) / trust.sum(axis=1, keepdims=True)
+    drift = np.vstack([np.zeros(3), np.cumsum(slips * (planted[1:] & planted[:-1])[:, None], axis=0)])
+    for start, stop in spans(planted):
+        drift[start:stop] -= 0 if floors.holds_start and not start else drift[start:stop].mean(axis=0)
+
+    shift = bridge(-drift - lowest[:, None] * normals, planted, interval) if planted.any() else 0 * drift
+    short = floors.clearance[:, side] - lowest - dot(shift, normals)
+    return shift + smoothest_above(short, ~planted, interval)[:, None] * normals

@@ -1,0 +1,1 @@
+"""One solver to each kind of pass."""

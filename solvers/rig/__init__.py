@@ -1,0 +1,1 @@
+"""From a body's motion to the values of its controls."""

@@ -1,0 +1,1 @@
+"""The set as plain data over time, and the queries on it."""

@@ -1,0 +1,1 @@
+"""The take: its model, its evaluator and its migrations."""

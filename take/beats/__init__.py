@@ -1,0 +1,1 @@
+"""One file to each kind of beat: it reads the beat's row into a request."""

@@ -1,0 +1,1 @@
+"""One file to each kind of pass."""
