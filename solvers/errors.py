@@ -7,3 +7,14 @@ class FootworkError(Exception):
 
 class NotABipedError(FootworkError):
     """The skeleton does not stand on two legs."""
+
+
+class TooEarlyError(FootworkError):
+    """With the first of the scene's frames that would do."""
+
+    def __init__(self, sentence: str, least_frame: int) -> None:
+        super().__init__(sentence)
+        self.least_frame = least_frame
+
+    def __reduce__(self) -> tuple[type, tuple[str, int]]:
+        return type(self), (str(self), self.least_frame)
