@@ -140,6 +140,11 @@ class Character:
         offsets = rotate(inverse(part_turns[:, parents]), pivots - pivots[:, parents])
         return Motion(stance.figure, rate, pivots[:, 0], part_turns, np.zeros((len(heads), 2), dtype=bool), offsets)
 
+    def whole_motion(self, heads: Array, turns: Array, rate: float) -> Motion:
+        """Returns `figure_motion` with the details of the fingers and the other riders."""
+        motion = self.figure_motion(heads, turns, rate)
+        return replace(motion, details=self.details(turns, motion))
+
     def details(self, turns: Array, motion: Motion) -> dict[int, Array]:
         """The turns of fingers and other posed bones that ride on a part, as `Stance.turns` would have to be."""
         stance = self.stance
