@@ -5,7 +5,8 @@ from typing import Any
 
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import actions, bakes, nla, recipes
-from ..scene.keys.channels import Keyer, Keys
+from ..scene.keys.actions import animated_paths
+from ..scene.keys.channels import held_switches, posed_paths, read_keyer
 from ..scene.keys.verify import require_feet_land, without_stretch
 from ..scene.rig import characters
 from ..scene.set.ground import read_terrain
@@ -16,6 +17,7 @@ from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.checks import find_hops, find_problems
 from ..solvers.footprints.solve import solve
+from ..solvers.rig.keyer import Keys
 from .common import Subject, about, current_scene, measured, require_armature
 
 
@@ -49,7 +51,11 @@ class Baker:
         self.keeps = follows_on or not bakes.made_by(rig, maker)
         with about(self.name), bakes.keeping(rig, self.keeps):
             bakes.require_keyable(rig)
-            self.keyer = Keyer(rig, scene, character)
+            animated = animated_paths(rig, except_for=rig.footwork.bake)
+            displaced = animated | posed_paths(rig) | {path for path in animated_paths(rig) if path.startswith("pose.")}
+            above = rig.matrix_world @ rig.matrix_basis.inverted_safe()
+            held = held_switches(rig, animated)
+            self.keyer = read_keyer(rig, scene, character, bakes.home_basis(rig), above, displaced, held)
 
     def _losses(self, rig: Any, first: int, last: int) -> list[str]:
         """A warning for each result that a bake on these frames would hide. To go on from one is no loss."""

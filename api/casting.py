@@ -8,7 +8,6 @@ import numpy as np
 from ..scene import plans
 from ..scene.jobs import Progress
 from ..scene.keys import bakes
-from ..scene.keys.channels import Keys
 from ..scene.rig.entrances import read_entrance
 from ..scene.rig.skin import props_of
 from ..scene.set import goals, items, movers
@@ -28,6 +27,7 @@ from ..solvers.errors import FootworkError
 from ..solvers.manipulation.fingers import Fingers
 from ..solvers.motion.entrance import faded_details
 from ..solvers.motion_graph.grounding import course_on
+from ..solvers.rig.keyer import Keys
 from .baking import Baker, start_of
 from .common import Cast, about
 from .graphs import repertoire_maker

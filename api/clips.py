@@ -54,7 +54,7 @@ def _adding(rig: Any, readers: dict[str, Callable[[], dict[str, Recording]]], ti
                 notes.append(str(error))
                 yield done / len(readers)
                 continue
-            good, bad = yield Work(partial(_entries, recordings), done / len(readers))
+            good, bad = yield Work(_entries, (recordings,), done / len(readers))
             entries, notes = entries + good, notes + bad
         if not entries:
             raise FootworkError(notes[0])

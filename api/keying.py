@@ -6,10 +6,10 @@ import numpy as np
 from mathutils import Vector
 
 from ..scene.keys import actions, bakes
-from ..scene.keys.channels import rotation_property
 from ..scene.rig import pins
 from ..scene.space import read_array
 from ..solvers.errors import FootworkError
+from ..solvers.rig.channels import rotation_property
 from .common import about, current_scene
 from .pins import remember, rigged
 

@@ -1,7 +1,6 @@
 """Follow-through and overlap on existing animation."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,8 @@ from scipy.ndimage import maximum_filter1d
 
 from ..scene import plans
 from ..scene.jobs import Job, Progress, Steps, Work
-from ..scene.keys.actions import Channel
 from ..scene.rig import pins
-from ..scene.rig.editing import Editor, bones_to_record
-from ..scene.rig.performance import Performance, Recorder
+from ..scene.rig.performance import Recorder
 from ..scene.set.ground import read_terrain
 from ..scene.set.obstacles import are_near, read_obstacles
 from ..solvers.arrays import UP, Array, smooth
@@ -20,6 +17,9 @@ from ..solvers.errors import FootworkError
 from ..solvers.ik.footing import footing
 from ..solvers.motion.overlap import Spring
 from ..solvers.motion.overlap import follow_through as solve
+from ..solvers.rig.channels import Channel
+from ..solvers.rig.editing import Editor, bones_to_record
+from ..solvers.rig.performance import Performance
 from .baking import Bake
 from .common import about, current_scene, measured
 from .overlays import Overlay
@@ -71,7 +71,7 @@ def follow_through_job(rig: Any, bones: Sequence[str], frame_start: int, frame_e
 
     def steps() -> Steps:
         before = yield from overlay.record(recorder, [handle for _, handle in pinned], (0, 0.5))
-        channels = yield Work(partial(compute, before), 0.5, 1)
+        channels = yield Work(compute, (before,), 0.5, 1)
         if not channels:
             raise FootworkError(
                 f'In "{overlay.subject.name}", those bones never speed up or slow down in this range, or are held; '

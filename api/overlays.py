@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Generator, Sequence
-from functools import partial
 from typing import Any
 
 import bpy
@@ -10,11 +9,8 @@ import numpy as np
 
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import actions, bakes, recipes
-from ..scene.keys.actions import Channel
-from ..scene.rig.editing import Editor, bones_to_record
-from ..scene.rig.performance import Performance, Recorder
-from ..scene.rig.pinning import Pinning
-from ..scene.rig.rigging import Rigging
+from ..scene.rig.performance import Recorder
+from ..scene.rig.pinning import read_pinning
 from ..scene.rig.sampling import understudy
 from ..scene.set.ground import read_terrain
 from ..scene.settings.objects import frame_rate
@@ -24,6 +20,10 @@ from ..solvers.ik.holding import corrected, hold, refine
 from ..solvers.ik.linkage import Poses
 from ..solvers.ik.side_effects import flipped, uprooted
 from ..solvers.motion.replanting import replant
+from ..solvers.rig.channels import Channel
+from ..solvers.rig.editing import Editor, bones_to_record
+from ..solvers.rig.performance import Performance
+from ..solvers.rig.rigging import Rigging
 from .baking import Bake
 from .common import Subject, about, current_scene, measured
 from .pins import remember, rigged
@@ -113,23 +113,23 @@ def bake_pins_job(rig: Any, frame_start: int, frame_end: int) -> Job:
     rigging, scene = rigged(rig), current_scene()
     overlay = Overlay(rig, "pin_bake", frame_start, frame_end)
     with about(rig.name):
-        pinning = Pinning(rig, scene, rigging)
+        pinning = read_pinning(rig, scene, rigging)
         if not pinning.pins and not pinning.looks:
             raise FootworkError("there are no pins; select a bone and press Pin.")
-    recorder = pinning.recorder(rig, scene)
+    recorder = Recorder(rig, scene, pinning.bones())
 
     def first_pass(before: Performance, progress: Progress) -> tuple[Any, ...]:
-        problem = pinning.problem(before, overlay.fade, overlay.rate)
+        problem, spots = pinning.problem(before, overlay.fade, overlay.rate)
         if all(goal.optional for goal in problem.goals) and not pinning.looks:
             raise FootworkError(f'In "{overlay.subject.name}", no pin has any influence in this range; raise one.')
         problem, pose = hold(problem, overlay.rate, progress)
         editor = Editor(rigging, before, problem.poses, problem.linkage.tree.bones)
         solved = problem.posed(pose)
-        return problem, pose, solved, editor, editor.channels(solved)
+        return problem, spots, pose, solved, editor, editor.channels(solved)
 
     def steps() -> Steps:
         before = yield from overlay.record(recorder, pinning.objects, (0, 0.3))
-        problem, pose, solved, editor, channels = yield Work(partial(first_pass, before), 0.3, 0.5)
+        problem, spots, pose, solved, editor, channels = yield Work(first_pass, (before,), 0.3, 0.5)
         after = before.moved(rigging, solved)
         # Constraints between the controls and the body are only roughly known, so Blender is asked what they do.
         for count in range(0 if editor.is_direct else _CORRECTIONS + 1):
@@ -137,12 +137,12 @@ def bake_pins_job(rig: Any, frame_start: int, frame_end: int) -> Job:
             after = yield from overlay.record(recorder, pinning.objects, span, channels)
             if count == _CORRECTIONS:
                 break
-            slips = pinning.slips(problem, solved, before, after)
+            slips = pinning.slips(problem, spots, solved, before, after)
             again = None if problem.ccd_only else corrected(problem, pose, slips, _CLOSE)
             if not (editor.unstretch(after) or again):
                 break
             if again:
-                pose = yield Work(partial(refine, again, pose), span[1], span[1])
+                pose = yield Work(refine, (again, pose), span[1], span[1])
                 solved = problem.posed(pose)
             channels = editor.channels(solved)
         notes = [pinning.complaint(after, overlay.frames, overlay.fade == 1), uprooted(problem, solved, overlay.frames)]
@@ -179,7 +179,7 @@ def plant_feet_job(rig: Any, frame_start: int, frame_end: int) -> Job:
 
     def steps() -> Steps:
         before = yield from overlay.record(recorder, [], (0, 0.5))
-        channels, contacts = yield Work(partial(compute, before), 0.5, 1)
+        channels, contacts = yield Work(compute, (before,), 0.5, 1)
         stands = contacts[overlay.fade == 1].any()
         note = "" if stands else "The feet never rest, as in an in-place cycle; make the character travel first."
         return overlay.write(rigging, channels, [note])

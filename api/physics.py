@@ -10,9 +10,7 @@ import numpy as np
 from ..scene import physics
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import nla, recipes
-from ..scene.keys.actions import Channel
-from ..scene.rig.editing import Editor, bones_to_record
-from ..scene.rig.performance import Performance, Recorder
+from ..scene.rig.performance import Recorder
 from ..scene.set.solids import read_stage
 from ..scene.settings.objects import frame_rate
 from ..solvers.arrays import Array, norm
@@ -28,6 +26,9 @@ from ..solvers.physics.model import TICK, WEIGHT, Aims, Trial
 from ..solvers.physics.pool import Pool
 from ..solvers.physics.scenery import build_scenery
 from ..solvers.physics.simulating import Film, Stage, film, find_controls, set_up
+from ..solvers.rig.channels import Channel
+from ..solvers.rig.editing import Editor, bones_to_record
+from ..solvers.rig.performance import Performance
 from .baking import Bake
 from .common import about, current_scene, measured, require_armature
 from .overlays import Overlay
@@ -190,7 +191,7 @@ def simulate_job(
 
     def steps() -> Steps:
         yield from span.read()
-        take, channels, notes = yield Work(compute, 0.02, 1)
+        take, channels, notes = yield Work(compute, (), 0.02, 1)
         return span.write(take, channels, notes, False)
 
     return Job(f"Simulating {rig.name}", steps())
@@ -252,7 +253,7 @@ def replay_physics_job(rig: Any, what_worked: bool = False) -> Job:
 
     def steps() -> Steps:
         yield from span.read()
-        channels, notes = yield Work(compute, 0.02, 1)
+        channels, notes = yield Work(compute, (), 0.02, 1)
         notes += ["Replay plays the saved take; simulate again for the other settings that you changed."] * is_stale
         return span.write(take, channels, notes, what_worked)
 

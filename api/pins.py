@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from ..scene.rig import characters, pins
-from ..scene.rig.pinning import carrier_spot, spot_on
-from ..scene.rig.rigging import Rigging, read_rigging
+from ..scene.rig.rigging import read_rigging
 from ..scene.settings.objects import FORMAT_VERSION
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
+from ..solvers.rig.pinning import carrier_spot, spot_on
+from ..solvers.rig.rigging import Rigging
 from .common import about, current_scene, require_armature, view_layer
 
 

@@ -10,7 +10,6 @@ import bpy
 from ..scene import plans
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import bakes
-from ..scene.keys.channels import Keys
 from ..scene.live import route_view
 from ..scene.lookup import find_again
 from ..scene.set import goals, items, movers
@@ -20,6 +19,7 @@ from ..solvers.arrays import Array
 from ..solvers.behaviour.blockages import BlockedError
 from ..solvers.behaviour.crowds import Agent, Plan, Planner, Set
 from ..solvers.errors import FootworkError
+from ..solvers.rig.keyer import Keys
 from .baking import Bake, touch_notes
 from .casting import Actor, Task, cast_of, read_set
 from .common import Cast, about, current_scene, require_armature
@@ -141,7 +141,7 @@ def plan_job(rigs: Any, frame_start: int | None = None, tasks: list[Task] | None
             except FootworkError as error:
                 fail(actor.name, error)
         agents = cast_of(set_, errands)
-        outcomes = yield Work(partial(_solve, set_, agents), 0.15, 0.85)
+        outcomes = yield Work(_solve, (set_, agents), 0.15, 0.85)
         for actor in list(outcomes):
             outcome = outcomes.pop(actor)  # a crowd's keys are large, and Blender is about to have them all
             if isinstance(outcome, BlockedError):

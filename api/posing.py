@@ -8,15 +8,18 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ..scene.keys import bakes
-from ..scene.rig.editing import Editor, PoseWriter
-from ..scene.rig.performance import Performance
-from ..scene.rig.pinning import Pinning, spot_on
+from ..scene.rig.editing import PoseWriter
+from ..scene.rig.performance import Recorder
+from ..scene.rig.pinning import read_pinning
 from ..scene.space import metres_per_unit
 from ..solvers.arrays import Array
 from ..solvers.errors import FootworkError
 from ..solvers.ik.dragging import Drag
 from ..solvers.ik.holding import corrected, refine
 from ..solvers.ik.whole_body import Problem, solve
+from ..solvers.rig.editing import Editor
+from ..solvers.rig.performance import Performance
+from ..solvers.rig.pinning import Pinning, spot_on
 from .common import about, current_scene
 from .pins import body_name, remember, rigged
 
@@ -31,13 +34,13 @@ class _Posing:
         self.rigging, scene = rigged(rig), current_scene()
         with about(rig.name):
             bakes.require_editable(rig)
-            self.pinning = Pinning(rig, scene, self.rigging)
+            self.pinning = read_pinning(rig, scene, self.rigging)
             self.spot = (
                 spot_on(self.rigging, body_name(self.rigging, dragged), at_tail) if dragged is not None else None
             )
-        self._recorder = self.pinning.recorder(rig, scene, *([self.spot.name] if self.spot else []))
+        self._recorder = Recorder(rig, scene, self.pinning.bones(*([self.spot.name] if self.spot else [])))
         self.before = self.observe(rig)
-        self.problem = self.pinning.problem(self.before, np.ones(1), dragged=self.spot)
+        self.problem, self._spots = self.pinning.problem(self.before, np.ones(1), dragged=self.spot)
 
     def observe(self, rig: Any) -> Performance:
         self._recorder.clear()
@@ -49,7 +52,7 @@ class _Posing:
         return PoseWriter(rig, Editor(self.rigging, self.before, problem.poses, problem.linkage.tree.bones))
 
     def slips(self, after: Performance, problem: Problem, pose: Array) -> list[tuple[Array, Array]]:
-        return self.pinning.slips(problem, problem.posed(pose), self.before, after, self.spot is not None)
+        return self.pinning.slips(problem, self._spots, problem.posed(pose), self.before, after, self.spot is not None)
 
     def finish(self, rig: Any, writer: PoseWriter, handles: Sequence[Any] = ()) -> list[str]:
         """Keys what has changed, if Blender's auto-keying is on. Returns warnings."""

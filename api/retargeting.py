@@ -11,7 +11,6 @@ from ..scene import libraries
 from ..scene.clip_files import read_file
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import bakes, nla
-from ..scene.keys.channels import Keys
 from ..scene.rig.entrances import read_entrances
 from ..scene.rig.recordings import Source, animated_range, frames_between
 from ..scene.settings.objects import frame_rate
@@ -24,6 +23,7 @@ from ..solvers.motion.track import Track, as_points, track_of
 from ..solvers.retarget.clip import Clip
 from ..solvers.retarget.fitting import duration_on, fit, planted
 from ..solvers.retarget.reading import read_clip, read_slowed_clip
+from ..solvers.rig.keyer import Keys
 from .baking import Bake, Baker
 from .common import about, current_scene, measured
 

@@ -8,20 +8,20 @@ from scipy.spatial import cKDTree
 
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import bakes
-from ..scene.keys.actions import Channel
-from ..scene.keys.channels import Keys, bone_path, rotation_property, rotation_values
-from ..scene.rig.performance import Performance
 from ..scene.rig.recordings import Source, action_range, actions_for, moved_bones, slot_for
 from ..scene.set.curves import read_path
 from ..scene.set.ground import read_terrain
 from ..scene.settings.objects import frame_rate
-from ..scene.space import rotations_of
 from ..solvers.arrays import Array, norm, resample
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.route import arc_lengths, follow
 from ..solvers.motion_graph.grounding import Ground, course_on
 from ..solvers.motion_graph.treadmill import carry, read_cycle
-from ..solvers.rotations import orthonormal
+from ..solvers.rig.channels import Channel, bone_path, rotation_property
+from ..solvers.rig.keyer import Keys
+from ..solvers.rig.performance import Performance
+from ..solvers.rig.posing import rotation_values
+from ..solvers.rotations import orthonormal, rotations_of
 from .baking import Bake, Baker
 from .common import about, current_scene, measured
 from .routes import Router

@@ -8,7 +8,6 @@ import numpy as np
 from ..scene import libraries
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import bakes
-from ..scene.keys.channels import Keys
 from ..scene.set import goals
 from ..scene.set.obstacles import Collider
 from ..scene.settings.objects import frame_rate
@@ -21,6 +20,7 @@ from ..solvers.motion_graph.graph import Graph
 from ..solvers.motion_graph.grounding import Ground, course_on
 from ..solvers.motion_graph.search import Effort
 from ..solvers.motion_graph.walking import Request, TooEarlyError, Walk, plan_walk
+from ..solvers.rig.keyer import Keys
 from .baking import Bake, Baker, start_of, touch_notes
 from .common import about, current_scene, measured
 from .footprints import footprints_from_animation

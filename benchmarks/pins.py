@@ -11,7 +11,8 @@ import bpy
 import numpy as np
 from common import row, run, seconds
 from footwork import api
-from footwork.scene.rig.pinning import Pinning
+from footwork.scene.rig.performance import Recorder
+from footwork.scene.rig.pinning import read_pinning
 from footwork.scene.rig.rigging import read_rigging
 from footwork.solvers.arrays import Array
 from footwork.solvers.ik.body import Body
@@ -86,12 +87,12 @@ def long_bake() -> None:
     rig.footwork.rules.ease = 0
 
     rigging = read_rigging(rig, scene)
-    pinning = Pinning(rig, scene, rigging)
-    recorder, handles = pinning.recorder(rig, scene), [pin.handle for pin in rig.footwork.pins]
+    pinning = read_pinning(rig, scene, rigging)
+    recorder, handles = Recorder(rig, scene, pinning.bones()), [pin.handle for pin in rig.footwork.pins]
     for frame in range(1, FRAMES + 1):
         scene.frame_set(frame)
         recorder.add(rig, handles, bpy.context.evaluated_depsgraph_get())
-    problem = pinning.problem(recorder.finish(), np.ones(FRAMES), 30)
+    problem, _ = pinning.problem(recorder.finish(), np.ones(FRAMES), 30)
     mink = Mink(problem.linkage, [goal.bone for goal in problem.goals])
     postures, targets = mink.coordinates(problem.linkage), np.stack([goal.target for goal in problem.goals], axis=1)
 

@@ -13,16 +13,17 @@ from ..solvers.arrays import UP, Array, norm, unit
 from ..solvers.character.model import REFERENCE_LEG
 from ..solvers.errors import FootworkError
 from ..solvers.motion.planting import sole_points
+from ..solvers.rig.rigging import Rigging
+from ..solvers.rotations import rotations_of
 from . import plans
 from .lookup import is_print
 from .rig.performance import Recorder
-from .rig.rigging import Rigging
 from .rig.skin import rigid_meshes, skinned_meshes
 from .set import movers
 from .set.goals import MARKER
 from .set.ground import MeshTerrain, read_terrain
 from .set.obstacles import ancestors, read_obstacles
-from .space import in_metres, metres_per_unit, read_array, rotations_of, transform
+from .space import in_metres, metres_per_unit, read_array, transform
 
 _TOUCH, _GRAZE, _DEEP, _LEVER = 0.005, 0.01, 0.25, 0.06  # metres on a body of reference size
 _FLESH = 4  # skin that is no hand or foot may sink this many times as far, since flesh gives

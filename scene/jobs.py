@@ -19,7 +19,13 @@ class CancelledError(Exception):
 
 @dataclass(frozen=True)
 class Work:
-    compute: Callable[[Progress], Any]  # must not touch Blender's data, and should report progress often
+    """A call of `function(*arguments, progress)`, which should report its progress often.
+
+    The function stands at the top level of a module of the solvers. Its arguments and its result can be pickled.
+    """
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...] = ()
     start: float = 0.0  # the part of the job's progress that it stands for
     end: float = 1.0
 
@@ -37,7 +43,7 @@ class Job:
         try:
             while True:
                 step = self.steps.send(answer)
-                answer = step.compute(lambda share: None) if isinstance(step, Work) else None
+                answer = step.function(*step.arguments, lambda share: None) if isinstance(step, Work) else None
         except StopIteration as done:
             return done.value
 
@@ -64,7 +70,7 @@ class Running:
             self.progress = work.start + share * (work.end - work.start)
 
         try:
-            self._answer = work.compute(report)
+            self._answer = work.function(*work.arguments, report)
         except Exception as error:  # raised again on the main thread, by `finish`
             self._error = error
 

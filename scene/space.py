@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..solvers.arrays import Array, reject, unit
+from ..solvers.arrays import Array
 
 
 def metres_per_unit(scene: Any) -> float:
@@ -21,16 +21,6 @@ def in_metres(matrix: Any, scene: Any) -> Array:
 
 def transform(matrix: Array, points: Array) -> Array:
     return points @ matrix[:3, :3].T + matrix[:3, 3]
-
-
-def rotations_of(matrices: Array) -> Array:
-    """The (..., 3, 3) axes of (..., 4, 4) transforms, with scale and shear taken out. A mirror stays."""
-    axes = unit(np.ascontiguousarray(matrices[..., :3, :3].swapaxes(-1, -2)))
-    x, y, z = np.moveaxis(axes, -2, 0)
-    if np.abs((x * (y + z) + y * z).sum(axis=-1)).max(initial=0) > 1e-5:
-        x = unit(reject(x, y))
-        axes = np.stack([x, y, unit(reject(reject(z, y), x))], axis=-2)
-    return axes.swapaxes(-1, -2)
 
 
 def read_array(items: Any, attribute: str, shape: tuple[int, ...], kind: type = np.float32) -> Array:

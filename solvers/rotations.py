@@ -143,3 +143,13 @@ def continuous_axis_angles(matrices: Array) -> Array:
     axes = unit(quaternions[nearest, 1:])
     axes *= _signs(dot(axes[1:], axes[:-1]) < 0)[:, None]
     return np.column_stack([2 * np.unwrap(np.arctan2(dot(quaternions[:, 1:], axes), quaternions[:, 0])), axes])
+
+
+def rotations_of(matrices: Array) -> Array:
+    """The (..., 3, 3) axes of (..., 4, 4) transforms, with scale and shear taken out. A mirror stays."""
+    axes = unit(np.ascontiguousarray(matrices[..., :3, :3].swapaxes(-1, -2)))
+    x, y, z = np.moveaxis(axes, -2, 0)
+    if np.abs((x * (y + z) + y * z).sum(axis=-1)).max(initial=0) > 1e-5:
+        x = unit(reject(x, y))
+        axes = np.stack([x, y, unit(reject(reject(z, y), x))], axis=-2)
+    return axes.swapaxes(-1, -2)

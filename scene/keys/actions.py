@@ -1,25 +1,17 @@
 """The key writer, for both the plain actions of Blender 4.2 and the slotted ones since 4.4."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...solvers.arrays import Array
+from ...solvers.rig.channels import Channel
 from ..space import read_array
 
 _SLOTTED = bpy.app.version >= (4, 4, 0)
 _ALIGNED = 3  # a key's handle type, as foreach_set wants it
-
-
-@dataclass(frozen=True, eq=False)
-class Channel:
-    path: str
-    group: str
-    values: Array  # (frame, component); one frame stands for all
-    kept: Array | None = None  # the frames that get keys, if not all
 
 
 def slot_of(user: Any) -> Any:

@@ -11,9 +11,9 @@ import numpy as np
 from mathutils import Matrix
 
 from ...solvers.errors import FootworkError
+from ...solvers.rig.channels import Channel
 from ..space import read_array
 from . import actions, nla, recipes
-from .actions import Channel
 
 _RECORD = "footwork_bake"  # on the action: the frames and paths that the bake wrote, their digest, and unkeyed values
 # A kind of bake is the setting that holds its action. These change the animation under them, and each button's name.

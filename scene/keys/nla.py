@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...solvers.rig.channels import Channel
 from . import actions
-from .actions import Channel
 
 _ENDLESS = 100_000  # frames for which a cycle keeps playing once it is a strip
 

@@ -9,12 +9,12 @@ from scipy.interpolate import make_interp_spline
 
 from ...solvers.arrays import Array, norm
 from ...solvers.errors import FootworkError
-from ..rig.armature import lineage
+from ...solvers.rig.bones import lineage
+from ...solvers.rig.channels import Channel, bone_path
+from ...solvers.rig.keyer import Keyer, Keys
 from ..rig.sampling import sample_bones
 from . import actions
-from .actions import Channel
 from .bakes import home_basis
-from .channels import Keyer, Keys, bone_path
 
 _FRAMES = 9
 _TOLERANCE = 0.012  # in legs

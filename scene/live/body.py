@@ -7,9 +7,10 @@ import numpy as np
 from ...solvers.arrays import Array
 from ...solvers.errors import FootworkError
 from ...solvers.ik.outline import range_of
-from ..rig.rigging import Rigging, estimate_body, read_rigging
+from ...solvers.rig.rigging import Rigging
+from ...solvers.rotations import rotations_of
+from ..rig.rigging import estimate_body, read_rigging
 from ..rig.skeleton import body_bone
-from ..space import rotations_of
 from .prints import body_key
 
 _OWN = [f"{name}_{axis}" for name in ("use_ik_limit", "lock_ik", "ik_min", "ik_max") for axis in "xyz"]

@@ -14,9 +14,9 @@ from ...solvers.errors import FootworkError
 from ...solvers.physics.building import Physique, build_doll, link_parts
 from ...solvers.physics.model import Doll
 from ...solvers.physics.poses import DollMotion
+from ...solvers.rig.rigging import Rigging
 from ..physics import read_physique, saved_take
 from ..rig.performance import Recorder
-from ..rig.rigging import Rigging
 
 
 @dataclass(frozen=True, eq=False)

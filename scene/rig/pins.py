@@ -7,7 +7,8 @@ import numpy as np
 from mathutils import Matrix
 
 from ...solvers.errors import FootworkError
-from ..space import metres_per_unit, rotations_of
+from ...solvers.rotations import rotations_of
+from ..space import metres_per_unit
 
 MAX_PINS = 64
 _MISSED = 0.02  # of the handle's size, which goes with the body's

@@ -11,12 +11,12 @@ from ...solvers.character.model import Character
 from ...solvers.errors import FootworkError
 from ...solvers.retarget.clip import MAX_FRAMES
 from ...solvers.retarget.recording import Recording
-from ...solvers.rotations import inverse
+from ...solvers.rig.performance import Performance
+from ...solvers.rotations import inverse, rotations_of
 from ..keys import actions, bakes, nla
 from ..settings.objects import frame_rate
-from ..space import rotations_of
 from .characters import read_character
-from .performance import Performance, Recorder
+from .performance import Recorder
 from .sampling import understudy
 from .skeleton import read_placement, read_skeleton
 from .skin import skinned_meshes

@@ -1,7 +1,7 @@
 """Reads any armature as a body for the whole-body solver, with the limits and locks that its bones have."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -9,37 +9,15 @@ import numpy as np
 
 from ...solvers.character.model import Character
 from ...solvers.character.roles import Roles
-from ...solvers.errors import FootworkError, NotABipedError
+from ...solvers.errors import NotABipedError
 from ...solvers.ik.anatomy import biped_body
 from ...solvers.ik.body import UNLIMITED, Body
 from ...solvers.ik.creature import creature_body
-from ..controls import Control, find_controls, ik_limbs
-from .armature import Bone, read_bones
+from ...solvers.rig.controls import find_controls, ik_limbs
+from ...solvers.rig.rigging import Rigging
+from .armature import read_bones
 from .characters import read_character
-from .skeleton import Placement, body_bone, is_rigify, read_placement, read_skeleton, top_bone
-
-
-@dataclass(frozen=True, eq=False)
-class Rigging:
-    """Plain data, which is safe to keep and to use off the main thread."""
-
-    body: Body
-    character: Character | None  # if it is a biped
-    placement: Placement
-    bones: dict[str, Bone]
-    controls: dict[str, Control]
-    stand_ins: dict[str, int]  # the bone of the skeleton that each other bone of the armature goes with
-    top: str
-    stretchy: dict[str, tuple[int, ...]]  # limbs whose IK changes their length, by the control that scales them
-
-    def bone_for(self, name: str) -> int:
-        """The bone of the skeleton that moves this one of the armature."""
-        bone = self.stand_ins.get(name, -1)
-        if bone < 0 or self.body.holder(bone) < 0:
-            root = self.body.skeleton.names[self.body.root].removeprefix("ORG-")
-            root = "torso" if root not in self.controls and "torso" in self.controls else root
-            raise FootworkError(f'bone "{name}" is not part of the body; choose "{root}" or a bone below it.')
-        return bone
+from .skeleton import body_bone, is_rigify, read_placement, read_skeleton, top_bone
 
 
 def estimate_body(rig: Any, scene: Any) -> tuple[Body, Character | None]:

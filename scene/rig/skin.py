@@ -9,9 +9,10 @@ import numpy as np
 
 from ...solvers.arrays import Array
 from ...solvers.character.names import meanings
+from ...solvers.rig.placement import Placement
 from ...solvers.skeleton import Skeleton, Skin
 from ..space import read_array, transform
-from .skeleton import Placement, body_bone, is_rigify
+from .skeleton import body_bone, is_rigify
 
 _INFLUENCES = 6
 _BULK_VERTICES = 6000  # per mesh: enough to weigh a body. The feet are read in full

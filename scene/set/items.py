@@ -11,10 +11,10 @@ from ...solvers.arrays import UP, Array, interpolate, norm
 from ...solvers.behaviour.errands import Hold
 from ...solvers.errors import FootworkError
 from ...solvers.manipulation.grips import Item
+from ...solvers.rig.channels import Channel, rotation_property
+from ...solvers.rig.posing import rotation_values
 from ...solvers.rotations import yaw
 from ..keys import bakes
-from ..keys.actions import Channel
-from ..keys.channels import rotation_property, rotation_values
 from ..space import metres_per_unit, transform
 from .ground import read_surfaces
 from .movers import matrices_over

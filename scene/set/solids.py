@@ -10,11 +10,12 @@ from ...solvers.errors import FootworkError
 from ...solvers.physics.adapting import Surroundings
 from ...solvers.physics.scenery import MAX_TRIANGLES, REACH, Solid, is_near
 from ...solvers.physics.simulating import Stage
+from ...solvers.rotations import rotations_of
 from ...solvers.world.terrain import FlatGround, NoGround, Surfaces
 from .. import plans
 from ..physics import read_pushes
 from ..settings.objects import frame_rate
-from ..space import in_metres, metres_per_unit, read_array, rotations_of, transform
+from ..space import in_metres, metres_per_unit, read_array, transform
 from .ground import MeshTerrain, read_ground
 from .movers import deforms, matrices_over, may_move, played
 from .obstacles import read_obstacles

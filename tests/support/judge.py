@@ -9,7 +9,7 @@ from functools import cache
 import bpy
 import numpy as np
 from footwork.scene.keys.actions import curves_of
-from footwork.scene.space import rotations_of
+from footwork.solvers.rotations import rotations_of
 from mathutils import Matrix
 
 from .stage import shared

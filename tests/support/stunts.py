@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from footwork import api
 from footwork.demo.acrobatics import write_bvh
-from footwork.scene.space import rotations_of
+from footwork.solvers.rotations import rotations_of
 
 from . import clips, judge
 

@@ -9,9 +9,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..solvers.arrays import Array, mix
-from ..solvers.rotations import between, blend, continuous_eulers, from_eulers, inverse, rotate
-from .rig.armature import Bone, Link
+from ..arrays import Array, mix
+from ..rotations import (
+    between,
+    blend,
+    continuous_axis_angles,
+    continuous_eulers,
+    continuous_quaternions,
+    from_eulers,
+    inverse,
+    rotate,
+)
+from .bones import Bone, Link
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,3 +137,11 @@ def _copy(link: Link, pose: Pose, source: Pose) -> Pose:
 
 def _toward(pose: Pose, other: Pose, share: float) -> Pose:
     return other if share > 0.999 else Pose(blend(pose.turn, other.turn, share), mix(pose.place, other.place, share))
+
+
+def rotation_values(turns: Array, mode: str) -> Array:
+    if np.abs(turns - turns[0]).max() < 1e-6:
+        turns = turns[:1]
+    if mode == "QUATERNION":
+        return continuous_quaternions(turns)
+    return continuous_axis_angles(turns) if mode == "AXIS_ANGLE" else continuous_eulers(turns, mode)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..solvers.character.names import meanings
-from ..solvers.character.roles import Roles
-from ..solvers.skeleton import Skeleton
-from .rig.armature import Bone, Link, dependencies, lineage
+from ..character.names import meanings
+from ..character.roles import Roles
+from ..skeleton import Skeleton
+from .bones import Bone, Link, dependencies, lineage
 
 _MECHANISM = ("ORG-", "DEF-", "MCH-", "VIS_")
 _COPIES = ("COPY_TRANSFORMS", "COPY_ROTATION")

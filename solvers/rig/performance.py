@@ -1,0 +1,52 @@
+"""What a rig and a few other objects do on some frames, as plain arrays."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array, norm
+from ..ik.linkage import Poses
+from ..rotations import rotations_of
+from .posing import Pose
+from .rigging import Rigging
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """World matrices are in metres."""
+
+    rows: dict[str, int]  # of each bone in `world` and `basis`
+    armature: Array  # (frame, 4, 4)
+    world: Array  # (frame, row, 4, 4)
+    basis: Array  # (frame, row, 4, 4): the bones' own channels
+    others: Array  # (frame, object, 4, 4)
+    influences: Array  # (frame, object)
+
+    def __len__(self) -> int:
+        return len(self.armature)
+
+    def poses(self, rigging: Rigging) -> Poses:
+        skeleton = rigging.body.skeleton
+        matrices = np.concatenate(
+            [self.world[:, [self.rows[name] for name in skeleton.names]], self.armature[:, None]], 1
+        )
+        rest = np.concatenate([skeleton.axes, rigging.placement.turn[None]])
+        return Poses(matrices[..., :3, 3], rotations_of(matrices) @ rest.swapaxes(1, 2).copy())
+
+    def moved(self, rigging: Rigging, solved: Poses) -> "Performance":
+        """As it will be, on a rig whose bones do just what their channels say."""
+        skeleton, world = rigging.body.skeleton, self.world.copy()
+        rows = [self.rows[name] for name in skeleton.names]
+        world[:, rows, :3, :3] = (
+            solved.turns[:, :-1] @ skeleton.axes * norm(world[:, rows, :3, :3].swapaxes(2, 3))[:, :, None]
+        )
+        world[..., :3, 3][:, rows] = solved.heads[:, :-1]
+        return replace(self, world=world)
+
+    def local(self, name: str) -> Pose:
+        basis = self.basis[:, self.rows[name]]
+        return Pose(rotations_of(basis), basis[:, :3, 3])
+
+    def point(self, name: str, along: float) -> Array:
+        """(frame, xyz), this far along the bone in the armature's units."""
+        return self.world[:, self.rows[name], :3] @ (0, along, 0, 1)
