@@ -15,6 +15,7 @@ from ..scene.keys import bakes
 from ..scene.rig import characters
 from ..scene.rig.recordings import Source, actions_for
 from ..solvers.errors import FootworkError
+from ..solvers.motion_graph.entries import label_recordings
 from ..solvers.motion_graph.library import Entry
 from ..solvers.retarget.reading import looped, read_clip
 from ..solvers.retarget.recording import Recording
@@ -27,15 +28,6 @@ class Added:
     notes: list[str]  # a sentence for each file or action that was left out
 
 
-def _entries(recordings: dict[str, Recording], progress: Progress) -> tuple[list[Entry], list[str]]:
-    entries, notes = [], []
-    for name, recording in recordings.items():
-        progress(0)
-        try:
-            entries.append(Entry.labelled(name, looped(read_clip(recording))))
-        except FootworkError as error:
-            notes.append(f'In "{name}", {error}')
-    return entries, notes
 
 
 def _adding(rig: Any, readers: dict[str, Callable[[], dict[str, Recording]]], title: str) -> Job:
@@ -54,7 +46,7 @@ def _adding(rig: Any, readers: dict[str, Callable[[], dict[str, Recording]]], ti
                 notes.append(str(error))
                 yield done / len(readers)
                 continue
-            good, bad = yield Work(_entries, (recordings,), done / len(readers))
+            good, bad = yield Work(label_recordings, (recordings,), done / len(readers), (done + 1) / len(readers))
             entries, notes = entries + good, notes + bad
         if not entries:
             raise FootworkError(notes[0])

@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ..scene.jobs import stop_jobs
 from . import (
     bake,
     character,
@@ -50,7 +51,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    cancel_jobs()
+    stop_jobs()
     bpy.app.handlers.load_pre.remove(cancel_jobs)
     for each in reversed(_CLASSES):
         bpy.utils.unregister_class(each)

@@ -4,10 +4,13 @@ from typing import Any
 
 import bpy
 
-from ..scene.jobs import CancelledError, Job, Running
+from ..scene.jobs import Job, Running, stop_jobs
 from ..scene.lookup import active_rig, print_objects
 from ..scene.settings.objects import newer_format
-from ..solvers.errors import FootworkError
+from ..solvers.errors import CancelledError, FootworkError
+
+_TICK = 0.02  # seconds between looks at a running job
+_SLICE = 0.05  # seconds for which quick steps follow each other before Blender draws
 
 
 class ReportingOperator(bpy.types.Operator):
@@ -92,7 +95,7 @@ class JobOperator(RigOperator):
             return self.execute(context)
         if "CANCELLED" in self.reporting(lambda: self._start(self.job(api, active_rig(context), context))):
             return {"CANCELLED"}
-        self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
+        self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -106,7 +109,7 @@ class JobOperator(RigOperator):
             return self.cancelled[1]
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
-        if not self._running.advance():
+        if not self._running.advance(_SLICE):
             state = ", ".join(filter(None, (f"{self._running.progress:.0%}", self._running.time_left())))
             context.workspace.status_text_set(f"{self._running.job.title}: {state}. Esc cancels")
             redraw(context)
@@ -151,5 +154,5 @@ def named_object(context: Any, name: str) -> Any:
 
 @bpy.app.handlers.persistent
 def cancel_jobs(*_: Any) -> None:
-    for running in list(Running.active):
-        running.cancel()
+    if Running.active:
+        stop_jobs()

@@ -1,20 +1,24 @@
-"""The job runner. A job reads Blender's data first, computes on plain arrays, and writes only at the very end.
+"""The job runner. A job reads Blender's data, has plain data solved, and writes what comes back.
 
-A job is a generator, which runs on the main thread. It yields its progress to let Blender draw, or `Work` to have that
-done in a thread and sent back. After a yield it must find its objects again, since undo may have replaced them.
+A job is a generator. It yields its progress to let Blender draw, or `Work` to have that done: the result is sent back,
+and an error is raised at the yield. After a yield it must find its objects again, since undo may have replaced them.
 """
 
-import threading
 import time
 from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from ..solvers.errors import CancelledError
+
+if TYPE_CHECKING:
+    from ..solvers.processes.resident import Resident
 
 Progress = Callable[[float], None]
 
-
-class CancelledError(Exception):
-    pass
+_QUICK = 0.03  # seconds: work that has taken longer than this is not waited for between redraws
+_idle: "list[Resident]" = []  # the worker, while no job has it
 
 
 @dataclass(frozen=True)
@@ -33,68 +37,96 @@ class Work:
 Steps = Generator[Work | float, Any, Any]
 
 
+def _resume(steps: Steps, outcome: Callable[[], Any]) -> Work | float:
+    """Gives the job what `outcome` returns or raises, and returns its next step."""
+    try:
+        answer = outcome()
+    except Exception as error:
+        return steps.throw(error)
+    return steps.send(answer)
+
+
 @dataclass(frozen=True)
 class Job:
     title: str
     steps: Steps
 
     def run(self) -> Any:
-        answer = None
-        try:
-            while True:
-                step = self.steps.send(answer)
-                answer = step.function(*step.arguments, lambda share: None) if isinstance(step, Work) else None
-        except StopIteration as done:
-            return done.value
+        """Does all of it in this process."""
+        step: Work | float = 0.0
+
+        def outcome() -> Any:
+            return step.function(*step.arguments, lambda share: None) if isinstance(step, Work) else None
+
+        with closing(self.steps):
+            try:
+                while True:
+                    step = _resume(self.steps, outcome)
+            except StopIteration as done:
+                return done.value
 
 
 class Running:
-    """A job that advances a little at a time, so that the viewport stays alive."""
+    """A job that advances a little at a time, with its work in the resident worker, so that Blender stays alive."""
 
     active: "list[Running]" = []
 
     def __init__(self, job: Job, button: str = "") -> None:
-        self.job, self.button, self.progress = job, button, 0.0
-        self._cancelled = self._is_over = False
+        self.job = job
+        self.button = button
+        self.progress = 0.0
+        self.worker: Resident | None = None
         self._began = time.monotonic()
-        self._answer: Any = None
+        self._work: Work | None = None  # that the worker is doing
+        self._work_began = 0.0
+        self._is_over = False
+        self._result: Any = None
         self._error: Exception | None = None
-        self._thread: threading.Thread | None = None
         Running.active.append(self)
         self.advance()
 
-    def _compute(self, work: Work) -> None:
-        def report(share: float) -> None:
-            if self._cancelled:
-                raise CancelledError
-            self.progress = work.start + share * (work.end - work.start)
+    def advance(self, seconds: float = 0.0) -> bool:
+        """Takes the next step if it can, and more for this long if they are quick. Says whether the job is over."""
+        deadline = time.monotonic() + seconds
+        while not self._is_over:
+            patience = min(deadline, self._work_began + _QUICK) - time.monotonic()
+            if self._work and self.worker and not self.worker.wait(patience):
+                self.progress = self._work.start + self.worker.progress * (self._work.end - self._work.start)
+                break
+            self._step()
+            if time.monotonic() >= deadline:
+                break
+        return self._is_over
 
+    def _step(self) -> None:
+        outcome = self.worker.answer if self._work and self.worker else lambda: None
+        self._work = None
         try:
-            self._answer = work.function(*work.arguments, report)
-        except Exception as error:  # raised again on the main thread, by `finish`
-            self._error = error
-
-    def advance(self) -> bool:
-        """Takes the next step, unless a thread is still at work. Says whether the job is over."""
-        if self._thread and self._thread.is_alive():
-            return False
-        if self._is_over or self._error or self._cancelled:
-            return True
-        try:
-            step = self.job.steps.send(self._answer)
-        except StopIteration as done:
-            self._answer, self._is_over = done.value, True
-        except Exception as error:
-            self._error = error
-        else:
-            self._answer = None
+            step = _resume(self.job.steps, outcome)
             if isinstance(step, Work):
-                self._thread = threading.Thread(target=self._compute, args=(step,), name="Footwork", daemon=True)
-                self._thread.start()
+                self._begin(step)
             else:
                 self.progress = step
-            return False
-        return True
+        except StopIteration as done:
+            self._result = done.value
+            self._is_over = True
+        except Exception as error:  # raised again by `finish`
+            self._error = error
+            self._is_over = True
+
+    def _begin(self, work: Work) -> None:
+        from ..solvers.processes.resident import Resident  # late, since enabling Footwork must not load scipy
+
+        if self.worker is None and _idle:
+            self.worker = _idle.pop()
+        if self.worker and not self.worker.is_usable:
+            self.worker.close()
+            self.worker = None
+        self.worker = self.worker or Resident()
+        self.worker.call(work.function, work.arguments)
+        self.progress = work.start
+        self._work = work
+        self._work_began = time.monotonic()
 
     def time_left(self) -> str:
         """Such as "40 s left", or "" while it is too early to tell."""
@@ -105,26 +137,38 @@ class Running:
         return f"{left / 60:.0f} min left" if left > 100 else f"{left:.0f} s left"
 
     def cancel(self) -> None:
-        self._cancelled = True
+        self._error = CancelledError()
+        self._is_over = True
         self._retire()
 
     def finish(self) -> Any:
         """Waits for whatever is left."""
-        while not self.advance():
-            self._join()
-        self._retire()
-        if self._cancelled:
-            raise CancelledError
+        try:
+            while not self.advance():
+                if self._work and self.worker:
+                    self.worker.wait(_QUICK)
+        finally:
+            self._retire()
         if self._error:
             raise self._error
-        return self._answer
-
-    def _join(self) -> None:
-        if self._thread:
-            self._thread.join()
+        return self._result
 
     def _retire(self) -> None:
-        self._join()
-        self.job.steps.close()
         if self in Running.active:
             Running.active.remove(self)
+        if self.worker:
+            self.worker.cancel()
+            if self.worker.is_usable and not _idle:
+                _idle.append(self.worker)
+            else:
+                self.worker.close()
+            self.worker = None
+        self.job.steps.close()
+
+
+def stop_jobs() -> None:
+    """Cancels every job, and ends the worker."""
+    for running in list(Running.active):
+        running.cancel()
+    while _idle:
+        _idle.pop().close()

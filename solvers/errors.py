@@ -5,6 +5,10 @@ class FootworkError(Exception):
     """A request that cannot be met. The message is one sentence with the object, the cause and the cure."""
 
 
+class CancelledError(Exception):
+    """The animator has stopped the job."""
+
+
 class NotABipedError(FootworkError):
     """The skeleton does not stand on two legs."""
 

@@ -1,48 +1,35 @@
-"""Worker processes on this machine.
-
-`multiprocessing` cannot start one from an installed extension, so these are plain processes on pipes. Each ends by
-itself when its pipe closes, which is why none outlives Blender, even one that crashes.
-"""
+"""Worker processes on this machine."""
 
 import importlib.util
 import os
 import pickle
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from pathlib import Path
 from queue import LifoQueue
 from typing import Any
 
 from ..errors import FootworkError
+from ..processes.starting import start
 from .model import Request, Trial, flatten
 
 _TRIES = 3
-_ROOT = Path(__file__).parents[2]
 
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _environment() -> dict[str, str]:
-    folders = [str(_ROOT)]  # PYTHONSAFEPATH would leave the working folder off the path
-    for name in ("numpy", "pybullet"):
-        spec = importlib.util.find_spec(name)
-        if spec is None or spec.origin is None:
-            raise FootworkError(f"{name} is missing; install the Footwork zip for this system and version of Blender.")
-        folders.append(str(Path(spec.origin).parents[bool(spec.submodule_search_locations)]))
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(folders), "OPENBLAS_NUM_THREADS": "1"}
-
-
 class Pool:
     """Use it in a `with`. `check` is called often while it waits, and may raise to give up."""
 
     def __init__(self, trial: Trial, count: int, check: Callable[[], None]) -> None:
-        self._setup, self._variables, self._check = pickle.dumps(flatten(trial)), _environment(), check
+        if importlib.util.find_spec("pybullet") is None:
+            raise FootworkError("pybullet is missing; install the Footwork zip for this system and version of Blender.")
+        self._setup = pickle.dumps(flatten(trial))
+        self._check = check
         self._threads = ThreadPoolExecutor(count or core_count(), "Footwork")
         self._idle: LifoQueue[Any] = LifoQueue()  # last in, first out: no process is started before it is needed
         for _ in range(count or core_count()):
@@ -67,15 +54,7 @@ class Pool:
         with self._lock:
             if self._is_closed:
                 raise EOFError
-            process: Any = subprocess.Popen(
-                [sys.executable, "-s", "-m", "solvers.worker"],
-                cwd=_ROOT,
-                env=self._variables,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+            process: Any = start("physics.worker", OPENBLAS_NUM_THREADS="1")
             self.processes.append(process)
         process.stdin.write(self._setup)
         return process

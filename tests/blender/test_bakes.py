@@ -7,8 +7,9 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from footwork.scene.jobs import CancelledError, Running
+from footwork.scene.jobs import Running
 from footwork.scene.keys import actions
+from footwork.solvers.errors import CancelledError
 from support import judge, rigs, stage
 from support.stage import PLAIN_NAMES
 

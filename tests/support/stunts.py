@@ -70,7 +70,7 @@ def simulated(rig, frames, **settings):
 
 def is_worker(pid):
     with suppress(OSError):
-        return b"solvers.worker" in Path(f"/proc/{pid}/cmdline").read_bytes()
+        return b"solvers.physics.worker" in Path(f"/proc/{pid}/cmdline").read_bytes()
     return False
 
 

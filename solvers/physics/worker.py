@@ -2,13 +2,13 @@
 
 import os
 import pickle
-import sys
 import tempfile
+
+from ..processes.starting import take_pipes
 
 
 def main() -> None:
-    requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # pybullet prints from C
+    requests, answers = take_pipes()
     os.chdir(tempfile.gettempdir())
     simulator = None
     try:
@@ -17,7 +17,7 @@ def main() -> None:
             request = pickle.load(requests)
             try:
                 if simulator is None:
-                    from .physics.rollouts import Simulator
+                    from .rollouts import Simulator
 
                     simulator = Simulator(arrays)
                 answer = simulator.answer(request), ""
