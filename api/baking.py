@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ..scene.clock import frame_rate
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import actions, bakes, nla, recipes
 from ..scene.keys.actions import animated_paths
@@ -12,7 +13,7 @@ from ..scene.rig import characters
 from ..scene.set.ground import read_terrain
 from ..scene.set.prints import write_times
 from ..scene.set.sequence import read_sequence
-from ..scene.settings.objects import frame_rate, style_of
+from ..scene.settings.objects import style_of
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.checks import find_hops, find_problems

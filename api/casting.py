@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..scene import plans
+from ..scene.clock import frame_rate
 from ..scene.jobs import Progress
 from ..scene.keys import bakes
 from ..scene.rig.entrances import read_entrance
@@ -13,7 +14,7 @@ from ..scene.rig.skin import props_of
 from ..scene.set import goals, items, movers
 from ..scene.set.ground import read_ground, read_surfaces, terrain_of
 from ..scene.set.obstacles import Collider, ancestors, read_obstacles
-from ..scene.settings.objects import frame_rate, style_of
+from ..scene.settings.objects import style_of
 from ..scene.space import metres_per_unit
 from ..solvers.arrays import Array, norm
 from ..solvers.behaviour.crowds import Agent, Plan, Set

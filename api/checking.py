@@ -7,9 +7,10 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..scene.clock import frame_rate
 from ..scene.inspection import Inspector
 from ..scene.jobs import Job, Steps
-from ..scene.settings.objects import FORMAT_VERSION, frame_rate
+from ..scene.settings.objects import FORMAT_VERSION
 from ..solvers.errors import FootworkError
 from ..solvers.review import Fault
 from .common import Subject, about, current_scene

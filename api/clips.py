@@ -10,14 +10,13 @@ import bpy
 
 from ..scene import libraries
 from ..scene.clip_files import files_in, read_file
-from ..scene.jobs import Job, Progress, Steps, Work
+from ..scene.jobs import Job, Steps, Work
 from ..scene.keys import bakes
 from ..scene.rig import characters
 from ..scene.rig.recordings import Source, actions_for
 from ..solvers.errors import FootworkError
 from ..solvers.motion_graph.entries import label_recordings
 from ..solvers.motion_graph.library import Entry
-from ..solvers.retarget.reading import looped, read_clip
 from ..solvers.retarget.recording import Recording
 from .common import Subject, about, current_scene, measured
 
@@ -26,8 +25,6 @@ from .common import Subject, about, current_scene, measured
 class Added:
     names: list[str]
     notes: list[str]  # a sentence for each file or action that was left out
-
-
 
 
 def _adding(rig: Any, readers: dict[str, Callable[[], dict[str, Recording]]], title: str) -> Job:

@@ -7,13 +7,13 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..scene.clock import frame_rate
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import actions, bakes, recipes
 from ..scene.rig.performance import Recorder
 from ..scene.rig.pinning import read_pinning
 from ..scene.rig.sampling import understudy
 from ..scene.set.ground import read_terrain
-from ..scene.settings.objects import frame_rate
 from ..solvers.arrays import Array, ramp
 from ..solvers.errors import FootworkError
 from ..solvers.ik.holding import corrected, hold, refine

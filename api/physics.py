@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..scene import physics
+from ..scene.clock import frame_rate
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import nla, recipes
 from ..scene.rig.performance import Recorder
 from ..scene.set.solids import read_stage
-from ..scene.settings.objects import frame_rate
 from ..solvers.arrays import Array, norm
 from ..solvers.errors import FootworkError
 from ..solvers.ik.linkage import Poses

@@ -8,13 +8,13 @@ from typing import Any
 import bpy
 
 from ..scene import plans
+from ..scene.clock import frame_rate
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import bakes
 from ..scene.live import route_view
 from ..scene.lookup import find_again
 from ..scene.set import goals, items, movers
 from ..scene.set.obstacles import ancestors
-from ..scene.settings.objects import frame_rate
 from ..solvers.arrays import Array
 from ..solvers.behaviour.blockages import BlockedError
 from ..solvers.behaviour.crowds import Agent, Plan, Planner, Set

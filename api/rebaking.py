@@ -10,9 +10,10 @@ from typing import Any
 import bpy
 
 from ..scene import libraries
+from ..scene.clock import played_range
 from ..scene.jobs import Job, Steps, Work
 from ..scene.keys import bakes, nla, recipes
-from ..scene.lookup import find_again, played_range, print_objects
+from ..scene.lookup import find_again, print_objects
 from ..scene.physics import saved_take
 from ..scene.rig.recordings import moved_bones
 from ..scene.set import movers

@@ -9,11 +9,11 @@ import numpy as np
 
 from ..scene import libraries
 from ..scene.clip_files import read_file
+from ..scene.clock import frame_rate
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import bakes, nla
 from ..scene.rig.entrances import read_entrances
 from ..scene.rig.recordings import Source, animated_range, frames_between
-from ..scene.settings.objects import frame_rate
 from ..solvers.arrays import UP
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError

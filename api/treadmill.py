@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ..scene.clock import frame_rate
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import bakes
 from ..scene.rig.recordings import Source, action_range, actions_for, moved_bones, slot_for
 from ..scene.set.curves import read_path
 from ..scene.set.ground import read_terrain
-from ..scene.settings.objects import frame_rate
 from ..solvers.arrays import Array, norm, resample
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.route import arc_lengths, follow

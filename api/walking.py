@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..scene import libraries
+from ..scene.clock import frame_rate
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import bakes
 from ..scene.set import goals
 from ..scene.set.obstacles import Collider
-from ..scene.settings.objects import frame_rate
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.pace import natural_paces

@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 
 from .. import api
+from ..scene.clock import frame_rate
 from ..scene.materials import plain_material
-from ..scene.settings.objects import frame_rate
 from .sets import add_ground, add_obstacle, add_prism
 
 EYE = (0.6, -6.2, 1.6)

@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..scene.clock import frame_rate
 from ..scene.materials import plain_material
 from ..scene.set.curves import add_curve
 from ..scene.set.prints import read_prints
-from ..scene.settings.objects import frame_rate
 from .sets import add_floor, add_ground, add_prism, stair_profile
 
 EYE = (1.0, -4.9, 1.0)

@@ -18,6 +18,7 @@ from . import (
     pins,
     placing,
     planning,
+    reactions,
     sets,
     timing,
     walking,
@@ -45,6 +46,7 @@ _CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module
 
 
 def register() -> None:
+    reactions.register()
     for each in _CLASSES:
         bpy.utils.register_class(each)
     bpy.app.handlers.load_pre.append(cancel_jobs)

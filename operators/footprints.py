@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
-from ..scene.settings.objects import FACINGS, GAITS
+from ..scene.settings.walks import FACINGS, GAITS
 from ..solvers.errors import FootworkError
 from .base import RigOperator, named_object
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, IntProperty
 
+from ..scene.clock import played_range
 from ..scene.jobs import Job
-from ..scene.lookup import played_range
 from .base import JobOperator, RigOperator
 
 OVERLAY_ITEMS = [

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
 
 from ..scene.lookup import active_rig, find_again
-from ..scene.settings.objects import GAITS
+from ..scene.settings.walks import GAITS
 from ..solvers.errors import FootworkError
 from .base import RigOperator, named_object, redraw, select
 from .viewport import end_prompt, is_navigation, mouse_ray

@@ -4,8 +4,9 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 
+from ..scene.clock import frame_rate
 from ..scene.lookup import active_rig, print_objects
-from ..scene.settings.objects import GAITS, frame_rate
+from ..scene.settings.walks import GAITS
 from .base import RigOperator, named_object, redraw, select
 
 

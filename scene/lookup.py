@@ -82,10 +82,3 @@ def is_at_rest(rig: Any) -> bool:
 def find_again(objects: Any, session_uid: int) -> Any:
     """Undo and deletion invalidate Python's references to data, so whatever waits keeps the id instead."""
     return next((obj for obj in objects if obj.session_uid == session_uid), None)
-
-
-def played_range(scene: Any) -> tuple[int, int]:
-    """The preview range, or else the scene's."""
-    if scene.use_preview_range:
-        return scene.frame_preview_start, scene.frame_preview_end
-    return scene.frame_start, scene.frame_end

@@ -12,9 +12,9 @@ from ..solvers.physics.building import Physique
 from ..solvers.physics.scripting import Push
 from ..solvers.physics.simulating import Options
 from ..solvers.physics.takes import Take, unpack
+from .clock import frame_rate
 from .keys import actions, bakes
 from .set.movers import matrices_over
-from .settings.objects import frame_rate
 from .settings.physics import PARTS
 from .space import metres_per_unit, read_array
 

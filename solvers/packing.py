@@ -38,6 +38,8 @@ def _feed(hasher: Any, value: Any) -> None:
         _feed(hasher, value.value)
     elif value is None or isinstance(value, str | bytes | int | float | complex):
         hasher.update(f"{value!r};".encode())
+    elif isinstance(value, set | frozenset):
+        _feed(hasher, sorted(value))
     elif isinstance(value, dict):
         _feed(hasher, list(value.items()))
     elif isinstance(value, list | tuple):

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...scene.keys import bakes
 from ...scene.lookup import active_rig, is_print
-from ...scene.settings.objects import GAITS
+from ...scene.settings.walks import GAITS
 from .. import watcher
 from .base import Sidebar, bake_button, paragraph
 

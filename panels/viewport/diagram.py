@@ -6,8 +6,9 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...scene.clock import frame_rate
 from ...scene.lookup import active_rig
-from ...scene.settings.objects import SIDE_COLOURS, frame_rate
+from ...scene.settings.objects import SIDE_COLOURS
 from ...solvers.arrays import Array
 from .. import drawing, watcher
 

@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...scene.clock import frame_rate
 from ...scene.lookup import active_rig
-from ...scene.settings.objects import frame_rate
 from ...scene.space import metres_per_unit
 from ...solvers.arrays import Array
 from .. import drawing, watcher

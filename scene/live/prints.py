@@ -14,13 +14,14 @@ from ...solvers.footprints.prints import MAX_FRAMES, Prints
 from ...solvers.footprints.snapping import snap
 from ...solvers.footprints.style import Style
 from ...solvers.world.terrain import Terrain
+from ..clock import frame_rate
 from ..rig import presets
 from ..rig.characters import read_character
 from ..rig.skin import skinned_meshes
 from ..set.ground import read_terrain
 from ..set.prints import write_places, write_times
 from ..set.sequence import ordered_prints
-from ..settings.objects import frame_rate, style_of
+from ..settings.objects import style_of
 from ..space import metres_per_unit, read_array
 
 

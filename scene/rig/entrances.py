@@ -8,8 +8,8 @@ from ...solvers.arrays import Array, norm
 from ...solvers.character.model import Character
 from ...solvers.motion.entrance import Entrance
 from ...solvers.rotations import inverse, to_vectors
+from ..clock import frame_rate
 from ..keys import bakes
-from ..settings.objects import frame_rate
 from .performance import Recorder
 from .recordings import Source
 from .sampling import understudy

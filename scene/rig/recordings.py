@@ -13,8 +13,8 @@ from ...solvers.retarget.clip import MAX_FRAMES
 from ...solvers.retarget.recording import Recording
 from ...solvers.rig.performance import Performance
 from ...solvers.rotations import inverse, rotations_of
+from ..clock import frame_rate
 from ..keys import actions, bakes, nla
-from ..settings.objects import frame_rate
 from .characters import read_character
 from .performance import Recorder
 from .sampling import understudy

@@ -11,8 +11,8 @@ from ...solvers.arrays import Array, norm
 from ...solvers.behaviour.traffic import INTERVAL, Mover, extents_of
 from ...solvers.character.flesh import outermost
 from ...solvers.motion.track import as_places
+from ..clock import frame_rate
 from ..keys import actions
-from ..settings.objects import frame_rate
 from ..space import metres_per_unit, read_array, transform
 from .ground import read_surfaces
 from .obstacles import ancestors

@@ -13,8 +13,8 @@ from ...solvers.physics.simulating import Stage
 from ...solvers.rotations import rotations_of
 from ...solvers.world.terrain import FlatGround, NoGround, Surfaces
 from .. import plans
+from ..clock import frame_rate
 from ..physics import read_pushes
-from ..settings.objects import frame_rate
 from ..space import in_metres, metres_per_unit, read_array, transform
 from .ground import MeshTerrain, read_ground
 from .movers import deforms, matrices_over, may_move, played

@@ -3,9 +3,9 @@
 from typing import Any
 
 import bpy
-from bpy.props import CollectionProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
 
-from .properties import setting
+from .properties import rows, setting
 
 FAULTS = [
     ("SLIDE", "Slide", "A foot or a hand moves while it is on the ground", "ARROW_LEFTRIGHT", 0),
@@ -40,7 +40,7 @@ class FootworkCheck(bpy.types.PropertyGroup):
         step=100,
         precision=1,
     )
-    findings: CollectionProperty(type=FootworkFinding)
+    findings: rows(FootworkFinding)
     active_finding: setting(IntProperty, "Fault", "Choose a fault to go to its frame", update=_jump)
     summary: setting(StringProperty, "Summary", "What the last check found")
 

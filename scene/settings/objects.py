@@ -7,7 +7,6 @@ from typing import Any
 import bpy
 from bpy.props import (
     BoolProperty,
-    CollectionProperty,
     EnumProperty,
     FloatProperty,
     FloatVectorProperty,
@@ -19,27 +18,19 @@ from bpy.props import (
 from ...solvers.character.roles import MASS_PARTS, ROLES, label
 from ...solvers.errors import FootworkError
 from ...solvers.footprints.style import PRESETS, Style
+from ..clock import frame_rate
+from ..lookup import owner_of
+from . import beats as beat_settings
 from . import checks as check_settings
 from . import physics as physics_settings
 from . import plans as plan_settings
 from .pins import FootworkJoint, FootworkPin, FootworkRules
-from .properties import setting, table_group
-from .walks import FootworkClip, FootworkLibrary, FootworkStretch, FootworkWalk, FootworkWaypoint
+from .properties import OVERRIDABLE, announce, group, rows, setting, table_group
+from .walks import FACINGS, GAITS, FootworkClip, FootworkLibrary, FootworkStretch, FootworkWalk, FootworkWaypoint
 
 FORMAT_VERSION = 1
 
 SIDE_COLOURS = ((0.1, 0.45, 1.0, 1.0), (0.15, 0.8, 0.3, 1.0))
-GAITS = [
-    ("WALK", "Walk", "One foot is always on the ground", 0),
-    ("RUN", "Run", "Both feet leave the ground between steps. A long step becomes a leap", 1),
-    ("JUMP", "Jump", "Both feet take off and land together", 2),
-]
-FACINGS = [
-    ("FORWARD", "Forward", "Face along the curve", 0),
-    ("BACKWARD", "Backward", "Back along the curve", 1),
-    ("LEFT", "Left", "Face left of the curve and step sideways", 2),
-    ("RIGHT", "Right", "Face right of the curve and step sideways", 3),
-]
 LIMITS = {
     "knee": "How far the knee folds",
     "elbow": "How far the elbow folds",
@@ -78,16 +69,13 @@ FootworkLimits = table_group(
 )
 
 
+_lay_again = announce("style")
+
+
 def _apply_preset(style: Any, context: Any) -> None:
     for name, value in asdict(PRESETS[style.preset]).items():
         style[name] = value  # past the update callbacks, so that the prints are laid once
     _lay_again(style, context)
-
-
-def _lay_again(style: Any, context: Any) -> None:
-    from ... import api
-
-    api.restyle_footprints(style.id_data)
 
 
 def _factor(name: str, description: str, low: float, high: float, **options: Any) -> Any:
@@ -114,19 +102,7 @@ class FootworkStyle(bpy.types.PropertyGroup):
     posture: setting(FloatProperty, "Posture", "From slumped at -1 to chest out at 1", min=-1, max=1)
 
 
-def frame_rate(scene: Any) -> float:
-    return scene.render.fps / scene.render.fps_base
-
-
-def _show_side(settings: Any, context: Any) -> None:
-    from ..set.prints import show_side
-
-    show_side(settings.id_data)
-
-
 def _start_frame(footprint: Any) -> int:
-    from ..lookup import owner_of
-
     rig = owner_of(footprint, bpy.context.scene)
     return rig.footwork.start_frame if rig else 0
 
@@ -150,7 +126,7 @@ class FootworkPrint(bpy.types.PropertyGroup):
         "Side",
         "The foot that lands here",
         items=[("LEFT", "Left", "The left foot", 0), ("RIGHT", "Right", "The right foot", 1)],
-        update=_show_side,
+        update=announce("side"),
     )
     gait: setting(EnumProperty, "Gait", "How automatic timing gets the foot here", items=GAITS)
     land: setting(FloatProperty, "Landing Time", "When the foot lands, from the start", unit="TIME_ABSOLUTE", min=0)
@@ -182,15 +158,20 @@ class FootworkObject(bpy.types.PropertyGroup):
     is_set_up: setting(BoolProperty, "Is Set Up", "The bones have been found")
     summary: setting(StringProperty, "Summary", "What Set Up Character found")
     found: setting(StringProperty, "Found", "The values that were estimated, as JSON. Any other is a correction")
-    bones: PointerProperty(type=FootworkBones)
-    masses: PointerProperty(type=FootworkMasses)
-    limits: PointerProperty(type=FootworkLimits)
+    bones: group(FootworkBones)
+    masses: group(FootworkMasses)
+    limits: group(FootworkLimits)
     flip_facing: setting(BoolProperty, "Face the Other Way", "Use this if the character walks backward")
     sole_offset: setting(
         FloatProperty, "Sole Offset", "Extra thickness under the feet. Negative sinks them", unit="LENGTH", step=0.1
     )
 
-    style: PointerProperty(type=FootworkStyle)
+    style: group(FootworkStyle)
+    take: group(beat_settings.FootworkTake)
+    beats: rows(beat_settings.FootworkBeat)
+    active_beat: setting(IntProperty, "Active Beat", "The beat that the sidebar shows", update=announce("beat chosen"))
+    passes: rows(beat_settings.FootworkPass)
+    active_pass: setting(IntProperty, "Active Pass", "The pass that the sidebar shows", update=announce("pass chosen"))
     footprints: setting(
         PointerProperty, "Footprints", "The collection of this character's prints", type=bpy.types.Collection
     )
@@ -244,7 +225,7 @@ class FootworkObject(bpy.types.PropertyGroup):
     baked_by: setting(StringProperty, "Baked By", "The tool that made the last bake. Empty for footprints")
 
     goal: setting(PointerProperty, "Goal", "The object that this character travels to", type=bpy.types.Object)
-    walk: PointerProperty(type=FootworkWalk)
+    walk: group(FootworkWalk)
     library: setting(
         PointerProperty,
         "Library",
@@ -253,28 +234,28 @@ class FootworkObject(bpy.types.PropertyGroup):
         poll=lambda _, text: text.footwork.format_version > 0,
     )
 
-    plan: PointerProperty(type=plan_settings.FootworkPlan)
-    prop: PointerProperty(type=plan_settings.FootworkProp)
-    overlap: PointerProperty(type=plan_settings.FootworkOverlap)
+    plan: group(plan_settings.FootworkPlan)
+    prop: group(plan_settings.FootworkProp)
+    overlap: group(plan_settings.FootworkOverlap)
     overlap_bake: setting(
         PointerProperty, "Overlap", "The action that the next Follow Through replaces", type=bpy.types.Action
     )
 
-    physics: PointerProperty(type=physics_settings.FootworkPhysics)
+    physics: group(physics_settings.FootworkPhysics)
     physics_bake: setting(
         PointerProperty, "Physics", "The action that the next Make Physical replaces", type=bpy.types.Action
     )
 
-    check: PointerProperty(type=check_settings.FootworkCheck)
-    pins: CollectionProperty(type=FootworkPin)
+    check: group(check_settings.FootworkCheck)
+    pins: rows(FootworkPin)
     active_pin: setting(IntProperty, "Active Pin", "The pin that the panel shows")
-    rules: PointerProperty(type=FootworkRules)
+    rules: group(FootworkRules)
     pin_bake: setting(PointerProperty, "Pin Bake", "The action that the next Bake Pins replaces", type=bpy.types.Action)
     plant_bake: setting(
         PointerProperty, "Planted", "The action that the next Plant Feet replaces", type=bpy.types.Action
     )
 
-    footprint: PointerProperty(type=FootworkPrint)
+    footprint: group(FootworkPrint)
     # On a pin's handle, so that its keys are not in the action that a bake pushes down.
     pin_influence: FloatProperty(
         name="Influence",
@@ -283,6 +264,7 @@ class FootworkObject(bpy.types.PropertyGroup):
         min=0,
         max=1,
         subtype="FACTOR",
+        override=OVERRIDABLE,
     )
 
 
@@ -303,7 +285,7 @@ class FootworkScene(bpy.types.PropertyGroup):
         PointerProperty, "Ground", "What to stand on. Empty means the plane z = 0", type=bpy.types.Collection
     )
     obstacles: setting(PointerProperty, "Obstacles", "What to avoid or collide with", type=bpy.types.Collection)
-    crowd: PointerProperty(type=plan_settings.FootworkCrowd)
+    crowd: group(plan_settings.FootworkCrowd)
     show_path: setting(BoolProperty, "Path", "Show step numbers and the path of the centre of mass", default=True)
     show_timing: setting(BoolProperty, "Timing", "Show the contact diagram in the viewport", default=True)
     show_route: setting(BoolProperty, "Route", "Show the navigation mesh, the corridor and the path", default=True)
@@ -353,6 +335,7 @@ _CLASSES: tuple[Any, ...] = (
     *plan_settings.CLASSES,
     *physics_settings.CLASSES,
     *check_settings.CLASSES,
+    *beat_settings.CLASSES,
     FootworkObject,
     FootworkScene,
 )
@@ -367,8 +350,8 @@ _OWNERS: dict[Any, type] = {
 def register() -> None:
     for each in _CLASSES:
         bpy.utils.register_class(each)
-    for owner, group in _OWNERS.items():
-        owner.footwork = setting(PointerProperty, "Footwork", "Footwork's settings", type=group)
+    for owner, kind in _OWNERS.items():
+        owner.footwork = setting(PointerProperty, "Footwork", "Footwork's settings", type=kind)
 
 
 def unregister() -> None:

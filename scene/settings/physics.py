@@ -5,7 +5,6 @@ from typing import Any
 import bpy
 from bpy.props import (
     BoolProperty,
-    CollectionProperty,
     EnumProperty,
     FloatProperty,
     IntProperty,
@@ -13,8 +12,8 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..lookup import played_range
-from .properties import setting, table_group
+from ..clock import played_range
+from .properties import group, rows, setting, table_group
 
 PARTS = ("trunk", "head", "arms", "legs")
 
@@ -97,9 +96,9 @@ class FootworkPhysics(bpy.types.PropertyGroup):
         min=0.05,
         max=10,
     )
-    strengths: PointerProperty(type=FootworkStrengths)
-    tightnesses: PointerProperty(type=FootworkTightnesses)
-    bulks: PointerProperty(type=FootworkBulks)
+    strengths: group(FootworkStrengths)
+    tightnesses: group(FootworkTightnesses)
+    bulks: group(FootworkBulks)
     self_collision: setting(BoolProperty, "Self-Collision", "Limbs collide with the body and each other", default=True)
     hold_limits: setting(
         BoolProperty, "Hold Limits", "Keep to the character's joint limits even where the animation goes past them"
@@ -122,7 +121,7 @@ class FootworkPhysics(bpy.types.PropertyGroup):
         "Lift the animation over slopes, steps and low obstacles before following it. Off, it meets them unprepared",
         default=True,
     )
-    pushes: CollectionProperty(type=FootworkPush)
+    pushes: rows(FootworkPush)
     assist: setting(
         FloatProperty,
         "Assist",

@@ -16,13 +16,7 @@ from bpy.props import (
 )
 
 from ...solvers.ik.rules import Rules
-from .properties import setting
-
-
-def _follow_target(pin: Any, context: Any) -> None:
-    from ..rig.pins import follow_target
-
-    follow_target(pin)
+from .properties import announce, setting
 
 
 class FootworkPin(bpy.types.PropertyGroup):
@@ -35,7 +29,7 @@ class FootworkPin(bpy.types.PropertyGroup):
         "The object that the pin moves with. With none it stays in the world",
         type=bpy.types.Object,
         poll=lambda pin, obj: obj not in (pin.id_data, pin.handle) and obj.find_armature() != pin.id_data,
-        update=_follow_target,
+        update=announce("pin target"),
     )
     target_name: setting(StringProperty, "Target Name", "What the target was called, in case it is deleted")
     use_location: setting(BoolProperty, "Position", "Hold the bone's position", default=True)

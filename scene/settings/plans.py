@@ -3,7 +3,6 @@
 import bpy
 from bpy.props import (
     BoolProperty,
-    CollectionProperty,
     EnumProperty,
     FloatProperty,
     IntProperty,
@@ -12,7 +11,7 @@ from bpy.props import (
 )
 
 from ...solvers.behaviour.kinds import COSTS, NEEDED
-from .properties import setting, table_group
+from .properties import group, rows, setting, table_group
 
 TASKS = [
     ("GO", "Go To", "Walk to an object, which may be moving, and stop there", "TRACKER", 0),
@@ -63,10 +62,10 @@ class FootworkPlanned(bpy.types.PropertyGroup):
 
 
 class FootworkPlan(bpy.types.PropertyGroup):
-    tasks: CollectionProperty(type=FootworkTask)
+    tasks: rows(FootworkTask)
     active_task: setting(IntProperty, "Active Task", "The task that the panel shows")
-    behaviours: PointerProperty(type=FootworkBehaviours)
-    own_behaviours: CollectionProperty(type=FootworkOwnBehaviour)
+    behaviours: group(FootworkBehaviours)
+    own_behaviours: rows(FootworkOwnBehaviour)
     pace: setting(
         FloatProperty, "Pace", "How quickly it does everything on its way. 1 is ordinary", default=1, min=0.7, max=1.3
     )
@@ -76,7 +75,7 @@ class FootworkPlan(bpy.types.PropertyGroup):
     budget: setting(
         IntProperty, "Budget", "The most states that a search tries, in thousands", default=200, min=1, max=5000
     )
-    planned: CollectionProperty(type=FootworkPlanned)
+    planned: rows(FootworkPlanned)
     active_planned: setting(IntProperty, "Active Behaviour", "The row of the plan that is chosen")
     path: setting(StringProperty, "Path", "The plan's path, as JSON rows of frame, x, y and z in metres")
     holds: setting(StringProperty, "Holds", "What the plan carries, as JSON rows of item, hands, first and last frame")

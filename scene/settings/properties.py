@@ -1,8 +1,15 @@
-"""Helpers for declaring stored settings."""
+"""Helpers for declaring stored settings. All of them are saved with a library override."""
 
+from collections.abc import Callable
 from typing import Any
 
 import bpy
+from bpy.props import CollectionProperty, PointerProperty
+
+OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+
+# What answers each kind of change. The operators fill it, since settings lie below all that acts on them.
+listeners: dict[str, Callable[[Any], None]] = {}
 
 
 def table_group(name: str, properties: dict[str, Any]) -> type:
@@ -11,5 +18,23 @@ def table_group(name: str, properties: dict[str, Any]) -> type:
 
 
 def setting(kind: Any, name: str, description: str, **options: Any) -> Any:
-    """Settings are read once per bake, so keying them would only mislead."""
-    return kind(name=name, description=description, options=set(), **options)
+    """Settings are read once per solve, so keying them would only mislead."""
+    return kind(name=name, description=description, options=set(), override=OVERRIDABLE, **options)
+
+
+def group(kind: type) -> Any:
+    return PointerProperty(type=kind, override=OVERRIDABLE)
+
+
+def rows(kind: type) -> Any:
+    """An override finds a row by its name unless it is told not to, and then loses rows that share one."""
+    return CollectionProperty(type=kind, override=OVERRIDABLE | {"USE_INSERTION", "NO_PROPERTY_NAME"})
+
+
+def announce(change: str) -> Callable[[Any, Any], None]:
+    """Returns an `update` callback that gives the changed settings to the listener for this kind of change."""
+
+    def update(settings: Any, context: Any) -> None:
+        listeners[change](settings)
+
+    return update

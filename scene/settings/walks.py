@@ -5,7 +5,6 @@ from typing import Any
 import bpy
 from bpy.props import (
     BoolProperty,
-    CollectionProperty,
     EnumProperty,
     FloatProperty,
     FloatVectorProperty,
@@ -15,9 +14,20 @@ from bpy.props import (
 )
 
 from ...solvers.motion_graph.labels import Label
-from .properties import setting
+from .properties import rows, setting
 
 LIBRARY_VERSION = 1
+GAITS = [
+    ("WALK", "Walk", "One foot is always on the ground", 0),
+    ("RUN", "Run", "Both feet leave the ground between steps. A long step becomes a leap", 1),
+    ("JUMP", "Jump", "Both feet take off and land together", 2),
+]
+FACINGS = [
+    ("FORWARD", "Forward", "Face along the curve", 0),
+    ("BACKWARD", "Backward", "Back along the curve", 1),
+    ("LEFT", "Left", "Face left of the curve and step sideways", 2),
+    ("RIGHT", "Right", "Face right of the curve and step sideways", 3),
+]
 _LABELS = {
     Label.IDLE: "Standing still",
     Label.START: "From standing until under way",
@@ -47,13 +57,13 @@ class FootworkClip(bpy.types.PropertyGroup):
     digest: setting(StringProperty, "Digest", "Tells the packed poses from others without reading them")
     seconds: setting(FloatProperty, "Length", "How long the clip lasts", unit="TIME_ABSOLUTE")
     use: setting(BoolProperty, "Use", "Let walks take steps from this clip", default=True)
-    stretches: CollectionProperty(type=FootworkStretch)
+    stretches: rows(FootworkStretch)
     active_stretch: setting(IntProperty, "Active Stretch", "The stretch that is chosen in the list")
 
 
 class FootworkLibrary(bpy.types.PropertyGroup):
     format_version: setting(IntProperty, "Format Version", "The version of this library. 0 for a text that is none")
-    clips: CollectionProperty(type=FootworkClip)
+    clips: rows(FootworkClip)
     active_clip: setting(IntProperty, "Active Clip", "The clip whose stretches are shown")
     mirror: setting(BoolProperty, "Mirror", "Also use each clip with left and right exchanged", default=True)
     keep_timing: setting(
@@ -97,7 +107,7 @@ class FootworkWalk(bpy.types.PropertyGroup):
     )
     use_arrival: setting(BoolProperty, "Arrive on Frame", "Stand on the goal on a given frame")
     arrival_frame: setting(IntProperty, "Arrival", "The frame on which the character comes to rest", default=120)
-    waypoints: CollectionProperty(type=FootworkWaypoint)
+    waypoints: rows(FootworkWaypoint)
     source: setting(
         PointerProperty,
         "Source",

@@ -1,0 +1,227 @@
+"""The rows of a take, and the registry of their kinds. Names and numbers here are the file format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+
+from .physics import FootworkPhysics
+from .plans import FootworkOverlap
+from .properties import announce, group, listeners, rows, setting
+from .walks import FACINGS, GAITS, FootworkWaypoint
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Its reader is the file of the same name in take/beats/ or take/passes/."""
+
+    number: int
+    title: str
+    icon: str
+    description: str
+    settings: tuple[str, ...]  # in the order that the sidebar shows them
+
+
+_GO_SETTINGS = ("target", "waypoints", "gait", "speed", "face_target", "face_object", "use_arrival", "arrival_frame")
+_CLIP_SETTINGS = ("clip", "action", "armature", "source_rate", "trim_start", "trim_end", "target", "mark_time")
+BEATS = {
+    "GO": Kind(
+        0, "Go", "TRACKER", "Go to a place, past whatever is in the way", (*_GO_SETTINGS, "stop", "delay", "method")
+    ),
+    "FOOTPRINTS": Kind(
+        1,
+        "Footprints",
+        "MOD_DYNAMICPAINT",
+        "Step on prints that you lay and time",
+        ("curve", "gait", "speed", "facing", "footprints", "stop"),
+    ),
+    "CLIP": Kind(
+        2,
+        "Clip",
+        "SEQUENCE",
+        "Play a capture or another animation, on a mark if you like",
+        (*_CLIP_SETTINGS, "keep_timing", "cut", "at_source"),
+    ),
+    "CYCLE": Kind(
+        3,
+        "Cycle",
+        "FILE_REFRESH",
+        "Carry a walk or a run of the rig's own along a path",
+        ("action", "curve", "target", "waypoints", "speed"),
+    ),
+    "KEYS": Kind(
+        4, "Keys", "ACTION", "Play an action of your own, as it is", ("action", "trim_start", "trim_end", "cut")
+    ),
+    "WAIT": Kind(
+        5, "Wait", "TIME", "Stand for a while, or until another character begins a beat", ("seconds", "target", "until")
+    ),
+    "PICK_UP": Kind(6, "Pick Up", "TRIA_UP_BAR", "Fetch an item", ("item",)),
+    "PUT_DOWN": Kind(7, "Put Down", "TRIA_DOWN_BAR", "Set an item down at a place", ("item", "target")),
+}
+# In the order in which they are applied.
+PASSES = {
+    "PHYSICS": Kind(0, "Physics", "PHYSICS", "Give the motion real weight and contact", ("physics",)),
+    "OVERLAP": Kind(2, "Follow-Through", "FORCE_HARMONIC", "Let bones lag, overshoot and settle", ("overlap", "bones")),
+    "PLANT": Kind(4, "Planted Feet", "SNAP_FACE", "Take the sliding and sinking out of the feet", ()),
+    "PINS": Kind(5, "Pins", "PINNED", "Hold the character's pins", ()),
+}
+
+
+def items_of(kinds: dict[str, Kind]) -> list[tuple[str, str, str, str, int]]:
+    return [(key, kind.title, kind.description, kind.icon, kind.number) for key, kind in kinds.items()]
+
+
+_changed = announce("row")
+
+
+def _asked(kind: Any, name: str, description: str, **options: Any) -> Any:
+    """A setting of the animator's, as against what a solve stores."""
+    return setting(kind, name, description, update=_changed, **options)
+
+
+def _object(name: str, description: str, poll: Callable[[Any, Any], bool] = lambda row, obj: obj != row.id_data) -> Any:
+    return _asked(PointerProperty, name, description, type=bpy.types.Object, poll=poll)
+
+
+def _seconds(name: str, description: str, **options: Any) -> Any:
+    return _asked(FloatProperty, name, description, unit="TIME_ABSOLUTE", min=0, **options)
+
+
+def _keys(name: str, description: str) -> Any:
+    return setting(PointerProperty, name, description, type=bpy.types.Action)
+
+
+class _Row:
+    """What beats and passes share."""
+
+    uid: setting(StringProperty, "Id", "Tells it from all others, however it is renamed or moved")
+    use: _asked(BoolProperty, "Use", "Play it. When this is off it is skipped", default=True)
+    is_locked: _asked(
+        BoolProperty, "Lock", "Keep its keys as they are, in their place and on their frames. Editing them locks it"
+    )
+    frame_start: _asked(IntProperty, "Start", "The frame on which it begins")
+    frame_end: _asked(IntProperty, "End", "The frame on which it ends")
+    result: _keys("Result", "The action that Footwork has keyed for it")
+    record: setting(StringProperty, "Record", "What it was solved from and what came of that, as JSON")
+    is_current: setting(BoolProperty, "Is Current", "The character's own settings for its kind are this one's")
+
+    @property
+    def is_stale(self) -> bool:
+        """Looks at the scene afresh. It is no Blender property, since Blender reads those where that is not safe."""
+        return bool(listeners["stale"](self))
+
+
+class FootworkCarried(bpy.types.PropertyGroup):
+    item: setting(PointerProperty, "Item", "The object that is moved", type=bpy.types.Object)
+    result: _keys("Result", "The action that moves it")
+
+
+def _beats_of_target(beat: Any) -> Any:
+    return beat.target.footwork.beats if beat.target else ()
+
+
+def _get_until(beat: Any) -> str:
+    return next((other.name for other in _beats_of_target(beat) if other.uid == beat.until_uid), "")
+
+
+def _set_until(beat: Any, name: str) -> None:
+    beat.until_uid = next((other.uid for other in _beats_of_target(beat) if other.name == name), name)
+
+
+class FootworkBeat(_Row, bpy.types.PropertyGroup):
+    kind: setting(EnumProperty, "Kind", "What the character does", items=items_of(BEATS))
+    use_start: _asked(BoolProperty, "Fix Start", "Begin on this frame, and not when the beat before it ends")
+    use_length: _asked(BoolProperty, "End Early", "Hand over to the next beat before this one is done")
+    length: _asked(IntProperty, "After", "The frames after which it hands over", min=1, default=24)
+
+    target: _object("Target", "Where to go, the mark to be on, where to put the item, or whom to wait for")
+    item: _object("Item", "The object to carry")
+    waypoints: rows(FootworkWaypoint)
+    gait: _asked(EnumProperty, "Gait", "How the character gets along", items=GAITS)
+    speed: _asked(FloatProperty, "Speed (m/s)", "Metres per second. 0 is natural", min=0, soft_max=8)
+    face_target: _asked(BoolProperty, "Face as Target", "End facing along the target's arrow, which is its -Y axis")
+    face_object: _object("Face", "End facing this object or character, however the target is turned")
+    use_arrival: _asked(BoolProperty, "Arrive on Frame", "Stand on the target on a given frame")
+    arrival_frame: _asked(IntProperty, "Arrival", "The frame on which the character comes to rest", default=120)
+    stop: _asked(BoolProperty, "Stop", "Come to rest at the end, even if the next beat would go on")
+    delay: _seconds("Delay", "How long it stands before it sets off", max=600)
+    method: _asked(
+        EnumProperty,
+        "Method",
+        "How the way is found",
+        items=[
+            ("AUTO", "Automatic", "Walk round things, or plan where they move or must be ducked or jumped", 0),
+            ("PLANNER", "Always Plan", "Use the behaviours, with their costs and pace, whatever is in the way", 1),
+        ],
+    )
+    seconds: _seconds("Time", "How long to wait", default=1)
+    until: _asked(StringProperty, "Until", "Its beat to wait for", get=_get_until, set=_set_until)
+    until_uid: setting(StringProperty, "Until Id", "The id of the beat to wait for")
+
+    curve: _object("Curve", "The path to follow", poll=lambda _, obj: obj.type == "CURVE")
+    facing: _asked(EnumProperty, "Facing", "Which way the body points as it follows the curve", items=FACINGS)
+    footprints: _asked(PointerProperty, "Footprints", "The collection of its prints", type=bpy.types.Collection)
+    laid: setting(StringProperty, "Laid", "How the prints were laid, so that untouched ones can follow their curve")
+
+    clip: _asked(StringProperty, "Clip", "The clip of the library to play")
+    action: _asked(PointerProperty, "Action", "The action to play", type=bpy.types.Action)
+    armature: _object(
+        "Armature",
+        "Whose animation to play",
+        lambda row, obj: obj.type == "ARMATURE" and obj != row.id_data,
+    )
+    source_rate: _asked(
+        FloatProperty, "Source Rate", "The frames per second that the armature was keyed at. 0 is the scene's", min=0
+    )
+    trim_start: _seconds("From", "The second of the source to begin on")
+    trim_end: _seconds("To", "The second of the source to end on. 0 is its end")
+    mark_time: _seconds("Mark At", "The second of the clip at which the hips are over the target")
+    keep_timing: _asked(BoolProperty, "Keep Timing", "Keep the source's speed, whatever this body's size")
+    cut: _asked(BoolProperty, "Cut", "Begin on its own first pose, with nothing that leads into it")
+    at_source: _asked(BoolProperty, "At Source", "Cut to where the source plays")
+
+    is_adopted: setting(BoolProperty, "Is Adopted", "Its action plays on a strip of your own, and follows that strip")
+    is_task: setting(BoolProperty, "Is Task", "It stands for one of the character's tasks")
+    link: _keys("Link", "The keys that lead from keys of your own to the next beat")
+    edits: _keys("Edits", "Your lifted edits, as a layer that moves with the beat")
+    carried: rows(FootworkCarried)
+    ending: setting(StringProperty, "Ending", "The state that it ends in, packed")
+    trace: setting(StringProperty, "Trace", "Where the body goes, packed")
+
+    @property
+    def source(self) -> Any:
+        """A clip's name, an action or an armature. The path of a file becomes a clip of the library."""
+        return self.clip or self.armature or self.action
+
+    @source.setter
+    def source(self, source: Any) -> None:
+        self.clip = str(source) if isinstance(source, str | Path) else ""
+        self.action = source if isinstance(source, bpy.types.Action) else None
+        self.armature = source if isinstance(source, bpy.types.Object) else None
+
+
+class FootworkBoneName(bpy.types.PropertyGroup):
+    """Its `name` is that of a bone."""
+
+
+class FootworkPass(_Row, bpy.types.PropertyGroup):
+    kind: setting(EnumProperty, "Kind", "How it changes the motion", items=items_of(PASSES))
+    use_range: _asked(BoolProperty, "Own Range", "Change only these frames, which move with their beats")
+    anchors: setting(StringProperty, "Anchors", "The beats that its first and last frame are tied to, as JSON")
+    bones: rows(FootworkBoneName)
+    overlap: group(FootworkOverlap)
+    physics: group(FootworkPhysics)
+
+
+class FootworkTake(bpy.types.PropertyGroup):
+    uid: setting(StringProperty, "Id", "Tells this take from those of other characters")
+    owner: setting(StringProperty, "Owner", "What the armature was called, to tell it from a copy")
+    frame_start: setting(IntProperty, "Start", "The frame on which the first beat begins", default=1)
+    order: setting(IntProperty, "Order", "It keeps out of the way of characters with a lower number", min=0)
+    ledger: setting(StringProperty, "Ledger", "The pose, the bones and the actions that it has met, as JSON")
+
+
+CLASSES: tuple[type, ...] = (FootworkCarried, FootworkBeat, FootworkBoneName, FootworkPass, FootworkTake)
