@@ -82,7 +82,7 @@ class Keyer:
 
         `details` are as from `Character.details`. Without them, hands are relaxed and shoulders level.
         """
-        stance, placement, details = self.character.stance, self.placement, details or {}
+        stance, placement, details = self.character.stance, self.placement, details or motion.details
         forward = placement.turn @ self.rest_turn.T @ stance.upright[0]
         carrier_turn = yaw(headings - np.arctan2(forward[1], forward[0]))
         carrier = Pose(carrier_turn, course - rotate(carrier_turn, self._standing_spot()))

@@ -1,6 +1,7 @@
 """Scenes for Make Physical, and its figures as measured on the evaluated rig."""
 
 import tempfile
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,9 +76,18 @@ def is_worker(pid):
 
 
 def workers_alive(parent="self"):
-    """The ids of a process's children that are physics workers."""
+    """The ids of the physics workers under a process, or under its resident worker."""
     children = []
-    for task in Path(f"/proc/{parent}/task").iterdir():
-        with suppress(OSError):  # a thread that has just ended
-            children += map(int, (task / "children").read_text().split())
-    return list(filter(is_worker, children))
+    with suppress(OSError):  # a process or a thread that has just ended
+        for task in Path(f"/proc/{parent}/task").iterdir():
+            with suppress(OSError):
+                children += map(int, (task / "children").read_text().split())
+    return [*filter(is_worker, children), *(each for child in children for each in workers_alive(child))]
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
