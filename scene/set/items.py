@@ -1,96 +1,112 @@
-"""Objects that characters carry: reading them, and keying them."""
+"""Reads the objects that characters carry."""
 
-from types import SimpleNamespace
+from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import Any
 
 import bpy
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from ...solvers.arrays import UP, Array, interpolate, norm
-from ...solvers.behaviour.errands import Hold
+from ...solvers.arrays import Array
 from ...solvers.errors import FootworkError
-from ...solvers.manipulation.grips import Item
-from ...solvers.rig.channels import Channel, rotation_property
-from ...solvers.rig.posing import rotation_values
-from ...solvers.rotations import yaw
-from ..keys import bakes
-from ..space import metres_per_unit, transform
-from .ground import read_surfaces
-from .movers import matrices_over
-from .obstacles import ancestors
+from ...solvers.manipulation.items import Item, OwnMotion
+from ..keys.prop_motion import frames_until_still, is_still, own_keys, own_matrices, stage_for
+from ..keys.prop_tracks import TAKE_TRACK, track_named
+from ..space import metres_per_unit, read_array, transform
 
 MAX_SIZE = 1.6  # in legs
-_GAP = 0.03  # metres
+_MOST_CORNERS = 400
+_INSTANCE_DIGITS = 4  # of an instance's matrix in its owner's space, which is only as exact as both are in the world
+_STILL = 1e-6  # the least change of a matrix that counts as motion
 _SIDES = {"AUTO": (), "LEFT": (0,), "RIGHT": (1,), "BOTH": (0, 1)}
 
 
-def read_item(obj: Any, scene: Any, frame: int, leg: float) -> tuple[Item, Array]:
-    """As it stands on this frame, with its children. Also its matrix then."""
-    if obj.library or any(each.animation_data or each.constraints for each in ancestors(obj)) or obj.constraints:
-        raise FootworkError(
-            f'"{obj.name}" is linked, constrained or has an animated parent, so keys cannot place it; free it first.'
-        )
-    surfaces = read_surfaces(
-        scene, SimpleNamespace(name=obj.name, all_objects=[obj, *obj.children_recursive]), "item", lambda _: False
-    )
-    if len(surfaces.points) < 4:
+def read_item(
+    obj: bpy.types.Object, scene: bpy.types.Scene, frame: int, leg: float, after: Collection[str] = ()
+) -> Item:
+    """Returns it with its children, as its own animation, parents and constraints have it from this frame on.
+
+    `after` is the ids of takes that have it first. It is then where the last of them leaves it.
+    """
+    if obj.library:
+        raise FootworkError(f'"{obj.name}" is linked, so keys cannot place it; make a library override of it.')
+    unit = metres_per_unit(scene)
+    to_metres = np.diag([unit, unit, unit, 1.0])
+    is_fixed = is_still(obj)
+    frames = np.array([frame]) if is_fixed else frames_until_still(obj, scene, frame)
+    matrices = to_metres @ own_matrices(obj, scene, frames)
+    shape = _shape(obj, scene, frame)
+    if not (np.isfinite(matrices).all() and np.isfinite(shape).all()):
+        raise FootworkError(f'"{obj.name}" has a transform that is not a number; clear it.')
+    if len(shape) < 4 or not np.linalg.det(matrices[0]):
         raise FootworkError(
             f'"{obj.name}" has no shape to take hold of; choose a mesh, or an object with meshes under it.'
         )
-    unit, now, last = metres_per_unit(scene), np.array(obj.matrix_world), bakes.last_bake(obj)
-    is_as_now = last is not None and max(scene.frame_current, frame) <= bakes.frames_of(last)[0]  # though not keyed
-    matrix = now if is_as_now else matrices_over(scene, [obj], np.array([float(frame)]))[0, 0]
-    # In its own frame and rounded, so that where it is on the current frame plays no part.
-    scale = norm(now[:3, :3].T).max() * unit
-    own = np.unique((transform(np.linalg.pinv(now), surfaces.points / unit) * scale).round(4), axis=0) / scale
-    corners = own[ConvexHull(own, qhull_options="QJ").vertices]
-    corners = transform(matrix, corners[:: len(corners) // 400 + 1]) * unit
-    if (size := np.ptp(corners, axis=0).max()) > MAX_SIZE * leg:
+    prop: Any = obj.footwork.prop
+    item = Item(
+        name=obj.name,
+        shape=shape,
+        matrix=matrices[0],
+        hands=_SIDES[prop.hands],
+        grip_height=prop.grip_height,
+        own_motion=None if is_fixed else OwnMotion(frame, _until_still(matrices), own_keys(obj)),
+    )
+    if (size := np.ptp(item.corners, axis=0).max()) > MAX_SIZE * leg:
         raise FootworkError(
             f'"{obj.name}" is {size:.1f} m across, and the limit is {MAX_SIZE * leg:.1f} m; choose a smaller thing.'
         )
-    prop = obj.footwork.prop
-    return Item(obj.name, corners, matrix[:3, 3] * unit, 0.0, _SIDES[prop.hands], prop.grip_height), matrix
+    tracks = [track for take_id in after if (track := track_named(obj, TAKE_TRACK + take_id))]
+    ends = [(round(strip.frame_end), track.name) for track in tracks for strip in track.strips]
+    if not ends:
+        return item
+    left, name = max(ends)
+    return item.left_at(to_metres @ own_matrices(obj, scene, np.array([left]), [name])[0], left)
 
 
-def unsupported(obj: Any, scene: Any, item: Item, origin: Array) -> bool:
-    """Whether the item would hang in the air with its origin here, as the scene is on the current frame."""
-    unit, depsgraph = metres_per_unit(scene), bpy.context.evaluated_depsgraph_get()
-    foot, own = np.r_[item.centre[:2], item.heights[0]] - item.origin + origin, {obj, *obj.children_recursive}
-    if foot[2] < _GAP and scene.footwork.ground is None:
-        return False
-    aside = np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)]) * 1.05 * item.radius  # past the item
-    starts = (foot + aside + _GAP * UP) / unit
-    hits = (scene.ray_cast(depsgraph, start, -UP, distance=2 * _GAP / unit)[4] for start in starts)
-    return all(hit is None or hit.original in own for hit in hits)
+def _until_still(matrices: Array) -> Array:
+    changes = np.flatnonzero(np.abs(matrices - matrices[-1]).max(axis=(1, 2)) > _STILL)
+    return matrices[: changes[-1] + 2 if len(changes) else 1]
 
 
-def key_item(obj: Any, scene: Any, matrix: Array, holds: list[Hold], first: int) -> None:
-    """From the first hold to the last. `first` is the frame that the plan begins on."""
-    frames, rows = np.unique(
-        np.concatenate([hold.first + np.arange(len(hold.turns)) for hold in holds]), return_index=True
-    )
-    known = np.column_stack(
-        [np.vstack([hold.origins for hold in holds]), np.concatenate([hold.turns for hold in holds])]
-    )[rows]
-    known[:, 3] = np.unwrap(known[:, 3])
-    values = interpolate(np.arange(frames[0], frames[-1] + 1), frames, known)
-    world = np.tile(matrix, (len(values), 1, 1))
-    world[:, :3, :3], world[:, :3, 3] = yaw(values[:, 3]) @ matrix[:3, :3], values[:, :3] / metres_per_unit(scene)
-    basis = np.linalg.inv(np.array(obj.matrix_world @ obj.matrix_basis.inverted_safe())) @ world
-    turns = basis[:, :3, :3] / (np.array(obj.scale) * np.array(obj.delta_scale))
-    channels = [
-        Channel("location", "Object Transforms", basis[:, :3, 3] - np.array(obj.delta_location)),
-        Channel(rotation_property(obj.rotation_mode), "Object Transforms", rotation_values(turns, obj.rotation_mode)),
-    ]
-    keep_earlier_keys(obj, first)
-    bakes.attach(obj, bakes.build_action(obj, channels, first + int(frames[0]), len(values)))
+def _shape(obj: Any, scene: bpy.types.Scene, frame: int) -> Array:
+    """Returns the corners of the hull of it and of its children that render, in its own space."""
+    family = [obj, *(child for child in obj.children_recursive if not child.hide_render)]
+    if len(family) == 1 and obj.type == "MESH" and not (obj.modifiers or obj.data.shape_keys):
+        points = _vertices(obj.data)
+    else:
+        points = np.vstack([np.zeros((0, 3)), *_evaluated_points(family, scene, frame)])
+    return _hull(points.tobytes()) if len(points) > 3 and np.isfinite(points).all() else points
 
 
-def keep_earlier_keys(obj: Any, frame: int) -> None:
-    """What an earlier plan did with it before this frame stays, and is no longer the bake to replace."""
-    if (last := bakes.last_bake(obj)) and bakes.frames_of(last)[0] < frame:
-        if frame < bakes.frames_of(last)[1]:
-            bakes.cut_short(last, frame)
-        obj.footwork.bake = None
+def _vertices(mesh: Any) -> Array:
+    return read_array(mesh.vertices, "co", (3,))
+
+
+def _evaluated_points(family: list[Any], scene: bpy.types.Scene, frame: int) -> Iterator[Array]:
+    """Gives the points of each mesh and instance, in the space of the first object."""
+    with stage_for(scene, family) as stage:
+        stage.frame_set(frame)
+        depsgraph = stage.view_layers[0].depsgraph
+
+        def placing(member: Any) -> Array:
+            if member == family[0]:
+                return np.eye(4)
+            seen = member.evaluated_get(depsgraph)
+            return placing(member.parent) @ np.array(seen.matrix_parent_inverse @ seen.matrix_basis)
+
+        for instance in depsgraph.object_instances:
+            owner = instance.parent if instance.is_instance else instance.object
+            if owner.original in family and isinstance(instance.object.data, bpy.types.Mesh):
+                inside = np.array(owner.matrix_world.inverted_safe() @ instance.matrix_world).round(_INSTANCE_DIGITS)
+                yield transform(placing(owner.original) @ inside, _vertices(instance.object.data))
+        for member in family:
+            if member.type == "MESH" and member.hide_viewport:
+                yield transform(placing(member), _vertices(member.data))
+
+
+@lru_cache(maxsize=64)
+def _hull(points: bytes) -> Array:
+    own = np.unique(np.frombuffer(points).reshape(-1, 3), axis=0)
+    corners = own[ConvexHull(own, qhull_options="QJ").vertices] if len(own) > 3 else own
+    return corners[:: len(corners) // _MOST_CORNERS + 1]

@@ -8,7 +8,8 @@ import numpy as np
 from ..arrays import Array
 from ..character.model import Character
 from ..footprints.style import Style
-from ..manipulation.grips import Grip, Item
+from ..manipulation.grips import Grip
+from ..manipulation.items import Item
 from ..motion.model import Motion
 from ..motion_graph.library import Library
 from ..retarget.clip import Clip
@@ -68,6 +69,7 @@ class State:
     posture: Posture = Posture.STANDING
     held: dict[str, Grip] = field(default_factory=dict)  # by the item's id
     moved: dict[str, Item] = field(default_factory=dict)  # by id: the items that beats have moved, as they are now
+    handled: tuple[str, ...] = ()  # the items that the beat which ends here has itself picked up or put down
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,4 +104,5 @@ class Segment:
     still_after: int = 0  # and the last
     kept: int = 0  # this many rows after the first are keys that exist already, and are not keyed again
     phases: Array = field(default_factory=lambda: np.zeros(0))  # (row): the sample of a cycle shown, or NaN
+    acted: tuple[int, int] = (0, 0)  # the start and the stop of the rows in which a clip's arms may mean something
     figures: dict[str, float] = field(default_factory=dict)  # such as the speed of a cycle

@@ -12,8 +12,8 @@ from ..character.model import Character
 from ..errors import FootworkError
 from ..footprints.prints import MAX_FRAMES, Gait
 from ..footprints.style import Style
-from ..manipulation.grips import Item
 from ..manipulation.handling import Obstacles
+from ..manipulation.items import Item
 from ..motion.entrance import Entrance
 from ..motion.model import Motion
 from ..motion.track import Track, as_places

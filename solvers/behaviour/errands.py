@@ -10,8 +10,9 @@ import shapely
 from ..arrays import UP, Array, norm
 from ..character.model import Character
 from ..errors import FootworkError
-from ..manipulation.grips import Grip, Item, grip_on
+from ..manipulation.grips import Grip, grip_on
 from ..manipulation.handling import Handler, Handling, Obstacles, carry, headings_of, item_hits, placed, stands_round
+from ..manipulation.items import Item
 from ..motion.entrance import Entrance
 from ..motion.model import Motion
 from ..motion.track import Track, as_places, as_points

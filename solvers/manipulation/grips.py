@@ -1,69 +1,18 @@
-"""Things that can be carried, and where the hands go on them."""
+"""Where the hands go on an item."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-import shapely
 from scipy.spatial import ConvexHull
 
-from ..arrays import UP, Array, norm
+from ..arrays import UP, Array
 from ..character.model import Character
-from ..rotations import pitch, yaw
+from ..rotations import pitch, rotate, yaw
 from .fingers import Fingers
+from .items import Item
 
-_ONE_HANDED = 0.15, 0.42  # in legs: the most that one hand takes, across and in any direction
 _OPENING = 0.045  # in legs: how far the hands stand off before they close
-
-
-@dataclass(frozen=True, eq=False)
-class Item:
-    """As it stands in the world. It is carried upright, and only turns about the vertical."""
-
-    name: str
-    corners: Array  # (point, xyz) of its hull
-    origin: Array
-    turned: float = 0.0  # since it was read
-    hands: tuple[int, ...] = ()  # the sides that must take it, or none to choose
-    grip_height: float = 0.5  # from its bottom to its top
-
-    @cached_property
-    def centre(self) -> Array:
-        middle = shapely.multipoints(self.corners[:, :2]).convex_hull.centroid
-        return np.r_[middle.x, middle.y, np.interp(self.grip_height, [0, 1], self.heights)]
-
-    @property
-    def heights(self) -> tuple[float, float]:
-        return float(self.corners[:, 2].min()), float(self.corners[:, 2].max())
-
-    @property
-    def radius(self) -> float:
-        return float(norm((self.corners - self.centre)[:, :2]).max())
-
-    @cached_property
-    def hull(self) -> ConvexHull:
-        return ConvexHull(self.corners, qhull_options="QJ")
-
-    def seen_from(self, heading: float) -> Array:
-        """Its corners from its centre, with X along the heading."""
-        return (self.corners - self.centre) @ yaw(heading)
-
-    def narrowest(self) -> float:
-        """The heading across which it is narrowest."""
-        headings = np.radians(np.arange(0, 180, 2.5))
-        return float(headings[np.argmin([np.ptp(self.seen_from(each)[:, 1]) for each in headings])])
-
-    def needs_both_hands(self, character: Character) -> bool:
-        across, most = np.ptp(self.seen_from(self.narrowest())[:, 1]), np.ptp(self.corners, axis=0).max()
-        return (
-            len(self.hands) == 2
-            if self.hands
-            else bool((np.array([across, most]) > np.multiply(_ONE_HANDED, character.leg)).any())
-        )
-
-    def moved(self, origin: Array, turn: float) -> "Item":
-        corners = (self.corners - self.origin) @ yaw(turn).T + origin
-        return replace(self, corners=corners, origin=origin, turned=self.turned + turn)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +26,8 @@ class Grip:
     turn: Array  # of each hand
     curls: Array  # (finger bone)
     opening: Array  # (hand, xyz): from there to where the open hands wait
+    raised: float = 0.0  # metres by which it is carried higher than usual, to clear the furniture that it came from
+    raised_at: Array | None = None  # (xyz): where the hips were then
 
     @property
     def corners(self) -> Array:
@@ -92,6 +43,14 @@ class Grip:
     @property
     def origin(self) -> Array:
         return (self.item.origin - self.item.centre) @ yaw(self.heading)
+
+    def matrices(self, centres: Array, frames: Array) -> Array:
+        """Returns the item's own (row, 4, 4) matrices, for these places and (row, 3, 3) turns of the grip's frame."""
+        turns = frames @ yaw(-self.heading)
+        matrices = np.tile(np.eye(4), (len(centres), 1, 1))
+        matrices[:, :3, :3] = turns @ self.item.matrix[:3, :3]
+        matrices[:, :3, 3] = centres + rotate(frames, self.origin)
+        return matrices
 
 
 def grip_on(character: Character, item: Item, heading: float, sides: tuple[int, ...], tilt: float) -> Grip:

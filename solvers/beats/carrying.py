@@ -1,0 +1,101 @@
+"""Takes what the hands hold along through a beat that knows nothing of it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, norm, ramp
+from ..manipulation.arms import gestures, in_hand, nearness, with_arms_on, with_fingers_on
+from ..manipulation.grips import Grip
+from ..motion.model import Motion
+from .model import Actor, PropMotion, Segment, State
+
+_HANDING_OVER = 0.6  # seconds on a body of reference size, between carrying and keys that cannot change
+_SAME_POSE = 1e-3  # metres between the joints of a first row and the state's, past which a beat has cut
+_DIGITS = 6
+
+
+def carried(
+    actor: Actor,
+    start: State,
+    segment: Segment,
+    ends_on_keys: bool = False,
+    solved_end: State | None = None,
+    raised: dict[str, float] | None = None,
+) -> Segment:
+    """Returns the segment with what `start` holds in the hands, and with the items' motion and their state.
+
+    If it `ends_on_keys`, its last rows stay as they are. `solved_end` is of a locked beat, whose own keys move the
+    items that it handles. `raised` is metres by item, for carrying it higher on the way up to the last row.
+    """
+    handled = solved_end.handled if solved_end else ()
+    held = {key: grip for key, grip in start.held.items() if key not in handled}
+    moved = dict(start.moved)
+    if solved_end:
+        held |= {key: solved_end.held[key] for key in handled if key in solved_end.held}
+        moved |= {key: solved_end.moved[key] for key in handled}
+    end = replace(segment.end, held=held, moved=moved, handled=handled)
+    if not held:
+        return replace(segment, end=end)
+
+    character = actor.character
+    motion = segment.motion
+    before = _before(start, segment)
+    fixed = _fixed_shares(actor, segment, ends_on_keys)
+    props = dict(segment.props)
+    for key, grip in held.items():
+        free = fixed
+        if len(grip.sides) == 1 and segment.acted[1] > segment.acted[0]:
+            gesturing = gestures(character, segment.motion, grip.sides[0], slice(*segment.acted))
+            free = 1 - (1 - fixed) * (1 - gesturing)
+        lifts, held[key] = _lifts(actor, motion, grip, (raised or {}).get(key, 0.0))
+        motion = with_arms_on(character, motion, grip, before, free, lifts)
+        motion = with_fingers_on(character, motion, grip, before, fixed)
+        matrices = grip.matrices(*in_hand(character, motion, grip))
+        moved[key] = grip.item.left_at(matrices[-1], end.frame)
+        first = segment.kept if key in handled else 0
+        if first < len(motion) - 1 or key not in handled:
+            props[key] = PropMotion(first, matrices[first:])
+    poses = _last_poses(motion, is_still=segment.still_after > 0)
+    return replace(segment, motion=motion, props=props, end=replace(end, poses=poses))
+
+
+def _last_poses(motion: Motion, is_still: bool) -> Motion:
+    last = len(motion) - 1
+    poses = motion.take(np.array([last if is_still else max(last - 1, 0), last]))
+    return replace(
+        poses,
+        root=poses.root.round(_DIGITS),
+        turns=poses.turns.round(_DIGITS),
+        offsets=None if poses.offsets is None else poses.offsets.round(_DIGITS),
+        details={bone: turns.round(_DIGITS) for bone, turns in poses.details.items()},
+    )
+
+
+def _before(start: State, segment: Segment) -> Motion | None:
+    """Returns the two rows that lead into the segment, or None if its arms need not go on from them."""
+    apart = norm(segment.motion.take(slice(1)).heads()[0] - start.poses.heads()[-1]).max()
+    if segment.kept or apart > _SAME_POSE:
+        return None
+    return start.poses.take(np.array([-1, -1])) if segment.still_before else start.poses
+
+
+def _fixed_shares(actor: Actor, segment: Segment, ends_on_keys: bool) -> Array:
+    """Returns (row) shares that are 1 on the rows that cannot change, and fall to 0 beside them."""
+    rows = np.arange(len(segment.motion))
+    span = _HANDING_OVER * actor.character.tempo * actor.rate
+    leaving = ramp(rows, segment.kept + span, segment.kept) * bool(segment.kept)
+    entering = ramp(rows, rows[-1] - 1 - span, rows[-1] - 1) * ends_on_keys
+    return 1 - (1 - leaving) * (1 - entering)
+
+
+def _lifts(actor: Actor, motion: Motion, grip: Grip, raised: float) -> tuple[Array, Grip]:
+    """Returns the (row) metres by which the item is carried higher than usual, and the grip at the end."""
+    lifts = np.zeros(len(motion))
+    if grip.raised_at is not None:
+        lifts = grip.raised * nearness(actor.character, motion.root, grip.raised_at)
+        grip = grip if lifts[-1] else replace(grip, raised=0.0, raised_at=None)
+    if raised:
+        lifts += (raised - lifts) * nearness(actor.character, motion.root[::-1], motion.root[-1])[::-1]
+        grip = replace(grip, raised=raised, raised_at=motion.root[-1].round(_DIGITS))
+    return lifts, grip
