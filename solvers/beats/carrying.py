@@ -7,12 +7,18 @@ import numpy as np
 from ..arrays import Array, norm, ramp
 from ..manipulation.arms import gestures, in_hand, nearness, with_arms_on, with_fingers_on
 from ..manipulation.grips import Grip
+from ..manipulation.items import Item
 from ..motion.model import Motion
 from .model import Actor, PropMotion, Segment, State
 
 _HANDING_OVER = 0.6  # seconds on a body of reference size, between carrying and keys that cannot change
 _SAME_POSE = 1e-3  # metres between the joints of a first row and the state's, past which a beat has cut
 _DIGITS = 6
+
+
+def loose_items(actor: Actor, state: State) -> dict[str, Item]:
+    """Returns the items that no hand holds, by id, as they are on the state's frame."""
+    return {key: item.on(state.frame) for key, item in (actor.items | state.moved).items() if key not in state.held}
 
 
 def carried(
@@ -48,7 +54,7 @@ def carried(
         if len(grip.sides) == 1 and segment.acted[1] > segment.acted[0]:
             gesturing = gestures(character, segment.motion, grip.sides[0], slice(*segment.acted))
             free = 1 - (1 - fixed) * (1 - gesturing)
-        lifts, held[key] = _lifts(actor, motion, grip, (raised or {}).get(key, 0.0))
+        lifts, held[key] = _lifts(actor, motion, grip, (raised or {}).get(key))
         motion = with_arms_on(character, motion, grip, before, free, lifts)
         motion = with_fingers_on(character, motion, grip, before, fixed)
         matrices = grip.matrices(*in_hand(character, motion, grip))
@@ -89,13 +95,13 @@ def _fixed_shares(actor: Actor, segment: Segment, ends_on_keys: bool) -> Array:
     return 1 - (1 - leaving) * (1 - entering)
 
 
-def _lifts(actor: Actor, motion: Motion, grip: Grip, raised: float) -> tuple[Array, Grip]:
+def _lifts(actor: Actor, motion: Motion, grip: Grip, raised: float | None) -> tuple[Array, Grip]:
     """Returns the (row) metres by which the item is carried higher than usual, and the grip at the end."""
     lifts = np.zeros(len(motion))
     if grip.raised_at is not None:
         lifts = grip.raised * nearness(actor.character, motion.root, grip.raised_at)
         grip = grip if lifts[-1] else replace(grip, raised=0.0, raised_at=None)
-    if raised:
+    if raised is not None:
         lifts += (raised - lifts) * nearness(actor.character, motion.root[::-1], motion.root[-1])[::-1]
         grip = replace(grip, raised=raised, raised_at=motion.root[-1].round(_DIGITS))
     return lifts, grip
