@@ -1,0 +1,127 @@
+"""Says which objects are the set: those of its collections that render, and are no part of a character."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ...solvers.world.pieces import Role
+from ..lookup import is_print
+from .goals import MARKER
+from .stillness import animated_paths
+
+GEOMETRY = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META"})
+_DEEPEST = 8  # instances within instances, as in Blender
+
+
+@dataclass(frozen=True)
+class Member:
+    """An object with a shape, as the last of a chain in which each instances a collection that holds the next."""
+
+    chain: tuple[Any, ...]
+    role: Role
+    is_in_viewport: bool  # so the scene's own dependency graph has evaluated it
+
+
+def ancestors(obj: Any) -> Iterator[Any]:
+    while obj := obj.parent:
+        yield obj
+
+
+def is_character(obj: Any) -> bool:
+    return obj.type == "ARMATURE" and obj.footwork.is_set_up
+
+
+def rendered_objects(scene: Any) -> set[Any]:
+    """Returns the objects that are in a collection that renders. Each has a switch of its own too."""
+
+    def under(layer: Any) -> Iterator[Any]:
+        if not layer.collection.hide_render:
+            yield from () if layer.exclude else layer.collection.objects
+            for child in layer.children:
+                yield from under(child)
+
+    layers = [layer for layer in scene.view_layers if layer.use] or scene.view_layers
+    return {obj for layer in layers for obj in under(layer.layer_collection)}
+
+
+def characters_in(scene: Any) -> list[Any]:
+    """Returns the characters that are seen in a render: by a mesh of theirs or, with none, by their bones."""
+    rendered = rendered_objects(scene)
+    shown = {obj: False for obj in scene.objects if is_character(obj)}
+    dressed = set()
+    for obj in scene.objects if shown else ():
+        if obj.type == "MESH" and (rig := obj.find_armature() or obj.parent) in shown:
+            dressed.add(rig)
+            shown[rig] |= obj in rendered and may_render(obj)
+    return [rig for rig in shown if (shown[rig] if rig in dressed else rig in rendered and may_render(rig))]
+
+
+def may_render(obj: Any) -> bool:
+    return not obj.hide_render or "hide_render" in animated_paths(obj)
+
+
+def members_of(scene: Any, left_out: Collection[Any] = (), only_ground: bool = False) -> list[Member]:
+    """`left_out` takes their children with them, and what they deform."""
+    roles = _roles(scene, only_ground)
+    if not roles:
+        return []
+    rendered = rendered_objects(scene)
+    left_out = set(left_out)
+    roles = {obj: role for obj, role in roles.items() if not _is_left_out(obj, role, left_out)}
+    shown = {obj for obj in roles if obj in rendered and may_render(obj) and not _is_instanced(obj)}
+    # A ground of which nothing renders is a stand-in, and a patch of costly ground need not render at all.
+    has_ground = any(roles[obj] == Role.GROUND for obj in shown)
+    stand_ins = {Role.TOLL} if has_ground else {Role.TOLL, Role.GROUND}
+    found = []
+    for obj, role in roles.items():
+        is_visible = obj.visible_get(view_layer=scene.view_layers[0])
+        if obj in shown or (is_visible and role in stand_ins):
+            found += [Member(chain, role, is_seen) for chain, is_seen in chains_from(obj, is_visible)]
+    return found
+
+
+def chains_from(obj: Any, is_in_viewport: bool, depth: int = 0) -> Iterator[tuple[tuple[Any, ...], bool]]:
+    """Yields the chain to each shape that an object renders, and whether the viewport shows that."""
+    if obj.type in GEOMETRY:
+        yield (obj,), is_in_viewport
+    if obj.instance_type == "COLLECTION" and obj.instance_collection and depth < _DEEPEST:
+        for inner, is_enabled in dict(_rendered_in(obj.instance_collection, is_in_viewport)).items():
+            for chain, is_seen in chains_from(inner, is_enabled, depth + 1):
+                yield (obj, *chain), is_seen
+
+
+def _rendered_in(collection: Any, is_in_viewport: bool) -> Iterator[tuple[Any, bool]]:
+    if collection.hide_render:
+        return
+    is_in_viewport = is_in_viewport and not collection.hide_viewport
+    for obj in collection.objects:
+        if may_render(obj) and not _is_instanced(obj):
+            yield obj, is_in_viewport and not obj.hide_viewport
+    for child in collection.children:
+        yield from _rendered_in(child, is_in_viewport)
+
+
+def _is_instanced(obj: Any) -> bool:
+    """It renders on its parent's vertices or faces, and not where it is."""
+    return obj.parent is not None and obj.parent.instance_type in ("VERTS", "FACES")
+
+
+def _roles(scene: Any, only_ground: bool) -> dict[Any, Role]:
+    """What is in both collections is ground."""
+    settings = scene.footwork
+    roles = {}
+    if not only_ground:
+        roles |= {obj: Role.TOLL for obj in scene.objects if obj.footwork.prop.cost > 1}
+        obstacles = settings.obstacles.all_objects if settings.obstacles else ()
+        roles |= {obj: Role.OBSTACLE for obj in obstacles if obj.footwork.prop.passage != "IGNORE"}
+    return roles | dict.fromkeys(settings.ground.all_objects if settings.ground else (), Role.GROUND)
+
+
+def _is_left_out(obj: Any, role: Role, left_out: set[Any]) -> bool:
+    if is_print(obj) or MARKER in obj:
+        return True
+    armature = obj.find_armature()
+    if role == Role.GROUND and (armature or obj.parent_type == "BONE"):
+        return True  # a character that is not set up yet is no floor either
+    owners = (obj, *ancestors(obj), armature) if armature else (obj, *ancestors(obj))
+    return any(owner in left_out or is_character(owner) for owner in owners)

@@ -1,0 +1,127 @@
+"""Reads the triangles of objects, each in its own space."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...solvers.arrays import Array
+from ...solvers.errors import FootworkError
+from ...solvers.world.pieces import NOTHING, Shape
+
+MAX_TRIANGLES = 5_000_000
+
+
+class TooDetailedError(FootworkError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f'the set has over {MAX_TRIANGLES:,} triangles, most of them in "{name}"; use a simpler copy for walking.'
+        )
+        self.name = name
+
+
+@dataclass(frozen=True)
+class _Known:
+    """A shape, and all that it follows from. Comparing these is many times quicker than triangulating and hashing."""
+
+    buffers: tuple[bytes, ...]
+    shape: Shape
+
+
+_known: dict[int, _Known] = {}  # by the session id of an object
+
+
+def forget_all_but(objects: Collection[Any]) -> None:
+    for key in _known.keys() - {obj.session_uid for obj in objects}:
+        del _known[key]
+
+
+def is_bare_mesh(obj: Any) -> bool:
+    """Returns whether its mesh is its shape, with nothing to evaluate."""
+    if obj.type != "MESH" or obj.modifiers or obj.is_instancer or obj.parent_type in ("ARMATURE", "LATTICE"):
+        return False
+    return not obj.data.shape_keys and not obj.data.is_editmode
+
+
+def has_instances(obj: Any) -> bool:
+    """Returns whether it may. Blender gives the surface of a curve or a text as an instance too."""
+    if obj.type != "MESH" or obj.instance_type in ("VERTS", "FACES"):
+        return True
+    return any(modifier.type in ("NODES", "PARTICLE_SYSTEM") for modifier in obj.modifiers)
+
+
+def mesh_shape(mesh: Any, owner: Any) -> Shape:
+    if not len(mesh.polygons):
+        return NOTHING
+    points = _column(mesh.attributes["position"].data, "vector", 3, np.float32)
+    corners = _column(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)
+    if len(corners) - 2 * len(mesh.polygons) > MAX_TRIANGLES:
+        raise TooDetailedError(owner.name)
+    buffers = (points.tobytes(), corners.tobytes(), _column(mesh.polygons, "loop_start", 1, np.int32).tobytes())
+    known = _known.get(owner.session_uid)
+    if known and known.buffers == buffers:
+        return known.shape
+    if not np.isfinite(points).all():
+        raise FootworkError(f'"{owner.name}" has a vertex whose position is not a number; delete or move that vertex.')
+    mesh.calc_loop_triangles()
+    triangles = corners.ravel()[_column(mesh.loop_triangles, "loops", 3, np.int32)]
+    if known and np.array_equal(triangles, known.shape.triangles):
+        triangles = known.shape.triangles  # the shapes of one thing that deforms share them
+    shape = Shape.of(np.frombuffer(buffers[0], np.float32).reshape(-1, 3), triangles)
+    _known[owner.session_uid] = _Known(buffers, shape)
+    return shape
+
+
+def evaluated_shapes(depsgraph: Any, cast: dict[Any, Any]) -> dict[Any, Shape]:
+    """Returns each object's shape with its instances. `cast` gives what stands for it in the dependency graph."""
+    found = {}
+    makers = {}
+    for obj, player in cast.items():
+        if has_instances(obj):
+            makers[player] = obj
+        else:
+            found[obj] = mesh_shape(player.evaluated_get(depsgraph).data, obj)
+    parts: dict[Any, dict[int, tuple[Shape, list[Any]]]] = {obj: {} for obj in makers.values()}
+    for instance in depsgraph.object_instances if makers else ():
+        maker = instance.parent if instance.is_instance else instance.object
+        obj = makers.get(maker.original)
+        if obj is not None and isinstance(mesh := instance.object.data, bpy.types.Mesh) and instance.show_self:
+            key = mesh.as_pointer()
+            if key not in parts[obj]:
+                parts[obj][key] = (mesh_shape(mesh, obj), [])
+            is_own = instance.matrix_world == maker.matrix_world
+            own = None if is_own else maker.matrix_world.inverted_safe() @ instance.matrix_world
+            parts[obj][key][1].append(own)
+    return found | {obj: _realised(list(own.values()), obj.name) for obj, own in parts.items()}
+
+
+def _realised(parts: list[tuple[Shape, list[Any]]], name: str) -> Shape:
+    """From shapes, each with the matrices of its instances. None is no change."""
+    parts = [(shape, matrices) for shape, matrices in parts if shape is not NOTHING]
+    if not parts:
+        return NOTHING
+    if len(parts) == 1 and parts[0][1] == [None]:
+        return parts[0][0]
+    if sum(len(shape.triangles) * len(matrices) for shape, matrices in parts) > MAX_TRIANGLES:
+        raise TooDetailedError(name)
+    points = []
+    triangles = []
+    for shape, own in parts:
+        matrices = np.array([np.eye(4) if matrix is None else matrix for matrix in own])
+        if not np.isfinite(matrices).all():
+            raise FootworkError(f'"{name}" has an instance whose transform is not a number; mend what places it.')
+        firsts = sum(map(len, points)) + len(shape.points) * np.arange(len(matrices))
+        is_mirrored = np.linalg.det(matrices)[:, None, None] < 0
+        faces = np.where(is_mirrored, shape.triangles[:, ::-1], shape.triangles) + firsts[:, None, None]
+        triangles.append(faces.reshape(-1, 3))
+        points.append((shape.points @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3]).reshape(-1, 3))
+    # Rounded, since taking the owner's own motion out of its instances leaves noise.
+    return Shape.of(np.concatenate(points).round(4).astype(np.float32), np.concatenate(triangles).astype(np.int32))
+
+
+def _column(items: Any, attribute: str, width: int, kind: type) -> Array:
+    flat: Array = np.empty(len(items) * width, dtype=kind)
+    items.foreach_get(attribute, flat)
+    return flat.reshape(-1, width)

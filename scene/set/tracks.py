@@ -1,0 +1,122 @@
+"""Reads where objects are, what shape they have and whether they render, frame by frame."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from math import ceil, inf
+from typing import Any
+
+import bpy
+
+from ...solvers.errors import FootworkError
+from ...solvers.world.pieces import Shape
+from ..settings.objects import frame_rate
+from . import shapes
+from .playing import Player, looks_as_rendered, playing
+from .stillness import Stillness, keys_end
+
+MAX_FRAMES = 100_000  # that anything is played for
+_MAX_VERTICES = 50_000_000  # over all the shapes of what deforms
+_VERTICES_A_FRAME = 2_000  # a larger thing's shape is read on fewer frames,
+_LONGEST_GAP = 0.25  # but with no more seconds than this between them
+
+
+@dataclass
+class Track:
+    """Each list begins on the first frame, and its last row holds from then on."""
+
+    matrices: list[Any] = field(default_factory=list)  # in Blender's units
+    shapes: list[Shape] = field(default_factory=list)
+    is_shown: list[bool] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Ends:
+    """The last frame to play for each list of a track, or -inf if it is filled without playing."""
+
+    matrices: float
+    shapes: float
+    is_shown: float
+
+
+def read_tracks(
+    scene: Any, placed: Collection[Any], shaped: dict[Any, bool], first: int, last: int
+) -> dict[Any, Track]:
+    """`shaped` are those of `placed` whose shapes are wanted, each with whether the viewport has evaluated it."""
+    stillness = Stillness()
+    tracks = {obj: Track() for obj in placed}
+    to_play = {}
+    in_viewport = {}
+    for obj, track in tracks.items():
+        place_end = stillness.place(obj)
+        if place_end == -inf:
+            matrix = plain_matrix(obj)
+            track.matrices += [] if matrix is None else [matrix]
+        shape_end = stillness.shape(obj) if obj in shaped else -inf
+        if obj in shaped and shapes.is_bare_mesh(obj):
+            track.shapes.append(shapes.mesh_shape(obj.data, obj))
+        elif shaped.get(obj) and shape_end == -inf and scene == bpy.context.scene and looks_as_rendered(obj):
+            in_viewport[obj] = obj
+        has_shape = obj not in shaped or bool(track.shapes) or obj in in_viewport
+        shown_end = keys_end(obj, lambda path: path == "hide_render")
+        if not track.matrices or not has_shape or shown_end > -inf:
+            to_play[obj] = _Ends(
+                matrices=-inf if track.matrices else last_to_play(obj, place_end, first, last),
+                shapes=-inf if has_shape else last_to_play(obj, shape_end, first, last),
+                is_shown=-inf if shown_end == -inf else last_to_play(obj, shown_end, first, last),
+            )
+    if in_viewport:
+        for obj, shape in shapes.evaluated_shapes(bpy.context.evaluated_depsgraph_get(), in_viewport).items():
+            tracks[obj].shapes.append(shape)
+    if to_play:
+        with playing(scene, to_play) as player:
+            _play(player, to_play, tracks, first)
+    return tracks
+
+
+def plain_matrix(obj: Any) -> Any:
+    """Returns its world matrix if only parents place it, or else None. That of a hidden object is not kept up."""
+    parent = obj.parent
+    if obj.constraints or (parent and (obj.parent_type != "OBJECT" or parent.type == "CURVE")):
+        return None
+    if parent is None:
+        return obj.matrix_basis.copy()
+    above = plain_matrix(parent)
+    return None if above is None else above @ obj.matrix_parent_inverse @ obj.matrix_basis
+
+
+def last_to_play(obj: Any, still_from: float, first: int, last: int) -> int:
+    end = ceil(max(first, min(still_from, last)))
+    if end - first > MAX_FRAMES:
+        raise FootworkError(
+            f'"{obj.name}" may move for over {MAX_FRAMES:,} frames; shorten the take, or stop its animation sooner.'
+        )
+    return end
+
+
+def _play(player: Player, to_play: dict[Any, _Ends], tracks: dict[Any, Track], first: int) -> None:
+    longest_gap = max(int(_LONGEST_GAP * frame_rate(player.stage)), 1)
+    vertices = 0
+    for frame in range(first, int(max(max(vars(ends).values()) for ends in to_play.values())) + 1):
+        player.go_to(frame)
+        due = {}
+        for obj, ends in to_play.items():
+            track = tracks[obj]
+            if frame <= ends.matrices:
+                track.matrices.append(player.seen(obj).matrix_world.copy())
+            if frame <= ends.is_shown:
+                track.is_shown.append(not player.seen(obj).hide_render)
+            if frame <= ends.shapes:
+                gap = min(len(track.shapes[-1].points) // _VERTICES_A_FRAME + 1, longest_gap) if track.shapes else 1
+                if frame % gap == 0 or frame == ends.shapes:
+                    due[obj] = player.cast[obj]
+                else:
+                    track.shapes.append(track.shapes[-1])
+        for obj, shape in shapes.evaluated_shapes(player.depsgraph, due).items():
+            own = tracks[obj].shapes
+            is_new = not own or shape.digest != own[-1].digest
+            own.append(shape if is_new else own[-1])
+            vertices += len(shape.points) * is_new
+            if vertices > _MAX_VERTICES:
+                raise FootworkError(
+                    f'"{obj.name}" changes shape with too many vertices; use a simpler copy, or set it to Ignoring It.'
+                )
