@@ -5,6 +5,16 @@ from typing import Any
 import numpy as np
 
 from ..solvers.arrays import Array
+from ..solvers.errors import FootworkError
+
+
+class NotANumberError(FootworkError):
+    def __init__(self, subject: str) -> None:
+        super().__init__(
+            f"{subject} has a location, rotation or scale that is not a number; "
+            "clear it, and any key or driver that sets it."
+        )
+        self.subject = subject
 
 
 def metres_per_unit(scene: Any) -> float:

@@ -29,8 +29,9 @@ def read_world(scene: Any, first_frame: int, last_frame: int, left_out: Collecti
     return _world_of(scene, members, first_frame, last_frame)
 
 
-def read_terrain(scene: Any, frame: int) -> Terrain:
-    """Returns `read_world(scene, frame, frame).terrain`, without reading the obstacles."""
+def read_terrain(scene: Any, frame: int | None = None) -> Terrain:
+    """Returns the terrain of the world on a frame, by default the scene's first, without reading the obstacles."""
+    frame = scene.frame_start if frame is None else frame
     return _world_of(scene, members_of(scene, only_ground=True), frame, frame).terrain
 
 
