@@ -24,8 +24,8 @@ from ..solvers.physics.diagnosis import diagnose
 from ..solvers.physics.joining import joined, out_of_the_ground, with_feet_kept
 from ..solvers.physics.model import TICK, WEIGHT, Aims, Trial
 from ..solvers.physics.pool import Pool
-from ..solvers.physics.scenery import build_scenery
-from ..solvers.physics.simulating import Film, Stage, film, find_controls, set_up
+from ..solvers.physics.scenery import Stage, build_scenery
+from ..solvers.physics.simulating import Film, film, find_controls, set_up
 from ..solvers.rig.channels import Channel
 from ..solvers.rig.editing import Editor, bones_to_record
 from ..solvers.rig.performance import Performance
@@ -239,7 +239,7 @@ def replay_physics_job(rig: Any, what_worked: bool = False) -> Job:
             inside, stage, script = motion.take(span.inside), span.stage, take.script
             _require_same(take, span, link_turns(span.character, inside), inside.root)
             way = script.pelvis[:, :3] * take.size
-            scenery = build_scenery(stage.solids, stage.plane_friction, way, take.size, take.rate, len(script.targets))
+            scenery = build_scenery(stage, way, take.size, take.rate, len(script.targets))
             trial = Trial(take.doll, scenery, script, Aims(np.zeros((0, len(take.doll), 13)), np.zeros(0)))
             with span.workers_for(trial, "", progress) as workers:
                 frames = np.arange(take.worked + 1 if what_worked else len(inside))

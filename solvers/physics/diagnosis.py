@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import GRAVITY, norm, smooth_travel, spans
+from ..arrays import norm, smooth_travel, spans
 from ..rotations import inverse, to_vectors
 from .model import STEP, TICK, Controls
 from .simulating import Film, Options, Setup
 
 _BEFORE = 0.9  # seconds before the loss in which its cause is looked for
 _AHEAD = 0.5  # and after it, since the search may lose its balance in getting ready for what cannot be done
+_WEAKEST = 1.0  # m/s²: under less gravity, an arc is judged as closely as under this
 _CLOSE, _ALIGNED = 0.12, np.radians(25)  # what still counts as following
 
 
@@ -27,11 +28,14 @@ def _floats(setup: Setup, first: int, last: int) -> bool:
     """Whether the animation is off the ground for a while here, and does not fall as a body would."""
     shares = setup.trial.doll.masses / setup.trial.doll.masses.sum()
     centres = shares @ setup.wanted.centres(setup.trial.doll)
+    gravity = setup.trial.scenery.gravity
     for start, stop in spans(setup.gaps.min(axis=1) > 0.08):
         if start <= last and stop > first and stop - start > max(0.25 * setup.rate, 3):
             path = smooth_travel(centres[start:stop], 0.03 * setup.rate)
             arc, misses, *_ = np.polyfit(np.arange(stop - start) / setup.rate, path, 2, full=True)
-            if norm(2 * arc[0] - (0, 0, -GRAVITY)) > 0.35 * GRAVITY or misses.sum() > 0.04**2 * len(path):
+            if norm(2 * arc[0] - (0, 0, -gravity)) > 0.35 * max(gravity, _WEAKEST) or misses.sum() > 0.04**2 * len(
+                path
+            ):
                 return True
     return False
 

@@ -75,6 +75,7 @@ class Scenery:
     spans: Array = field(default_factory=lambda: np.zeros((0, 2), dtype=int))  # the ticks in which it is there
     movers: Array = field(default_factory=lambda: np.zeros(0, dtype=int))  # the solids that move
     paths: Array = field(default_factory=lambda: np.zeros((0, 0, 13)))  # (mover, step, place and xyzw and velocities)
+    gravity: float = GRAVITY  # m/s², which a change of size and clock leaves as it is
 
 
 @dataclass(frozen=True, eq=False)

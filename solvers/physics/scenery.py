@@ -1,6 +1,6 @@
 """Brings the solids of a scene to the doll's size and clock, and leaves out what is far from its way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,10 @@ from scipy.spatial import ConvexHull, KDTree, QhullError
 from ..arrays import Array, norm, resample
 from ..errors import FootworkError
 from ..rotations import orthonormal
+from .adapting import Surroundings
 from .model import STEP, Scenery
 from .poses import moving
+from .scripting import Push
 
 MAX_TRIANGLES = 500_000
 REACH = 3.5  # how far from its way the body can fall or be pushed, at reference size
@@ -33,6 +35,17 @@ class Solid:
         return self.places is None and self.frames == (0, np.inf)
 
 
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """What is around the character, in metres, seconds and newtons."""
+
+    around: Surroundings
+    solids: list[Solid]
+    plane_friction: float | None
+    pushes: list[Push]
+    gravity: float
+
+
 def is_near(corners: Array, way: Array, reach: float) -> Array:
     """(triangle): whether it may come within reach of any of these points."""
     middles = corners.mean(axis=1)
@@ -51,13 +64,11 @@ def _is_convex(corners: Array) -> bool:
     return bool(depths.min() > -1e-3 and area > 0.98 * hull.area)
 
 
-def build_scenery(
-    solids: list[Solid], plane_friction: float | None, way: Array, size: float, rate: float, ticks: int
-) -> Scenery:
+def build_scenery(stage: Stage, way: Array, size: float, rate: float, ticks: int) -> Scenery:
     """`way` is points that the body passes, in metres. `rate` is frames per second of the doll's clock."""
     kept: list[Any] = []
     paths, frames = {}, np.arange(2 * ticks + 1) * STEP * rate
-    for solid in solids:
+    for solid in stage.solids:
         corners, is_convex = solid.corners, _is_convex(solid.corners)
         if solid.places is None or solid.turns is None:
             near = is_near(corners, way, REACH * size)
@@ -71,8 +82,11 @@ def build_scenery(
         if len(corners):
             span = np.clip(np.divide(solid.frames, 2 * STEP * rate), 0, ticks).round().astype(int)
             kept.append((corners / size, solid.name, is_convex, solid.friction, span))
+    bare = Scenery(
+        has_plane=stage.plane_friction is not None, friction=stage.plane_friction or 0.0, gravity=stage.gravity
+    )
     if not kept:
-        return Scenery(plane_friction is not None, plane_friction or 0.0)
+        return bare
     shapes, names, convex, frictions, spans = zip(*kept, strict=True)
     counts = np.array([len(shape) for shape in shapes])
     if counts.sum() > MAX_TRIANGLES:
@@ -81,16 +95,15 @@ def build_scenery(
             "collide with a simpler copy."
         )
     points, corners = np.unique(np.concatenate(shapes).reshape(-1, 3), axis=0, return_inverse=True)
-    return Scenery(
-        plane_friction is not None,
-        plane_friction or 0.0,
-        points,
-        corners.reshape(-1, 3),
-        np.repeat(np.arange(len(kept)), counts),
-        np.array(names),
-        np.array(convex),
-        np.array(frictions),
-        np.array(spans),
-        np.array(list(paths), dtype=int),
-        np.reshape(list(paths.values()), (len(paths), len(frames), 13)),
+    return replace(
+        bare,
+        points=points,
+        triangles=corners.reshape(-1, 3),
+        owners=np.repeat(np.arange(len(kept)), counts),
+        names=np.array(names),
+        is_convex=np.array(convex),
+        frictions=np.array(frictions),
+        spans=np.array(spans),
+        movers=np.array(list(paths), dtype=int),
+        paths=np.reshape(list(paths.values()), (len(paths), len(frames), 13)),
     )

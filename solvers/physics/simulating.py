@@ -17,7 +17,7 @@ from .building import GROUPS, Physique, build_doll, link_turns
 from .costs import Judge
 from .model import REFERENCE_MASS, STEP, TICK, Controls, Doll, Run, Trial
 from .poses import DollMotion, from_links
-from .scenery import Solid, build_scenery
+from .scenery import Stage, build_scenery
 from .scripting import TOUCHING, Push, settled, window_edges, write_script
 
 _SAMPLES = 1400  # of each window in the source's search, at Final
@@ -38,16 +38,6 @@ class Options:
     feeds_forward: bool = True
     assist: float = 0.0  # in body weights
     variety: float = 1.0
-
-
-@dataclass(frozen=True, eq=False)
-class Stage:
-    """What is around the character, in metres, seconds and newtons."""
-
-    around: Surroundings
-    solids: list[Solid]
-    plane_friction: float | None
-    pushes: list[Push]
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +82,7 @@ def set_up(character: Character, motion: Motion, stage: Stage, options: Options,
     ]
     tracked = wanted.at(np.zeros(len(wanted))) if options.mode == "IDLE" else wanted
     script, aims, state = write_script(doll, tracked, rate, edges, pushes, options.assist, options.feeds_forward)
-    scenery = build_scenery(stage.solids, stage.plane_friction, script.pelvis[:, :3] * size, size, rate, ticks)
+    scenery = build_scenery(stage, script.pelvis[:, :3] * size, size, rate, ticks)
     return Setup(Trial(doll, scenery, script, aims), state, given, wanted, gaps, rate, keys)
 
 

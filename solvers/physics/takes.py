@@ -30,6 +30,12 @@ class Take:
     lost: int  # the frame on which it failed, counted from the start, or -1
     worked: int  # the last frame of the part that worked, likewise
     reason: str
+    recipe: str = ""  # a digest of the options and the scenery of its search, or "" if that is not known
+
+    @property
+    def can_trim(self) -> bool:
+        """Whether it failed after a part that worked."""
+        return self.lost >= 0 and self.worked > 1
 
     @property
     def frame_end(self) -> int:
@@ -49,6 +55,6 @@ def unpack(text: str) -> Take:
                 raise ValueError
             if int(arrays["version"]) > FORMAT_VERSION:
                 raise FootworkError("its controls were saved by a newer Footwork; update Footwork, or simulate again.")
-            return restore(Take, arrays)
+            return restore(Take, {"recipe": "", **arrays})
     except (ValueError, TypeError, KeyError, OSError, EOFError, zipfile.BadZipFile, zlib.error):
         raise FootworkError("its saved controls are damaged; simulate again.") from None

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pybullet
 
-from ..arrays import GRAVITY, Array
+from ..arrays import Array
 from .model import SERVO_LAG, STEP, Doll, Scenery, Script
 from .urdf import write_urdf
 
@@ -25,7 +25,7 @@ class World:
     def __init__(self, doll: Doll, scenery: Scenery, script: Script) -> None:
         self.doll, self.scenery, self.script = doll, scenery, script
         self._client = {"physicsClientId": pybullet.connect(pybullet.DIRECT)}
-        pybullet.setGravity(0, 0, -GRAVITY, **self._client)
+        pybullet.setGravity(0, 0, -scenery.gravity, **self._client)
         pybullet.setPhysicsEngineParameter(
             fixedTimeStep=STEP,
             numSolverIterations=_ITERATIONS,
@@ -151,7 +151,7 @@ class World:
     def _move_scenery(self, step: int) -> None:
         for body, path in self._movers:
             values = path[min(step, len(path) - 1)].tolist()
-            values[9] += GRAVITY * STEP
+            values[9] += self.scenery.gravity * STEP
             pybullet.resetBasePositionAndOrientation(body, values[:3], values[3:7], **self._client)
             pybullet.resetBaseVelocity(body, values[7:10], values[10:], **self._client)
 
