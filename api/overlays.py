@@ -7,21 +7,21 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..scene import plans
 from ..scene.clock import frame_rate
-from ..scene.jobs import Job, Progress, Steps, Work
+from ..scene.jobs import Job, Steps, Work
 from ..scene.keys import actions, bakes, recipes
 from ..scene.rig.performance import Recorder
 from ..scene.rig.pinning import read_pinning
 from ..scene.rig.sampling import understudy
-from ..scene.set.ground import read_terrain
-from ..solvers.arrays import Array, ramp
+from ..scene.set.world import read_world
+from ..solvers.arrays import ramp
 from ..solvers.errors import FootworkError
-from ..solvers.ik.holding import corrected, hold, refine
-from ..solvers.ik.linkage import Poses
-from ..solvers.ik.side_effects import flipped, uprooted
-from ..solvers.motion.replanting import replant
+from ..solvers.passes import pins as pin_pass
+from ..solvers.passes import plant
+from ..solvers.passes.span import Span
 from ..solvers.rig.channels import Channel
-from ..solvers.rig.editing import Editor, bones_to_record
+from ..solvers.rig.editing import bones_to_record
 from ..solvers.rig.performance import Performance
 from ..solvers.rig.rigging import Rigging
 from .baking import Bake
@@ -31,7 +31,6 @@ from .pins import remember, rigged
 MAX_FRAMES = 20_000
 _SLICE = 0.3  # seconds of reading between redraws
 _CORRECTIONS = 3
-_CLOSE = 3e-4  # in body sizes
 
 
 class Overlay:
@@ -59,6 +58,10 @@ class Overlay:
         outside = np.maximum(np.maximum(frame_start - self.frames, self.frames - frame_end), 0)
         self.fade = ramp(outside, max(ease, 1), 0)
         self.is_seen = (outside == 0) | ((self.frames >= scene.frame_start) & (self.frames <= scene.frame_end))
+        self.span = Span(self.frames, self.fade, self.is_seen, self.rate)
+        with about(rig.name):
+            held = [scene.objects[name] for name, *_ in plans.holds_of(rig) if name in scene.objects]
+            self.world = read_world(scene, int(self.frames[0]), int(self.frames[-1]), held)
 
     def record(
         self, recorder: Recorder, objects: Sequence[str], span: tuple[float, float], trial: list[Channel] | None = None
@@ -118,35 +121,20 @@ def bake_pins_job(rig: Any, frame_start: int, frame_end: int) -> Job:
             raise FootworkError("there are no pins; select a bone and press Pin.")
     recorder = Recorder(rig, scene, pinning.bones())
 
-    def first_pass(before: Performance, progress: Progress) -> tuple[Any, ...]:
-        problem, spots = pinning.problem(before, overlay.fade, overlay.rate)
-        if all(goal.optional for goal in problem.goals) and not pinning.looks:
-            raise FootworkError(f'In "{overlay.subject.name}", no pin has any influence in this range; raise one.')
-        problem, pose = hold(problem, overlay.rate, progress)
-        editor = Editor(rigging, before, problem.poses, problem.linkage.tree.bones)
-        solved = problem.posed(pose)
-        return problem, spots, pose, solved, editor, editor.channels(solved)
-
     def steps() -> Steps:
         before = yield from overlay.record(recorder, pinning.objects, (0, 0.3))
-        problem, spots, pose, solved, editor, channels = yield Work(first_pass, (before,), 0.3, 0.5)
-        after = before.moved(rigging, solved)
-        # Constraints between the controls and the body are only roughly known, so Blender is asked what they do.
-        for count in range(0 if editor.is_direct else _CORRECTIONS + 1):
+        with about(overlay.subject.name):
+            attempt = yield Work(pin_pass.hold_pins, (pinning, before, overlay.span), 0.3, 0.5)
+        after = None
+        for count in range(0 if attempt.editor.is_direct else _CORRECTIONS + 1):
             span = 0.5 + count / 8, 0.5 + (count + 1) / 8
-            after = yield from overlay.record(recorder, pinning.objects, span, channels)
-            if count == _CORRECTIONS:
+            after = yield from overlay.record(recorder, pinning.objects, span, attempt.channels)
+            if count == _CORRECTIONS or not (
+                better := (yield Work(pin_pass.correct, (attempt, after), span[1], span[1]))
+            ):
                 break
-            slips = pinning.slips(problem, spots, solved, before, after)
-            again = None if problem.ccd_only else corrected(problem, pose, slips, _CLOSE)
-            if not (editor.unstretch(after) or again):
-                break
-            if again:
-                pose = yield Work(refine, (again, pose), span[1], span[1])
-                solved = problem.posed(pose)
-            channels = editor.channels(solved)
-        notes = [pinning.complaint(after, overlay.frames, overlay.fade == 1), uprooted(problem, solved, overlay.frames)]
-        return overlay.write(rigging, channels, [*notes, flipped(problem, pose, overlay.frames, overlay.is_seen)])
+            attempt = better
+        return overlay.write(rigging, attempt.channels, (yield Work(pin_pass.review, (attempt, after), 1, 1)))
 
     return Job(f"Baking the pins of {rig.name}", steps())
 
@@ -159,30 +147,20 @@ def bake_pins(rig: Any, frame_start: int, frame_end: int) -> Bake:
 def plant_feet_job(rig: Any, frame_start: int, frame_end: int) -> Job:
     """`plant_feet`, split up for running in the background."""
     rigging, scene = rigged(rig), current_scene()
-    character = rigging.character or measured(rig)  # which says why it is no biped
+    if rigging.character is None:
+        measured(rig)  # which says why it is no biped
     overlay = Overlay(rig, "plant_bake", frame_start, frame_end)
     with about(rig.name):
-        terrain = read_terrain(scene)
         if len(overlay.frames) < 3:
             raise FootworkError("planting needs at least three frames; choose a longer range.")
     if (pinned := bakes.last_bake(rig, "pin_bake")) and bakes.overlaps(pinned, frame_start, frame_end):
         overlay.notes.append("Planting can move what Bake Pins has held; for exact pins, plant first and pin last.")
-    recorder, stance = Recorder(rig, scene, bones_to_record(rigging)), character.stance
-
-    def compute(before: Performance, progress: Progress) -> tuple[list[Channel], Array]:
-        given = before.poses(rigging)
-        motion = character.figure_motion(given.heads, given.turns, overlay.rate)
-        planted = replant(character, motion, terrain, progress)
-        moved = Poses(*character.carried(given.heads, given.turns, motion, planted))
-        editor = Editor(rigging, before, given, [*rigging.body.core, *(leg[3] for leg in stance.roles.legs)])
-        return editor.channels(moved, overlay.fade), planted.contacts
+    recorder = Recorder(rig, scene, bones_to_record(rigging))
 
     def steps() -> Steps:
         before = yield from overlay.record(recorder, [], (0, 0.5))
-        channels, contacts = yield Work(compute, (before,), 0.5, 1)
-        stands = contacts[overlay.fade == 1].any()
-        note = "" if stands else "The feet never rest, as in an in-place cycle; make the character travel first."
-        return overlay.write(rigging, channels, [note])
+        channels, notes = yield Work(plant.plant_feet, (rigging, before, overlay.span, overlay.world), 0.5, 1)
+        return overlay.write(rigging, channels, notes)
 
     return Job(f"Planting the feet of {rig.name}", steps())
 

@@ -14,7 +14,7 @@ from ..solvers.physics.simulating import Options
 from ..solvers.physics.takes import Take, unpack
 from .clock import frame_rate
 from .keys import actions, bakes
-from .set.movers import matrices_over
+from .set.places import read_matrices_over
 from .settings.physics import PARTS
 from .space import metres_per_unit, read_array
 
@@ -71,7 +71,7 @@ def read_pushes(rig: Any, scene: Any, first: int, last: int) -> list[Push]:
     for push in (each for each in rig.footwork.physics.pushes if first <= each.frame < last):
         if push.arrow is None or push.arrow.name not in scene.objects:
             raise FootworkError(f"the push on frame {push.frame} has lost its arrow; remove it, and add it again.")
-        matrix = matrices_over(scene, [push.arrow], np.array([push.frame]))[0, 0]
+        matrix = read_matrices_over(scene, push.arrow, push.frame, push.frame)[0]
         start, place = (push.frame - first) / frame_rate(scene), matrix[:3, 3] * metres_per_unit(scene)
         found.append(Push(start, push.duration, place, unit(matrix[:3, 2]) * push.force))
     return found

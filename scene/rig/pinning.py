@@ -6,7 +6,7 @@ import bpy
 
 from ...solvers.rig.pinning import Pin, Pinning, carrier_spot, spot_on
 from ...solvers.rig.rigging import Rigging
-from ..set.ground import read_terrain
+from ..set.world import read_terrain
 from ..settings.pins import rules_of
 from . import pins
 

@@ -127,7 +127,7 @@ def _workers(trial: Trial, stunt: Stunt, check: Callable[[], None]) -> AbstractC
 
 def _recipe(setup: Setup, options: Options) -> str:
     """Returns a digest of what a search depends on, beside the body and the script that a take has anyway."""
-    scenery = [each.round(4) for each in flatten(setup.trial.scenery).values() if each.dtype.kind != "U"]
+    scenery = [(1.0 * each).round(4) for each in flatten(setup.trial.scenery).values() if each.dtype.kind != "U"]
     return digest(options, scenery, setup.keys if options.mode == "IDLE" else None)
 
 

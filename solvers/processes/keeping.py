@@ -8,9 +8,10 @@ from weakref import WeakKeyDictionary
 from ..character.model import Character
 from ..motion_graph.library import Library
 from ..rig.rigging import Rigging
+from ..world.pieces import Shape
 from .mailbox import Writer
 
-_KINDS = (Character, Library, Rigging)
+_KINDS = (Character, Library, Rigging, Shape)
 _serials = count()
 _kept: dict[int, Any] = {}  # in the worker, by serial number
 
