@@ -28,7 +28,8 @@ class Added:
 
 
 def _adding(rig: Any, readers: dict[str, Callable[[], dict[str, Recording]]], title: str) -> Job:
-    character, subject = measured(rig), Subject(rig, current_scene())
+    character = measured(rig)
+    subject = Subject(rig, current_scene())
     with about(rig.name):
         libraries.require_editable(rig)
 
@@ -44,7 +45,8 @@ def _adding(rig: Any, readers: dict[str, Callable[[], dict[str, Recording]]], ti
                 yield done / len(readers)
                 continue
             good, bad = yield Work(label_recordings, (recordings,), done / len(readers), (done + 1) / len(readers))
-            entries, notes = entries + good, notes + bad
+            entries = entries + good
+            notes = notes + bad
         if not entries:
             raise FootworkError(notes[0])
         rig = subject.find()[0]
@@ -70,7 +72,8 @@ def add_clips(rig: Any, directory: str | Path, names: Sequence[str] = ()) -> Add
 
 def add_actions_job(rig: Any, actions: Sequence[Any] | None = None, source: Any = None) -> Job:
     """`add_actions`, split up for running in the background."""
-    source, scene = source or rig, current_scene()
+    source = source or rig
+    scene = current_scene()
     with about(source.name):
         own = [action for action in bpy.data.actions if not bakes.is_bake(action)]
         found = actions_for(source, own if actions is None else actions)
@@ -78,7 +81,8 @@ def add_actions_job(rig: Any, actions: Sequence[Any] | None = None, source: Any 
             raise FootworkError(
                 "no such action moves four or more of its bones; choose the armature that the animation was made on."
             )
-        reader, subject = Source(source, scene), Subject(source, scene)
+        reader = Source(source, scene)
+        subject = Subject(source, scene)
 
     def read(name: str) -> dict[str, Recording]:
         if bpy.data.actions.get(name) is None:
@@ -115,10 +119,13 @@ def _stretches(rig: Any, name: str, index: int) -> tuple[Any, Any]:
 def split_stretch(rig: Any, name: str, index: int) -> None:
     """In the middle, and both halves keep its label."""
     clip, stretches = _stretches(rig, name, index)
-    start, label = stretches[index].start, stretches[index].label
+    start = stretches[index].start
+    label = stretches[index].label
     end = min((each.start for each in stretches if each.start > start), default=clip.seconds)
     added = stretches.add()
-    added.start, added.label, clip.active_stretch = (start + end) / 2, label, index + 1
+    added.start = (start + end) / 2
+    added.label = label
+    clip.active_stretch = index + 1
     stretches.move(len(stretches) - 1, index + 1)
 
 

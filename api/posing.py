@@ -31,7 +31,8 @@ class _Posing:
     """What solving and dragging share: reading this frame, writing the pose, and keying it."""
 
     def __init__(self, rig: Any, dragged: str | None = None, at_tail: bool = False) -> None:
-        self.rigging, scene = rigged(rig), current_scene()
+        self.rigging = rigged(rig)
+        scene = current_scene()
         with about(rig.name):
             bakes.require_editable(rig)
             self.pinning = read_pinning(rig, scene, self.rigging)
@@ -96,7 +97,8 @@ class Dragger:
 
     def __init__(self, rig: Any, bone: str, at_tail: bool = False) -> None:
         self._posing = posing = _Posing(rig, bone, at_tail)
-        spot, self._unit = posing.spot, metres_per_unit(bpy.context.scene)
+        spot = posing.spot
+        self._unit = metres_per_unit(bpy.context.scene)
         assert spot is not None
         self._handles: dict[str, Any] = {
             pin.handle: bpy.data.objects[pin.handle].location.copy()
@@ -105,7 +107,8 @@ class Dragger:
             and posing.before.influences[0, at] > 0
             and Pinning.is_same(pin.spot, spot, posing.before)
         }
-        problem, body = posing.problem, posing.rigging.body
+        problem = posing.problem
+        body = posing.rigging.body
         is_turn_pinned = any(goal.bone == spot.joint and goal.turn is not None for goal in problem.goals)
         point = posing.before.point(spot.name, spot.along)[0]
         self._drag = Drag(
@@ -117,7 +120,8 @@ class Dragger:
 
     def move(self, rig: Any, point: Sequence[float]) -> bool:
         """One step toward the point, with the pose written. Says whether the body has come to rest."""
-        drag, target = self._drag, np.array(point) * self._unit
+        drag = self._drag
+        target = np.array(point) * self._unit
         at_rest = drag.to(target)
         self._writer.write(rig, drag.problem.posed(drag.pose))
         is_exact = self._writer.editor.is_direct and not self._has_props

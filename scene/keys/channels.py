@@ -56,7 +56,7 @@ def _read_home(rig: bpy.types.Object, basis: Array, parent_space: Array) -> Home
         basis=basis,
         parent_space=parent_space,
         delta=np.array(delta),
-        scale=np.copysign(norm(basis[:3, :3].T) / delta_scale, rig.scale),
+        scale=np.copysign(norm(basis[:3, :3].T) / delta_scale, rig.scale[:]),
         delta_scale=delta_scale,
         rotation_mode=rig.rotation_mode,
     )

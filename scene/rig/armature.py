@@ -42,7 +42,8 @@ def _link(rig: Any, constraint: Any) -> Link:
         owner = getattr(holder, target, None)
         return getattr(holder, subtarget, "") if owner is not None and owner.original == rig else ""
 
-    holder, influence = constraint, constraint.influence
+    holder = constraint
+    influence = constraint.influence
     if constraint.type == "ARMATURE" and len(constraint.targets):
         holder = constraint.targets[int(np.argmax([each.weight for each in constraint.targets]))]
         influence *= holder.weight > 0
@@ -50,5 +51,6 @@ def _link(rig: Any, constraint: Any) -> Link:
     space = "WORLD" if spaces <= _WORLD_SPACES else "LOCAL" if spaces == {"LOCAL"} else "OTHER"
     if getattr(constraint, "mix_mode", "REPLACE") != "REPLACE":
         space = "OTHER"
-    along, pole = getattr(constraint, "head_tail", 0.0), bone_in(constraint, "pole_target", "pole_subtarget")
+    along = getattr(constraint, "head_tail", 0.0)
+    pole = bone_in(constraint, "pole_target", "pole_subtarget")
     return Link(constraint.name, constraint.type, bone_in(holder), influence, space, along, pole)

@@ -23,9 +23,12 @@ class PoseWriter:
         self.changed: set[tuple[str, str]] = set()
 
     def write(self, rig: Any, poses: Poses) -> None:
-        earlier, self.changed, bones = self.changed, set(), rig.pose.bones
+        earlier = self.changed
+        self.changed = set()
+        bones = rig.pose.bones
         for name, local in self.editor.locals(poses).items():
-            bone, (moved, turned) = bones[name], self.editor.changes(name, local)
+            bone = bones[name]
+            moved, turned = self.editor.changes(name, local)
             if moved:
                 bone.location = local.place[0]
                 self.changed.add((name, "location"))

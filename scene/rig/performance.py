@@ -16,7 +16,8 @@ class Recorder:
         order = {name: at for at, name in enumerate(rig.pose.bones.keys())}
         self._rows = {name: at for at, name in enumerate(names)}
         self._chosen = np.array([order[name] for name in names])
-        self._buffer, self._unit = np.empty(16 * len(order), dtype=np.float32), metres_per_unit(scene)
+        self._buffer = np.empty(16 * len(order), dtype=np.float32)
+        self._unit = metres_per_unit(scene)
         self._frames: list[tuple[Any, ...]] = []
 
     def __len__(self) -> int:
@@ -29,7 +30,8 @@ class Recorder:
         self.add_evaluated(rig.evaluated_get(depsgraph), [obj.evaluated_get(depsgraph) for obj in others])
 
     def add_evaluated(self, posed: Any, seen: Sequence[Any]) -> None:
-        bones, matrices = posed.pose.bones, []
+        bones = posed.pose.bones
+        matrices = []
         for attribute in ("matrix", "matrix_basis"):
             bones.foreach_get(attribute, self._buffer)
             matrices.append(self._buffer.reshape(-1, 16).take(self._chosen, axis=0))

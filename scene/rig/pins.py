@@ -41,12 +41,16 @@ def carrier(rig: Any, obj: Any) -> str:
 def add(rig: Any, scene: Any, bone: str, at_tail: bool, size: float) -> Any:
     """A pin in place. `size` is the handle's, in Blender's units."""
     handle: Any = bpy.data.objects.new(f"Pin {bone.removeprefix('ORG-')}", None)
-    handle.empty_display_type, handle.empty_display_size, handle.show_in_front = "SPHERE", size, True
+    handle.empty_display_type = "SPHERE"
+    handle.empty_display_size = size
+    handle.show_in_front = True
     handle.matrix_world = held_matrix(rig, bone, at_tail)
     own = (each for each in rig.users_collection if not each.library and not each.override_library)
     next(own, scene.collection).objects.link(handle)
     pin = rig.footwork.pins.add()
-    pin.bone, pin.at_tail, pin.handle = bone, at_tail, handle
+    pin.bone = bone
+    pin.at_tail = at_tail
+    pin.handle = handle
     rig.footwork.active_pin = len(rig.footwork.pins) - 1
     return pin
 

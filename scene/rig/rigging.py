@@ -50,7 +50,8 @@ def with_own_limits(body: Body, bone: int, posed: Any, locks: tuple[bool, ...], 
     joint = body.joints[bone]
     # As in Blender, an axis with no limit is free, unless it is a person's.
     least, most = (joint.low, joint.high) if is_human else (-UNLIMITED, UNLIMITED)
-    low, high = np.where(limited, low, least) * ~locked, np.where(limited, high, most) * ~locked
+    low = np.where(limited, low, least) * ~locked
+    high = np.where(limited, high, most) * ~locked
     if not is_human and locked.tolist() == [True, False, True]:  # a turntable has no angle that it likes best
         low, high = (ends if limited[1] else 10 * ends for ends in (low, high))
         return body.with_limits(bone, low, high, 0.3 / joint.stiffness / (1.001 - stiffness))
@@ -59,7 +60,8 @@ def with_own_limits(body: Body, bone: int, posed: Any, locks: tuple[bool, ...], 
 
 def read_rigging(rig: Any, scene: Any, estimate: tuple[Body, Character | None] | None = None) -> Rigging:
     body, character = estimate or estimate_body(rig, scene)
-    skeleton, rigify = body.skeleton, is_rigify(rig)
+    skeleton = body.skeleton
+    rigify = is_rigify(rig)
     bones = read_bones(rig, bpy.context.evaluated_depsgraph_get())
     under_ik = ik_limbs(bones, skeleton)
     roles = character.stance.roles if character else Roles(body.root, -1, -1, under_ik, ())

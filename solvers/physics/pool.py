@@ -34,7 +34,8 @@ class Pool:
         self._idle: LifoQueue[Any] = LifoQueue()  # last in, first out: no process is started before it is needed
         for _ in range(count or core_count()):
             self._idle.put(None)
-        self._lock, self._is_closed = threading.Lock(), False
+        self._lock = threading.Lock()
+        self._is_closed = False
         self.processes: list[subprocess.Popen[bytes]] = []
 
     def __enter__(self) -> "Pool":

@@ -67,9 +67,11 @@ def _is_convex(corners: Array) -> bool:
 def build_scenery(stage: Stage, way: Array, size: float, rate: float, ticks: int) -> Scenery:
     """`way` is points that the body passes, in metres. `rate` is frames per second of the doll's clock."""
     kept: list[Any] = []
-    paths, frames = {}, np.arange(2 * ticks + 1) * STEP * rate
+    paths = {}
+    frames = np.arange(2 * ticks + 1) * STEP * rate
     for solid in stage.solids:
-        corners, is_convex = solid.corners, _is_convex(solid.corners)
+        corners = solid.corners
+        is_convex = _is_convex(solid.corners)
         if solid.places is None or solid.turns is None:
             near = is_near(corners, way, REACH * size)
             corners = corners[near | (is_convex and near.any())]

@@ -31,7 +31,8 @@ class KeepingWriter(Writer):
         if value in self._sent:
             return _recall, (self._sent[value],)
         self._sent[value] = next(_serials)
-        create, arguments, *state = value.__reduce_ex__(5)
+        reduced: Any = value.__reduce_ex__(5)
+        create, arguments, *state = reduced
         return _keep, (self._sent[value], create, arguments), *state
 
 

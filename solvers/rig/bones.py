@@ -46,7 +46,8 @@ def lineage(bones: dict[str, Bone], name: str) -> list[str]:
 
 def dependencies(bones: dict[str, Bone], names: list[str]) -> set[str]:
     """These bones, and all that can move them."""
-    found, waiting = set(), list(names)
+    found = set()
+    waiting = list(names)
     while waiting:
         if (name := waiting.pop()) and name not in found:
             found.add(name)

@@ -15,7 +15,8 @@ from .posing import Pose, Poser, Wish, rotation_values
 from .rigging import Rigging
 
 _UNMOVED = 1e-5  # metres, or radians
-_UNSTRETCHED, _MOST_SCALE = 1e-3, 1.06  # past that the animator has stretched the limb, and scaling would fatten it
+_UNSTRETCHED = 1e-3  # of a limb's length
+_MOST_SCALE = 1.06  # past that the animator has stretched the limb, and scaling would fatten it
 
 
 def bones_to_record(rigging: Rigging, more: Collection[str] = ()) -> list[str]:
@@ -32,7 +33,9 @@ class Editor:
 
     def __init__(self, rigging: Rigging, performance: Performance, given: Poses, moved: Collection[int]) -> None:
         """`moved` are the bones of the skeleton that may turn against their parents."""
-        self.rigging, self.performance, self.given = rigging, performance, given
+        self.rigging = rigging
+        self.performance = performance
+        self.given = given
         self.controls = {name: control for name, control in rigging.controls.items() if control.follows in moved}
         needed = dependencies(rigging.bones, list(self.controls))
         self.base = {name: performance.local(name) for name in needed}
@@ -41,7 +44,8 @@ class Editor:
         self._follows |= {name: control.follows for name, control in self.controls.items()}
         self._at = {name: at for at, name in enumerate(self._follows)}
         world = performance.world[:, [performance.rows[name] for name in self._follows]]
-        self._axes, self._heads = rotations_of(world), world[..., :3, 3]
+        self._axes = rotations_of(world)
+        self._heads = world[..., :3, 3]
         scales = norm(world[..., :3, :3].swapaxes(2, 3))
         # Whether the bones do just what the solver expects. A stretched one shears those under it.
         self.is_direct = (np.ptp(scales, axis=2) < 3e-4 * scales[..., 0]).all() and not any(
@@ -60,12 +64,14 @@ class Editor:
         return self.controls[name].moves and not is_carried
 
     def _locals(self, poses: Poses) -> dict[str, Pose]:
-        bones, armature = list(self._follows.values()), self.performance.armature[:, None]
+        bones = list(self._follows.values())
+        armature = self.performance.armature[:, None]
         change = poses.turns[:, bones] @ inverse(self.given.turns[:, bones])
         heads = poses.heads[:, bones] + rotate(change, self._heads - self.given.heads[:, bones])
         back = inverse(rotations_of(armature))
         scale = norm(armature[..., :3, 0])[..., None] * self.rigging.placement.root_scale
-        turns, places = back @ change @ self._axes, rotate(back, heads - armature[..., :3, 3]) / scale
+        turns = back @ change @ self._axes
+        places = rotate(back, heads - armature[..., :3, 3]) / scale
 
         def pose(name: str) -> Pose:
             return Pose(turns[:, self._at[name]], places[:, self._at[name]])
@@ -85,7 +91,8 @@ class Editor:
         """The controls' own channels."""
         result = {}
         for name, new in self._locals(poses).items():
-            old, base = self._old[name], self.base[name]
+            old = self._old[name]
+            base = self.base[name]
             factor = self.rigging.placement.root_scale if name == self.rigging.top else 1
             result[name] = Pose(new.turn @ inverse(old.turn) @ base.turn, base.place + (new.place - old.place) * factor)
         return result
@@ -108,12 +115,14 @@ class Editor:
             old = self._factors.get(control, 1.0)
             new = np.clip(old * was / np.maximum(now, 1e-9), 1 / _MOST_SCALE, _MOST_SCALE)
             if np.abs(new - old).max() > _UNSTRETCHED:
-                self._factors[control], is_needed = new, True
+                self._factors[control] = new
+                is_needed = True
         return is_needed
 
     def scales(self) -> dict[str, Array]:
         """(frame, xyz) of the controls that `unstretch` has changed."""
-        basis, rows = self.performance.basis, self.performance.rows
+        basis = self.performance.basis
+        rows = self.performance.rows
         return {
             name: norm(basis[:, rows[name], :3, :3].swapaxes(1, 2)) * factors[:, None]
             for name, factors in self._factors.items()

@@ -82,7 +82,9 @@ class Keyer:
 
         `details` are as from `Character.details`. Without them, hands are relaxed and shoulders level.
         """
-        stance, placement, details = self.character.stance, self.placement, details or motion.details
+        stance = self.character.stance
+        placement = self.placement
+        details = details or motion.details
         forward = placement.turn @ self.rest_turn.T @ stance.upright[0]
         carrier_turn = yaw(headings - np.arctan2(forward[1], forward[0]))
         carrier = Pose(carrier_turn, course - rotate(carrier_turn, self._standing_spot()))
@@ -96,7 +98,8 @@ class Keyer:
             turn, head = self.character.bone_pose(motion, part_heads, bone)
             turn = motion.turns[:, stance.parts[bone]] @ details[bone] if bone in details else turn
             moved = to_armature.then(Pose(turn @ self.rest_turn, head))
-            rest, anchor = self.bones[name], self.bones[stance.rig.names[bone]].head
+            rest = self.bones[name]
+            anchor = self.bones[stance.rig.names[bone]].head
             return Pose(moved.turn, moved.place / placement.scale).then(
                 Pose(rest.axes[None], (rest.head - anchor)[None])
             )
@@ -125,7 +128,8 @@ class Keyer:
         )
 
         near_ground = binary_dilation(motion.contacts, np.ones((5, 1)))
-        channels, forced = list(self.held), []
+        channels = list(self.held)
+        forced = []
         names = [name for name in self.bones if name in wishes or name in self.controls.resting]
         for done, name in enumerate(names):
             progress(done / len(names))
@@ -154,14 +158,17 @@ class Keyer:
 
     def _standing_spot(self) -> Array:
         """The point of the rest pose that travels along the ground: its origin, if that is about under its feet."""
-        stance, leg = self.character.stance, self.character.leg
+        stance = self.character.stance
+        leg = self.character.leg
         ankles = stance.rig.heads[[limb[2] for limb in stance.roles.legs]].mean(axis=0)
         under = ankles - stance.upright[2] * self.character.soles[0].ankle[2]
         at_origin = (abs(under[2]) < 0.25 * leg and norm(under[:2]) < 0.5 * leg) or stance.upright[2, 2] < 0.99
         return np.zeros(3) if at_origin else self.placement.turn @ self.rest_turn.T @ under
 
     def _bone_channels(self, name: str, local: Pose, wish: Wish | None, near_ground: Array) -> list[Channel]:
-        bone, path, scale = self.bones[name], bone_path(name), self.placement.scale
+        bone = self.bones[name]
+        path = bone_path(name)
+        scale = self.placement.scale
         rotation = f"{path}.{rotation_property(bone.rotation_mode)}"
         place = local.place * (self.placement.root_scale if name == self.top else 1)
         allowed, lever = self._budget(name, near_ground)
@@ -181,7 +188,8 @@ class Keyer:
 
     def _budget(self, name: str, near_ground: Array) -> tuple[Array, float]:
         """The error that thinning may cause in each frame, and the length of what the bone turns."""
-        stance, control = self.character.stance, self.controls.keyed.get(name)
+        stance = self.character.stance
+        control = self.controls.keyed.get(name)
         bone = control.follows if control else stance.roles.pelvis
         carried = stance.rig.heads[[bone, *stance.rig.descendants(bone)]]
         lever = float(norm(carried - carried[0]).max()) + 0.15 * self.character.leg

@@ -35,7 +35,8 @@ class Performance:
 
     def moved(self, rigging: Rigging, solved: Poses) -> "Performance":
         """As it will be, on a rig whose bones do just what their channels say."""
-        skeleton, world = rigging.body.skeleton, self.world.copy()
+        skeleton = rigging.body.skeleton
+        world = self.world.copy()
         rows = [self.rows[name] for name in skeleton.names]
         world[:, rows, :3, :3] = (
             solved.turns[:, :-1] @ skeleton.axes * norm(world[:, rows, :3, :3].swapaxes(2, 3))[:, :, None]

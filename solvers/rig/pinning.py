@@ -92,7 +92,8 @@ class Pinning:
 
         `fade` scales every influence. A pin that holds the `dragged` spot keeps only its rotation.
         """
-        body, poses = self.rigging.body, performance.poses(self.rigging)
+        body = self.rigging.body
+        poses = performance.poses(self.rigging)
         goals = []
         spots = []
         for spot in dict.fromkeys(pin.spot for pin in self.pins):
@@ -102,7 +103,8 @@ class Pinning:
                     spots.append(spot)
         for at, pin in enumerate(self.pins):
             if pin.carrier and not dragged:  # the hand that carries a prop keeps its animation
-                point, shares = performance.point(pin.carrier.name, 0), performance.influences[:, at] * fade
+                point = performance.point(pin.carrier.name, 0)
+                shares = performance.influences[:, at] * fade
                 still = np.broadcast_to(np.eye(3), (len(point), 3, 3))
                 goals.append(
                     Goal(pin.carrier.joint, point, point, still, np.minimum(4 * shares, 1), pin.priority + 0.25)
@@ -143,14 +145,16 @@ class Pinning:
 
     def _merged(self, spot: Spot, performance: Performance, fade: Array) -> list[Goal]:
         """Pins on one spot share it, so that one can fade into the next. Higher ones take their share first."""
-        point, goals = performance.point(spot.name, spot.along), []
+        point = performance.point(spot.name, spot.along)
+        goals = []
         for is_place in (True, False):
             chosen = [
                 at
                 for at, pin in enumerate(self.pins)
                 if pin.spot == spot and (pin.holds_place if is_place else pin.holds_turn)
             ]
-            priorities, shares = np.array([self.pins[at].priority for at in chosen]), performance.influences[:, chosen]
+            priorities = np.array([self.pins[at].priority for at in chosen])
+            shares = performance.influences[:, chosen]
             left = np.ones((len(point), 1))
             for priority in np.unique(priorities)[::-1]:
                 level = priorities == priority
@@ -202,10 +206,12 @@ class Pinning:
             change = solved.turns[:, goal.bone] @ inverse(problem.poses.turns[:, goal.bone])
             meant = solved.heads[:, goal.bone] + rotate(change, goal.point - problem.poses.heads[:, goal.bone])
             old, new = (rotations_of(each.world[:, each.rows[spot.name]]) for each in (before, after))
-            shift, turn = meant - after.point(spot.name, spot.along), change @ old @ inverse(new)
+            shift = meant - after.point(spot.name, spot.along)
+            turn = change @ old @ inverse(new)
             for at, pin in enumerate(self.pins):
                 if follow_props and pin.spot == spot and pin.carrier and before.influences[0, at] > 0.5:
-                    was, now = before.others[:, at], after.others[:, at]
+                    was = before.others[:, at]
+                    now = after.others[:, at]
                     shift = shift + now[:, :3, 3] - was[:, :3, 3]
                     turn = rotations_of(now) @ inverse(rotations_of(was)) @ turn
             found.append((shift, turn))
@@ -228,7 +234,8 @@ class Pinning:
         if not scores.any():
             return ""
         frame, at = map(int, np.unravel_index(scores.argmax(), scores.shape))
-        pin, when = self.pins[at], "" if frames is None else f" on frame {frames[frame]}"
+        pin = self.pins[at]
+        when = "" if frames is None else f" on frame {frames[frame]}"
         amount = f"{misses[frame, at]:.3f} m" if scores[frame, at] > 10 else f"{np.degrees(twists[frame, at]):.0f}°"
         rivals = [
             other

@@ -64,7 +64,10 @@ class Poser:
 
         `base` has the channels as they are where no wish changes them. Otherwise they are at rest.
         """
-        self.bones, self.wishes, self.outcomes, self.base = bones, wishes, outcomes, base or {}
+        self.bones = bones
+        self.wishes = wishes
+        self.outcomes = outcomes
+        self.base = base or {}
         self._local: dict[str, Pose] = {}
         self._posed: dict[str, Pose] = {}
 
@@ -72,8 +75,10 @@ class Poser:
         """The bone's own rotation and location channels."""
         base = self.base.get(name, REST)
         if name in self.wishes and name not in self._local:
-            bone, wish = self.bones[name], self.wishes[name]
-            wanted, (space, sliding) = wish.pose(), self._space(bone)
+            bone = self.bones[name]
+            wish = self.wishes[name]
+            wanted = wish.pose()
+            space, sliding = self._space(bone)
             turn = inverse(space.turn) @ wanted.turn if wish.turns else base.turn
             slides = wish.moves and not bone.connected
             place = rotate(inverse(sliding), wanted.place - space.place) if slides else base.place
@@ -103,7 +108,8 @@ class Poser:
         return (space if bone.inherits_rotation else Pose(bone.axes[None], space.place)), sliding
 
     def _evaluate(self, bone: Bone) -> Pose:
-        local, (space, sliding) = self.local(bone.name), self._space(bone)
+        local = self.local(bone.name)
+        space, sliding = self._space(bone)
         links = [link for link in bone.links if link.target]
         for link in links:
             if link.space == "LOCAL" and (link.target in self.wishes or link.target in self.base):
@@ -116,7 +122,8 @@ class Poser:
         return pose
 
     def _follow(self, link: Link, pose: Pose) -> Pose:
-        bone, target = self.bones[link.target], self.posed(link.target)
+        bone = self.bones[link.target]
+        target = self.posed(link.target)
         if link.kind == "ARMATURE":
             return _toward(pose, target.then(rest_pose(bone).inverted()).then(pose), link.influence)
         aim = target.place + link.along * bone.length * target.turn[..., 1]

@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import sys
+import threading
 import time
 import traceback
 
@@ -25,10 +26,19 @@ def place(rig, bone, frame):
     return rig.matrix_world @ rig.pose.bones[bone].head
 
 
+def clicked(job_of):
+    """Runs a job as a window does, in the resident worker."""
+    running = importlib.import_module(f"{MODULE}.scene.jobs").Running(job_of(importlib.import_module(f"{MODULE}.api")))
+    while not running.advance(0.05):
+        assert threading.active_count() == 1
+        time.sleep(0.02)
+    running.finish()
+
+
 def other_solvers(stepper):
     footwork = bpy.ops.footwork
     stepper.footwork.physics.quality = "DRAFT"
-    footwork.simulate(frame_start=10, frame_end=18)
+    clicked(lambda api: api.simulate_job(stepper, 10, 18))
     assert stepper.footwork.physics.outcome == "Frames 10 to 18 are simulated."
     for operator, x in ((footwork.walk_to, 5), (footwork.plan, 10)):
         bpy.context.scene.frame_set(1)
@@ -37,7 +47,7 @@ def other_solvers(stepper):
         assert (place(rig, "pelvis", 250) - rig.footwork.goal.location).xy.length < 0.05
     rig = character(15, (15.4, -0.5, 0.6))
     footwork.add_pin(bone="hand.L", target=rig.footwork.goal.name)
-    footwork.bake_pins(frame_start=1, frame_end=5)
+    clicked(lambda api: api.bake_pins_job(rig, 1, 5))
     assert (place(rig, "hand.L", 3) - rig.footwork.goal.location).length < 0.001
     footwork.check_motion(frame_start=1, frame_end=5)
 

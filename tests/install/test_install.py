@@ -90,7 +90,8 @@ def test_the_zip_works_in_a_bare_blender(series, tmp_path):
     )
     python = environment(tmp_path, f"bpy=={series}.*", *["numpy<2"] * (series < "5")) / "python"
     (user := tmp_path / "user").mkdir()
-    output = run(python, "-I", BARE, archive, solvers, cwd=tmp_path, BLENDER_USER_RESOURCES=str(user)).stdout
+    variables = {"BLENDER_USER_RESOURCES": str(user), "PYTHONHOME": "/nonexistent"}  # which Blender ignores
+    output = run(python, "-I", BARE, archive, solvers, cwd=tmp_path, **variables).stdout
     print(output)
     assert "WALKED" in output, output
     distance, scipy = output.split("WALKED")[1].split()[:2]
