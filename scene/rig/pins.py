@@ -7,7 +7,6 @@ import numpy as np
 from mathutils import Matrix
 
 from ...solvers.errors import FootworkError
-from ...solvers.rotations import rotations_of
 from ..space import metres_per_unit
 
 MAX_PINS = 64
@@ -16,6 +15,8 @@ _MISSED = 0.02  # of the handle's size, which goes with the body's
 
 def held_matrix(rig: Any, bone: str, at_tail: bool) -> Any:
     """In the world, with no scale."""
+    from ...solvers.rotations import rotations_of  # late, since enabling Footwork must not load scipy
+
     posed = rig.pose.bones[bone]
     place = rig.matrix_world @ (posed.tail if at_tail else posed.head)
     axes = Matrix(rotations_of(np.array(rig.matrix_world @ posed.matrix)).tolist())
