@@ -10,9 +10,9 @@ from ..scene.keys.actions import animated_paths
 from ..scene.keys.channels import held_switches, posed_paths, read_keyer
 from ..scene.keys.verify import require_feet_land, without_stretch
 from ..scene.rig import characters
-from ..scene.set.ground import read_terrain
 from ..scene.set.prints import write_times
 from ..scene.set.sequence import read_sequence
+from ..scene.set.world import read_terrain
 from ..scene.settings.objects import style_of
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError

@@ -55,7 +55,10 @@ def check_motion_job(rig: Any, frame_start: int, frame_end: int) -> Job:
             )
         if rig.hide_viewport:
             raise FootworkError("it is disabled in viewports, so its pose cannot be seen; enable it.")
-        inspector, frames = Inspector(rig, scene, rigging), np.arange(frame_start, frame_end + 1)
+        inspector, frames = (
+            Inspector(rig, scene, rigging, frame_start, frame_end),
+            np.arange(frame_start, frame_end + 1),
+        )
 
     def steps() -> Steps:
         while len(inspector) < len(frames):

@@ -9,11 +9,11 @@ from mathutils import Matrix
 from scipy.optimize import linear_sum_assignment
 
 from ..scene import plans
+from ..scene.clock import first_frame
 from ..scene.keys import bakes
 from ..scene.rig import characters
 from ..scene.set import goals
-from ..scene.set.ground import read_ground
-from ..scene.set.obstacles import read_obstacles
+from ..scene.set.world import read_world
 from ..scene.settings.objects import style_of
 from ..scene.space import in_metres, metres_per_unit, transform
 from ..solvers.arrays import Array, norm
@@ -56,9 +56,10 @@ def scatter(rig: Any, count: int = 10, area: Any = None, goal_area: Any = None, 
         shapes = [_bounds(obj, scene) if obj else around for obj in (area, goal_area or area)]
         corners = np.pad(shapely.get_coordinates(shapes), ((0, 0), (0, 1)))
         stops = np.vstack([(*here[:2], here[2] - character.soles[0].ankle[2]), corners, unposed, here])
+        world = read_world(scene, first_frame(scene), first_frame(scene), left_out=[rig])
         ground = survey(
-            read_ground(scene),
-            read_obstacles([rig], scene),
+            world.ground,
+            world.obstacles,
             stops,
             Reach.of_body(height, character.leg),
             lambda _: None,

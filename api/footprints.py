@@ -12,8 +12,8 @@ from ..scene.clock import frame_rate
 from ..scene.lookup import print_objects
 from ..scene.rig.sampling import sample_bones
 from ..scene.set.curves import add_curve, read_path
-from ..scene.set.ground import read_terrain
 from ..scene.set.prints import clear_prints, read_prints
+from ..scene.set.world import read_terrain
 from ..scene.settings.objects import style_of
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError

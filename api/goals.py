@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ..scene.rig import characters
 from ..scene.set import goals
-from ..scene.set.ground import point_on_ground, read_terrain
+from ..scene.set.world import read_terrain
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
 from .common import about, current_scene, measured, view_layer
@@ -25,7 +25,7 @@ class GroundPicker:
 
     def _point(self, origin: Any, direction: Any) -> Any:
         unit = metres_per_unit(bpy.context.scene)
-        point = point_on_ground(self._terrain, np.array(origin) * unit, np.array(direction))
+        point = self._terrain.first_hit(np.array(origin) * unit, np.array(direction))
         if point is None:
             raise FootworkError("There is no ground under the mouse; click on the floor.")
         return point / unit

@@ -14,7 +14,7 @@ from ..scene.keys import bakes
 from ..scene.live import route_view
 from ..scene.lookup import find_again
 from ..scene.set import goals, items, movers
-from ..scene.set.obstacles import ancestors
+from ..scene.set.members import ancestors
 from ..solvers.arrays import Array
 from ..solvers.behaviour.blockages import BlockedError
 from ..solvers.behaviour.crowds import Agent, Plan, Planner, Set

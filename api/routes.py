@@ -11,9 +11,8 @@ from ..scene.live import route_view
 from ..scene.rig.entrances import read_entrance
 from ..scene.set import goals
 from ..scene.set.curves import add_curve
-from ..scene.set.ground import read_ground, terrain_of
-from ..scene.set.movers import matrices_over
-from ..scene.set.obstacles import read_obstacles
+from ..scene.set.places import read_matrices_over
+from ..scene.set.world import read_world
 from ..scene.settings.objects import style_of
 from ..scene.space import metres_per_unit
 from ..solvers.arrays import Array
@@ -34,8 +33,9 @@ class Router:
             stops = goals.stops_of(rig, scene, frame)
             self.character = dressed(rig, character)
             self.entrance, self.details = read_entrance(rig, scene, character, frame, keeps)
-            self.ground, self.obstacles = read_ground(scene), read_obstacles([rig], scene)
-        self.style, self.gait, self.terrain = style_of(rig), Gait[rig.footwork.walk.gait], terrain_of(self.ground)
+            world = read_world(scene, frame, frame, [rig])
+            self.ground, self.obstacles = world.ground, world.obstacles
+        self.style, self.gait, self.terrain = style_of(rig), Gait[rig.footwork.walk.gait], world.terrain
         start = (*self.entrance.poses.root[-1, :2], self.entrance.floor(character))
         self.stops = np.array([start, *(goals.place_of(stop, scene) for stop in stops)])
         self.names = ["the character", *(f'waypoint "{stop.name}"' for stop in stops[:-1]), f'goal "{stops[-1].name}"']
@@ -60,7 +60,7 @@ def faced_point(rig: Any, scene: Any) -> Array | None:
     if walk.face_object is None or walk.face_object.name not in scene.objects:
         return None
     frame = walk.arrival_frame if walk.use_arrival else scene.frame_current
-    return matrices_over(scene, [walk.face_object], np.array([frame]))[0, 0, :3, 3] * metres_per_unit(scene)
+    return read_matrices_over(scene, walk.face_object, frame, frame)[0, :3, 3] * metres_per_unit(scene)
 
 
 def find_route(rig: Any) -> Way:

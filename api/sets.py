@@ -7,7 +7,7 @@ import bpy
 
 from ..scene.lookup import is_print
 from ..scene.set.goals import MARKER
-from ..scene.set.obstacles import ancestors
+from ..scene.set.members import ancestors
 from ..solvers.errors import FootworkError
 from .common import current_scene
 

@@ -7,9 +7,9 @@ import bpy
 import numpy as np
 
 from ..scene.lookup import print_objects
-from ..scene.set.ground import point_on_ground, read_terrain
 from ..scene.set.prints import clear_prints
 from ..scene.set.sequence import ordered_prints, paces_of
+from ..scene.set.world import read_terrain
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
 from ..solvers.footprints import layout, timing
@@ -36,7 +36,7 @@ class Placer:
     def click(self, rig: Any, origin: Any, direction: Any, gait: str, keep_heading: bool) -> list[Any]:
         """Steps to where a ray from the eye meets the ground."""
         unit = metres_per_unit(bpy.context.scene)
-        point = point_on_ground(self._terrain, np.array(origin) * unit, np.array(direction))
+        point = self._terrain.first_hit(np.array(origin) * unit, np.array(direction))
         if point is None:
             raise FootworkError("There is no ground under the mouse; click on the floor.")
         return self.step(rig, list(point / unit), gait, keep_heading)

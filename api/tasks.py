@@ -9,7 +9,7 @@ from mathutils import Vector
 
 from ..scene import libraries
 from ..scene.set.goals import MARKER
-from ..scene.set.obstacles import ancestors
+from ..scene.set.members import ancestors
 from ..scene.settings.plans import TASKS
 from ..solvers.behaviour.kinds import COSTS
 from ..solvers.errors import FootworkError

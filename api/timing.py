@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 
 from ..scene.clock import frame_rate
-from ..scene.set.ground import read_terrain
 from ..scene.set.sequence import ordered_prints, paces_of, read_sequence
+from ..scene.set.world import read_terrain
 from ..solvers.errors import FootworkError
 from ..solvers.footprints import timing
 from ..solvers.footprints.checks import find_problems

@@ -11,7 +11,7 @@ from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import bakes
 from ..scene.rig.recordings import Source, action_range, actions_for, moved_bones, slot_for
 from ..scene.set.curves import read_path
-from ..scene.set.ground import read_terrain
+from ..scene.set.world import read_terrain
 from ..solvers.arrays import Array, norm, resample
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.route import arc_lengths, follow

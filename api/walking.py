@@ -10,7 +10,6 @@ from ..scene.clock import frame_rate
 from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import bakes
 from ..scene.set import goals
-from ..scene.set.obstacles import Collider
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.pace import natural_paces
@@ -21,6 +20,7 @@ from ..solvers.motion_graph.grounding import Ground, course_on
 from ..solvers.motion_graph.search import Effort
 from ..solvers.motion_graph.walking import Request, TooEarlyError, Walk, plan_walk
 from ..solvers.rig.keyer import Keys
+from ..solvers.world.collider import Collider
 from .baking import Bake, Baker, start_of, touch_notes
 from .common import about, current_scene, measured
 from .footprints import footprints_from_animation

@@ -1,7 +1,6 @@
 """Looks at a character frame by frame as it would be rendered: at its evaluated skin, and at what is around it."""
 
 import time
-from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,20 +14,22 @@ from ..solvers.errors import FootworkError
 from ..solvers.motion.planting import sole_points
 from ..solvers.rig.rigging import Rigging
 from ..solvers.rotations import rotations_of
+from ..solvers.world.model import Role, surfaces_of
 from . import plans
-from .lookup import is_print
 from .rig.performance import Recorder
 from .rig.skin import rigid_meshes, skinned_meshes
-from .set import movers
-from .set.goals import MARKER
-from .set.ground import MeshTerrain, read_terrain
-from .set.obstacles import ancestors, read_obstacles
-from .space import in_metres, metres_per_unit, read_array, transform
+from .set.members import characters_in
+from .set.places import read_bodies
+from .set.playing import playing
+from .set.world import read_world
+from .space import NotANumberError, in_metres, read_array, transform
 
 _TOUCH, _GRAZE, _DEEP, _LEVER = 0.005, 0.01, 0.25, 0.06  # metres on a body of reference size
 _FLESH = 4  # skin that is no hand or foot may sink this many times as far, since flesh gives
 _FEW = 12  # triangles of obstacles near the body: more are boxed together
 _MOST_VERTICES = 30_000  # of a mesh, against the ground
+_ROOM = 2.0  # metres on a body of reference size: characters whose ways keep farther apart than this cannot touch
+_ASIDE = (3.1e-6, 7.3e-6, 0)  # a hair off round numbers, where rays slip between triangles that share an edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,64 +74,71 @@ def _tree_of(shapes: list[_Shape]) -> Any:
 class Inspector:
     """Keeps names and arrays only, so it can wait between its looks."""
 
-    def __init__(self, rig: Any, scene: Any, rigging: Rigging) -> None:
+    def __init__(self, rig: Any, scene: Any, rigging: Rigging, first: int, last: int) -> None:
         body, self.rigging = rigging.body, rigging
         self.size = (rigging.character.leg if rigging.character else body.size) / REFERENCE_LEG
         self.names = [name.removeprefix("ORG-") for name in body.skeleton.names]
         self.ends = [limb.bones[2] for limb in body.limbs] or list(body.feet)
         lines = map(body.skeleton.lineage, range(len(self.names)))
         self._end_of = np.array([*(next((bone for bone in line if bone in self.ends), -1) for line in lines), -1])
-        own = (obj for obj in (*skinned_meshes(rig, scene), *rigid_meshes(rig)) if not obj.hide_viewport)
-        self._meshes, self._bones = [obj.name for obj in own if len(obj.data.vertices)], dict[str, Array]()
-        self._terrain, self._recorder = read_terrain(scene), Recorder(rig, scene, body.skeleton.names)
-        self._read_surroundings(rig, scene)
+        own = dict.fromkeys([*skinned_meshes(rig, scene), *rigid_meshes(rig, scene)])
+        self._meshes = [obj.name for obj in own if len(obj.data.vertices)]
+        self._bones: dict[int, Array] = {}  # by the mesh's place in that list
+        self._recorder = Recorder(rig, scene, body.skeleton.names)
+        self._read_surroundings(rig, scene, first, last)
         self.points: list[Array] = []
         self.patches: dict[int, list[review.Patch]] = {bone: [] for bone in self.ends}
         self.depths: dict[int, list[tuple[float, str]]] = {bone: [] for bone in (*self.ends, -1)}
         self.hits: list[str] = []
 
-    def _read_surroundings(self, rig: Any, scene: Any) -> None:
-        ground, collection = scene.footwork.ground, scene.footwork.obstacles
+    def _read_surroundings(self, rig: Any, scene: Any, first: int, last: int) -> None:
         held = [scene.objects[name] for name, *_ in plans.holds_of(rig) if name in scene.objects]
-        exempt = {
-            *held,
-            *(child for obj in held for child in obj.children_recursive),
-            *(ground.all_objects if ground else ()),
-        }
-        members = {
-            obj for obj in (collection.all_objects if collection else ()) if MARKER not in obj and not is_print(obj)
-        }
-        exempt |= {
-            obj
-            for obj in members
-            if obj.footwork.prop.passage == "IGNORE" or rig in (obj.find_armature(), *ancestors(obj))
-        }
-        moving = {obj for obj in members - exempt if obj.type == "MESH" and movers.may_move(obj)}
-        self._still = read_obstacles([rig], scene, exempt | moving)
+        world = read_world(scene, first, last, left_out=[rig, *held])
+        self._is_flat = world.is_flat
+        self._floors = [piece for piece in world.pieces if piece.role == Role.GROUND]
+        self._floor_samples: list[int] = []  # of which the tree of the ground was made
+        self._still = world.obstacles
         self._tree = _tree_of([_Shape(self._still.points, self._still.triangles)])
         self._still_boxes = _box_of(self._still.corners)
-        self._moving = {obj.name: obj.name for obj in moving}  # with what to call it
-        for other in (obj for obj in scene.objects if obj.type == "ARMATURE" and obj != rig and obj.footwork.is_set_up):
-            self._moving |= {mesh.name: other.name for mesh in skinned_meshes(other, scene) if mesh.visible_get()}
+        self._moving = [piece for piece in world.pieces if piece.role == Role.OBSTACLE and not piece.is_still]
+        self._others: dict[str, str] = {}  # the skins of other characters, with what to call them
+        if others := [other for other in characters_in(scene) if other != rig]:
+            own, *bodies = read_bodies(scene, [rig, *others], first, last)
+            reach = own.bounds + _ROOM * self.size * np.array([[-1], [1]])
+            for other in (other for other, body in zip(others, bodies, strict=True) if _meets(body.bounds, reach)):
+                self._others |= {mesh.name: other.name for mesh in skinned_meshes(other, scene)}
+
+    def _lay_ground(self, frame: int) -> None:
+        samples = [int(piece.samples_on(np.array(frame))) for piece in self._floors]
+        if samples != self._floor_samples:
+            self._floor_samples = samples
+            ground = surfaces_of([piece.during(frame, frame) for piece in self._floors], as_ground=True)
+            self._ground = _tree_of([_Shape(ground.points, ground.triangles)])
 
     def __len__(self) -> int:
         return len(self.hits)
 
     def look(self, rig: Any, scene: Any, frames: Array, seconds: float) -> None:
         """At as many of these frames as there is time for."""
-        names, deadline = [*self._meshes, *self._moving], time.monotonic() + seconds
+        names, deadline = [*self._meshes, *self._others], time.monotonic() + seconds
         if gone := [name for name in names if name not in scene.objects]:
             raise FootworkError(f'"{gone[0]}" was deleted or renamed during the check; check again.')
-        with closing(movers.played(scene, [rig, *(scene.objects[name] for name in names)], frames)) as playing:
-            for posed, *seen in playing:
+        objects = [rig, *(scene.objects[name] for name in names)]
+        with playing(scene, objects) as player:
+            for frame in frames.tolist():
+                player.go_to(frame)
+                self._lay_ground(frame)
+                posed, *seen = map(player.seen, objects)
                 own, others = seen[: len(self._meshes)], seen[len(self._meshes) :]
                 self._recorder.clear()
                 self._recorder.add_evaluated(posed, [])
                 performance = self._recorder.finish()
+                if not np.isfinite(performance.world).all():
+                    raise NotANumberError(f'On frame {frame}, "{rig.name}" or a bone of it')
                 self.points.append(self._levers(performance.world[0]))
                 points, bones = self._skin(own, scene) if own else self._bare(performance)
                 self._measure(points, bones)
-                self.hits.append(self._hit(points, own, others, performance.world[0, :, :3, 3], scene))
+                self.hits.append(self._hit(points, own, others, performance.world[0, :, :3, 3], scene, frame))
                 if time.monotonic() > deadline:
                     break
 
@@ -143,11 +151,11 @@ class Inspector:
     def _skin(self, meshes: list[Any], scene: Any) -> tuple[Array, Array]:
         """Its points, and the bone that each goes with most, or -1."""
         points = []
-        for obj in meshes:
+        for at, obj in enumerate(meshes):
             vertices = obj.data.vertices
             rows = range(0, len(vertices), len(vertices) // _MOST_VERTICES + 1)
             points.append(transform(in_metres(obj.matrix_world, scene), read_array(vertices, "co", (3,))[:: rows.step]))
-            if len(self._bones.get(obj.name, ())) != len(rows) or obj.name not in self._bones:
+            if at not in self._bones or len(self._bones[at]) != len(rows):
                 bones = {group.index: self.rigging.stand_ins.get(group.name, -1) for group in obj.vertex_groups}
                 rigid = [(0.0, self.rigging.stand_ins.get(obj.parent_bone, -1))]
                 weights = (
@@ -158,8 +166,8 @@ class Inspector:
                     ]
                     for row in rows
                 )
-                self._bones[obj.name] = np.array([max(each or rigid)[1] for each in weights], dtype=int)
-        return np.concatenate(points), np.concatenate([self._bones[obj.name] for obj in meshes])
+                self._bones[at] = np.array([max(each or rigid)[1] for each in weights], dtype=int)
+        return np.concatenate(points), np.concatenate([self._bones[at] for at in range(len(meshes))])
 
     def _bare(self, performance: Any) -> tuple[Array, Array]:
         """With no mesh, the joints and a biped's estimated soles."""
@@ -174,19 +182,23 @@ class Inspector:
 
     def _heights(self, points: Array) -> Array:
         """Above the ground, or inf where that is far. Inside it, minus the way to the nearest face."""
-        if not isinstance(self._terrain, MeshTerrain):
+        if self._is_flat:
             return points[:, 2]
         reach, heights, sample = _DEEP * self.size, np.full(len(points), np.inf), points[:: len(points) // 150 + 1]
-        near = np.flatnonzero(points[:, 2] < self._terrain.heights(sample + reach * UP).max() + 4 * _TOUCH * self.size)
-        heights[near] = points[near, 2] - self._terrain.heights(points[near] + reach * UP)
+        near = np.flatnonzero(points[:, 2] < self._ground_below(sample + reach * UP).max() + 4 * _TOUCH * self.size)
+        heights[near] = points[near, 2] - self._ground_below(points[near] + reach * UP)
         for row in np.flatnonzero(heights < -0.2 * _TOUCH * self.size).tolist():
-            place, normal, _, distance = self._terrain.tree.find_nearest(points[row].tolist())
+            place, normal, _, distance = self._ground.find_nearest(points[row].tolist())
             is_beside = normal.z < 0.5 and (points[row] - place) @ normal > 0 and distance < -heights[row] - 1e-4
             if is_beside:  # as under the nose of a tread
                 heights[row] = np.inf
             elif normal.z > -0.5:  # the underside of a slab is no way out
                 heights[row] = -distance
         return heights
+
+    def _ground_below(self, points: Array) -> Array:
+        hits = (self._ground.ray_cast(point, (0, 0, -1))[0] for point in (points + _ASIDE).tolist())
+        return np.array([-np.inf if hit is None else hit.z for hit in hits])
 
     def _measure(self, points: Array, bones: Array) -> None:
         heights, ends = self._heights(points), self._end_of[bones]
@@ -200,14 +212,21 @@ class Inspector:
                 touching = rows[heights[rows] < _TOUCH * self.size]
                 self.patches[end].append(review.Patch(touching, points[touching, :2], min(height, 1e3)))
 
-    def _hit(self, points: Array, own: list[Any], others: list[Any], heads: Array, scene: Any) -> str:
+    def _hit(self, points: Array, own: list[Any], others: list[Any], heads: Array, scene: Any, frame: int) -> str:
         """What the body is in by more than a graze, or ""."""
         low, high = bounds = _box_of(np.vstack([points, heads[list(self.rigging.body.core)]]))
-        near, boxes = [], []
-        for obj in others:
-            corners = transform(np.array(obj.matrix_world), np.array(obj.bound_box)) * metres_per_unit(scene)
+        near: list[tuple[str, _Shape]] = []
+        boxes = []
+        for name, obj in zip(self._others.values(), others, strict=True):
+            corners = transform(in_metres(obj.matrix_world, scene), np.array(obj.bound_box))
             if _meets(box := _box_of(corners), bounds):
-                near.append(obj)
+                near.append((name, _shape_of(obj, scene)))
+                boxes.append(box)
+        for piece in self._moving:
+            sample = int(piece.samples_on(np.array(frame)))
+            corners = transform(piece.matrices[sample], piece.shapes[sample].box)
+            if len(corners) and _meets(box := _box_of(corners), bounds):
+                near.append((piece.name, _Shape(*piece.placed(sample))))
                 boxes.append(box)
         if not near and self._tree.find_nearest(((low + high) / 2).tolist(), float(norm(high - low)) / 2)[0] is None:
             return ""
@@ -219,8 +238,7 @@ class Inspector:
         tree = _tree_of([_within(each, boxes) for each in shapes])
         if pairs := self._tree.overlap(tree):
             return self._still.names[self._still.owners[pairs[0][0]]]
-        cut = (obj for obj in near if _tree_of([_shape_of(obj, scene)]).overlap(tree))
-        return next((self._moving[obj.name] for obj in cut), "")
+        return next((name for name, shape in near if _tree_of([_within(shape, [bounds])]).overlap(tree)), "")
 
     def _sticks(self, heads: Array) -> _Shape:
         """The bones, which stand in for skin where there is none."""

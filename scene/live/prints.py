@@ -18,9 +18,10 @@ from ..clock import frame_rate
 from ..rig import presets
 from ..rig.characters import read_character
 from ..rig.skin import skinned_meshes
-from ..set.ground import read_terrain
+from ..set.members import members_of
 from ..set.prints import write_places, write_times
 from ..set.sequence import ordered_prints
+from ..set.world import read_gravity, read_terrain
 from ..settings.objects import style_of
 from ..space import metres_per_unit, read_array
 
@@ -70,19 +71,20 @@ class Live:
             self._character = read_character(rig, scene)
         if self._character is None:
             raise FootworkError(self.error)
-        ground = scene.footwork.ground
-        key = ground and [obj.session_uid for obj in ground.all_objects], metres_per_unit(scene)
+        ground = [obj.session_uid for member in members_of(scene, only_ground=True) for obj in member.chain]
+        key = ground, scene.footwork.ground is None, metres_per_unit(scene), rig.footwork.start_frame
         if self._terrain is None or key != self._ground_key:
             self._ground_key, self._terrain, earlier = key, None, None
-            self._terrain = read_terrain(scene)
+            self._terrain = read_terrain(scene, rig.footwork.start_frame)
 
-        character, style = self._character, style_of(rig)
+        character, style = self._character.under(read_gravity(scene)), style_of(rig)
         placed, objects = ordered_prints(rig, scene, character)
         prints, unsupported = _snap_changed(placed, character, self._terrain, earlier)
         problems = find_problems(prints, character, unsupported)
         path = None
         if _is_solvable(prints, character, scene):
-            path = preview(prints, character, style, earlier.path if earlier and earlier.style == style else None)
+            is_alike = earlier and (earlier.style, earlier.character.gravity) == (style, character.gravity)
+            path = preview(prints, character, style, earlier.path if earlier and is_alike else None)
         self.snapshot = Snapshot(
             character, style, placed, prints, unsupported, [obj.name for obj in objects], problems, path
         )

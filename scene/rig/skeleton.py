@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from ...solvers.arrays import Array
 from ...solvers.errors import FootworkError
 from ...solvers.rig.placement import Placement
 from ...solvers.skeleton import Skeleton
-from ..space import in_metres, read_array, read_matrices, transform
+from ..space import NotANumberError, in_metres, read_array, read_matrices, transform
 
 MAX_BONES = 5000
 
@@ -23,12 +24,22 @@ def top_bone(rig: Any) -> Any:
     return max((bone for bone in rig.data.bones if bone.parent is None), key=lambda bone: len(bone.children_recursive))
 
 
+def require_numbers(rig: Any, matrix: Array) -> None:
+    """Refuses NaN or infinity in its world matrix or its pose, which would spread to every key."""
+    if not np.isfinite(matrix).all():
+        raise NotANumberError("it")
+    is_finite = np.isfinite(read_matrices(rig.pose.bones, "matrix_basis")).all(axis=(1, 2))
+    if not is_finite.all():
+        raise NotANumberError(f'its bone "{rig.pose.bones[int(is_finite.argmin())].name}"')
+
+
 def read_placement(rig: Any, scene: Any, matrix_world: Any = None) -> Placement:
     if not 0 < len(rig.data.bones) <= MAX_BONES:
         raise FootworkError(
             f"it has {len(rig.data.bones)} bones; use an armature with legs and at most {MAX_BONES} bones."
         )
     matrix = in_metres(rig.matrix_world if matrix_world is None else matrix_world, scene)
+    require_numbers(rig, matrix)
     u, scales, vt = np.linalg.svd(matrix[:3, :3])
     if scales[-1] <= 0.995 * scales[0]:
         raise FootworkError(

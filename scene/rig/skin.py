@@ -1,86 +1,147 @@
-"""Reads the meshes that an armature moves, as they are at rest."""
+"""Reads the meshes that an armature moves, as they are at rest. Nothing of the animator's is posed or written."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...solvers.arrays import Array
 from ...solvers.character.names import meanings
 from ...solvers.rig.placement import Placement
 from ...solvers.skeleton import Skeleton, Skin
-from ..space import read_array, transform
+from ..set.members import ancestors, rendered_objects
+from ..set.playing import Player, playing
+from ..set.stillness import TIMELESS_MODIFIERS, Stillness, animated_paths
+from ..set.tracks import plain_matrix
+from ..space import NotANumberError, read_array, transform
 from .skeleton import body_bone, is_rigify
 
 _INFLUENCES = 6
 _BULK_VERTICES = 6000  # per mesh: enough to weigh a body. The feet are read in full
 _FOOT_VERTICES = 60_000
+_POSING_MODIFIERS = {"ARMATURE", "CORRECTIVE_SMOOTH", "HOOK", "LAPLACIANDEFORM", "MESH_DEFORM", "SURFACE_DEFORM"}
+_STEERED_MODIFIERS = {"CAST", "CURVE", "LATTICE", "SHRINKWRAP", "WARP"}  # these pose it if bones move what they use
 
 
 def skinned_meshes(rig: Any, scene: Any) -> list[Any]:
+    """Those that render or, if none does, all."""
     meshes = [obj for obj in scene.objects if obj.type == "MESH" and obj.find_armature() == rig]
-    return [mesh for mesh in meshes if not mesh.hide_render] or meshes
+    return _rendered(meshes, scene) or meshes
 
 
-def rigid_meshes(rig: Any) -> list[Any]:
-    return [obj for obj in rig.children if obj.type == "MESH" and obj.parent_type == "BONE" and not obj.hide_render]
+def rigid_meshes(rig: Any, scene: Any) -> list[Any]:
+    return _rendered([obj for obj in rig.children if obj.type == "MESH" and obj.parent_type == "BONE"], scene)
+
+
+def _rendered(objects: list[Any], scene: Any) -> list[Any]:
+    rendered = rendered_objects(scene) if objects else ()
+    return [obj for obj in objects if obj in rendered and not obj.hide_render]
 
 
 @contextmanager
-def _at_rest(rig: Any) -> Iterator[Any]:
-    position = rig.data.pose_position
-    rig.data.pose_position = "REST"
-    try:
-        yield bpy.context.evaluated_depsgraph_get()
-    finally:
-        rig.data.pose_position = position
-        bpy.context.evaluated_depsgraph_get()
+def _at_rest(objects: list[Any], scene: Any) -> Iterator[dict[Any, Any]]:
+    """Gives the mesh of each, without what poses it, simulates it or animates its shape."""
+    meshes = {obj: obj.data for obj in objects}
+    shaped = [obj for obj in objects if obj.data.shape_keys or obj.data.is_editmode or _shaping_modifiers(obj)]
+    if not shaped:
+        yield meshes
+        return
+    with playing(scene) as player:
+        for obj in shaped:
+            _unpose(obj, player)
+        player.go_to(0)
+        yield meshes | {obj: player.seen(obj).data for obj in shaped}
+
+
+def _shaping_modifiers(obj: Any) -> set[str]:
+    def is_shaping(modifier: Any) -> bool:
+        if modifier.type in _STEERED_MODIFIERS:
+            tools = filter(None, (getattr(modifier, name, None) for name in ("object", "target", "object_to")))
+            return not any(tool.parent_type == "BONE" or Stillness().shape(tool) > -np.inf for tool in tools)
+        return modifier.type in TIMELESS_MODIFIERS and modifier.type not in _POSING_MODIFIERS
+
+    return {modifier.name for modifier in obj.modifiers if modifier.show_render and is_shaping(modifier)}
+
+
+def _unpose(obj: Any, player: Player) -> None:
+    if obj.mode == "EDIT":
+        obj.update_from_editmode()
+    double = player.add(obj, as_double=True)
+    double.data = player.copy(obj.data)
+    kept = _shaping_modifiers(obj)
+    for modifier in double.modifiers:
+        modifier.show_viewport = modifier.name in kept
+    if keys := double.data.shape_keys:
+        animated = animated_paths(keys)
+        keys.animation_data_clear()
+        for key in keys.key_blocks:
+            key.mute |= key.path_from_id("value") in animated
 
 
 def read_skin(rig: Any, scene: Any, skeleton: Skeleton, placement: Placement, feet: Array | None = None) -> Skin:
     """`feet` are the rest positions of the ankles, near which no vertex is skipped."""
-    meshes, rigid, pieces = skinned_meshes(rig, scene), rigid_meshes(rig), []
-    if not meshes and not rigid:
-        return Skin.empty()
+    meshes = skinned_meshes(rig, scene)
     carriers = _carriers(rig, skeleton)
-    with _at_rest(rig) as depsgraph:
-        for obj in meshes + rigid:
-            vertices, points = obj.evaluated_get(depsgraph).data.vertices, _rest_points(rig, obj, placement, depsgraph)
+    rigid = [obj for obj in rigid_meshes(rig, scene) if obj.parent_bone in carriers and _is_body_part(obj, meshes)]
+    pieces = []
+    with _at_rest(meshes + rigid, scene) as resting:
+        for obj, mesh in resting.items():
+            points = _rest_points(rig, obj, mesh, placement)
             if obj in meshes:
                 groups = {
                     group.index: carriers[group.name]
                     for group in obj.vertex_groups
                     if _deforms(rig, group.name, carriers)
                 }
-                pieces.append(_weighted(vertices, points, groups, _chosen(points, skeleton, feet)))
-            elif (bone := carriers.get(obj.parent_bone)) is not None and _is_body_part(obj, meshes):
-                pieces.append(_rigid(points, bone))
-    return Skin(*(np.concatenate(column) for column in zip(*pieces, strict=True))) if pieces else Skin.empty()
+                pieces.append(_weighted(mesh.vertices, points, groups, _chosen(points, skeleton, feet)))
+            else:
+                pieces.append(_rigid(points, carriers[obj.parent_bone]))
+    return _joined(pieces)
 
 
 def props_of(rig: Any, scene: Any) -> list[Any]:
     meshes = skinned_meshes(rig, scene)
-    return [obj for obj in rigid_meshes(rig) if not _is_body_part(obj, meshes)]
+    return [obj for obj in rigid_meshes(rig, scene) if not _is_body_part(obj, meshes)]
 
 
 def read_props(rig: Any, scene: Any, skeleton: Skeleton, placement: Placement) -> Skin:
     """What the character holds or wears on a bone, and `read_skin` leaves out."""
-    carriers, pieces = _carriers(rig, skeleton), []
-    props = [obj for obj in props_of(rig, scene) if obj.parent_bone in carriers]
-    if not props:
-        return Skin.empty()
-    with _at_rest(rig) as depsgraph:
-        for obj in props:
-            pieces.append(_rigid(_rest_points(rig, obj, placement, depsgraph), carriers[obj.parent_bone]))
-    return Skin(*(np.concatenate(column) for column in zip(*pieces, strict=True)))
+    carriers = _carriers(rig, skeleton)
+    with _at_rest([obj for obj in props_of(rig, scene) if obj.parent_bone in carriers], scene) as resting:
+        return _joined(
+            [
+                _rigid(_rest_points(rig, obj, mesh, placement), carriers[obj.parent_bone])
+                for obj, mesh in resting.items()
+            ]
+        )
 
 
-def _rest_points(rig: Any, obj: Any, placement: Placement, depsgraph: Any) -> Array:
-    evaluated = obj.evaluated_get(depsgraph)
-    to_rest = placement.to_rest @ np.linalg.inv(np.array(rig.evaluated_get(depsgraph).matrix_world))
-    return transform(to_rest @ np.array(evaluated.matrix_world), read_array(evaluated.data.vertices, "co", (3,)))
+def _joined(pieces: list[tuple[Array, Array, Array]]) -> Skin:
+    return Skin(*(np.concatenate(column) for column in zip(*pieces, strict=True))) if pieces else Skin.empty()
+
+
+def _rest_points(rig: Any, obj: Any, mesh: Any, placement: Placement) -> Array:
+    matrix = placement.to_rest @ np.array(_in_armature_space(obj, rig))
+    points = transform(matrix, read_array(mesh.vertices, "co", (3,)))
+    if not np.isfinite(points).all():
+        raise NotANumberError(f'its mesh "{obj.name}", or a vertex of that,')
+    return points
+
+
+def _in_armature_space(obj: Any, rig: Any) -> Any:
+    """Its matrix with the bones at rest. Blender does not keep up the world matrix of what is disabled."""
+    if obj == rig:
+        return Matrix.Identity(4)
+    if rig not in ancestors(obj):
+        own, frame = (plain_matrix(each) or each.matrix_world for each in (obj, rig))
+        return frame.inverted_safe() @ own
+    above = _in_armature_space(obj.parent, rig)
+    bone = obj.parent.data.bones.get(obj.parent_bone) if obj.parent_type == "BONE" else None
+    if bone and not bone.use_relative_parent:
+        above = above @ bone.matrix_local @ Matrix.Translation((0, bone.length, 0))
+    return above @ obj.matrix_parent_inverse @ obj.matrix_basis
 
 
 def _rigid(points: Array, bone: int) -> tuple[Array, Array, Array]:

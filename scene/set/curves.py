@@ -9,6 +9,7 @@ import numpy as np
 from ...solvers.arrays import Array
 from ...solvers.errors import FootworkError
 from ...solvers.footprints.route import arc_lengths
+from ..clock import first_frame
 from ..space import NotANumberError, in_metres, metres_per_unit, read_array, transform
 from .playing import Player, playing
 
@@ -31,7 +32,7 @@ def read_path(curve: Any, scene: Any, frame: int | None = None) -> Array:
             modifier.show_viewport = shown.show_viewport
         _keep_strokes(bare, player)
         for modifier in (*reversed(bare.modifiers[:-1]), None):
-            player.go_to(scene.frame_start if frame is None else frame)
+            player.go_to(first_frame(scene) if frame is None else frame)
             matrix = in_metres(player.seen(curve).matrix_world, scene)
             points, edges = _strokes_of(player.depsgraph)
             if len(edges) or modifier is None:

@@ -11,7 +11,7 @@ from ...solvers.beats.model import Place
 from ...solvers.behaviour.traffic import INTERVAL, extents_of
 from ...solvers.motion.track import as_places
 from ...solvers.world.pieces import Body
-from ..settings.objects import frame_rate
+from ..clock import frame_rate
 from ..space import NotANumberError, metres_per_unit, read_array, transform
 from .goals import facing_of
 from .members import is_character

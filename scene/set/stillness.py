@@ -14,7 +14,7 @@ TRANSFORM_PATHS = frozenset(
     | {"delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale"}
 )
 # What these make follows from their settings, and from the data that they point to.
-_TIMELESS_MODIFIERS = frozenset(
+TIMELESS_MODIFIERS = frozenset(
     """ARMATURE ARRAY BEVEL BOOLEAN CAST COLLISION CORRECTIVE_SMOOTH CURVE DATA_TRANSFER DECIMATE DISPLACE EDGE_SPLIT
     HOOK LAPLACIANDEFORM LAPLACIANSMOOTH LATTICE MASK MESH_DEFORM MIRROR MULTIRES NODES NORMAL_EDIT REMESH SCREW
     SHRINKWRAP SIMPLE_DEFORM SKIN SMOOTH SOLIDIFY SUBSURF SURFACE_DEFORM TRIANGULATE UV_PROJECT UV_WARP
@@ -92,7 +92,7 @@ class Stillness:
             return inf  # it melts into its whole family
         others = [other for each in obj.modifiers for other in _pointers(each)]
         for modifier in obj.modifiers:
-            if modifier.type not in _TIMELESS_MODIFIERS:
+            if modifier.type not in TIMELESS_MODIFIERS:
                 return inf
             if modifier.type == "NODES":
                 others += _node_inputs(modifier)

@@ -9,7 +9,7 @@ import bpy
 
 from ...solvers.errors import FootworkError
 from ...solvers.world.pieces import Shape
-from ..settings.objects import frame_rate
+from ..clock import frame_rate
 from . import shapes
 from .playing import Player, looks_as_rendered, playing
 from .stillness import Stillness, keys_end

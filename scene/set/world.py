@@ -12,7 +12,7 @@ from ...solvers.errors import FootworkError
 from ...solvers.world.model import World, in_order
 from ...solvers.world.pieces import NOTHING, Piece, Role, Shape
 from ...solvers.world.terrain import Terrain
-from ..settings.objects import frame_rate
+from .. import clock
 from ..space import NotANumberError, metres_per_unit
 from . import shapes
 from .members import Member, members_of
@@ -31,7 +31,7 @@ def read_world(scene: Any, first_frame: int, last_frame: int, left_out: Collecti
 
 def read_terrain(scene: Any, frame: int | None = None) -> Terrain:
     """Returns the terrain of the world on a frame, by default the scene's first, without reading the obstacles."""
-    frame = scene.frame_start if frame is None else frame
+    frame = clock.first_frame(scene) if frame is None else frame
     return _world_of(scene, members_of(scene, only_ground=True), frame, frame).terrain
 
 
@@ -70,7 +70,9 @@ def _world_of(scene: Any, members: list[Member], first_frame: int, last_frame: i
             counts[piece.name] = counts.get(piece.name, 0) + len(piece.shapes[0].triangles)
         if sum(counts.values()) > shapes.MAX_TRIANGLES:
             raise shapes.TooDetailedError(max(counts, key=counts.__getitem__))
-    return World(rate=frame_rate(scene), gravity=read_gravity(scene), pieces=in_order(pieces), is_flat=ground is None)
+    return World(
+        rate=clock.frame_rate(scene), gravity=read_gravity(scene), pieces=in_order(pieces), is_flat=ground is None
+    )
 
 
 def _piece_of(member: Member, tracks: dict[Any, Track], first_frame: int, unit: float) -> Piece:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, norm
+from ..arrays import GRAVITY, Array, norm
 from ..motion.model import Motion
 from ..rotations import inverse, rotate
 from ..skeleton import Skeleton
@@ -78,6 +78,10 @@ class Character:
     arm_spread: float  # how far the arms must hang from vertical to clear the hips
     outlines: Array  # (part, point, xyz): each part's outermost skin, from its head
     palms: tuple[Array, ...]  # per side: (point, xyz) of the hand's skin from the wrist, with the fingers open
+    gravity: float = GRAVITY  # m/s², under which it flies. On the ground it moves as it does on the Earth
+
+    def under(self, gravity: float) -> "Character":
+        return self if gravity == self.gravity else replace(self, gravity=gravity)
 
     @property
     def leg(self) -> float:

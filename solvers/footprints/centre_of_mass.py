@@ -44,6 +44,7 @@ class Support:
     reach_anchors: Array  # (sample, side, xyz)
     reach: Array  # (sample, side): the greatest length
     guide: Array  # (sample, xyz): roughly where the body is, seen from above
+    gravity: float = GRAVITY  # in the air
 
     @property
     def step(self) -> float:
@@ -52,7 +53,8 @@ class Support:
 
 def unbalanced_force(path: Array, support: Support) -> tuple[Array, Array, Array]:
     """For the inner samples: F + mg - ma with its sign turned, the direction of F, and F over the leg's length."""
-    needed = np.diff(path, n=2, axis=0) / (support.leg * support.step**2) + UP
+    needed = np.diff(path, n=2, axis=0) / (support.leg * support.step**2)
+    needed += np.where(support.airborne[1:-1, None], support.gravity / GRAVITY, 1.0) * UP
     line = (path - support.pressure)[1:-1] / support.leg
     length = np.maximum(norm(line), 0.1)
     direction = line / length[:, None]

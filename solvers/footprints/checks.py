@@ -149,16 +149,17 @@ def _rules(prints: Prints, character: Character, unsupported: Array) -> Iterator
     climb = np.sign(leap[:, 2]) * np.maximum(np.abs(leap[:, 2]) - 0.5 * leg, 0) / airtime
     across = np.maximum(norm(leap[:, :2]) - reach, 0) / airtime
     yield (
-        (flight > 0) & ((across > _GROUND_SPEED * tempo) | (np.abs(climb) > GRAVITY * flight / 2 + 1.5 * tempo)),
+        (flight > 0)
+        & ((across > _GROUND_SPEED * tempo) | (np.abs(climb) > character.gravity * flight / 2 + 1.5 * tempo)),
         lambda r: (
             f"{step(r)} is {norm(leap[r]):.2f} m from {step(pushed_from[r])}, too far for {flight[r]:.2f} s in "
             "the air; move it closer or land it later."
         ),
     )
-    fall = GRAVITY * flight / 2
+    fall = character.gravity * flight / 2
     off_both = np.abs(prints.lift[other] - prints.lift[previous]) < 0.1 * tempo
     standing = np.minimum(*((prints.held_until - prints.held_from)[rows] for rows in (other, previous))) > 0.5 * tempo
-    farthest = _STANDING_JUMP * character.size
+    farthest = _STANDING_JUMP * character.size * GRAVITY / character.gravity
     yield (
         (flight > 0) & standing & (norm(leap[:, :2]) + leap[:, 2] > farthest),
         lambda r: (

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from ..arrays import GRAVITY, UP, Array, dot, mix, norm, ramp, unit
+from ..arrays import UP, Array, dot, mix, norm, ramp, unit
 from ..character.model import Character
 from ..ik.two_bone import span
 from ..rotations import on_ground, pitch, rotate, wrap
@@ -75,7 +75,9 @@ class Foot:
             near = self.rhythm.window(swings.lift[swing], swings.land[swing])
             top = (middle - swings.lift[swing]) / swings.duration[swing]
             arc = np.where(s[near] < top, s[near] / top, (1 - s[near]) / (1 - top))
-            apex = GRAVITY / 8 * max((leap.landing - leap.take_off) ** 2 - (0.2 * self.rhythm.tempo) ** 2, 0)
+            apex = (
+                self.rhythm.gravity / 8 * max((leap.landing - leap.take_off) ** 2 - (0.2 * self.rhythm.tempo) ** 2, 0)
+            )
             height[near] += apex * (arc * (2 - arc) if leap.both_feet else ramp(arc, 0, 1))
         return height
 

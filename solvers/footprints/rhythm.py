@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import GRAVITY, Array, ramp, smooth
+from ..arrays import Array, ramp, smooth
 from ..character.model import Character
 from .prints import Prints
 
@@ -47,6 +47,7 @@ class Leap:
 class Rhythm:
     def __init__(self, prints: Prints, character: Character, times: Array) -> None:
         self.prints, self.times, self.tempo = prints, times, character.tempo
+        self.gravity = character.gravity
         self.interval = float(times[1] - times[0])
         self.phases = [self._phase(prints.of_side(side)) for side in range(2)]
         self.planted = np.stack([phase.planted for phase in self.phases], axis=1)
@@ -105,7 +106,7 @@ class Rhythm:
         return [
             Leap(landing - flight, landing, fall + climb, fall - climb, before, after, bool(prints.paired[row]))
             for row, flight, landing, climb, fall, before, after in zip(
-                rows, flights, landings, climbs, GRAVITY * flights / 2, on_ground, on_ground[1:], strict=False
+                rows, flights, landings, climbs, self.gravity * flights / 2, on_ground, on_ground[1:], strict=False
             )
             if flight > 0.2 * self.tempo or prints.paired[row]
         ]

@@ -78,8 +78,17 @@ class Walker:
         )
         reach = np.where(self.rhythm.planted, span(*self.bones, straightest[:, None]), 100 * self.character.leg)
         return Support(
-            *(self.rhythm.interval, self.character.leg, self.pressure, self.rhythm.airborne),
-            *(self.ankles + to_centre, self.nominal, self.comfort, reach_ankles + to_centre, reach, self.guide),
+            interval=self.rhythm.interval,
+            leg=self.character.leg,
+            pressure=self.pressure,
+            airborne=self.rhythm.airborne,
+            anchors=self.ankles + to_centre,
+            nominal=self.nominal,
+            comfort=self.comfort,
+            reach_anchors=reach_ankles + to_centre,
+            reach=reach,
+            guide=self.guide,
+            gravity=self.character.gravity,
         )
 
     def balance(self, iterations: int, heels_free: bool = False) -> None:

@@ -15,6 +15,7 @@ _READY = 0.55  # standing before the first foot lifts, to shift the weight
 _SETTLE = 0.9
 _SHORTEST_SWING = 0.3
 _DOUBLE_SUPPORT = ([0.45, 0.55, 0.9], [0.165, 0.2, 0.27])  # by the time that a step takes: the share on both feet
+_LEAST_LEAP = GRAVITY * 0.28**2  # metres: eight times the height of a hop that takes 0.28 s on the Earth
 
 
 def natural_timing(prints: Prints, character: Character, paces: Paces) -> Prints:
@@ -59,6 +60,7 @@ def running_contact(speed: Any, tempo: float) -> Any:
 def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array, Array]:
     """The time from the landing before to each landing, and how much of it is spent in the air."""
     tempo, leg = character.tempo, character.leg
+    gravity = character.gravity
     offsets = prints.positions - prints.positions[prints.other]
     apart = norm(offsets[:, :2])
     rise = offsets[:, 2]
@@ -69,7 +71,7 @@ def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array,
         gait, before = Gait(prints.gaits[row]), Gait(prints.gaits[row - 1])
         pace = paces[gait]
         stretch = np.sqrt(max(apart[row] ** 2 - pace.width**2, 0.0)) / pace.step
-        drop_time = 1.3 * np.sqrt(2 * max(abs(rise[row]) - 0.25 * leg, 0.0) / GRAVITY)
+        drop_time = 1.3 * np.sqrt(2 * max(abs(rise[row]) - 0.25 * leg, 0.0) / gravity)
         if gait == Gait.WALK:
             periods[row] = pace.period * max(stretch, 1.0) ** 0.5 * (1 + 0.15 * stairs[row])
             periods[row] += 0.3 * tempo * (before == Gait.JUMP)
@@ -87,7 +89,7 @@ def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array,
             continue  # the second foot of the same landing
         else:
             distance = norm((prints.positions[row] - prints.positions[row - 1])[:2])
-            flights[row] = max(0.28 * tempo, np.sqrt(1.5 * distance / GRAVITY), drop_time)
+            flights[row] = max(np.sqrt(max(_LEAST_LEAP * character.size, 1.5 * distance) / gravity), drop_time)
             # It takes time on the ground to gather a long jump after a short one, or to brake after it.
             speed, last_speed = distance / flights[row], speed
             hopping = max(pace.period - flights[row], 0.45 * tempo)

@@ -14,6 +14,8 @@ from scipy.spatial import cKDTree
 from ..arrays import UP, Array, dot, norm, unit
 from ..errors import FootworkError
 from ..world.terrain import Surfaces
+from ..world.triangles import normals_of
+from ..world.winding import neighbours
 from .outlines import cover_at, covered, fences, thickened
 
 _STEEPEST = np.radians(38)
@@ -23,6 +25,7 @@ _SEAM = 0.02  # metres, like the next three: twice this is the widest crack betw
 _FENCE = 0.002
 _LOWEST_OBSTACLE = 0.004
 _MARGIN = 8.0  # of open ground round everything, where there is no floor
+_NO_FOOTING = "there is no free ground under its feet; move it, or add its floor to the Ground collection."
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Patch:
         self.corners, self.rows = corners[rows], rows
         self.outline = covered(self.corners).buffer(_SEAM, join_style="mitre", mitre_limit=2)
         self.low, self.high = self.corners[..., 2].min(), self.corners[..., 2].max()
-        self._normals, self._is_plane = _normals(self.corners), is_plane
+        self._normals, self._is_plane = normals_of(self.corners), is_plane
 
     @cached_property
     def _middles(self) -> Any:
@@ -78,10 +81,10 @@ def find_walkable(
     ground: Surfaces, obstacles: Surfaces, stops: Array, reach: Reach, progress: Callable[[float], None]
 ) -> Walkable:
     """`stops` are (point, xyz) that the walk is to visit, and it starts on the first."""
-    floor, solids = (
-        _facing_up(ground, stops[0] + reach.step * UP) if len(ground) else _plane_round(stops, obstacles),
-        obstacles.corners,
-    )
+    if not len(ground) and not ground.is_plane_if_empty:
+        raise FootworkError(_NO_FOOTING)
+    floor = _facing_up(ground, stops[0] + reach.step * UP) if len(ground) else _plane_round(stops, obstacles)
+    solids = obstacles.corners
     patches = _patches(floor, reach)
     boxes = [(each.min(axis=1), each.max(axis=1)) for each in (floor, solids)]
     pieces = []
@@ -113,17 +116,13 @@ def _is_covered(piece: tuple[Any, Patch], floor: Array, solids: Array, reach: Re
     return max(cover_at(corners, point, level, reach.height) for corners in (ledges, solids)) >= 0
 
 
-def _normals(corners: Array) -> Array:
-    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-
-
 def _facing_up(ground: Surfaces, inside: Array) -> Array:
     """The corners of the triangles, with objects that are inside out or upside down put right.
 
     One that faces inward and has the point `inside` it is a room.
     """
     corners, owners, count = ground.corners, ground.owners, len(ground.names)
-    normals = _normals(corners)
+    normals = normals_of(corners)
     areas, total = np.bincount(owners, norm(normals), count), np.zeros((count, 3))
     np.add.at(total, owners, normals)
     volumes = np.bincount(owners, dot(corners[:, 0], normals), count)
@@ -142,19 +141,11 @@ def _plane_round(stops: Array, obstacles: Surfaces) -> Array:
 
 
 def _patches(corners: Array, reach: Reach) -> list[Patch]:
-    normals = unit(_normals(corners))
+    normals = unit(normals_of(corners))
     rows = np.flatnonzero(normals[:, 2] > np.cos(_STEEPEST))
     if not len(rows):
         raise FootworkError("the ground has nothing level enough to walk on; put the floor in the Ground collection.")
-    places = np.rint(corners[rows].reshape(-1, 3) * 1e4).astype(np.int64)
-    order = np.lexsort(places.T)
-    numbers = np.empty(len(order), dtype=np.int64)
-    numbers[order] = np.r_[0, np.cumsum(np.diff(places[order], axis=0).any(axis=1))]
-    ends = np.sort([numbers, np.roll(numbers.reshape(-1, 3), -1, axis=1).ravel()], axis=0)
-    keys = ends[0] * len(numbers) + ends[1]
-    order = np.argsort(keys)
-    shared = np.flatnonzero(np.diff(keys[order]) == 0)
-    a, b = order[shared] // 3, order[shared + 1] // 3
+    a, b, _ = neighbours(corners[rows].reshape(-1, 3), np.arange(3 * len(rows)).reshape(-1, 3))
 
     def groups(linked: Array) -> Array:
         return connected_components(coo_matrix((linked[linked], (a[linked], b[linked])), (len(rows),) * 2))[1]
@@ -183,9 +174,7 @@ def _flood(pieces: list[tuple[Any, Patch]], stops: Array, reach: Reach) -> Walka
     tree = shapely.STRtree([polygon for polygon, _ in pieces])
     first, rise = _underfoot(pieces, tree, stops[0])
     if first < 0:
-        raise FootworkError(
-            "there is no free ground under its feet; move it, or add its floor to the Ground collection."
-        )
+        raise FootworkError(_NO_FOOTING)
     if abs(rise) > 0.7 * reach.height:
         cure = "add its floor to the Ground collection" if rise > 0 else "make the floor of its room face up"
         raise FootworkError(

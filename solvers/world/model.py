@@ -14,6 +14,7 @@ from ..packing import digest
 from .collider import Collider
 from .pieces import Body, Piece, Role
 from .terrain import Plain, Surfaces, Terrain, terrain_of
+from .winding import right_way_up
 
 __all__ = ["Body", "Piece", "Role", "World"]
 
@@ -60,7 +61,7 @@ class World(Plain):
     @cached_property
     def ground(self) -> Surfaces:
         """What moves is taken where it is at first."""
-        return surfaces_of([piece for piece in self.pieces if piece.role == Role.GROUND], self.is_flat)
+        return surfaces_of([piece for piece in self.pieces if piece.role == Role.GROUND], self.is_flat, as_ground=True)
 
     @cached_property
     def obstacles(self) -> Surfaces:
@@ -126,14 +127,17 @@ class _Group:
     pieces: list[Piece] = field(compare=False)
 
 
-def surfaces_of(pieces: list[Piece], is_plane_if_empty: bool = True) -> Surfaces:
+def surfaces_of(pieces: list[Piece], is_plane_if_empty: bool = True, as_ground: bool = False) -> Surfaces:
     """Returns the pieces as they are at first. Equal pieces give the same object, with the tree that it has built."""
-    return _joined(_Group(tuple((piece.digest, piece.name) for piece in pieces), pieces), is_plane_if_empty)
+    group = _Group(tuple((piece.digest, piece.name) for piece in pieces), pieces)
+    return _joined(group, is_plane_if_empty, as_ground)
 
 
 @lru_cache(maxsize=6)
-def _joined(group: _Group, is_plane_if_empty: bool) -> Surfaces:
+def _joined(group: _Group, is_plane_if_empty: bool, as_ground: bool) -> Surfaces:
     placed = [piece.placed() for piece in group.pieces]
+    if as_ground:
+        placed = [(points, right_way_up(points, triangles)) for points, triangles in placed]
     firsts = np.cumsum([0, *(len(points) for points, _ in placed)])
     triangles = [own + first for (_, own), first in zip(placed, firsts, strict=False)]
     return Surfaces(
