@@ -11,17 +11,15 @@ from ..scene.jobs import Progress
 from ..scene.keys import bakes
 from ..scene.rig.entrances import read_entrance
 from ..scene.rig.skin import props_of
-from ..scene.set import goals, items, movers
-from ..scene.set.ground import read_ground, read_surfaces, terrain_of
-from ..scene.set.obstacles import Collider, ancestors, read_obstacles
+from ..scene.set import goals, items
+from ..scene.set.members import ancestors, characters_in
+from ..scene.set.places import read_bodies, read_place
+from ..scene.set.world import read_world
 from ..scene.settings.objects import style_of
-from ..scene.space import metres_per_unit
-from ..solvers.arrays import Array, norm
+from ..solvers.arrays import Array, interpolate, norm
 from ..solvers.behaviour.crowds import Agent, Plan, Set
 from ..solvers.behaviour.errands import Errand, Pause, PickUp, PutDown
-from ..solvers.behaviour.field import Marks
 from ..solvers.behaviour.journeys import Goal
-from ..solvers.behaviour.kinds import Passage
 from ..solvers.behaviour.traffic import INTERVAL
 from ..solvers.character.build import with_open_hands
 from ..solvers.errors import FootworkError
@@ -29,6 +27,7 @@ from ..solvers.manipulation.fingers import Fingers
 from ..solvers.motion.entrance import faded_details
 from ..solvers.motion_graph.grounding import course_on
 from ..solvers.rig.keyer import Keys
+from ..solvers.world.collider import Collider
 from .baking import Baker, start_of
 from .common import Cast, about
 from .graphs import repertoire_maker
@@ -108,14 +107,13 @@ class Actor:
             if task.kind in ("WAIT", "PICK_UP"):
                 found.append(Pause(task.seconds) if task.kind == "WAIT" else PickUp(task.item))
                 continue
-            matrices = movers.until_still(
-                movers.matrices_over(scene, [target := scene.objects[task.target]], frames)[:, 0]
-            )
-            points = matrices[:, :3, 3] * metres_per_unit(scene)
+            place = read_place(scene, scene.objects[task.target], task.target, int(frames[0]), int(frames[-1]))
+            known = frames[: np.searchsorted(frames, place.frames[-1]) + 1]
+            points = interpolate(known, place.frames, place.points)
             if task.kind == "PUT_DOWN":
                 found.append(PutDown(task.item, f'"{task.target}"', points[0]))
                 continue
-            facings = np.array([goals.facing_of(target, matrix) if task.face else np.nan for matrix in matrices])
+            facings = np.interp(known, place.frames, place.facings) + (0 if task.face else np.nan)
             facings = facings if task.toward is None else goals.facings_toward(task.toward, points)
             if task.arrival_frame is not None and task.arrival_frame <= self.first:
                 raise FootworkError(
@@ -139,34 +137,13 @@ def read_set(scene: Any, actors: list[Actor], frames: Array) -> tuple[Set, dict[
         name for actor in actors for name in (*(task.item for task in actor.tasks), *actor.held) if name
     )
     read = {name: items.read_item(scene.objects[name], scene, actors[0].first, leg) for name in names}
-    members = list(scene.footwork.obstacles.all_objects) if scene.footwork.obstacles else []
-    cast = {
-        *rigs,
-        *(obj for obj in scene.objects if obj.type == "ARMATURE" and obj.footwork.is_set_up and obj.visible_get()),
-    }
-    left_out = {each for name in names for each in (scene.objects[name], *scene.objects[name].children_recursive)}
-    left_out |= {obj for obj in members if obj.footwork.prop.passage == "IGNORE" or goals.MARKER in obj}
-    left_out |= {obj for obj in members if not cast.isdisjoint([obj, obj.find_armature(), *ancestors(obj)])}
     floors = [actor.entrance.floor(actor.character) for actor in actors]
-    heights = min(floors) + 0.02 * leg, max(floors) + 2.6 * leg
-    moving = movers.read_movers(
-        scene, [obj for obj in members if obj not in left_out and movers.may_move(obj)], frames, heights
-    )
-    others = movers.read_bystanders(scene, sorted(cast - set(rigs), key=lambda obj: obj.name), frames, heights)
-    ground, props = read_ground(scene), [(obj.name, obj.footwork.prop) for obj in scene.objects]
-    marks = Marks(
-        {name: Passage[prop.passage] for name, prop in props if prop.passage not in ("AUTO", "IGNORE")},
-        {name: prop.cost for name, prop in props if prop.cost > 1},
-        read_surfaces(scene, scene.collection, "costly ground", lambda obj: obj.footwork.prop.cost <= 1),
-    )
+    first, last = int(frames[0]), int(frames[-1])
+    world = read_world(scene, first, last, [*rigs, *(scene.objects[name] for name in names)])
+    world = world.with_bodies(read_bodies(scene, [rig for rig in characters_in(scene) if rig not in rigs], first, last))
+    moving = world.movers(first, (min(floors) + 0.02 * leg, max(floors) + 2.6 * leg))
     set_ = Set(
-        *(
-            ground,
-            terrain_of(ground),
-            read_obstacles(rigs, scene, left_out | moving.keys()),
-            marks,
-            [*moving.values(), *others],
-        ),
+        *(world.ground, world.terrain, world.obstacles, world.marks, moving),
         *({name: item for name, (item, _) in read.items()}, frame_rate(scene), len(frames) * INTERVAL),
     )
     return set_, {name: matrix for name, (_, matrix) in read.items()}

@@ -13,11 +13,12 @@ from ..scene.jobs import Job, Progress, Steps, Work
 from ..scene.keys import bakes
 from ..scene.live import route_view
 from ..scene.lookup import find_again
-from ..scene.set import goals, items, movers
+from ..scene.set import goals, items
 from ..scene.set.members import ancestors
 from ..solvers.arrays import Array
 from ..solvers.behaviour.blockages import BlockedError
 from ..solvers.behaviour.crowds import Agent, Plan, Planner, Set
+from ..solvers.behaviour.traffic import INTERVAL
 from ..solvers.errors import FootworkError
 from ..solvers.rig.keyer import Keys
 from .baking import Bake, touch_notes
@@ -131,7 +132,7 @@ def plan_job(rigs: Any, frame_start: int | None = None, tasks: list[Task] | None
             )
         scene = find_scene()
         seconds = max((scene.frame_end - first) / frame_rate(scene), *(actor.seconds(scene) for actor in actors))
-        frames = movers.sample_frames(scene, first, min(seconds, _LONGEST))
+        frames = first + np.arange(int(min(seconds, _LONGEST) / INTERVAL) + 1) * INTERVAL * frame_rate(scene)
         with about(actors[0].name):
             set_, matrices = read_set(scene, actors, frames)
         errands = {}

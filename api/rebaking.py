@@ -16,7 +16,7 @@ from ..scene.keys import bakes, nla, recipes
 from ..scene.lookup import find_again, print_objects
 from ..scene.physics import saved_take
 from ..scene.rig.recordings import moved_bones
-from ..scene.set import movers
+from ..scene.set.stillness import Stillness
 from ..scene.settings.objects import require_known_format
 from ..solvers.arrays import mix
 from ..solvers.errors import FootworkError
@@ -87,7 +87,12 @@ def _first_steps(rig: Any, scene: Any) -> list[_Step]:
     if settings.plan.tasks or settings.goal:
         others = [obj for obj in scene.objects if obj.type == "ARMATURE" and obj != rig and obj.footwork.goal]
         obstacles = scene.footwork.obstacles.all_objects if scene.footwork.obstacles else ()
-        plans = settings.plan.tasks or others or scene.footwork.tool == "PLAN" or any(map(movers.may_move, obstacles))
+        plans = (
+            settings.plan.tasks
+            or others
+            or scene.footwork.tool == "PLAN"
+            or any(Stillness().whole(obj) > 0 for obj in obstacles)
+        )
         return [_Step("PLAN" if plans else "WALK", scene.frame_start)]
     return [_Step("pin_bake", scene.frame_start, asked={"frames": played_range(scene)})] if settings.pins else []
 

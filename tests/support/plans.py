@@ -9,7 +9,6 @@ from footwork.api.casting import Actor, cast_of, read_set
 from footwork.api.common import Cast
 from footwork.demo.course_shot import build_course
 from footwork.demo.sets import add_marker, add_obstacle, add_prop
-from footwork.scene.set.movers import sample_frames
 from footwork.solvers.behaviour.crowds import Planner
 from mathutils import Matrix
 from scipy.spatial import cKDTree
@@ -54,7 +53,7 @@ def searching(rig):
     scene = bpy.context.scene
     bpy.context.view_layer.update()
     actor = Actor(rig, scene, Cast(scene), 1, None)
-    frames = sample_frames(scene, 1, actor.seconds(scene))
+    frames = 1 + np.arange(0, actor.seconds(scene), 0.1) * scene.render.fps
     set_ = read_set(scene, [actor], frames)[0]
     (agent,) = cast_of(set_, {actor: actor.errands(scene, frames)})
     traveller = Planner(set_, [agent]).traveller(agent, lambda share: None)[0]
