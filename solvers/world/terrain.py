@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from ..arrays import Array
-from .triangles import TriangleTree
+
+if TYPE_CHECKING:
+    from .triangles import TriangleTree
 
 
 class Plain:
@@ -36,7 +38,9 @@ class Surfaces(Plain):
         return self.points[self.triangles]
 
     @cached_property
-    def tree(self) -> TriangleTree:
+    def tree(self) -> "TriangleTree":
+        from .triangles import TriangleTree  # the panels load this module, and scipy takes a second to import
+
         return TriangleTree(self.points, self.triangles)
 
 
