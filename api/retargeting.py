@@ -32,7 +32,7 @@ _WAITING = 0.5  # the most seconds that a join waits for the right foot
 
 def _joined(character: Character, motion: Motion, entrance: Entrance) -> Motion:
     floor = entrance.footing(character) * UP
-    level = planted(character, taken_over(character, motion, entrance).moved(np.eye(3), -floor), holds_start=True)
+    level = planted(character, taken_over(character, motion, entrance).moved(np.eye(3), -floor))
     return eased_in(character, level.moved(np.eye(3), floor), entrance, 0.0)  # planting may have moved the pelvis
 
 

@@ -43,6 +43,12 @@ def natural_paces(character: Character, style: Style, gait: Gait = Gait.WALK, sp
     return {each: _pace(character, style, each, speed if each == gait else 0.0) for each in Gait}
 
 
+def nearest_paces(character: Character, style: Style, gait: Gait, speed: float) -> Paces:
+    """As `natural_paces`, at the nearest speed that the gait allows."""
+    slowest, fastest = np.multiply(_SPEED_RANGE[gait], character.tempo)
+    return natural_paces(character, style, gait, speed and float(np.clip(speed, slowest, fastest)))
+
+
 def _pace(character: Character, style: Style, gait: Gait, wanted: float) -> Pace:
     speed = wanted / character.tempo or float(np.clip(_NATURAL_SPEED[gait] * style.speed, *_SPEED_RANGE[gait]))
     narrowest = max(sole.width for sole in character.soles) + 0.02 * character.size

@@ -1,16 +1,70 @@
 """Tells when a foot stands, from how its sole moves."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.ndimage import binary_closing, maximum_filter1d, median_filter
 
-from ..arrays import Array, norm, ramp, smooth, spans
-from ..character.model import REFERENCE_LEG
+from ..arrays import UP, Array, norm, ramp, smooth, spans
+from ..character.model import REFERENCE_LEG, Character
+from ..world.terrain import Terrain
+from .model import FEET, Motion
 
 # In legs.
 NEAR_GROUND = 0.12  # a foot that rests higher stands on something that is not in the ground collection
 CLEARANCE = 0.0085
 _LIFTED = 0.012  # above where it rested
+_ON_THE_GROUND = 0.03
 STILL = 0.45  # metres per second on a body of reference size
+
+
+def sole_points(character: Character, motion: Motion, heads: Array, side: int) -> Array:
+    """(frame, vertex, xyz) of the skinned sole. `heads` is `motion.heads()`."""
+    sole, parts = character.soles[side], list(character.stance.legs[side][1:])
+    levers = (sole.skin_offsets * sole.skin_weights[..., None]).transpose(0, 2, 1)
+    points = sum(motion.turns[:, part] @ lever for part, lever in zip(parts, levers, strict=True))
+    return (points + heads[:, parts].transpose(0, 2, 1) @ sole.skin_weights).transpose(0, 2, 1)
+
+
+def ground_under_sole(skin: Array, terrain: Terrain, leg: float) -> tuple[Array, Array]:
+    """Returns the (frame) height of a plane that is as far below the sole as the ground is, and where that is level."""
+    lowest = np.take_along_axis(skin, skin[..., 2].argmin(axis=1)[:, None, None], axis=1)
+    probes = np.hstack([lowest, skin[:, :: max(skin.shape[1] // 10, 1)]])
+    ground = np.maximum(terrain.heights(probes + 0.2 * leg * UP), probes[..., 2] - 10 * leg)
+    return lowest[:, 0, 2] - (probes[..., 2] - ground).min(axis=1), np.ptp(ground, axis=1) < 1e-4 * leg
+
+
+def sole_gaps(character: Character, motion: Motion, terrain: Terrain) -> Array:
+    """Returns the (frame, side) heights of the soles above the ground."""
+    heads = motion.heads()
+    skins = [sole_points(character, motion, heads, side) for side in range(2)]
+    return np.column_stack(
+        [skin[..., 2].min(axis=1) - ground_under_sole(skin, terrain, character.leg)[0] for skin in skins]
+    )
+
+
+def find_contacts(character: Character, motion: Motion, terrain: Terrain) -> Array:
+    """Returns the (frame, side) contacts of any motion of two frames or more."""
+    heads = motion.heads()
+    gaps = sole_gaps(character, motion, terrain)
+    speeds = speed_of(motion.root, motion.rate)
+    contacts = np.column_stack(
+        [
+            resting(sole_points(character, motion, heads, side), gaps[:, side], speeds, character.leg, motion.rate)
+            for side in range(2)
+        ]
+    )
+    close_gaps(contacts, gaps.min(axis=1) < CLEARANCE * character.leg, 0.25 * character.tempo * motion.rate)
+    return contacts
+
+
+def with_footing(character: Character, motion: Motion, terrain: Terrain) -> Motion:
+    """Returns keys with the contacts that they show. A foot that is only held still in the air has none."""
+    gaps = sole_gaps(character, motion, terrain)
+    is_down = gaps < np.maximum(gaps.min(axis=1, keepdims=True), 0) + _ON_THE_GROUND * character.leg
+    contacts = motion.contacts.copy()
+    contacts[:, FEET] = find_contacts(character, motion, terrain) & is_down
+    return replace(motion, contacts=contacts)
 
 
 def speed_of(root: Array, rate: float) -> Array:

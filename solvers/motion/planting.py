@@ -11,14 +11,16 @@ from ..arrays import UP, Array, dot, reject, spans
 from ..character.model import Character
 from ..ik.legs import bring_within_reach, move_ankles, steady_knees
 from ..world.terrain import FlatGround, Terrain
-from .contacts import swing_clearance
+from .contacts import NEAR_GROUND, ground_under_sole, sole_points, swing_clearance
 from .fairing import bridge, smoothest_above
-from .model import Motion
+from .model import FEET, Motion
 
 _PASSES = 3  # moving an ankle turns the shin, which moves the skin again by a small fraction
 _TOUCHING = 0.0035  # in legs, like those below
 _SUNK = 0.04  # the most that skin is looked for under the ground, or lowered to meet it
-_STILL, _SETTLED = 0.0002, 0.002
+_STILL = 0.0002
+_SETTLED = 0.002
+_ON_A_STEP = 0.8 * NEAR_GROUND
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,31 @@ class Floors:
     terrain: Terrain
     holds_start: bool = False  # a foot that stands on the first frame stays where it is then
     is_hasty: bool = False  # as in a crowd: it stops as soon as the pelvis has little left to give
+    holds_end: bool = False  # and likewise on the last
+
+    @classmethod
+    def under(cls, character: Character, motion: Motion, terrain: Terrain) -> "Floors":
+        """Returns those of the terrain. A foot that rests well above it stands on something else, and stays there."""
+        contacts = motion.contacts[:, FEET]
+        heads = motion.heads()
+        levels = np.zeros(contacts.shape)
+        uneven = contacts.copy()
+        for side in range(2):
+            skin = sole_points(character, motion, heads, side)
+            lowest = skin[..., 2].min(axis=1)
+            levels[:, side], is_level = ground_under_sole(skin, terrain, character.leg)
+            uneven[:, side] &= ~is_level
+            for start, stop in spans(contacts[:, side]):
+                if np.median(lowest[start:stop] - levels[start:stop, side]) > _ON_A_STEP * character.leg:
+                    levels[start:stop, side] = np.median(lowest[start:stop])
+                    uneven[start:stop, side] = False
+        return cls(
+            points=levels[..., None] * UP,
+            normals=np.broadcast_to(UP, (*levels.shape, 3)),
+            clearance=swing_clearance(contacts, character.leg, motion.rate) * contacts.any(axis=0),
+            uneven=uneven,
+            terrain=terrain,
+        )
 
     @classmethod
     def level(
@@ -42,14 +69,6 @@ class Floors:
         clearance = swing_clearance(motion.contacts, character.leg, motion.rate)
         points = np.asarray(heights)[..., None] * normals
         return cls(points, normals, clearance, np.zeros_like(motion.contacts), FlatGround(), holds_start)
-
-
-def sole_points(character: Character, motion: Motion, heads: Array, side: int) -> Array:
-    """(frame, vertex, xyz) of the skinned sole. `heads` is `motion.heads()`."""
-    sole, parts = character.soles[side], list(character.stance.legs[side][1:])
-    levers = (sole.skin_offsets * sole.skin_weights[..., None]).transpose(0, 2, 1)
-    points = sum(motion.turns[:, part] @ lever for part, lever in zip(parts, levers, strict=True))
-    return (points + heads[:, parts].transpose(0, 2, 1) @ sole.skin_weights).transpose(0, 2, 1)
 
 
 def plant_feet(
@@ -104,8 +123,17 @@ def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: flo
     slips = np.einsum("fv,fvi->fi", trust, moves) / trust.sum(axis=1, keepdims=True)
     drift = np.vstack([np.zeros(3), np.cumsum(slips * (planted[1:] & planted[:-1])[:, None], axis=0)])
     for start, stop in spans(planted):
-        drift[start:stop] -= 0 if floors.holds_start and not start else drift[start:stop].mean(axis=0)
+        drift[start:stop] -= _anchor(drift[start:stop], floors.holds_start and not start, floors.holds_end and stop == len(skin))
 
     shift = bridge(-drift - lowest[:, None] * normals, planted, interval) if planted.any() else 0 * drift
     short = floors.clearance[:, side] - lowest - dot(shift, normals)
     return shift + smoothest_above(short, ~planted, interval)[:, None] * normals
+
+
+def _anchor(drift: Array, holds_start: bool, holds_end: bool) -> Array:
+    """Returns the part of a contact's (frame, xyz) drift that is left in."""
+    if holds_start and holds_end:
+        return np.linspace(drift[0], drift[-1], len(drift))
+    if holds_start or holds_end:
+        return drift[0 if holds_start else -1]
+    return drift.mean(axis=0)

@@ -11,18 +11,11 @@ from ..arrays import UP, Array, norm, spans
 from ..character.model import Character
 from ..ik.legs import steady_knees
 from ..world.terrain import FlatGround, Terrain
-from .contacts import CLEARANCE, NEAR_GROUND, STILL, close_gaps, resting, speed_of, swing_clearance
+from .contacts import STILL, find_contacts, speed_of
 from .model import Motion
 from .planting import Floors, plant_feet, sole_points
 
 _JUMP = 0.12  # in legs, in one frame
-
-
-def _ground_under(skin: Array, terrain: Terrain, leg: float) -> Array:
-    """(frame): the level of a plane that is as far below the sole as the ground is."""
-    probes = skin[:, :: max(skin.shape[1] // 10, 1)]
-    ground = np.maximum(terrain.heights(probes + 0.2 * leg * UP), probes[..., 2] - 10 * leg)
-    return probes[..., 2].min(axis=1) - (probes[..., 2] - ground).min(axis=1)
 
 
 def replant(
@@ -46,27 +39,12 @@ def _cuts(character: Character, motion: Motion) -> Array:
 
 
 def _replant_shot(character: Character, motion: Motion, terrain: Terrain, progress: Callable[[float], None]) -> Motion:
-    leg, rate, heads = character.leg, motion.rate, motion.heads()
-    body_speed = speed_of(motion.root, rate)
-    contacts, levels = np.zeros((len(motion), 2), dtype=bool), np.zeros((len(motion), 2))
-    on_ground, gaps = ~contacts, levels.copy()
-    for side in range(2):
-        progress(side / 4)
-        skin = sole_points(character, motion, heads, side)
-        levels[:, side] = _ground_under(skin, terrain, leg)
-        lowest = skin[..., 2].min(axis=1)
-        heights = gaps[:, side] = lowest - levels[:, side]
-        contacts[:, side] = resting(skin, heights, body_speed, leg, rate)
-        for start, stop in spans(contacts[:, side]):
-            if np.median(heights[start:stop]) > NEAR_GROUND * leg:
-                levels[start:stop, side], on_ground[start:stop, side] = np.median(lowest[start:stop]), False
-    close_gaps(contacts, gaps.min(axis=1) < CLEARANCE * leg, 0.25 * character.tempo * rate)
-    if contacts.any(axis=1).mean() < 0.2 and body_speed.max() < STILL * character.tempo:
+    progress(0.0)
+    contacts = find_contacts(character, motion, terrain)
+    if contacts.any(axis=1).mean() < 0.2 and speed_of(motion.root, motion.rate).max() < STILL * character.tempo:
         contacts[:] = False  # a cycle that plays in place is meant to slide
-    clearance = swing_clearance(contacts, leg, rate) * contacts.any(axis=0)
     progress(0.5)
-    uneven = contacts & on_ground & (not isinstance(terrain, FlatGround))
-    floors = Floors(levels[..., None] * UP, np.broadcast_to(UP, (*levels.shape, 3)), clearance, uneven, terrain)
-    planted = plant_feet(character, replace(motion, contacts=contacts), floors)
+    motion = replace(motion, contacts=contacts)
+    planted = plant_feet(character, motion, Floors.under(character, motion, terrain))
     steady_knees(character, planted, motion)
     return planted

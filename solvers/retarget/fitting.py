@@ -10,8 +10,9 @@ from ..motion.contacts import NEAR_GROUND, swing_clearance
 from ..motion.model import Motion
 from ..motion.planting import Floors, plant_steadily, sole_points
 from ..rotations import from_vectors, inverse, pitch, tip_of
+from ..world.terrain import FlatGround
 from .clip import ARMS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip
-from .flooring import keep_off_the_floor
+from ..motion.flooring import keep_off_the_floor
 from .spine import levels_of, resample_spine
 
 _STEP_WIDTH, _LONGEST_FOOT = 0.12, 0.5  # a person's, in legs
@@ -62,15 +63,9 @@ def fit(clip: Clip, character: Character, rate: float, keep_timing: bool = False
     return motion
 
 
-def planted(character: Character, motion: Motion, holds_start: bool = False) -> Motion:
+def planted(character: Character, motion: Motion) -> Motion:
     """Takes the slide out of a fitted motion. Each contact stays on the floor, or on the step that it was on."""
-    levels, heads = np.zeros(motion.contacts.shape), motion.heads()
-    for side in range(2):
-        lowest = sole_points(character, motion, heads, side)[..., 2].min(axis=1)
-        for start, stop in spans(motion.contacts[:, side]):
-            level = np.median(lowest[start:stop])
-            levels[start:stop, side] = level * (level > 0.8 * NEAR_GROUND * character.leg)
-    return plant_steadily(character, motion, Floors.level(character, motion, levels, holds_start))
+    return plant_steadily(character, motion, Floors.under(character, motion, FlatGround()))
 
 
 def _turns(source: Motion, character: Character) -> Array:

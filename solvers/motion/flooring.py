@@ -5,8 +5,8 @@ import numpy as np
 from ..arrays import UP, Array, norm, ramp, smooth, unit
 from ..character.model import Character
 from ..ik.legs import move_ankles, move_end
-from ..motion.fairing import smoothest_above
-from ..motion.model import Motion
+from .fairing import smoothest_above
+from .model import Motion
 from ..rotations import from_vectors, inverse
 
 _WRIST_BENDS = np.radians(np.linspace(0, 90, 19))
