@@ -70,6 +70,7 @@ class State:
     held: dict[str, Grip] = field(default_factory=dict)  # by the item's id
     moved: dict[str, Item] = field(default_factory=dict)  # by id: the items that beats have moved, as they are now
     handled: tuple[str, ...] = ()  # the items that the beat which ends here has itself picked up or put down
+    course: Array | None = None  # (xyz and heading): where the segment's course has ended, for the next to go on from
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,7 @@ class Onward:
 
     speed: float = 0.0  # at which it would go on, or 0 if it begins standing
     toward: Array | None = None  # (xyz): where it heads first
-    state: State | None = None  # the pose that it begins in, if that cannot change
+    state: State | None = None  # its first two rows as `poses`, if they cannot change
     frame: int | None = None  # on which it begins, if that is fixed
     is_followed: bool = False
 

@@ -1,9 +1,31 @@
 """Waiting."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..world.model import World
+from .model import Actor, Onward, Segment, State
+from .standing import wait
 
 
 @dataclass(frozen=True, eq=False)
 class Wait:
     seconds: float
     until: int | None = None  # the frame, in place of `seconds`
+
+    def places(self, actor: Actor) -> Array:
+        return np.zeros((0, 3))
+
+    def opening(self, actor: Actor) -> Onward:
+        return Onward(is_followed=True)
+
+    def solve(
+        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
+    ) -> Segment:
+        """A wait gives up as much of its time as it must, to end by `onward.frame`."""
+        last = start.frame + round(self.seconds * actor.rate) if self.until is None else self.until
+        last = last if onward.frame is None else min(last, onward.frame)
+        return wait(actor, start, max(last - start.frame, 1), world)

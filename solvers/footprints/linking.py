@@ -298,3 +298,12 @@ class _Choice:
     stretch: float
     cost: float
     is_natural: bool
+
+
+def standing_on(character: Character, style: Style, stride: Stride, terrain: Terrain) -> Motion:
+    """Returns one row of the body at ease, with its feet where the stride has them."""
+    prints = Prints.untimed(stride.feet, stride.toes, np.arange(2), np.full(2, Gait.WALK))
+    snapped = snap(prints, character, terrain)[0]
+    snapped.positions[:, :2] = stride.feet[:, :2]
+    timed = natural_timing(snapped, character, _paces(character, style, []))
+    return solve(timed, character, style, terrain, 10.0).motion.take(slice(-1, None))

@@ -27,7 +27,7 @@ _PACES = 0.4, 1.7  # the least and the most of its own speed that a cycle is ask
 
 
 @dataclass(frozen=True, eq=False)
-class Cycle:
+class Loop:
     motion: Motion  # three periods in place at the origin, with the ground running toward -X
     speed: float
 
@@ -45,7 +45,7 @@ class Carried:
     notes: list[str]
 
 
-def read_cycle(character: Character, motion: Motion) -> Cycle:
+def read_cycle(character: Character, motion: Motion) -> Loop:
     """`motion` is one period, and ends on the pose that it starts with. Any travel of its own is taken out first."""
     period, rate = len(motion) - 1, motion.rate
     own = (motion.root[-1] - motion.root[0]) * (1, 1, 0) / period
@@ -63,10 +63,10 @@ def read_cycle(character: Character, motion: Motion) -> Cycle:
     motion = motion.moved(level, -level @ (motion.root.mean(axis=0) * (1, 1, 0) + floor * UP))
     travel = np.outer(np.arange(len(motion)) / rate, norm(belt) * FORWARD)
     planted = replant(character, motion.moved(np.eye(3), travel), FlatGround()).moved(np.eye(3), -travel)
-    return Cycle(planted.take(slice(period, 4 * period)), float(norm(belt)))
+    return Loop(planted.take(slice(period, 4 * period)), float(norm(belt)))
 
 
-def carry(character: Character, cycle: Cycle, route: Route, ground: Ground, speed: float, rate: float) -> Carried:
+def carry(character: Character, cycle: Loop, route: Route, ground: Ground, speed: float, rate: float) -> Carried:
     """A `speed` of 0 is the cycle's own. It ends after a whole number of steps, and of cycles on a closed path."""
     if speed and not _PACES[0] <= speed / cycle.speed <= _PACES[1]:
         least, most = np.multiply(_PACES, cycle.speed)
