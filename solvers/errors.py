@@ -1,5 +1,8 @@
 """The errors that reach an animator."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class FootworkError(Exception):
     """A request that cannot be met. The message is one sentence with the object, the cause and the cure."""
@@ -22,3 +25,14 @@ class TooEarlyError(FootworkError):
 
     def __reduce__(self) -> tuple[type, tuple[str, int]]:
         return type(self), (str(self), self.least_frame)
+
+
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Starts an error's sentence with the object that it is about, unless it has one."""
+    try:
+        yield
+    except FootworkError as error:
+        if not str(error).startswith('In "'):
+            error.args = (f'In "{name}", {error}',)
+        raise

@@ -16,9 +16,9 @@ from ..motion.transition import transition
 from ..rotations import wrap
 from ..world.model import World
 from ..world.terrain import Terrain
+from .links import stand_up, stepped, stop, stride_of, terrain_under, wait
 from .model import Actor, Posture, Segment, State
 from .segments import frames_within_reach, from_row, nothing, posture_of, retimed, then, until, with_motion
-from .standing import stand_up, stepped, stop, stride_of, terrain_under, wait
 from .travel import Trip, place_at, travel
 
 # In legs.

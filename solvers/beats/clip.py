@@ -27,9 +27,9 @@ from ..retarget.recording import Recording
 from ..world.model import World
 from ..world.terrain import FlatGround, Terrain
 from .approach import SAME_STANCE, Approach, stepping_rows
+from .links import floor_under, stand_up, stop, stride_of, terrain_under
 from .model import Actor, Onward, Place, Posture, Segment, State
 from .segments import nothing, posture_of, segment_of, then, with_motion
-from .standing import floor_under, stand_up, stop, stride_of, terrain_under
 
 _SHORTEST = 0.1  # seconds of the source
 _LEADS = np.arange(0.0, 6.0, 0.15)  # in legs: how far ahead of a body that is under way the clip may begin
@@ -88,7 +88,9 @@ class PlayClip:
             segment = self._on_mark(actor, start, fitted, self.mark, world, progress)
         return replace(segment, notes=fitted.notes + segment.notes)
 
-    def _played(self, actor: Actor, start: State, motion: Motion, placing: Track, floor: float, terrain: Terrain) -> Segment:
+    def _played(
+        self, actor: Actor, start: State, motion: Motion, placing: Track, floor: float, terrain: Terrain
+    ) -> Segment:
         """Returns the clip moved into place. Its contacts follow ground that is not level."""
         character = actor.character
         track = placing.then(track_of(motion, character.stance.chest, character.tempo))
@@ -120,7 +122,9 @@ class PlayClip:
         floor = floor_under(actor, start.poses, terrain)[2]
         return self._played(actor, start, motion, placing, floor, terrain)
 
-    def _here(self, actor: Actor, start: State, motion: Motion, world: World, progress: Callable[[float], None]) -> Segment:
+    def _here(
+        self, actor: Actor, start: State, motion: Motion, world: World, progress: Callable[[float], None]
+    ) -> Segment:
         """Returns the clip begun where the character is, or as few steps on as it takes to fall into its stride."""
         character = actor.character
         terrain = terrain_under(actor, start.poses, world)
@@ -148,7 +152,13 @@ class PlayClip:
         return then(actor, so_far, approach.enter(state, played))
 
     def _on_mark(
-        self, actor: Actor, start: State, fitted: "_Fitted", mark: Place, world: World, progress: Callable[[float], None]
+        self,
+        actor: Actor,
+        start: State,
+        fitted: "_Fitted",
+        mark: Place,
+        world: World,
+        progress: Callable[[float], None],
     ) -> Segment:
         character = actor.character
         motion = fitted.motion

@@ -20,9 +20,9 @@ from ..rotations import orthonormal
 from ..world.model import World
 from .approach import Approach, stepping_rows
 from .go import Go, find_route
+from .links import stepped
 from .model import Actor, Onward, Place, Segment, State
 from .segments import segment_of, then, until
-from .standing import stepped
 from .strides import entering_rows
 
 _AHEAD = 2.0  # in legs along the path: where it heads first

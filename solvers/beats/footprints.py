@@ -73,7 +73,9 @@ class Footprints:
         is_far = norm((start.poses.root[-1] - played.motion.root[0])[:2]) > _NEAR * character.leg
         if self.opening(actor).speed and (is_far or speed > STILL * character.tempo):
             speed = max(speed, nearest_paces(character, actor.style, Gait.WALK, 0.0)[Gait.WALK].speed)
-            approach = replace(approach, rows=entering_rows(actor, played.motion, speed, _gathering(actor, speed)) or [0])
+            approach = replace(
+                approach, rows=entering_rows(actor, played.motion, speed, _gathering(actor, speed)) or [0]
+            )
         if self.fixed_frame is None:
             return approach.enter(start, played)
         row = approach.lead(nothing(actor, start))[1]

@@ -10,9 +10,9 @@ from ..motion.contacts import with_footing
 from ..motion.model import Motion
 from ..motion.poses import is_travelling, velocity_of
 from ..world.model import World
+from .links import terrain_under
 from .model import Actor, Onward, Segment, State
 from .segments import segment_of, until
-from .standing import terrain_under
 
 _PLACES = 50  # at most
 

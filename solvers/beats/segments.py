@@ -145,7 +145,8 @@ def _prop_after(earlier: PropMotion | None, later: PropMotion) -> PropMotion:
     if earlier is None:
         return later
     rows = np.minimum(np.arange(later.first - earlier.first), len(earlier.matrices) - 1)
-    return PropMotion(earlier.first, np.concatenate([earlier.matrices[rows], later.matrices]))
+    matrices = np.concatenate([earlier.matrices[rows], later.matrices])
+    return replace(later, first=earlier.first, matrices=matrices)
 
 
 def _held_longer(segment: Segment, frames: int) -> Segment:
@@ -243,7 +244,7 @@ def retimed(actor: Actor, segment: Segment, frame: int, terrain: Terrain) -> Seg
     props = {}
     for key, prop in segment.props.items():
         own = rows[later(prop.first) : later(prop.first + len(prop.matrices) - 1) + 1] - prop.first
-        props[key] = PropMotion(later(prop.first), _matrices_at(prop.matrices, own))
+        props[key] = replace(prop, first=later(prop.first), matrices=_matrices_at(prop.matrices, own))
     changed = replace(
         segment,
         course=interpolate(rows, np.arange(count + 1), segment.course),

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..world.model import World
+from .links import wait
 from .model import Actor, Onward, Segment, State
-from .standing import wait
 
 
 @dataclass(frozen=True, eq=False)

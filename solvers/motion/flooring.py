@@ -5,9 +5,9 @@ import numpy as np
 from ..arrays import UP, Array, norm, ramp, smooth, unit
 from ..character.model import Character
 from ..ik.legs import move_ankles, move_end
+from ..rotations import from_vectors, inverse
 from .fairing import smoothest_above
 from .model import Motion
-from ..rotations import from_vectors, inverse
 
 _WRIST_BENDS = np.radians(np.linspace(0, 90, 19))
 

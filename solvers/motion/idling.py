@@ -41,7 +41,9 @@ def idle(character: Character, pose: Motion, frames: int, rate: float, stands: b
 
     for count, part in enumerate(stance.spine, 1):
         share = count / len(stance.spine)
-        turn([part], yaw(twist * (0.4 + 0.6 * share)) @ roll(_HIP_DROP * shift * (0.5 - share)) @ pitch(-breath * share))
+        turn(
+            [part], yaw(twist * (0.4 + 0.6 * share)) @ roll(_HIP_DROP * shift * (0.5 - share)) @ pitch(-breath * share)
+        )
     for arm in stance.arms:
         turn(list(arm), yaw(twist) @ pitch(breath * stands))
     for part, share in ((stance.neck, 0.5), (stance.head, 1.0)):

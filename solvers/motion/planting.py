@@ -123,7 +123,9 @@ def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: flo
     slips = np.einsum("fv,fvi->fi", trust, moves) / trust.sum(axis=1, keepdims=True)
     drift = np.vstack([np.zeros(3), np.cumsum(slips * (planted[1:] & planted[:-1])[:, None], axis=0)])
     for start, stop in spans(planted):
-        drift[start:stop] -= _anchor(drift[start:stop], floors.holds_start and not start, floors.holds_end and stop == len(skin))
+        drift[start:stop] -= _anchor(
+            drift[start:stop], floors.holds_start and not start, floors.holds_end and stop == len(skin)
+        )
 
     shift = bridge(-drift - lowest[:, None] * normals, planted, interval) if planted.any() else 0 * drift
     short = floors.clearance[:, side] - lowest - dot(shift, normals)

@@ -7,13 +7,13 @@ from itertools import pairwise
 import numpy as np
 from scipy.ndimage import median_filter
 
-from ..arrays import UP, Array, norm, spans
+from ..arrays import Array, norm
 from ..character.model import Character
 from ..ik.legs import steady_knees
-from ..world.terrain import FlatGround, Terrain
+from ..world.terrain import Terrain
 from .contacts import STILL, find_contacts, speed_of
 from .model import Motion
-from .planting import Floors, plant_feet, sole_points
+from .planting import Floors, plant_feet
 
 _JUMP = 0.12  # in legs, in one frame
 

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from ..arrays import Array, mix, norm, ramp, smooth, spans
+from ..arrays import Array, mix, norm, ramp, smooth
 from ..character.model import Character
 from ..ik.anatomy import STRAIGHTEST_KNEE
 from ..ik.legs import ankles_of, move_ankles, steady_knees
-from ..motion.contacts import NEAR_GROUND, swing_clearance
+from ..motion.contacts import swing_clearance
+from ..motion.flooring import keep_off_the_floor
 from ..motion.model import Motion
 from ..motion.planting import Floors, plant_steadily, sole_points
 from ..rotations import from_vectors, inverse, pitch, tip_of
 from ..world.terrain import FlatGround
 from .clip import ARMS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip
-from ..motion.flooring import keep_off_the_floor
 from .spine import levels_of, resample_spine
 
 _STEP_WIDTH, _LONGEST_FOOT = 0.12, 0.5  # a person's, in legs

@@ -1,0 +1,219 @@
+"""Solves one beat with all that joins it to its neighbours."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from ..arrays import Array, norm
+from ..errors import TooEarlyError
+from ..footprints.pace import natural_paces
+from ..footprints.prints import Gait
+from ..motion.contacts import with_footing
+from ..motion.model import Motion
+from ..motion.poses import is_travelling
+from ..world.model import World
+from .approach import Approach, hurried
+from .carrying import carried, held_on
+from .clip import PlayClip
+from .cycle import Cycle
+from .footprints import Footprints
+from .go import Go
+from .keys import Keys
+from .links import stand_up, terrain_under, wait
+from .model import Actor, Onward, Segment, State
+from .pick_up import PickUp
+from .put_down import PutDown
+from .segments import continued, frames_within_reach, nothing, posture_of, retimed, then, until
+from .wait import Wait
+
+Progress = Callable[[float], None]
+
+_RUN_ON = 1.6  # in legs: a beat stops if the next has less far than this to go
+_OWN_SHARE = 0.8  # of the progress
+
+
+class Request(Protocol):
+    """What is asked of one beat, as plain data."""
+
+    def places(self, actor: Actor) -> Array:
+        """Returns the (point, xyz) that it must visit."""
+
+    def opening(self, actor: Actor) -> Onward:
+        """Returns how it wants to begin."""
+
+    def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Ask:
+    actor: Actor
+    request: Request
+    start: State
+    following: Request | None = None  # the next beat's, from which Onward comes
+    next_frame: int | None = None  # the next beat's fixed start: it waits until then, or hurries
+    last_frame: int | None = None  # the animator has ended the beat here: it is solved as if nothing followed, and cut
+
+
+def solve_beat(ask: Ask, world: World, progress: Progress) -> Segment:
+    """Returns the beat's motion, up to the frame and the pose on which the next begins.
+
+    Raises TooEarlyError, with the least frame that would do, if it cannot end by `next_frame`.
+    """
+    ask = replace(ask, start=_grounded(ask.actor, ask.start, world))
+    segment = _Solver(ask, world, progress).run()
+    course = segment.course
+    headings = segment.headings
+    is_joined = norm(segment.motion.root[0] - ask.start.poses.root[-1]) < 1e-3
+    if ask.start.course is not None and is_joined and not segment.kept:
+        course, headings = continued(ask.actor, course, headings, ask.start.course[:3], ask.start.course[3])
+    end = replace(segment.end, course=np.r_[course[-1], headings[-1]].round(6), is_opening=False)
+    return replace(segment, course=course, headings=headings, end=end)
+
+
+def onward_of(ask: Ask) -> Onward:
+    """Returns how the next beat wants to begin."""
+    actor = ask.actor
+    if ask.following is None:
+        return Onward()
+    if isinstance(ask.following, PickUp | PutDown):
+        return ask.following.opening(actor, ask.start)
+    onward = ask.following.opening(actor)
+    has_own_place = isinstance(ask.following, Keys | PlayClip) and onward.toward is not None
+    if has_own_place and onward.toward is not None and len(places := ask.request.places(actor)):
+        is_near = norm((onward.toward - places[-1])[:2]) < _RUN_ON * actor.character.leg
+        if is_near and isinstance(ask.following, Keys) and onward.state and onward.speed:
+            first, second = onward.state.poses.root
+            return replace(onward, toward=first + (second - first) * 2 * actor.rate)
+        if is_near:
+            return replace(onward, speed=0.0)
+        return replace(onward, speed=onward.speed or natural_speed(actor))
+    return onward
+
+
+def natural_speed(actor: Actor) -> float:
+    return natural_paces(actor.character, actor.style)[Gait.WALK].speed
+
+
+def _grounded(actor: Actor, start: State, world: World) -> State:
+    """Returns a state that was read off the rig with its contacts and its posture."""
+    if not start.is_posed or start.poses.contacts.any() or start.course is not None:
+        return start
+    poses = _with_contacts(actor, start.poses, world)
+    return replace(start, poses=poses, posture=posture_of(actor.character, poses))
+
+
+def _with_contacts(actor: Actor, poses: Motion, world: World) -> Motion:
+    return with_footing(actor.character, poses, terrain_under(actor, poses, world))
+
+
+@dataclass(frozen=True, eq=False)
+class _Solver:
+    ask: Ask
+    world: World
+    progress: Progress
+
+    def run(self) -> Segment:
+        ask = self.ask
+        onward = onward_of(ask)
+        if ask.last_frame is not None:
+            whole = self._own(Onward())
+            own = until(ask.actor, whole, ask.last_frame)
+            if own is not whole and isinstance(ask.request, PickUp | PutDown):
+                own = replace(own, end=held_on(ask.start, whole, len(own.motion) - 1, own.end))
+            return self._finished(own, onward, must_join=False)
+        if onward.state is not None:
+            return self._into_keys(onward)
+        own = self._own(replace(onward, frame=ask.next_frame))
+        if ask.next_frame is not None and onward.speed and isinstance(ask.request, Footprints | Cycle):
+            if frames_within_reach(ask.actor, own)[1] < ask.next_frame:
+                stopping = self._own(Onward(is_followed=True))
+                own = stopping if stopping.end.frame <= ask.next_frame else own
+        return self._finished(own, onward)
+
+    def _own(self, onward: Onward) -> Segment:
+        """Returns what the request itself gives, after getting up if it has to."""
+        ask = self.ask
+        risen = nothing(ask.actor, ask.start)
+        if isinstance(ask.request, Go | PickUp | PutDown):
+            risen = carried(ask.actor, ask.start, stand_up(ask.actor, ask.start, self.world))
+        start = risen.end if len(risen.motion) > 1 else ask.start
+        own = ask.request.solve(
+            ask.actor, start, replace(onward, state=None), self.world, lambda share: self.progress(_OWN_SHARE * share)
+        )
+        return then(ask.actor, risen, own) if len(risen.motion) > 1 else own
+
+    def _into_keys(self, onward: Onward) -> Segment:
+        """The bridge takes time of its own, so a beat that can hurry is asked to end that much sooner."""
+        ask = self.ask
+        own = self._own(onward)
+        if ask.next_frame is None or not isinstance(ask.request, Go | Wait):
+            return self._finished(own, onward, must_join=not isinstance(ask.request, Keys))
+        if isinstance(ask.request, Wait):
+            return self._finished(until(ask.actor, own, ask.start.frame), onward)
+        try:
+            return self._finished(own, onward)
+        except TooEarlyError as error:
+            frame = own.end.frame - (error.least_frame - ask.next_frame) - round(0.3 * ask.actor.rate)
+            try:
+                own = self._own(replace(onward, frame=frame))
+            except TooEarlyError as fastest:
+                own = self._own(replace(onward, frame=fastest.least_frame))
+        return self._finished(own, onward)
+
+    def _finished(self, own: Segment, onward: Onward, must_join: bool = True) -> Segment:
+        """Returns `own` with the bridge or the wait after it, on time, and with what is held."""
+        ask = self.ask
+        actor = ask.actor
+        is_handling = isinstance(ask.request, PickUp | PutDown)
+        is_fixed = is_handling or isinstance(ask.request, Keys)
+        free = nothing(actor, own.end) if is_fixed else own
+        ends_on_keys = False
+        if onward.state is not None:
+            with suppress(*() if must_join else (TooEarlyError,)):
+                bridged = self._bridged(free, onward.state)
+                free = bridged if is_handling else self._on_time(bridged)
+                ends_on_keys = True
+            if not ends_on_keys:
+                note = f"It cuts to the keys on frame {ask.next_frame}; leave more frames before them for a join."
+                free = replace(free, notes=[*free.notes, note])
+        if not ends_on_keys:
+            free = self._filled(free, onward)
+        if is_handling:
+            rest = carried(actor, own.end, free, ends_on_keys)
+            whole = then(actor, own, replace(rest, end=replace(rest.end, handled=own.end.handled)))
+            return self._on_time(whole)
+        if not isinstance(ask.request, Keys):
+            return carried(actor, ask.start, self._on_time(free), ends_on_keys)
+        whole = then(actor, own, free)
+        whole = whole if ask.next_frame is None else until(actor, whole, ask.next_frame)
+        return carried(actor, ask.start, whole, ends_on_keys, ask.request.solved_end)
+
+    def _bridged(self, free: Segment, keys: State) -> Segment:
+        ask = self.ask
+        poses = _with_contacts(ask.actor, keys.poses, self.world)
+        name = f'the start of "{getattr(ask.following, "name", "")}"'
+        approach = Approach(
+            ask.actor, self.world, name, poses, [0], lambda share: self.progress(_OWN_SHARE + (1 - _OWN_SHARE) * share)
+        )
+        only_walks = isinstance(ask.request, Go | Footprints | Cycle)
+        is_under_way = is_travelling(ask.actor.character, free.end.poses)
+        return approach.arrive(free, ask.next_frame, rewinds=only_walks or is_under_way)
+
+    def _filled(self, free: Segment, onward: Onward) -> Segment:
+        """Returns the segment made to last until the next beat's frame: a little slower, or with a wait."""
+        actor = self.ask.actor
+        frame = self.ask.next_frame
+        if frame is None or frame <= free.end.frame:
+            return free
+        goes_on = onward.speed and is_travelling(actor.character, free.end.poses)
+        if goes_on and frame <= frames_within_reach(actor, free)[1]:
+            return retimed(actor, free, frame, terrain_under(actor, free.end.poses, self.world))
+        waiting = wait(actor, free.end, frame - free.end.frame, self.world)
+        return then(actor, free, waiting)
+
+    def _on_time(self, segment: Segment) -> Segment:
+        frame = self.ask.next_frame
+        return segment if frame is None else hurried(self.ask.actor, segment, frame, self.world, "the next beat")
