@@ -3,6 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
+
+from .arrays import Array
+
 
 class FootworkError(Exception):
     """A request that cannot be met. The message is one sentence with the object, the cause and the cure."""
@@ -14,6 +18,14 @@ class CancelledError(Exception):
 
 class NotABipedError(FootworkError):
     """The skeleton does not stand on two legs."""
+
+
+class BlockedError(FootworkError):
+    """With the (point, xyz) way as far as the character came."""
+
+    def __init__(self, sentence: str, reached: Array | None = None) -> None:
+        super().__init__(sentence)
+        self.reached = np.zeros((0, 3)) if reached is None else reached
 
 
 class TooEarlyError(FootworkError):

@@ -1,9 +1,26 @@
 """Going to a place."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from ..arrays import Array, norm
+from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
-from .model import Place
+from ..motion_graph.generated import SLOWEST
+from ..navigation.routes import Way
+from ..world.model import World
+from .means import Means
+from .meeting import met_on
+from .model import Actor, Onward, Place, Segment, State
+from .travel import require_possible, travel, with_still_waypoints
+from .trip import Trip, rests_from
+
+_FOLLOWED = 1.0  # seconds for which the goal must stay free when another beat follows
+_RUN_UP = 0.6  # in legs: with less than this to go there is no stride to keep up
+_RUN_ON = 1.6  # likewise, after the goal
+_DAWDLING = 1.3  # with up to this many times the time that it needs, it slows down to pass on the next beat's frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,3 +35,63 @@ class Go:
     delay: float = 0.0  # seconds for which it stands first
     stops: bool = False  # even if the next beat would go on
     always_plans: bool = False  # by the behaviour planner, whatever is in the way
+
+    def places(self, actor: Actor) -> Array:
+        return np.vstack([place.points for place in (*self.waypoints, self.goal)])
+
+    def opening(self, actor: Actor) -> Onward:
+        speed = 0.0 if self.delay else self._striding_speed(actor)
+        return Onward(speed=speed, toward=(*self.waypoints, self.goal)[0].points[-1], is_followed=True)
+
+    def solve(
+        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
+    ) -> Segment:
+        stopping = replace(self._trip(), stays=_FOLLOWED if onward.is_followed else np.inf)
+        trip = stopping
+        if self._passes(actor, start, onward):
+            trip = replace(trip, end_speed=min(self._striding_speed(actor), onward.speed), toward=onward.toward)
+        segment = travel(actor, start, trip, world, progress)
+        if onward.frame is None or self.arrival is not None or segment.end.frame == onward.frame:
+            return segment
+        if trip.end_speed and onward.frame - start.frame > _DAWDLING * (segment.end.frame - start.frame):
+            trip = stopping
+            segment = travel(actor, start, trip, world, progress)
+        if not trip.end_speed and segment.end.frame <= onward.frame:
+            return segment
+        return travel(actor, start, replace(trip, arrival=onward.frame), world, progress)
+
+    def _trip(self) -> Trip:
+        return Trip(
+            goal=self.goal,
+            waypoints=self.waypoints,
+            faces_as_goal=self.faces_as_goal,
+            faces=self.faces,
+            gait=self.gait,
+            speed=self.speed,
+            arrival=self.arrival,
+            delay=self.delay,
+            always_plans=self.always_plans,
+        )
+
+    def _striding_speed(self, actor: Actor) -> float:
+        """Returns its speed, or 0 if it creeps so slowly that each step is from a stand."""
+        speed = natural_paces(actor.character, actor.style, self.gait, self.speed)[self.gait].speed
+        return speed if speed >= SLOWEST * actor.character.tempo else 0.0
+
+    def _passes(self, actor: Actor, start: State, onward: Onward) -> bool:
+        has_mark = self.stops or self.faces_as_goal or self.faces is not None or self.arrival is not None
+        is_met = self.goal.radius > 0 or rests_from(self.goal) > start.frame
+        before = self.waypoints[-1].points[-1] if self.waypoints else start.poses.root[-1]
+        behind = norm((before - self.goal.points[-1])[:2])
+        ahead = np.inf if onward.toward is None else norm((onward.toward - self.goal.points[-1])[:2])
+        has_room = behind > _RUN_UP * actor.character.leg and ahead > _RUN_ON * actor.character.leg
+        return bool(onward.speed > 0 and has_room and not has_mark and not is_met)
+
+
+def find_route(actor: Actor, start: State, go: Go, world: World, progress: Callable[[float], None]) -> Way:
+    """Returns the way round what stands still, to where the goal is on the frame of arrival or else comes to rest."""
+    trip = go._trip()
+    require_possible(actor, start, trip)
+    frame = max(rests_from(go.goal), start.frame) if go.arrival is None else go.arrival
+    trip = with_still_waypoints(actor, start, met_on(actor, start, trip, world, frame, progress))
+    return Means(actor, start, trip, world, progress).way()

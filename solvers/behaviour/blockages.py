@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from ..arrays import Array, norm
-from ..errors import FootworkError
+from ..errors import BlockedError
 from ..motion.track import as_points
 from ..navigation.corridors import narrowest_gap
 from ..navigation.routes import Clearance, wall_at
@@ -14,14 +14,6 @@ from .field import Field
 from .guide import Atlas, Guide
 from .search import Outcome, Query
 from .traffic import Traffic
-
-
-class BlockedError(FootworkError):
-    """With the (point, xyz) way as far as the search came."""
-
-    def __init__(self, sentence: str, reached: Array | None = None) -> None:
-        super().__init__(sentence)
-        self.reached = np.zeros((0, 3)) if reached is None else reached
 
 
 def _lifted(field: Field, cells: Array) -> Array:
@@ -76,16 +68,4 @@ def held_up(query: Query, guide: Guide, outcome: Outcome, goal: str) -> BlockedE
         f"{how} to reach {goal}, because at x {x:.1f} m, y {y:.1f} m {cause}; "
         f"{cure}{'' if outcome.is_exhausted else ', or raise the Budget'}.",
         reached,
-    )
-
-
-def too_early(query: Query, walked: Outcome, goal: str) -> BlockedError:
-    lattice, allowed = query.lattice, max(query.deadline * query.tick, query.tick)
-    length, needed = (
-        np.abs(lattice.steps[walked.rows]).sum() * lattice.field.cell,
-        lattice.ticks[walked.rows].sum() * query.tick,
-    )
-    return BlockedError(
-        f"reaching {goal} in {allowed:.1f} s needs {length / allowed:.1f} m/s on average, "
-        f"start and stop included; allow about {0.45 * needed + 2:.1f} s to jog there, or {needed:.1f} s to walk."
     )

@@ -1,7 +1,7 @@
 """The part of the set that stands still, sampled on the lattice that plans are made on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -45,7 +45,6 @@ class Field:
     radius: float  # of the body
     upright: Array  # a walking body fits
     tolls: Array  # what a metre costs there, beyond 1
-    discs: tuple[tuple[complex, float], ...] = ()  # see `without`
 
     def places(self, cells: Any) -> Any:
         x, y = np.divmod(cells, self.shape[1])
@@ -67,15 +66,6 @@ class Field:
         ends = as_points(np.column_stack([np.full(len(cells), place), self.places(cells)]))[..., :2]
         cells = cells[shapely.covers(self.area.mesh.region, shapely.linestrings(ends))] if len(cells) else cells
         return cells[np.argsort(np.abs(self.places(cells) - place), kind="stable")]
-
-    def without(self, discs: list[tuple[complex, float]]) -> "Field":
-        """With things in the way that are too small, or too short-lived, to survey."""
-        upright, places = self.upright.copy(), self.places(np.arange(len(self.upright)))
-        for centre, radius in discs:
-            upright &= np.abs(places - centre) > radius
-        field = replace(self, upright=upright, discs=tuple(discs))
-        field.__dict__.update({name: self.__dict__[name] for name in ("floor", "columns") if name in self.__dict__})
-        return field
 
     @property
     def level(self) -> float:
@@ -157,11 +147,11 @@ def sample_field(
     stops: Array,
     cell: float,
     clearance: Clearance,
+    margin: float,
     progress: Callable[[float], None],
 ) -> Field:
-    """`stops` are places that must be on it. It reaches well past them, but not past the ground."""
+    """`stops` are places that must be on it. It reaches `margin` metres past them, but not past the ground."""
     region, low, high = area.mesh.region, as_points(stops).min(axis=0)[:2], as_points(stops).max(axis=0)[:2]
-    margin = max(55 * cell, 0.3 * float(norm(high - low)))
     low = np.floor(np.maximum(low - margin, region.bounds[:2]) / cell) - _BORDER
     high = np.ceil(np.minimum(high + margin, region.bounds[2:]) / cell) + _BORDER
     shape = int(high[0] - low[0]) + 1, int(high[1] - low[1]) + 1

@@ -77,16 +77,18 @@ class Atlas:
         starts, ends, costs = map(np.concatenate, zip(*edges, strict=True))
         return multigraph(ends, starts, costs, count * (self._layers.max() + 1))
 
-    def guide(self, start: int, goals: Array, heading: int | None) -> Guide:
-        """It is infinite at the start if there is no way."""
-        field, standing = self.lattice.field, self._layers[State.STAND * HEADINGS] * len(self.lattice.field.upright)
+    def guide(self, start: int, goals: Array, ends: Array) -> Guide:
+        """For ending on one of these cells, in one of these nodes. It is infinite at the start if there is no way."""
+        field = self.lattice.field
+        standing = self._layers[State.STAND * HEADINGS] * len(field.upright)
+        sources = (goals + np.unique(self._layers[ends])[:, None] * len(field.upright)).ravel()
         limit = self._per_cell * (1.35 * np.abs(field.places(goals) - field.places(start)).min() / field.cell + 25)
-        costs = dijkstra(self._backward, indices=goals + standing, min_only=True, limit=limit)
+        costs = dijkstra(self._backward, indices=sources, min_only=True, limit=limit)
         if costs[start + standing] > limit - 12 * self._per_cell:
-            costs, limit = dijkstra(self._backward, indices=goals + standing, min_only=True), np.inf
+            costs, limit = dijkstra(self._backward, indices=sources, min_only=True), np.inf
         by_cell = np.minimum(costs, limit).reshape(-1, len(field.upright))
         by_cell[:2, ~field.upright] = np.inf
-        return Guide(by_cell, self._layers, np.zeros(NODES) if standing else self._finishing(heading))
+        return Guide(by_cell, self._layers, np.zeros(NODES) if standing else self._finishing(ends))
 
     def straight_guide(self, goals: Array) -> Guide:
         """As the crow flies, to compare with."""
@@ -109,9 +111,8 @@ class Atlas:
             way.append(before[way[-1]])
         return np.array(way[::-1]) % count
 
-    def _finishing(self, heading: int | None) -> Array:
+    def _finishing(self, ends: Array) -> Array:
         lattice = self.lattice
-        ends = State.STAND * HEADINGS + (np.arange(HEADINGS) if heading is None else np.array([heading]))
         return dijkstra(
             multigraph(lattice.targets, lattice.sources, self._excess + 1e-12, NODES), indices=ends, min_only=True
         )

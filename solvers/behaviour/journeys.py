@@ -1,4 +1,4 @@
-"""Plans and performs the way from one stand to another."""
+"""Plans the moves from where a character is to its goal, among the set and what moves."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,54 +7,66 @@ import numpy as np
 import shapely
 
 from ..arrays import Array
-from ..errors import FootworkError
+from ..errors import BlockedError
 from ..footprints.style import Style
 from ..motion.entrance import Entrance
-from ..motion.track import Track, as_places, as_points
-from ..motion_graph.generated import standing_pose
-from ..motion_graph.grounding import Ground
-from ..motion_graph.guide import Walls
+from ..motion.track import Track, as_places, as_points, chained
+from ..motion_graph.graph import STAND
+from ..motion_graph.labels import Label
+from ..motion_graph.openings import Ending, openings
+from ..motion_graph.walks import RUNNING
+from ..navigation.approaches import shape_of
 from ..navigation.routes import Clearance, require_room, wall_at
 from ..rotations import wrap
 from . import generated
-from .blockages import BlockedError, cut_off, held_up, in_the_way, too_early
-from .guide import Atlas, Guide
+from .blockages import cut_off, held_up, in_the_way
+from .guide import Atlas
 from .kinds import Passage, State
 from .lattice import ANGLES, Lattice
 from .moves import HEADINGS, Move, Piece
-from .performing import Part, Script, Staging, perform
-from .search import Effort, Outcome, Query, search
-from .traffic import INTERVAL, Traffic
+from .performing import Script
+from .search import Effort, Query, search
+from .traffic import Traffic
+
+Progress = Callable[[float], None]
 
 # With the share of the budget that each may use.
-_EXACT, _QUICK = (Effort(), 0.1), (Effort(1.12, 4, minds_time_everywhere=False), 0.4)
-_TIMED, _HASTY = (Effort(1.4, 2), 0.25), (Effort(3.0, 4), 0.25)
+_EXACT = (Effort(), 0.1)
+_QUICK = (Effort(1.12, 4, minds_time_everywhere=False), 0.4)
+_TIMED = (Effort(1.4, 2), 0.25)
+_HASTY = (Effort(3.0, 4), 0.25)
 _NEAR = 2.1  # in legs
-_BRISK = 0.16  # the share of its time that a walk can save without jogging
 _MISS = 0.35  # what it costs to end a cell away from the goal
+_RUN_OUT = 3  # steps
+_FOR_EVER = 1e9  # seconds
 
 
 @dataclass(frozen=True, eq=False)
-class Goal:
+class Stop:
     name: str
-    points: Array  # (sample, xyz), as the traffic is sampled. One is a goal that stays
-    facings: Array  # (sample), or NaN for any
-    arrival: float = np.nan  # in the traffic's seconds
-    stays: float = np.inf  # seconds
+    point: Array  # (xyz)
 
-    def at(self, seconds: float) -> "Goal":
-        sample = min(round(seconds / INTERVAL), len(self.points) - 1)
-        return replace(self, points=self.points[sample, None], facings=self.facings[sample, None], arrival=seconds)
+    @property
+    def place(self) -> complex:
+        return complex(as_places(self.point))
+
+
+@dataclass(frozen=True, eq=False)
+class Journey:
+    entrance: Entrance
+    stops: list[Stop]  # the waypoints, and then the goal
+    ending: Ending
+    stays: float  # seconds for which the goal must be left alone
 
 
 @dataclass(frozen=True, eq=False)
 class Traveller:
+    """Seconds are the traffic's."""
+
     atlas: Atlas
     traffic: Traffic
-    ground: Ground
     style: Style
     clearance: Clearance
-    rate: float
     pace: float
     budget: int  # states
     is_thorough: bool = True  # it looks for the very cheapest plan first
@@ -68,179 +80,182 @@ class Traveller:
     def tick(self) -> float:
         return self.lattice.repertoire.tick / self.pace
 
-    def query(self, start: Track, begins: float, goal: Goal) -> Query:
-        field, place = self.lattice.field, complex(as_places(goal.points[0]))
-        require_room(field.area, goal.points[0], goal.name, self.clearance.standing)
-        starts = field.near(start.places, max(2.5 * field.cell, 0.8 * field.radius))
-        goals = next(
-            (cells for reach in (1.05, 2.0) if len(cells := field.near(place, reach * field.cell))), starts[:0]
-        )
-        for cells, name, at in ((starts, "the character", start.places), (goals, goal.name, place)):
-            if not len(cells):
-                wall = shapely.get_coordinates(
-                    shapely.shortest_line(shapely.Point(at.real, at.imag), field.area.mesh.region.boundary)
-                )
-                raise BlockedError(f"{name} is too near {wall_at(field.area, wall[1])} for a body so wide; move it.")
-        misses = _MISS * (np.abs(field.places(goals) - place) / field.cell) ** 2
-        facing = None if np.isnan(goal.facings[0]) else _heading(goal.facings[0])
-        deadline = np.inf if np.isnan(goal.arrival) else np.floor((goal.arrival - begins) / self.tick + 0.5)
-        return Query(
-            *(self.lattice, self.traffic, int(starts[0]), _heading(start.headings), goals, misses, facing),
-            *(begins, self.tick, deadline, goal.stays, self.caution),
-        )
-
-    def travel(
-        self, entrance: Entrance, begins: float, lingers: float, goal: Goal, progress: Callable[[float], None]
-    ) -> Part:
-        """It stands for at least `lingers` seconds first."""
+    def script(self, journey: Journey, sets_off: float, progress: Progress, arrival: float = np.inf) -> Script:
+        """Returns the moves that are on the goal by `arrival`, or raises `BlockedError`."""
         character = self.lattice.repertoire.character
-        easing = entrance.easing(character, standing_pose(character, self.style)) if entrance.is_posed else 0.0
-        start, sets_off = entrance.stand(character), begins + lingers + 0.7 * easing * (easing > 0.3)
-        if self._is_steps_away(start, sets_off, goal):
-            script = self._few_steps(start, goal, sets_off)
+        start = journey.entrance.stand(character)
+        is_moving = journey.entrance.is_moving(character)
+        can_shuffle = not is_moving and not journey.ending.speed and len(journey.stops) == 1
+        if can_shuffle and self._is_steps_away(start, sets_off, journey):
+            return self._few_steps(start, sets_off, journey)
+        script = self.opening(journey, sets_off)
+        for count, stop in enumerate(journey.stops, 1):
+            query = self.query(script, journey, count - 1)
+            if stop is journey.stops[-1]:
+                query = replace(query, deadline=np.floor((arrival - query.begins) / self.tick + 0.5))
+            script = self._continued(script, query, self._rows(query, stop, progress))
+            if stop is not journey.stops[-1]:
+                script.pins.setdefault(len(script.moves), Track(stop.place, np.nan))
+        if all(move.behaviour == "Wait" for move in script.moves):
+            return self._few_steps(start, script.seconds[-1], journey)
+        return self._running_out(script, journey.ending.speed) if journey.ending.speed else script
+
+    def query(self, script: Script, journey: Journey, leg: int) -> Query:
+        """Returns the query for going on from the end of a script to this one of the journey's stops."""
+        field = self.lattice.field
+        stop = journey.stops[leg]
+        start = script.stands[-1]
+        require_room(field.area, stop.point, stop.name, self.clearance.standing)
+        starts = self._cells_near(start.places, "the character", [max(2.5 * field.cell, 0.8 * field.radius)])
+        goals = self._cells_near(stop.place, stop.name, [1.05 * field.cell, 2 * field.cell])
+        ending = journey.ending
+        if stop is not journey.stops[-1]:
+            ways = np.array([stop.place - start.places, journey.stops[leg + 1].place - stop.place])
+            between = np.angle(np.exp(1j * np.angle(ways)).sum())
+            ends = np.r_[_nodes([State.WALK, State.JOG], between, 2), _nodes([State.STAND], np.nan, 0)]
+        elif ending.speed:
+            ends = _nodes([self._state_at(ending.speed)], ending.heading, 1)
         else:
-            goal, query, outcome = self._meeting(start, sets_off, goal, progress)
-            script = self._script(query, outcome.rows)
-            if all(move.behaviour == "Wait" for move in script.moves):
-                script = self._few_steps(start, goal, query.begins)
-        lattice, places = self.lattice, script.stands.places
-        end = Track(complex(as_places(goal.points[0])), float(goal.facings[0]))
-        script = self._padded(script, begins, goal.arrival)
-        walls = Walls(lattice.field.area.mesh, np.r_[places, end.places], 2 * character.leg + self.clearance.least)
-        staging = Staging(lattice.repertoire.graph, self.style, self.ground, walls, self.rate, not self.is_thorough)
-        return perform(script, staging, entrance, easing, end)
-
-    def _script(self, query: Query, rows: list[int]) -> Script:
-        lattice = self.lattice
-        moves, ticks = [lattice.moves[row] for row in rows], np.r_[0, np.cumsum(lattice.ticks[rows])]
-        places = lattice.field.places(query.start + np.r_[0, np.cumsum(lattice.shifts[rows])])
-        turns = query.heading + np.r_[0, np.cumsum([move.turn for move in moves])]
-        return Script(
-            moves, Track(places, ANGLES[turns % HEADINGS] + 2 * np.pi * (turns // HEADINGS)), query.seconds(ticks)
+            ends = _nodes([State.STAND], ending.heading, 0)
+        return Query(
+            lattice=self.lattice,
+            traffic=self.traffic,
+            start=int(starts[0]),
+            node=(script.moves[-1].after if script.moves else State.STAND) * HEADINGS + _heading(start.headings),
+            goals=goals,
+            misses=_MISS * (np.abs(field.places(goals) - stop.place) / field.cell) ** 2,
+            ends=ends,
+            begins=float(script.seconds[-1]),
+            tick=self.tick,
+            stays=journey.stays if stop is journey.stops[-1] else 0.0,
+            caution=self.caution,
         )
 
-    def _is_steps_away(self, start: Track, begins: float, goal: Goal) -> bool:
-        """And nothing is or comes in between. Whole strides would have to go round in a loop to get there."""
-        field, places = self.lattice.field, np.linspace(start.places, as_places(goal.points[0]), 7)
-        if (
-            len(goal.points) > 1
-            or goal.arrival < begins + 6
-            or abs(places[-1] - places[0]) > _NEAR * self.lattice.repertoire.character.leg
-        ):
-            return False
-        require_room(field.area, goal.points[0], goal.name, self.clearance.standing)
-        line, mesh = shapely.linestrings(as_points(places)[:, :2]), field.area.mesh
-        room = min(self.clearance.least, *mesh.clearance(shapely.points(as_points(places[[0, -1]])[:, :2])))
-        is_free = self.traffic.leaves_alone(places, np.full(7, begins), max(goal.stays, 6)).all()
-        has_items = any(
-            shapely.Point(centre.real, centre.imag).distance(line) < radius for centre, radius in field.discs
-        )
-        return bool(is_free and not has_items and mesh.region.covers(line) and mesh.clearance(line)[0] > 0.85 * room)
+    def _state_at(self, speed: float) -> State:
+        can_jog = (self.lattice.sources // HEADINGS == State.JOG).any()
+        return State.JOG if can_jog and speed > RUNNING * self.lattice.repertoire.character.tempo else State.WALK
 
-    def _few_steps(self, start: Track, goal: Goal, begins: float) -> Script:
-        repertoire, place = self.lattice.repertoire, complex(as_places(goal.points[0]))
-        free = (
-            np.angle(place - start.places)
-            if abs(place - start.places) > 0.8 * repertoire.character.leg
-            else start.headings
-        )
-        step = start.to(Track(place, free if np.isnan(goal.facings[0]) else goal.facings[0]))
-        step = Track(step.places, float(wrap(np.array(step.headings))))
-        if abs(step.places) < 0.02 * repertoire.character.leg and abs(step.headings) < 0.04:
-            move = next(move for move in repertoire.moves if move.behaviour == "Wait")
-        else:
-            take = generated.steps_to(repertoire.character, self.style, repertoire.graph.rate, step)
-            move = Move.of("Shuffle", State.STAND, State.STAND, [Piece(take, 0, len(take) - 1)], Passage.UPRIGHT)
-        return Script(
-            [move],
-            start.after(Track(np.array([step.places]), np.array([step.headings]))),
-            begins + np.array([0, move.seconds]),
-        )
+    def _cells_near(self, place: complex, name: str, reaches: list[float]) -> Array:
+        field = self.lattice.field
+        for reach in reaches:
+            if len(cells := field.near(place, reach)):
+                return cells
+        line = shapely.shortest_line(shapely.Point(place.real, place.imag), field.area.mesh.region.boundary)
+        wall = wall_at(field.area, shapely.get_coordinates(line)[1])
+        raise BlockedError(f"{name} is too near {wall} for a body so wide; move it.")
 
-    def _padded(self, script: Script, begins: float, arrival: float) -> Script:
-        """With waits before and after, so that it lasts from `begins` to `arrival`."""
-        wait, seconds = next(move for move in self.lattice.repertoire.moves if move.behaviour == "Wait"), script.seconds
-        ends = seconds[-1] if np.isnan(arrival) else arrival
-        before, after = (max(round(span / wait.seconds), 0) for span in (seconds[0] - begins, ends - seconds[-1]))
-        seconds = np.r_[
-            np.linspace(begins, seconds[0], before + 1)[:-1], seconds, np.linspace(seconds[-1], ends, after + 1)[1:]
-        ]
-        seconds[[0, -1]] = begins, ends
-        stands = script.stands[np.clip(np.arange(len(seconds)) - before, 0, len(script.moves))]
-        return Script([wait] * before + script.moves + [wait] * after, stands, seconds)
-
-    def _meeting(
-        self, start: Track, begins: float, goal: Goal, progress: Callable[[float], None]
-    ) -> tuple[Goal, Query, Outcome]:
-        """A goal that moves is met as early as can be, by trying later and later times."""
-        if len(goal.points) > 1 and np.isnan(goal.arrival):
-            repertoire, times = self.lattice.repertoire, np.arange(len(goal.points)) * INTERVAL
-            speed = self.pace * repertoire.walking_speed
-            way = np.abs(as_places(goal.points) - start.places)
-            for haste in (1.0, 1.7):
-                spare = times - begins - 2.5 * repertoire.character.tempo - 1.1 * way / speed / haste
-                for time in times[spare > 0][
-                    [0, 10, 30, 70, 150][: np.searchsorted([0, 10, 30, 70, 150], (spare > 0).sum())]
-                ]:
-                    try:
-                        met = replace(goal.at(time), stays=min(goal.stays, 0.5))
-                        return met, *replace(self, budget=self.budget // 5).plan(start, begins, met, progress)
-                    except FootworkError:
-                        continue
-            goal = replace(goal.at(times[-1]), arrival=np.nan)
-        goal = goal if np.isnan(goal.arrival) else goal.at(goal.arrival)
-        return goal, *self.plan(start, begins, goal, progress)
-
-    def plan(self, start: Track, begins: float, goal: Goal, progress: Callable[[float], None]) -> tuple[Query, Outcome]:
-        query = self.query(start, begins, goal)
-        guide = self.atlas.guide(query.start, query.goals, query.facing)
+    def _rows(self, query: Query, stop: Stop, progress: Progress) -> list[int]:
+        """Searches for the cheapest plan, and if that takes too long for one that is nearly so."""
+        guide = self.atlas.guide(query.start, query.goals, query.ends)
         if np.isinf(guide.left(query.start, query.node)):
-            raise cut_off(self.atlas, query, goal.name, goal.points[0], self.clearance)
-        if (
-            np.isinf(goal.stays)
-            and not self.traffic.leaves_alone(
-                self.lattice.field.places(query.goals), np.full(len(query.goals), 1e9), np.inf
-            ).any()
-        ):
-            name = in_the_way(self.traffic, self.lattice.field.places(query.goals), np.full(len(query.goals), 1e9))
-            raise BlockedError(f'"{name}" ends up too near {goal.name}; move one of them.')
-        untimed = replace(query, deadline=np.inf)
-        outcome = self._search(untimed, guide, progress, (_EXACT, _QUICK, _TIMED, _HASTY)[not self.is_thorough :])
-        if np.isinf(outcome.cost):
-            raise held_up(untimed, guide, outcome, goal.name)
-        spare = query.deadline - self.lattice.ticks[outcome.rows].sum()
-        if np.isinf(spare):
-            return query, outcome
-        if 0 < -spare < _BRISK * (query.deadline - spare) and not self.traffic.movers:
-            return replace(query, tick=self.tick * query.deadline / (query.deadline - spare)), outcome
-        if spare < 0:
-            hurried = self._search(query, guide, progress, (_TIMED, _HASTY))
-            if np.isinf(hurried.cost):
-                raise too_early(query, outcome, goal.name)
-            outcome, spare = hurried, query.deadline - self.lattice.ticks[hurried.rows].sum()
-        # With time to spare it sets off later, if it is in nobody's way meanwhile.
-        later, place = (
-            replace(query, begins=query.seconds(spare), deadline=query.deadline - spare),
-            self.lattice.field.places(np.array([query.start])),
-        )
-        if spare > 0 and self.traffic.leaves_alone(place, np.array([begins]), spare * self.tick)[0]:
-            delayed = self._search(later, guide, progress, (_TIMED,)) if self.traffic.movers else outcome
-            if np.isfinite(delayed.cost):
-                return later, delayed
-        return query, outcome
-
-    def _search(
-        self, query: Query, guide: Guide, progress: Callable[[float], None], passes: tuple[tuple[Effort, float], ...]
-    ) -> Outcome:
-        """For the cheapest plan, and if that takes too long for one that is nearly so."""
+            raise cut_off(self.atlas, query, stop.name, stop.point, self.clearance)
+        places = self.lattice.field.places(query.goals)
+        never = np.full(len(places), _FOR_EVER)
+        if np.isinf(query.stays) and not self.traffic.leaves_alone(places, never, np.inf).any():
+            name = in_the_way(self.traffic, places, never)
+            raise BlockedError(f'"{name}" ends up too near {stop.name}; move one of them.')
+        passes = (_EXACT, _QUICK, _TIMED, _HASTY)[2 if np.isfinite(query.deadline) else 1 - self.is_thorough :]
         expanded = 0
         for effort, share in passes:
             outcome = search(query, guide, round(share * self.budget), effort, progress)
             expanded += outcome.expanded
-            if np.isfinite(outcome.cost) or outcome.is_exhausted:
+            if np.isfinite(outcome.cost):
+                return outcome.rows
+            if outcome.is_exhausted:
                 break
-        return replace(outcome, expanded=expanded)
+        raise held_up(query, guide, replace(outcome, expanded=expanded), stop.name)
+
+    def _continued(self, script: Script, query: Query, rows: list[int]) -> Script:
+        """The script's last stand moves onto the cell that the query starts from."""
+        lattice = self.lattice
+        moves = [lattice.moves[row] for row in rows]
+        places = lattice.field.places(query.start + np.r_[0, np.cumsum(lattice.shifts[rows])])
+        turns = query.node % HEADINGS + np.cumsum([0, *(move.turn for move in moves)])
+        headings = np.r_[script.stands.headings[:-1], ANGLES[turns % HEADINGS] + 2 * np.pi * (turns // HEADINGS)]
+        if known := len(script.moves):
+            headings[known:] -= 2 * np.pi * np.rint((headings[known] - script.stands.headings[-1]) / (2 * np.pi))
+        return replace(
+            script,
+            moves=script.moves + moves,
+            stands=Track(np.r_[script.stands.places[:-1], places], headings),
+            seconds=np.r_[script.seconds, query.seconds(np.cumsum(lattice.ticks[rows]))],
+        )
+
+    def opening(self, journey: Journey, sets_off: float) -> Script:
+        """Returns the script to go on from: the rest of the step that is under way, or no move at all."""
+        entrance = journey.entrance
+        start = entrance.stand(self.lattice.repertoire.character)
+        if not entrance.is_moving(self.lattice.repertoire.character):
+            return Script([], start.after(Track(np.zeros(0), np.zeros(0))), np.array([sets_off]), {0: start})
+        graph = self.lattice.repertoire.graph
+        edges = openings(graph, entrance)
+        edge = edges.rows(np.argmin(edges.mismatch + (edges.target == STAND)))
+        state = State.STAND if edge.target == STAND else State.WALK
+        if state == State.WALK and graph.labels[edge.step] == Label.RUN:
+            state = self._state_at(np.inf)
+        piece = Piece(graph.takes[edge.take], int(edge.first), int(edge.last))
+        move = Move.of("Jog" if state == State.JOG else "Walk", state, state, [piece], Passage.UPRIGHT)
+        stands = start.after(piece.track[-1:])
+        return Script([move], stands, sets_off + np.array([0, move.seconds]), {0: start, 1: stands[1]})
+
+    def _running_out(self, script: Script, speed: float) -> Script:
+        """Adds straight steps past the goal. They and the last two before them play nearer to the wanted speed."""
+        state = script.moves[-1].after
+        straight = next(
+            move
+            for move in self.lattice.repertoire.moves
+            if (move.before, move.after, move.turn, move.passage) == (state, state, 0, Passage.UPRIGHT)
+        )
+        more = script.stands[-1].after(Track(np.full(_RUN_OUT, straight.place), np.zeros(_RUN_OUT)))
+        spans = np.r_[np.diff(script.seconds), np.full(_RUN_OUT, straight.seconds / self.pace)]
+        haste = np.clip(speed * spans[-1] / abs(straight.place), 0.85, 1.2)
+        spans[-_RUN_OUT - 2 :] /= haste
+        return replace(
+            script,
+            moves=script.moves + [straight] * _RUN_OUT,
+            stands=chained([script.stands, more]),
+            seconds=script.seconds[0] + np.r_[0, np.cumsum(spans)],
+            run_out=_RUN_OUT,
+        )
+
+    def _is_steps_away(self, start: Track, begins: float, journey: Journey) -> bool:
+        """And nothing is or comes in between. Whole strides would have to go round in a loop to get there."""
+        area = self.lattice.field.area
+        goal = journey.stops[-1]
+        if abs(goal.place - start.places) > _NEAR * self.lattice.repertoire.character.leg:
+            return False
+        require_room(area, goal.point, goal.name, self.clearance.standing)
+        places = np.linspace(start.places, goal.place, 7)
+        line = shape_of(places)
+        room = min(self.clearance.least, *area.mesh.clearance(shapely.points(as_points(places[[0, -1]])[:, :2])))
+        is_free = self.traffic.leaves_alone(places, np.full(len(places), begins), max(journey.stays, 6)).all()
+        return bool(is_free and area.mesh.region.covers(line) and area.mesh.clearance(line)[0] > 0.85 * room)
+
+    def _few_steps(self, start: Track, begins: float, journey: Journey) -> Script:
+        repertoire = self.lattice.repertoire
+        character = repertoire.character
+        place = journey.stops[-1].place
+        heading = journey.ending.heading
+        if np.isnan(heading):
+            heading = (
+                np.angle(place - start.places) if abs(place - start.places) > 0.8 * character.leg else start.headings
+            )
+        step = start.to(Track(place, heading))
+        step = Track(step.places, float(wrap(np.array(step.headings))))
+        if abs(step.places) < 0.02 * character.leg and abs(step.headings) < 0.04:
+            move = repertoire.wait
+        else:
+            take = generated.steps_to(character, self.style, repertoire.graph.rate, step)
+            move = Move.of("Shuffle", State.STAND, State.STAND, [Piece(take, 0, len(take) - 1)], Passage.UPRIGHT)
+        stands = start.after(Track(np.array([step.places]), np.array([step.headings])))
+        return Script([move], stands, begins + np.array([0, move.seconds]), {0: start})
 
 
 def _heading(angle: float) -> int:
     return int(np.abs(wrap(ANGLES - angle)).argmin())
+
+
+def _nodes(states: list[State], angle: float, slack: int) -> Array:
+    """Returns the nodes of these states whose heading is within `slack` of an angle's, or all of them for NaN."""
+    headings = np.arange(HEADINGS) if np.isnan(angle) else (_heading(angle) + np.arange(-slack, slack + 1)) % HEADINGS
+    return (np.array(states)[:, None] * HEADINGS + headings).ravel()

@@ -77,12 +77,6 @@ class Lattice:
         lists = {step: (field.shifts(cells), np.abs(np.diff(cells, prepend=0))) for step, cells in chords.items()}
         self.chords = Lists.of([lists[step] for step in self.steps.tolist()])
 
-    def on(self, field: Field) -> "Lattice":
-        """For a field with the same cells, and fewer of them upright."""
-        other = Lattice.__new__(Lattice)
-        other.__dict__ = self.__dict__ | {"field": field, "openings": self.openings}
-        return other
-
     @cached_property
     def openings(self) -> Array:
         """cell * rows + row, sorted, for the ducks, crawls and jumps that can be made."""

@@ -44,6 +44,10 @@ class Repertoire:
         return self.graph.character
 
     @property
+    def wait(self) -> Move:
+        return next(move for move in self.moves if move.behaviour == "Wait")
+
+    @property
     def walking_speed(self) -> float:
         return self.stride / (_TICKS * self.tick)
 

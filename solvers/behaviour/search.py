@@ -12,9 +12,7 @@ import numpy as np
 
 from ..arrays import Array
 from .guide import Guide
-from .kinds import State
 from .lattice import NODES, Lattice
-from .moves import HEADINGS
 from .traffic import Traffic, ragged
 
 _BAND = 0.125  # estimates that differ by less than this are expanded together
@@ -36,19 +34,15 @@ class Query:
     lattice: Lattice
     traffic: Traffic
     start: int  # cell
-    heading: int
+    node: int
     goals: Array  # cells
     misses: Array  # (goal): what it costs to end there
-    facing: int | None
+    ends: Array  # the nodes that it may end on
     begins: float = 0.0  # in the traffic's seconds
     tick: float = 0.135  # seconds, at this character's pace
     deadline: float = np.inf  # ticks
     stays: float = np.inf  # seconds for which it must be able to stand on the goal
     caution: float = 0.0  # metres
-
-    @property
-    def node(self) -> int:
-        return State.STAND * HEADINGS + self.heading
 
     def blocked(self, cells: Array, rows: Array, ticks: Array) -> Array:
         """Whether something that moves is in the way of each move."""
@@ -65,8 +59,7 @@ class Query:
 
     def endings(self, cells: Array, nodes: Array, ticks: Array) -> Array:
         """What it adds to end the plan in each state, or infinity."""
-        matches = (cells[:, None] == self.goals) & (nodes // HEADINGS == State.STAND)[:, None]
-        matches &= self.facing is None or (nodes % HEADINGS == self.facing)[:, None]
+        matches = (cells[:, None] == self.goals) & np.isin(nodes, self.ends, kind="table")[:, None]
         found, costs = np.flatnonzero(matches.any(axis=1)), np.full(len(cells), np.inf)
         if len(found):
             places = self.lattice.field.places(cells[found])

@@ -1,16 +1,20 @@
 """What moves: where it is at each time, as a grid that a search can look things up in."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.ndimage import maximum_filter, maximum_filter1d
 
 from ..arrays import Array, mix
+from ..packing import digest
+from ..recent import Recent
 
 INTERVAL = 0.1  # seconds between samples
 COMPASS = np.exp(2j * np.pi * np.arange(16) / 16)
-_MOST_CELLS = 400_000_000  # over all samples
+_MOST_CELLS = 1_600_000_000  # over all samples, at a bit each
+_CHUNK = 256  # samples that are drawn together: a whole number of bytes
+_WIDE = 1000  # cells: a mover that ranges farther is drawn only where it is needed
 _NEVER = np.iinfo(np.int32).max
 
 
@@ -29,14 +33,36 @@ class Mover:
     def covers(self, places: Array, seconds: Array, radius: float) -> Array:
         return (extents_of(places[:, None]) <= self.at(seconds) + radius).all(axis=1)
 
+    def ever_covers(self, places: Array, radius: float) -> Array:
+        """Returns whether it comes within about `radius` of each place at any time."""
+        needed = extents_of(places[:, None]) - radius
+        found = (needed <= self.bounds).all(axis=1)
+        found[found] = [(each <= self.extents).all(axis=1).any() for each in needed[found]]
+        return found
+
+    def clear_of(self, place: complex, radius: float, least: float) -> "Mover":
+        """Returns it with one side cut back wherever it would hem in a body that stands on this place already.
+
+        The body can then leave, but come no nearer. What comes within `least` of the place later is left as it is.
+        """
+        gaps = extents_of(np.array([[place]])) - self.extents
+        is_near = gaps.max(axis=1) < radius
+        is_cut = np.logical_and.accumulate(is_near) | (is_near & (gaps.max(axis=1) > least))
+        if not is_cut.any():
+            return self
+        extents = self.extents.copy()
+        extents[is_cut, gaps[is_cut].argmax(axis=1)] -= radius - gaps[is_cut].max(axis=1)
+        return replace(self, extents=extents)
+
     @cached_property
-    def _bounds(self) -> Array:
+    def bounds(self) -> Array:
+        """(way): how far it ever reaches."""
         return self.extents.max(axis=0)
 
     def touches(self, extents: Array, seconds: Array) -> Array:
         """The times, by index, at which it overlaps another outline that has these extents then."""
         opposite = np.roll(extents, len(COMPASS) // 2, axis=1)
-        near = np.flatnonzero((self._bounds + opposite > 0).all(axis=1))
+        near = np.flatnonzero((self.bounds + opposite > 0).all(axis=1))
         return near[(self.at(seconds[near]) + opposite[near] > 0).all(axis=1)] if len(near) else near
 
 
@@ -46,82 +72,83 @@ def extents_of(places: Array) -> Array:
     return (np.stack([places.real, places.imag], axis=-1) @ ways).max(axis=1)
 
 
+@dataclass(frozen=True, eq=False)
+class _Stamp:
+    """The cells that one mover covers in a chunk of samples. Arrays have a row per cell."""
+
+    first: int  # sample
+    x: Array
+    y: Array
+    bits: Array  # (cell, byte)
+    last: Array  # sample
+
+
+_stamps = Recent[list[_Stamp]](1200)
+
+
 class Traffic:
-    """Which places a disc of some radius cannot be centred on, and when."""
+    """Which places a disc of some radius cannot be centred on, and when.
 
-    def __init__(self, low: complex, high: complex, radius: float, seconds: float) -> None:
-        count, size = int(seconds / INTERVAL) + 2, high - low
-        self.cell = max(0.3 * radius, float(np.sqrt(size.real * size.imag * count / _MOST_CELLS)))
-        self.origin, self.radius, self.movers = low, radius + 0.5 * self.cell, list[Mover]()
-        self.shape = int(size.real / self.cell) + 2, int(size.imag / self.cell) + 2
-        self._busy = np.zeros((count, self.shape[0] * self.shape[1]), dtype=bool)
-        self._parked = np.full(self._busy.shape[1], _NEVER)  # the sample from which something stays there
-        self._held = np.zeros(self._busy.shape[1], dtype=np.int16)  # by how many that have yet to set off
-        self._last = np.full(self._busy.shape[1], -1)
-        self._near: Array | None = None
-        self.settles = 0.0  # the seconds after which nothing moves
+    Cells are counted from the world's origin, so a mover is drawn once for all the characters that must avoid it.
+    """
 
-    def _in_cells(self, extents: Array) -> Array:
-        return (extents + self.radius - extents_of(np.array([[self.origin]]))) / self.cell
+    def __init__(
+        self, low: complex, high: complex, radius: float, movers: list[Mover], start: complex | None = None
+    ) -> None:
+        """`start` is where the body stands at first, which may be nearer to a mover than it would choose to go."""
+        opposite = np.roll(
+            extents_of(np.array([[low, high, complex(low.real, high.imag), complex(high.real, low.imag)]])), 8
+        )
+        self.movers = [mover for mover in movers if (mover.bounds + opposite + radius > 0).all()]
+        self._count = max((len(mover.extents) for mover in self.movers), default=1)
+        self.settles = self._count * INTERVAL  # the seconds after which nothing moves
+        self.cell = 0.3 * radius
+        while (high - low).real * (high - low).imag * self._count > _MOST_CELLS * self.cell**2:
+            self.cell *= 2
+        self.radius = radius + 0.5 * self.cell
+        self._low = np.floor(np.array([low.real, low.imag]) / self.cell).astype(int)
+        self._high = np.ceil(np.array([high.real, high.imag]) / self.cell).astype(int)
+        self.shape = tuple(self._high - self._low + 1)
+        self._busy = np.zeros((np.prod(self.shape), (self._count + 7) // 8), dtype=np.uint8)
+        self._parked = np.full(len(self._busy), _NEVER)  # the sample from which something stays there
+        self._last = np.full(len(self._busy), -1)
+        for mover in self.movers:
+            swept = replace(mover, extents=maximum_filter1d(mover.extents, 3, axis=0))
+            self._add(swept if start is None else swept.clear_of(start, self.radius + self.cell, 0.55 * radius))
 
-    def add(self, mover: Mover) -> None:
-        extents = self._in_cells(maximum_filter1d(mover.extents[: len(self._busy)], 3, axis=0))
-        self.movers.append(mover)
-        self.settles, self._near = max(self.settles, len(extents) * INTERVAL), None
-        present = np.flatnonzero(np.isfinite(extents[:, 0]))
-        for part in np.array_split(present, len(present) // 200 + 1) if len(present) else ():
-            samples, cells = self._inside(extents[part])
-            self._busy[part[samples], cells] = True
-            np.maximum.at(self._last, cells, part[samples])
-            cells = cells[part[samples] == len(extents) - 1]
+    def _add(self, mover: Mover) -> None:
+        extents = (mover.extents + self.radius) / self.cell
+        east, north, west, south = np.ceil(extents.max(axis=0)[::4]).astype(int)
+        box = np.array([(-west, -south), (east, north)])
+        if np.ptp(box, axis=0).max() > _WIDE:
+            box = np.array([self._low, self._high])
+        for stamp in _stamps.get(digest(extents, box), partial(_drawn, extents, box)):
+            x = stamp.x - self._low[0]
+            y = stamp.y - self._low[1]
+            rows = np.flatnonzero((x >= 0) & (x < self.shape[0]) & (y >= 0) & (y < self.shape[1]))
+            cells = x[rows] * self.shape[1] + y[rows]
+            self._busy[cells, stamp.first // 8 : stamp.first // 8 + stamp.bits.shape[1]] |= stamp.bits[rows]
+            self._last[cells] = np.maximum(self._last[cells], stamp.last[rows])
+            cells = cells[stamp.last[rows] == len(extents) - 1]
             self._parked[cells] = np.minimum(self._parked[cells], len(extents) - 1)
 
-    def hold(self, mover: Mover) -> None:
-        """Keeps its first place free at all times, until it is released."""
-        self.movers.append(mover)
-        self._held[self._inside(self._in_cells(mover.extents[:1]))[1]] += 1
-
-    def release(self, mover: Mover) -> None:
-        self.movers.remove(mover)
-        self._held[self._inside(self._in_cells(mover.extents[:1]))[1]] -= 1
-
-    def _inside(self, extents: Array) -> tuple[Array, Array]:
-        """Each column of cells is cut by the outline's upper and lower sides."""
-        west, east = np.maximum(np.ceil(-extents[:, 8]), 0), np.minimum(extents[:, 0], self.shape[0] - 1)
-        x = west[:, None] + np.arange(max(int((east - west).max()) + 1, 1))
-        sides = [
-            (extents[:, None, ways] - x[..., None] * COMPASS[ways].real) / COMPASS[ways].imag
-            for ways in (np.s_[1:8], np.s_[9:])
-        ]
-        south, north = (
-            np.maximum(np.ceil(sides[1].max(axis=2)), 0),
-            np.minimum(np.floor(sides[0].min(axis=2)), self.shape[1] - 1),
-        )
-        counts = (np.maximum(north - south + 1, 0) * (x <= east[:, None])).astype(int).ravel()
-        firsts = np.where(counts > 0, (x * self.shape[1] + south).ravel(), 0).astype(int)
-        columns, cells = ragged(firsts, counts)
-        return columns // x.shape[1], cells
-
     def _cells(self, places: Array) -> Array:
-        steps = (places - self.origin) / self.cell + (0.5 + 0.5j)
-        x, y = (
-            np.clip(each.astype(int), 0, size - 1)
-            for each, size in zip((steps.real, steps.imag), self.shape, strict=True)
-        )
-        return x * self.shape[1] + y
+        x = np.clip(np.rint(places.real / self.cell) - self._low[0], 0, self.shape[0] - 1)
+        y = np.clip(np.rint(places.imag / self.cell) - self._low[1], 0, self.shape[1] - 1)
+        return (x * self.shape[1] + y).astype(int)
+
+    @cached_property
+    def _near(self) -> Array:
+        return maximum_filter(self._last.reshape(self.shape) > 0, 2 * round(5 * self.radius / self.cell) + 1).ravel()
 
     def is_near(self, places: Array) -> Array:
         """Whether anything ever moves within a few steps of each place."""
-        if self._near is None:
-            self._near = maximum_filter(
-                self._last.reshape(self.shape) > 0, 2 * round(5 * self.radius / self.cell) + 1
-            ).ravel()
         return self._near[self._cells(places)]
 
     def blocks(self, places: Array, seconds: Array) -> Array:
-        cells, samples = self._cells(places), (seconds / INTERVAL + 0.5).astype(int)
-        stays = (self._parked[cells] <= samples) | (self._held[cells] > 0)
-        return self._busy[np.minimum(samples, len(self._busy) - 1), cells] | stays
+        cells = self._cells(places)
+        samples = np.minimum((seconds / INTERVAL + 0.5).astype(int), self._count - 1)
+        return (self._busy[cells, samples >> 3] >> (samples & 7) & 1).astype(bool) | (self._parked[cells] <= samples)
 
     def last_visit(self, places: Array) -> float:
         """The seconds after which the first of these places is left alone."""
@@ -131,9 +158,50 @@ class Traffic:
         """Whether a body can stand on each place for this long, which may be for ever."""
         if np.isinf(seconds):
             cells = self._cells(places)
-            return (self._last[cells] * INTERVAL < since) & (self._parked[cells] == _NEVER) & (self._held[cells] == 0)
-        times = since[:, None] + np.arange(0, seconds + INTERVAL, INTERVAL)
+            return (self._last[cells] * INTERVAL < since) & (self._parked[cells] == _NEVER)
+        times = since[:, None] + np.arange(0, min(seconds, self.settles) + INTERVAL, INTERVAL)
         return ~self.blocks(np.broadcast_to(places[:, None], times.shape), times).any(axis=1)
+
+
+def _drawn(extents: Array, box: Array) -> list[_Stamp]:
+    """Draws (sample, way) extents that are given in cells, inside a (low and high, xy) box."""
+    stamps = []
+    height = box[1, 1] - box[0, 1] + 1
+    for first in range(0, len(extents), _CHUNK):
+        chunk = extents[first : first + _CHUNK]
+        present = np.flatnonzero(np.isfinite(chunk[:, 0]))
+        if not len(present):
+            continue
+        rows, x, y = _inside(chunk[present], box)
+        cells, owners = np.unique((x - box[0, 0]) * height + y - box[0, 1], return_inverse=True)
+        is_covered = np.zeros((len(cells), len(chunk)), dtype=bool)
+        is_covered[owners, present[rows]] = True
+        stamps.append(
+            _Stamp(
+                first=first,
+                x=cells // height + box[0, 0],
+                y=cells % height + box[0, 1],
+                bits=np.packbits(is_covered, axis=1, bitorder="little"),
+                last=first + len(chunk) - 1 - is_covered[:, ::-1].argmax(axis=1),
+            )
+        )
+    return stamps
+
+
+def _inside(extents: Array, box: Array) -> tuple[Array, Array, Array]:
+    """Returns the sample, x and y of each covered cell. A column of cells is cut by the upper and the lower sides."""
+    west = np.maximum(np.ceil(-extents[:, 8]), box[0, 0])
+    east = np.minimum(extents[:, 0], box[1, 0])
+    x = west[:, None] + np.arange(max(int((east - west).max()) + 1, 1))
+    upper, lower = (
+        (extents[:, None, ways] - x[..., None] * COMPASS[ways].real) / COMPASS[ways].imag
+        for ways in (np.s_[1:8], np.s_[9:])
+    )
+    south = np.maximum(np.ceil(lower.max(axis=2)), box[0, 1])
+    north = np.minimum(np.floor(upper.min(axis=2)), box[1, 1])
+    counts = (np.maximum(north - south + 1, 0) * (x <= east[:, None])).astype(int).ravel()
+    columns, y = ragged(south.ravel().astype(int), counts)
+    return columns // x.shape[1], x.ravel()[columns].astype(int), y
 
 
 def ragged(firsts: Array, counts: Array) -> tuple[Array, Array]:

@@ -62,6 +62,12 @@ class Track:
         return points @ yaw(self.headings).swapaxes(-1, -2) + as_points(self.places)[..., None, :]
 
 
+def chained(tracks: list[Track]) -> Track:
+    """Returns them end to end. Each begins on the last stand of the one before, which is kept once."""
+    places = np.concatenate([tracks[0].places, *(track.places[1:] for track in tracks[1:])])
+    return Track(places, np.concatenate([tracks[0].headings, *(track.headings[1:] for track in tracks[1:])]))
+
+
 def track_of(motion: Motion, chest: int, tempo: float) -> Track:
     """The body's line, without the sway of its steps. The hips and the chest swing against each other."""
     blur = 0.17 * tempo * motion.rate

@@ -11,10 +11,11 @@ from ..character.model import Character
 from ..ik.legs import move_ankles, steady_knees
 from ..motion.fairing import bridge
 from ..motion.model import Motion
-from ..motion.track import Track, as_points
-from ..rotations import roll, rotate, yaw
+from ..motion.track import Track, as_places, as_points
+from ..rotations import heading_of, roll, rotate, yaw
 from .guide import Walls
 from .joining import Strides
+from .openings import Ending
 from .takes import silhouette
 
 _ROUNDS = 10
@@ -28,6 +29,14 @@ class Mark:
     place: complex
     heading: float = np.nan  # NaN for any
     tolerance: float = 1e-4  # metres
+
+
+def stand_under(strides: Strides, frame: int, goal: complex, ending: Ending, heading: float) -> Track:
+    """Returns the stand that puts the hips of this frame over the goal. `heading` is for an ending that takes any."""
+    if not np.isnan(ending.heading):
+        hips = 0.0 if ending.speed else float(heading_of(strides.local.turns[frame, 0]))  # which swing in a stride
+        heading = ending.heading - hips
+    return Track(goal - as_places(strides.local.root[frame]) * np.exp(1j * heading), heading)
 
 
 def fit_track(

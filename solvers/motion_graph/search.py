@@ -21,6 +21,8 @@ from .graph import PROBE_TIMES, STAND, Edges, Graph
 from .guide import Guide, Walls
 from .labelling import TURNING
 from .labels import Label
+from .openings import Ending, closings
+from .walks import RUNNING
 
 # A cost of 1 is about a second of walking. Each of these costs 1 too.
 _MISMATCH = 0.07  # in legs
@@ -76,12 +78,17 @@ class Search:
         self.is_speed_set = bool(speed)
         self.leg, self.tempo, self.expanded = graph.character.leg, graph.character.tempo, 0
 
-    def _prepare(self, openings: Edges | None) -> int:
+    def _prepare(self, openings: Edges | None, ending: Ending) -> int:
         """Returns the node to begin at."""
         graph, edges = self.graph, self.graph.edges
-        if self.gait != Gait.RUN:  # but a body that comes in running has to slow down
-            edges = edges.rows((graph.labels[edges.step] != Label.RUN) | (openings is not None))
-        self.edges = edges = edges if openings is None else edges.followed_by(openings)
+        if self.gait != Gait.RUN and openings is None and ending.speed < RUNNING * self.tempo:
+            edges = edges.rows(graph.labels[edges.step] != Label.RUN)
+        if openings is not None:
+            edges = edges.followed_by(openings)
+        if ending.speed:
+            edges = edges.rows(edges.target != STAND).followed_by(closings(graph, edges, ending))
+            edges = edges.rows(np.argsort(edges.source, kind="stable"))
+        self.edges = edges
         self.starts = np.searchsorted(edges.source, np.arange(graph.node_count + 2))
         self.seconds = (edges.last - edges.first) / graph.rate / self.tempo
         labels, speeds = graph.labels[edges.step], graph.speeds[edges.step]
@@ -103,6 +110,7 @@ class Search:
         )
 
         is_straight = np.isin(labels, (Label.STRAIGHT, Label.RUN)) & (np.abs(edges.turn) < TURNING * self.seconds)
+        is_straight &= edges.target != STAND
         per_metre = np.where(is_straight, self.costs / np.maximum(np.abs(edges.place), 1e-3), np.inf)
         self.values = np.zeros(graph.node_count + 1)
         for _ in range(12):
@@ -123,9 +131,12 @@ class Search:
         backward = multigraph(self.edges.target, self.edges.source, np.maximum(prices, 1e-6), count)
         return np.minimum(dijkstra(backward, indices=np.unique(nodes), min_only=True), 1e3)
 
-    def run(self, start: Track, goal: Track, openings: Edges | None, progress: Callable[[float], None]) -> Plan | None:
-        """`openings` are the edges to begin with, if not from standing. The goal's heading is NaN for any."""
-        node, self.goal = self._prepare(openings), goal
+    def run(
+        self, start: Track, goal: complex, ending: Ending, openings: Edges | None, progress: Callable[[float], None]
+    ) -> Plan | None:
+        """`openings` are the edges to begin with, if not from standing."""
+        node = self._prepare(openings, ending)
+        self.goal = Track(goal, ending.heading)
         lead = self.stride * (4 if self.gait == Gait.RUN else 2)
         busy = self.guide.busy(lead, 0.5 * self.stride) | self.effort.searches_all
         busy[-round(2 * lead / self.guide.spacing) :] = True

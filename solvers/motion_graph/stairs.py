@@ -46,11 +46,17 @@ def _rough(prints: Prints, character: Character, ground: Ground) -> Array:
 
 
 def over_ground(
-    character: Character, style: Style, flat: Motion, track: Track, ground: Ground, exempt: Array | None = None
+    character: Character,
+    style: Style,
+    flat: Motion,
+    track: Track,
+    ground: Ground,
+    exempt: Array | None = None,
+    stops: bool = True,
 ) -> Spliced:
     """The walk and the solver's motion have the same prints on either side of a flight, and fade across there.
 
-    Steps that land on `exempt` frames stay as they are, like a leap over a trench.
+    Steps that land on `exempt` frames stay as they are, like a leap over a trench. `stops` says that it ends standing.
     """
     prints = prints_under(character, flat, ground)
     motion = onto_ground(character, flat, prints)
@@ -58,7 +64,7 @@ def over_ground(
     if exempt is not None:
         near = binary_dilation(exempt, np.ones(2 * round(0.6 * character.tempo * rate) + 1))
         rough &= ~near[np.clip(np.rint(prints.land * rate).astype(int), 0, len(near) - 1)]
-    if rough[-2:].any() and count > 4:
+    if stops and rough[-2:].any() and count > 4:
         prints, rough[-3:] = _ending_on_one_tread(prints, track[-1], character, style, ground), True
     rough[[0, 1, -1]] = False
     if not rough.any():

@@ -43,6 +43,12 @@ class Take:
         return self.local.heads()
 
     @cached_property
+    def velocities(self) -> Array:
+        """(frame, part, xyz): of the heads since the frame before, as seen from the track."""
+        before = np.maximum(np.arange(len(self)) - 1, 0)
+        return (self.heads - self.track.to(self.track[before]).carry_points(self.heads[before])) * self.local.rate
+
+    @cached_property
     def ankles(self) -> Array:
         return ankles_of(self.character, self.heads)
 

@@ -1,82 +1,38 @@
-"""From a way through a set to the motion along it."""
+"""From a way through a set to the motion along it: on the ground, on time, and touching nothing."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from itertools import pairwise, product
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array, mix, norm, ramp
 from ..character.model import Character
-from ..errors import FootworkError
-from ..footprints.pace import natural_paces
+from ..errors import BlockedError, FootworkError, TooEarlyError
 from ..footprints.prints import MAX_FRAMES, Gait
-from ..footprints.solve import solve
-from ..footprints.stepping import body_track, efforts, prints_along
 from ..footprints.style import Style
-from ..footprints.timing import natural_timing
-from ..ik.legs import ankles_of
-from ..motion.entrance import Entrance, eased_in
 from ..motion.model import Motion
-from ..motion.track import Track, as_places, track_of
-from ..navigation.routes import Clearance, Way
-from ..rotations import heading_of
-from ..world.terrain import FlatGround
-from .bending import Mark, fit_track, lay_along
-from .generated import SLOWEST, standing_pose
-from .graph import Graph
-from .grounding import Ground, planted_on
-from .guide import Guide, Walls
-from .joining import Join, Strides, join
-from .labels import Label
-from .openings import openings
-from .search import Effort, Plan, Search
-from .stairs import over_ground
-from .takes import silhouette
+from ..motion.track import as_places
+from ..navigation.routes import Clearance
+from .bending import lay_along
+from .drafts import Draft, drafts, from_graph
+from .generated import standing_pose
+from .grounding import course_on, planted_on
+from .guide import Walls
+from .search import Effort
+from .stairs import Spliced, over_ground
+from .walks import MustHaltError, Request, Walk, begun, new_hits, without_repeats
 
-_SHORT = 1.5  # in legs: a nearer goal is reached by footprints alone
-_ABOUT_TURN = np.radians(125)  # at a waypoint, a sharper one is a stop and a start
-_FASTEST, _SLOWEST = 1.25, 0.85  # how far the playing speed gives, to arrive on time
+_FASTEST = 1.25  # how far the playing speed gives, to arrive on time
+_SLOWEST = 0.85
 _HURRIED = 3.0  # how much faster the standing at the end of a timed walk plays
-_FASTEST_PACE = {Gait.WALK: 2.0, Gait.RUN: 6.0}  # metres per second on a body of reference size
-_EFFORTS = (Effort(), Effort(breadth=120, margin=0.1))
-
-
-@dataclass(frozen=True, eq=False)
-class Request:
-    character: Character
-    style: Style
-    entrance: Entrance
-    way: Way
-    ground: Ground
-    facing: float  # at the goal, or NaN for any
-    gait: Gait
-    speed: float  # 0 for natural
-    rate: float
-    frames: int  # until it stands on the goal, or 0 for as many as it takes
-    graph_for: Callable[[float], Graph]  # by the speed of the generated takes
-    touched: Callable[[Motion, Array], dict[int, str]]  # as `Walk.hits`, among these frames
-    effort: Effort | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Walk:
-    motion: Motion
-    track: Track
-    joins: list[Join] = field(default_factory=list)
-    generated_share: float = 1.0
-    notes: list[str] = field(default_factory=list)
-    hits: dict[int, str] = field(default_factory=dict)  # by frame: the obstacle that the body cuts into
-
-
-class TooEarlyError(FootworkError):
-    def __init__(self, needed_speed: float, least_frames: int) -> None:
-        super().__init__()
-        self.needed_speed, self.least_frames = needed_speed, least_frames
+_PACES = {Gait.WALK: (0.6, 2.0), Gait.RUN: (2.2, 6.0)}  # the range in metres per second, on a body of reference size
+_LEISURE = 3.0  # with this many times the time that it needs, it waits and then goes at its own speed
+_SETTLING = 0.2  # seconds that an end takes longer for being at rest
 
 
 def clearance_for(character: Character, style: Style, gait: Gait) -> tuple[Clearance, float]:
-    """And the height of the body."""
+    """Returns the room that the body needs round it, and its height."""
     points = character.outline_points(standing_pose(character, style))
     half = float(np.abs(points[..., 1]).max())
     roomy = half + (0.75 if gait == Gait.RUN else 0.3) * max(character.size, 0.7)
@@ -85,248 +41,219 @@ def clearance_for(character: Character, style: Style, gait: Gait) -> tuple[Clear
 
 
 def plan_walk(request: Request, progress: Callable[[float], None]) -> Walk:
-    """The first attempt that touches nothing, or else the one that touches least."""
-    line, attempts = as_places(np.vstack(request.way.lines)), []
+    """Returns a walk that touches nothing, or raises `BlockedError` or `TooEarlyError`."""
     reach = float(norm(request.character.outlines).max()) + 2 * request.character.leg + 0.5
-    walls = Walls(request.way.area.mesh, line, reach)
-    for draft in _drafts(request, walls, progress):
-        attempts.append(_checked(request, walls, _finished(request, draft)))
-        if not attempts[-1].hits:
-            break
-    return min(attempts, key=lambda walk: len(walk.hits))
+    walls = Walls(request.mesh, np.concatenate(request.lines), reach)
+    natural, walk = _first_clear(request, walls, progress)
+    return walk if request.frames is None else _on_time(request, request.frames, walls, natural, progress)
+
+
+def touching(goal_name: str, motion: Motion, hits: dict[int, str], cure: str = "make more room there") -> BlockedError:
+    frame, name = min(hits.items())
+    x, y, _ = motion.root[frame]
+    return BlockedError(
+        f'every way to {goal_name} touches "{name}", as at x {x:.1f} m, y {y:.1f} m; {cure}.', motion.root[: frame + 1]
+    )
 
 
 @dataclass(frozen=True, eq=False)
-class _Draft:
-    """Over the plane z = 0, at its natural speed."""
+class _Laid:
+    """A draft on the real ground."""
 
-    strides: Strides
-    track: Track
-    joins: list[Join]
-    generated_share: float
-    speed: float = 0.0  # that was asked of the search
-    cruise: float = 0.0  # the speed of its straight steps, or 0 if it has none
+    request: Request
+    draft: Draft
+    spliced: Spliced
+
+    @classmethod
+    def of(cls, request: Request, draft: Draft) -> "_Laid":
+        flat = lay_along(draft.strides, draft.track, request.character)
+        spliced = over_ground(request.character, request.style, flat, draft.track, request.ground, stops=draft.stops)
+        return cls(request, draft, spliced)
 
     @property
-    def runs(self) -> bool:
-        return bool((~self.strides.local.contacts.any(axis=1)).mean() > 0.02)
+    def easing(self) -> float:
+        character = self.request.character
+        return self.request.entrance.easing(character, standing_pose(character, self.request.style))
+
+    @property
+    def haste(self) -> float:
+        """How much faster it plays, to go at the speed that was asked."""
+        request = self.request
+        wanted = request.speed / self.draft.cruise if request.speed and self.draft.cruise else request.pace
+        return float(np.clip(wanted, _SLOWEST, 1.2))
+
+    def shown(self, is_timed: bool) -> Array:
+        """Returns the frames to play at an even rate, up to the goal."""
+        motion = self.spliced.motion
+        second = motion.rate * self.request.character.tempo
+        if self.draft.stops:
+            frames = np.arange(len(motion), dtype=float)
+            landed = np.flatnonzero(np.r_[True, ~motion.contacts.all(axis=1)])[-1]
+            # A timed walk must not seem to arrive early, so the standing after its last step is hurried.
+            speeds = mix(1, _HURRIED if is_timed else 1, ramp((frames[1:] - landed) / second, 0.05, 0.45))
+        else:
+            last = np.interp(self.draft.last, self.spliced.frames, np.arange(len(motion)))
+            frames = np.linspace(0, last, max(round(last), 1) + 1)
+            own = abs(np.diff(self.draft.track.places)[self.draft.last - 1]) * motion.rate
+            wanted = np.clip(self.request.ending.speed / own / (1 if is_timed else self.haste), _SLOWEST, 1.2)
+            speeds = mix(1, wanted, ramp((last - frames[1:]) / second, 1.0, 0.2))
+        times = np.r_[0, np.cumsum(1 / speeds)]
+        return np.interp(np.linspace(0, times[-1], max(round(times[-1]), 1) + 1), times, frames)
+
+    def frames(self, is_timed: bool) -> tuple[int, int, int]:
+        """Returns the scene's frames for leaving its pose, for each end that is at rest, and for its own steps."""
+        request = self.request
+        step = self.spliced.motion.rate * (1 if is_timed else self.haste) / request.rate
+        settling = round(_SETTLING * request.character.tempo * request.rate)
+        moving = int(np.ceil((len(self.shown(is_timed)) - 1) / step - 1e-6))
+        return round(0.7 * self.easing * request.rate), settling, moving
+
+    @property
+    def resting_ends(self) -> int:
+        return (not self.request.is_moving) + self.draft.stops
+
+    def frames_at(self, speed: float) -> int:
+        """Returns how many frames it lasts as a timed walk that plays so much faster."""
+        waiting, settling, moving = self.frames(is_timed=True)
+        return waiting + settling * self.resting_ends + int(np.ceil(moving / speed))
 
 
-def _drafts(request: Request, walls: Walls, progress: Callable[[float], None]) -> Iterator[_Draft]:
-    character = request.character
-    length = sum(norm(np.diff(line, axis=0)).sum() for line in request.way.lines)
-    pace = natural_paces(character, request.style, request.gait, request.speed)[Gait.WALK]
-    is_creeping = request.gait == Gait.WALK and pace.speed < SLOWEST * character.tempo and not request.frames
-    if (length > _SHORT * character.leg and not is_creeping) or request.entrance.is_moving(character):
-        for effort in [request.effort] if request.effort else _EFFORTS:
-            draft = _from_graph(request, walls, request.speed, effort, progress)
-            if request.gait == Gait.RUN and request.speed and not (draft and draft.runs):
-                draft = _from_graph(request, walls, 0.0, effort, progress)
-            for _ in range(3 if request.frames else 0):
-                draft = draft and _paced(request, walls, effort, draft, progress)
-            if draft:
-                yield draft
-        if request.gait == Gait.RUN and (
-            draft := _from_graph(replace(request, gait=Gait.WALK), walls, 0.0, effort, progress)
-        ):
-            yield draft
-    yield from _from_footprints(request, walls)
+def _first_clear(request: Request, walls: Walls, progress: Callable[[float], None]) -> tuple[_Laid, Walk]:
+    """Returns the first draft that touches nothing when it takes its own time."""
+    error = BlockedError(f"no steps fit the way to {request.goal_name}; make more room there.")
+    for draft in drafts(request, walls, progress):
+        laid = _Laid.of(request, draft)
+        walk = _played(laid, None)
+        hits = _hits(request, walls, walk.motion)
+        if not hits:
+            return laid, walk
+        error = touching(request.goal_name, walk.motion, hits)
+    raise error
 
 
-def _paced(request: Request, walls: Walls, effort: Effort, draft: _Draft, progress: Callable[[float], None]) -> _Draft:
+def _on_time(request: Request, frames: int, walls: Walls, natural: _Laid, progress: Callable[[float], None]) -> Walk:
+    """The least time is that of the natural walk or of the fastest, so it does not depend on the time that is asked."""
+    options = [natural]
+    if frames < natural.frames_at(_FASTEST):
+        fastest = round(_PACES[request.gait][1] * request.character.tempo, 2)
+        with suppress(BlockedError, MustHaltError):
+            options.append(_first_clear(replace(request, speed=fastest), walls, progress)[0])
+        least = min(each.frames_at(_FASTEST) for each in options)
+        if frames < least:
+            raise _too_early(request, frames, least)
+    if frames < _LEISURE * natural.frames_at(1.0):
+        options.insert(0, _paced(request, frames, walls, natural, progress))
+    for laid in (each for each in dict.fromkeys(options) if each.frames_at(_FASTEST) <= frames):
+        walk = _played(laid, frames)
+        hits = _hits(request, walls, walk.motion)
+        if not hits:
+            return walk
+    raise touching(request.goal_name, walk.motion, hits)
+
+
+def _too_early(request: Request, frames: int, least: int) -> TooEarlyError:
+    first = request.first_frame
+    cure = f"arrive on frame {first + least} or later."
+    if frames <= 0:
+        return TooEarlyError(
+            f"it is to arrive on frame {first + frames}, but sets off on {first}; {cure}", first + least
+        )
+    speed = request.length * request.rate / frames
+    could_run = request.gait == Gait.WALK and 0.8 < speed < 4 and least > 1.15 * frames
+    return TooEarlyError(
+        f"arriving on frame {first + frames} needs {speed:.1f} m/s on average, starting and stopping included, and "
+        f"this {request.gait.name.lower()} cannot do that; {'choose Run, or ' if could_run else ''}{cure}",
+        first + least,
+    )
+
+
+def _paced(request: Request, frames: int, walls: Walls, best: _Laid, progress: Callable[[float], None]) -> _Laid:
     """Plans again with longer or shorter steps, where playing faster or slower would show."""
-    tempo, speeds = request.character.tempo, np.abs(draft.strides.steps.places) * draft.strides.local.rate
 
-    def haste(each: _Draft) -> float:
-        seconds = len(_brisk(each.strides.local, tempo)) / each.strides.local.rate
-        return float(np.log(seconds / max(request.frames / request.rate - 0.4 * tempo, 0.1)))
+    def lateness(laid: _Laid) -> float:
+        waiting, settling, moving = laid.frames(is_timed=True)
+        return float(np.log(moving / max(frames - waiting - settling * laid.resting_ends, 1)))
 
-    if abs(haste(draft)) < (0.14 if draft.speed else 0.08):
-        return draft
-    slowest = {Gait.WALK: 0.6, Gait.RUN: 2.2}[request.gait] * tempo
-    speed = (draft.speed or np.quantile(speeds, 0.7)) * np.exp(1.4 * haste(draft))
-    speed = round(float(np.clip(speed, slowest, _FASTEST_PACE[request.gait] * tempo)), 2)
-    other = speed != draft.speed and _from_graph(request, walls, speed, effort, progress)
-    return other if other and abs(haste(other)) < abs(haste(draft)) else replace(draft, speed=speed)
-
-
-def _legs(request: Request) -> list[list[Array]]:
-    """The way's lines as places, in groups between the waypoints that it turns right round at."""
-    lines = [as_places(line) for line in request.way.lines]
-    lines = [line[np.r_[True, np.abs(np.diff(line)) > 1e-6]] for line in lines]
-    lines = [line for line in lines if len(line) > 1] or [np.array([lines[0][0]] * 2)]
-    legs = [[lines[0]]]
-    for before, line in pairwise(lines):
-        if abs(np.angle((line[1] - line[0]) / (before[-1] - before[-2]))) > _ABOUT_TURN:
-            legs.append([])
-        legs[-1].append(line)
-    return legs
+    strides = best.draft.strides
+    speed = best.draft.speed or float(np.quantile(np.abs(strides.steps.places), 0.7)) * strides.local.rate
+    slowest, fastest = np.multiply(_PACES[request.gait], request.character.tempo)
+    for _ in range(3 if best.draft.joins or best.draft.cruise else 0):
+        tried = speed
+        speed = round(float(np.clip(speed * np.exp(1.4 * lateness(best)), slowest, fastest)), 2)
+        if abs(lateness(best)) < (0.14 if best.draft.speed else 0.08) or speed == tried:
+            break
+        if draft := from_graph(replace(request, speed=speed), walls, Effort(), progress):
+            best = min(best, _Laid.of(request, draft), key=lambda laid: abs(lateness(laid)))
+    return best
 
 
-def _from_graph(
-    request: Request, walls: Walls, speed: float, effort: Effort, progress: Callable[[float], None]
-) -> _Draft | None:
-    character, entrance, graph = request.character, request.entrance, request.graph_for(speed)
-    legs, start = _legs(request), entrance.stand(character)
-    plans: list[Plan] = []
-    for count, lines in enumerate(legs):
-        guide = Guide(np.concatenate(lines), 0.05 * character.size)
-        goal = Track(lines[-1][-1], request.facing if lines is legs[-1] else np.nan)
-        search = Search(graph, request.gait, speed, guide, walls, effort)
-        first = openings(graph, entrance) if not count and entrance.is_moving(character) else None
-        plan = search.run(plans[-1].stands[-1] if plans else start, goal, first, progress) if guide.length > 0 else None
-        if plan is None:
-            return None
-        plans.append(plan)
-    edges = plans[0].edges
-    for plan in plans[1:]:
-        edges = edges.followed_by(plan.edges)
-    stands = Track(
-        *(
-            np.concatenate([getattr(plan.stands, name)[bool(at) :] for at, plan in enumerate(plans)])
-            for name in ("places", "headings")
-        )
-    )
-    strides, times, joins = join(graph, edges)
-
-    # The clips' own track, moved by however far it is off each planned stand.
-    own, frames = Track(0j, 0.0).after(strides.steps), np.arange(times[-1] + 1)
-    row = np.minimum(np.searchsorted(times, frames, side="right") - 1, len(edges) - 1)
-    share = np.interp(frames, times, np.arange(len(times)))
-    before, after = (stands[at].then(own[times[at]].to(own)) for at in (row, row + 1))
-    share = share - row
-    guess = Track(
-        before.places + share * (after.places - before.places),
-        before.headings + share * (after.headings - before.headings),
-    )
-
-    pelvis = Track(as_places(strides.local.root[-1]), float(heading_of(strides.local.turns[-1, 0])))
-    facing = guess.headings[-1] + pelvis.headings if np.isnan(request.facing) else request.facing
-    end = Track(legs[-1][-1][-1], facing).then(pelvis.inverted())
-    marks = [Mark(0, start.places, start.headings), Mark(len(guess) - 1, end.places, end.headings)]
-    reached = 0
-    for line in [line for lines in legs for line in lines][:-1]:
-        distances = np.abs(guess.places[reached:] - line[-1])
-        near = int((distances < distances.min() + 0.3 * character.leg).argmax())
-        reached += near + int(distances[near : near + round(graph.rate)].argmin())
-        if 0 < reached < len(guess) - 1:
-            marks.append(Mark(reached, line[-1], tolerance=0.002))
-    lengths = edges.last - edges.first
-    generated = float(lengths @ graph.is_generated[edges.step] / lengths.sum())
-    steady = graph.speeds[edges.step][
-        graph.labels[edges.step] == (Label.RUN if request.gait == Gait.RUN else Label.STRAIGHT)
-    ]
-    track = fit_track(strides, guess, marks, character, walls, effort.margin)
-    return _Draft(strides, track, joins, generated, speed, float(np.median(steady)) if len(steady) > 2 else 0.0)
+def _timing(laid: _Laid, total: int | None) -> tuple[Array, int]:
+    """Returns the frame to show on each of the scene's, and how many of `total` it has to spare."""
+    request = laid.request
+    waiting, settling, moving = laid.frames(is_timed=total is not None)
+    spare = 0
+    if total is not None:
+        spare = max(total - laid.frames_at(_SLOWEST), 0)
+        if spare and not laid.resting_ends:
+            if request.can_halt:
+                raise MustHaltError
+            spare = 0
+        moving = total - waiting - settling * laid.resting_ends - spare
+    if moving > MAX_FRAMES:
+        raise FootworkError(f"the walk lasts {moving:,} frames, over the limit of {MAX_FRAMES:,}; go in parts.")
+    speeds = np.ones(moving + settling * laid.resting_ends)
+    rising = np.minimum((np.arange(len(speeds)) + 0.5) / max(2 * settling, 1), 1)
+    if not request.is_moving:
+        speeds *= rising
+    if laid.draft.stops:
+        speeds *= rising[::-1]
+    shown = laid.shown(is_timed=total is not None)
+    done = np.r_[np.zeros(waiting + 1), np.cumsum(speeds)] / speeds.sum()
+    return np.interp(done, np.linspace(0, 1, len(shown)), shown), spare
 
 
-def _from_footprints(request: Request, walls: Walls) -> Iterator[_Draft]:
-    """Steps straight to the mark, in the ways that take the fewest steps and have the most room."""
-    character, style = request.character, request.style
-    paces = natural_paces(character, style, Gait.WALK, request.speed * (request.gait == Gait.WALK))
-    first = float(request.entrance.stand(character).headings)
-    line = np.concatenate([line for lines in _legs(request) for line in lines])
-    length = np.abs(np.diff(line)).sum()
-    is_far = length > 0.25 * character.leg
-    last = (
-        request.facing
-        if not np.isnan(request.facing)
-        else float(np.angle(line[-1] - line[-2]))
-        if length > character.leg
-        else first
-    )
-    standing = standing_pose(character, style)
-    # The pelvis, not the middle of the feet, is what stands on a mark.
-    line = line - as_places(standing.root[0]) * np.interp(
-        np.arange(len(line)), [0, len(line) - 1], np.exp(1j * np.array([first, last]))
-    )
-    options = [(False, (each, False)) for each in (False, True) if length < 3 * character.leg]
-    options += [(True, (before, after)) for before, after in product((False, True), repeat=2) if is_far]
-    tracks = [body_track(line, first, last, character.leg, *option) for option in options]
-    outline = silhouette(character, standing)
-
-    def cost(track: Track) -> float:
-        room = walls.distances(track.places[:, None] + np.exp(1j * track.headings[:, None]) * outline)[0].min()
-        return float(efforts(track, character, paces[Gait.WALK])[-1] + 100 * max(0.03 - room, 0))
-
-    for track in sorted(tracks, key=cost)[:2]:
-        prints = natural_timing(prints_along(track, character, paces[Gait.WALK]), character, paces)
-        motion = solve(prints, character, style, FlatGround(), request.rate).motion
-        own = track_of(motion, character.stance.chest, character.tempo)
-        local = own.inverted().carry(motion)
-        strides = Strides(local, ankles_of(character, local.heads()), own.steps())
-        marks = [Mark(frame, own.places[frame], own.headings[frame]) for frame in (0, len(own) - 1)]
-        yield _Draft(strides, fit_track(strides, own, marks, character, walls, 0.03), [], 1.0)
-
-
-def _finished(request: Request, draft: _Draft) -> Walk:
-    character, entrance, ground, rate = request.character, request.entrance, request.ground, request.rate
-    spliced = over_ground(
-        character, request.style, lay_along(draft.strides, draft.track, character), draft.track, ground
-    )
-    notes = list(spliced.notes)
-
-    haste = float(np.clip(request.speed / draft.cruise, _SLOWEST, 1.2)) if request.speed and draft.cruise else 1.0
-    if request.gait == Gait.RUN and not draft.runs:
-        notes.append("The way is too short or too tight to run, so the character walks.")
-    elif (
-        not request.frames
-        and request.speed
-        and draft.cruise
-        and abs(np.log(haste * draft.cruise / request.speed)) > 0.1
-    ):
-        notes.append(f"It goes at {haste * draft.cruise:.1f} m/s, which is the nearest that this way allows.")
-
-    easing = entrance.easing(character, standing_pose(character, request.style)) if entrance.is_posed else 0.0
-    shown = _brisk(spliced.motion, character.tempo) if request.frames else np.arange(len(spliced.motion))
-    frames, early = _timing(request, len(shown), spliced.motion.rate * (1 if request.frames else haste), easing)
-    frames = np.interp(frames, np.arange(len(shown)), shown)
-    if early:
-        notes.append(f"It arrives {early} frames early even at its slowest, and stands until then.")
-    motion = eased_in(character, spliced.motion.at(frames, rate), entrance, easing)
-    motion = planted_on(character, motion, ground, holds_start=entrance.is_posed)
-    if (miss := norm(motion.root[-1, :2] - request.way.lines[-1][-1])) > 0.05 * max(character.size, 1):
-        notes.append(f"It ends {miss:.2f} m from the goal, where its feet have room.")
+def _played(laid: _Laid, total: int | None) -> Walk:
+    request = laid.request
+    character = request.character
+    draft = laid.draft
+    spliced = laid.spliced
+    frames, spare = _timing(laid, total)
+    run_out = np.arange(frames[-1], len(spliced.motion) - 1, frames[-1] - frames[-2])[1:]
+    motion = spliced.motion.at(frames if draft.stops else np.r_[frames, run_out], request.rate)
+    motion = planted_on(character, motion, request.ground).take(slice(len(frames)))
+    motion = begun(character, motion, request.entrance, request.ground, laid.easing)
     source = np.interp(frames, np.arange(len(spliced.frames)), spliced.frames)
-    joins = [replace(each, frame=float(np.interp(each.frame, source, np.arange(len(source))))) for each in draft.joins]
-    return Walk(motion, draft.track.at(source), joins, draft.generated_share, notes)
+    rows = np.arange(len(source))
+    notes = spliced.notes + _speed_notes(laid, total)
+    if spare and request.is_moving:
+        notes.append(f"It arrives {spare} frames early even at its slowest, and stands until then.")
+    if (miss := abs(as_places(motion.root[-1]) - request.lines[-1][-1])) > 0.05 * max(character.size, 1):
+        notes.append(f"It ends {miss:.2f} m from the goal, where its feet have room.")
+    return Walk(
+        motion=motion,
+        track=draft.track.at(source),
+        course=course_on(request.ground, draft.track.at(source), character, request.rate),
+        behaviours=without_repeats([(name, int(np.searchsorted(source, at))) for name, at in draft.behaviours]),
+        notes=notes,
+        still_before=0 if request.is_moving else spare,
+        still_after=spare if request.is_moving else 0,
+        joins=[replace(each, frame=float(np.interp(each.frame, source, rows))) for each in draft.joins],
+        generated_share=draft.generated_share,
+    )
 
 
-def _brisk(motion: Motion, tempo: float) -> Array:
-    """The frames to play, with the standing after the last step hurried: a timed walk must not seem to arrive early."""
-    landed = np.flatnonzero(np.r_[True, ~motion.contacts.all(axis=1)])[-1]
-    costs = 1 / mix(1, _HURRIED, ramp((np.arange(1, len(motion)) - landed) / motion.rate / tempo, 0.05, 0.45))
-    times = np.r_[0, np.cumsum(costs)]
-    return np.interp(np.linspace(0, times[-1], round(times[-1]) + 1), times, np.arange(len(motion)))
+def _speed_notes(laid: _Laid, total: int | None) -> list[str]:
+    request = laid.request
+    speed = laid.haste * laid.draft.cruise
+    if request.gait == Gait.RUN and not laid.draft.runs:
+        return ["The way is too short or too tight to run, so the character walks."]
+    if total is None and request.speed and speed and abs(np.log(speed / request.speed)) > 0.1:
+        return [f"It goes at {speed:.1f} m/s, which is the nearest that this way allows."]
+    return []
 
 
-def _timing(request: Request, count: int, rate: float, easing: float) -> tuple[Array, int]:
-    """The frame of the walk to show on each frame of the scene, and for how many it stands at the end to fill time."""
-    is_moving, step = request.entrance.is_moving(request.character), rate / request.rate
-    settle = round(0.2 * request.character.tempo * request.rate)  # frames that each end takes longer, coming to rest
-    wait, moving = round(0.7 * easing * request.rate), int(np.ceil((count - 1) / step - 1e-6))
-    extra, spare = wait + settle * (2 - is_moving), 0
-    if request.frames:
-        least = int(np.ceil(moving / _FASTEST)) + extra
-        if request.frames < least:
-            length = sum(norm(np.diff(line, axis=0)).sum() for line in request.way.lines)
-            raise TooEarlyError(length * request.rate / request.frames, least)
-        spare = max(request.frames - extra - int(moving / _SLOWEST), 0)
-        moving = request.frames - extra - spare
-    if moving + extra + spare > MAX_FRAMES:
-        raise FootworkError(
-            f"the walk lasts {moving + extra + spare} frames, over the limit of {MAX_FRAMES}; go in parts."
-        )
-    rising = (np.arange(2 * settle) + 0.5) / max(2 * settle, 1)
-    start = np.zeros(0) if is_moving else np.r_[np.zeros(wait + spare), rising]
-    middle = np.ones(max(moving - settle * (2 - is_moving), 0))
-    speeds = np.r_[start, middle, rising[::-1], np.zeros(spare * is_moving)]
-    return np.r_[0, np.cumsum(speeds)] / speeds.sum() * (count - 1), spare * is_moving
-
-
-def _checked(request: Request, walls: Walls, walk: Walk) -> Walk:
-    character, motion = request.character, walk.motion
-    points = character.outline_points(motion)
+def _hits(request: Request, walls: Walls, motion: Motion) -> dict[int, str]:
+    points = request.character.outline_points(motion)
     reach = np.abs(as_places(points - motion.root[:, None, None])).max(axis=(1, 2)) + 0.03
     near = np.flatnonzero(walls.distances(as_places(motion.root), float(reach.max()))[0] < reach)
-    return replace(walk, hits=request.touched(motion, near))
+    return new_hits(request.touched(motion, near))

@@ -78,8 +78,7 @@ def survey(
 
 def find_way(area: Area, stops: Array, names: list[str], clearance: Clearance) -> Way:
     """`stops` are (point, xyz), and `names` what to call each."""
-    if (length := norm(np.diff(stops[:, :2], axis=0)).sum()) > MAX_LENGTH:
-        raise NoRouteError(f"{names[-1]} is {length:,.0f} m away, over the limit of {MAX_LENGTH:,.0f} m; go in parts.")
+    require_in_range(stops, names[-1])
     for at, (stop, name) in enumerate(zip(stops, names, strict=True)):
         require_room(area, stop, name, clearance.standing * (at > 0))
     paths = [
@@ -91,6 +90,12 @@ def find_way(area: Area, stops: Array, names: list[str], clearance: Clearance) -
     ]
     notes = ["Floors lie over each other here, so the route keeps to the character's own and the stairs to its goal."]
     return Way(area, paths, lines, notes * area.walkable.has_other_floors)
+
+
+def require_in_range(stops: Array, name: str) -> None:
+    """`name` is that of the last of these (point, xyz)."""
+    if (length := norm(np.diff(stops[:, :2], axis=0)).sum()) > MAX_LENGTH:
+        raise NoRouteError(f"{name} is {length:,.0f} m away, over the limit of {MAX_LENGTH:,.0f} m; go in parts.")
 
 
 def require_room(area: Area, stop: Array, name: str, radius: float) -> None:

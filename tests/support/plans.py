@@ -5,11 +5,11 @@ import json
 import bpy
 import numpy as np
 from footwork import api
-from footwork.api.casting import Actor, cast_of, read_set
-from footwork.api.common import Cast
+from footwork.api.casting import read_go
 from footwork.demo.course_shot import build_course
 from footwork.demo.sets import add_marker, add_obstacle, add_prop
-from footwork.solvers.behaviour.crowds import Planner
+from footwork.solvers.beats.means import Means
+from footwork.solvers.beats.trip import Trip
 from mathutils import Matrix
 from scipy.spatial import cKDTree
 
@@ -49,16 +49,14 @@ def moving_box(name, places, size=(0.8, 0.8, 1.2)):
 
 
 def searching(rig):
-    """The traveller, the query and the guide of the way to its goal, as `plan` would have them."""
-    scene = bpy.context.scene
-    bpy.context.view_layer.update()
-    actor = Actor(rig, scene, Cast(scene), 1, None)
-    frames = 1 + np.arange(0, actor.seconds(scene), 0.1) * scene.render.fps
-    set_ = read_set(scene, [actor], frames)[0]
-    (agent,) = cast_of(set_, {actor: actor.errands(scene, frames)})
-    traveller = Planner(set_, [agent]).traveller(agent, lambda share: None)[0]
-    query = traveller.query(agent.entrance.stand(agent.character), 0.0, agent.errands[0])
-    return traveller, query, traveller.atlas.guide(query.start, query.goals, query.facing)
+    """The traveller, the query and the guide of the way to its goal, as the planner would have them."""
+    actor, start, go, world = read_go(rig, 1, False)
+    request = Means(
+        actor, start, Trip(go.goal, heading=go.goal.facings[0]), world, lambda share: None
+    ).planner_request()
+    traveller = request.traveller
+    query = traveller.query(traveller.opening(request.journey, 0.0), request.journey, 0)
+    return traveller, query, traveller.atlas.guide(query.start, query.goals, query.ends)
 
 
 def exhaustive_cost(query, bound):

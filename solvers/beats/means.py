@@ -1,0 +1,309 @@
+"""The two means of making a trip to a goal that stays where it is, and the choice between them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from ..arrays import Array, norm
+from ..behaviour import planning
+from ..behaviour.field import sample_field
+from ..behaviour.guide import Atlas
+from ..behaviour.journeys import Journey, Stop, Traveller
+from ..behaviour.lattice import CELLS_PER_STRIDE, Lattice
+from ..behaviour.repertoire import Repertoire
+from ..behaviour.traffic import Mover, Traffic
+from ..errors import BlockedError
+from ..footprints.pace import natural_paces
+from ..footprints.prints import Gait
+from ..motion.entrance import Entrance
+from ..motion.track import as_places
+from ..motion_graph.openings import Ending
+from ..motion_graph.search import preferred_speed
+from ..motion_graph.walking import plan_walk
+from ..motion_graph.walks import RUNNING, Request, Walk, speed_of
+from ..navigation.approaches import arriving, leaving
+from ..navigation.routes import NoRouteError, Way, find_way, require_room
+from ..packing import digest
+from ..recent import Recent
+from ..world.model import World
+from .model import Actor, State
+from .stock import graph_of, repertoire_of
+from .surroundings import Surroundings, entrance_of, shortest_by_any_means, stops_from, surroundings
+from .trip import Trip
+
+# In legs.
+_ELBOW_ROOM = 0.13  # what a body keeps from whatever moves, since it does not follow its plan exactly
+_NOTICED = 0.4  # beyond the room that it likes to have: what moves farther from the route plays no part
+_SAVING = 5.0  # the least that a duck, a crawl or a jump must save
+_AT_THE_GOAL = 1.5
+_TURNING_RADII = {False: (0.9, 0.65, 0.45), True: (2.6, 1.7, 0.9, 0.5)}  # by whether it runs
+_MARGIN = 55  # cells that the planner looks past its stops
+_HASTY_MARGIN = 22  # and at first, in a crowd
+_SWERVE = np.radians(50)  # a body under way that must turn more than this does so on an arc
+_SHORTCUTS = {"Duck", "Crawl", "Jump", "Step Over"}
+_RUNNING_COST = 0.6  # of a second of jogging, in a run
+_PACES = 0.8, 1.25  # how far the planner's playing speed gives, to go at a set speed
+_atlases = Recent[Atlas](4)
+
+
+def heights_of(actor: Actor, stops: Array) -> tuple[float, float]:
+    """Returns the heights between which something is in the way of a body that visits these points."""
+    leg = actor.character.leg
+    return float(stops[:, 2].min() + 0.02 * leg), float(stops[:, 2].max() + 2.6 * leg)
+
+
+def room_from_movers(actor: Actor, around: Surroundings) -> float:
+    return around.clearance.least + _ELBOW_ROOM * actor.character.leg
+
+
+@dataclass(frozen=True, eq=False)
+class Means:
+    """The trip's places are still, and its facing is in `heading`."""
+
+    actor: Actor
+    start: State
+    trip: Trip
+    world: World
+    progress: Callable[[float], None]
+    can_halt: bool = False
+
+    def walk(self) -> Walk:
+        """The motion graph goes round what is in the way. The planner is for where that will not do."""
+        behaviours = self.actor.behaviours
+        if self.trip.always_plans or behaviours.own or behaviours.is_hasty:
+            return self._by_planner()
+        try:
+            way = self.way()
+        except NoRouteError as error:
+            return self._through(error)
+        if self._meets_traffic(way) or self._crosses_costs(way) or self._has_shortcut(way):
+            return self._by_planner()
+        try:
+            walk = self._by_graph(way)
+        except BlockedError as error:
+            away = norm(error.reached[-1:, :2] - self._points[-1, :2])
+            if (away > _AT_THE_GOAL * self.actor.character.leg).any():
+                with suppress(BlockedError):
+                    return self._by_planner()
+            raise
+        return self._by_planner() if planning.touched_movers(self.actor.character, walk, self._movers) else walk
+
+    def way(self) -> Way:
+        return self.around(leaps=False).way(self._names)
+
+    def around(self, leaps: bool) -> Surroundings:
+        report = self._report(0.0, 0.1)
+        return surroundings(self.actor, self.start, self._points, self.world, report, self.trip.gait, leaps)
+
+    @cached_property
+    def _points(self) -> Array:
+        return np.array([place.points[0] for place in (*self.trip.waypoints, self.trip.goal)])
+
+    @property
+    def _names(self) -> list[str]:
+        return [place.name for place in (*self.trip.waypoints, self.trip.goal)]
+
+    @property
+    def _frames(self) -> int | None:
+        return None if self.trip.arrival is None else self.trip.arrival - self.start.frame
+
+    @cached_property
+    def _movers(self) -> list[Mover]:
+        stops = stops_from(self.actor, self.start, self._points)
+        return self.world.movers(self.start.frame, heights_of(self.actor, stops))
+
+    def _report(self, low: float, high: float) -> Callable[[float], None]:
+        return lambda share: self.progress(low + (high - low) * min(max(share, 0.0), 1.0))
+
+    def _through(self, no_route: NoRouteError) -> Walk:
+        """Where there is no way round. The error of the two that says more is raised."""
+        try:
+            return self._by_planner()
+        except NoRouteError:
+            raise no_route from None
+        except BlockedError:
+            is_walled_in = self.around(leaps=False).area.mesh.locate(self._points[-1, :2]) < 0
+            if is_walled_in or self._movers:
+                raise
+            raise no_route from None
+
+    def _meets_traffic(self, way: Way) -> bool:
+        if not self._movers:
+            return False
+        reach = self.around(leaps=False).clearance.roomy + _NOTICED * self.actor.character.leg
+        places = as_places(way.points(reach / 2))
+        return any(mover.ever_covers(places, reach).any() for mover in self._movers)
+
+    def _crosses_costs(self, way: Way) -> bool:
+        corners = self.world.marks.costly.corners[:, :, :2]
+        line = shapely.linestrings(np.vstack(way.lines))
+        return bool(len(corners) and shapely.intersects(shapely.convex_hull(shapely.multipoints(corners)), line).any())
+
+    def _has_shortcut(self, way: Way) -> bool:
+        around = self.around(leaps=False)
+        leg = self.actor.character.leg
+        length = sum(path.length for path in way.paths)
+        worthwhile = min(length - _SAVING * leg, 0.75 * length)
+        is_level = np.ptp(way.area.lifted(around.stops[:, :2])[:, 2]) < way.area.reach.step
+        straight = norm(np.diff(around.stops[:, :2], axis=0)).sum()
+        if not is_level or straight > worthwhile or shortest_by_any_means(around, leg) > worthwhile:
+            return False
+        try:
+            walk = replace(self, trip=replace(self.trip, arrival=None))._by_planner()
+        except (BlockedError, NoRouteError):
+            return False
+        return not _SHORTCUTS.isdisjoint(name for name, _ in walk.behaviours)
+
+    def _ending(self, around: Surroundings) -> Ending:
+        trip = self.trip
+        if not trip.end_speed:
+            return Ending(trip.heading)
+        heading = trip.heading
+        if trip.toward is not None:
+            stops = np.array([self._points[-1], trip.toward])
+            line = as_places(stops)
+            with suppress(NoRouteError):
+                line = as_places(find_way(around.area, stops, ["", ""], around.clearance).lines[0])
+            ahead = line[np.argmax(np.abs(line - line[0]) > 0.3 * self.actor.character.leg)]
+            heading = float(np.angle(ahead - line[0]))
+        stride = trip.end_pose and Entrance(trip.end_pose, is_posed=True).stride(self.actor.character)
+        return Ending(heading, trip.end_speed, stride or None)
+
+    def _by_graph(self, way: Way) -> Walk:
+        actor = self.actor
+        around = self.around(leaps=False)
+        ending = self._ending(around)
+        delay = round(self.trip.delay * actor.rate)
+        request = Request(
+            character=actor.character,
+            style=actor.style,
+            entrance=entrance_of(self.start),
+            first_frame=self.start.frame + delay,
+            mesh=way.area.mesh,
+            lines=self._curved(way, around, ending),
+            goal_name=self.trip.goal.name,
+            ground=around.ground,
+            ending=ending,
+            gait=self.trip.gait,
+            speed=self.trip.speed,
+            pace=actor.behaviours.pace,
+            rate=actor.rate,
+            frames=None if self._frames is None else self._frames - delay,
+            graph_for=lambda gait, speed: graph_of(actor, gait, speed, self._report(0.1, 0.6)),
+            touched=self.world.collider(actor.character).touched,
+            can_halt=self.can_halt,
+        )
+        walk = plan_walk(request, self._report(0.6, 1.0))
+        notes = way.notes + walk.notes
+        if actor.library.entries and walk.generated_share > 0.99 and len(walk.joins) > 6:
+            notes.append("No clip of the library fits this way and speed, so every step is generated.")
+        return replace(walk, notes=notes, still_before=walk.still_before + delay)
+
+    def _curved(self, way: Way, around: Surroundings, ending: Ending) -> list[Array]:
+        """Returns the way's lines, with arcs out of the motion that is under way and into the motion that follows."""
+        character = self.actor.character
+        entrance = entrance_of(self.start)
+        lines = [as_places(line) for line in way.lines]
+        lines = [line[np.r_[True, np.abs(np.diff(line)) > 1e-6]] for line in lines]
+
+        def radii(speed: float) -> Array:
+            return np.multiply(_TURNING_RADII[speed > RUNNING * character.tempo], character.leg)
+
+        if entrance.is_moving(character) and len(lines[0]) > 1:
+            heading = float(entrance.stand(character).headings)
+            if abs(np.angle((lines[0][1] - lines[0][0]) * np.exp(-1j * heading))) > _SWERVE:
+                curve = leaving(way.area.mesh, lines[0], heading, radii(speed_of(entrance)), around.clearance.wanted)
+                lines[0] = lines[0] if curve is None else curve
+        if ending.speed and not np.isnan(ending.heading):
+            curve = arriving(way.area.mesh, lines[-1], ending.heading, radii(ending.speed), around.clearance.wanted)
+            lines[-1] = lines[-1] if curve is None else curve
+        return [np.resize(line, max(len(line), 2)) for line in lines]
+
+    def _by_planner(self) -> Walk:
+        request = self.planner_request(_HASTY_MARGIN if self.actor.behaviours.is_hasty else _MARGIN)
+        try:
+            return planning.plan_behaviours(request, self._report(0.5, 1.0))
+        except BlockedError:
+            if not self.actor.behaviours.is_hasty:
+                raise
+        return planning.plan_behaviours(self.planner_request(), self._report(0.5, 1.0))
+
+    def planner_request(self, margin: int = _MARGIN) -> planning.Request:
+        around = self.around(leaps=True)
+        for point, name in zip(self._points, self._names, strict=True):
+            require_room(around.area, point, name, around.clearance.standing)
+        trip = self.trip
+        actor = self._at_speed()
+        repertoire = repertoire_of(actor, self._report(0.1, 0.5))
+        costs = dict(actor.behaviours.costs)
+        if self.start.held:
+            costs.pop("Crawl", None)
+        if trip.gait == Gait.RUN:
+            costs["Jog"] = _RUNNING_COST
+        pace = actor.behaviours.pace
+        notes = []
+        if trip.speed:
+            own = preferred_speed(repertoire.graph, Gait.RUN) if trip.gait == Gait.RUN else repertoire.walking_speed
+            pace = float(np.clip(trip.speed / own, *_PACES))
+            if trip.arrival is None and abs(np.log(pace * own / trip.speed)) > 0.1:
+                notes.append(f"It goes at {pace * own:.1f} m/s, which is the nearest that its behaviours allow.")
+        atlas = self._atlas(repertoire, costs, around, margin)
+        field = atlas.lattice.field
+        traffic = Traffic(
+            low=field.origin,
+            high=field.places(len(field.upright) - 1),
+            radius=room_from_movers(actor, around),
+            movers=self._movers,
+            start=complex(as_places(around.stops[0])),
+        )
+        traveller = Traveller(
+            atlas=atlas,
+            traffic=traffic,
+            style=actor.style,
+            clearance=around.clearance,
+            pace=pace,
+            budget=actor.behaviours.budget,
+            is_thorough=not actor.behaviours.is_hasty,
+        )
+        stops = [Stop(name, point) for name, point in zip(self._names, self._points, strict=True)]
+        return planning.Request(
+            character=actor.character,
+            traveller=traveller,
+            fastest=lambda: self._atlas(repertoire, dict.fromkeys(costs, 1.0), around, margin),
+            journey=Journey(entrance_of(self.start), stops, self._ending(around), trip.stays),
+            ground=around.ground,
+            first_frame=self.start.frame,
+            rate=actor.rate,
+            delay=trip.delay,
+            frames=self._frames,
+            touched=self.world.collider(actor.character).touched,
+            can_halt=self.can_halt,
+            notes=notes,
+        )
+
+    def _at_speed(self) -> Actor:
+        """Returns the actor with a style whose generated steps are near the trip's speed."""
+        actor = self.actor
+        natural = natural_paces(actor.character, actor.style)[self.trip.gait].speed
+        ratio = self.trip.speed / natural or 1.0
+        if _PACES[0] <= ratio <= _PACES[1]:
+            return actor
+        speed = round(float(np.clip(actor.style.speed * ratio, 0.5, 1.4)), 1)
+        return replace(actor, style=replace(actor.style, speed=speed))
+
+    def _atlas(self, repertoire: Repertoire, costs: dict[str, float], around: Surroundings, margin: int) -> Atlas:
+        marks = self.world.marks
+        cell = repertoire.stride / CELLS_PER_STRIDE
+
+        def made() -> Atlas:
+            reach = max(margin * cell, 0.3 * float(norm(np.ptp(around.stops[:, :2], axis=0))))
+            places = as_places(around.stops)
+            field = sample_field(around.area, marks, places, cell, around.clearance, reach, self._report(0.5, 0.5))
+            return Atlas(Lattice(repertoire, costs, field))
+
+        key = digest(costs, margin, marks.passages, marks.costs, around.clearance)
+        return _atlases.get((repertoire, around.area, marks.costly, key), made)

@@ -1,0 +1,133 @@
+"""Takes a character from whatever it is doing to a place, by the motion graph or by the behaviour planner."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import norm
+from ..errors import BlockedError, FootworkError, TooEarlyError
+from ..footprints.pace import natural_paces
+from ..footprints.prints import MAX_FRAMES
+from ..motion.track import as_places
+from ..motion_graph.walks import MustHaltError, Walk, without_repeats
+from ..navigation.routes import NoRouteError, require_in_range
+from ..world.model import World
+from .links import stop
+from .means import Means
+from .meeting import meeting_frames, met_on
+from .model import Actor, Place, Segment, State
+from .segments import segment_of, then
+from .surroundings import entrance_of, stops_from, surroundings
+from .trip import Trip, fixed_on, place_at, rests_from
+
+__all__ = ["Trip", "place_at", "surroundings", "travel"]
+
+Progress = Callable[[float], None]
+
+_AIMS = 3  # tries at facing something that moves, since the time of arrival depends on the facing
+_AIMED = np.radians(3)
+
+
+def travel(actor: Actor, start: State, trip: Trip, world: World, progress: Progress) -> Segment:
+    """Returns motion that touches nothing. The hands are empty, whatever the state says that they hold.
+
+    Where there is no room to pass the goal in mid-stride, it stops there.
+    """
+    if not (trip.delay and entrance_of(start).is_moving(actor.character)):
+        with suppress(MustHaltError):
+            return _segment(actor, start, walk_of(actor, start, trip, world, progress, can_halt=True))
+    halt = stop(actor, start, world)
+    try:
+        return then(actor, halt, _segment(actor, halt.end, walk_of(actor, halt.end, trip, world, progress)))
+    except TooEarlyError:
+        if trip.delay or not trip.end_speed:
+            raise
+    # It has too much time to keep going, and too little to stop.
+    return _segment(actor, start, walk_of(actor, start, trip, world, progress))
+
+
+def walk_of(actor: Actor, start: State, trip: Trip, world: World, progress: Progress, can_halt: bool = False) -> Walk:
+    """With `can_halt` it raises `MustHaltError` where a body that is under way would do better to stop first."""
+    require_possible(actor, start, trip)
+    if trip.arrival is None:
+        for frame in meeting_frames(actor, start, trip):
+            with suppress(BlockedError, NoRouteError, TooEarlyError):
+                timed = replace(trip, arrival=frame, always_plans=True)
+                return _aimed(actor, start, met_on(actor, start, timed, world, frame, progress), world, progress, False)
+    frame = max(rests_from(trip.goal), start.frame) if trip.arrival is None else trip.arrival
+    return _aimed(actor, start, met_on(actor, start, trip, world, frame, progress), world, progress, can_halt)
+
+
+def require_possible(actor: Actor, start: State, trip: Trip) -> None:
+    """Refuses at once what is past a limit."""
+    natural_paces(actor.character, actor.style, trip.gait, trip.speed)  # which refuses a speed that is out of range
+    points = np.array([place.points[-1] for place in (*trip.waypoints, trip.goal)])
+    require_in_range(stops_from(actor, start, points), trip.goal.name)
+    frames = trip.delay * actor.rate if trip.arrival is None else trip.arrival - start.frame
+    if frames > MAX_FRAMES:
+        cure = "shorten the delay" if trip.arrival is None else f"arrive by frame {start.frame + MAX_FRAMES:,}"
+        raise FootworkError(
+            f"the way to {trip.goal.name} would last {frames:,.0f} frames, over the limit of {MAX_FRAMES:,}; {cure}."
+        )
+
+
+def with_still_waypoints(actor: Actor, start: State, trip: Trip) -> Trip:
+    """Returns the trip with each waypoint where it is at about the time that the character comes by."""
+    speed = natural_paces(actor.character, actor.style, trip.gait, trip.speed)[trip.gait].speed
+    frame = start.frame + trip.delay * actor.rate
+    here = start.poses.root[-1]
+    waypoints: list[Place] = []
+    for place in trip.waypoints:
+        frame += norm((fixed_on(place, frame).points[0] - here)[:2]) / speed * actor.rate
+        waypoints.append(fixed_on(place, frame))
+        here = waypoints[-1].points[0]
+    return replace(trip, waypoints=tuple(waypoints))
+
+
+def _aimed(actor: Actor, start: State, trip: Trip, world: World, progress: Progress, can_halt: bool) -> Walk:
+    """Ends facing what the trip names, where that is on the frame of arrival."""
+    trip = with_still_waypoints(actor, start, trip)
+    heading = _heading_on(trip, start.frame if trip.arrival is None else trip.arrival)
+    for _ in range(_AIMS):
+        means = Means(actor, start, replace(trip, heading=heading), world, progress, can_halt)
+        walk = _passing_if_it_can(means)
+        heading = _heading_on(trip, start.frame + walk.frames)
+        if not abs(np.angle(np.exp(1j * (heading - means.trip.heading)))) > _AIMED:
+            break
+    return walk
+
+
+def _heading_on(trip: Trip, frame: int) -> float:
+    if trip.faces is None:
+        return float(trip.goal.facings[0]) if trip.faces_as_goal else trip.heading
+    way = as_places(fixed_on(trip.faces, frame).points[0] - trip.goal.points[0])
+    return float(np.angle(way)) if abs(way) > 0.01 else np.nan
+
+
+def _passing_if_it_can(means: Means) -> Walk:
+    if means.trip.end_speed:
+        with suppress(BlockedError):
+            return means.walk()
+    return replace(means, trip=replace(means.trip, end_speed=0.0)).walk()
+
+
+def _segment(actor: Actor, start: State, walk: Walk) -> Segment:
+    behaviours = walk.behaviours
+    if walk.still_before:  # the first row is the whole of the wait
+        behaviours = [("Wait", 0), *((name, max(row, 1)) for name, row in behaviours)]
+    if walk.still_after:
+        behaviours = [*behaviours, ("Wait", len(walk.motion) - 1)]
+    return segment_of(
+        actor,
+        start,
+        walk.motion,
+        course=walk.course,
+        headings=np.unwrap(walk.track.headings),
+        behaviours=without_repeats(behaviours),
+        notes=walk.notes,
+        still_before=walk.still_before,
+        still_after=walk.still_after,
+        figures={"generated_share": walk.generated_share, "is_planned": float(walk.is_planned)},
+    )
