@@ -61,9 +61,26 @@ def carried(
         moved[key] = grip.item.left_at(matrices[-1], end.frame)
         first = segment.kept if key in handled else 0
         if first < len(motion) - 1 or key not in handled:
-            props[key] = PropMotion(first, matrices[first:])
+            props[key] = PropMotion(first, matrices[first:], grip)
     poses = _last_poses(motion, is_still=segment.still_after > 0)
     return replace(segment, motion=motion, props=props, end=replace(end, poses=poses))
+
+
+def held_on(start: State, segment: Segment, row: int, end: State) -> State:
+    """Returns `end`, the state of a segment that is cut short on this row, with the items as they are then."""
+    held = {}
+    moved = dict(start.moved)
+    for key, prop in segment.props.items():
+        if row < prop.first or prop.grip is None:
+            continue
+        last = prop.first + len(prop.matrices) - 1
+        if row < last or key in segment.end.held:
+            held[key] = start.held.get(key, prop.grip)
+            moved[key] = prop.grip.item.left_at(prop.matrices[min(row, last) - prop.first], end.frame)
+        else:
+            moved[key] = segment.end.moved[key]
+    handled = tuple(key for key in segment.end.handled if key in segment.props and segment.props[key].first <= row)
+    return replace(end, held=held, moved=moved, handled=handled)
 
 
 def _last_poses(motion: Motion, is_still: bool) -> Motion:

@@ -88,6 +88,7 @@ class Onward:
 class PropMotion:
     first: int  # the row of the segment's motion that it begins on
     matrices: Array  # (row, 4, 4): the item's own, in the world
+    grip: Grip | None = None  # by which it is held on those rows
 
 
 @dataclass(frozen=True, eq=False)

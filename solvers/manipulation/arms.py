@@ -16,7 +16,7 @@ from .postures import Hands, pose_arms
 
 # Seconds on a body of reference size.
 _STEADYING = 0.2  # the blur that takes the sway of the steps out of the way that an item faces
-_SETTLING = 0.6  # in which an arm gets from the pose that it came in to carrying
+SETTLING = 0.6  # in which an arm gets from the pose that it came in to carrying
 _COASTING = 0.25  # in which it gives up the speed that it came with
 _GESTURE_GAP = 1.2  # an arm that rests for less does not go back to carrying
 _GESTURE_BLUR = 0.14
@@ -26,7 +26,7 @@ _TOPPLED = np.radians([65, 100])  # the tilts of the chest between which an item
 _RAISED_WRIST = 0.3
 _OUTSTRETCHED = 0.72
 _STOOPED = np.radians(50)  # or once the chest is tilted so far
-NEAR_FURNITURE = 0.6, 1.5  # in legs from a stand: an item is fully raised within the first, and not past the second
+_NEAR_FURNITURE = 0.6, 1.5  # in legs from a stand: an item is fully raised within the first, and not past the second
 
 
 def headings_of(character: Character, motion: Motion) -> Array:
@@ -66,7 +66,7 @@ def in_hand(character: Character, motion: Motion, grip: Grip) -> tuple[Array, Ar
 def nearness(character: Character, roots: Array, stand: Array) -> Array:
     """Returns 1 for the rows up to which the hips have stayed by the stand, falling to 0 once they have left it."""
     away = np.maximum.accumulate(norm((roots - stand)[:, :2])) / character.leg
-    return ramp(away, NEAR_FURNITURE[1], NEAR_FURNITURE[0])
+    return ramp(away, _NEAR_FURNITURE[1], _NEAR_FURNITURE[0])
 
 
 def gestures(character: Character, motion: Motion, side: int, rows: slice) -> Array:
@@ -98,7 +98,7 @@ def with_arms_on(
     centres, frames = carrying_places(character, motion, grip)
     pose_arms(character, result, holding(grip, centres + raised[:, None] * UP, frames))
     parts = [part for side in grip.sides for part in stance.arms[side][:3]]
-    settling = ramp(np.arange(len(motion)), _SETTLING * character.tempo * motion.rate, 0)
+    settling = ramp(np.arange(len(motion)), SETTLING * character.tempo * motion.rate, 0)
     if before is not None:
         _begin_from(character, result, before, parts, settling)
         if len(grip.sides) == 2:
@@ -114,7 +114,7 @@ def with_fingers_on(character: Character, motion: Motion, grip: Grip, before: Mo
     relaxed = character.stance.turns
     fingers = Fingers(character)
     closed = fingers.details(grip.curls[None])
-    settling = ramp(np.arange(len(motion)), _SETTLING * character.tempo * motion.rate, 0)
+    settling = ramp(np.arange(len(motion)), SETTLING * character.tempo * motion.rate, 0)
     details = dict(motion.details)
     for bone in fingers.bones[np.isin(fingers.sides, grip.sides)].tolist():
         turn = closed.get(bone, relaxed[bone, None])

@@ -1,8 +1,8 @@
-"""Reach, grab, transfer, release and return, after Kuffner: where to stand, and the hands' way from there."""
+"""Reach, grab, transfer, release and return, after Kuffner: the hands' way from one stand."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol
+from functools import partial
 
 import numpy as np
 
@@ -11,78 +11,66 @@ from ..character.model import Character
 from ..ik.figure import hold_on_figure
 from ..ik.legs import ankles_of
 from ..motion.model import Motion
-from ..motion.track import Track, as_places, as_points
-from ..rotations import blend, heading_of, rotate, yaw
+from ..rotations import blend, inverse
+from ..world.collider import Collider
 from . import rrt
+from .arms import carrying_places, headings_of, holding
 from .fingers import Fingers
-from .grips import Grip, carrying_spot
+from .grips import Grip
 from .postures import Hands, Stander, look_at, pose_arms
 
-_LIFT, _SPACING, _MARGIN = 0.03, 0.03, 0.016  # in legs
-_RAISES = (0.0, 0.08, 0.16, 0.25, -0.1)  # likewise
-_RESTING = 0.0004  # metres
-_LOOK, _CLOSE = 0.2, 0.35  # seconds on a body of reference size
+# In legs.
+_LIFT = 0.03  # by which an item is raised before it moves sideways
+_SPACING = 0.03  # of the places on a path that are tested
+_MARGIN = 0.016  # that a held item keeps from obstacles, once it is away from its place
+_RAISES = (0.0, 0.08, 0.16, 0.25, -0.1)  # tried in turn, for carrying it clear of a table or a shelf
+_INTO_BODY = 0.01  # the most that it may press into the body
+_HANGING = 0.42, 0.15  # from where they hang: within the first the hands turn to hang, within the second the arms
+_ROAM = np.array([(-0.4, -0.4, -0.4), (0.4, 0.4, 1.0)])  # round its ends, where a path is looked for
+_SHORTFALL = 2e-4  # of a wrist, past which the whole body helps
 
+# In metres.
+_RESTING = 0.0004  # by which an item may sink into what it stands on
+_HOVER = 0.004  # above its place, where it is tested
 
-class Obstacles(Protocol):
-    def touched(self, motion: Motion, frames: Array) -> dict[int, str]: ...
+# In seconds on a body of reference size.
+_LOOK = 0.2  # before the hands set off
+_CLOSE = 0.35  # for the fingers to close
+_BENDING_BLUR = 0.09
+_MOVE = 0.5, 0.55, 0.35  # for any move of the hands, for each leg's length of it, and for a full bend of the body
 
-    def cut_by(self, points: Array, faces: list[list[int]]) -> str: ...
-
-    def heights(self, points: Array) -> Array: ...
+_OPEN = 0.15  # the curl of fingers that are about to take hold
 
 
 @dataclass(frozen=True, eq=False)
 class Handling:
-    """From standing with empty hands to standing with the item. Putting down is the same, backward."""
+    """From standing with empty hands to standing with the item, or the other way."""
 
     motion: Motion
-    curls: Array  # (frame, finger bone)
-    centres: Array  # (frame, xyz): of the item
-    grabs: int  # the frame from which it is held
-
-
-def headings_of(character: Character, motion: Motion) -> Array:
-    """The way that a carried item faces. It is steady in a walk, and exact at both ends so that parts meet."""
-    raw = np.unwrap(heading_of(motion.turns[:, 0] + motion.turns[:, character.stance.chest]))
-    blur = 0.2 * character.tempo * motion.rate
-    return mix(raw, smooth(raw, blur), ramp(np.minimum(np.arange(len(raw)), np.arange(len(raw))[::-1]), 0, 2 * blur))
-
-
-def holding(grip: Grip, centres: Array, headings: Array) -> Hands:
-    frames = yaw(headings)[:, None]
-    turns = np.repeat(frames @ grip.turn, len(grip.sides), axis=1)
-    return Hands(grip.sides, centres[:, None] + rotate(frames, grip.wrists), turns, np.ones(len(centres)))
-
-
-def carry(
-    character: Character, motion: Motion, grip: Grip, raised: tuple[Array, Array] = (0 * UP, 0 * UP)
-) -> tuple[Array, Array]:
-    """Puts the hands on the item, in place, and returns its centres and headings. A bent body takes it along.
-
-    It begins and ends `raised` by this much, and is lowered away from there.
-    """
-    headings, spot = headings_of(character, motion), carrying_spot(character, grip)
-    arms = [character.stance.arms[side][0] for side in range(2)]
-    shoulders = motion.heads()[:, arms].mean(axis=1)
-    centres = shoulders + rotate(yaw(headings), spot - character.stance.figure.heads[arms].mean(axis=0))
-    frames = np.arange(len(motion))
-    span = min(2.4 * character.tempo * motion.rate, max(frames[-1], 1))
-    centres += np.outer(ramp(frames, span, 0.55 * span), raised[0]) + np.outer(
-        ramp(frames[::-1], span, 0.55 * span), raised[1]
-    )
-    pose_arms(character, motion, holding(grip, centres, headings))
-    return centres, headings
+    centres: Array  # (row, xyz): of the item, on the rows on which it is held
+    contact: int  # the row on which it leaves its place, or comes to it
+    behaviours: list[tuple[str, int]]  # with the row that each begins on
+    counts: tuple[int, int]  # the rows that the empty hands take, and the full ones
 
 
 def item_hits(
-    obstacles: Obstacles, grip: Grip, centres: Array, headings: Array, margins: Array | float = 0.0
-) -> Iterator[str]:
-    """For each place, the obstacle that the item comes within the margin of, or "". Resting on one does not count."""
-    corners, faces = grip.corners, grip.item.hull.simplices.tolist()
-    outward = np.sign(corners - corners.mean(axis=0))
-    for centre, heading, margin in zip(centres, headings, np.broadcast_to(margins, len(centres)), strict=True):
-        yield obstacles.cut_by(centre + (corners + outward * (margin - _RESTING)) @ yaw(heading).T, faces)
+    obstacles: Collider, grip: Grip, centres: Array, frames: Array, margins: Array | float = 0.0
+) -> list[str]:
+    """Returns for each place the obstacle that the item comes within the margin of, or "". It may rest on one."""
+    names = [""] * len(centres)
+    surfaces = obstacles.obstacles
+    if not len(surfaces) or not len(centres):
+        return names
+    corners = grip.corners
+    outward = np.sign(corners - corners.mean(axis=0)) * (np.reshape(margins, (-1, 1, 1)) - _RESTING)
+    clouds = centres[:, None] + (corners + outward) @ inverse(frames)
+    near = [rows for rows, _ in surfaces.tree.meeting(clouds.min(axis=1), clouds.max(axis=1))]
+    rows = np.unique(np.concatenate([np.zeros(0, dtype=int), *near]))
+    if len(rows):
+        cut = surfaces.tree.cuts(clouds[rows][:, grip.item.hull.simplices].reshape(-1, 3, 3))
+        for row, triangle in zip(rows, cut.reshape(len(rows), -1).max(axis=1), strict=True):
+            names[row] = surfaces.names[surfaces.owners[triangle]] if triangle >= 0 else ""
+    return names
 
 
 class Handler:
@@ -95,141 +83,182 @@ class Handler:
         floor: float,
         grip: Grip,
         centre: Array,
-        obstacles: Obstacles,
+        obstacles: Collider,
         stays_upright: bool,
     ) -> None:
-        """`centre` is where the item rests."""
+        """`pose` has the hands empty, and `centre` is where the item rests."""
+        self.character = character
+        self.grip = grip
         self.centre = centre
-        self.character, self.grip, self.obstacles, self.blocker = character, grip, obstacles, ""
-        self.heading = float(headings_of(character, pose)[0])
-        self.stander = Stander(character, pose, self.heading, floor, stays_upright)
-        self._usual, self.raised = carry(character, pose.take(slice(None)), grip)[0][0], 0.0
+        self.obstacles = obstacles
+        self.blocker = ""  # the obstacle that was last in the way
+        self.raised = 0.0  # metres by which the item is carried higher than usual
+        self.stander = Stander(character, pose, float(headings_of(character, pose)[0]), floor, stays_upright)
+        self._usual = carrying_places(character, pose, grip)[0][0]
         self._parts = [character.stance.arms[side][2] for side in grip.sides]
         hanging = self.stander.heads[self._parts] - (grip.wrists + grip.opening) @ self.stander.frame.T
-        self.resting = hanging.mean(axis=0)
-        self._dangle = hanging - self.resting
-
-    def hands(self, centres: Array, opened: Array | float) -> Hands:
-        """Open hands near `resting` are the arms that hang."""
-        leg, opened = self.character.leg, np.broadcast_to(opened, len(centres))
-        held, away = holding(self.grip, centres, np.full(len(centres), self.heading)), norm(centres - self.resting)
-        hanging = (opened * ramp(away, 0.42 * leg, 0))[:, None, None]
-        wrists = (
-            held.wrists + opened[:, None, None] * (self.grip.opening @ self.stander.frame.T) + hanging * self._dangle
-        )
-        turns = blend(held.turns, self.stander.pose.turns[:, self._parts], hanging)
-        return Hands(held.sides, wrists, turns, 1 - opened * ramp(away, 0.15 * leg, 0))
-
-    def first_bad(self, centres: Array, opened: float) -> int:
-        """The first place that is out of reach, or where the body or the held item touches something."""
-        leg = self.character.leg
-        margins = _MARGIN * leg * ramp(norm(centres - self.centre), _LIFT * leg, 2.5 * _LIFT * leg)
-        hands = self.hands(centres, opened)
-        motion, reaches = self.stander.bent(hands), self.stander.efforts(hands)[2]
-        pose_arms(self.character, motion, hands)
-        hits = item_hits(self.obstacles, self.grip, centres, np.full(len(centres), self.heading), margins)
-        reaches &= bool(opened) | self._is_clear_of_body(motion, centres)
-        for at in range(len(centres)):
-            if not reaches[at]:
-                return at
-            if name := (not opened and next(hits)) or self.obstacles.touched(motion, np.array([at])).get(at):
-                self.blocker = name
-                return at
-        return len(centres)
-
-    def _is_clear_of_body(self, motion: Motion, centres: Array) -> Array:
-        arms, planes = np.ravel(self.character.stance.arms), self.grip.planes
-        skin = np.delete(self.character.outline_points(motion), arms, axis=1).reshape(len(centres), -1, 3)
-        inside = ((skin - centres[:, None]) @ self.stander.frame @ planes[:, :3].T + planes[:, 3]).max(axis=2)
-        return inside.min(axis=1) > -0.01 * self.character.leg
+        self._resting = hanging.mean(axis=0)
+        self._dangle = hanging - self._resting
 
     @property
     def carried(self) -> Array:
         return self._usual + self.raised * UP
 
+    def frames(self, count: int) -> Array:
+        """Returns the turn of the grip's frame, this many times."""
+        return np.broadcast_to(self.stander.frame, (count, 3, 3))
+
     def can_hold(self) -> bool:
-        """At its place, and before the body. It may have to be `raised` there, to clear a shelf or a table."""
-        if self.first_bad(self.centre[None] + 0.004 * UP, 0) and self.first_bad(self.centre[None], 1):
+        """Whether it can, at the item's place and before the body. It may have to be `raised` there."""
+        if self._is_free(self.centre + _HOVER * UP, is_open=False) and self._is_free(self.centre, is_open=True):
             for raised in _RAISES:
                 self.raised = raised * self.character.leg
-                if self.first_bad(self.carried[None], 0):
+                if self._is_free(self.carried, is_open=False):
                     return True
         return False
 
-    def handle(self, plant: Callable[[Motion], Motion], is_taking: bool, seed: int) -> Handling | None:
-        character, centre, leg, random = self.character, self.centre, self.character.leg, np.random.default_rng(seed)
-        ends = np.array([centre, self.resting, self.carried])
-        bounds = np.array([ends.min(axis=0) - 0.4 * leg, ends.max(axis=0) + np.array([0.4, 0.4, 0.6]) * leg])
-        lifted = centre + _LIFT * leg * UP * (self.first_bad(centre[None] + _LIFT * leg * UP, 0) or 0.2)
-        reach = rrt.find_path(
-            self.resting, centre, bounds, lambda points: self.first_bad(points, 1), _SPACING * leg, random
-        )
-        if reach is None:
+    def handle(
+        self, plant: Callable[[Motion], Motion], is_taking: bool, seed: int, counts: tuple[int, int] = (0, 0)
+    ) -> Handling | None:
+        """Returns the whole motion, or None if no way is clear. `counts` are as in `Handling`, or 0 for natural."""
+        paths = self._paths(np.random.default_rng(seed))
+        if paths is None:
             return None
-        transfer = rrt.find_path(
-            lifted, self.carried, bounds, lambda points: self.first_bad(points, 0), _SPACING * leg, random
-        )
-        if transfer is None:
-            return None
-        rate = self.stander.pose.rate
-        look, close = (round(seconds * character.tempo * rate) for seconds in (_LOOK, _CLOSE))
-        reach, transfer = self._timed(reach), self._timed(np.vstack([centre, transfer]))
-        centres = np.vstack([np.repeat(reach[:1], look, axis=0), reach, np.tile(centre, (close, 1)), transfer])
-        frames, grabs = np.arange(len(centres)), look + len(reach) + close
-        opened = ramp(frames, grabs - 0.3 * close, grabs - 1.8 * close)
-        hands = self.hands(centres, opened)
-        motion = plant(self.stander.bent(hands, 0.09 * character.tempo * rate))
-        # The eyes find the item, or its place, before the hands set off, and leave it early.
-        lead = (0, look + 0.2 * len(reach)), (len(frames) - 1, grabs + 0.1 * len(transfer))
-        lead = lead if is_taking else ((0, grabs - close), (len(frames) - 1, len(frames) - 1 - 0.35 * len(transfer)))
-        look_at(character, motion, centre, ramp(frames, *lead[0]) * ramp(frames, *lead[1]))
+        character = self.character
+        second = character.tempo * self.stander.pose.rate
+        look = round(_LOOK * second)
+        close = max(round(_CLOSE * second), 1)
+        reach, transfer = (self._timed(path, count) for path, count in zip(paths, counts, strict=True))
+
+        # Putting down is taking, backward. So `rows` counts from the empty hands, and `order` plays them.
+        order = slice(None, None, 1 if is_taking else -1)
+        centres = np.vstack([np.tile(reach[0], (look, 1)), reach, np.tile(self.centre, (close, 1)), transfer])[order]
+        rows = np.arange(len(centres))[order]
+        last = len(rows) - 1
+        grabs = look + len(reach) + close
+        hands = self._hands(centres, ramp(rows, grabs - 0.3 * close, grabs - 1.8 * close))
+        motion = plant(self.stander.bent(hands, _BENDING_BLUR * second))
+        # The eyes find the item, or its place, before the hands get there, and leave it early.
+        if is_taking:
+            looking = ramp(rows, 0, look + 0.2 * len(reach)) * ramp(rows, last, grabs + 0.1 * len(transfer))
+        else:
+            looking = ramp(rows, 0, grabs - close) * ramp(rows, last, last - 0.35 * len(transfer))
+        look_at(character, motion, self.centre, looking)
         pose_arms(character, motion, hands)
         motion = self._exactly(motion, hands)
-        cuts = item_hits(self.obstacles, self.grip, centres[grabs:], np.full(len(transfer), self.heading))
-        if name := next(filter(None, [*cuts, *self.obstacles.touched(motion, frames).values()]), ""):
+
+        held = centres[rows >= grabs]
+        hits = item_hits(self.obstacles, self.grip, held, self.frames(len(held)))
+        if name := next(filter(None, [*hits, *self.obstacles.touched(motion, rows).values()]), ""):
             self.blocker = name
             return None
-        spread = ramp(frames, look, look + 0.7 * len(reach))[:, None] * np.isin(
-            Fingers(character).sides, self.grip.sides
+        opening = mix(1, _OPEN, ramp(rows, look, look + 0.7 * len(reach)))
+        curls = mix(opening[:, None], self.grip.curls, ramp(rows, grabs - close, grabs)[:, None])
+        contact = grabs if is_taking else last - grabs
+        if is_taking:
+            behaviours = [("Reach", 0), ("Grab", contact - close), ("Transfer", contact)]
+        else:
+            behaviours = [("Transfer", 0), ("Release", contact), ("Return", contact + close)]
+        return Handling(
+            motion=self._with_fingers(motion, curls, ramp(rows, look + 0.7 * len(reach), 0)),
+            centres=held,
+            contact=contact,
+            behaviours=behaviours,
+            counts=(len(reach), len(transfer)),
         )
-        curls = mix(1 - 0.85 * spread, self.grip.curls, ramp(frames, grabs - close, grabs)[:, None])
-        return Handling(motion, curls, np.where((frames < grabs)[:, None], centre, centres), grabs)
 
-    def _timed(self, path: Array) -> Array:
-        """With the least jerk, and slower the more the body has to bend."""
-        character, lengths = self.character, np.r_[0, np.cumsum(norm(np.diff(path, axis=0)) + 1e-9)]
-        bend = np.ptp(self.stander.efforts(self.hands(path, 0))[0][1:] if len(path) > 1 else np.zeros(1))
-        seconds = (0.5 + 0.55 * lengths[-1] / character.leg + 0.35 * bend) * character.tempo
-        times = np.linspace(0, 1, round(seconds * self.stander.pose.rate) + 2)
+    def _paths(self, random: np.random.Generator) -> tuple[Array, Array] | None:
+        """Returns the way of the open hands to the item, and the way of the item from there to being carried."""
+        leg = self.character.leg
+        ends = np.array([self.centre, self._resting, self.carried])
+        bounds = np.array([ends.min(axis=0), ends.max(axis=0)]) + _ROAM * leg
+        find = partial(rrt.find_path, bounds=bounds, spacing=_SPACING * leg, random=random)
+        reach = find(self._resting, self.centre, first_bad=partial(self._first_bad, is_open=True))
+        if reach is None:
+            return None
+        lift = _LIFT * leg * UP
+        lifted = self.centre + (lift if self._is_free(self.centre + lift, is_open=False) else 0.2 * lift)
+        transfer = find(lifted, self.carried, first_bad=partial(self._first_bad, is_open=False))
+        return None if transfer is None else (reach, np.vstack([self.centre, transfer]))
+
+    def _hands(self, centres: Array, opened: Array | float) -> Hands:
+        """Open hands near where they rest are the arms that hang."""
+        leg = self.character.leg
+        opened = np.broadcast_to(opened, len(centres))
+        held = holding(self.grip, centres, self.frames(len(centres)))
+        if not opened.any():
+            return held
+        away = norm(centres - self._resting)
+        hanging = (opened * ramp(away, _HANGING[0] * leg, 0))[:, None, None]
+        opening = opened[:, None, None] * (self.grip.opening @ self.stander.frame.T)
+        return Hands(
+            sides=held.sides,
+            wrists=held.wrists + opening + hanging * self._dangle,
+            turns=blend(held.turns, self.stander.pose.turns[:, self._parts], hanging),
+            shares=1 - opened * ramp(away, _HANGING[1] * leg, 0),
+        )
+
+    def _is_free(self, centre: Array, is_open: bool) -> bool:
+        return self._first_bad(centre[None], is_open) == 1
+
+    def _first_bad(self, centres: Array, is_open: bool) -> int:
+        """Returns the first place that is out of reach, or where the body or the held item touches something."""
+        leg = self.character.leg
+        hands = self._hands(centres, float(is_open))
+        reaches = self.stander.efforts(hands)[2]
+        if not reaches[0]:
+            return 0
+        motion = self.stander.bent(hands)
+        pose_arms(self.character, motion, hands)
+        if not is_open:
+            reaches &= self._is_clear_of_body(motion, centres)
+        count = int(np.argmin(np.r_[reaches, False]))
+        hits = self.obstacles.touched(motion, np.arange(count))
+        count = min(hits, default=count)
+        if not is_open:
+            margins = _MARGIN * leg * ramp(norm(centres[:count] - self.centre), _LIFT * leg, 2.5 * _LIFT * leg)
+            names = item_hits(self.obstacles, self.grip, centres[:count], self.frames(count), margins)
+            hits |= {row: name for row, name in enumerate(names) if name}
+        if hits:
+            count = min(hits)
+            self.blocker = hits[count]
+        return count
+
+    def _is_clear_of_body(self, motion: Motion, centres: Array) -> Array:
+        arms = np.ravel(self.character.stance.arms)
+        skin = np.delete(self.character.outline_points(motion), arms, axis=1).reshape(len(centres), -1, 3)
+        skin = (skin - centres[:, None]) @ self.stander.frame
+        corners = self.grip.corners
+        outside = np.maximum(skin - corners.max(axis=0), corners.min(axis=0) - skin)
+        return (outside > -_INTO_BODY * self.character.leg).any(axis=2).all(axis=1)
+
+    def _timed(self, path: Array, count: int) -> Array:
+        """Returns the path with the least jerk, in `count` rows, or else slower the more the body has to bend."""
+        character = self.character
+        lengths = np.r_[0, np.cumsum(norm(np.diff(path, axis=0)) + 1e-9)]
+        bend = np.ptp(self.stander.efforts(self._hands(path, 0.0))[0][1:])
+        seconds = np.dot(_MOVE, (1, lengths[-1] / character.leg, bend)) * character.tempo
+        padding = 6  # rows that the smoothing adds
+        times = np.linspace(0, 1, count - padding if count else round(seconds * self.stander.pose.rate) + 2)
         points = interpolate((10 * times**3 - 15 * times**4 + 6 * times**5) * lengths[-1], lengths, path)
         return np.vstack([points[0], smooth(np.pad(points, ((4, 4), (0, 0)), mode="edge"), 0.8)[2:-2], points[-1]])
 
     def _exactly(self, motion: Motion, hands: Hands) -> Motion:
         """The whole-body solver takes up what the arms alone fall short by."""
-        character, heads, stance = self.character, motion.heads(), self.character.stance
+        character = self.character
+        heads = motion.heads()
         is_firm = (hands.shares == 1)[:, None]
         targets = {part: np.where(is_firm, hands.wrists[:, at], heads[:, part]) for at, part in enumerate(self._parts)}
-        if max(norm(target - heads[:, part]).max() for part, target in targets.items()) < 2e-4 * character.leg:
+        if max(norm(target - heads[:, part]).max() for part, target in targets.items()) < _SHORTFALL * character.leg:
             return motion
-        targets |= dict(zip((leg[2] for leg in stance.legs), ankles_of(character, heads).swapaxes(0, 1), strict=True))
+        ankles = ankles_of(character, heads)
+        targets |= {leg[2]: ankles[:, side] for side, leg in enumerate(character.stance.legs)}
         return hold_on_figure(character, motion, targets, {part: motion.turns[:, part] for part in targets})
 
-
-def stands_round(character: Character, centre: Array, radius: float, first: float, side: int | None) -> Track:
-    """Places to try, each facing the item, which is before the shoulder of the `side` that takes it."""
-    arm, shoulder = (
-        sum(character.stance.lengths(character.stance.arms[0])),
-        character.stance.figure.heads[character.stance.arms[0][0], 1],
-    )
-    headings, aheads = (
-        each.ravel()
-        for each in np.meshgrid(first + np.arange(16) * np.pi / 8, np.array([0.6, 0.8, 1.0, 1.15, 1.3, 1.5]) * arm)
-    )
-    offsets = np.maximum(aheads, radius + 0.45 * arm) + 1j * (0 if side is None else (1 - 2 * side) * 0.6 * shoulder)
-    return Track(as_places(centre) - offsets * np.exp(1j * headings), headings)
-
-
-def placed(pose: Motion, stand: Track, floor: float) -> Motion:
-    """A pose at the origin, with its hips over the stand."""
-    centred = replace(pose, root=pose.root * UP)
-    return centred.moved(yaw(stand.headings), as_points(stand.places) + floor * UP)
+    def _with_fingers(self, motion: Motion, curls: Array, own: Array) -> Motion:
+        """`curls` are (row, finger bone), and `own` is (row) shares of the fingers as the pose has them."""
+        fingers = Fingers(self.character)
+        details = fingers.details(np.where(np.isin(fingers.sides, self.grip.sides), curls, 1.0))
+        for bone in details.keys() & motion.details.keys():
+            details[bone] = blend(details[bone], motion.details[bone], own[:, None])
+        return replace(motion, details=motion.details | details)
