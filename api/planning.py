@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..scene.jobs import Job, Steps
-from ..scene.set.obstacles import ancestors
+from ..scene.set.members import ancestors
 from ..solvers.errors import FootworkError
 from .baking import Bake
 from .casting import Task
