@@ -210,8 +210,8 @@ class Means:
         lines = [as_places(line) for line in way.lines]
         lines = [line[np.r_[True, np.abs(np.diff(line)) > 1e-6]] for line in lines]
 
-        def radii(speed: float) -> Array:
-            return np.multiply(_TURNING_RADII[speed > RUNNING * character.tempo], character.leg)
+        def radii(speed: float) -> list[float]:
+            return [radius * character.leg for radius in _TURNING_RADII[speed > RUNNING * character.tempo]]
 
         if entrance.is_moving(character) and len(lines[0]) > 1:
             heading = float(entrance.stand(character).headings)

@@ -56,8 +56,8 @@ def walk_of(actor: Actor, start: State, trip: Trip, world: World, progress: Prog
             with suppress(BlockedError, NoRouteError, TooEarlyError):
                 timed = replace(trip, arrival=frame, always_plans=True)
                 return _aimed(actor, start, met_on(actor, start, timed, world, frame, progress), world, progress, False)
-    frame = max(rests_from(trip.goal), start.frame) if trip.arrival is None else trip.arrival
-    return _aimed(actor, start, met_on(actor, start, trip, world, frame, progress), world, progress, can_halt)
+    last = max(rests_from(trip.goal), start.frame) if trip.arrival is None else trip.arrival
+    return _aimed(actor, start, met_on(actor, start, trip, world, last, progress), world, progress, can_halt)
 
 
 def require_possible(actor: Actor, start: State, trip: Trip) -> None:
@@ -80,7 +80,7 @@ def with_still_waypoints(actor: Actor, start: State, trip: Trip) -> Trip:
     here = start.poses.root[-1]
     waypoints: list[Place] = []
     for place in trip.waypoints:
-        frame += norm((fixed_on(place, frame).points[0] - here)[:2]) / speed * actor.rate
+        frame += float(norm((fixed_on(place, frame).points[0] - here)[:2])) / speed * actor.rate
         waypoints.append(fixed_on(place, frame))
         here = waypoints[-1].points[0]
     return replace(trip, waypoints=tuple(waypoints))

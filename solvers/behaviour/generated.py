@@ -58,7 +58,7 @@ def steps_to(character: Character, style: Style, rate: float, end: Track) -> Tak
 
 
 @dataclass(frozen=True)
-class _Sill:
+class _Sill(FlatGround):
     middle: float
     size: float
 

@@ -171,7 +171,7 @@ def _settled(script: Script, pins: dict[int, Track], leg: float) -> Track:
     steps = stands.steps()
     done = np.r_[0, np.cumsum(np.abs(steps.places) + 0.3 * leg * np.abs(steps.headings) + 1e-9)]
 
-    def spread(offsets: dict[int, complex], reach: float) -> Array:
+    def spread(offsets: dict[int, Array], reach: float) -> Array:
         knots = {done[row]: offset for row, offset in offsets.items()}
         for before, after in pairwise(sorted(knots)):
             if after - before > 2 * reach:

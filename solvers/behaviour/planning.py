@@ -96,7 +96,7 @@ def touched_movers(character: Character, walk: Walk, movers: list[Mover]) -> dic
     frames = np.arange(walk.frames + 1)
     rows = np.clip(frames - walk.still_before, 0, len(walk.motion) - 1)
     extents = body_extents(character, walk.motion)[rows]
-    found = {}
+    found: dict[int, str] = {}
     for mover in movers:
         touches = dict.fromkeys(mover.touches(extents, frames / walk.motion.rate).tolist(), mover.name)
         found |= {int(rows[frame]): name for frame, name in new_hits(touches).items()}

@@ -92,7 +92,7 @@ class _Laid:
             # A timed walk must not seem to arrive early, so the standing after its last step is hurried.
             speeds = mix(1, _HURRIED if is_timed else 1, ramp((frames[1:] - landed) / second, 0.05, 0.45))
         else:
-            last = np.interp(self.draft.last, self.spliced.frames, np.arange(len(motion)))
+            last = float(np.interp(self.draft.last, self.spliced.frames, np.arange(len(motion))))
             frames = np.linspace(0, last, max(round(last), 1) + 1)
             own = abs(np.diff(self.draft.track.places)[self.draft.last - 1]) * motion.rate
             wanted = np.clip(self.request.ending.speed / own / (1 if is_timed else self.haste), _SLOWEST, 1.2)
