@@ -29,6 +29,7 @@ _SAME_PLACE = 0.15  # a walk that has stopped this near a pose may stop on it in
 
 _SAME_HEADING = np.radians(30)
 _GIVEN_UP = 0.12  # the cost of each step that is left out of a motion, beside `Link.cost`
+_SHUFFLING = 0.5  # and that of shifting the feet after a stop
 _REWOUND_STEPS = 4
 _POSING = 0.6  # the least seconds in which a standing body takes up a pose, on a body of reference size
 _LYING_DOWN = 1.5  # likewise
@@ -103,7 +104,7 @@ class Approach:
             if rewound and firsts[0].is_standing and lasts[skipped].is_standing:
                 if abs(firsts[0].hips - lasts[skipped].hips) > _SAME_PLACE * actor.character.leg:
                     continue
-                cost = link.cost - _GIVEN_UP  # better than a shuffle after the stop
+                cost = link.cost - _SHUFFLING + _GIVEN_UP * rewound / 2
             else:
                 cost = link.cost + _GIVEN_UP * (rewound + skipped)
             choices.append((cost, rewound, -skipped, link))

@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Array, mix, ramp
+from ..arrays import Array, mix, ramp, resample
 from ..character.model import Character
 from ..motion.contacts import STILL
 from ..motion.model import FEET, Motion
@@ -33,10 +33,14 @@ _MOST_STEPS = 7
 _FARTHEST_SHUFFLE = 1.5  # in legs, from standing to standing
 _SHARPEST_TURN = np.radians(65)  # between the way that a body is going and the way to the other end
 _GATHERING = 0.62  # a step's length goes with this power of the number of steps since standing
-_LEAST_STRETCH = 0.7  # of the natural length of the steps, for a body that is under way
+_LEAST_STRETCH = 0.55  # of the natural length of the steps, for a body that is under way
 _MOST_STRETCH = 1.15
 _STEP_COST = 0.04  # beside the logarithm of the stretch
+_TURNING_COST = 1.0
+_BRISKER = 1.1  # a walking step next to a run
 _IN_PLACE = 0.003  # in legs: a foot that is this near its print does not step
+_READYING = 0.4  # seconds before the first foot lifts, on a body of reference size
+_FINE_RATE = 50.0  # samples per second at the least, among which the likest is looked for
 _SETTLING = 0.5  # seconds after the last landing, on a body of reference size
 
 
@@ -47,6 +51,7 @@ class Stride:
     hips: complex
     heading: float
     velocity: complex
+    climb: float  # its upward speed
     feet: Array  # (side, xyz): the print under each
     toes: Array  # (side): their headings
     planted: Array  # (side)
@@ -67,6 +72,7 @@ class Stride:
             hips=complex(stand.places),
             heading=float(stand.headings),
             velocity=velocity * np.exp(-0.6j * sway * ramp(abs(sway), 0.5, 0.25)),
+            climb=float(np.diff(character.centre_of_mass(poses)[:, 2])[0] * poses.rate),
             feet=footprints_under(character, poses)[row],
             toes=heading_of(poses.turns[row, [leg[2] for leg in legs]]),
             planted=planted,
@@ -79,7 +85,17 @@ class Stride:
     def standing(cls, character: Character, centre: Array, heading: float) -> "Stride":
         pair = standing_pair(centre, heading, standing_width(character))
         places = as_places(pair.positions)
-        return cls(places.mean(), heading, 0j, pair.positions, pair.headings, np.ones(2, dtype=bool), places, True)
+        return cls(
+            hips=places.mean(),
+            heading=heading,
+            velocity=0j,
+            climb=0.0,
+            feet=pair.positions,
+            toes=pair.headings,
+            planted=np.ones(2, dtype=bool),
+            knees=places,
+            is_standing=True,
+        )
 
     @property
     def speed(self) -> float:
@@ -142,8 +158,9 @@ def _ends(character: Character, stride: Stride, paces: Paces, way: int) -> list[
     left = 1j * np.exp(1j * stride.heading)
     width = pace.width + abs((step * np.conj(left)).real)
     centre = as_places(stride.feet[side]) - left * (0.5 - side) * width
-    if not stride.planted.any():  # in the air, it is about half a step from the middle of the next contact
-        centre = stride.hips + 0.5 * step
+    if not stride.planted.any():  # the top of a flight is half a step from the middle of the next contact
+        to_top = np.clip(way * stride.climb / character.gravity / pace.period, -0.25, 0.25)
+        centre = stride.hips + (0.5 + to_top) * step
     back = np.arange(_STEADY_STEPS + 1, -1, -1)
     centres = as_points(centre - np.minimum(back, _STEADY_STEPS) * step) + (0, 0, stride.feet[:, 2].min())
     gaits = np.full(len(back), gait)
@@ -193,11 +210,16 @@ class Link:
         effort = efforts(track, character, pace)
         opening = track[0].to(track[len(track) // 3])
         opens_right = opening.headings * character.leg + 4 * opening.places.imag < 0
+        turned = 1 - np.abs(np.diff(track.places)).sum() / pace.step / effort[-1]  # the share that goes on turning
+        ends = self.first, self.last
+        walks = [not each.is_standing and gait_at(character, each.speed) < gait_at(character, fastest) for each in ends]
         choices = []
         for head, tail, count in product(heads, tails, range(1, _MOST_STEPS + 1)):
             if (head.prints.sides[-1] + tail.prints.sides[-1] + count) % 2:
                 continue
             shares = _shares(character, count, self.first.speed, self.last.speed, max(pace.speed, fastest))
+            for at in np.flatnonzero(walks):  # a walker's step that is under way is finished as a walker's
+                shares[-at] = _BRISKER * ends[at].speed * self.paces[Gait.WALK].period / pace.step
             stretch = effort[-1] / shares.sum()
             if self.first.is_standing and self.last.is_standing:
                 stretch *= 0.75  # a first step to the side or round is a full one
@@ -205,7 +227,9 @@ class Link:
             cost = max(2.5 * np.log(stretch), -np.log(stretch) * (not may_shorten)) + _STEP_COST * count
             # The foot on the inside of a turn or a side step opens it.
             cost += 0.1 * (self.first.is_standing and head.prints.sides[0] != opens_right)
-            is_natural = is_direct and stretch < _MOST_STRETCH and (may_shorten or stretch > _LEAST_STRETCH)
+            cost += _TURNING_COST * max(turned, 0) * (not may_shorten)
+            keeps_going = may_shorten or stretch * min(1 - turned / 2, 1) > _LEAST_STRETCH
+            is_natural = is_direct and stretch < _MOST_STRETCH and keeps_going
             rows = np.interp(np.cumsum(shares) / shares.sum() * effort[-1], effort, np.arange(len(effort)))
             choices.append(_Choice(head, tail, track, np.r_[0, rows], stretch, cost, is_natural))
         return min(choices, key=lambda choice: (not choice.is_natural, choice.cost))
@@ -249,6 +273,8 @@ class Link:
         centres[:, 2] = np.linspace(head.positions[-1, 2], tail.positions[0, 2], len(stands))[1:-1]
         sides = (head.sides[-1] + 1 + np.arange(len(centres))) % 2
         middle = beside(centres, stands.headings[1:-1], sides, widths, np.full(len(sides), gait))
+        if not self.first.is_standing:
+            middle.gaits[:1] = gait_at(character, self.first.speed)
         middle.headings[:] += (0.5 - sides) * turning
         if self.first.is_standing and self.last.is_standing and not len(middle):
             misses = np.abs(as_places(tail.positions - head.positions))
@@ -271,22 +297,31 @@ class Link:
         """Returns the motion from the row most like the first stride to the row most like the last."""
         character = self.character
         prints = self._prints(terrain)
-        solution = solve(prints, character, self.style, terrain, rate)
+        between = int(np.ceil(_FINE_RATE / rate))
+        fine = rate * between
+        solution = solve(prints, character, self.style, terrain, fine)
         motion = solution.motion
-        times = np.arange(len(motion) - 1) / rate
+        times = np.arange(len(motion) - between) / fine
 
         def most_like(poses: Motion, row: int) -> int:
             is_near = (times > prints.land[row - 1]) & (times < prints.land[row + 2])
-            return int(np.where(is_near, stride_distances(character, poses, motion), np.inf).argmin())
+            return int(np.where(is_near, stride_distances(character, poses, motion, between), np.inf).argmin())
 
-        first = 0
-        last = min(round((prints.land[-1] + _SETTLING * character.tempo) * rate), len(motion) - 1)
+        lifts = prints.held_until.min() - _READYING * character.tempo
+        first = max(round(lifts * fine), 0) if np.isfinite(lifts) else 0
+        last = min(round((prints.land[-1] + _SETTLING * character.tempo) * fine), len(motion) - 1)
         if self.first.poses is not None and not self.first.is_standing:
-            first = most_like(self.first.poses, _STEADY_STEPS) + 1
+            first = most_like(self.first.poses, _STEADY_STEPS) + between
         if self.last.poses is not None and not self.last.is_standing:
             last = most_like(self.last.poses, len(prints) - _STEADY_STEPS - 2)
-        rows = slice(first, max(last, first + 2) + 1)
-        return Solution(motion.take(rows), solution.course[rows], solution.headings[rows], solution.problems)
+        count = max(round((last - first) / between), 2)
+        rows = np.linspace(first, max(last, first + between), count + 1)
+        return Solution(
+            motion=motion.at(rows, rate),
+            course=resample(solution.course, rows),
+            headings=resample(solution.headings, rows),
+            problems=solution.problems,
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,11 +51,11 @@ def is_travelling(character: Character, poses: Motion) -> bool:
     return abs(velocity_of(character, poses)) > STILL * character.tempo
 
 
-def stride_distances(character: Character, poses: Motion, motion: Motion) -> Array:
-    """Returns, in legs, how unlike two `poses` the hips and legs are in each pair of neighbouring rows of `motion`."""
+def stride_distances(character: Character, poses: Motion, motion: Motion, gap: int = 1) -> Array:
+    """Returns, in legs, how unlike two `poses` the hips and legs are in each pair of rows that are `gap` apart."""
     parts = [0, *(part for leg in character.stance.legs for part in leg[1:3])]
     wanted = poses.heads()[:, parts]
     heads = motion.heads()[:, parts]
-    apart = norm((heads[1:] + heads[:-1]) / 2 - wanted.mean(axis=0))
-    speeds = norm(np.diff(heads, axis=0) - (wanted[1] - wanted[0])) * motion.rate
+    apart = norm((heads[gap:] + heads[:-gap]) / 2 - wanted.mean(axis=0))
+    speeds = norm(heads[gap:] - heads[:-gap] - (wanted[1] - wanted[0])) * poses.rate
     return np.sqrt((apart**2 + (0.1 * character.tempo * speeds) ** 2).mean(axis=1)) / character.leg

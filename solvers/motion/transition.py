@@ -10,12 +10,15 @@ A foot that stands keeps its difference in place and heading until it is in the 
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 
-from ..arrays import UP, Array, norm, ramp, spans
+from ..arrays import UP, Array, angle_between, norm, ramp, spans, unit
 from ..character.model import Character
 from ..ik.legs import ankles_of, move_ankles
+from ..ik.two_bone import span
 from ..rotations import from_vectors, heading_of, inverse, orthonormal, rotate, to_vectors, wrap, yaw
 from ..world.terrain import Terrain
+from .fairing import smoothest_above
 from .flooring import keep_off_the_floor
 from .model import FEET, Motion, chain
 from .planting import Floors, plant_steadily
@@ -31,6 +34,7 @@ _MARGIN = 0.3  # planted again beyond what has changed
 
 _FOOT_PUSH = 20.0  # m/s² that a swinging foot spends on making up its distance
 _FARTHEST_HOLD = 0.6  # in legs: a foot that is farther off is carried along
+_KEPT_BEND = 0.8  # the share of its bend that a knee keeps at the least
 _BACKWARD = slice(None, None, -1)
 
 
@@ -217,8 +221,28 @@ def _steer_feet(
         tilts = _dying_turns(poses.turns[:, foot] @ inverse(yaw(twist) @ own.turns[:, foot]), fade, coast)
         result.turns[:, foot] = tilts @ twists[:, None] @ motion.turns[:, foot]
         changed = max(changed, int(np.count_nonzero(held + fade)))
-    move_ankles(character, result, ankles)
+    _reach(character, result, ankles, changed)
     return changed
+
+
+def _reach(character: Character, motion: Motion, ankles: Array, changed: int) -> None:
+    """Puts the ankles there with no knee locking: the pelvis sinks for a foot that stands, and any other gives way."""
+    heads = motion.heads()
+    hips, knees, feet = (heads[:, [leg[joint] for leg in character.stance.legs]] for joint in range(3))
+    bends = angle_between(knees - hips, feet - knees)
+    longest = span(norm(knees - hips), norm(feet - knees), _KEPT_BEND * bends)
+    legs = hips - ankles
+    too_high = legs[..., 2] - np.sqrt(np.maximum(longest**2 - norm(legs[..., :2]) ** 2, (0.5 * longest) ** 2))
+    stands = binary_dilation(motion.contacts[:, FEET], np.ones((3, 1))) & (legs[..., 2] > 0.5 * longest)
+    rows = np.arange(-1, len(motion))  # a row before the first keeps the speed there
+    needed = np.r_[0, np.where(stands, too_high, -1.0).max(axis=1)]
+    if needed.max() > 0:
+        is_free = (rows > 0) & (rows < min(changed + 0.5 * _MARGIN * character.tempo * motion.rate, rows[-1]))
+        drop = smoothest_above(needed, is_free, 1 / motion.rate / character.tempo)[1:] * is_free[1:]
+        motion.root[:, 2] -= drop
+        legs[..., 2] -= drop[:, None]
+    excess = np.maximum(norm(legs) - longest, 0) * ~stands
+    move_ankles(character, motion, ankles + unit(legs) * excess[..., None])
 
 
 def _held(planted: Array, distance: float, rate: float, keeps_end: bool) -> Array:
