@@ -9,6 +9,7 @@ Array = NDArray[Any]
 
 FORWARD, LEFT, UP = np.eye(3)
 GRAVITY = 9.81
+_MANY = 1500  # numbers, past which np.cross is the quicker
 _CROSS_TERMS = np.cross(np.eye(3)[:, None], np.eye(3)[None]).reshape(9, 3)
 
 
@@ -22,6 +23,10 @@ def dot(a: Array, b: Array) -> Array:
 
 def cross(a: Array, b: Array) -> Array:
     """For inner loops: np.cross spends 20 µs on its arguments."""
+    a = np.asarray(a)
+    b = np.asarray(b)
+    if max(a.size, b.size) > _MANY:
+        return np.cross(a, b)
     products = a[..., :, None] * b[..., None, :]
     return (products.reshape(-1, 9) @ _CROSS_TERMS).reshape(products.shape[:-1])
 
@@ -42,7 +47,7 @@ def reject(vectors: Array, axis: Array) -> Array:
 
 
 def angle_between(a: Array, b: Array) -> Array:
-    return np.arctan2(norm(np.cross(a, b)), dot(a, b))
+    return np.arctan2(norm(cross(a, b)), dot(a, b))
 
 
 def mix(a: ArrayLike, b: ArrayLike, share: ArrayLike) -> Array:

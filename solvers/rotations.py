@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from .arrays import UP, Array, angle_between, dot, norm, reject, unit
+from .arrays import UP, Array, cross, dot, norm, reject, unit
 
 
 def _about(axis: int, angles: ArrayLike) -> Array:
@@ -46,7 +46,7 @@ def basis(up: Array, left: Array) -> Array:
     """The rotation that takes Z along `up` and Y as near as possible to `left`."""
     z = unit(up)
     y = unit(reject(left, z))
-    return np.stack([np.cross(y, z), y, np.broadcast_to(z, y.shape)], axis=-1)
+    return np.stack([cross(y, z), y, np.broadcast_to(z, y.shape)], axis=-1)
 
 
 def on_ground(normals: Array, headings: Array) -> Array:
@@ -60,8 +60,33 @@ def from_vectors(vectors: Array) -> Array:
     return Rotation.from_rotvec(np.reshape(vectors, (-1, 3))).as_matrix().reshape(*np.shape(vectors), 3)
 
 
+def _quaternion_terms() -> Array:
+    """Returns the (9, 16) matrix that takes a rotation to 4 q qᵀ - I, where q is its quaternion in wxyz."""
+    units = np.eye(9).reshape(9, 3, 3)
+    traces = np.trace(units, axis1=1, axis2=2)
+    terms = np.empty((9, 4, 4))
+    terms[:, 0, 0] = traces
+    terms[:, 0, 1:] = terms[:, 1:, 0] = units[:, [2, 0, 1], [1, 2, 0]] - units[:, [1, 2, 0], [2, 0, 1]]
+    terms[:, 1:, 1:] = units + inverse(units) - traces[:, None, None] * np.eye(3)
+    return terms.reshape(9, 16)
+
+
+_QUATERNION_TERMS = _quaternion_terms()
+_IDENTITY = np.eye(4).ravel()
+
+
+def _quaternions(matrices: Array) -> Array:
+    """Returns (matrix, wxyz), of any length and sign. scipy would first spend an SVD on each that is not exact."""
+    outer = matrices.reshape(-1, 9) @ _QUATERNION_TERMS + _IDENTITY  # each row of 4 q qᵀ is a multiple of q
+    return outer.reshape(-1, 4, 4)[np.arange(len(outer)), outer[:, ::5].argmax(axis=1)]
+
+
 def to_vectors(matrices: Array) -> Array:
-    return Rotation.from_matrix(matrices.reshape(-1, 3, 3)).as_rotvec().reshape(matrices.shape[:-1])
+    quaternions = _quaternions(matrices)
+    cosines = quaternions[:, 0]
+    sines = np.maximum(norm(quaternions[:, 1:]), 1e-300)
+    scales = np.copysign(2 * np.arctan2(sines, np.abs(cosines)) / sines, cosines)
+    return (quaternions[:, 1:] * scales[:, None]).reshape(matrices.shape[:-1])
 
 
 def from_eulers(angles: Array, order: str) -> Array:
@@ -71,11 +96,13 @@ def from_eulers(angles: Array, order: str) -> Array:
 
 def between(a: Array, b: Array) -> Array:
     """The shortest rotation from direction `a` to direction `b`."""
-    axis = np.cross(unit(a), unit(b))
-    # Opposite directions have no shortest way, so any square axis will do.
-    spare = np.cross(a, np.where(np.abs(dot(unit(a), UP))[..., None] < 0.9, UP, (1.0, 0.0, 0.0)))
-    axis = np.where(norm(axis)[..., None] > 1e-9, axis, spare)
-    return from_vectors(unit(axis) * angle_between(a, b)[..., None])
+    axis = cross(unit(a), unit(b))
+    sines = norm(axis)
+    angles = np.arctan2(sines, dot(unit(a), unit(b)))
+    if ((sines <= 1e-9) & (angles > 1)).any():  # opposite directions have no shortest way, so any square axis will do
+        spare = np.cross(a, np.where(np.abs(dot(unit(a), UP))[..., None] < 0.9, UP, (1.0, 0.0, 0.0)))
+        axis = np.where(sines[..., None] > 1e-9, axis, spare)
+    return from_vectors(unit(axis) * angles[..., None])
 
 
 def blend(a: Array, b: Array, share: Array | float) -> Array:
@@ -87,7 +114,7 @@ def orthonormal(matrices: Array) -> Array:
     x, y = unit(matrices[..., 0]), unit(matrices[..., 1])
     plus, minus = unit(x + y), unit(x - y)
     x, y = (plus + minus) * 0.5**0.5, (plus - minus) * 0.5**0.5
-    return np.stack([x, y, np.cross(x, y)], axis=-1)
+    return np.stack([x, y, cross(x, y)], axis=-1)
 
 
 def heading_of(turns: Array) -> Array:
@@ -111,12 +138,7 @@ def _signs(flips: Array) -> Array:
 
 def continuous_quaternions(matrices: Array) -> Array:
     """(frame, wxyz), each on the same side of the sphere as the one before."""
-    # Each row of 4 q qᵀ is a multiple of q. scipy would first spend an SVD on each matrix that came from float32.
-    trace, outer = np.trace(matrices, axis1=1, axis2=2), np.empty((len(matrices), 4, 4))
-    outer[:, 0, 0] = 1 + trace
-    outer[:, 0, 1:] = outer[:, 1:, 0] = matrices[:, [2, 0, 1], [1, 2, 0]] - matrices[:, [1, 2, 0], [2, 0, 1]]
-    outer[:, 1:, 1:] = matrices + inverse(matrices) + (1 - trace)[:, None, None] * np.eye(3)
-    quaternions = unit(outer[np.arange(len(outer)), outer.diagonal(axis1=1, axis2=2).argmax(axis=1)])
+    quaternions = unit(_quaternions(matrices))
     signs = _signs(dot(quaternions[1:], quaternions[:-1]) < 0)
     return quaternions * signs[:, None] * (1 if quaternions[0, 0] >= 0 else -1)
 
@@ -128,8 +150,8 @@ def continuous_eulers(matrices: Array, order: str) -> Array:
         angles = Rotation.from_matrix(matrices).as_euler(order.lower())
     twins = angles * (1, -1, 1) + np.pi  # the same rotations, on the far side of the gimbal
     stay = np.abs(wrap(angles[1:] - angles[:-1])).sum(axis=1)
-    cross = np.abs(wrap(twins[1:] - angles[:-1])).sum(axis=1)
-    angles = np.unwrap(np.where(_signs(cross < stay)[:, None] > 0, angles, twins), axis=0)
+    across = np.abs(wrap(twins[1:] - angles[:-1])).sum(axis=1)
+    angles = np.unwrap(np.where(_signs(across < stay)[:, None] > 0, angles, twins), axis=0)
     return angles[:, [order.index(axis) for axis in "XYZ"]]
 
 

@@ -31,6 +31,20 @@ class Skeleton:
                 found[parent].append(bone)
         return tuple(map(tuple, found))
 
+    @cached_property
+    def links(self) -> Array:
+        """(bone, xyz): each head from its parent's."""
+        return self.heads - self.heads[np.maximum(self.parents, 0)]
+
+    @cached_property
+    def lineages(self) -> Array:
+        """(bone, bone): 1 where the second is in the lineage of the first."""
+        found = np.eye(len(self))
+        for bone, parent in enumerate(self.parents):
+            if parent >= 0:
+                found[bone] += found[parent]
+        return found
+
     def lineage(self, bone: int) -> list[int]:
         """From the root down to this bone."""
         line = []

@@ -1,6 +1,7 @@
 """A character as the solvers see it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -63,8 +64,12 @@ class Stance:
         return [first[part if part in first else self.figure.parents[part]] for part in range(len(self.figure))]
 
     def lengths(self, limb: tuple[int, ...]) -> tuple[float, float]:
-        upper, lower = norm(np.diff(self.figure.heads[list(limb[:3])], axis=0))
-        return float(upper), float(lower)
+        return self._links[limb[1]], self._links[limb[2]]
+
+    @cached_property
+    def _links(self) -> list[float]:
+        """How far each part's head is from its parent's."""
+        return norm(self.figure.links).tolist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +88,7 @@ class Character:
     def under(self, gravity: float) -> "Character":
         return self if gravity == self.gravity else replace(self, gravity=gravity)
 
-    @property
+    @cached_property
     def leg(self) -> float:
         """Hip to ankle."""
         return float(np.mean([sum(self.stance.lengths(leg)) for leg in self.stance.legs]))

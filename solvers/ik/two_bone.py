@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, dot, norm
+from ..arrays import Array, cross, dot, norm
 from ..rotations import basis, pitch
 
 
@@ -20,7 +20,7 @@ def bend_for(upper: float, lower: float, distance: Array) -> Array:
 def bend_change(upper: Array, lower: Array, hinge: Array, distance: Array) -> Array:
     """How much further to turn the `lower` bone about the hinge, for the ends to be this far apart."""
     along = dot(upper, hinge) * dot(lower, hinge)
-    cosine, sine = np.subtract(dot(upper, lower), along), dot(np.cross(upper, lower), hinge)
+    cosine, sine = np.subtract(dot(upper, lower), along), dot(cross(upper, lower), hinge)
     wanted = (distance**2 - dot(upper, upper) - dot(lower, lower)) / 2 - along
     now = np.arctan2(sine, cosine)
     # A knee that the animator has bent well backward stays so.

@@ -46,20 +46,16 @@ class Motion:
 
     def heads(self) -> Array:
         """Returns the (frame, bone, xyz) places of the joints."""
-        rest = self.skeleton.heads
-        heads = np.empty((len(self), len(rest), 3))
-        heads[:, 0] = self.root
-        for bone, parent in enumerate(self.skeleton.parents[1:], 1):
-            offset = rest[bone] - rest[parent] if self.offsets is None else self.offsets[:, bone]
-            heads[:, bone] = heads[:, parent] + rotate(self.turns[:, parent], offset)
-        return heads
+        skeleton = self.skeleton
+        offsets = skeleton.links if self.offsets is None else self.offsets
+        links = rotate(self.turns[:, skeleton.parents[1:]], offsets[..., 1:, :])
+        return self.root[:, None] + skeleton.lineages[:, 1:] @ links
 
     def all_offsets(self) -> Array:
         """Returns `offsets`, or those of the rest pose on every frame."""
         if self.offsets is not None:
             return self.offsets
-        rest = self.skeleton.heads
-        return np.tile(rest - rest[np.maximum(self.skeleton.parents, 0)], (len(self), 1, 1))
+        return np.tile(self.skeleton.links, (len(self), 1, 1))
 
     def take(self, frames: slice | Array) -> "Motion":
         """Returns a copy of these frames. The step of a slice lowers the rate."""
