@@ -25,7 +25,7 @@ from ..motion_graph.openings import Ending
 from ..motion_graph.search import preferred_speed
 from ..motion_graph.walking import plan_walk
 from ..motion_graph.walks import RUNNING, Request, Walk, speed_of
-from ..navigation.approaches import arriving, leaving
+from ..navigation.approaches import arriving, leaving, length_of
 from ..navigation.routes import NoRouteError, Way, find_way, require_room
 from ..packing import digest
 from ..recent import Recent
@@ -40,10 +40,12 @@ _ELBOW_ROOM = 0.13  # what a body keeps from whatever moves, since it does not f
 _NOTICED = 0.4  # beyond the room that it likes to have: what moves farther from the route plays no part
 _SAVING = 5.0  # the least that a duck, a crawl or a jump must save
 _AT_THE_GOAL = 1.5
-_TURNING_RADII = {False: (0.9, 0.65, 0.45), True: (2.6, 1.7, 0.9, 0.5)}  # by whether it runs
+_TURNING_RADII = {False: (0.7, 0.5), True: (2.4, 1.7, 0.9, 0.5)}  # by whether it runs
 _MARGIN = 55  # cells that the planner looks past its stops
 _HASTY_MARGIN = 22  # and at first, in a crowd
 _SWERVE = np.radians(50)  # a body under way that must turn more than this does so on an arc
+_LEFT_TO_TURN = np.radians([15, 40, 65, 90])  # what it may leave of its turn for the next beat, the best first
+_DETOUR = 2.2  # the most times its length that the way grows by turning for the next beat
 _SHORTCUTS = {"Duck", "Crawl", "Jump", "Step Over"}
 _RUNNING_COST = 0.6  # of a second of jogging, in a run
 _PACES = 0.8, 1.25  # how far the planner's playing speed gives, to go at a set speed
@@ -176,7 +178,7 @@ class Means:
     def _by_graph(self, way: Way) -> Walk:
         actor = self.actor
         around = self.around(leaps=False)
-        ending = self._ending(around)
+        lines, ending = self._curved(way, around, self._ending(around))
         delay = round(self.trip.delay * actor.rate)
         request = Request(
             character=actor.character,
@@ -184,7 +186,7 @@ class Means:
             entrance=entrance_of(self.start),
             first_frame=self.start.frame + delay,
             mesh=way.area.mesh,
-            lines=self._curved(way, around, ending),
+            lines=lines,
             goal_name=self.trip.goal.name,
             ground=around.ground,
             ending=ending,
@@ -203,7 +205,7 @@ class Means:
             notes.append("No clip of the library fits this way and speed, so every step is generated.")
         return replace(walk, notes=notes, still_before=walk.still_before + delay)
 
-    def _curved(self, way: Way, around: Surroundings, ending: Ending) -> list[Array]:
+    def _curved(self, way: Way, around: Surroundings, ending: Ending) -> tuple[list[Array], Ending]:
         """Returns the way's lines, with arcs out of the motion that is under way and into the motion that follows."""
         character = self.actor.character
         entrance = entrance_of(self.start)
@@ -218,10 +220,17 @@ class Means:
             if abs(np.angle((lines[0][1] - lines[0][0]) * np.exp(-1j * heading))) > _SWERVE:
                 curve = leaving(way.area.mesh, lines[0], heading, radii(speed_of(entrance)), around.clearance.wanted)
                 lines[0] = lines[0] if curve is None else curve
-        if ending.speed and not np.isnan(ending.heading):
-            curve = arriving(way.area.mesh, lines[-1], ending.heading, radii(ending.speed), around.clearance.wanted)
-            lines[-1] = lines[-1] if curve is None else curve
-        return [np.resize(line, max(len(line), 2)) for line in lines]
+        lines = [np.resize(line, max(len(line), 2)) for line in lines]
+        if not ending.speed or np.isnan(ending.heading):
+            return lines, ending
+        turn = np.angle(np.exp(1j * ending.heading) * np.conj(lines[-1][-1] - lines[-1][-2]))
+        is_free = self.trip.toward is not None  # to meet the turn halfway, if all of it would take a loop
+        for left in _LEFT_TO_TURN if is_free else [0.0]:
+            heading = ending.heading - float(np.clip(turn, -left, left))
+            curve = arriving(way.area.mesh, lines[-1], heading, radii(ending.speed), around.clearance.wanted)
+            if curve is not None and not (is_free and length_of(curve) > _DETOUR * length_of(lines[-1])):
+                return [*lines[:-1], curve], replace(ending, heading=heading)
+        return lines, Ending(np.nan if is_free else ending.heading)
 
     def _by_planner(self) -> Walk:
         request = self.planner_request(_HASTY_MARGIN if self.actor.behaviours.is_hasty else _MARGIN)

@@ -89,6 +89,12 @@ class Traveller:
         if can_shuffle and self._is_steps_away(start, sets_off, journey):
             return self._few_steps(start, sets_off, journey)
         script = self.opening(journey, sets_off)
+        run_in = self._run_in(journey, start.places)
+        if run_in:
+            goal = journey.stops[-1]
+            before = goal.point - as_points(run_in.place * np.exp(1j * journey.ending.heading))
+            journey = replace(journey, stops=[*journey.stops[:-1], Stop(goal.name, before)])
+            arrival -= run_in.seconds / self.pace
         for count, stop in enumerate(journey.stops, 1):
             query = self.query(script, journey, count - 1)
             if stop is journey.stops[-1]:
@@ -96,9 +102,9 @@ class Traveller:
             script = self._continued(script, query, self._rows(query, stop, progress))
             if stop is not journey.stops[-1]:
                 script.pins.setdefault(len(script.moves), Track(stop.place, np.nan))
-        if all(move.behaviour == "Wait" for move in script.moves):
+        if not journey.ending.speed and all(move.behaviour == "Wait" for move in script.moves):
             return self._few_steps(start, script.seconds[-1], journey)
-        return self._running_out(script, journey.ending.speed) if journey.ending.speed else script
+        return self._running_out(script, journey.ending, bool(run_in)) if journey.ending.speed else script
 
     def query(self, script: Script, journey: Journey, leg: int) -> Query:
         """Returns the query for going on from the end of a script to this one of the journey's stops."""
@@ -198,21 +204,36 @@ class Traveller:
         stands = start.after(piece.track[-1:])
         return Script([move], stands, sets_off + np.array([0, move.seconds]), {0: start, 1: stands[1]})
 
-    def _running_out(self, script: Script, speed: float) -> Script:
-        """Adds straight steps past the goal. They and the last two before them play nearer to the wanted speed."""
-        state = script.moves[-1].after
-        straight = next(
-            move
-            for move in self.lattice.repertoire.moves
-            if (move.before, move.after, move.turn, move.passage) == (state, state, 0, Passage.UPRIGHT)
-        )
-        more = script.stands[-1].after(Track(np.full(_RUN_OUT, straight.place), np.zeros(_RUN_OUT)))
-        spans = np.r_[np.diff(script.seconds), np.full(_RUN_OUT, straight.seconds / self.pace)]
-        haste = np.clip(speed * spans[-1] / abs(straight.place), 0.85, 1.2)
-        spans[-_RUN_OUT - 2 :] /= haste
+    def _straight(self, speed: float) -> Move:
+        wanted = (self._state_at(speed), self._state_at(speed), 0, Passage.UPRIGHT)
+        moves = self.lattice.repertoire.moves
+        return next(move for move in moves if (move.before, move.after, move.turn, move.passage) == wanted)
+
+    def _run_in(self, journey: Journey, start: complex) -> Move | None:
+        """Returns the straight step on which it is to pass the goal, since a turn is slow. None if there is no room."""
+        ending = journey.ending
+        if not ending.speed or np.isnan(ending.heading):
+            return None
+        move = self._straight(ending.speed)
+        goal = journey.stops[-1].place
+        line = np.array([goal - move.place * np.exp(1j * ending.heading), goal])
+        mesh = self.lattice.field.area.mesh
+        has_room = mesh.region.covers(shape_of(line)) and mesh.clearance(shape_of(line))[0] > self.clearance.wanted
+        return move if has_room and abs(line[0] - start) > 1.5 * abs(move.place) else None
+
+    def _running_out(self, script: Script, ending: Ending, runs_in: bool) -> Script:
+        """Adds straight steps onto the goal and past it. The last few play nearer to the wanted speed."""
+        straight = self._straight(ending.speed)
+        count = runs_in + _RUN_OUT
+        heading = script.stands.headings[-1]
+        turns = np.zeros(count)
+        turns[0] = np.nan_to_num(wrap(np.array(ending.heading - heading))) * runs_in
+        more = script.stands[-1].after(Track(straight.place * np.exp(0.5j * turns), turns))
+        spans = np.r_[np.diff(script.seconds), np.full(count, straight.seconds / self.pace)]
+        spans[-_RUN_OUT - 2 :] /= np.clip(ending.speed * spans[-1] / abs(straight.place), 0.85, 1.2)
         return replace(
             script,
-            moves=script.moves + [straight] * _RUN_OUT,
+            moves=script.moves + [straight] * count,
             stands=chained([script.stands, more]),
             seconds=script.seconds[0] + np.r_[0, np.cumsum(spans)],
             run_out=_RUN_OUT,

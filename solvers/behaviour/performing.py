@@ -129,7 +129,7 @@ def rehearse(script: Script, staging: Staging, goal: complex, ending: Ending) ->
         for frame in np.flatnonzero(is_shaped)
     ]
     end = stand_under(strides, last, goal, ending, guess.headings[last])
-    marks += [Mark(0, guess.places[0], guess.headings[0]), Mark(last, end.places, end.headings)]
+    marks += [Mark(0, guess.places[0], guess.headings[0]), Mark(last, goal, end.headings, is_for_hips=True)]
     minds_walls = ~is_shaped & (np.arange(len(guess)) <= last)
     track = fit_track(strides, guess, marks, character, staging.walls, staging.margin, minds_walls)
     flat = lay_along(strides, track, character)

@@ -29,6 +29,7 @@ class Mark:
     place: complex
     heading: float = np.nan  # NaN for any
     tolerance: float = 1e-4  # metres
+    is_for_hips: bool = False  # the hips are to be over the place, however the body leans
 
 
 def stand_under(strides: Strides, frame: int, goal: complex, ending: Ending, heading: float) -> Track:
@@ -77,7 +78,8 @@ def fit_track(
         rows, columns = np.repeat([0, 1, 2], [5, 5, 2]), np.array([0, 1, 2, 3, 4] * 2 + [2, 5])
         places = (3 * frames[:, None] + rows).ravel(), (3 * frames[:, None] + columns).ravel()
         jacobian = sparse.csr_matrix((values.ravel(), places), (3 * count - 3, 3 * count))
-        blocks, pulls = _pulls(track, guess, marks, outlines, walls, margin, minds_walls)
+        on_track = [_for_track(mark, strides, track, tempo) if mark.is_for_hips else mark for mark in marks]
+        blocks, pulls = _pulls(track, guess, on_track, outlines, walls, margin, minds_walls)
         matrix = jacobian.T @ stiffness @ jacobian + sparse.bsr_matrix((blocks, np.arange(count), np.arange(count + 1)))
         move = spsolve(matrix.tocsc(), pulls.ravel() - jacobian.T @ (stiffness @ errors), permc_spec="NATURAL").reshape(
             -1, 3
@@ -87,6 +89,11 @@ def fit_track(
         if np.abs(move).max() < 2e-3 and done > 1:
             break
     return track
+
+
+def _for_track(mark: Mark, strides: Strides, track: Track, tempo: float) -> Mark:
+    hips = roll(-_leans(strides, track, tempo)[mark.frame]) @ strides.local.root[mark.frame]
+    return replace(mark, place=mark.place - as_places(hips) * np.exp(1j * mark.heading))
 
 
 def _pulls(
@@ -120,12 +127,15 @@ def _pulls(
     return blocks, pulls
 
 
-def _leaning(strides: Strides, track: Track, tempo: float) -> Motion:
-    """Into the turns that the track adds to the clips' own."""
+def _leans(strides: Strides, track: Track, tempo: float) -> Array:
+    """Returns the (frame) lean into the turns that the track adds to the clips' own."""
     rate, own = strides.local.rate, np.r_[0, np.cumsum(strides.steps.headings)]
     added = np.gradient(track.headings - own) * np.abs(np.gradient(track.places)) * rate**2
-    lean = np.clip(0.8 * smooth(added, 0.2 * tempo * rate) / GRAVITY, -_MOST_LEAN, _MOST_LEAN)
-    return strides.local.moved(roll(-lean), np.zeros(3))
+    return np.clip(0.8 * smooth(added, 0.2 * tempo * rate) / GRAVITY, -_MOST_LEAN, _MOST_LEAN)
+
+
+def _leaning(strides: Strides, track: Track, tempo: float) -> Motion:
+    return strides.local.moved(roll(-_leans(strides, track, tempo)), np.zeros(3))
 
 
 def lay_along(strides: Strides, track: Track, character: Character) -> Motion:

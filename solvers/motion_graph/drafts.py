@@ -172,7 +172,7 @@ def _marks(request: Request, strides: Strides, guess: Track, last: int) -> list[
     start = request.entrance.stand(request.character)
     lines = [line for lines in _legs(request) for line in lines]
     end = stand_under(strides, last, lines[-1][-1], request.ending, guess.headings[last])
-    marks = [Mark(0, start.places, start.headings), Mark(last, end.places, end.headings)]
+    marks = [Mark(0, start.places, start.headings), Mark(last, lines[-1][-1], end.headings, is_for_hips=True)]
     reached = 0
     for line in lines[:-1]:
         distances = np.abs(guess.places[reached:last] - line[-1])

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Array, norm, spans
 from ..character.model import Character
-from ..motion.track import Track
+from ..motion.track import Track, as_places
 from .labelling import STANDING, cuts_of
 from .labels import Label
 from .takes import Take, silhouette
@@ -82,6 +82,13 @@ class Graph:
             moves = np.abs(np.diff(self.takes[take].track.places[first : last + 1]))
             found[row] = moves.max() if STAND in (steps.source[row], steps.target[row]) else moves.mean()
         return found * self.rate
+
+    @cached_property
+    def least_speeds(self) -> Array:
+        """(step): that of the hips when they are slowest."""
+        hips = [np.abs(np.diff(take.track.then(Track(as_places(take.local.root), 0.0)).places)) for take in self.takes]
+        spans_ = zip(self.steps.take, self.steps.first, self.steps.last, strict=True)
+        return np.array([hips[take][first:last].min() for take, first, last in spans_]) * self.rate
 
     @cached_property
     def probes(self) -> tuple[Track, Array]:

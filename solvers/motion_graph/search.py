@@ -33,6 +33,10 @@ _IN_WALL = 0.035  # metres
 _GENERATED = 2.5  # per second, where there are clips to prefer
 _MIRRORED = 0.04  # likewise, so that a limp stays on its own side where it can
 _OTHER_GAIT = 9.0  # per second of walking, in a run
+_SLOWING = 0.06  # of its speed, below the share that it is to keep
+_KEPT_SPEED = 0.8
+_MOST_SLOWING = 12.0
+_HANDING_OVER = 0.5  # in legs: the way from an end in mid-stride over which it keeps its speed
 _MOST_STEER = np.radians([0, 12, 30])
 _BATCH = 32
 
@@ -103,6 +107,14 @@ class Search:
             _MIRRORED * np.array([take.is_mirrored and not take.is_generated for take in graph.takes])[edges.take]
         )
         per_second *= np.exp(np.maximum(error, 0))  # or haste would be cheaper by the metre
+        kept_speed = min(ending.speed or self.speed, self.speed)
+        lacking = np.maximum(_KEPT_SPEED - graph.least_speeds[edges.step] / kept_speed, 0) / _SLOWING
+        self.slowings = np.minimum(lacking**2, _MOST_SLOWING) * ~np.isin(labels, (Label.START, Label.STOP))
+        handing_over = _HANDING_OVER * self.leg
+        self.may_slow = (
+            -np.inf if openings is None else handing_over,
+            self.guide.length - handing_over if ending.speed else np.inf,
+        )
         self.is_running = labels == Label.RUN
         self.costs = per_second * self.seconds + np.minimum(edges.mismatch / _MISMATCH, 2.4) ** 2
         self.stiffness = (
@@ -260,6 +272,7 @@ class Search:
             + self.costs[rows]
             + (steers * self.stiffness[rows]) ** 2
             + self.seconds[rows] * (aside / _ASIDE) ** 2
+            + self.slowings[rows] * ((along[parents] < self.may_slow[0]) | (further > self.may_slow[1]))
         )
         bearing = wrap(stands.headings - guide.at(further)[1])
         left = min(until, guide.length) - further

@@ -227,7 +227,9 @@ def _played(laid: _Laid, total: int | None) -> Walk:
     notes = spliced.notes + _speed_notes(laid, total)
     if spare and request.is_moving:
         notes.append(f"It arrives {spare} frames early even at its slowest, and stands until then.")
-    if (miss := abs(as_places(motion.root[-1]) - request.lines[-1][-1])) > 0.05 * max(character.size, 1):
+    if draft.stops and (miss := abs(as_places(motion.root[-1]) - request.lines[-1][-1])) > 0.05 * max(
+        character.size, 1
+    ):
         notes.append(f"It ends {miss:.2f} m from the goal, where its feet have room.")
     return Walk(
         motion=motion,
