@@ -15,7 +15,9 @@ from ..clock import frame_rate
 from ..space import NotANumberError, metres_per_unit, read_array, transform
 from .goals import facing_of
 from .members import is_character
+from .memory import Memory
 from .playing import playing
+from .signatures import pose_signature
 from .stillness import Stillness
 from .tracks import last_to_play, read_tracks
 
@@ -25,10 +27,12 @@ _FLESH = 0.2  # in legs: how far skin lies from the joints that are read
 _GIRTH = 0.35  # in legs: the radius of a standing body
 _STILL = 1e-5  # metres or radians
 
+_played = Memory[dict[int, Array]](capacity=300_000)  # joints by frame
+
 
 def read_matrices_over(scene: Any, obj: Any, first_frame: int, last_frame: int) -> Array:
     """Returns its (frame, 4, 4) world matrices in Blender's units. They stop where it is sure to be at rest."""
-    matrices = np.array(read_tracks(scene, [obj], {}, first_frame, last_frame)[obj].matrices, dtype=float)
+    matrices = read_tracks(scene, [obj], {}, first_frame, last_frame)[obj].matrices.copy()
     if not np.isfinite(matrices).all():
         raise NotANumberError(f'"{obj.name}"')
     return matrices
@@ -110,6 +114,7 @@ def _read_joints(scene: Any, rigs: Sequence[Any], first_frame: int, last_frame: 
     rows = {rig: _rows_of(rig) for rig in rigs}
     samples: dict[Any, dict[int, Array]] = {rig: {} for rig in rigs}
     ends = {}
+    keys = {}
 
     def read(rig: Any, seen: Any, frame: int) -> None:
         heads = read_array(seen.pose.bones, "head", (3,))[rows[rig]]
@@ -122,12 +127,19 @@ def _read_joints(scene: Any, rigs: Sequence[Any], first_frame: int, last_frame: 
         still_from = stillness.whole(rig)
         if still_from == -inf and rig.visible_get(view_layer=scene.view_layers[0]):
             read(rig, rig.evaluated_get(scene.view_layers[0].depsgraph), first_frame)
-        else:
-            ends[rig] = last_to_play(rig, still_from, first_frame, last_frame)
+            continue
+        end = last_to_play(rig, still_from, first_frame, last_frame)
+        signature = pose_signature(rig)
+        keys[rig] = signature and (signature, rows[rig], first_frame, end, step, metres_per_unit(scene))
+        samples[rig] = _played.get(rig.session_uid, keys[rig]) or {}
+        if not samples[rig]:
+            ends[rig] = end
     if ends:
         with playing(scene, ends) as player:
             for frame in range(first_frame, max(ends.values()) + step, step):
                 player.go_to(frame)
                 for rig in (rig for rig, end in ends.items() if frame < end + step):
                     read(rig, player.seen(rig), frame)
+    for rig in ends:
+        _played.put(rig.session_uid, keys[rig], samples[rig], size=len(samples[rig]))
     return [(np.array(list(samples[rig])), np.array(list(samples[rig].values()))) for rig in rigs]

@@ -1,7 +1,5 @@
 """Reads the triangles of objects, each in its own space."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -10,6 +8,7 @@ import numpy as np
 from ...solvers.arrays import Array
 from ...solvers.errors import FootworkError
 from ...solvers.world.pieces import NOTHING, Shape
+from .memory import Memory
 
 MAX_TRIANGLES = 5_000_000
 
@@ -22,20 +21,8 @@ class TooDetailedError(FootworkError):
         self.name = name
 
 
-@dataclass(frozen=True)
-class _Known:
-    """A shape, and all that it follows from. Comparing these is many times quicker than triangulating and hashing."""
-
-    buffers: tuple[bytes, ...]
-    shape: Shape
-
-
-_known: dict[int, _Known] = {}  # by the session id of an object
-
-
-def forget_all_but(objects: Collection[Any]) -> None:
-    for key in _known.keys() - {obj.session_uid for obj in objects}:
-        del _known[key]
+# Comparing a mesh's buffers with those of the last reading is many times quicker than triangulating and hashing it.
+_shapes = Memory[Shape](capacity=2 * MAX_TRIANGLES)
 
 
 def is_bare_mesh(obj: Any) -> bool:
@@ -52,7 +39,8 @@ def has_instances(obj: Any) -> bool:
     return any(modifier.type in ("NODES", "PARTICLE_SYSTEM") for modifier in obj.modifiers)
 
 
-def mesh_shape(mesh: Any, owner: Any) -> Shape:
+def mesh_shape(mesh: Any, owner: Any, part: int = 0) -> Shape:
+    """`part` tells apart the meshes of one object."""
     if not len(mesh.polygons):
         return NOTHING
     points = _column(mesh.attributes["position"].data, "vector", 3, np.float32)
@@ -60,18 +48,15 @@ def mesh_shape(mesh: Any, owner: Any) -> Shape:
     if len(corners) - 2 * len(mesh.polygons) > MAX_TRIANGLES:
         raise TooDetailedError(owner.name)
     buffers = (points.tobytes(), corners.tobytes(), _column(mesh.polygons, "loop_start", 1, np.int32).tobytes())
-    known = _known.get(owner.session_uid)
-    if known and known.buffers == buffers:
-        return known.shape
+    slot = (owner.session_uid, part)
+    if known := _shapes.get(slot, buffers):
+        return known
     if not np.isfinite(points).all():
         raise FootworkError(f'"{owner.name}" has a vertex whose position is not a number; delete or move that vertex.')
     mesh.calc_loop_triangles()
     triangles = corners.ravel()[_column(mesh.loop_triangles, "loops", 3, np.int32)]
-    if known and np.array_equal(triangles, known.shape.triangles):
-        triangles = known.shape.triangles  # the shapes of one thing that deforms share them
     shape = Shape.of(np.frombuffer(buffers[0], np.float32).reshape(-1, 3), triangles)
-    _known[owner.session_uid] = _Known(buffers, shape)
-    return shape
+    return _shapes.put(slot, buffers, shape, size=len(triangles))
 
 
 def evaluated_shapes(depsgraph: Any, cast: dict[Any, Any]) -> dict[Any, Shape]:
@@ -90,7 +75,7 @@ def evaluated_shapes(depsgraph: Any, cast: dict[Any, Any]) -> dict[Any, Shape]:
         if obj is not None and isinstance(mesh := instance.object.data, bpy.types.Mesh) and instance.show_self:
             key = mesh.as_pointer()
             if key not in parts[obj]:
-                parts[obj][key] = (mesh_shape(mesh, obj), [])
+                parts[obj][key] = (mesh_shape(mesh, obj, part=len(parts[obj])), [])
             is_own = instance.matrix_world == maker.matrix_world
             own = None if is_own else maker.matrix_world.inverted_safe() @ instance.matrix_world
             parts[obj][key][1].append(own)

@@ -1,17 +1,21 @@
 """Reads where objects are, what shape they have and whether they render, frame by frame."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import ceil, inf
 from typing import Any
 
 import bpy
+import numpy as np
 
+from ...solvers.arrays import Array
 from ...solvers.errors import FootworkError
 from ...solvers.world.pieces import Shape
 from ..clock import frame_rate
 from . import shapes
+from .memory import Memory
 from .playing import Player, looks_as_rendered, playing
+from .signatures import place_signature
 from .stillness import Stillness, keys_end
 
 MAX_FRAMES = 100_000  # that anything is played for
@@ -20,18 +24,21 @@ _VERTICES_A_FRAME = 2_000  # a larger thing's shape is read on fewer frames,
 _LONGEST_GAP = 0.25  # but with no more seconds than this between them
 
 
+_played = Memory[Array](capacity=1_000_000)  # matrices
+
+
 @dataclass
 class Track:
-    """Each list begins on the first frame, and its last row holds from then on."""
+    """Each sequence begins on the first frame, and its last row holds from then on."""
 
-    matrices: list[Any] = field(default_factory=list)  # in Blender's units
+    matrices: Array  # (frame, 4, 4), in Blender's units
     shapes: list[Shape] = field(default_factory=list)
-    is_shown: list[bool] = field(default_factory=list)
+    is_shown: list[bool] = field(default_factory=list)  # empty if it always is
 
 
 @dataclass(frozen=True)
 class _Ends:
-    """The last frame to play for each list of a track, or -inf if it is filled without playing."""
+    """The last frame to play for each sequence of a track, or -inf if it is known without playing."""
 
     matrices: float
     shapes: float
@@ -43,26 +50,35 @@ def read_tracks(
 ) -> dict[Any, Track]:
     """`shaped` are those of `placed` whose shapes are wanted, each with whether the viewport has evaluated it."""
     stillness = Stillness()
-    tracks = {obj: Track() for obj in placed}
+    tracks = {}
     to_play = {}
     in_viewport = {}
-    for obj, track in tracks.items():
-        place_end = stillness.place(obj)
-        if place_end == -inf:
-            matrix = plain_matrix(obj)
-            track.matrices += [] if matrix is None else [matrix]
-        shape_end = stillness.shape(obj) if obj in shaped else -inf
+    signatures = {}
+    bare: dict[Any, Shape] = {}  # by mesh
+    for obj in placed:
+        place_end = last_to_play(obj, stillness.place(obj), first, last)
+        if stillness.place(obj) == -inf and (matrix := plain_matrix(obj)) is not None:
+            matrices = np.array([[row[:] for row in matrix]])
+        else:
+            signatures[obj] = (signature, first, place_end) if (signature := place_signature(obj)) else None
+            matrices = _played.get(obj.session_uid, signatures[obj])
+        track = tracks[obj] = Track(np.zeros((0, 4, 4)) if matrices is None else matrices)
+        shape_end = -inf
         if obj in shaped and shapes.is_bare_mesh(obj):
-            track.shapes.append(shapes.mesh_shape(obj.data, obj))
-        elif shaped.get(obj) and shape_end == -inf and scene == bpy.context.scene and looks_as_rendered(obj):
-            in_viewport[obj] = obj
-        has_shape = obj not in shaped or bool(track.shapes) or obj in in_viewport
-        shown_end = keys_end(obj, lambda path: path == "hide_render")
-        if not track.matrices or not has_shape or shown_end > -inf:
+            bare[obj.data] = bare.get(obj.data) or shapes.mesh_shape(obj.data, obj)
+            track.shapes.append(bare[obj.data])
+        elif obj in shaped:
+            still_from = stillness.shape(obj)
+            if shaped[obj] and still_from == -inf and scene == bpy.context.scene and looks_as_rendered(obj):
+                in_viewport[obj] = obj
+            else:
+                shape_end = last_to_play(obj, still_from, first, last)
+        shown_from = keys_end(obj, lambda path: path == "hide_render")
+        if matrices is None or max(shape_end, shown_from) > -inf:
             to_play[obj] = _Ends(
-                matrices=-inf if track.matrices else last_to_play(obj, place_end, first, last),
-                shapes=-inf if has_shape else last_to_play(obj, shape_end, first, last),
-                is_shown=-inf if shown_end == -inf else last_to_play(obj, shown_end, first, last),
+                matrices=place_end if matrices is None else -inf,
+                shapes=shape_end,
+                is_shown=-inf if shown_from == -inf else last_to_play(obj, shown_from, first, last),
             )
     if in_viewport:
         for obj, shape in shapes.evaluated_shapes(bpy.context.evaluated_depsgraph_get(), in_viewport).items():
@@ -70,6 +86,8 @@ def read_tracks(
     if to_play:
         with playing(scene, to_play) as player:
             _play(player, to_play, tracks, first)
+        for obj in to_play.keys() & signatures.keys():
+            _played.put(obj.session_uid, signatures[obj], tracks[obj].matrices, size=len(tracks[obj].matrices))
     return tracks
 
 
@@ -96,13 +114,14 @@ def last_to_play(obj: Any, still_from: float, first: int, last: int) -> int:
 def _play(player: Player, to_play: dict[Any, _Ends], tracks: dict[Any, Track], first: int) -> None:
     longest_gap = max(int(_LONGEST_GAP * frame_rate(player.stage)), 1)
     vertices = 0
+    matrices: dict[Any, list[Any]] = {obj: [] for obj, ends in to_play.items() if ends.matrices > -inf}
     for frame in range(first, int(max(max(vars(ends).values()) for ends in to_play.values())) + 1):
         player.go_to(frame)
         due = {}
         for obj, ends in to_play.items():
             track = tracks[obj]
             if frame <= ends.matrices:
-                track.matrices.append(player.seen(obj).matrix_world.copy())
+                matrices[obj].append([row[:] for row in player.seen(obj).matrix_world])
             if frame <= ends.is_shown:
                 track.is_shown.append(not player.seen(obj).hide_render)
             if frame <= ends.shapes:
@@ -114,9 +133,13 @@ def _play(player: Player, to_play: dict[Any, _Ends], tracks: dict[Any, Track], f
         for obj, shape in shapes.evaluated_shapes(player.depsgraph, due).items():
             own = tracks[obj].shapes
             is_new = not own or shape.digest != own[-1].digest
+            if own and is_new and np.array_equal(shape.triangles, own[-1].triangles):
+                shape = replace(shape, triangles=own[-1].triangles)  # which are most of its memory
             own.append(shape if is_new else own[-1])
             vertices += len(shape.points) * is_new
             if vertices > _MAX_VERTICES:
                 raise FootworkError(
                     f'"{obj.name}" changes shape with too many vertices; use a simpler copy, or set it to Ignoring It.'
                 )
+    for obj, rows in matrices.items():
+        tracks[obj].matrices = np.array(rows)

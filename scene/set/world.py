@@ -1,12 +1,12 @@
 """The one reading of the set: what renders, over a range of frames, whatever the playhead."""
 
 from collections.abc import Collection
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from mathutils import Matrix
 
-from ...solvers.arrays import GRAVITY
+from ...solvers.arrays import GRAVITY, Array
 from ...solvers.behaviour.kinds import Passage
 from ...solvers.errors import FootworkError
 from ...solvers.world.model import World, in_order
@@ -16,17 +16,18 @@ from .. import clock
 from ..space import NotANumberError, metres_per_unit
 from . import shapes
 from .members import Member, members_of
+from .memory import Memory
 from .tracks import Track, read_tracks
 
 _LEAST_GRAVITY = 0.1  # m/s²
 _STEEPEST_GRAVITY = 0.02  # its sideways part over its downward part
 
+_pieces = Memory[Piece](capacity=2 * shapes.MAX_TRIANGLES)  # with the digests and the bounds that they have worked out
+
 
 def read_world(scene: Any, first_frame: int, last_frame: int, left_out: Collection[Any] = ()) -> World:
     """Characters and what they wear are no part of it. Nor is `left_out`, with its children and what it deforms."""
-    members = members_of(scene, left_out)
-    shapes.forget_all_but([member.chain[-1] for member in members])
-    return _world_of(scene, members, first_frame, last_frame)
+    return _world_of(scene, members_of(scene, left_out), first_frame, last_frame)
 
 
 def read_terrain(scene: Any, frame: int | None = None) -> Terrain:
@@ -47,7 +48,7 @@ def read_gravity(scene: Any) -> float:
     return round(gravity, 4) if scene.use_gravity and is_down and abs(z + GRAVITY) > 1e-4 else GRAVITY
 
 
-def read_pieces(scene: Any, members: list[Member], first_frame: int, last_frame: int) -> list[Piece]:
+def _read_pieces(scene: Any, members: list[Member], first_frame: int, last_frame: int) -> list[Piece]:
     """Those that never have a face are dropped."""
     placed = dict.fromkeys(obj for member in members for obj in member.chain)
     shaped = {member.chain[-1]: member.is_in_viewport for member in members}
@@ -58,7 +59,7 @@ def read_pieces(scene: Any, members: list[Member], first_frame: int, last_frame:
 
 
 def _world_of(scene: Any, members: list[Member], first_frame: int, last_frame: int) -> World:
-    pieces = read_pieces(scene, members, first_frame, last_frame)
+    pieces = _read_pieces(scene, members, first_frame, last_frame)
     ground = scene.footwork.ground
     if ground and not any(piece.role == Role.GROUND for piece in pieces):
         raise FootworkError(
@@ -76,56 +77,51 @@ def _world_of(scene: Any, members: list[Member], first_frame: int, last_frame: i
 
 
 def _piece_of(member: Member, tracks: dict[Any, Track], first_frame: int, unit: float) -> Piece:
-    chain = [tracks[obj] for obj in member.chain]
-    offsets = [Matrix.Translation(-obj.instance_collection.instance_offset) for obj in member.chain[:-1]]
-    count = max(len(rows) for track in chain for rows in (track.matrices, track.shapes, track.is_shown))
-    samples: list[tuple[Shape, Any]] = []
-    changes = []
-    for row in range(count):
-        matrix = _held(chain[0].matrices, row)
-        for offset, track in zip(offsets, chain[1:], strict=True):
-            matrix = matrix @ offset @ _held(track.matrices, row)
-        is_shown = all(_held(track.is_shown, row) for track in chain if track.is_shown)
-        shape = _held(chain[-1].shapes, row) if is_shown else NOTHING
-        sample = (shape, tuple(map(tuple, matrix)) if shape is not NOTHING else _NOWHERE)
-        if not samples or sample != samples[-1]:
-            samples.append(sample)
-            changes.append(first_frame + row)
     owner = member.chain[0]
     prop = owner.footwork.prop
-    return _piece(
-        owner.name, member.role, tuple(samples), tuple(changes[1:]), unit, prop.passage, prop.cost, prop.friction
+    chain = [tracks[obj] for obj in member.chain]
+    offsets = [obj.instance_collection.instance_offset[:] for obj in member.chain[:-1]]
+    slot = tuple(obj.session_uid for obj in member.chain)
+    key = (
+        (owner.name, member.role, prop.passage, prop.cost, prop.friction, first_frame, unit, offsets),
+        [(track.matrices.tobytes(), track.is_shown) for track in chain],
+        [shape.digest for shape in chain[-1].shapes],
     )
-
-
-_NOWHERE = tuple(map(tuple, Matrix.Identity(4)))
-
-
-def _held(rows: list[Any], row: int) -> Any:
-    return rows[min(row, len(rows) - 1)]
-
-
-def _piece(
-    name: str,
-    role: Role,
-    samples: tuple[tuple[Shape, Any], ...],
-    changes: tuple[int, ...],
-    unit: float,
-    passage: str,
-    cost: float,
-    friction: float,
-) -> Piece:
-    matrices = np.array([matrix for _, matrix in samples])
+    if known := _pieces.get(slot, key):
+        return known
+    forms, matrices = _samples_of(chain, offsets)
     if not np.isfinite(matrices).all():
-        raise NotANumberError(f'"{name}"')
+        raise NotANumberError(f'"{owner.name}"')
     matrices[:, :3] *= unit
-    return Piece(
-        name=name,
-        role=role,
-        shapes=tuple(shape for shape, _ in samples),
-        matrices=matrices,
-        changes=np.array(changes, dtype=int),
-        passage=Passage.__members__.get(passage),
-        cost=cost,
-        friction=friction,
+    is_new = np.diff(matrices, axis=0).any(axis=(1, 2)) | np.array([a is not b for a, b in pairwise(forms)], dtype=bool)
+    rows = np.flatnonzero(np.r_[True, is_new])
+    piece = Piece(
+        name=owner.name,
+        role=member.role,
+        shapes=tuple(forms[row] for row in rows),
+        matrices=matrices[rows],
+        changes=first_frame + rows[1:],
+        passage=Passage.__members__.get(prop.passage),
+        cost=prop.cost,
+        friction=prop.friction,
     )
+    return _pieces.put(slot, key, piece, size=sum(len(shape.triangles) for shape in set(forms)) + len(matrices))
+
+
+def _samples_of(chain: list[Track], offsets: list[Any]) -> tuple[list[Shape], Array]:
+    """The shape and the matrix, on each frame, of the last of a chain of instances."""
+    frames = np.arange(max(len(rows) for track in chain for rows in (track.matrices, track.shapes, track.is_shown)))
+
+    def held(rows: Any) -> Array:
+        return np.asarray(rows)[np.minimum(frames, len(rows) - 1)]
+
+    matrices = held(chain[0].matrices)
+    for offset, track in zip(offsets, chain[1:], strict=True):
+        inner = held(track.matrices)
+        inner[:, :3, 3] -= offset
+        matrices = matrices @ inner
+    forms = held(chain[-1].shapes)
+    for track in (track for track in chain if track.is_shown):
+        forms[~held(track.is_shown)] = NOTHING
+        matrices[~held(track.is_shown)] = np.eye(4)
+    return forms.tolist(), matrices

@@ -45,8 +45,8 @@ class World(Plain):
     def during(self, first: float, last: float = np.inf) -> "World":
         """Returns it with nothing moving before or after these frames. What rests between them is still."""
         pieces = self.pieces
-        if not all(piece.is_still for piece in pieces):
-            pieces = in_order(piece.during(first, last) for piece in pieces)
+        if any(len(piece.changes) for piece in pieces):
+            pieces = in_order(piece.during(first, last) if len(piece.changes) else piece for piece in pieces)
         bodies = tuple(body.during(first, last) for body in self.bodies)
         return self if (pieces, bodies) == (self.pieces, self.bodies) else replace(self, pieces=pieces, bodies=bodies)
 
@@ -108,11 +108,14 @@ class World(Plain):
     def _digests(self) -> dict[str, str]:
         ground = "".join(piece.digest for piece in self.pieces if piece.role != Role.OBSTACLE)
         return {
-            "ground": digest(ground, self.is_flat),
-            "obstacles": digest("".join(piece.digest for piece in self.pieces if piece.role == Role.OBSTACLE)),
-            "other characters": digest("".join(body.digest for body in self.bodies)),
-            "gravity": digest(self.gravity),
+            "ground": _joint_digest(f"{self.is_flat}{ground}"),
+            "obstacles": _joint_digest("".join(piece.digest for piece in self.pieces if piece.role == Role.OBSTACLE)),
+            "other characters": _joint_digest("".join(body.digest for body in self.bodies)),
+            "gravity": _joint_digest(repr(self.gravity)),
         }
+
+
+_joint_digest = lru_cache(maxsize=256)(digest)
 
 
 def in_order(pieces: Iterable[Piece]) -> tuple[Piece, ...]:

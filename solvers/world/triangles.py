@@ -9,6 +9,7 @@ from scipy.spatial import cKDTree
 from ..arrays import Array, cross, dot, turn_between
 
 _MOST_LEAVES = 50_000  # of the tree. Past this, neighbouring triangles share a leaf
+_LARGEST_LEAF = 16  # triangles
 _DENSE_PAIRS = 4_000  # up to this many pairs of boxes, testing them all is quicker than asking the tree
 _BATCH = 20_000  # queries times triangles to a leaf, which bounds the memory
 _ON_EDGE = 1e-9  # of a triangle's size, so that no ray slips between two that share an edge
@@ -24,7 +25,7 @@ class TriangleTree:
         a, b, c = (points[column] for column in triangles.T)
         self._lows = np.minimum(np.minimum(a, b), c)
         self._highs = np.maximum(np.maximum(a, b), c)
-        self._leaf_size = len(triangles) // _MOST_LEAVES + 1
+        self._leaf_size = min(len(triangles) // _MOST_LEAVES + 1, _LARGEST_LEAF)
         order = np.arange(len(triangles))
         if self._leaf_size > 1:
             order = cKDTree(self._lows[:, :2], self._leaf_size, compact_nodes=False, balanced_tree=False).indices
