@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from ..manipulation.stands import in_order, placed
 from ..motion.model import Motion
 from ..motion.track import Track, as_places, as_points
 from ..motion_graph.generated import standing_pose
-from ..motion_graph.grounding import planted_on
 from ..world.collider import Collider
 from ..world.model import World
 from ..world.terrain import Surfaces
@@ -35,6 +34,7 @@ _TRIES = 14  # stands that are walked to, before it gives up
 _DEAD_ENDS = 3  # of those, the most that may be cut off
 _HANDLING = 5.0  # seconds for which a stand must be free
 _NEAR_STAND = 1.2  # in legs: within this the body is tested against the furniture
+_FAR_FROM_STAND = 2.0  # in legs
 _SAME_POSE = 0.004  # radians between the parts of an arm in two poses
 _GAP = 0.03  # metres between an item and what it stands on
 
@@ -134,13 +134,18 @@ class Fetcher:
             except TooEarlyError:
                 raise
             except FootworkError as error:
-                is_cut_off = isinstance(error, BlockedError) and len(error.reached) and tried >= _DEAD_ENDS
-                if is_cut_off or tried == _TRIES:
+                if tried == _TRIES or (tried >= _DEAD_ENDS and self._is_cut_off(error, option.stand)):
                     raise
                 self._why = "no spot beside it can be walked to"
             if tried == _TRIES:
                 break
         raise OutOfReachError(self.errand.what, self._why or "there is nowhere near enough to stand")
+
+    def _is_cut_off(self, error: FootworkError, stand: Track) -> bool:
+        """Whether the way is blocked so far from this stand that another would fare no better."""
+        if not isinstance(error, BlockedError) or not len(error.reached):
+            return False
+        return bool(abs(as_places(error.reached[-1]) - stand.places) > _FAR_FROM_STAND * self.actor.character.leg)
 
     def _options(self) -> Iterator[_Option]:
         """Gives all of them leaning, and then all with the trunk upright."""
@@ -203,8 +208,7 @@ class Fetcher:
         actor = self.actor
         errand = self.errand
         handler = self._handler(option, self._empty_handed(walk), floor)
-        plant = partial(planted_on, actor.character, ground=self.around.ground, holds_start=True)
-        handling = handler.handle(plant, errand.is_taking, seed, counts) if handler.can_hold() else None
+        handling = handler.handle(errand.is_taking, seed, counts) if handler.can_hold() else None
         if handling is None:
             self._why = f'"{handler.blocker}" is in the way' if handler.blocker else self._why
             return None

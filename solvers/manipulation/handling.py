@@ -1,8 +1,8 @@
 """Reach, grab, transfer, release and return, after Kuffner: the hands' way from one stand."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ..character.model import Character
 from ..ik.figure import hold_on_figure
 from ..ik.legs import ankles_of
 from ..motion.model import Motion
+from ..motion.planting import Floors, plant_feet, sole_points
 from ..rotations import blend, inverse
 from ..world.collider import Collider
 from . import rrt
@@ -39,6 +40,9 @@ _CLOSE = 0.35  # for the fingers to close
 _BENDING_BLUR = 0.09
 _MOVE = 0.5, 0.55, 0.35  # for any move of the hands, for each leg's length of it, and for a full bend of the body
 
+# Ways that are tried before any search. Each has the legs by which it aims above the item and draws back from it, and
+# the share of the distance that it is level for.
+_ARCHES = (0.08, 0.0, 0.6), (0.2, 0.08, 0.6), (0.06, 0.15, 1.0), (0.33, 0.05, 0.2), (0.5, 0.15, 0.1), (0.3, 0.25, 0.9)
 _OPEN = 0.15  # the curl of fingers that are about to take hold
 
 
@@ -117,9 +121,7 @@ class Handler:
                     return True
         return False
 
-    def handle(
-        self, plant: Callable[[Motion], Motion], is_taking: bool, seed: int, counts: tuple[int, int] = (0, 0)
-    ) -> Handling | None:
+    def handle(self, is_taking: bool, seed: int, counts: tuple[int, int] = (0, 0)) -> Handling | None:
         """Returns the whole motion, or None if no way is clear. `counts` are as in `Handling`, or 0 for natural."""
         paths = self._paths(np.random.default_rng(seed))
         if paths is None:
@@ -137,7 +139,7 @@ class Handler:
         last = len(rows) - 1
         grabs = look + len(reach) + close
         hands = self._hands(centres, ramp(rows, grabs - 0.3 * close, grabs - 1.8 * close))
-        motion = plant(self.stander.bent(hands, _BENDING_BLUR * second))
+        motion = self._planted(self.stander.bent(*self.stander.efforts(hands)[:2], _BENDING_BLUR * second))
         # The eyes find the item, or its place, before the hands get there, and leave it early.
         if is_taking:
             looking = ramp(rows, 0, look + 0.2 * len(reach)) * ramp(rows, last, grabs + 0.1 * len(transfer))
@@ -169,17 +171,47 @@ class Handler:
 
     def _paths(self, random: np.random.Generator) -> tuple[Array, Array] | None:
         """Returns the way of the open hands to the item, and the way of the item from there to being carried."""
-        leg = self.character.leg
-        ends = np.array([self.centre, self._resting, self.carried])
-        bounds = np.array([ends.min(axis=0), ends.max(axis=0)]) + _ROAM * leg
-        find = partial(rrt.find_path, bounds=bounds, spacing=_SPACING * leg, random=random)
-        reach = find(self._resting, self.centre, first_bad=partial(self._first_bad, is_open=True))
+        reach = self._path(self._resting, self.centre, True, random)
         if reach is None:
             return None
-        lift = _LIFT * leg * UP
+        lift = _LIFT * self.character.leg * UP
         lifted = self.centre + (lift if self._is_free(self.centre + lift, is_open=False) else 0.2 * lift)
-        transfer = find(lifted, self.carried, first_bad=partial(self._first_bad, is_open=False))
-        return None if transfer is None else (reach, np.vstack([self.centre, transfer]))
+        transfer = self._path(self.carried, lifted, False, random)
+        return None if transfer is None else (reach, np.vstack([self.centre, transfer[::-1]]))
+
+    def _path(self, near: Array, far: Array, is_open: bool, random: np.random.Generator) -> Array | None:
+        """Returns a clear way out from the body: straight, or else over an arch, or else any that a search finds."""
+        leg = self.character.leg
+        first_bad = partial(self._first_bad, is_open=is_open)
+        arches = (self._arch(near, far, height * leg, back * leg, level) for height, back, level in _ARCHES)
+        for path in chain([np.array([near, far])], arches):
+            points = rrt.evenly(path, _SPACING * leg)
+            if first_bad(points) == len(points):
+                return points
+        bounds = np.array([np.minimum(near, far), np.maximum(near, far)]) + _ROAM * leg
+        return rrt.find_path(near, far, bounds, first_bad, _SPACING * leg, random)
+
+    def _arch(self, near: Array, far: Array, height: float, back: float, level: float) -> Array:
+        """Returns a Bézier curve that rises by the body. The arguments are those of `_ARCHES`, in metres."""
+        top = far[2] + height
+        rising = np.r_[near[:2] - back * self.stander.frame[:2, 0], max(top, mix(near[2], top, 0.5))]
+        landing = np.r_[mix(far[:2], near[:2], level), top]
+        t = np.linspace(0, 1, 17)[:, None]
+        return (1 - t) ** 3 * near + 3 * (1 - t) ** 2 * t * rising + 3 * (1 - t) * t**2 * landing + t**3 * far
+
+    def _planted(self, motion: Motion) -> Motion:
+        """The ankles have stayed, but skin that follows a shin has not. Each sole keeps the plane that it is on."""
+        character = self.character
+        pose = self.stander.pose
+        normals = pose.turns[0, [leg[2] for leg in character.stance.legs], :, 2]
+        soles = [sole_points(character, pose, self.stander.heads[None], side)[0] for side in range(2)]
+        points = np.array([sole[(sole @ normal).argmin()] for sole, normal in zip(soles, normals, strict=True)])
+        floors = replace(
+            Floors.level(character, motion, holds_start=True),
+            points=np.broadcast_to(points, (len(motion), 2, 3)),
+            normals=np.broadcast_to(normals, (len(motion), 2, 3)),
+        )
+        return plant_feet(character, motion, floors, passes=2)
 
     def _hands(self, centres: Array, opened: Array | float) -> Hands:
         """Open hands near where they rest are the arms that hang."""
@@ -205,10 +237,11 @@ class Handler:
         """Returns the first place that is out of reach, or where the body or the held item touches something."""
         leg = self.character.leg
         hands = self._hands(centres, float(is_open))
-        reaches = self.stander.efforts(hands)[2]
+        efforts = self.stander.efforts(hands)
+        reaches = efforts[2]
         if not reaches[0]:
             return 0
-        motion = self.stander.bent(hands)
+        motion = self.stander.bent(*efforts[:2])
         pose_arms(self.character, motion, hands)
         if not is_open:
             reaches &= self._is_clear_of_body(motion, centres)

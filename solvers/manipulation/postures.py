@@ -63,21 +63,21 @@ class Stander:
         steps = np.clip(over[:, :-1] / np.maximum(over[:, :-1] - over[:, 1:], 1e-9), 0, 1)
         return steps.sum(axis=1) * _EFFORTS[1], low, (reach.min(axis=1) < _FULL) | (hands.shares < 1)
 
-    def bent(self, hands: Hands, blur: float = 0.0) -> Motion:
+    def bent(self, efforts: Array, low: Array, blur: float = 0.0) -> Motion:
         """With its arms still to be posed. `blur` is in frames, for a sequence."""
         character, stance = self.character, self.character.stance
-        efforts, low, _ = self.efforts(hands)
         if blur:
             edges = ramp(np.minimum(np.arange(len(low)), np.arange(len(low))[::-1]), 0, 3 * blur)
             efforts, low = mix(efforts, smooth(efforts, blur), edges), smooth(low, blur)
         lean, shift = self._bend(efforts, low)
-        motion = self.pose.at(0 * efforts, self.pose.rate)
-        motion = replace(motion, root=motion.root + shift @ self.frame.T, offsets=None)
+        motion = self.pose.take(np.zeros(len(efforts), dtype=int))
+        motion = replace(motion, root=motion.root + shift @ self.frame.T)
         shares = {0: 0.72} | {part: 0.8 + 0.35 * at / len(stance.spine) for at, part in enumerate(stance.spine, 1)}
         shares |= dict.fromkeys([stance.neck, stance.head], 0.9) | {part: 0.15 for arm in stance.arms for part in arm}
-        for part, share in shares.items():
-            if part >= 0:
-                motion.turns[:, part] = from_vectors(np.outer(share * lean, self.frame[:, 1])) @ motion.turns[:, part]
+        shares.pop(-1, None)  # a part that it lacks
+        parts = list(shares)
+        leans = np.outer(lean, list(shares.values()))[..., None] * self.frame[:, 1]
+        motion.turns[:, parts] = from_vectors(leans) @ motion.turns[:, parts]
         for side, limb in enumerate(stance.legs):  # the knees part to make room
             motion.turns[:, limb[:2]] = (
                 yaw((2 * side - 1) * 0.75 * shift[:, 2] / character.leg)[:, None] @ motion.turns[:, limb[:2]]

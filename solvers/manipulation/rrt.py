@@ -25,8 +25,6 @@ def find_path(
         return first_bad(points) == len(points)
 
     path = np.array([start, goal])
-    if is_clear(path):
-        return evenly(path, spacing)
     found = _connect(start, goal, bounds, first_bad, spacing, random) if first_bad(path) == 2 else None
     if found is None:
         return None
