@@ -9,8 +9,9 @@ import numpy as np
 from ..arrays import Array, norm, smooth_travel, spans
 from ..errors import TooEarlyError
 from ..footprints.linking import Link, Stride, gait_at, run_up
+from ..footprints.prints import Gait
 from ..motion.model import FEET, Motion
-from ..motion.poses import stride_distances
+from ..motion.poses import peak_acceleration, stride_distances
 from ..motion.track import as_places, as_points
 from ..motion.transition import transition
 from ..rotations import wrap
@@ -26,10 +27,13 @@ SAME_STANCE = 0.25  # feet that are this near a motion's own stay where they are
 _SAME_STRIDE = 0.1  # by `stride_distances`
 _IN_PLACE = 0.003
 _SAME_PLACE = 0.15  # a walk that has stopped this near a pose may stop on it instead
+_MOST_MISSED = 0.75  # a link that leaves steps out still passes this near to where they led
 
 _SAME_HEADING = np.radians(30)
 _GIVEN_UP = 0.12  # the cost of each step that is left out of a motion, beside `Link.cost`
 _SHUFFLING = 0.5  # and that of shifting the feet after a stop
+_TRIES = 3  # links that are solved, until one is smooth
+_SMOOTH = {Gait.WALK: 65.0, Gait.RUN: 84.0}  # m/s² at any joint, on a body of reference size
 _REWOUND_STEPS = 4
 _POSING = 0.6  # the least seconds in which a standing body takes up a pose, on a body of reference size
 _LYING_DOWN = 1.5  # likewise
@@ -41,6 +45,12 @@ def stepping_rows(motion: Motion, share: float) -> list[int]:
     alone = [each for side in range(2) for each in spans(feet[:, side] & ~feet[:, 1 - side])]
     rows = sorted(round(start + share * (stop - 1 - start)) for start, stop in alone)
     return [row for row in rows if 0 < row < len(motion) - 1]
+
+
+def _miss(link: Link, place: complex) -> float:
+    """Returns how far from a place the straight line between the ends of a link passes."""
+    line = np.linspace(link.first.hips, link.last.hips, 41)
+    return float(np.abs(line - place).min())
 
 
 def speeds_of(actor: Actor, motion: Motion) -> Array:
@@ -101,20 +111,28 @@ class Approach:
         choices = []
         for rewound, skipped in product(range(len(firsts)), range(len(lasts))):
             link = Link(actor.character, actor.style, firsts[rewound], lasts[skipped])
-            if rewound and firsts[0].is_standing and lasts[skipped].is_standing:
-                if abs(firsts[0].hips - lasts[skipped].hips) > _SAME_PLACE * actor.character.leg:
-                    continue
-                cost = link.cost - _SHUFFLING + _GIVEN_UP * rewound / 2
-            else:
-                cost = link.cost + _GIVEN_UP * (rewound + skipped)
-            choices.append((cost, rewound, -skipped, link))
-        cost, rewound, skipped, link = min(choices, key=lambda choice: choice[:3])
-        if np.isinf(cost) and not insists:
+            missed = max(_miss(link, firsts[0].hips), _miss(link, lasts[0].hips)) / actor.character.leg
+            is_shuffle = firsts[0].is_standing and link.last.is_standing
+            if missed > (_SAME_PLACE if is_shuffle else _MOST_MISSED):
+                continue
+            cost = link.cost + missed + _GIVEN_UP * (rewound + skipped) + _SHUFFLING * (is_shuffle and not rewound)
+            choices.append((cost, rewound, skipped, link))
+        choices.sort(key=lambda choice: choice[:3])
+        tried = []
+        for cost, rewound, skipped, link in choices[:_TRIES]:
+            if np.isinf(cost) and (tried or not insists):
+                break
+            row = self.rows[skipped]
+            steps = stepped(actor, exits[rewound].end, link, terrain)
+            steps = steps if link.last.is_standing else self.blended(steps, row)
+            if insists or not self._is_blocked(steps.motion):
+                tried.append((peak_acceleration(actor.character, steps.motion), exits[rewound], steps, row))
+                if tried[-1][0] < _SMOOTH[gait_at(actor.character, max(link.first.speed, link.last.speed))]:
+                    break
+        if not tried:
             return None
-        steps = stepped(actor, exits[rewound].end, link, terrain)
-        if not insists and self._is_blocked(steps.motion):
-            return None
-        return then(actor, exits[rewound], steps), self.rows[-skipped]
+        _, before, steps, row = min(tried, key=lambda each: each[0])
+        return then(actor, before, steps), row
 
     def _is_blocked(self, motion: Motion) -> bool:
         """What the body touches at either end is not the fault of the way between."""
@@ -160,6 +178,8 @@ class Approach:
 
     def blended(self, segment: Segment, row: int) -> Segment:
         """Returns the segment, whose feet are there already, ended exactly on this row."""
+        if np.abs(segment.motion.take(slice(-1, None)).heads() - self.poses(row).heads()[0]).max() < 1e-6:
+            return segment
         terrain = self.terrain(segment.end)
         motion = transition(self.actor.character, segment.motion, terrain, end=self.poses(row))
         return with_motion(self.actor, segment, motion)

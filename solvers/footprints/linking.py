@@ -32,10 +32,13 @@ _STEADY_STEPS = 4  # before a start and after an end that are under way
 _MOST_STEPS = 7
 _FARTHEST_SHUFFLE = 1.5  # in legs, from standing to standing
 _SHARPEST_TURN = np.radians(65)  # between the way that a body is going and the way to the other end
+_MOST_SWERVING = 4.0  # m/s² to the side
 _GATHERING = 0.62  # a step's length goes with this power of the number of steps since standing
 _LEAST_STRETCH = 0.55  # of the natural length of the steps, for a body that is under way
 _MOST_STRETCH = 1.15
 _STEP_COST = 0.04  # beside the logarithm of the stretch
+_ABRUPT = 0.6  # a step is at least this share of the one beside it
+_BREAKING_INTO_A_RUN = 0.1  # seconds more for the first running step, on a body of reference size
 _TURNING_COST = 1.0
 _BRISKER = 1.1  # a walking step next to a run
 _IN_PLACE = 0.003  # in legs: a foot that is this near its print does not step
@@ -165,6 +168,8 @@ def _ends(character: Character, stride: Stride, paces: Paces, way: int) -> list[
     centres = as_points(centre - np.minimum(back, _STEADY_STEPS) * step) + (0, 0, stride.feet[:, 2].min())
     gaits = np.full(len(back), gait)
     prints = beside(centres, np.full(len(back), stride.heading), (side + back) % 2, width, gaits)
+    if stride.planted.all():
+        prints.positions[:-2] += stride.feet[1 - side] - prints.positions[-2]
     for row, each in ((-1, side), (-2, 1 - side)):
         if stride.planted[each]:
             prints.positions[row] = stride.feet[each]
@@ -207,6 +212,7 @@ class Link:
         fastest = max(self.first.speed, self.last.speed)
         is_under_way = fastest > STILL * character.tempo
         pace = self.paces[gait_at(character, fastest)]
+        cruise = max(pace.speed, fastest)
         effort = efforts(track, character, pace)
         opening = track[0].to(track[len(track) // 3])
         opens_right = opening.headings * character.leg + 4 * opening.places.imag < 0
@@ -217,7 +223,10 @@ class Link:
         for head, tail, count in product(heads, tails, range(1, _MOST_STEPS + 1)):
             if (head.prints.sides[-1] + tail.prints.sides[-1] + count) % 2:
                 continue
-            shares = _shares(character, count, self.first.speed, self.last.speed, max(pace.speed, fastest))
+            shares = _shares(character, count, self.first.speed, self.last.speed, cruise)
+            # It takes steps enough to change its speed, and for both ends to be blended.
+            has_room = all(shares[-at] * cruise > _ABRUPT * ends[at].speed for at in range(2))
+            has_room = has_room and (count > 1 or self.first.is_standing or self.last.is_standing)
             for at in np.flatnonzero(walks):  # a walker's step that is under way is finished as a walker's
                 shares[-at] = _BRISKER * ends[at].speed * self.paces[Gait.WALK].period / pace.step
             stretch = effort[-1] / shares.sum()
@@ -229,7 +238,7 @@ class Link:
             cost += 0.1 * (self.first.is_standing and head.prints.sides[0] != opens_right)
             cost += _TURNING_COST * max(turned, 0) * (not may_shorten)
             keeps_going = may_shorten or stretch * min(1 - turned / 2, 1) > _LEAST_STRETCH
-            is_natural = is_direct and stretch < _MOST_STRETCH and keeps_going
+            is_natural = is_direct and has_room and stretch < _MOST_STRETCH and keeps_going
             rows = np.interp(np.cumsum(shares) / shares.sum() * effort[-1], effort, np.arange(len(effort)))
             choices.append(_Choice(head, tail, track, np.r_[0, rows], stretch, cost, is_natural))
         return min(choices, key=lambda choice: (not choice.is_natural, choice.cost))
@@ -253,6 +262,8 @@ class Link:
         before = wrap(self.first.heading - ways[0])
         after = before + wrap(self.last.heading - ways[-1] - before)
         is_direct = max(abs(leaves), abs(arrives)) < _SHARPEST_TURN and abs(after - before) < 1.5 * _SHARPEST_TURN
+        swerving = np.abs(np.diff(ways)).sum() / max(abs(chord), 1e-6) * max(self.first.speed, self.last.speed) ** 2
+        is_direct = is_direct and swerving < _MOST_SWERVING
         return Track(start + chord * line, ways + mix(before, after, shares)), is_direct
 
     def _prints(self, terrain: Terrain) -> Prints:
@@ -286,6 +297,9 @@ class Link:
         is_given[len(prints) - len(tail) :] &= self.last.poses is not None
         snapped.positions[is_given, :2] = prints.positions[is_given, :2]
         timed = natural_timing(snapped, character, self.paces)
+        for row in np.flatnonzero(np.diff(timed.gaits) > 0) + 1:
+            if timed.previous[row - 1] >= 0:
+                timed = land_at(timed, row, timed.land[row] + _BREAKING_INTO_A_RUN * character.tempo, row - 1)
         if self.first.is_standing or self.last.is_standing:
             return timed
         # Shorter steps are quicker ones, so that the speed holds.

@@ -59,3 +59,8 @@ def stride_distances(character: Character, poses: Motion, motion: Motion, gap: i
     apart = norm((heads[gap:] + heads[:-gap]) / 2 - wanted.mean(axis=0))
     speeds = norm(heads[gap:] - heads[:-gap] - (wanted[1] - wanted[0])) * poses.rate
     return np.sqrt((apart**2 + (0.1 * character.tempo * speeds) ** 2).mean(axis=1)) / character.leg
+
+
+def peak_acceleration(character: Character, motion: Motion) -> float:
+    """Returns the sharpest kink in any joint's path, in m/s² on a body of reference size."""
+    return float(norm(np.diff(motion.heads(), 2, axis=0)).max(initial=0)) * motion.rate**2 / character.size

@@ -221,15 +221,21 @@ def _steer_feet(
         tilts = _dying_turns(poses.turns[:, foot] @ inverse(yaw(twist) @ own.turns[:, foot]), fade, coast)
         result.turns[:, foot] = tilts @ twists[:, None] @ motion.turns[:, foot]
         changed = max(changed, int(np.count_nonzero(held + fade)))
-    _reach(character, result, ankles, changed)
+    _reach(character, result, ankles, _knee_bends(character, motion), changed)
     return changed
 
 
-def _reach(character: Character, motion: Motion, ankles: Array, changed: int) -> None:
+def _knee_bends(character: Character, motion: Motion) -> Array:
+    bones = np.diff(motion.heads()[:, [leg[:3] for leg in character.stance.legs]], axis=2)
+    return angle_between(bones[:, :, 0], bones[:, :, 1])
+
+
+def _reach(character: Character, motion: Motion, ankles: Array, own_bends: Array, changed: int) -> None:
     """Puts the ankles there with no knee locking: the pelvis sinks for a foot that stands, and any other gives way."""
     heads = motion.heads()
     hips, knees, feet = (heads[:, [leg[joint] for leg in character.stance.legs]] for joint in range(3))
-    bends = angle_between(knees - hips, feet - knees)
+    bends = _knee_bends(character, motion)
+    bends = np.maximum(bends, np.minimum(own_bends, bends[0]))
     longest = span(norm(knees - hips), norm(feet - knees), _KEPT_BEND * bends)
     legs = hips - ankles
     too_high = legs[..., 2] - np.sqrt(np.maximum(longest**2 - norm(legs[..., :2]) ** 2, (0.5 * longest) ** 2))
