@@ -1,5 +1,6 @@
 """Takes what the hands hold along through a beat that knows nothing of it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,8 +8,10 @@ import numpy as np
 from ..arrays import Array, norm, ramp
 from ..manipulation.arms import gestures, in_hand, nearness, with_arms_on, with_fingers_on
 from ..manipulation.grips import Grip
+from ..manipulation.handling import item_hits
 from ..manipulation.items import Item
 from ..motion.model import Motion
+from ..world.model import World
 from .model import Actor, PropMotion, Segment, State
 
 _HANDING_OVER = 0.6  # seconds on a body of reference size, between carrying and keys that cannot change
@@ -64,6 +67,25 @@ def carried(
             props[key] = PropMotion(first, matrices[first:], grip)
     poses = _last_poses(motion, is_still=segment.still_after > 0)
     return replace(segment, motion=motion, props=props, end=replace(end, poses=poses))
+
+
+def touch_test(
+    actor: Actor, start: State, world: World, raised: dict[str, float]
+) -> Callable[[Motion, Array], dict[int, str]]:
+    """Returns `Collider.touched` for a walk from this state, as `carried` will have its arms and what they hold."""
+    character = actor.character
+    collider = world.collider(character)
+
+    def touched(motion: Motion, rows: Array) -> dict[int, str]:
+        hits = {}
+        for key, grip in start.held.items() if len(world.obstacles) else ():
+            lifts = _lifts(actor, motion, grip, raised.get(key))[0]
+            motion = with_arms_on(character, motion, grip, start.poses, np.zeros(len(motion)), lifts)
+            names = item_hits(collider, grip, *in_hand(character, motion, grip))
+            hits |= {row: name for row, name in enumerate(names) if name}
+        return hits | collider.touched(motion, rows)
+
+    return touched
 
 
 def held_on(start: State, segment: Segment, row: int, end: State) -> State:

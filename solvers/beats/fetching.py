@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from ..character.build import with_open_hands
 from ..character.model import Character
 from ..errors import BlockedError, FootworkError, TooEarlyError
 from ..footprints.style import Style
-from ..manipulation.arms import SETTLING, headings_of, in_hand
+from ..manipulation.arms import SETTLING, headings_of
 from ..manipulation.grips import Grip
-from ..manipulation.handling import Handler, Handling, item_hits
+from ..manipulation.handling import Handler, Handling, Ways
 from ..manipulation.items import Item
 from ..manipulation.stands import in_order, placed
 from ..motion.model import Motion
@@ -31,9 +32,9 @@ Progress = Callable[[float], None]
 Gripping = Callable[[float], tuple[Grip, Array]]  # by the body's heading: the grip, and where the item's centre rests
 
 _TRIES = 14  # stands that are walked to, before it gives up
+_AWKWARD = 60  # stands with no plain way for the hands, after which it searches for one
 _DEAD_ENDS = 3  # of those, the most that may be cut off
 _HANDLING = 5.0  # seconds for which a stand must be free
-_NEAR_STAND = 1.2  # in legs: within this the body is tested against the furniture
 _FAR_FROM_STAND = 2.0  # in legs
 _SAME_POSE = 0.004  # radians between the parts of an arm in two poses
 _GAP = 0.03  # metres between an item and what it stands on
@@ -74,6 +75,13 @@ class _Option:
     stand: Track
     gripping: Gripping
     stays_upright: bool
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    option: _Option
+    floor: float
+    ways: Ways
 
 
 @lru_cache(maxsize=4)
@@ -119,27 +127,38 @@ class Fetcher:
         self._why = ""
 
     def run(self) -> Done:
-        tried = 0
-        for option in self._options():
-            self.progress(0.2 + 0.8 * tried / _TRIES)
-            floor = float(self.around.ground.levels(as_points(option.stand.places)[None, :2])[0])
-            trial = self._handler(option, placed(self.standing, option.stand, floor), floor)
-            if not trial.can_hold():
-                self._why = self._why or (trial.blocker and f'"{trial.blocker}" is in the way')
-                continue
-            tried += 1
+        for tried, trial in enumerate(islice(self._trials(), _TRIES), 1):
             try:
-                if done := self._on_time(option, floor, tried):
+                if done := self._on_time(trial):
                     return done
             except TooEarlyError:
                 raise
             except FootworkError as error:
-                if tried == _TRIES or (tried >= _DEAD_ENDS and self._is_cut_off(error, option.stand)):
+                if tried == _TRIES or (tried >= _DEAD_ENDS and self._is_cut_off(error, trial.option.stand)):
                     raise
                 self._why = "no spot beside it can be walked to"
-            if tried == _TRIES:
-                break
         raise OutOfReachError(self.errand.what, self._why or "there is nowhere near enough to stand")
+
+    def _trials(self) -> Iterator[_Trial]:
+        """Gives the stands that would do for a body at ease there: first those from which the hands need no search."""
+        awkward = []
+        for option in self._options():
+            self.progress(0.3)
+            floor = float(self.around.ground.levels(as_points(option.stand.places)[None, :2])[0])
+            handler = self._handler(option, placed(self.standing, option.stand, floor), floor)
+            raised = handler.raising()
+            ways = None if raised is None else handler.ways(raised, seed=None)
+            self._why = self._why or (handler.blocker and f'"{handler.blocker}" is in the way')
+            if ways:
+                yield _Trial(option, floor, ways)
+            elif raised is not None:
+                awkward.append((option, floor, handler, raised))
+                if len(awkward) == _AWKWARD:
+                    break
+        for seed, (option, floor, handler, raised) in enumerate(awkward[:_TRIES]):
+            self.progress(0.4 + 0.5 * seed / _TRIES)
+            if ways := handler.ways(raised, seed):
+                yield _Trial(option, floor, ways)
 
     def _is_cut_off(self, error: FootworkError, stand: Track) -> bool:
         """Whether the way is blocked so far from this stand that another would fare no better."""
@@ -161,33 +180,31 @@ class Fetcher:
         grip, centre = option.gripping(float(headings_of(character, pose)[0]))
         return Handler(character, pose, floor, grip, centre, self.collider, option.stays_upright)
 
-    def _on_time(self, option: _Option, floor: float, seed: int) -> Done | None:
+    def _on_time(self, trial: _Trial) -> Done | None:
         """Walks at its own pace, and then again if that is too soon for the item or too late for the next beat."""
         errand = self.errand
+        stand = trial.option.stand
         trip = Trip(
-            goal=place_at(f"the spot beside {errand.what}", as_points(option.stand.places) + floor * UP),
-            heading=float(option.stand.headings),
+            goal=place_at(f"the spot beside {errand.what}", as_points(stand.places) + trial.floor * UP),
+            heading=float(stand.headings),
             stays=_HANDLING if self.onward.is_followed else np.inf,
+            raised={} if errand.is_taking else {errand.key: trial.ways.raised},
         )
         walk = self._walk(trip if errand.arrival is None else replace(trip, arrival=errand.arrival), trip)
-        found = self._worked(option, floor, walk, seed, (0, 0))
-        if found is None:
-            return None
-        done, counts = found
-        late = 0 if self.onward.frame is None else done.segment.end.frame - self.onward.frame
-        if late <= 0:
+        done = self._worked(trial, trip, walk)
+        if done is None or self.onward.frame is None or done.segment.end.frame <= self.onward.frame:
             return done
         work = done.segment.end.frame - walk.end.frame
-        if errand.arrival is not None and walk.end.frame - late < errand.arrival:
+        arrival = max(self.onward.frame - work, self.start.frame + 1)
+        if errand.arrival is not None and arrival < errand.arrival:
             raise self._too_early(done.segment.end.frame)
         try:
-            walk = self._walk(replace(trip, arrival=max(walk.end.frame - late, self.start.frame + 1)))
+            hurried = self._worked(trial, trip, self._walk(replace(trip, arrival=arrival)))
         except TooEarlyError as error:
             raise self._too_early(error.least_frame + work) from None
-        found = self._worked(option, floor, walk, seed, counts)
-        if found is None or found[0].segment.end.frame > done.segment.end.frame - late:
+        if hurried is None or hurried.segment.end.frame > self.onward.frame:
             raise self._too_early(done.segment.end.frame)
-        return found[0]
+        return hurried
 
     def _too_early(self, least: int) -> TooEarlyError:
         sentence = f"it cannot be done at {self.errand.what} by frame {self.onward.frame}; allow until frame {least}."
@@ -201,30 +218,26 @@ class Fetcher:
                 raise
             return self._walk(if_too_early)
 
-    def _worked(
-        self, option: _Option, floor: float, walk: Segment, seed: int, counts: tuple[int, int]
-    ) -> tuple[Done, tuple[int, int]] | None:
-        """Returns the walk and the work after it, with the counts of that, or None if something is in the way."""
+    def _worked(self, trial: _Trial, trip: Trip, walk: Segment) -> Done | None:
+        """Returns the walk and the work after it, or None if something is in the way of the pose that it ends in."""
         actor = self.actor
         errand = self.errand
-        handler = self._handler(option, self._empty_handed(walk), floor)
-        handling = handler.handle(errand.is_taking, seed, counts) if handler.can_hold() else None
+        handler = self._handler(trial.option, self._empty_handed(walk), trial.floor)
+        handling = handler.handle(trial.ways, errand.is_taking)
+        if handling is None and (ways := handler.ways(trial.ways.raised, seed=None)):
+            handling = handler.handle(ways, errand.is_taking)
         if handling is None:
             self._why = f'"{handler.blocker}" is in the way' if handler.blocker else self._why
             return None
-        raised = {} if errand.is_taking else {errand.key: handler.raised}
-        loaded = carried(actor, self.start, walk, raised=raised)
+        loaded = carried(actor, self.start, walk, raised=trip.raised)
         pause = 0 if errand.contact is None else errand.contact - walk.end.frame - handling.contact
         if not errand.is_taking and _apart(loaded.end.poses, handling.motion, handler) > _SAME_POSE:
             pause = max(pause, round(SETTLING * actor.character.tempo * actor.rate) + 1)
         if pause > 0:
             walk = then(actor, walk, self._on_the_spot(walk, walk.end.poses.take(np.full(pause + 1, -1))))
-            loaded = carried(actor, self.start, walk, raised=raised)
-        if name := self._first_hit(loaded):
-            self._why = f'"{name}" is in the way'
-            return None
-        segment = in_turn(actor, loaded, self._work(loaded, handler, handling))
-        return Done(segment, loaded.end.frame + handling.contact), handling.counts
+            loaded = carried(actor, self.start, walk, raised=trip.raised)
+        work = self._work(loaded, handler, handling, trial.ways.raised)
+        return Done(in_turn(actor, loaded, work), loaded.end.frame + handling.contact)
 
     def _empty_handed(self, walk: Segment) -> Motion:
         """Returns the walk's last pose, with the arms that are to let go hanging, and their fingers relaxed."""
@@ -244,20 +257,7 @@ class Fetcher:
         last = np.full(len(motion), -1)
         return segment_of(self.actor, walk.end, motion, course=walk.course[last], headings=walk.headings[last])
 
-    def _first_hit(self, walk: Segment) -> str:
-        """Returns what the body touches near the end, where it is close to the furniture, or its load anywhere."""
-        character = self.actor.character
-        motion = walk.motion
-        near = np.flatnonzero(norm(motion.root - motion.root[-1]) < _NEAR_STAND * character.leg)
-        hits = self.collider.touched(motion, near)
-        for grip in self.start.held.values():
-            names = item_hits(self.collider, grip, *in_hand(character, motion, grip))
-            hits |= {row: name for row, name in enumerate(names) if name}
-        # What it touches from the start is not the doing of this walk, and no other stand would mend it.
-        first_clear = next(row for row in range(len(motion) + 1) if row not in hits)
-        return next((name for row, name in sorted(hits.items()) if row > first_clear), "")
-
-    def _work(self, walk: Segment, handler: Handler, handling: Handling) -> Segment:
+    def _work(self, walk: Segment, handler: Handler, handling: Handling, raised: float) -> Segment:
         """Returns the handling as a segment, with whatever the other hand holds."""
         key = self.errand.key
         others = replace(walk.end, held={other: grip for other, grip in walk.end.held.items() if other != key})
@@ -268,8 +268,8 @@ class Fetcher:
         if self.errand.is_taking:
             first = handling.contact
             left = grip.item.left_at(matrices[-1], end.frame)
-            if handler.raised:
-                grip = replace(grip, raised=handler.raised, raised_at=end.poses.root[-1])
+            if raised:
+                grip = replace(grip, raised=raised, raised_at=end.poses.root[-1])
             end = replace(end, held=end.held | {key: grip})
         else:
             first = 0

@@ -30,6 +30,7 @@ from ..navigation.routes import NoRouteError, Way, find_way, require_room
 from ..packing import digest
 from ..recent import Recent
 from ..world.model import World
+from .carrying import touch_test
 from .model import Actor, State
 from .stock import graph_of, repertoire_of
 from .surroundings import Surroundings, entrance_of, shortest_by_any_means, stops_from, surroundings
@@ -196,7 +197,7 @@ class Means:
             rate=actor.rate,
             frames=None if self._frames is None else self._frames - delay,
             graph_for=lambda gait, speed: graph_of(actor, gait, speed, self._report(0.1, 0.6)),
-            touched=self.world.collider(actor.character).touched,
+            touched=touch_test(actor, self.start, self.world, self.trip.raised),
             can_halt=self.can_halt,
         )
         walk = plan_walk(request, self._report(0.6, 1.0))
@@ -289,7 +290,7 @@ class Means:
             rate=actor.rate,
             delay=trip.delay,
             frames=self._frames,
-            touched=self.world.collider(actor.character).touched,
+            touched=touch_test(actor, self.start, self.world, self.trip.raised),
             can_halt=self.can_halt,
             notes=notes,
         )

@@ -1,6 +1,6 @@
 """What is asked of `travel`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Trip:
     delay: float = 0.0  # seconds for which it stands first
     stays: float = np.inf  # seconds for which nothing that moves may come over the goal after it arrives
     always_plans: bool = False
+    raised: dict[str, float] = field(default_factory=dict)  # by id: metres by which held items are higher at the goal
 
 
 def place_at(name: str, point: Array, facing: float = 0.0) -> Place:

@@ -47,6 +47,15 @@ _OPEN = 0.15  # the curl of fingers that are about to take hold
 
 
 @dataclass(frozen=True, eq=False)
+class Ways:
+    """Places of the item's centre, a row to a frame."""
+
+    reach: Array  # of the open hands, from where they hang to the item
+    transfer: Array  # of the item, from its place to being carried
+    raised: float  # metres by which it is carried higher than usual there
+
+
+@dataclass(frozen=True, eq=False)
 class Handling:
     """From standing with empty hands to standing with the item, or the other way."""
 
@@ -54,7 +63,6 @@ class Handling:
     centres: Array  # (row, xyz): of the item, on the rows on which it is held
     contact: int  # the row on which it leaves its place, or comes to it
     behaviours: list[tuple[str, int]]  # with the row that each begins on
-    counts: tuple[int, int]  # the rows that the empty hands take, and the full ones
 
 
 def item_hits(
@@ -96,7 +104,6 @@ class Handler:
         self.centre = centre
         self.obstacles = obstacles
         self.blocker = ""  # the obstacle that was last in the way
-        self.raised = 0.0  # metres by which the item is carried higher than usual
         self.stander = Stander(character, pose, float(headings_of(character, pose)[0]), floor, stays_upright)
         self._usual = carrying_places(character, pose, grip)[0][0]
         self._parts = [character.stance.arms[side][2] for side in grip.sides]
@@ -104,33 +111,36 @@ class Handler:
         self._resting = hanging.mean(axis=0)
         self._dangle = hanging - self._resting
 
-    @property
-    def carried(self) -> Array:
-        return self._usual + self.raised * UP
-
     def frames(self, count: int) -> Array:
         """Returns the turn of the grip's frame, this many times."""
         return np.broadcast_to(self.stander.frame, (count, 3, 3))
 
-    def can_hold(self) -> bool:
-        """Whether it can, at the item's place and before the body. It may have to be `raised` there."""
-        if self._is_free(self.centre + _HOVER * UP, is_open=False) and self._is_free(self.centre, is_open=True):
-            for raised in _RAISES:
-                self.raised = raised * self.character.leg
-                if self._is_free(self.carried, is_open=False):
-                    return True
-        return False
-
-    def handle(self, is_taking: bool, seed: int, counts: tuple[int, int] = (0, 0)) -> Handling | None:
-        """Returns the whole motion, or None if no way is clear. `counts` are as in `Handling`, or 0 for natural."""
-        paths = self._paths(np.random.default_rng(seed))
-        if paths is None:
+    def raising(self) -> float | None:
+        """Returns the metres by which to carry the item higher here, or None if it cannot be held here at all."""
+        if not (self._is_free(self.centre + _HOVER * UP, is_open=False) and self._is_free(self.centre, is_open=True)):
             return None
+        heights = np.multiply(_RAISES, self.character.leg).tolist()
+        return next((each for each in heights if self._is_free(self._usual + each * UP, is_open=False)), None)
+
+    def ways(self, raised: float, seed: int | None) -> Ways | None:
+        """Returns None if none is clear. With no seed there is no search, and only plain ways are tried."""
+        random = None if seed is None else np.random.default_rng(seed)
+        lift = _LIFT * self.character.leg * UP
+        lifted = self.centre + (lift if self._is_free(self.centre + lift, is_open=False) else 0.2 * lift)
+        transfer = self._path(self._usual + raised * UP, lifted, False, random)
+        reach = None if transfer is None else self._path(self._resting, self.centre, True, random)
+        if reach is None or transfer is None:
+            return None
+        return Ways(self._timed(reach), self._timed(np.vstack([self.centre, transfer[::-1]])), raised)
+
+    def handle(self, ways: Ways, is_taking: bool) -> Handling | None:
+        """Returns the whole motion, or None if it touches something. The ways may be from a pose that is like this."""
         character = self.character
         second = character.tempo * self.stander.pose.rate
         look = round(_LOOK * second)
         close = max(round(_CLOSE * second), 1)
-        reach, transfer = (self._timed(path, count) for path, count in zip(paths, counts, strict=True))
+        reach = _between(ways.reach, self._resting, self.centre)
+        transfer = _between(ways.transfer, self.centre, self._usual + ways.raised * UP)
 
         # Putting down is taking, backward. So `rows` counts from the empty hands, and `order` plays them.
         order = slice(None, None, 1 if is_taking else -1)
@@ -139,7 +149,10 @@ class Handler:
         last = len(rows) - 1
         grabs = look + len(reach) + close
         hands = self._hands(centres, ramp(rows, grabs - 0.3 * close, grabs - 1.8 * close))
-        motion = self._planted(self.stander.bent(*self.stander.efforts(hands)[:2], _BENDING_BLUR * second))
+        efforts, low, reaches = self.stander.efforts(hands)
+        if not reaches[grabs if is_taking else last - grabs]:
+            return None
+        motion = self._planted(self.stander.bent(efforts, low, _BENDING_BLUR * second))
         # The eyes find the item, or its place, before the hands get there, and leave it early.
         if is_taking:
             looking = ramp(rows, 0, look + 0.2 * len(reach)) * ramp(rows, last, grabs + 0.1 * len(transfer))
@@ -166,20 +179,9 @@ class Handler:
             centres=held,
             contact=contact,
             behaviours=behaviours,
-            counts=(len(reach), len(transfer)),
         )
 
-    def _paths(self, random: np.random.Generator) -> tuple[Array, Array] | None:
-        """Returns the way of the open hands to the item, and the way of the item from there to being carried."""
-        reach = self._path(self._resting, self.centre, True, random)
-        if reach is None:
-            return None
-        lift = _LIFT * self.character.leg * UP
-        lifted = self.centre + (lift if self._is_free(self.centre + lift, is_open=False) else 0.2 * lift)
-        transfer = self._path(self.carried, lifted, False, random)
-        return None if transfer is None else (reach, np.vstack([self.centre, transfer[::-1]]))
-
-    def _path(self, near: Array, far: Array, is_open: bool, random: np.random.Generator) -> Array | None:
+    def _path(self, near: Array, far: Array, is_open: bool, random: np.random.Generator | None) -> Array | None:
         """Returns a clear way out from the body: straight, or else over an arch, or else any that a search finds."""
         leg = self.character.leg
         first_bad = partial(self._first_bad, is_open=is_open)
@@ -188,6 +190,8 @@ class Handler:
             points = rrt.evenly(path, _SPACING * leg)
             if first_bad(points) == len(points):
                 return points
+        if random is None:
+            return None
         bounds = np.array([np.minimum(near, far), np.maximum(near, far)]) + _ROAM * leg
         return rrt.find_path(near, far, bounds, first_bad, _SPACING * leg, random)
 
@@ -265,14 +269,13 @@ class Handler:
         outside = np.maximum(skin - corners.max(axis=0), corners.min(axis=0) - skin)
         return (outside > -_INTO_BODY * self.character.leg).any(axis=2).all(axis=1)
 
-    def _timed(self, path: Array, count: int) -> Array:
-        """Returns the path with the least jerk, in `count` rows, or else slower the more the body has to bend."""
+    def _timed(self, path: Array) -> Array:
+        """Returns the path with the least jerk, and slower the more the body has to bend."""
         character = self.character
         lengths = np.r_[0, np.cumsum(norm(np.diff(path, axis=0)) + 1e-9)]
         bend = np.ptp(self.stander.efforts(self._hands(path, 0.0))[0][1:])
         seconds = np.dot(_MOVE, (1, lengths[-1] / character.leg, bend)) * character.tempo
-        padding = 6  # rows that the smoothing adds
-        times = np.linspace(0, 1, count - padding if count else round(seconds * self.stander.pose.rate) + 2)
+        times = np.linspace(0, 1, round(seconds * self.stander.pose.rate) + 2)
         points = interpolate((10 * times**3 - 15 * times**4 + 6 * times**5) * lengths[-1], lengths, path)
         return np.vstack([points[0], smooth(np.pad(points, ((4, 4), (0, 0)), mode="edge"), 0.8)[2:-2], points[-1]])
 
@@ -295,3 +298,9 @@ class Handler:
         for bone in details.keys() & motion.details.keys():
             details[bone] = blend(details[bone], motion.details[bone], own[:, None])
         return replace(motion, details=motion.details | details)
+
+
+def _between(way: Array, first: Array, last: Array) -> Array:
+    """Returns the way bent so that it has these ends."""
+    lengths = np.r_[0, np.cumsum(norm(np.diff(way, axis=0)) + 1e-12)]
+    return way + mix(first - way[0], last - way[-1], lengths[:, None] / lengths[-1])
