@@ -41,6 +41,7 @@ class Stillness:
 
     def __init__(self) -> None:
         self._known: dict[tuple[str, Any], float] = {}
+        self.rigid_bodies: list[Any] = []  # the simulated ones that the answers have hung on
 
     def place(self, obj: Any) -> float:
         """Of its world matrix."""
@@ -73,7 +74,8 @@ class Stillness:
         return self._known[key]
 
     def _place(self, obj: Any) -> float:
-        if obj.rigid_body and obj.rigid_body.type == "ACTIVE":
+        if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and not _is_held(obj):
+            self.rigid_bodies.append(obj)
             return inf
         ends = [keys_end(obj, lambda path: path in TRANSFORM_PATHS or path.startswith(("constraints", "rigid_body")))]
         ends += [self._constraint(each, obj) for each in obj.constraints]
@@ -131,6 +133,11 @@ class Stillness:
 
     def _pointed(self, holder: Any) -> float:
         return max(map(self.whole, _pointers(holder)), default=-inf)
+
+
+def _is_held(obj: Any) -> bool:
+    """Whether a rigid body follows its keys throughout."""
+    return obj.rigid_body.kinematic and "rigid_body.kinematic" not in animated_paths(obj)
 
 
 def keys_end(owner: Any, counts: Callable[[str], bool] = lambda path: True) -> float:

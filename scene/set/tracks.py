@@ -84,7 +84,9 @@ def read_tracks(
         for obj, shape in shapes.evaluated_shapes(bpy.context.evaluated_depsgraph_get(), in_viewport).items():
             tracks[obj].shapes.append(shape)
     if to_play:
-        with playing(scene, to_play) as player:
+        _require_baked(scene, stillness.rigid_bodies, last)
+        with playing(scene) as player:
+            _cast(player, scene, to_play, first)
             _play(player, to_play, tracks, first)
         for obj in to_play.keys() & signatures.keys():
             _played.put(obj.session_uid, signatures[obj], tracks[obj].matrices, size=len(tracks[obj].matrices))
@@ -109,6 +111,35 @@ def last_to_play(obj: Any, still_from: float, first: int, last: int) -> int:
             f'"{obj.name}" may move for over {MAX_FRAMES:,} frames; shorten the take, or stop its animation sooner.'
         )
     return end
+
+
+def _require_baked(scene: Any, rigid_bodies: list[Any], last: int) -> None:
+    """Blender only simulates rigid bodies as the playhead moves."""
+    world = scene.rigidbody_world
+    cache = world.point_cache if world and world.enabled else None
+    if rigid_bodies and cache and not cache.is_baked and last > cache.frame_start:
+        raise FootworkError(
+            f'"{rigid_bodies[0].name}" is a rigid body that is not baked, so its motion is not known; '
+            "press Bake under Scene > Rigid Body World > Cache."
+        )
+
+
+def _cast(player: Player, scene: Any, objects: Collection[Any], first: int) -> None:
+    """Cloth and soft bodies that are not baked are simulated from their start, on doubles with caches of their own."""
+    caches = []
+    for obj in objects:
+        simulations = [each for each in obj.modifiers if each.type in ("CLOTH", "SOFT_BODY") and each.show_render]
+        unbaked = [each.point_cache for each in simulations if not each.point_cache.is_baked]
+        player.add(obj, as_double=bool(unbaked))
+        caches += unbaked
+    if caches:
+        for obj in scene.objects:
+            if (obj.field and obj.field.type != "NONE") or any(each.type == "COLLISION" for each in obj.modifiers):
+                player.add(obj)
+        for frame in range(
+            min(each.frame_start for each in caches), min(first, max(each.frame_end for each in caches) + 1)
+        ):
+            player.go_to(frame)
 
 
 def _play(player: Player, to_play: dict[Any, _Ends], tracks: dict[Any, Track], first: int) -> None:

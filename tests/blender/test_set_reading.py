@@ -5,7 +5,7 @@ import pickle
 import bpy
 import numpy as np
 import pytest
-from footwork.demo.sets import add_obstacle, add_prop
+from footwork.demo.sets import add_obstacle
 from footwork.scene.set.curves import read_path
 from footwork.scene.set.places import read_body, read_place
 from footwork.scene.set.world import read_gravity, read_terrain, read_world
@@ -48,6 +48,18 @@ def test_what_moves_is_read_as_it_renders_whatever_the_playhead(scene, build):
             assert read_world(scene, 1, 60 + frame).digest == world.digest
             assert judge.file_state() == before
     assert read_world(scene, 12, 40).during(12).digest == world.during(12).digest
+
+
+def test_cloth_is_simulated_from_its_start_and_its_cache_is_left_alone(scene):
+    cache = odd_sets.cloth().modifiers[0].point_cache
+    late = read_world(scene, 12, 40)
+    assert late.digest == read_world(scene, 1, 40).during(12).digest and "21 frames" not in cache.info
+
+
+def test_a_rigid_body_must_be_baked(scene):
+    odd_sets.rigid_body()
+    with pytest.raises(FootworkError, match='"Wall" is a rigid body that is not baked'):
+        read_world(scene, 1, 40)
 
 
 def test_a_digest_follows_the_set_and_not_its_names(scene):
@@ -188,6 +200,5 @@ def test_gravity_is_in_metres(scene, gravity, unit, wanted):
 
 def test_endless_motion_is_refused_at_once_past_a_limit(scene):
     odd_sets.driven()
-    add_prop("Bystander", (0, 0), (1, 1, 1))
     with pytest.raises(FootworkError, match='"Wall" may move for over'):
         read_world(scene, 1, 500_000)

@@ -313,6 +313,13 @@ def cloth():
     return wall
 
 
+def cloth_that_lands():
+    table = add_prop("Table", (2, 0, 1.5), (4, 4, 0.3))
+    table.modifiers.new("Collision", "COLLISION")
+    table.hide_render = True
+    return cloth()
+
+
 def baked_cloth():
     wall = cloth()
     bpy.ops.ptcache.bake_all()
@@ -343,7 +350,7 @@ MOVING = [
     *(under_a_disabled_keyed_parent, following_a_path, parented_to_a_path, keyed_as_an_instance, keyed_in_an_instance),
     *(moved_by_the_time_in_nodes, moved_by_an_object_in_nodes, hooked, shape_keyed),
 ]
-SIMULATED = [cloth, baked_cloth, rigid_body, baked_rigid_body]
+SIMULATED = [cloth, cloth_that_lands, baked_cloth, baked_rigid_body]
 
 
 def rendered_middles(frame):

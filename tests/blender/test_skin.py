@@ -1,0 +1,75 @@
+"""A body is measured from the skin that renders, at rest, and the same on every frame."""
+
+import bpy
+import numpy as np
+import pytest
+from footwork.demo.sets import add_prop
+from footwork.scene.rig.characters import read_character
+from support import judge, odd_sets, stage
+
+
+def outlines(rig):
+    return read_character(rig, bpy.context.scene).outlines
+
+
+def skin_of(rig):
+    return next(obj for obj in rig.children if obj.find_armature())
+
+
+def test_cloth_and_animated_shapes_change_nothing(rig, scene):
+    before = outlines(rig)
+    skin = skin_of(rig)
+    skin.shape_key_add()
+    swollen = skin.shape_key_add()
+    swollen.data.foreach_set("co", 2 * np.array([vertex.co for vertex in skin.data.vertices]).ravel())
+    stage.key(swollen, "value", {1: 0, 4: 1})
+    cache = skin.modifiers.new("Cloth", "CLOTH").point_cache
+    cache.frame_end = 3
+    bpy.ops.ptcache.bake_all()
+    scene.frame_set(3)
+    seen = judge.skin(rig, 3)
+    state = judge.file_state()
+    assert outlines(rig) == pytest.approx(before, abs=1e-6)
+    assert judge.file_state() == state and cache.is_baked and np.array_equal(judge.skin(rig, 3), seen)
+
+
+def test_a_disabled_skin_with_a_modifier_is_read_after_reopening(rig, reopen):
+    rig.location = (5, 3, 0)
+    skin = skin_of(rig)
+    skin.modifiers.new("Displace", "DISPLACE").strength = 0.02
+    bpy.context.view_layer.update()
+    before = outlines(rig)
+    skin.hide_viewport = True
+    assert outlines(reopen()) == pytest.approx(before, abs=1e-6)
+
+
+@pytest.mark.parametrize("how", ["excluded", "unrendered", "worn"])
+def test_spare_boots_count_only_if_they_render(rig, scene, how):
+    before = read_character(rig, scene).soles[0].ankle[2]
+    spares = odd_sets.collection_in(scene.collection)
+    for bone in ("foot.L", "foot.R"):
+        boot = add_prop("Boot", (0, 0), (0.1, 0.3, 0.1), collection=spares)
+        boot.parent, boot.parent_type, boot.parent_bone = rig, "BONE", bone
+        bpy.context.view_layer.update()
+        boot.matrix_world = np.eye(4).tolist()
+        boot.matrix_world.translation = (rig.data.bones[bone].head_local.x, -0.05, -0.06)
+    spares.hide_render = how == "unrendered"
+    bpy.context.view_layer.layer_collection.children[spares.name].exclude = how == "excluded"
+    rig.pose.bones["foot.L"].rotation_quaternion = (0.9, 0.4, 0, 0)
+    assert read_character(rig, scene).soles[0].ankle[2] - before == pytest.approx(0.06 * (how == "worn"), abs=0.003)
+
+
+def test_the_skin_of_a_library_override_is_read(rig, scene, tmp_path):
+    skin_of(rig).modifiers.new("Subdivision", "SUBSURF")
+    before = outlines(rig)
+    home = odd_sets.collection_in(scene.collection, "Hero")
+    for obj in (rig, *rig.children):
+        odd_sets.moved_to(obj, home)
+    bpy.data.libraries.write(str(tmp_path / "hero.blend"), {home})
+    scene = stage.fresh_scene()
+    with bpy.data.libraries.load(str(tmp_path / "hero.blend"), link=True) as (_, wanted):
+        wanted.collections = ["Hero"]
+    local = wanted.collections[0].override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+    rig = next(obj for obj in local.objects if obj.type == "ARMATURE")
+    rig.pose.bones["thigh.L"].rotation_quaternion = (0.9, 0.4, 0, 0)
+    assert rig.data.library and outlines(rig) == pytest.approx(before, abs=1e-6)
