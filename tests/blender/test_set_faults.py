@@ -68,7 +68,7 @@ def test_a_walk_goes_through_what_does_not_render_or_is_ignored(rig, build, tool
     assert passes_at(rig, frames) < 0.3 and not hits(rig, frames)
 
 
-WALLS = odd_sets.STANDING[1:] + odd_sets.MOVING + odd_sets.SIMULATED
+WALLS = odd_sets.STANDING[1:] + odd_sets.MOVING + [odd_sets.cloth, odd_sets.baked_cloth, odd_sets.baked_rigid_body]
 NO_WALLS = [*odd_sets.ABSENT, odd_sets.ignored]
 
 
@@ -217,7 +217,7 @@ def test_a_bad_number_gets_a_sentence(rig, tool, where, value):
     if where == "vertex":
         floor.data.vertices.foreach_set("co", np.full(24, value))
     elif where == "bone":
-        rig.pose.bones.foreach_set("location", np.r_[np.zeros(3 * len(rig.pose.bones) - 1), value])
+        rig.pose.bones.foreach_set("scale", np.r_[np.ones(3 * len(rig.pose.bones) - 1), value])
     else:
         [row] = [at for at, obj in enumerate(bpy.data.objects) if obj == (rig if where == "rig" else floor)]
         places = np.array([obj.location for obj in bpy.data.objects])
