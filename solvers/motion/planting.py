@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import UP, Array, dot, reject, spans
+from ..arrays import UP, Array, dot, ramp, reject, spans
 from ..character.model import Character
 from ..ik.legs import bring_within_reach, move_ankles, steady_knees
 from ..world.terrain import FlatGround, Terrain
@@ -20,6 +20,7 @@ _TOUCHING = 0.0035  # in legs, like those below
 _SUNK = 0.04  # the most that skin is looked for under the ground, or lowered to meet it
 _STILL = 0.0002
 _SETTLED = 0.002
+_LETTING_GO = 0.12  # seconds in which a foot that is kept off the ground comes down, on a body of reference size
 _ON_A_STEP = 0.8 * NEAR_GROUND
 
 
@@ -34,7 +35,7 @@ class Floors:
     terrain: Terrain
     holds_start: bool = False  # a foot that stands on the first frame stays where it is then
     is_hasty: bool = False  # as in a crowd: it stops as soon as the pelvis has little left to give
-    holds_end: bool = False  # and likewise on the last
+    keeps_ends: bool = False  # both feet stay exactly as they are on the first and the last frame
 
     @classmethod
     def under(cls, character: Character, motion: Motion, terrain: Terrain) -> "Floors":
@@ -123,13 +124,19 @@ def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: flo
     slips = np.einsum("fv,fvi->fi", trust, moves) / trust.sum(axis=1, keepdims=True)
     drift = np.vstack([np.zeros(3), np.cumsum(slips * (planted[1:] & planted[:-1])[:, None], axis=0)])
     for start, stop in spans(planted):
-        drift[start:stop] -= _anchor(
-            drift[start:stop], floors.holds_start and not start, floors.holds_end and stop == len(skin)
-        )
+        holds_start = (floors.holds_start or floors.keeps_ends) and not start
+        drift[start:stop] -= _anchor(drift[start:stop], holds_start, floors.keeps_ends and stop == len(skin))
 
-    shift = bridge(-drift - lowest[:, None] * normals, planted, interval) if planted.any() else 0 * drift
+    wanted = -drift - lowest[:, None] * normals
+    known = planted.copy()
+    for end in (0, -1) if floors.keeps_ends else ():
+        times = np.abs(np.arange(len(skin)) - end % len(skin)) * interval
+        fade = ramp(times, min(_LETTING_GO, times.max()), 0) if planted[end] else times == 0
+        wanted -= np.outer(fade, wanted[end])
+        known[end] = True
+    shift = bridge(wanted, known, interval) if known.any() else 0 * drift
     short = floors.clearance[:, side] - lowest - dot(shift, normals)
-    return shift + smoothest_above(short, ~planted, interval)[:, None] * normals
+    return shift + (smoothest_above(short, ~known, interval) * ~known)[:, None] * normals
 
 
 def _anchor(drift: Array, holds_start: bool, holds_end: bool) -> Array:

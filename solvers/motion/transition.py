@@ -63,7 +63,7 @@ def planted_between(character: Character, motion: Motion, terrain: Terrain) -> M
     """Returns the motion planted, with its first and its last pose as they are."""
     if len(motion) < 3:
         return motion
-    floors = replace(Floors.under(character, motion, terrain), holds_start=True, holds_end=True)
+    floors = replace(Floors.under(character, motion, terrain), keeps_ends=True)
     return _pinned(character, plant_steadily(character, motion, floors), motion)
 
 
@@ -221,7 +221,7 @@ def _steer_feet(
         tilts = _dying_turns(poses.turns[:, foot] @ inverse(yaw(twist) @ own.turns[:, foot]), fade, coast)
         result.turns[:, foot] = tilts @ twists[:, None] @ motion.turns[:, foot]
         changed = max(changed, int(np.count_nonzero(held + fade)))
-    _reach(character, result, ankles, _knee_bends(character, motion), changed)
+    _reach(character, result, ankles, _knee_bends(character, motion), changed, keeps_end)
     return changed
 
 
@@ -230,7 +230,7 @@ def _knee_bends(character: Character, motion: Motion) -> Array:
     return angle_between(bones[:, :, 0], bones[:, :, 1])
 
 
-def _reach(character: Character, motion: Motion, ankles: Array, own_bends: Array, changed: int) -> None:
+def _reach(character: Character, motion: Motion, ankles: Array, own_bends: Array, changed: int, keeps_end: bool) -> None:
     """Puts the ankles there with no knee locking: the pelvis sinks for a foot that stands, and any other gives way."""
     heads = motion.heads()
     hips, knees, feet = (heads[:, [leg[joint] for leg in character.stance.legs]] for joint in range(3))
@@ -240,11 +240,13 @@ def _reach(character: Character, motion: Motion, ankles: Array, own_bends: Array
     legs = hips - ankles
     too_high = legs[..., 2] - np.sqrt(np.maximum(longest**2 - norm(legs[..., :2]) ** 2, (0.5 * longest) ** 2))
     stands = binary_dilation(motion.contacts[:, FEET], np.ones((3, 1))) & (legs[..., 2] > 0.5 * longest)
-    rows = np.arange(-1, len(motion))  # a row before the first keeps the speed there
-    needed = np.r_[0, np.where(stands, too_high, -1.0).max(axis=1)]
+    # Rows beyond either end keep the speed there.
+    margin = round(0.5 * _MARGIN * character.tempo * motion.rate)
+    needed = np.pad(np.where(stands, too_high, -1.0).max(axis=1), (1, margin), mode="edge")
     if needed.max() > 0:
-        is_free = (rows > 0) & (rows < min(changed + 0.5 * _MARGIN * character.tempo * motion.rate, rows[-1]))
-        drop = smoothest_above(needed, is_free, 1 / motion.rate / character.tempo)[1:] * is_free[1:]
+        rows = np.arange(len(needed)) - 1
+        is_free = (rows > 0) & (rows < min(changed + margin, len(motion) - 1 if keeps_end else np.inf))
+        drop = (smoothest_above(needed, is_free, 1 / motion.rate / character.tempo) * is_free)[1 : len(motion) + 1]
         motion.root[:, 2] -= drop
         legs[..., 2] -= drop[:, None]
     excess = np.maximum(norm(legs) - longest, 0) * ~stands
