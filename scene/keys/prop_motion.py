@@ -10,9 +10,10 @@ import numpy as np
 from mathutils import Euler, Matrix, Quaternion
 
 from ...solvers.arrays import Array
+from ..set.playing import Player, playing
+from ..set.stillness import Stillness
 from ..settings.objects import frame_rate
 from ..space import read_array
-from . import actions
 from .prop_tracks import (
     HOME_TRACK,
     PLACING,
@@ -65,94 +66,53 @@ def own_keys(obj: bpy.types.Object) -> tuple[int, ...]:
 
 def frames_until_still(obj: bpy.types.Object, scene: bpy.types.Scene, first: int) -> Array:
     """Returns the frames from this one up to that after which nothing moves it any more."""
-    last = _last_key(obj, own_players(obj), set())
-    if np.isinf(last) and last > 0:
+    with _double_of(obj, scene, ()) as player:
+        last = Stillness().place(player.cast[obj])
+    if last == np.inf:
         last = first + _HORIZON * frame_rate(scene)
     return np.arange(first, int(np.ceil(max(last, first))) + 1)
 
 
-def _last_key(owner: Any, players: Collection[Any], seen: set[Any]) -> float:
-    """Of an object and all that it follows, or inf if its motion may never end."""
-    seen.add(owner)
-    data = owner.animation_data
-    if (data and data.drivers) or getattr(owner, "rigid_body", None):
-        return np.inf
-    ends = [-np.inf]
-    for player in players:
-        curves = actions.curves_of(player.action, actions.slot_of(player))
-        if any(curve.modifiers or curve.extrapolation != "CONSTANT" for curve in curves):
-            return np.inf
-        ends += [curve.range()[1] for curve in curves] if player == data else [player.frame_end]
-    if isinstance(owner, bpy.types.Object):
-        bones = owner.pose.bones if owner.pose else ()
-        constraints = [*owner.constraints, *(each for bone in bones for each in bone.constraints)]
-        holders = [
-            *constraints,
-            *owner.modifiers,
-            *(each for one in constraints for each in getattr(one, "targets", ())),
-        ]
-        followed = [getattr(each, name, None) for each in holders for name in ("target", "object")]
-        followed += [owner.parent, owner.data if owner.type == "CURVE" else None]
-        for other in followed:
-            if isinstance(other, bpy.types.ID) and other not in seen:
-                ends.append(_last_key(other, list(actions.players(other)), seen))
-    return max(ends)
-
-
 @contextmanager
-def stage_for(scene: bpy.types.Scene, objects: Collection[bpy.types.Object]) -> Iterator[Any]:
-    """Gives a scene that has only these objects, to evaluate them on any frame."""
-    stage = bpy.data.scenes.new("Footwork")
-    try:
-        stage.render.fps = scene.render.fps
-        stage.render.fps_base = scene.render.fps_base
-        for obj in objects:
-            stage.collection.objects.link(obj)
-        yield stage
-    finally:
-        bpy.data.scenes.remove(stage)
-
-
-@contextmanager
-def _double_of(obj: bpy.types.Object, tracks: Collection[str]) -> Iterator[Any]:
-    """Gives a copy on which, of Footwork's tracks, only the named ones play."""
-    double: Any = obj.copy()
-    try:
-        double.hide_viewport = False
+def _double_of(obj: bpy.types.Object, scene: bpy.types.Scene, tracks: Collection[str]) -> Iterator[Player]:
+    """Plays a copy on which, of Footwork's tracks, only the home and the named ones play."""
+    with playing(scene) as player:
+        double = player.add(obj, as_double=True)
         double.modifiers.clear()
         for track in filter(is_footworks, tracks_of(double)):
             track.mute = track.name not in (HOME_TRACK, *tracks)
         set_values(double, own_values(obj))
-        yield double
-    finally:
-        bpy.data.objects.remove(double)
+        yield player
 
 
-def _played(double: Any, scene: bpy.types.Scene, frames: Array) -> Iterator[Any]:
-    with stage_for(scene, [double]) as stage:
-        for frame in frames.tolist():
-            stage.frame_set(frame)
-            yield double.evaluated_get(stage.view_layers[0].depsgraph)
+def _played(player: Player, obj: bpy.types.Object, frames: Array) -> Iterator[Any]:
+    for frame in frames.tolist():
+        player.go_to(frame)
+        yield player.seen(obj)
 
 
 def own_matrices(obj: bpy.types.Object, scene: bpy.types.Scene, frames: Array, tracks: Collection[str] = ()) -> Array:
     """Returns its (frame, 4, 4) world matrices in Blender's units, or one for all. The named `tracks` play too."""
     if is_still(obj) and not tracks:
         return _still_matrix(obj)[None]
-    with _double_of(obj, tracks) as double:
-        return np.array([np.array(seen.matrix_world) for seen in _played(double, scene, frames)], dtype=float)
+    with _double_of(obj, scene, tracks) as player:
+        return np.array([np.array(seen.matrix_world) for seen in _played(player, obj, frames)], dtype=float)
 
 
 def underlying(obj: bpy.types.Object, scene: bpy.types.Scene, frames: Array) -> Underlying:
+    """`frames` follow one another."""
+    count = len(frames)
     if is_still(obj):
         rows = [(_still_space(obj), *_own_channels(obj))]
     else:
-        with _double_of(obj, ()) as double:
-            for constraint in double.constraints:
+        frames = frames[: len(frames_until_still(obj, scene, int(frames[0])))]
+        with _double_of(obj, scene, ()) as player:
+            for constraint in player.cast[obj].constraints:
                 constraint.mute = True
-            rows = [(_space_of(seen), *_own_channels(seen)) for seen in _played(double, scene, frames)]
+            rows = [(_space_of(seen), *_own_channels(seen)) for seen in _played(player, obj, frames)]
     spaces, locations, turns, scales = (np.array(column, dtype=float) for column in zip(*rows, strict=True))
-    return Underlying(spaces=spaces, locations=locations, turns=turns, scales=scales)
+    known = np.minimum(np.arange(count), len(rows) - 1) if len(rows) > 1 else [0]
+    return Underlying(spaces=spaces[known], locations=locations[known], turns=turns[known], scales=scales[known])
 
 
 def _space_of(seen: Any) -> Array:
@@ -178,6 +138,7 @@ def _still_matrix(obj: Any) -> Array:
     """Worked out from its channels, since `matrix_world` has Footwork's keys in it, and lags behind a script."""
     values = own_values(obj)
     location, turn, scale = _own_channels(obj)
+    delta: Quaternion | Euler
     if obj.rotation_mode == "AXIS_ANGLE":
         angle, *axis = values["rotation_axis_angle"]
         delta = Quaternion(axis, angle)

@@ -116,7 +116,7 @@ def arrange_prop(
     ]
     _set_holds(obj, HOME_TRACK, [_Hold(homes, 0, 1, "HOLD")] if homes else [])
     _raise_tracks(obj)
-    _set_holds(obj, REST_TRACK, _rests(obj, scene or bpy.context.scene))
+    _set_holds(obj, REST_TRACK, _rests(obj, scene or obj.users_scene[0]))
     _raise_tracks(obj)
 
 

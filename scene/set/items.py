@@ -1,19 +1,24 @@
 """Reads the objects that characters carry."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from typing import Any
+from itertools import pairwise
+from typing import Any, cast
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 from scipy.spatial import ConvexHull
 
 from ...solvers.arrays import Array
 from ...solvers.errors import FootworkError
 from ...solvers.manipulation.items import Item, OwnMotion
-from ..keys.prop_motion import frames_until_still, is_still, own_keys, own_matrices, stage_for
+from ..keys.prop_motion import frames_until_still, is_still, own_keys, own_matrices
 from ..keys.prop_tracks import TAKE_TRACK, track_named
 from ..space import metres_per_unit, read_array, transform
+from .members import chains_from
+from .playing import playing
 
 MAX_SIZE = 1.6  # in legs
 _MOST_CORNERS = 400
@@ -43,7 +48,7 @@ def read_item(
         raise FootworkError(
             f'"{obj.name}" has no shape to take hold of; choose a mesh, or an object with meshes under it.'
         )
-    prop: Any = obj.footwork.prop
+    prop = cast(Any, obj).footwork.prop
     item = Item(
         name=obj.name,
         shape=shape,
@@ -85,24 +90,28 @@ def _vertices(mesh: Any) -> Array:
 
 def _evaluated_points(family: list[Any], scene: bpy.types.Scene, frame: int) -> Iterator[Array]:
     """Gives the points of each mesh and instance, in the space of the first object."""
-    with stage_for(scene, family) as stage:
-        stage.frame_set(frame)
-        depsgraph = stage.view_layers[0].depsgraph
-
-        def placing(member: Any) -> Array:
-            if member == family[0]:
-                return np.eye(4)
-            seen = member.evaluated_get(depsgraph)
-            return placing(member.parent) @ np.array(seen.matrix_parent_inverse @ seen.matrix_basis)
-
-        for instance in depsgraph.object_instances:
+    chains = [chain for member in family for chain, _ in chains_from(member, True)]
+    with playing(scene, [*family, *(obj for chain in chains for obj in chain)]) as player:
+        player.go_to(frame)
+        clouds = defaultdict(list)  # by what plays an object, in its own space
+        for instance in player.depsgraph.object_instances:
             owner = instance.parent if instance.is_instance else instance.object
-            if owner.original in family and isinstance(instance.object.data, bpy.types.Mesh):
+            if isinstance(instance.object.data, bpy.types.Mesh):
                 inside = np.array(owner.matrix_world.inverted_safe() @ instance.matrix_world).round(_INSTANCE_DIGITS)
-                yield transform(placing(owner.original) @ inside, _vertices(instance.object.data))
-        for member in family:
-            if member.type == "MESH" and member.hide_viewport:
-                yield transform(placing(member), _vertices(member.data))
+                clouds[owner.original].append(transform(inside, _vertices(instance.object.data)))
+
+        def placing(member: Any) -> Any:
+            if member == family[0]:
+                return Matrix()
+            seen = player.seen(member) if member in player.cast else member
+            return placing(member.parent) @ seen.matrix_parent_inverse @ seen.matrix_basis
+
+        for chain in chains:
+            matrix = placing(chain[0])
+            for outer, inner in pairwise(chain):
+                offset = Matrix.Translation(-outer.instance_collection.instance_offset)
+                matrix = matrix @ offset @ player.seen(inner).matrix_world
+            yield from (transform(np.array(matrix), cloud) for cloud in clouds[player.cast[chain[-1]]])
 
 
 @lru_cache(maxsize=64)

@@ -77,7 +77,7 @@ def touch_test(
     collider = world.collider(character)
 
     def touched(motion: Motion, rows: Array) -> dict[int, str]:
-        hits = {}
+        hits: dict[int, str] = {}
         for key, grip in start.held.items() if len(world.obstacles) else ():
             lifts = _lifts(actor, motion, grip, raised.get(key))[0]
             motion = with_arms_on(character, motion, grip, start.poses, np.zeros(len(motion)), lifts)

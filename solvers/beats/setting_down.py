@@ -43,7 +43,7 @@ def set_down(
     def gripping(heading: float) -> tuple[Grip, Array]:
         return grip, origin - yaw(heading) @ grip.origin
 
-    centres = origin - yaw(_WAYS) @ grip.origin
+    centres: Array = origin - yaw(_WAYS) @ grip.origin
     hits = item_hits(collider_for(actor.character, world.obstacles), grip, centres, yaw(_WAYS))
     if all(hits):
         raise FootworkError(f'"{name}" would cut into "{hits[0]}" with its origin at {place}; move that clear of it.')

@@ -175,3 +175,18 @@ def test_an_item_has_the_shape_of_its_modifiers_and_children_and_a_script_is_not
     mug.modifiers.new("Array", "ARRAY").count = 3
     add_prop("Lid", (0, 0, 0.1), (0.1, 0.1, 0.1)).parent = mug
     assert np.ptp(read_item(mug, scene, 1, LEG).corners, axis=0) == pytest.approx((0.3, 0.1, 0.2), abs=1e-5)
+
+
+def test_an_instance_of_a_collection_has_its_shape_even_if_it_is_disabled_in_viewports(scene):
+    asset = bpy.data.collections.new("Asset")
+    asset.instance_offset = 5, 0, 0
+    add_prop("Mug", (5, 0, 0), (0.1, 0.2, 0.3), collection=asset)
+    instance = stage.empty("Instance")
+    instance.instance_type = "COLLECTION"
+    instance.instance_collection = asset
+    instance.location = 1, 1, 1
+    for instance.hide_viewport in (False, True):
+        corners = read_item(instance, scene, 1, LEG).corners
+        assert np.r_[corners.min(axis=0), corners.max(axis=0)] == pytest.approx(
+            (0.95, 0.9, 1, 1.05, 1.1, 1.3), abs=1e-5
+        )
