@@ -90,3 +90,9 @@ def smooth_travel(signal: Array, samples: float) -> Array:
     """As `smooth`, for (sample, axis) places: what moves at either end is not slowed there."""
     pad = int(4 * samples) + 1
     return smooth(np.pad(signal, ((pad, pad), (0, 0)), mode="reflect", reflect_type="odd"), samples)[pad:-pad]
+
+
+def ragged(firsts: Array, counts: Array) -> tuple[Array, Array]:
+    """Ranges of these lengths, end to end: the range that each number is in, and the numbers."""
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) + (firsts - counts.cumsum() + counts)[owners]

@@ -8,13 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, ragged
 from .field import Field
 from .kinds import Passage, State
 from .moves import HEADINGS, Move
 from .passages import find_passages
 from .repertoire import Repertoire
-from .traffic import ragged
 
 CELLS_PER_STRIDE = 3
 # The directions of a stride's nearest cells.

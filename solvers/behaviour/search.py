@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, ragged
 from .guide import Guide
 from .lattice import NODES, Lattice
-from .traffic import Traffic, ragged
+from .traffic import Traffic
 
 _BAND = 0.125  # estimates that differ by less than this are expanded together
 _BATCH = 400, 4000  # the fewest moves that are tried together, and the most

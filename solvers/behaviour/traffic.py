@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy.ndimage import maximum_filter, maximum_filter1d
 
-from ..arrays import Array, mix
+from ..arrays import Array, mix, ragged
 from ..packing import digest
 from ..recent import Recent
 
@@ -202,9 +202,3 @@ def _inside(extents: Array, box: Array) -> tuple[Array, Array, Array]:
     counts = (np.maximum(north - south + 1, 0) * (x <= east[:, None])).astype(int).ravel()
     columns, y = ragged(south.ravel().astype(int), counts)
     return columns // x.shape[1], x.ravel()[columns].astype(int), y
-
-
-def ragged(firsts: Array, counts: Array) -> tuple[Array, Array]:
-    """Ranges of these lengths, end to end: the range that each number is in, and the numbers."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) + (firsts - np.cumsum(counts) + counts)[owners]

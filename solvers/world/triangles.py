@@ -1,19 +1,37 @@
 """Ray, distance and overlap queries on triangles, for many points at a time."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
-from ..arrays import Array, cross, dot, turn_between
+from ..arrays import Array, cross, dot
+from .levels import ON_EDGE, ON_FACE, Levels
 
 _MOST_LEAVES = 50_000  # of the tree. Past this, neighbouring triangles share a leaf
 _LARGEST_LEAF = 16  # triangles
 _DENSE_PAIRS = 4_000  # up to this many pairs of boxes, testing them all is quicker than asking the tree
 _BATCH = 20_000  # queries times triangles to a leaf, which bounds the memory
-_ON_EDGE = 1e-9  # of a triangle's size, so that no ray slips between two that share an edge
-_ON_FACE = 1e-7  # metres: a point this far under a face still has it below
+
+
+class _Boxes:
+    """The bounds of triangles, and of leaves of those that lie together."""
+
+    def __init__(self, points: Array, triangles: Array) -> None:
+        self.lows, self.highs = _bounds(points[triangles])
+        self.leaf_size = min(len(triangles) // _MOST_LEAVES + 1, _LARGEST_LEAF)
+        order = np.arange(len(triangles))
+        if self.leaf_size > 1:
+            order = cKDTree(self.lows[:, :2], self.leaf_size, compact_nodes=False, balanced_tree=False).indices
+        self.leaves = np.r_[order, order[-1:].repeat(-len(order) % self.leaf_size)].reshape(-1, self.leaf_size)
+        self.leaf_lows = self.lows[self.leaves].min(axis=1)
+        self.leaf_highs = self.highs[self.leaves].max(axis=1)
+
+    @cached_property
+    def tree(self) -> shapely.STRtree:
+        return shapely.STRtree(_outlines(self.leaf_lows, self.leaf_highs))
 
 
 class TriangleTree:
@@ -22,17 +40,14 @@ class TriangleTree:
     def __init__(self, points: Array, triangles: Array) -> None:
         self.points = points
         self.triangles = triangles
-        a, b, c = (points[column] for column in triangles.T)
-        self._lows = np.minimum(np.minimum(a, b), c)
-        self._highs = np.maximum(np.maximum(a, b), c)
-        self._leaf_size = min(len(triangles) // _MOST_LEAVES + 1, _LARGEST_LEAF)
-        order = np.arange(len(triangles))
-        if self._leaf_size > 1:
-            order = cKDTree(self._lows[:, :2], self._leaf_size, compact_nodes=False, balanced_tree=False).indices
-        self._leaves = np.r_[order, order[-1:].repeat(-len(order) % self._leaf_size)].reshape(-1, self._leaf_size)
-        self._leaf_lows = self._lows[self._leaves].min(axis=1)
-        self._leaf_highs = self._highs[self._leaves].max(axis=1)
-        self._tree = shapely.STRtree(_outlines(self._leaf_lows, self._leaf_highs))
+
+    @cached_property
+    def _levels(self) -> Levels:
+        return Levels(self.points, self.triangles)
+
+    @cached_property
+    def _boxes(self) -> _Boxes:
+        return _Boxes(self.points, self.triangles)
 
     def corners(self, triangles: Array) -> Array:
         """Returns (triangle, corner, xyz)."""
@@ -40,64 +55,38 @@ class TriangleTree:
 
     def meeting(self, lows: Array, highs: Array) -> Iterator[tuple[Array, Array]]:
         """Yields batches of pairs: the row of a box, and a triangle whose own box meets it."""
+        boxes = self._boxes
         if len(lows) * len(self.triangles) <= _DENSE_PAIRS:
-            rows, found = np.nonzero(_meet(lows[:, None], highs[:, None], self._lows, self._highs))
+            rows, found = np.nonzero(_meet(lows[:, None], highs[:, None], boxes.lows, boxes.highs))
             yield rows, found
             return
-        count = _BATCH // self._leaf_size + 1
+        count = _BATCH // boxes.leaf_size + 1
         for first in range(0, len(lows), count):
-            rows, leaves = self._tree.query(_outlines(lows[first : first + count], highs[first : first + count]))
+            rows, leaves = boxes.tree.query(_outlines(lows[first : first + count], highs[first : first + count]))
             rows += first
-            if self._leaf_size > 1:
-                kept = _meet(lows[rows], highs[rows], self._leaf_lows[leaves], self._leaf_highs[leaves])
-                rows = rows[kept].repeat(self._leaf_size)
+            if boxes.leaf_size > 1:
+                kept = _meet(lows[rows], highs[rows], boxes.leaf_lows[leaves], boxes.leaf_highs[leaves])
+                rows = rows[kept].repeat(boxes.leaf_size)
                 leaves = leaves[kept]
-            found = self._leaves[leaves].ravel()
-            kept = _meet(lows[rows], highs[rows], self._lows[found], self._highs[found])
+            found = boxes.leaves[leaves].ravel()
+            kept = _meet(lows[rows], highs[rows], boxes.lows[found], boxes.highs[found])
             yield rows[kept], found[kept]
-
-    def crossings(self, points: Array) -> Iterator[tuple[Array, Array, Array]]:
-        """Yields where the upright lines through (point, xyz) cross faces: the row, the height, and if it faces up."""
-        reach = np.array([0, 0, np.inf])
-        for rows, found in self.meeting(points - reach, points + reach):
-            corners = self.corners(found)
-            spokes = corners[..., :2] - points[rows, None, :2]
-            weights = turn_between(spokes[:, (1, 2, 0)], spokes[:, (2, 0, 1)])
-            areas = weights.sum(axis=1)
-            is_wall = np.abs(areas) < 1e-14
-            weights /= np.where(is_wall, 1, areas)[:, None]
-            kept = (weights.min(axis=1) >= -_ON_EDGE) & ~is_wall
-            # From the first corner, so that a level face gives its own height exactly.
-            heights = corners[:, 0, 2] + dot(weights, corners[..., 2] - corners[:, :1, 2])
-            yield rows[kept], heights[kept], areas[kept] > 0
 
     def heights(self, points: Array) -> Array:
         """Returns the height of the first face below each (..., xyz) point, or -inf."""
-        flat = points.reshape(-1, 3)
-        below = np.full(len(flat), -np.inf)
-        for rows, heights, _ in self.crossings(flat):
-            np.maximum.at(below, rows, np.where(heights <= flat[rows, 2] + _ON_FACE, heights, -np.inf))
-        return below.reshape(points.shape[:-1])
+        return self._levels.heights(points)
 
     def tops(self, points: Array) -> Array:
         """As `heights`, but a point between an underside and a top gets that top."""
-        flat = points.reshape(-1, 3)
-        below = np.full((2, len(flat)), -np.inf)  # of faces that look down, and of those that look up
-        above = np.full((2, len(flat)), np.inf)
-        for rows, heights, faces_up in self.crossings(flat):
-            is_below = heights <= flat[rows, 2] + _ON_FACE
-            np.maximum.at(below, (faces_up.astype(int), rows), np.where(is_below, heights, -np.inf))
-            np.minimum.at(above, (faces_up.astype(int), rows), np.where(is_below, np.inf, heights))
-        is_inside = np.isfinite(below[0]) & (below[0] >= below[1] - _ON_FACE) & np.isfinite(above[1])
-        is_inside &= above[1] <= above[0] + _ON_FACE
-        return np.where(is_inside, above[1], below.max(axis=0)).reshape(points.shape[:-1])
+        return self._levels.tops(points)
 
     def first_hit(self, origin: Array, direction: Array) -> Array | None:
         """Returns the point at which a ray first meets a face."""
+        boxes = self._boxes
         way = np.where(direction == 0, 1e-30, direction)
-        sides = (np.stack([self._leaf_lows - _ON_FACE, self._leaf_highs + _ON_FACE]) - origin) / way
+        sides = (np.stack([boxes.leaf_lows - ON_FACE, boxes.leaf_highs + ON_FACE]) - origin) / way
         leaves = sides.min(axis=0).max(axis=1) <= sides.max(axis=0).min(axis=1)
-        shares = _shares_to(origin, direction, self.corners(self._leaves[leaves].ravel()))
+        shares = _shares_to(origin, direction, self.corners(boxes.leaves[leaves].ravel()))
         share = shares[shares >= 0].min(initial=np.inf)
         return origin + share * direction if np.isfinite(share) else None
 
@@ -112,8 +101,7 @@ class TriangleTree:
     def cuts(self, corners: Array) -> Array:
         """Returns, for each (triangle, corner, xyz), a triangle of the tree that it cuts through, or -1."""
         cut = np.full(len(corners), -1)
-        a, b, c = corners.swapaxes(0, 1)
-        for rows, found in self.meeting(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)):
+        for rows, found in self.meeting(*_bounds(corners)):
             own = corners[rows]
             other = self.corners(found)
             is_cut = _pierces(own, other) | _pierces(other, own)
@@ -124,6 +112,11 @@ class TriangleTree:
 def normals_of(corners: Array) -> Array:
     """Returns vectors twice as long as the areas of (..., corner, xyz)."""
     return cross(corners[..., 1, :] - corners[..., 0, :], corners[..., 2, :] - corners[..., 0, :])
+
+
+def _bounds(corners: Array) -> tuple[Array, Array]:
+    a, b, c = corners.swapaxes(0, 1)
+    return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
 
 
 def _outlines(lows: Array, highs: Array) -> Array:
@@ -148,7 +141,7 @@ def _shares_to(origins: Array, ways: Array, corners: Array) -> Array:
     moments = cross(offsets, ways)
     u = dot(second, moments) / volumes
     v = -dot(first, moments) / volumes
-    is_inside = (u >= -_ON_EDGE) & (v >= -_ON_EDGE) & (u + v <= 1 + _ON_EDGE) & ~is_parallel
+    is_inside = (u >= -ON_EDGE) & (v >= -ON_EDGE) & (u + v <= 1 + ON_EDGE) & ~is_parallel
     return np.where(is_inside, dot(offsets, normals) / volumes, np.inf)
 
 
