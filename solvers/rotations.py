@@ -96,11 +96,13 @@ def from_eulers(angles: Array, order: str) -> Array:
 
 def between(a: Array, b: Array) -> Array:
     """The shortest rotation from direction `a` to direction `b`."""
-    axis = cross(unit(a), unit(b))
+    a = unit(a)
+    b = unit(b)
+    axis = cross(a, b)
     sines = norm(axis)
-    angles = np.arctan2(sines, dot(unit(a), unit(b)))
+    angles = np.arctan2(sines, dot(a, b))
     if ((sines <= 1e-9) & (angles > 1)).any():  # opposite directions have no shortest way, so any square axis will do
-        spare = np.cross(a, np.where(np.abs(dot(unit(a), UP))[..., None] < 0.9, UP, (1.0, 0.0, 0.0)))
+        spare = np.cross(a, np.where(np.abs(dot(a, UP))[..., None] < 0.9, UP, (1.0, 0.0, 0.0)))
         axis = np.where(sines[..., None] > 1e-9, axis, spare)
     return from_vectors(unit(axis) * angles[..., None])
 

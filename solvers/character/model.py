@@ -1,12 +1,13 @@
 """A character as the solvers see it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import GRAVITY, Array, norm
 from ..motion.model import Motion
+from ..packing import digest
 from ..rotations import inverse, rotate
 from ..skeleton import Skeleton
 from .roles import MASS_PARTS, Roles
@@ -87,6 +88,10 @@ class Character:
 
     def under(self, gravity: float) -> "Character":
         return self if gravity == self.gravity else replace(self, gravity=gravity)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest([getattr(self, each.name) for each in fields(self)])
 
     @cached_property
     def leg(self) -> float:

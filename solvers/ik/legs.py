@@ -38,16 +38,20 @@ def reach_ankles(character: Character, motion: Motion, ankles: Array, hinges: Ar
 
 def move_ankles(character: Character, motion: Motion, ankles: Array) -> None:
     """As `reach_ankles`, by the least change to the legs as they are, so it keeps their twist and their lengths."""
-    heads = motion.heads()
-    for side, leg in enumerate(character.stance.legs):
-        move_end(motion, leg, ankles[:, side], motion.turns[:, leg[0], :, 1], heads)
+    joints = np.array([leg[:3] for leg in character.stance.legs]).T
+    move_end(motion, joints, ankles, motion.turns[..., 1][:, joints[0]])
 
 
-def move_end(motion: Motion, limb: Sequence[int], ends: Array, hinge: Array, heads: Array | None = None) -> None:
-    """Bends and swings one limb in place. `heads` saves working out `motion.heads()` again."""
-    heads, (first, second, end) = motion.heads() if heads is None else heads, limb[:3]
-    upper, lower, wanted = heads[:, second] - heads[:, first], heads[:, end] - heads[:, second], ends - heads[:, first]
-    bend = from_vectors(hinge * bend_change(upper, lower, hinge, norm(wanted))[:, None])
+def move_end(
+    motion: Motion, limb: Sequence[int] | Array, ends: Array, hinge: Array, heads: Array | None = None
+) -> None:
+    """Bends and swings a limb in place, or (joint, limb) several. `heads` saves working out `motion.heads()` again."""
+    heads = motion.heads() if heads is None else heads
+    first, second, end = limb[:3]
+    upper = heads[:, second] - heads[:, first]
+    lower = heads[:, end] - heads[:, second]
+    wanted = ends - heads[:, first]
+    bend = from_vectors(hinge * bend_change(upper, lower, hinge, norm(wanted))[..., None])
     swing = between(upper + rotate(bend, lower), wanted)
     motion.turns[:, first] = swing @ motion.turns[:, first]
     motion.turns[:, second] = swing @ bend @ motion.turns[:, second]

@@ -22,10 +22,11 @@ def smoothest_above(needed: Array, free: Array, interval: float) -> Array:
     pressed = free & (needed > 0)
     targets = np.where(free, np.maximum(needed, 0), 0)
     lift = np.zeros(len(needed))
-    for _ in range(12):
+    for _ in range(12 if pressed.any() else 0):
         grip = 1e3 * pressed
         lift = solveh_banded(bands + np.outer([1, 0, 0], grip), grip * targets, lower=True, check_finite=False)
-        pressed = free & (lift < targets)
+        if np.array_equal(pressed, pressed := free & (lift < targets)):
+            break
     return np.maximum(lift, targets)
 
 

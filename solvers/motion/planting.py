@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import UP, Array, dot, ramp, reject, spans
+from ..arrays import UP, Array, dot, ramp, spans
 from ..character.model import Character
 from ..ik.legs import bring_within_reach, move_ankles, steady_knees
 from ..world.terrain import FlatGround, Terrain
@@ -110,18 +110,19 @@ def plant_steadily(character: Character, motion: Motion, floors: Floors) -> Moti
 
 def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: float, interval: float) -> Array:
     normals = floors.normals[:, side]
-    heights = dot(skin - floors.points[:, side, None], normals[:, None])
+    heights = (skin @ normals[..., None])[..., 0] - dot(floors.points[:, side], normals)[:, None]
     uneven = floors.uneven[:, side]
-    gaps = skin[uneven, :, 2] - floors.terrain.heights(skin[uneven] + _SUNK * leg * UP)
-    heights[uneven] = np.minimum(gaps * normals[uneven, 2:], heights[uneven] + _SUNK * leg)
+    if uneven.any():
+        gaps = skin[uneven, :, 2] - floors.terrain.heights(skin[uneven] + _SUNK * leg * UP)
+        heights[uneven] = np.minimum(gaps * normals[uneven, 2:], heights[uneven] + _SUNK * leg)
     lowest = heights.min(axis=1)
 
     # Trust the touching vertices that move least: a rolling foot has a still one, and its neighbours must not drag it.
     above = np.maximum(heights[1:] - lowest[1:, None], heights[:-1] - lowest[:-1, None])
     touching = above <= np.maximum(above.min(axis=1, keepdims=True), _TOUCHING * leg)
-    moves = reject(np.diff(skin, axis=0), normals[1:, None])
+    moves = np.diff(skin, axis=0) @ (np.eye(3) - normals[1:, None] * normals[1:, :, None])
     trust = touching / (dot(moves, moves) + (_STILL * leg) ** 2)
-    slips = np.einsum("fv,fvi->fi", trust, moves) / trust.sum(axis=1, keepdims=True)
+    slips = (trust[:, None] @ moves)[:, 0] / trust.sum(axis=1, keepdims=True)
     drift = np.vstack([np.zeros(3), np.cumsum(slips * (planted[1:] & planted[:-1])[:, None], axis=0)])
     for start, stop in spans(planted):
         holds_start = (floors.holds_start or floors.keeps_ends) and not start

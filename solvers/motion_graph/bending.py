@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import spsolve
+from scipy.linalg import solveh_banded
 
 from ..arrays import GRAVITY, Array, norm, smooth, spans
 from ..character.model import Character
@@ -53,12 +52,10 @@ def fit_track(
     count, rate, tempo, steps = len(guess), strides.local.rate, character.tempo, strides.steps
     give = np.minimum(2 * smooth(~strides.local.contacts.all(axis=1), 0.12 * tempo * rate), 1)[:-1] + 0.01
     stretch = give * (0.05 * tempo + 0.1 * np.abs(steps.places) * rate) / rate
-    weights = 1 / np.column_stack([stretch, 0.6 * stretch, give * np.radians(28) / tempo / rate]).ravel()
-    change = sparse.eye(3 * count - 6, 3 * count - 3, 3) - sparse.eye(3 * count - 6, 3 * count - 3)
-    uneven = sparse.diags(np.minimum(weights[3:], weights[:-3]) * _EVENNESS * tempo * rate) @ change
-    stiffness = sparse.diags(weights**2) + uneven.T @ uneven
+    weights = 1 / np.column_stack([stretch, 0.6 * stretch, give * np.radians(28) / tempo / rate])
+    evenness = np.minimum(weights[1:], weights[:-1]) * _EVENNESS * tempo * rate
 
-    track, frames = guess, np.arange(count - 1)
+    track = guess
     reach = float(norm(character.outlines).max()) + 1.2 * character.leg
     near = np.flatnonzero(walls.distances(guess.places, reach)[0] < reach)
     for done in range(_ROUNDS):
@@ -71,24 +68,41 @@ def fit_track(
             outlines = np.hstack([outlines, outlines / 2])
         now, back = track.steps(), np.exp(-1j * track.headings[:-1])
         slips = now.places - steps.places
-        errors = np.column_stack([slips.real, slips.imag, now.headings - steps.headings]).ravel()
-        # How a step's place changes with x, y and the heading before it, and x and y after it.
-        slopes = np.column_stack([-back, -1j * back, -1j * now.places, back, 1j * back])
-        values = np.hstack([slopes.real, slopes.imag, np.tile((-1.0, 1.0), (count - 1, 1))])
-        rows, columns = np.repeat([0, 1, 2], [5, 5, 2]), np.array([0, 1, 2, 3, 4] * 2 + [2, 5])
-        places = (3 * frames[:, None] + rows).ravel(), (3 * frames[:, None] + columns).ravel()
-        jacobian = sparse.csr_matrix((values.ravel(), places), (3 * count - 3, 3 * count))
+        errors = np.column_stack([slips.real, slips.imag, now.headings - steps.headings])
+        # How a step's place changes with x, y and the heading before it, and with those after it.
+        slopes = np.column_stack([-back, -1j * back, -1j * now.places, back, 1j * back, 0 * back])
+        jacobians = np.stack([slopes.real, slopes.imag, np.tile((0, 0, -1, 0, 0, 1), (count - 1, 1))], axis=1)
+        changes = np.pad(jacobians[1:], ((0, 0), (0, 0), (3, 0))) - np.pad(jacobians[:-1], ((0, 0), (0, 0), (0, 3)))
         on_track = [_for_track(mark, strides, track, tempo) if mark.is_for_hips else mark for mark in marks]
-        blocks, pulls = _pulls(track, guess, on_track, outlines, walls, margin, minds_walls)
-        matrix = jacobian.T @ stiffness @ jacobian + sparse.bsr_matrix((blocks, np.arange(count), np.arange(count + 1)))
-        move = spsolve(matrix.tocsc(), pulls.ravel() - jacobian.T @ (stiffness @ errors), permc_spec="NATURAL").reshape(
-            -1, 3
-        )
+        terms = [
+            _pulls(track, guess, on_track, outlines, walls, margin, minds_walls),
+            _normal_equations(jacobians, errors, weights),
+            _normal_equations(changes, np.diff(errors, axis=0), evenness),
+        ]
+        move = _solved(terms, count)
         move *= 1 if done < 4 else 0.5  # or a point could go in and out of a wall for ever
         track = Track(track.places + move[:, 0] + 1j * move[:, 1], track.headings + move[:, 2])
         if np.abs(move).max() < 2e-3 and done > 1:
             break
     return track
+
+
+def _normal_equations(jacobians: Array, errors: Array, weights: Array) -> tuple[Array, Array]:
+    """Returns JᵀW²J and -JᵀW²e for each frame, from (frame, error, unknown) slopes."""
+    weighted = jacobians.swapaxes(1, 2) * weights[:, None] ** 2
+    return weighted @ jacobians, -(weighted @ errors[..., None])[..., 0]
+
+
+def _solved(terms: list[tuple[Array, Array]], count: int) -> Array:
+    """Returns the (frame, 3) solution of the sum of these equations, whose blocks each begin at their own frame."""
+    bands = np.zeros((9, 3 * count))
+    sides = np.zeros(3 * count)
+    for blocks, pulls in terms:
+        for column in range(pulls.shape[1]):
+            unknowns = slice(column, column + 3 * len(pulls), 3)
+            bands[: pulls.shape[1] - column, unknowns] += blocks[:, column:, column].T
+            sides[unknowns] += pulls[:, column]
+    return solveh_banded(bands, sides, lower=True, check_finite=False).reshape(-1, 3)
 
 
 def _for_track(mark: Mark, strides: Strides, track: Track, tempo: float) -> Mark:
