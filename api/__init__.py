@@ -6,7 +6,8 @@ metres per second.
 """
 
 from ..solvers.errors import FootworkError
-from .baking import Bake, add_layer, bake_footprints, bake_job, keep_bake
+from ..take.calls import Bake
+from .baking import add_layer, bake_footprints, bake_job, keep_bake
 from .characters import add_character, load_preset, save_preset, setup_character
 from .checking import check_motion, check_motion_job
 from .clips import add_actions, add_actions_job, add_clips, add_clips_job, remove_clip, remove_stretch, split_stretch
@@ -27,11 +28,25 @@ from .pins import add_pin, add_pins, edit_limits, remove_pin
 from .planning import pick_and_place, pick_and_place_job, plan, plan_job
 from .posing import Dragger, drag_joint, solve_pose
 from .pushes import add_push, remove_push
-from .rebaking import solve_again, solve_again_job
 from .retargeting import retarget, retarget_job
 from .routes import find_route, route_to_curve
 from .sets import add_to_set
 from .stepping import Placer, add_footprint, turn_on_spot
+from .takes import (
+    add_beat,
+    add_pass,
+    choose_row,
+    edit_poses,
+    lift_edits,
+    move_beat,
+    remove_beat,
+    remove_pass,
+    solve_again,
+    solve_again_job,
+    solve_take,
+    solve_take_job,
+    stale_reasons,
+)
 from .tasks import add_behaviour, add_carry, add_task
 from .timing import land_on_frame, retime_footprints
 from .treadmill import treadmill, treadmill_job
@@ -46,6 +61,7 @@ __all__ = [
     "Simulation",
     "add_actions",
     "add_actions_job",
+    "add_beat",
     "add_behaviour",
     "add_carry",
     "add_character",
@@ -53,6 +69,7 @@ __all__ = [
     "add_clips_job",
     "add_footprint",
     "add_layer",
+    "add_pass",
     "add_path",
     "add_pin",
     "add_pins",
@@ -66,9 +83,11 @@ __all__ = [
     "bake_pins_job",
     "check_motion",
     "check_motion_job",
+    "choose_row",
     "clear_footprints",
     "drag_joint",
     "edit_limits",
+    "edit_poses",
     "find_route",
     "follow_through",
     "follow_through_job",
@@ -77,7 +96,9 @@ __all__ = [
     "keep_bake",
     "key_pose",
     "land_on_frame",
+    "lift_edits",
     "load_preset",
+    "move_beat",
     "pick_and_place",
     "pick_and_place_job",
     "place_goal",
@@ -86,7 +107,9 @@ __all__ = [
     "plant_feet",
     "plant_feet_job",
     "remove_bake",
+    "remove_beat",
     "remove_clip",
+    "remove_pass",
     "remove_pin",
     "remove_push",
     "remove_stretch",
@@ -106,7 +129,10 @@ __all__ = [
     "solve_again",
     "solve_again_job",
     "solve_pose",
+    "solve_take",
+    "solve_take_job",
     "split_stretch",
+    "stale_reasons",
     "treadmill",
     "treadmill_job",
     "turn_on_spot",

@@ -9,6 +9,7 @@ from ..scene.rig import characters, presets
 from ..scene.rig.mannequin import build_mannequin
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
+from ..take.characters import forget as forget_measures
 from .common import about, measured
 
 
@@ -21,6 +22,7 @@ def add_character() -> Any:
 
 def setup_character(rig: Any, detect_again: bool = False) -> Character:
     """Keeps the animator's corrections, unless `detect_again` is set."""
+    forget_measures()
     if not detect_again:
         character = measured(rig)
         characters.remember(rig, character)

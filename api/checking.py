@@ -10,7 +10,7 @@ import numpy as np
 from ..scene.clock import frame_rate
 from ..scene.inspection import Inspector
 from ..scene.jobs import Job, Steps
-from ..scene.settings.objects import FORMAT_VERSION
+from ..scene.settings.objects import mark_used
 from ..solvers.errors import FootworkError
 from ..solvers.review import Fault
 from .common import Subject, about, current_scene
@@ -41,7 +41,7 @@ def _store(rig: Any, faults: list[Fault], first: int, last: int) -> None:
         row.frame, row.frame_start, row.frame_end = fault.worst, fault.first, fault.last
     found = [f"{counts[kind]} {noun}{'s' * (counts[kind] > 1)}" for kind, noun in _NOUNS.items() if counts[kind]]
     check.summary = f"Frames {first} to {last}: {', '.join(found) or 'no sliding, sinking, pops or collisions'}."
-    rig.footwork.format_version = FORMAT_VERSION
+    mark_used(rig)
 
 
 def check_motion_job(rig: Any, frame_start: int, frame_end: int) -> Job:

@@ -11,7 +11,7 @@ import bpy
 from ..scene import libraries
 from ..scene.clip_files import files_in, read_file
 from ..scene.jobs import Job, Steps, Work
-from ..scene.keys import bakes
+from ..scene.keys import stamps
 from ..scene.rig import characters
 from ..scene.rig.recordings import Source, actions_for
 from ..solvers.errors import FootworkError
@@ -75,7 +75,7 @@ def add_actions_job(rig: Any, actions: Sequence[Any] | None = None, source: Any 
     source = source or rig
     scene = current_scene()
     with about(source.name):
-        own = [action for action in bpy.data.actions if not bakes.is_bake(action)]
+        own = [action for action in bpy.data.actions if not (stamps.is_stamped(action) or stamps.POSE in action)]
         found = actions_for(source, own if actions is None else actions)
         if not found:
             raise FootworkError(

@@ -1,37 +1,27 @@
 """What every call does on its way in and out."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ..scene.keys.bakes import made_by
+from ..scene import clock
 from ..scene.lookup import find_again
 from ..scene.rig import characters
 from ..scene.rig.skeleton import read_placement
 from ..scene.rig.skin import read_props
 from ..scene.set.prints import write_prints
 from ..scene.set.sequence import ordered_prints
-from ..scene.settings.objects import require_known_format, stored
+from ..scene.settings.objects import require_known_format
 from ..scene.space import metres_per_unit
 from ..solvers.character.build import with_props
 from ..solvers.character.model import Character
-from ..solvers.errors import FootworkError
+from ..solvers.errors import FootworkError, about
 from ..solvers.footprints.prints import Prints
-
-
-@contextmanager
-def about(name: str) -> Iterator[None]:
-    """Starts an error's sentence with the object that it is about."""
-    try:
-        yield
-    except FootworkError as error:
-        if str(error).startswith('In "'):
-            raise
-        raise type(error)(f'In "{name}", {error}') from None
+from ..take import mirrors
+from ..take.migrations import migrate
+from ..take.placing import is_replaceable
 
 
 def view_layer() -> Any:
@@ -61,6 +51,7 @@ def require_armature(rig: Any) -> None:
     if rig is None or rig.type != "ARMATURE":
         raise FootworkError("No armature is selected; select a character, or press Add Character.")
     require_known_format(rig)
+    migrate(rig)
 
 
 def measured(rig: Any) -> Character:
@@ -75,36 +66,19 @@ def dressed(rig: Any, character: Character) -> Character:
     return with_props(character, read_props(rig, scene, character.stance.rig, read_placement(rig, scene)))
 
 
-class Cast:
-    """Measures many characters. Copies of one are measured once, since reading skin makes Blender evaluate them all."""
-
-    def __init__(self, scene: Any) -> None:
-        self._known: dict[tuple[Any, ...], tuple[Any, Character, Character]] = {}
-        self._meshes: dict[int, list[int]] = {}
-        for obj in (obj for obj in scene.objects if obj.type == "MESH" and not obj.hide_render):
-            if owner := obj.find_armature() or obj.parent:
-                self._meshes.setdefault(owner.session_uid, []).append(obj.data.session_uid)
-
-    def measure(self, rig: Any) -> tuple[Character, Character]:
-        """Bare, and with its props."""
-        with about(rig.name):
-            placement, settings = read_placement(rig, bpy.context.scene), rig.footwork
-        shape = (
-            rig.data.session_uid,
-            *sorted(self._meshes.get(rig.session_uid, [])),
-            *np.r_[placement.scale, placement.turn[2]].round(5),
-        )
-        key = *shape, repr(stored(rig)), settings.flip_facing, settings.sole_offset, settings.format_version, rig.mode
-        if key not in self._known:
-            self._known[key] = placement.turn, (character := measured(rig)), dressed(rig, character)
-        turn, bare, clothed = self._known[key]
-        return bare.turned(placement.turn @ turn.T), clothed.turned(placement.turn @ turn.T)
+def _kept_beat(rig: Any) -> Any:
+    """The beat of the character's own prints, if the animator has kept it."""
+    beat = mirrors.current(rig, "FOOTPRINTS")
+    return beat if beat and beat.result and not is_replaceable(beat) else None
 
 
 def store_prints(rig: Any, character: Character, prints: Prints, objects: list[Any]) -> list[Any]:
-    if not objects and made_by(rig, "") is None:
-        rig.footwork.start_frame = current_scene().frame_current
-    rig.footwork.is_kept = False
+    if kept := _kept_beat(rig):  # which keeps its prints, so that it can be unlocked
+        kept.is_current = False
+        rig.footwork.footprints = None
+        objects = []
+    if not objects and mirrors.current(rig, "FOOTPRINTS") is None:
+        rig.footwork.start_frame = clock.playhead(current_scene())
     characters.remember(rig, character)
     written = write_prints(rig, bpy.context.scene, character, prints, objects)
     view_layer().update()
@@ -114,7 +88,7 @@ def store_prints(rig: Any, character: Character, prints: Prints, objects: list[A
 def prints_to_continue(rig: Any, character: Character) -> tuple[Prints, list[Any]]:
     """Steps that a kept bake has taken are not taken again: only its last stance stays, with no objects to reuse."""
     prints, objects = ordered_prints(rig, bpy.context.scene, character)
-    if not rig.footwork.is_kept:
+    if not _kept_beat(rig):
         return prints, objects
     return replace(prints.take(sorted(prints.last_pair)), land=np.zeros(2), lift=np.ones(2)), []
 

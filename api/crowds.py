@@ -8,12 +8,12 @@ import shapely
 from mathutils import Matrix
 from scipy.optimize import linear_sum_assignment
 
-from ..scene import plans
 from ..scene.clock import first_frame
-from ..scene.keys import bakes
+from ..scene.keys import stack
 from ..scene.rig import characters
 from ..scene.set import goals
 from ..scene.set.world import read_world
+from ..scene.settings.copying import restore
 from ..scene.settings.objects import style_of
 from ..scene.space import in_metres, metres_per_unit, transform
 from ..solvers.arrays import Array, norm
@@ -45,7 +45,7 @@ def scatter(rig: Any, count: int = 10, area: Any = None, goal_area: Any = None, 
     with about(rig.name):
         if not 0 < count <= MAX_CHARACTERS:
             raise FootworkError(f"{count:,} copies cannot be made; ask for 1 to {MAX_CHARACTERS:,}.")
-        bakes.require_editable(rig)
+        stack.require_editable(rig)
         here, (clearance, height) = (
             standing_place(rig, character)[0],
             clearance_for(character, style_of(rig), Gait.WALK),
@@ -130,12 +130,12 @@ def _copy(rig: Any, collection: Any, move: Any) -> Any:
             data.nla_tracks.remove(track)
     for bone in copy.pose.bones:
         bone.matrix_basis.identity()
-    for name in ("bake", *bakes.OVERLAYS, "footprints", "curve"):
+    for name in ("bake", "pin_bake", "plant_bake", "overlap_bake", "physics_bake", "footprints", "curve"):
         setattr(settings, name, None)
     for rows in (settings.pins, settings.walk.waypoints, settings.plan.tasks, settings.physics.pushes):
         rows.clear()
     settings.check.findings.clear()
-    settings.physics.controls = settings.physics.outcome = settings.check.summary = settings.baked_by = ""
+    settings.physics.controls = settings.physics.outcome = settings.check.summary = ""
     settings.walk.face_object = None
-    plans.forget(copy)
+    restore(settings, {"beats": [], "passes": [], "plan": {"planned": []}, "take": {"uid": "", "ledger": ""}})
     return copy

@@ -10,9 +10,10 @@ from ..scene.lookup import active_rig
 from ..scene.settings.objects import require_known_format
 from ..scene.settings.physics import frame_range
 from ..solvers.errors import FootworkError
+from ..take.evaluator import Solved
 from .common import current_scene
 from .physics import Simulation, simulate
-from .rebaking import Solved, solve_again
+from .takes import solve_again
 
 
 def open_shot(path: Path, output: Path, overwrites: bool) -> None:
@@ -65,8 +66,9 @@ def solve_shot(scheduler: str) -> Solved:
         done.update(rigs)
         layer = context.view_layer if scene == context.scene else scene.view_layers[0]
         with context.temp_override(scene=scene, view_layer=layer):
-            for name, rows in vars(solve_again(rigs, scheduler)).items():
-                getattr(result, name).extend(rows)
+            solved = solve_again(rigs, scheduler)
+        for name in ("lines", "notes", "fallen"):
+            getattr(result, name).extend(getattr(solved, name))
     if not result.lines and not result.notes:
         raise FootworkError("The file holds no footprints, goals, tasks, pins or results to solve; check its name.")
     return result

@@ -1,6 +1,5 @@
 """Laying footprints."""
 
-import hashlib
 import json
 from contextlib import suppress
 from typing import Any
@@ -11,18 +10,20 @@ import numpy as np
 from ..scene.clock import frame_rate
 from ..scene.lookup import print_objects
 from ..scene.rig.sampling import sample_bones
-from ..scene.set.curves import add_curve, read_path
-from ..scene.set.prints import clear_prints, read_prints
+from ..scene.set import laying
+from ..scene.set.curves import add_curve
+from ..scene.set.prints import clear_prints
 from ..scene.set.world import read_terrain
-from ..scene.settings.objects import style_of
+from ..scene.settings.copying import restore
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
 from ..solvers.footprints import layout
 from ..solvers.footprints.from_contacts import prints_from_feet
-from ..solvers.footprints.pace import natural_paces
-from ..solvers.footprints.prints import MAX_FRAMES, Gait
+from ..solvers.footprints.prints import MAX_FRAMES
 from ..solvers.footprints.snapping import snap
 from ..solvers.rotations import yaw
+from ..take import mirrors
+from ..take.records import amend
 from .common import (
     about,
     current_scene,
@@ -57,17 +58,12 @@ def footprints_from_curve(
     rig: Any, curve: Any, gait: str = "WALK", speed: float = 0.0, facing: str = "FORWARD", append: bool = False
 ) -> list[Any]:
     """Lays prints along a curve, in place of the character's own or after them. Returns all of them, in order."""
-    character, scene = measured(rig), bpy.context.scene
+    character = measured(rig)
+    scene = bpy.context.scene
+    asked = {"curve": curve, "gait": gait, "speed": speed, "facing": facing}
     with about(rig.name):
-        terrain = read_terrain(scene)
-        paces = natural_paces(character, style_of(rig), Gait[gait], speed)
         after, objects = prints_to_continue(rig, character) if append and print_objects(rig) else (None, [])
-    with about(curve.name):
-        prints = layout.along_path(
-            read_path(curve, scene), character, terrain, paces, Gait[gait], layout.Facing[facing], after
-        )
-    settings = rig.footwork
-    settings.curve, settings.gait, settings.speed, settings.facing = curve, gait, speed, facing
+    prints, _ = laying.prints_along(rig, scene, character, asked, after)
     # The closing step of the earlier prints may have given way to the first new one.
     reused = [
         obj
@@ -75,28 +71,24 @@ def footprints_from_curve(
         if obj.footwork.footprint.side == ("LEFT", "RIGHT")[side]
     ]
     written = store_prints(rig, character, prints, reused)
-    settings.laid = "" if after is not None else json.dumps([gait, speed, facing, _fingerprint(rig)])
+    restore(rig.footwork, asked | {"laid": ""})
+    if after is None:
+        laying.note_laid(rig, scene, rig.footwork)
     return written
-
-
-def _fingerprint(rig: Any) -> str:
-    prints = read_prints(rig, bpy.context.scene)[0]
-    table = np.column_stack([prints.positions[:, :2], prints.headings, prints.sides, prints.land, prints.lift])
-    return hashlib.sha256(np.round(table * 1e3).astype(np.int64).tobytes()).hexdigest()[:16]
 
 
 def restyle_footprints(rig: Any) -> None:
     """Lays the prints again for a new style, but only while they are exactly as their curve laid them."""
     settings = rig.footwork
-    if settings.laid and settings.curve and rig.name in current_scene().objects:
-        gait, speed, facing, fingerprint = json.loads(settings.laid)
-        if fingerprint == _fingerprint(rig):
-            start, active = settings.start_frame, view_layer().objects.active
-            if active in print_objects(rig):
-                view_layer().objects.active = rig
-            with suppress(FootworkError):  # the old prints stay, and Lay Along Curve gives the reason
-                footprints_from_curve(rig, settings.curve, gait, speed, facing)
-            settings.start_frame = start
+    beat = mirrors.current(rig, "FOOTPRINTS")
+    is_free = rig.name in current_scene().objects and not (beat and beat.is_locked)
+    if is_free and laying.is_untouched(rig, bpy.context.scene, settings):
+        start = settings.start_frame
+        if view_layer().objects.active in print_objects(rig):
+            view_layer().objects.active = rig
+        with suppress(FootworkError):  # the old prints stay, and Lay Along Curve gives the reason
+            footprints_from_curve(rig, settings.curve, *json.loads(settings.laid)[:3])
+        settings.start_frame = start
 
 
 def footprints_from_animation(rig: Any, frame_start: int, frame_end: int) -> list[Any]:
@@ -123,5 +115,9 @@ def footprints_from_animation(rig: Any, frame_start: int, frame_end: int) -> lis
 
 
 def clear_footprints(rig: Any) -> None:
+    """A beat that has been keyed on them is locked, so that its keys stay."""
     require_armature(rig)
+    if (beat := mirrors.current(rig, "FOOTPRINTS")) and beat.result:
+        restore(beat, {"is_locked": True, "is_current": False})
+        amend(beat, was_locked=True)
     clear_prints(rig)

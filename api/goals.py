@@ -12,6 +12,7 @@ from ..scene.set import goals
 from ..scene.set.world import read_terrain
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
+from ..take import mirrors
 from .common import about, current_scene, measured, view_layer
 
 
@@ -54,6 +55,7 @@ def _place_goal(rig: Any, character: Any, location: Any, heading: float | None) 
     is_shared = any(
         other != rig and other.type == "ARMATURE" and other.footwork.goal == goal for other in scene.objects
     )
+    is_shared |= any(beat.target == goal and beat.kind == "GO" and not beat.is_current for beat in settings.beats)
     if goal is None or goal.name not in scene.objects or goals.MARKER not in goal or is_shared:
         goal = settings.goal = goals.add_marker(f"{rig.name} Goal", scene, character.size, has_arrow=True)
     turn = goal.matrix_world.to_quaternion() if heading is None else Matrix.Rotation(heading + np.pi / 2, 3, "Z")
@@ -81,4 +83,5 @@ def remove_waypoint(rig: Any, index: int) -> None:
         raise FootworkError(f'In "{rig.name}", there is no waypoint {index + 1}; choose one in the panel.')
     marker = waypoints[index].target
     waypoints.remove(index)
+    mirrors.agree(rig)
     goals.discard_marker(marker, rig)

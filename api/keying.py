@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from mathutils import Vector
 
-from ..scene.keys import actions, bakes
+from ..scene.keys import actions, stack, stamps
 from ..scene.rig import pins
 from ..scene.space import read_array
 from ..solvers.errors import FootworkError
@@ -68,13 +68,10 @@ def key_pose(rig: Any) -> list[str]:
     """
     rigging, frame = rigged(rig), current_scene().frame_current
     with about(rig.name):
-        bakes.require_editable(rig)
+        stack.require_editable(rig)
         handles = list(dict.fromkeys(pin.handle for pin in pins.usable(rig)))
         active = rig.animation_data and rig.animation_data.action
-        for kind, title in bakes.OVERLAYS.items():
-            if active and active == bakes.last_bake(rig, kind):
-                raise FootworkError(f"the result of {title} has a key on every frame; remove it with its X, then pose.")
-        if active and bakes.is_bake(active):
+        if active and stamps.is_stamped(active):
             raise FootworkError(
                 "its action is a bake, with a key on every frame; press Add Layer under Keys, then pose."
             )

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..scene import plans
 from ..scene.jobs import Job, Steps, Work
 from ..scene.rig import pins
 from ..scene.rig.performance import Recorder

@@ -7,10 +7,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import plans
 from ..scene.clock import frame_rate
 from ..scene.jobs import Job, Steps, Work
-from ..scene.keys import actions, bakes, recipes
+from ..scene.keys import actions
 from ..scene.rig.performance import Recorder
 from ..scene.rig.pinning import read_pinning
 from ..scene.rig.sampling import understudy

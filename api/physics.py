@@ -8,7 +8,7 @@ import numpy as np
 from ..scene import physics
 from ..scene.clock import frame_rate
 from ..scene.jobs import Job, Steps, Work
-from ..scene.keys import nla, recipes
+from ..scene.keys import nla
 from ..scene.rig.performance import Recorder
 from ..solvers.errors import FootworkError
 from ..solvers.passes import physics as simulating

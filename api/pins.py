@@ -6,7 +6,7 @@ import numpy as np
 
 from ..scene.rig import characters, pins
 from ..scene.rig.rigging import read_rigging
-from ..scene.settings.objects import FORMAT_VERSION
+from ..scene.settings.objects import mark_used
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
 from ..solvers.rig.pinning import carrier_spot, spot_on
@@ -21,7 +21,7 @@ def rigged(rig: Any) -> Rigging:
 
 
 def remember(rig: Any, rigging: Rigging) -> None:
-    rig.footwork.format_version = FORMAT_VERSION
+    mark_used(rig)
     if rigging.character:
         characters.remember(rig, rigging.character)
 

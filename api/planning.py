@@ -1,62 +1,164 @@
-"""Directing characters by goals: behaviour planning, crowds, and fetching things."""
+"""Directing characters by goals and tasks: plans, crowds, and fetching things."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+import numpy as np
+
+from ..scene import clock
 from ..scene.jobs import Job, Steps
+from ..scene.set import goals
 from ..scene.set.members import ancestors
-from ..solvers.errors import FootworkError
-from .baking import Bake
-from .casting import Task
-from .common import require_armature
-from .walking import walk_to_job
+from ..scene.settings.copying import alive, restore
+from ..solvers.beats.crowds import crowd_order
+from ..solvers.errors import BlockedError, FootworkError
+from ..take import tasks, upkeep
+from ..take.calls import Bake, Trial
+from ..take.evaluator import Evaluator
+from ..take.placing import Placing, is_replaceable
+from ..take.records import Ledger
+from ..take.rows import find, used_beats
+from .common import current_scene, require_armature
+from .walking import require_goal, take_goal
 
 MAX_CHARACTERS = 1000
-_LONGEST = 900.0  # seconds for which moving things are read
-
-
-@dataclass(frozen=True)
-class PlanBake(Bake):
-    behaviours: list[tuple[str, int, int]]  # with the first and the last frame of each
 
 
 @dataclass(frozen=True)
 class Planned:
-    bakes: dict[str, PlanBake] = field(default_factory=dict)  # by the armature's name
+    bakes: dict[str, Bake] = field(default_factory=dict)  # by the armature's name
     failures: dict[str, str] = field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:
-        several = len(self.bakes) + len(self.failures) > 1
-        notes = [f"{name}: " * several + note for name, bake in self.bakes.items() for note in bake.notes]
+        is_crowd = len(self.bakes) + len(self.failures) > 1
+        notes = [f"{name}: {note}" if is_crowd else note for name, bake in self.bakes.items() for note in bake.notes]
         return notes + list(self.failures.values())
 
     @property
     def summary(self) -> str:
-        found, total = list(self.bakes.values()), len(self.bakes) + len(self.failures)
+        found = list(self.bakes.values())
+        total = len(found) + len(self.failures)
         if self.failures:
             return f"Planned {len(found)} of {total} characters; click here to see why."
-        who = f"{total} characters, " * (total > 1)
+        who = f"{total} characters, " if total > 1 else ""
         return f"Planned {who}frames {found[0].frame_start} to {max(each.frame_end for each in found)}"
 
 
-def plan_job(rigs: Any, frame_start: int | None = None, tasks: list[Task] | None = None) -> Job:
-    """`plan`, split up for running in the background."""
+def _place_plan(frame: int, errand: dict[str, Any] | None, placing: Placing) -> list[str]:
+    """The beats of its tasks, of this one errand, or with neither the way to its goal."""
+    rig = placing.rig
+    settings = rig.footwork
+    has_tasks = errand is None and bool(settings.plan.tasks)
+    if errand is None and not has_tasks:
+        require_goal(rig, placing.reading.scene)
+    going = {"kind": "GO", "stop": True, "method": "PLANNER"}
+    wanted = tasks.settings_of(rig) if has_tasks else tasks.delayed([errand or going], settings.plan.delay)
+    earlier = tasks.planned_beats(rig)
+    is_replaced = bool(earlier) and earlier[0].frame_start >= frame and all(map(is_replaceable, earlier))
+    for beat in earlier:
+        if is_replaced:
+            placing.release(beat)
+        beat.is_task = is_replaced
+    replaced = earlier[0] if is_replaced else placing.to_replace("GO", frame) if wanted[0] is going else None
+    first = placing.beat(wanted[0]["kind"], frame, replaced)
+    first.is_task = True
+    uids = tasks.replace_beats(rig, placing.drafts, first, wanted)
+    tasks.note_asked(rig, has_tasks)
+    if errand is None and not has_tasks:
+        take_goal(placing, find(rig, uids[-1]))
+        restore(find(rig, uids[-1]), {"gait": "WALK", "speed": 0.0, "waypoints": []})
+    ledger = Ledger.of(rig)
+    ledger.newest = uids[-1]
+    ledger.save(rig)
+    return uids
 
-    def steps() -> Steps:
-        result = Planned()
-        for rig in rigs if isinstance(rigs, Sequence) else [rigs]:
-            if tasks or rig.footwork.plan.tasks:
-                raise FootworkError(f'In "{rig.name}", tasks are beats of the take; add them there.')
-            bake = yield from walk_to_job(rig, frame_start, always_plans=True).steps
-            names, rows = zip(*bake.walk.behaviours, strict=True)
-            frames = [bake.frame_start + bool(row) * bake.walk.still_before + row for row in rows]
-            spans = list(zip(names, frames, [*frames[1:], bake.frame_end], strict=True))
-            result.bakes[rig.name] = PlanBake(bake.action, bake.frame_start, bake.frame_end, bake.notes, spans)
-        return result
 
-    return Job("Planning", steps())
+def _put_last(rigs: list[Any], scene: Any) -> None:
+    """They then keep out of the way of everyone else, and of each other in this order."""
+    last = upkeep.last_in_order(scene)
+    for number, rig in enumerate(rigs, 1):
+        rig.footwork.take.order = last + number
+
+
+def _in_order(trials: list[Trial], scene: Any) -> list[Trial]:
+    if len(trials) < 2:
+        return trials
+    ends = []
+    for rig in (trial.rig for trial in trials):
+        places = [beat.target or beat.item for beat in used_beats(rig) if beat.target or beat.item]
+        ends.append([goals.place_of(obj, scene) for obj in (rig, places[-1] if places else rig)])
+    leg = trials[0].course.reading.measured.bare.leg
+    return [trials[at] for at in crowd_order(*np.swapaxes(ends, 0, 1), leg)]
+
+
+def _planning(rigs: list[Any], scene: Any, place: Callable[[Placing], list[str]]) -> Steps:
+    evaluator = Evaluator(scene)
+    result = Planned()
+    trials: list[Trial] = []
+    names = {rig: rig.name for rig in rigs}
+
+    def fail(name: str, error: FootworkError) -> None:
+        if len(rigs) == 1:
+            raise error
+        result.failures[name] = str(error)
+
+    try:
+        placed = []
+        for rig in filter(alive, rigs):
+            try:
+                trials.append(trial := Trial(evaluator, rig))
+                trial.place(place)
+                placed.append(trial)
+            except FootworkError as error:
+                if trials and trials[-1].rig == rig:
+                    trials[-1].take_back()
+                fail(names[rig], error)
+        waiting = _in_order(placed, scene)
+        _put_last([trial.rig for trial in waiting], scene)
+        evaluator.rows_changed(None)
+        solved = []
+        for number, trial in enumerate(waiting):
+            name = trial.course.reading.name
+            try:
+                yield from trial.solve()
+                solved.append(trial)
+                if any(beat.item for beat in trial.rig.footwork.beats):  # which the next may want
+                    result.bakes[name] = yield from trial.keep()
+            except FootworkError as error:
+                if isinstance(error, BlockedError) and number < len(placed) - 1:  # the rest may then be out of its way
+                    _put_last([trial.rig], scene)
+                    evaluator.rows_changed(trial.rig)
+                    waiting.append(trial)
+                else:
+                    trial.take_back()
+                    fail(name, error)
+        for trial in (trial for trial in solved if trial.course.is_on_trial and alive(trial.rig)):
+            result.bakes[trial.rig.name] = yield from trial.keep()
+    finally:
+        for trial in trials:
+            trial.take_back()
+        evaluator.finish()
+    if not result.bakes:
+        raise FootworkError(next(iter(result.failures.values()), "The characters were deleted, so nothing was keyed."))
+    return result
+
+
+def plan_job(rigs: Any, frame_start: int | None = None, errand: dict[str, Any] | None = None) -> Job:
+    """`plan`, split up for running in the background. `errand` is one beat to do in place of each one's tasks."""
+    rigs = list(dict.fromkeys(rigs)) if isinstance(rigs, Sequence) else [rigs]
+    for rig in rigs or [None]:
+        require_armature(rig)
+    if len(rigs) > MAX_CHARACTERS:
+        raise FootworkError(
+            f"{len(rigs):,} characters are selected, over the limit of {MAX_CHARACTERS:,}; plan them in groups."
+        )
+    scene = current_scene()
+    frame = clock.playhead(scene) if frame_start is None else frame_start
+    title = f"Planning {rigs[0].name if len(rigs) == 1 else f'{len(rigs)} characters'}"
+    return Job(title, _planning(rigs, scene, partial(_place_plan, frame, errand)))
 
 
 def plan(rigs: Any, frame_start: int | None = None) -> Planned:
@@ -74,9 +176,9 @@ def pick_and_place_job(rig: Any, item: Any, destination: Any, frame_start: int |
         raise FootworkError(
             f'In "{rig.name}", the item and its destination must be two other objects; choose them again.'
         )
-    return plan_job(rig, frame_start, [Task("PUT_DOWN", destination.name, item.name)])
+    return plan_job(rig, frame_start, {"kind": "PUT_DOWN", "item": item, "target": destination})
 
 
-def pick_and_place(rig: Any, item: Any, destination: Any, frame_start: int | None = None) -> PlanBake:
+def pick_and_place(rig: Any, item: Any, destination: Any, frame_start: int | None = None) -> Bake:
     """Keys the character fetching `item` and setting its origin down at `destination`. The item is keyed too."""
     return pick_and_place_job(rig, item, destination, frame_start).run().bakes[rig.name]

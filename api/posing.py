@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ..scene.keys import bakes
+from ..scene.keys import stack, stamps
 from ..scene.rig.editing import PoseWriter
 from ..scene.rig.performance import Recorder
 from ..scene.rig.pinning import read_pinning
@@ -34,7 +34,7 @@ class _Posing:
         self.rigging = rigged(rig)
         scene = current_scene()
         with about(rig.name):
-            bakes.require_editable(rig)
+            stack.require_editable(rig)
             self.pinning = read_pinning(rig, scene, self.rigging)
             self.spot = (
                 spot_on(self.rigging, body_name(self.rigging, dragged), at_tail) if dragged is not None else None
@@ -64,11 +64,10 @@ class _Posing:
             for handle in handles:
                 handle.keyframe_insert("location", group="Object Transforms")
             active = rig.animation_data and rig.animation_data.action
-            notes += [
-                f"These keys are in the result of {title}, which has a key on every frame; remove that before you pose."
-                for kind, title in bakes.OVERLAYS.items()
-                if active and active == bakes.last_bake(rig, kind)
-            ]
+            if active and stamps.is_stamped(active):
+                notes.append(
+                    f'These keys are in "{active.name}", which has a key on every frame; press Add Layer first.'
+                )
         return [note for note in notes if note]
 
 

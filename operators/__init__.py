@@ -20,12 +20,14 @@ from . import (
     planning,
     reactions,
     sets,
+    takes,
     timing,
     walking,
 )
 from .base import cancel_jobs
 
 _MODULES = (
+    takes,
     character,
     footprints,
     placing,
@@ -45,15 +47,28 @@ _MODULES = (
 _CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)
 
 
+def _hooks() -> list[tuple[Any, Any]]:
+    """A job holds on to rows and objects, which undo and loading replace."""
+    handlers = bpy.app.handlers
+    return [
+        (handlers.load_pre, cancel_jobs),
+        (handlers.undo_pre, cancel_jobs),
+        (handlers.redo_pre, cancel_jobs),
+        (handlers.load_post, reactions.file_opened),
+    ]
+
+
 def register() -> None:
     reactions.register()
     for each in _CLASSES:
         bpy.utils.register_class(each)
-    bpy.app.handlers.load_pre.append(cancel_jobs)
+    for handlers, function in _hooks():
+        handlers.append(function)
 
 
 def unregister() -> None:
     stop_jobs()
-    bpy.app.handlers.load_pre.remove(cancel_jobs)
+    for handlers, function in _hooks():
+        handlers.remove(function)
     for each in reversed(_CLASSES):
         bpy.utils.unregister_class(each)

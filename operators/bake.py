@@ -5,8 +5,6 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty
 
 from ..scene.jobs import Job
-from ..scene.keys import bakes, nla, recipes
-from ..scene.lookup import active_rig
 from .base import JobOperator, RigOperator
 from .overlays import OVERLAY_ITEMS, OVERLAY_KINDS
 
@@ -25,27 +23,6 @@ class FOOTWORK_OT_bake_footprints(JobOperator):
 
     def job(self, api: Any, rig: Any, context: Any) -> Job:
         return api.bake_job(rig, rig.footwork.start_frame if self.keep_start else None)
-
-
-class FOOTWORK_OT_solve_again(JobOperator):
-    """Solve each of this character's results again in turn, from its prints, goal, pins and set as they are now"""
-
-    bl_idname = "footwork.solve_again"
-    bl_label = "Solve All Again"
-    bl_options = {"UNDO"}
-    cancelled = "Stopped. Undo takes back the results that were already solved.", {"FINISHED"}
-
-    @classmethod
-    def obstacle(cls, context: Any) -> str:
-        if reason := super().obstacle(context):
-            return reason
-        actions = nla.stack(rig := active_rig(context))
-        if not any(bakes.is_bake(action) and not recipes.read(action).get("is_frozen") for action in actions):
-            return f'"{rig.name}" has no result to solve again; bake one first.'
-        return ""
-
-    def job(self, api: Any, rig: Any, context: Any) -> Job:
-        return api.solve_again_job([rig])
 
 
 class FOOTWORK_OT_keep_bake(RigOperator):
@@ -78,7 +55,6 @@ class FOOTWORK_OT_add_layer(RigOperator):
 
 CLASSES: tuple[type, ...] = (
     FOOTWORK_OT_bake_footprints,
-    FOOTWORK_OT_solve_again,
     FOOTWORK_OT_keep_bake,
     FOOTWORK_OT_add_layer,
 )

@@ -128,7 +128,7 @@ class FOOTWORK_OT_play_clip(ClipOperator, JobOperator):
         return "Key the chosen clip from this frame on, going on from the motion that is there" * properties.join
 
     def job(self, api: Any, rig: Any, context: Any) -> Job:
-        keeps_timing, first = rig.footwork.library.footwork.keep_timing, last_frames(rig, "RETARGET")[0]
+        keeps_timing, first = rig.footwork.library.footwork.keep_timing, last_frames(rig, "CLIP")[0]
         return api.retarget_job(
             rig, self.clip(rig).name, keeps_timing, frame_start=None if self.join else first, join=self.join
         )

@@ -22,7 +22,7 @@ class FOOTWORK_OT_place_goal(ClickingOperator):
     in_scripts = "set the goal and use footwork.walk_to"
 
     def begin(self, api: Any, rig: Any, context: Any) -> None:
-        self._picker, self._plans = api.GroundPicker(rig), context.scene.footwork.tool == "PLAN"
+        self._picker, self._plans = api.GroundPicker(rig), False
         self._pressed: Any = None
         more = "" if self._plans else "  |  Ctrl-click adds a waypoint"
         self.prompt(context, f"Click the ground for the goal, and drag for its facing{more}")
@@ -40,7 +40,7 @@ class FOOTWORK_OT_place_goal(ClickingOperator):
         return False
 
     def job(self, api: Any, rig: Any, context: Any) -> Job:
-        first, last = last_frames(rig, "PLAN" if self._plans else "WALK")
+        first, last = last_frames(rig, "PLAN" if self._plans else "GO")
         start = last if last is not None and context.scene.frame_current >= last else first
         return api.plan_job(rig, start) if self._plans else api.walk_to_job(rig, start)
 

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import bpy
+from bpy.app.handlers import persistent
+
 from ..scene.settings.properties import listeners
 
 
@@ -23,5 +26,46 @@ def _pin_target_changed(pin: Any) -> None:
     follow_target(pin)
 
 
+def _row_changed(row: Any) -> None:
+    from ..take import mirrors
+
+    mirrors.push(row)
+
+
+def _waypoint_changed(waypoint: Any) -> None:
+    for beat in waypoint.id_data.footwork.beats:
+        _row_changed(beat)
+
+
+def _chosen(rows: Any, index: int) -> None:
+    from .. import api
+
+    if 0 <= index < len(rows):
+        api.choose_row(rows[index])
+
+
+def _is_stale(row: Any) -> bool:
+    from .. import api
+
+    return row.uid in api.stale_reasons(row.id_data)
+
+
+@persistent
+def file_opened(*_: Any) -> None:
+    """So that the sidebar shows the bakes of an older file as beats."""
+    objects: Any = bpy.data.objects
+    for rig in (obj for obj in objects if obj.type == "ARMATURE" and obj.footwork.format_version == 1):
+        from ..take.migrations import migrate
+
+        migrate(rig)
+
+
 def register() -> None:
-    listeners.update({"style": _style_changed, "side": _side_changed, "pin target": _pin_target_changed})
+    listeners["style"] = _style_changed
+    listeners["side"] = _side_changed
+    listeners["pin target"] = _pin_target_changed
+    listeners["row"] = _row_changed
+    listeners["waypoint"] = _waypoint_changed
+    listeners["beat chosen"] = lambda settings: _chosen(settings.beats, settings.active_beat)
+    listeners["pass chosen"] = lambda settings: _chosen(settings.passes, settings.active_pass)
+    listeners["stale"] = _is_stale

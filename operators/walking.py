@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, StringProperty
+from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
 from ..scene.jobs import Job
 from ..scene.lookup import active_rig
@@ -23,11 +23,14 @@ class GoalOperator(RigOperator):
         return super().reporting(work)
 
 
-def last_frames(rig: Any, maker: str) -> tuple[int, int] | tuple[None, None]:
-    """The first and the last frame of the bake that this tool would replace."""
-    from ..scene.keys import bakes
+def last_frames(rig: Any, kind: str) -> tuple[int, int] | tuple[None, None]:
+    """The first and the last frame of the beat of this kind, or of the PLAN, that its tool would bake again."""
+    from ..take import placing, tasks
+    from ..take.migrations import migrate
 
-    return bakes.frames_of(last) if (last := bakes.made_by(rig, maker)) else (None, None)
+    migrate(rig)
+    beats = tasks.planned_beats(rig) if kind == "PLAN" else list(filter(None, [placing.last_of(rig, kind)]))
+    return (beats[0].frame_start, beats[-1].frame_end) if beats else (None, None)
 
 
 class FOOTWORK_OT_walk_to(GoalOperator, JobOperator):
@@ -51,7 +54,7 @@ class FOOTWORK_OT_walk_to(GoalOperator, JobOperator):
         return "Replace the last walk, from the same start" if properties.keep_start else ""
 
     def job(self, api: Any, rig: Any, context: Any) -> Job:
-        first, last = last_frames(rig, "WALK")
+        first, last = last_frames(rig, "GO")
         return api.walk_to_job(rig, last if self.follow_on else first if self.keep_start else None)
 
 
@@ -84,14 +87,18 @@ class FOOTWORK_OT_walk_to_footprints(RigOperator):
     bl_idname = "footwork.walk_to_footprints"
     bl_label = "To Footprints"
 
+    index: IntProperty(
+        name="Index", description="Which beat. -1 is the last baked", default=-1, options={"SKIP_SAVE", "HIDDEN"}
+    )
+
     @classmethod
     def obstacle(cls, context: Any) -> str:
-        if not (reason := super().obstacle(context)) and not (rig := active_rig(context)).footwork.baked_by:
+        if not (reason := super().obstacle(context)) and not (rig := active_rig(context)).footwork.bake:
             return f'"{rig.name}" has no walk to convert; press Walk To first.'
         return reason
 
     def act(self, api: Any, rig: Any, context: Any) -> str:
-        count, context.scene.footwork.tool = len(api.walk_to_footprints(rig)), "FOOTPRINTS"
+        count = len(api.walk_to_footprints(rig, None if self.index < 0 else self.index))
         if context.mode == "OBJECT":
             select(context, rig)
         return f"Laid {count} footprints"
@@ -124,9 +131,7 @@ class FOOTWORK_OT_treadmill(JobOperator):
         if curve is None and rig.footwork.goal is None:
             raise FootworkError(f'"{rig.name}" has nothing to follow; choose a curve as the Path, or give it a goal.')
         speed = self.speed if self.properties.is_property_set("speed") else walk.cycle_speed
-        return api.treadmill_job(
-            rig, action, curve, speed, last_frames(rig, "TREADMILL")[0] if self.keep_start else None
-        )
+        return api.treadmill_job(rig, action, curve, speed, last_frames(rig, "CYCLE")[0] if self.keep_start else None)
 
     def finished(self, result: Any) -> str:
         return (message := super().finished(result)) and f"{message}, at {result.speed:.2f} m/s"

@@ -15,7 +15,6 @@ from ..solvers.motion.planting import sole_points
 from ..solvers.rig.rigging import Rigging
 from ..solvers.rotations import rotations_of
 from ..solvers.world.model import Role, surfaces_of
-from . import plans
 from .rig.performance import Recorder
 from .rig.skin import rigid_meshes, skinned_meshes
 from .set.members import characters_in
@@ -92,7 +91,7 @@ class Inspector:
         self.hits: list[str] = []
 
     def _read_surroundings(self, rig: Any, scene: Any, first: int, last: int) -> None:
-        held = [scene.objects[name] for name, *_ in plans.holds_of(rig) if name in scene.objects]
+        held = list(dict.fromkeys(row.item for beat in rig.footwork.beats for row in beat.carried if row.item))
         world = read_world(scene, first, last, left_out=[rig, *held])
         self._is_flat = world.is_flat
         self._floors = [piece for piece in world.pieces if piece.role == Role.GROUND]

@@ -45,7 +45,7 @@ def store(rig: Any, entries: list[Entry], name: str) -> None:
         text.footwork.format_version, rig.footwork.library = LIBRARY_VERSION, text
     clips = rig.footwork.library.footwork.clips
     for entry in entries:
-        digest = hashlib.sha256(packed[entry.name].encode()).hexdigest()[:16]
+        digest = _digest(packed[entry.name])
         if any(clip.digest == digest for clip in clips):
             continue
         names = (entry.name, *(f"{entry.name}.{count:03}" for count in range(1, len(clips) + 2)))
@@ -54,6 +54,21 @@ def store(rig: Any, entries: list[Entry], name: str) -> None:
         for stretch in entry.stretches:
             row = clip.stretches.add()
             row.start, row.label = stretch.start, stretch.label.name
+
+
+def store_unused(rig: Any, entry: Entry) -> str:
+    """For a clip that is played whole, and that walks are not to take steps from. Returns its name."""
+    count = len(stored_clips(rig))
+    store(rig, [entry], f"{rig.name} Clips")
+    clips = stored_clips(rig)
+    if len(clips) > count:
+        clips[-1].use = False
+    digest = _digest(pack(entry.clip))
+    return next(clip.name for clip in clips if clip.digest == digest)
+
+
+def _digest(packed: str) -> str:
+    return hashlib.sha256(packed.encode()).hexdigest()[:16]
 
 
 def _key(clip: Any) -> tuple[Any, ...]:

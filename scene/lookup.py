@@ -7,9 +7,18 @@ def is_print(obj: Any) -> bool:
     return obj is not None and obj.footwork.footprint.is_print
 
 
-def print_objects(rig: Any) -> list[Any]:
-    collection = rig.footwork.footprints
+def prints_in(collection: Any) -> list[Any]:
     return [obj for obj in collection.all_objects if is_print(obj)] if collection else []
+
+
+def print_objects(rig: Any) -> list[Any]:
+    return prints_in(rig.footwork.footprints)
+
+
+def holder_of(footprint: Any, rig: Any) -> Any:
+    """The character's own settings if the print is among theirs, or else the beat that has it, or None."""
+    holders = (holder for holder in (rig.footwork, *rig.footwork.beats) if holder.footprints)
+    return next((each for each in holders if each.footprints.all_objects.get(footprint.name) == footprint), None)
 
 
 def owner_of(obj: Any, scene: Any) -> Any:
@@ -29,10 +38,7 @@ def owner_of(obj: Any, scene: Any) -> Any:
         users = [rig for rig in rigs if obj in (rig.footwork.curve, rig.footwork.walk.cycle_curve)]
         characters = [rig for rig in rigs if rig.footwork.is_set_up] or rigs
         return next((found[0] for found in (selected, users, characters) if len(found) == 1), None)
-    return next(
-        (rig for rig in rigs if rig.footwork.footprints and rig.footwork.footprints.all_objects.get(obj.name) == obj),
-        None,
-    )
+    return next((rig for rig in rigs if holder_of(obj, rig)), None)
 
 
 def _walkers_to(obj: Any, scene: Any) -> list[Any]:
@@ -43,6 +49,9 @@ def _walkers_to(obj: Any, scene: Any) -> list[Any]:
 def _places_of(settings: Any) -> list[Any]:
     rows = (*settings.walk.waypoints, *settings.plan.tasks)
     things = *(task.item for task in settings.plan.tasks), *(push.arrow for push in settings.physics.pushes)
+    for beat in settings.beats:
+        rows += (beat, *beat.waypoints)
+        things += (beat.item, beat.curve)
     return [settings.goal, *(row.target for row in rows), *things]
 
 
@@ -68,8 +77,9 @@ def active_rig(context: Any) -> Any:
         # A prop is shift-clicked to pin to it, and clicked later to move it.
         rig = shown if shown.select_get() or any(pin.target == active for pin in shown.footwork.pins) else None
     if rig is not None:
-        own, _shown_rig_id = rig.footwork, rig.session_uid
-        if own.footprints or own.pins or own.goal or own.plan.tasks or context.scene.footwork.tool == "PHYSICS":
+        own = rig.footwork
+        _shown_rig_id = rig.session_uid
+        if own.beats or own.passes or own.footprints or own.pins or own.goal or own.plan.tasks:
             _last_rig_id = rig.session_uid
     return rig
 

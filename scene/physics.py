@@ -13,7 +13,7 @@ from ..solvers.physics.scripting import Push
 from ..solvers.physics.simulating import Options
 from ..solvers.physics.takes import Take, unpack
 from .clock import frame_rate
-from .keys import actions, bakes
+from .keys import actions
 from .set.places import read_matrices_over
 from .settings.physics import PARTS
 from .space import metres_per_unit, read_array

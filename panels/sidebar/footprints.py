@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ...scene.keys import bakes
 from ...scene.lookup import active_rig, is_print
 from ...scene.settings.walks import GAITS
 from .. import watcher
@@ -43,9 +42,6 @@ class FOOTWORK_PT_footprints(Sidebar):
             paragraph(layout, context, problems[0] + more, alert=True)
         row = layout.row()
         row.scale_y = 1.5
-        if bakes.are_prints_followed(rig):
-            bake_button(row, "footwork.solve_again", text="Bake with What Follows", icon="KEYFRAME_HLT")
-            return
         again = settings.bake is not None and not settings.baked_by
         button = bake_button(
             row, "footwork.bake_footprints", text="Bake Again" if again else "Bake", icon="KEYFRAME_HLT"

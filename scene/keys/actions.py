@@ -8,9 +8,15 @@ import numpy as np
 
 from ...solvers.arrays import Array
 from ...solvers.rig.channels import Channel
-from ..space import read_array
 
 _SLOTTED = bpy.app.version >= (4, 4, 0)
+_REST = {
+    "location": [0.0, 0.0, 0.0],
+    "rotation_euler": [0.0, 0.0, 0.0],
+    "rotation_quaternion": [1.0, 0.0, 0.0, 0.0],
+    "rotation_axis_angle": [0.0, 0.0, 1.0, 0.0],
+    "scale": [1.0, 1.0, 1.0],
+}
 _ALIGNED = 3  # a key's handle type, as foreach_set wants it
 
 
@@ -51,11 +57,6 @@ def players(rig: Any) -> Iterator[Any]:
                 yield strip
     if data.action and (slot_of(data) or not _SLOTTED):
         yield data
-
-
-def animated_paths(rig: Any, except_for: Any = None) -> set[str]:
-    users = (user for user in players(rig) if user.action != except_for)
-    return {curve.data_path for user in users for curve in curves_of(user.action, slot_of(user))}
 
 
 def new_action(name: str, owner: Any) -> Any:
@@ -106,22 +107,50 @@ def _write_keys(curve: Any, frames: Array, values: Array, tangents: Array | None
     curve.update()
 
 
-def copy_keys_outside(source: Any, target: Any, paths: set[str], ranges: list[tuple[float, float]]) -> None:
-    """Carries over the keys on these paths that lie in none of the frame ranges."""
-    holder = _holders(target, None)[0]
-    for curve in (curve for curve in curves_of(source) if curve.data_path in paths):
-        frames = read_array(curve.keyframe_points, "co", (2,))[:, 0]
-        outside = np.flatnonzero(np.all([(frames < start) | (frames > end) for start, end in ranges], axis=0))
-        for key in (curve.keyframe_points[at] for at in outside.tolist()):
-            twin = holder.fcurves.find(curve.data_path, index=curve.array_index)
-            twin = twin or holder.fcurves.new(curve.data_path, index=curve.array_index)
-            copy = twin.keyframe_points.insert(*key.co, keyframe_type=key.type)
-            for name in (
-                "interpolation",
-                "easing",
-                "handle_left_type",
-                "handle_right_type",
-                "handle_left",
-                "handle_right",
-            ):
-                setattr(copy, name, getattr(key, name))
+def replace_keys(curve: Any, keys: Array) -> None:
+    """Gives a curve these (key, frame/value) and nothing else."""
+    for modifier in list(curve.modifiers):
+        curve.modifiers.remove(modifier)
+    curve.keyframe_points.clear()
+    curve.mute = False
+    curve.extrapolation = "CONSTANT"
+    _write_keys(curve, keys[:, 0], keys[:, 1], None)
+
+
+def key_range(action: Any, slot: Any = None) -> tuple[float, float]:
+    """Of this slot alone: the action's own range takes in every object that shares it."""
+    ranges = [curve.range() for curve in curves_of(action, slot) if len(curve.keyframe_points)]
+    return (min(start for start, _ in ranges), max(end for _, end in ranges)) if ranges else (0.0, 0.0)
+
+
+def never_rests(action: Any, slot: Any = None) -> bool:
+    """Whether it goes on moving past its last key, as a cycle does."""
+    return any(len(curve.modifiers) or curve.extrapolation != "CONSTANT" for curve in curves_of(action, slot))
+
+
+def paths_of(action: Any, slot: Any = None) -> set[str]:
+    return {curve.data_path for curve in curves_of(action, slot)}
+
+
+def value_at(owner: Any, path: str) -> list[float] | None:
+    """None if the path leads nowhere, as when its bone has been deleted."""
+    try:
+        value = owner.path_resolve(path)
+    except ValueError:
+        return None
+    return [float(value)] if isinstance(value, int | float) else list(value)
+
+
+def rest_value(path: str) -> list[float] | None:
+    """Of a transform channel, and None for any other."""
+    return _REST.get(path.rpartition(".")[2])
+
+
+def is_at_rest(path: str, values: list[float]) -> bool:
+    return all(abs(value - rest) < 1e-6 for value, rest in zip(values, rest_value(path) or values, strict=True))
+
+
+def set_value(owner: Any, path: str, values: list[float]) -> None:
+    """For transform channels. Any other path, and one that leads nowhere, is passed over."""
+    if rest_value(path) is not None and value_at(owner, path) not in (None, values):
+        owner.path_resolve(path)[:] = values

@@ -1,166 +1,157 @@
-"""Tracks and strips: moving actions in an object's NLA stack so that they play as they did."""
+"""Tracks and strips: making them so that they play on the frames that are meant."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ...solvers.rig.channels import Channel
 from . import actions
 
-_ENDLESS = 100_000  # frames for which a cycle keeps playing once it is a strip
+ENDLESS = 100_000  # frames for which a cycle keeps playing once it is a strip
+_COPIED = (
+    "scale",
+    "repeat",
+    "use_reverse",
+    "blend_type",
+    "extrapolation",
+    "blend_in",
+    "blend_out",
+    "mute",
+    "use_animated_influence",
+    "influence",
+    "use_animated_time",
+)
 
 
-def stack(rig: Any) -> list[Any]:
-    """The actions that play, from the bottom up."""
-    return [user.action for user in actions.players(rig)]
+def strips_of(data: Any) -> list[Any]:
+    """From the bottom up, muted or not."""
+    return [strip for track in data.nla_tracks for strip in track.strips] if data else []
 
 
-def above(rig: Any, action: Any) -> list[Any]:
-    """The strips, and the animation data, that play over this action."""
-    order = stack(rig)
-    return list(actions.players(rig))[order.index(action) + 1 :] if action in order else []
+def track_of(data: Any, strip: Any) -> Any:
+    return next(track for track in data.nla_tracks if strip in list(track.strips))
 
 
-@contextmanager
-def on_top(rig: Any, action: Any) -> Iterator[None]:
-    """Inside, nothing plays over this action."""
-    data, player = rig.animation_data, player_of(rig, action)
-    if player in (None, data):
-        yield
-        return
-    tracks = list(data.nla_tracks)
-    higher = tracks[next(at for at, track in enumerate(tracks) if player in list(track.strips)) + 1 :]
-    muted, active = [track for track in higher if not track.mute], (data.action, actions.slot_of(data))
-    mixing = data.action_blend_type, data.action_influence, data.action_extrapolation
-    for track in muted:
-        track.mute = True
-    data.action = None
-    try:
-        yield
-    finally:
-        for track in muted:
-            track.mute = False
-        actions.assign(data, *active)
-        data.action_blend_type, data.action_influence, data.action_extrapolation = mixing
-
-
-def player_of(rig: Any, action: Any) -> Any:
-    data = rig.animation_data
-    if data is None or action is None:
-        return None
-    users = [data, *(strip for track in data.nla_tracks for strip in track.strips)]
-    return next((user for user in users if user.action == action), None)
+def is_strip(user: Any) -> bool:
+    """`user` is animation data or an NLA strip."""
+    return isinstance(user, bpy.types.NlaStrip)
 
 
 def is_layer(user: Any) -> bool:
     """Whether a strip, or the active action, adds to what is under it."""
-    return (user.blend_type if hasattr(user, "blend_type") else user.action_blend_type) != "REPLACE"
+    return (user.blend_type if is_strip(user) else user.action_blend_type) != "REPLACE"
 
 
-def take_off(data: Any, player: Any) -> None:
-    """If it had pushed the animator's action down, that becomes the active action again."""
-    if player != data:
-        remove_strip(data, player)
-        return
-    data.action = None
-    top = data.nla_tracks[-1] if data.nla_tracks else None
-    if top and not top.mute and len(top.strips) == 1 and _is_as_pushed(strip := top.strips[0]):
-        actions.assign(data, strip.action, actions.slot_of(strip))
-        data.action_blend_type, data.action_extrapolation = strip.blend_type, strip.extrapolation
-        data.nla_tracks.remove(top)
+def is_plain(strip: Any) -> bool:
+    """Whether it plays its action once, at its own speed and in full."""
+    is_timed = abs(strip.scale - 1) + abs(strip.repeat - 1) > 1e-4 or strip.use_reverse or strip.use_animated_time
+    is_mixed = strip.use_animated_influence or strip.blend_in or strip.blend_out or len(strip.modifiers)
+    return not (is_timed or is_mixed or is_layer(strip))
 
 
-def _is_as_pushed(strip: Any) -> bool:
-    plain = strip.scale == strip.repeat == 1 and not (strip.mute or strip.use_animated_influence or strip.use_reverse)
-    return bool(strip.action and plain and not strip.use_sync_length and strip.frame_start == strip.action_frame_start)
+def shift_of(strip: Any) -> float:
+    """The frame of the scene less that of the action."""
+    return strip.frame_start - strip.action_frame_start
 
 
-def remove_strip(data: Any, strip: Any) -> None:
-    track = next(track for track in data.nla_tracks if strip in list(track.strips))
-    track.strips.remove(strip)
-    if not track.strips:
-        data.nla_tracks.remove(track)
-
-
-def track_below_layers(data: Any) -> Any:
-    """Above all that replaces and below all that adds. Python cannot add a track under the lowest one."""
-    solid = [track for track in data.nla_tracks if not any(map(is_layer, track.strips))]
-    return new_track(data, "Footwork", solid[-1] if solid else None)
+def span_of(user: Any) -> tuple[float, float]:
+    """The frames of the scene over which its keys lie."""
+    keyed = actions.key_range(user.action, actions.slot_of(user))
+    if not is_strip(user):
+        return keyed
+    if abs(user.scale - 1) + abs(user.repeat - 1) > 1e-4:
+        return user.frame_start, user.frame_end
+    start = max(keyed[0] + shift_of(user), user.frame_start)
+    return start, max(min(keyed[1] + shift_of(user), user.frame_end), start)
 
 
 def new_track(data: Any, name: str, above: Any = None) -> Any:
+    """On top, unless it is to go just above another. Python cannot add a track under the lowest one."""
     track = data.nla_tracks.new(prev=above)
     track.name = name
     return track
 
 
-def add_strip(track: Any, action: Any, slot: Any, frames: tuple[float, float] | None = None) -> Any:
-    strip = track.strips.new(action.name, int(action.curve_frame_range[0]), action)
+def add_strip(track: Any, name: str, action: Any, slot: Any, span: tuple[float, float], shift: float = 0.0) -> Any:
+    """`span` is in the scene's frames, and lies after every strip that the track has."""
+    strip = track.strips.new(name, math.ceil(span[0]), action)
+    strip.name = name
     actions.assign(strip, action, slot)
-    _set_range(strip, *(frames or action.curve_frame_range))
+    set_span(strip, span, shift)
     return strip
 
 
-def _set_range(strip: Any, start: float, end: float) -> None:
-    """Plays the action's own frames at the same frames of the scene."""
-    strip.use_sync_length, strip.scale, strip.repeat = False, 1, 1
-    strip.action_frame_start = min(start, strip.action_frame_start)
-    strip.action_frame_end = max(end, start + 1)
-    strip.action_frame_start = start
+def set_span(strip: Any, span: tuple[float, float], shift: float = 0.0) -> None:
+    start, end = span
+    strip.use_sync_length = False
+    strip.action_frame_start = min(start - shift, strip.action_frame_start)
+    strip.action_frame_end = max(end, start + 0.5) - shift
+    strip.action_frame_start = start - shift
     strip.frame_start_ui = start
 
 
-def swap(strip: Any, action: Any, extrapolation: str) -> None:
-    actions.assign(strip, action)
-    _set_range(strip, *action.curve_frame_range)
-    strip.extrapolation = extrapolation
+def copy_strip(track: Any, name: str, model: Any) -> Any:
+    """With its timing, its mixing, its own keys and its modifiers."""
+    span = model.frame_start, model.frame_start + model.action_frame_end - model.action_frame_start
+    strip = add_strip(track, name, model.action, actions.slot_of(model), span, shift_of(model))
+    for setting in _COPIED:
+        setattr(strip, setting, getattr(model, setting))
+    for curve in model.fcurves:
+        twin = strip.fcurves.find(curve.data_path)
+        twin.keyframe_points.clear()
+        for key in curve.keyframe_points:
+            _copy_settings(key, twin.keyframe_points.insert(*key.co))
+    for modifier in model.modifiers:
+        _copy_settings(modifier, strip.modifiers.new(modifier.type))
+    return strip
 
 
-def hold_forward(rig: Any, action: Any) -> None:
-    """Its last pose stays after its end."""
-    player = player_of(rig, action)
-    name = "action_extrapolation" if player == rig.animation_data else "extrapolation"
-    if getattr(player, name) == "NOTHING":
-        setattr(player, name, "HOLD_FORWARD")
+def _copy_settings(source: Any, target: Any) -> None:
+    for each in source.bl_rna.properties:
+        if not each.is_readonly:
+            setattr(target, each.identifier, getattr(source, each.identifier))
+
+
+def whole_span(action: Any, slot: Any, extrapolation: str) -> tuple[float, float]:
+    """What a strip must cover to play the action as it does while it is active."""
+    start, end = actions.key_range(action, slot)
+    is_endless = extrapolation != "NOTHING" and actions.never_rests(action, slot)
+    return (start - ENDLESS, end + ENDLESS) if is_endless else (start, max(end, start + 1))
 
 
 def push_down(data: Any) -> None:
     """Makes the active action a strip that plays just as it did."""
-    action, slot = data.action, actions.slot_of(data)
-    curves = actions.curves_of(action, slot) if slot or bpy.app.version < (4, 4, 0) else []
-    if curves:
-        start, end = action.curve_frame_range
-        alone = not any(strip for track in data.nla_tracks if not track.mute for strip in track.strips)
-        extrapolation = "HOLD" if alone else data.action_extrapolation
-        if extrapolation != "NOTHING" and any(
-            len(curve.modifiers) or curve.extrapolation != "CONSTANT" for curve in curves
-        ):
-            start, end = start - _ENDLESS, end + _ENDLESS
-        strip = add_strip(new_track(data, action.name), action, slot, (start, end))
-        strip.blend_type, strip.extrapolation = data.action_blend_type, extrapolation
+    action = data.action
+    slot = actions.slot_of(data)
+    if actions.curves_of(action, slot) and (slot or bpy.app.version < (4, 4, 0)):
+        is_alone = not any(strip for track in data.nla_tracks if not track.mute for strip in track.strips)
+        extrapolation = "HOLD" if is_alone else data.action_extrapolation
+        span = whole_span(action, slot, extrapolation)
+        strip = add_strip(new_track(data, action.name), action.name, action, slot, span)
+        strip.blend_type = data.action_blend_type
+        strip.extrapolation = extrapolation
         if data.action_influence < 1:
-            strip.use_animated_influence, strip.influence = True, data.action_influence
-            strip.keyframe_insert("influence", frame=start)
+            strip.use_animated_influence = True
+            strip.influence = data.action_influence
+            strip.keyframe_insert("influence", frame=span[0])
     else:
         action.use_fake_user = True
-    data.action = None
-    data.action_blend_type, data.action_influence, data.action_extrapolation = "REPLACE", 1.0, "HOLD"
+    activate(data, None)
 
 
-def hold_unkeyed_poses(rig: Any, paths: set[str]) -> None:
-    """Where no strip plays, the NLA resets a channel. A posed but unkeyed bone needs a strip to stay as it was."""
-    held = []
-    for path in sorted(paths):
-        values = np.atleast_1d(np.array(rig.path_resolve(path), dtype=float))
-        default = {"scale": 1, "quaternion": (1, 0, 0, 0), "angle": (0, 0, 1, 0)}.get(
-            path.replace("_", ".").rsplit(".")[-1], 0
-        )
-        if np.abs(values - default).max() > 1e-6:
-            held.append(Channel(path, "Pose", values[None]))
-    if held:
-        data, action = rig.animation_data, actions.new_action(f"{rig.name} Unkeyed Pose", rig)
-        actions.write_channels(action, held, 1, 2)
-        add_strip(new_track(data, action.name, data.nla_tracks[0]), action, None)
+def activate(data: Any, action: Any, slot: Any = None, extrapolation: str = "HOLD") -> None:
+    actions.assign(data, action, slot)
+    data.action_blend_type = "REPLACE"
+    data.action_influence = 1.0
+    data.action_extrapolation = extrapolation
+
+
+def lift(data: Any, action: Any) -> None:
+    """Undoes `push_down`, if the action's strip is still on top and as that left it."""
+    top = data.nla_tracks[-1] if data.nla_tracks else None
+    if data.action or top is None or top.mute or len(top.strips) != 1:
+        return
+    strip = top.strips[0]
+    if strip.action == action and is_plain(strip) and not strip.mute and not shift_of(strip):
+        activate(data, action, actions.slot_of(strip), strip.extrapolation)
+        data.nla_tracks.remove(top)

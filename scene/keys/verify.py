@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 from scipy.interpolate import make_interp_spline
 
 from ...solvers.arrays import Array, norm
@@ -14,19 +15,22 @@ from ...solvers.rig.channels import Channel, bone_path
 from ...solvers.rig.keyer import Keyer, Keys
 from ..rig.sampling import sample_bones
 from . import actions
-from .bakes import home_basis
 
 _FRAMES = 9
 _TOLERANCE = 0.012  # in legs
 
 
-def _heads(rig: Any, scene: Any, channels: list[Channel], frames: Array, names: list[str], first_frame: int) -> Array:
+def _heads(
+    rig: Any, scene: Any, keyer: Keyer, channels: list[Channel], frames: Array, names: list[str], first_frame: int
+) -> Array:
     """(frame, bone, xyz) in the world, with only these frames of the channels keyed."""
     action = actions.new_action("Footwork Trial", rig)
     try:
         excerpt = [replace(each, kept=frames) if len(each.values) > 1 else each for each in channels]
         actions.write_channels(action, excerpt, first_frame, max(len(each.values) for each in channels) + 1)
-        return sample_bones(rig, scene, names, first_frame + frames, action, home_basis(rig))[..., :3, 3]
+        return sample_bones(rig, scene, names, first_frame + frames, action, Matrix(keyer.home.basis.tolist()))[
+            ..., :3, 3
+        ]
     finally:
         bpy.data.actions.remove(action)
 
@@ -38,7 +42,7 @@ def without_stretch(rig: Any, scene: Any, keyer: Keyer, keys: Keys, first_frame:
         spans, path = keys.spans[control], f"{bone_path(control)}.scale"
         channels = [*(each for each in channels if each.path != path), Channel(path, control, np.ones((1, 3)))]
         frames = np.unique(np.abs(spans[:, None] - np.linspace(spans.min(), spans.max(), 7)).argmin(axis=0))
-        heads = _heads(rig, scene, channels, frames, [skeleton.names[bone] for bone in limb], first_frame)
+        heads = _heads(rig, scene, keyer, channels, frames, [skeleton.names[bone] for bone in limb], first_frame)
         rest = norm(np.diff(skeleton.heads[list(limb)], axis=0)).sum()
         shrunk = norm(np.diff(heads, axis=1)).sum(axis=1) * keyer.unit / rest
         tried, order = np.unique(spans[frames].round(3), return_index=True)
@@ -54,7 +58,7 @@ def require_feet_land(rig: Any, scene: Any, keyer: Keyer, keys: Keys, first_fram
     stance = keyer.character.stance
     feet = [stance.rig.names[leg[2]] for leg in stance.roles.legs]
     frames = np.unique(np.linspace(0, keys.frame_count - 1, _FRAMES).astype(int))
-    ankles = _heads(rig, scene, keys.channels, frames, feet, first_frame)
+    ankles = _heads(rig, scene, keyer, keys.channels, frames, feet, first_frame)
     errors = (norm(ankles - keys.ankles[frames]) * keyer.unit).max(axis=0)
     if errors.max() > _TOLERANCE * keyer.character.leg:
         foot = feet[int(errors.argmax())]

@@ -40,3 +40,16 @@ def view_of(area: Any, way: Any = None, trouble: Array | None = None) -> RouteVi
 
 # By the rig's id: the (point, xyz) way as far as a search for a plan came, if it found none.
 dead_ends: dict[int, Array] = {}
+
+
+def forget(rig: Any) -> None:
+    views.pop(rig.session_uid, None)
+    dead_ends.pop(rig.session_uid, None)
+
+
+def show_failure(rig: Any, error: Exception) -> None:
+    """Where the error knows how far the character came, or what stopped it."""
+    if (area := getattr(error, "area", None)) is not None:
+        views[rig.session_uid] = view_of(area, trouble=getattr(error, "trouble", None))
+    if (reached := getattr(error, "reached", None)) is not None:
+        dead_ends[rig.session_uid] = reached

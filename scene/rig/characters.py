@@ -9,13 +9,14 @@ from ...solvers.character.detect import detect_roles
 from ...solvers.character.model import Character
 from ...solvers.character.roles import Roles
 from ...solvers.errors import FootworkError, NotABipedError
-from ..settings.objects import FORMAT_VERSION, LIMITS, require_known_format, stored
+from ..set.world import read_gravity
+from ..settings.objects import LIMITS, mark_used, require_known_format, stored
 from ..space import metres_per_unit
 from .skeleton import read_placement, read_skeleton
 from .skin import read_skin
 
 
-def _corrections(rig: Any) -> dict[str, dict[str, Any]]:
+def corrections(rig: Any) -> dict[str, dict[str, Any]]:
     """What the animator has changed. The rest is estimated afresh, so it follows changes to the rig."""
     found = json.loads(rig.footwork.found or "{}")
     return {
@@ -24,16 +25,17 @@ def _corrections(rig: Any) -> dict[str, dict[str, Any]]:
     }
 
 
-def read_character(rig: Any, scene: Any) -> Character:
+def read_character(rig: Any, scene: Any, matrix_world: Any = None) -> Character:
     """Measures the rig as it is now, and changes nothing. If no bones are chosen yet, they are detected."""
     settings = rig.footwork
     require_known_format(rig)
     if rig.mode == "EDIT":
         raise FootworkError("it is in Edit Mode; switch to Object or Pose Mode first.")
-    placement = read_placement(rig, scene)
+    placement = read_placement(rig, scene, matrix_world)
     skeleton = read_skeleton(rig, placement)
-    bones, corrections = stored(rig)["bones"], _corrections(rig)
-    renamed = not corrections["bones"] and any(name not in skeleton.index for name in bones.values() if name)
+    bones = stored(rig)["bones"]
+    corrected = corrections(rig)
+    renamed = not corrected["bones"] and any(name not in skeleton.index for name in bones.values() if name)
     if any(bones.values()) and not renamed:
         roles = Roles.from_names(skeleton, bones)
     else:
@@ -47,13 +49,15 @@ def read_character(rig: Any, scene: Any) -> Character:
     skin = read_skin(rig, scene, skeleton, placement, skeleton.heads[[leg[2] for leg in roles.legs]])
     offset = settings.sole_offset * metres_per_unit(scene)
     character = build_character(skeleton, skin, roles, placement.verticals, settings.flip_facing, offset)
-    character = character.with_masses(character.part_masses() | corrections["masses"])
-    return replace(character, limits=replace(character.limits, **corrections["limits"]))
+    character = character.with_masses(character.part_masses() | corrected["masses"])
+    return replace(character, limits=replace(character.limits, **corrected["limits"])).under(read_gravity(scene))
 
 
 def remember(rig: Any, character: Character) -> None:
     """Stores what was found, for the panel to show and the animator to correct."""
-    settings, stance, corrections = rig.footwork, character.stance, _corrections(rig)
+    settings = rig.footwork
+    stance = character.stance
+    corrected = corrections(rig)
     for role, name in stance.roles.to_names(stance.rig).items():
         setattr(settings.bones, role, name)
     for part, mass in character.part_masses().items():
@@ -62,7 +66,7 @@ def remember(rig: Any, character: Character) -> None:
         setattr(settings.limits, joint, getattr(character.limits, joint))
     settings.found = json.dumps(
         {
-            key: {name: value for name, value in values.items() if name not in corrections[key]}
+            key: {name: value for name, value in values.items() if name not in corrected[key]}
             for key, values in stored(rig).items()
         }
     )
@@ -76,4 +80,5 @@ def remember(rig: Any, character: Character) -> None:
             f"Soles {100 * sole.length:.0f} cm, {'from the mesh' if sole.from_mesh else 'estimated'}",
         ]
     )
-    settings.is_set_up, settings.format_version = True, FORMAT_VERSION
+    settings.is_set_up = True
+    mark_used(rig)

@@ -10,8 +10,9 @@ import bpy
 
 from ...solvers.character.names import without_prefix
 from ...solvers.errors import FootworkError
-from ..settings.objects import FORMAT_VERSION, GROUPS, stored
+from ..settings.objects import GROUPS, stored
 
+FORMAT_VERSION = 1
 _MAX_BYTES = 1_000_000
 _SINGLES = {"flip_facing": bool, "sole_offset": float}
 

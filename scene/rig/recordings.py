@@ -14,7 +14,7 @@ from ...solvers.retarget.recording import Recording
 from ...solvers.rig.performance import Performance
 from ...solvers.rotations import inverse, rotations_of
 from ..clock import frame_rate
-from ..keys import actions, bakes, nla
+from ..keys import actions, nla, stamps
 from .characters import read_character
 from .performance import Recorder
 from .sampling import understudy
@@ -50,7 +50,7 @@ class Source:
         return Recording(self.skeleton, matrices[..., :3, 3], turns, rate, self.character)
 
     def read(self, rig: Any, scene: Any, action: Any) -> Recording:
-        frames = frames_between(*action_range(action))
+        frames = frames_between(*action_range(action, slot_for(rig, action)))
         return self.recording(self.perform(rig, scene, frames, action), frame_rate(scene))
 
 
@@ -82,8 +82,8 @@ def actions_for(rig: Any, candidates: Sequence[Any]) -> list[Any]:
     return [action for action in candidates if len(moved_bones(rig, action, slot_for(rig, action))) >= 4]
 
 
-def action_range(action: Any) -> tuple[float, float]:
-    start, end = action.frame_range if action.use_frame_range else action.curve_frame_range
+def action_range(action: Any, slot: Any = None) -> tuple[float, float]:
+    start, end = action.frame_range if action.use_frame_range else actions.key_range(action, slot)
     return start, end
 
 
@@ -94,13 +94,16 @@ def animated_range(rig: Any) -> tuple[float, float]:
     if not users:
         raise FootworkError("it has no animation; give it an action, or choose another armature.")
     strips = [user for user in users if user != data]
-    is_on_top = nla.is_layer(data) or any(data.action == bakes.last_bake(rig, kind) for kind in bakes.OVERLAYS)
+    is_on_top = nla.is_layer(data) or (data.action and stamps.is_stamped(data.action))
     if users[-1] == data and not (strips and (data.use_tweak_mode or is_on_top)):
         keys = [curve.range() for curve in actions.curves_of(data.action, actions.slot_of(data))]
         if keys and not data.action.use_frame_range:
             return min(start for start, _ in keys), max(end for _, end in keys)
-        return action_range(data.action)
-    return min(strip.frame_start for strip in strips), max(strip.frame_end for strip in strips)
+        return action_range(data.action, actions.slot_of(data))
+    spans = [nla.span_of(user) for user in users if not nla.is_layer(user) and stamps.POSE not in user.action] or [
+        (0, 0)
+    ]
+    return min(start for start, _ in spans), max(end for _, end in spans)
 
 
 def frames_between(start: float, end: float) -> Array:

@@ -6,7 +6,6 @@ import bpy
 import numpy as np
 
 from ...solvers.arrays import Array, unit
-from ...solvers.errors import FootworkError
 from ..materials import plain_material
 from ..space import in_metres, metres_per_unit
 
@@ -40,28 +39,6 @@ def discard_marker(marker: Any, rig: Any) -> None:
         if layer.objects.active == marker:
             layer.objects.active = rig
         bpy.data.batch_remove([each for each in (marker, marker.data) if each])
-
-
-def waypoints_from(rig: Any, scene: Any, frame: int) -> list[Any]:
-    """Those that still exist, but for any that an earlier walk has passed and that have not been moved since."""
-
-    def is_spent(waypoint: Any) -> bool:
-        return waypoint.passed[3] <= frame and np.allclose(
-            waypoint.passed[:3], waypoint.target.matrix_world.translation, atol=1e-4
-        )
-
-    waypoints = (each for each in rig.footwork.walk.waypoints if each.target and each.target.name in scene.objects)
-    return [each for each in waypoints if not is_spent(each)]
-
-
-def stops_of(rig: Any, scene: Any, frame: int) -> list[Any]:
-    """The waypoints for a walk from this frame, and then the goal."""
-    goal = rig.footwork.goal
-    if goal is None or goal.name not in scene.objects:
-        raise FootworkError("there is no goal; press Click Goal, or choose an object as the Goal.")
-    if goal == rig or goal in rig.children_recursive:
-        raise FootworkError(f'its goal "{goal.name}" moves with it; choose another object, or clear its parent.')
-    return [*(waypoint.target for waypoint in waypoints_from(rig, scene, frame)), goal]
 
 
 def place_of(obj: Any, scene: Any) -> Array:

@@ -9,8 +9,9 @@ from mathutils import Matrix
 from ...solvers.arrays import Array
 from ...solvers.character.model import Character
 from ...solvers.footprints.prints import Gait, Prints
-from ..lookup import print_objects
+from ..lookup import prints_in
 from ..materials import plain_material
+from ..settings.copying import restore
 from ..settings.objects import SIDE_COLOURS
 from ..space import metres_per_unit
 
@@ -34,9 +35,12 @@ def _matrices(objects: list[Any]) -> Array:
     return np.array([row[:] for obj in objects for row in obj.matrix_world], dtype=float).reshape(-1, 4, 4)
 
 
-def read_prints(rig: Any, scene: Any) -> tuple[Prints, list[Any]]:
-    """The prints as they lie, not yet snapped, and the object of each row."""
-    objects = sorted(print_objects(rig), key=lambda obj: obj.footwork.footprint.land)
+def read_prints(rig: Any, scene: Any, holder: Any = None) -> tuple[Prints, list[Any]]:
+    """The prints as they lie, not yet snapped, and the object of each row.
+
+    `holder` is the beat whose prints they are. By default they are the character's own, as in all of this file.
+    """
+    objects = sorted(prints_in((holder or rig.footwork).footprints), key=lambda obj: obj.footwork.footprint.land)
     settings = [obj.footwork.footprint for obj in objects]
     matrices = _matrices(objects)
     land, contact = np.array([(each.land, each.contact) for each in settings]).reshape(-1, 2).T
@@ -50,13 +54,15 @@ def read_prints(rig: Any, scene: Any) -> tuple[Prints, list[Any]]:
     return prints, objects
 
 
-def write_prints(rig: Any, scene: Any, character: Character, prints: Prints, objects: list[Any]) -> list[Any]:
+def write_prints(
+    rig: Any, scene: Any, character: Character, prints: Prints, objects: list[Any], holder: Any = None
+) -> list[Any]:
     """Makes these the rig's prints. `objects` are reused for the first rows, and any others are deleted."""
-    collection = _own_collection(rig, scene)
+    collection = _own_collection(rig, scene, holder or rig.footwork)
     kept = [obj for obj in objects[: len(prints)] if collection.all_objects.get(obj.name) == obj]
     if len(kept) < len(objects[: len(prints)]):  # they were shared with a copy of the rig
         kept = []
-    _remove(set(print_objects(rig)) - set(kept))
+    _remove(set(prints_in(collection)) - set(kept))
     shapes = [_shape(character, side, scene) for side in range(2)] if len(prints) > len(kept) else []
     for side in prints.sides[len(kept) :]:
         obj: Any = bpy.data.objects.new(f"Footprint.{'LR'[side]}", shapes[side])
@@ -94,11 +100,16 @@ def write_places(scene: Any, prints: Prints, objects: list[Any]) -> None:
 
 def clear_prints(rig: Any) -> None:
     collection = rig.footwork.footprints
-    if collection and not _is_shared(rig):
-        _remove(set(print_objects(rig)))
-        if not collection.all_objects:
-            bpy.data.collections.remove(collection)
+    if collection and not _is_shared(rig, collection):
+        remove_prints(collection)
     rig.footwork.footprints = None
+
+
+def remove_prints(collection: Any) -> None:
+    """And the collection, if they were all that it held."""
+    _remove(set(prints_in(collection)))
+    if not collection.all_objects:
+        bpy.data.collections.remove(collection)
 
 
 def show_side(obj: Any) -> None:
@@ -119,21 +130,19 @@ def _remove(objects: set[Any]) -> None:
     bpy.data.batch_remove([mesh for mesh in meshes if not mesh.users])
 
 
-def _is_shared(rig: Any) -> bool:
-    collection = rig.footwork.footprints
+def _is_shared(rig: Any, collection: Any) -> bool:
     others: Any = bpy.data.objects
     return any(
         other != rig and other.type == "ARMATURE" and other.footwork.footprints == collection for other in others
     )
 
 
-def _own_collection(rig: Any, scene: Any) -> Any:
-    settings = rig.footwork
-    if settings.footprints is None or _is_shared(rig):
-        settings.footprints = bpy.data.collections.new(f"{rig.name} Footprints")
-    if settings.footprints not in scene.collection.children_recursive:
-        scene.collection.children.link(settings.footprints)
-    return settings.footprints
+def _own_collection(rig: Any, scene: Any, holder: Any) -> Any:
+    if holder.footprints is None or _is_shared(rig, holder.footprints):
+        restore(holder, {"footprints": bpy.data.collections.new(f"{rig.name} Footprints")})
+    if holder.footprints not in scene.collection.children_recursive:
+        scene.collection.children.link(holder.footprints)
+    return holder.footprints
 
 
 def _shape(character: Character, side: int, scene: Any) -> Any:

@@ -23,19 +23,20 @@ class Sequence:
     unsupported: Array  # (print): found no foothold
 
 
-def paces_of(rig: Any, character: Character) -> Paces:
+def paces_of(rig: Any, character: Character, holder: Any = None) -> Paces:
     """From the panel's gait and speed. A speed that suits another gait gives way to the natural one."""
+    holder = holder or rig.footwork
     try:
-        return natural_paces(character, style_of(rig), Gait[rig.footwork.gait], rig.footwork.speed)
+        return natural_paces(character, style_of(rig), Gait[holder.gait], holder.speed)
     except FootworkError:
         return natural_paces(character, style_of(rig))
 
 
-def ordered_prints(rig: Any, scene: Any, character: Character) -> tuple[Prints, list[Any]]:
+def ordered_prints(rig: Any, scene: Any, character: Character, holder: Any = None) -> tuple[Prints, list[Any]]:
     """With duplicated prints given their turn. The steps before a fixed landing hurry to make room for them."""
-    prints, objects = read_prints(rig, scene)
+    prints, objects = read_prints(rig, scene, holder)
     require_sequence(prints)
-    placed, order = place_copies(prints, character, paces_of(rig, character))
+    placed, order = place_copies(prints, character, paces_of(rig, character, holder))
     objects, last = [objects[row] for row in order], -1
     if placed is not prints:
         originals = prints.land - prints.land[prints.previous] > 1e-5

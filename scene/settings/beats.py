@@ -164,6 +164,7 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     curve: _object("Curve", "The path to follow", poll=lambda _, obj: obj.type == "CURVE")
     facing: _asked(EnumProperty, "Facing", "Which way the body points as it follows the curve", items=FACINGS)
     footprints: _asked(PointerProperty, "Footprints", "The collection of its prints", type=bpy.types.Collection)
+    prints_frame: setting(IntProperty, "Prints Frame", "The frame from which the times of its prints count", default=1)
     laid: setting(StringProperty, "Laid", "How the prints were laid, so that untouched ones can follow their curve")
 
     clip: _asked(StringProperty, "Clip", "The clip of the library to play")

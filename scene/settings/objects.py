@@ -9,7 +9,6 @@ from bpy.props import (
     BoolProperty,
     EnumProperty,
     FloatProperty,
-    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
@@ -28,7 +27,7 @@ from .pins import FootworkJoint, FootworkPin, FootworkRules
 from .properties import OVERRIDABLE, announce, group, rows, setting, table_group
 from .walks import FACINGS, GAITS, FootworkClip, FootworkLibrary, FootworkStretch, FootworkWalk, FootworkWaypoint
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 SIDE_COLOURS = ((0.1, 0.45, 1.0, 1.0), (0.15, 0.8, 0.3, 1.0))
 LIMITS = {
@@ -205,7 +204,7 @@ class FootworkObject(bpy.types.PropertyGroup):
         "Output",
         "Where the keys go",
         items=[
-            ("ACTION", "Action", "The armature's active action", 0),
+            ("ACTION", "Action", "The top result is the armature's active action", 0),
             ("NLA", "NLA Strip", "A strip, with room for your own layers above it", 1),
         ],
     )
@@ -219,11 +218,7 @@ class FootworkObject(bpy.types.PropertyGroup):
         step=0.1,
         precision=3,
     )
-    bake: setting(PointerProperty, "Bake", "The action that the next bake replaces", type=bpy.types.Action)
-    is_kept: setting(BoolProperty, "Is Kept", "The bake of these prints has been kept, so new steps follow it")
-    home: setting(FloatVectorProperty, "Home", "The object's transform before a bake keyed it", size=16)
-    baked_by: setting(StringProperty, "Baked By", "The tool that made the last bake. Empty for footprints")
-
+    bake: setting(PointerProperty, "Bake", "The result of the newest beat", type=bpy.types.Action)
     goal: setting(PointerProperty, "Goal", "The object that this character travels to", type=bpy.types.Object)
     walk: group(FootworkWalk)
     library: setting(
@@ -237,23 +232,17 @@ class FootworkObject(bpy.types.PropertyGroup):
     plan: group(plan_settings.FootworkPlan)
     prop: group(plan_settings.FootworkProp)
     overlap: group(plan_settings.FootworkOverlap)
-    overlap_bake: setting(
-        PointerProperty, "Overlap", "The action that the next Follow Through replaces", type=bpy.types.Action
-    )
+    overlap_bake: setting(PointerProperty, "Overlap", "The result of the newest Follow-Through", type=bpy.types.Action)
 
     physics: group(physics_settings.FootworkPhysics)
-    physics_bake: setting(
-        PointerProperty, "Physics", "The action that the next Make Physical replaces", type=bpy.types.Action
-    )
+    physics_bake: setting(PointerProperty, "Physics", "The result of the newest Physics pass", type=bpy.types.Action)
 
     check: group(check_settings.FootworkCheck)
     pins: rows(FootworkPin)
     active_pin: setting(IntProperty, "Active Pin", "The pin that the panel shows")
     rules: group(FootworkRules)
-    pin_bake: setting(PointerProperty, "Pin Bake", "The action that the next Bake Pins replaces", type=bpy.types.Action)
-    plant_bake: setting(
-        PointerProperty, "Planted", "The action that the next Plant Feet replaces", type=bpy.types.Action
-    )
+    pin_bake: setting(PointerProperty, "Pin Bake", "The result of the newest Pins", type=bpy.types.Action)
+    plant_bake: setting(PointerProperty, "Planted", "The result of the newest Planted Feet", type=bpy.types.Action)
 
     footprint: group(FootworkPrint)
     # On a pin's handle, so that its keys are not in the action that a bake pushes down.
@@ -269,18 +258,6 @@ class FootworkObject(bpy.types.PropertyGroup):
 
 
 class FootworkScene(bpy.types.PropertyGroup):
-    tool: setting(
-        EnumProperty,
-        "Tool",
-        "Which tool's panels the sidebar shows",
-        items=[
-            ("FOOTPRINTS", "Steps", "Say where each foot lands", 0),
-            ("WALK", "Walk To", "Say where to go, with or without motion capture", 1),
-            ("PLAN", "Direct", "Give goals and tasks, among things that move and other characters", 3),
-            ("POSE", "Pose", "Drag the body, pin it, plant its feet and add follow-through", 2),
-            ("PHYSICS", "Physics", "Give a range real weight and contact, make an idle, or bridge two clips", 4),
-        ],
-    )
     ground: setting(
         PointerProperty, "Ground", "What to stand on. Empty means the plane z = 0", type=bpy.types.Collection
     )
@@ -302,6 +279,12 @@ def stored(rig: Any) -> dict[str, dict[str, Any]]:
 
 def style_of(rig: Any) -> Style:
     return Style(**{field.name: getattr(rig.footwork.style, field.name) for field in fields(Style)})
+
+
+def mark_used(rig: Any) -> None:
+    """Settings that were never used are of this format. Only a migration changes any other."""
+    if not rig.footwork.format_version:
+        rig.footwork.format_version = FORMAT_VERSION
 
 
 def newer_format(rig: Any) -> str:

@@ -1,5 +1,7 @@
 """What is stored of plans, props, crowds and follow-through. Names and enum numbers here are the file format."""
 
+from typing import Any
+
 import bpy
 from bpy.props import (
     BoolProperty,
@@ -77,8 +79,6 @@ class FootworkPlan(bpy.types.PropertyGroup):
     )
     planned: rows(FootworkPlanned)
     active_planned: setting(IntProperty, "Active Behaviour", "The row of the plan that is chosen")
-    path: setting(StringProperty, "Path", "The plan's path, as JSON rows of frame, x, y and z in metres")
-    holds: setting(StringProperty, "Holds", "What the plan carries, as JSON rows of item, hands, first and last frame")
 
 
 class FootworkProp(bpy.types.PropertyGroup):
@@ -170,6 +170,14 @@ class FootworkOverlap(bpy.types.PropertyGroup):
         FloatProperty, "Anticipation", "How far they draw back before a move. 0 is off, and 1 is ordinary", min=0, max=2
     )
     loop: setting(BoolProperty, "Loop", "The range is a cycle whose last frame is its first, and the result is one too")
+
+
+def costs_of(rig: Any) -> dict[str, float]:
+    """Of the behaviours that are turned on."""
+    plan = rig.footwork.plan
+    used = (name for name in COSTS if getattr(plan.behaviours, f"use_{key_of(name)}", True))
+    costs = {name: getattr(plan.behaviours, f"{key_of(name)}_cost") for name in used}
+    return costs | {own.name: own.cost for own in plan.own_behaviours if own.use}
 
 
 CLASSES: tuple[type, ...] = (

@@ -1,6 +1,7 @@
 """Helpers for declaring stored settings. All of them are saved with a library override."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -10,6 +11,7 @@ OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 
 # What answers each kind of change. The operators fill it, since settings lie below all that acts on them.
 listeners: dict[str, Callable[[Any], None]] = {}
+_quiet: list[bool] = []
 
 
 def table_group(name: str, properties: dict[str, Any]) -> type:
@@ -35,6 +37,17 @@ def announce(change: str) -> Callable[[Any, Any], None]:
     """Returns an `update` callback that gives the changed settings to the listener for this kind of change."""
 
     def update(settings: Any, context: Any) -> None:
-        listeners[change](settings)
+        if not _quiet:
+            listeners[change](settings)
 
     return update
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Inside, no listener hears of a change, since it is not the animator's."""
+    _quiet.append(True)
+    try:
+        yield
+    finally:
+        _quiet.pop()

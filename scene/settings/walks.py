@@ -7,14 +7,13 @@ from bpy.props import (
     BoolProperty,
     EnumProperty,
     FloatProperty,
-    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
 
 from ...solvers.motion_graph.labels import Label
-from .properties import rows, setting
+from .properties import announce, rows, setting
 
 LIBRARY_VERSION = 1
 GAITS = [
@@ -74,13 +73,12 @@ class FootworkLibrary(bpy.types.PropertyGroup):
 
 
 class FootworkWaypoint(bpy.types.PropertyGroup):
-    target: setting(PointerProperty, "Waypoint", "An object to pass on the way to the goal", type=bpy.types.Object)
-    passed: setting(
-        FloatVectorProperty,
-        "Passed",
-        "Where it was for the last walk through it, and that walk's last frame",
-        size=4,
-        default=(0, 0, 0, 1e9),
+    target: setting(
+        PointerProperty,
+        "Waypoint",
+        "An object to pass on the way to the goal",
+        type=bpy.types.Object,
+        update=announce("waypoint"),
     )
 
 

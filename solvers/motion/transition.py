@@ -230,7 +230,9 @@ def _knee_bends(character: Character, motion: Motion) -> Array:
     return angle_between(bones[:, :, 0], bones[:, :, 1])
 
 
-def _reach(character: Character, motion: Motion, ankles: Array, own_bends: Array, changed: int, keeps_end: bool) -> None:
+def _reach(
+    character: Character, motion: Motion, ankles: Array, own_bends: Array, changed: int, keeps_end: bool
+) -> None:
     """Puts the ankles there with no knee locking: the pelvis sinks for a foot that stands, and any other gives way."""
     heads = motion.heads()
     hips, knees, feet = (heads[:, [leg[joint] for leg in character.stance.legs]] for joint in range(3))

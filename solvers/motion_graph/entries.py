@@ -8,6 +8,11 @@ from ..retarget.recording import Recording
 from .library import Entry
 
 
+def label_whole(name: str, recording: Recording, progress: Callable[[float], None]) -> Entry:
+    """Returns the entry of a clip that is to be played as it is, so that a cycle is not repeated."""
+    return Entry.labelled(name, read_clip(recording))
+
+
 def label_recordings(
     recordings: dict[str, Recording], progress: Callable[[float], None]
 ) -> tuple[list[Entry], list[str]]:

@@ -1,0 +1,159 @@
+"""Tells what the animator has done to an action since Footwork wrote it."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...solvers.arrays import Array
+from . import actions
+
+POSE = "footwork_pose"  # on the action that holds posed, unkeyed bones: the digest of its values
+_STAMP = "footwork_keys"
+_GOLDEN = 0.6180339887  # spreads the keys' weights, so that no two edits cancel
+# How far each sum may be off. Blender works automatic handles out again when keys are shifted.
+_SLACK = np.array([1e-3, 1e-6, 2e-3, 0.5])
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """An action's curves in a few numbers each, which shifting all its keys or renaming a bone does not change."""
+
+    curves: list[Any]
+    sums: Array  # (curve, times/values/handles/kinds)
+    first: float  # the frame on which most curves begin
+    last: float  # and end
+
+
+@dataclass(frozen=True)
+class Changes:
+    is_edited: bool  # a key, a handle, an interpolation or a modifier of a curve that Footwork wrote
+    is_renamed: bool
+    moved_start: float  # frames
+    moved_end: float
+    added_paths: frozenset[str]  # of curves that Footwork did not write
+
+
+def summarise(action: Any, slot: Any = None) -> Summary:
+    curves = actions.curves_of(action, slot)
+    keys = [curve.keyframe_points for curve in curves]
+    counts = np.array([len(each) for each in keys], dtype=int)
+    edges = np.r_[0, np.cumsum(counts)]
+    if not edges[-1]:
+        return Summary(curves, np.zeros((len(curves), 4)), 0.0, 0.0)
+    points, lefts, rights = np.empty((3, 2 * edges[-1]), dtype=np.float32)
+    kinds = np.empty(edges[-1], dtype=np.int32)
+    for each, start, stop in zip(keys, edges.tolist(), edges[1:].tolist(), strict=False):
+        each.foreach_get("co", points[2 * start : 2 * stop])
+        each.foreach_get("handle_left", lefts[2 * start : 2 * stop])
+        each.foreach_get("handle_right", rights[2 * start : 2 * stop])
+        each.foreach_get("interpolation", kinds[start:stop])
+    times = points[::2].astype(float)
+    first = float(np.median(times[edges[:-1][counts > 0]]))
+    last = float(np.median(times[edges[1:][counts > 0] - 1]))
+    owners = np.repeat(np.arange(len(curves)), counts)
+    weights = 1 + (np.arange(len(owners)) - edges[owners]) * _GOLDEN % 1
+    reaches = (lefts - points).astype(float) + 1.5 * (rights - points)
+    # A handle's time is rounded coarsely, since a late frame leaves a float few digits for it.
+    columns = times - first, points[1::2], reaches[1::2] + np.round(12 * reaches[::2]) / 12, kinds
+    sums = np.column_stack([np.bincount(owners, weights * each, len(curves)) for each in columns])
+    sums[:, 3] += [
+        10 * (len(each.modifiers) + 3 * each.mute + 9 * (each.extrapolation != "CONSTANT")) for each in curves
+    ]
+    return Summary(curves, sums, first, last)
+
+
+def modifier_settings(curves: list[Any]) -> list[Any]:
+    """As plain data, for a digest."""
+    return [
+        [str(getattr(modifier, each.identifier)) for each in modifier.bl_rna.properties if not each.is_readonly]
+        for curve in curves
+        for modifier in curve.modifiers
+    ]
+
+
+def stamp(action: Any) -> None:
+    """Takes the action as it is now for Footwork's own. Its values are kept too, so that edits can be lifted off."""
+    summary = summarise(action)
+    about = {
+        "name": action.name,
+        "first": summary.first,
+        "last": summary.last,
+        "channels": [(curve.data_path, curve.array_index, len(curve.keyframe_points)) for curve in summary.curves],
+    }
+    points = np.empty(2 * sum(count for _, _, count in about["channels"]), dtype="<f4")
+    done = 0
+    for curve in summary.curves:
+        count = 2 * len(curve.keyframe_points)
+        curve.keyframe_points.foreach_get("co", points[done : done + count])
+        done += count
+    action[_STAMP] = {
+        "about": json.dumps(about),
+        "sums": summary.sums.astype("<f8").tobytes(),
+        "keys": points.tobytes(),
+    }
+
+
+def _about(action: Any) -> dict[str, Any]:
+    return json.loads(action[_STAMP]["about"])
+
+
+def amend(action: Any, **changes: Any) -> None:
+    """Accepts a new `name`, or a new `first` and `last` frame."""
+    action[_STAMP]["about"] = json.dumps(_about(action) | changes)
+
+
+def accept_move(action: Any, changes: Changes) -> None:
+    about = _about(action)
+    amend(action, first=about["first"] + changes.moved_start, last=about["last"] + changes.moved_end)
+
+
+def same_origin(action: Any, other: Any) -> bool:
+    """Whether one is a copy of the other."""
+    return is_stamped(other) and action[_STAMP]["sums"] == other[_STAMP]["sums"]
+
+
+def is_stamped(action: Any) -> bool:
+    return _STAMP in action
+
+
+def disown(action: Any) -> None:
+    action.pop(_STAMP, None)
+
+
+def _pairs(channels: list[list[Any]], curves: list[Any]) -> list[int]:
+    """For each stamped curve its row now, or -1. Where their number is the same, bones may have been renamed."""
+    rows = {(curve.data_path, curve.array_index): row for row, curve in enumerate(curves)}
+    found = [rows.get((path, index), -1) for path, index, _ in channels]
+    return list(range(len(curves))) if -1 in found and len(curves) == len(channels) else found
+
+
+def changes_to(action: Any) -> Changes:
+    about = _about(action)
+    now = summarise(action)
+    rows = _pairs(about["channels"], now.curves)
+    sums = np.frombuffer(action[_STAMP]["sums"], "<f8").reshape(-1, 4)
+    added = set(range(len(now.curves))) - set(rows)
+    return Changes(
+        is_edited=-1 in rows or bool((np.abs(now.sums[rows] - sums) > _SLACK).any()),
+        is_renamed=action.name != about["name"],
+        moved_start=now.first - about["first"],
+        moved_end=now.last - about["last"],
+        added_paths=frozenset(now.curves[row].data_path for row in added),
+    )
+
+
+def written_keys(action: Any) -> list[tuple[Any, Array, bool]]:
+    """Each curve that Footwork wrote and that is still there, its (key, frame/value) then, and whether it is edited."""
+    about = _about(action)
+    now = summarise(action)
+    points = np.frombuffer(action[_STAMP]["keys"], "<f4").reshape(-1, 2).astype(float)
+    keys = np.split(points, np.cumsum([count for _, _, count in about["channels"]])[:-1])
+    shift = (about["first"] - np.median([each[0, 0] for each in keys]), 0)
+    sums = np.frombuffer(action[_STAMP]["sums"], "<f8").reshape(-1, 4)
+    return [
+        (now.curves[row], own + shift, bool((np.abs(now.sums[row] - then) > _SLACK).any()))
+        for row, own, then in zip(_pairs(about["channels"], now.curves), keys, sums, strict=True)
+        if row >= 0
+    ]

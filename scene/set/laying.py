@@ -1,0 +1,75 @@
+"""Lays prints along a curve, and tells whether they are still as that laid them."""
+
+import hashlib
+import json
+from typing import Any
+
+import numpy as np
+
+from ...solvers.character.model import Character
+from ...solvers.errors import about
+from ...solvers.footprints import layout
+from ...solvers.footprints.pace import natural_paces
+from ...solvers.footprints.prints import Gait, Prints
+from ...solvers.packing import digest
+from ..lookup import prints_in
+from ..settings.copying import restore
+from ..settings.objects import style_of
+from .curves import read_path
+from .prints import read_prints, write_prints
+from .world import read_terrain
+
+
+def prints_along(
+    rig: Any, scene: Any, character: Character, asked: dict[str, Any], after: Prints | None = None
+) -> tuple[Prints, list[str]]:
+    """`asked` has the curve, the gait, the speed and the facing. Also returns notes."""
+    gait = Gait[asked["gait"]]
+    with about(rig.name):
+        terrain = read_terrain(scene)
+        paces = natural_paces(character, style_of(rig), gait, asked["speed"])
+    with about(asked["curve"].name):
+        path = read_path(asked["curve"], scene, scene.frame_start)
+        return layout.along_path(path, character, terrain, paces, gait, layout.Facing[asked["facing"]], after), []
+
+
+def asked_of(holder: Any) -> dict[str, Any]:
+    return {name: getattr(holder, name) for name in ("curve", "gait", "speed", "facing")}
+
+
+def lay_along_curve(rig: Any, scene: Any, character: Character, holder: Any) -> list[str]:
+    """In place of the prints that this beat, or the character's own settings, had. Returns notes."""
+    prints, notes = prints_along(rig, scene, character, asked_of(holder))
+    write_prints(rig, scene, character, prints, [], holder)
+    scene.view_layers[0].update()
+    note_laid(rig, scene, holder)
+    return notes
+
+
+def _fingerprint(rig: Any, scene: Any, holder: Any) -> str:
+    prints = read_prints(rig, scene, holder)[0]
+    table = np.column_stack([prints.positions[:, :2], prints.headings, prints.sides, prints.land, prints.lift])
+    return hashlib.sha256(np.round(table * 1e3).astype(np.int64).tobytes()).hexdigest()[:16]
+
+
+def _source(rig: Any, scene: Any, holder: Any) -> str:
+    style = style_of(rig)
+    path = read_path(holder.curve, scene, scene.frame_start).round(4)
+    return digest(path, holder.gait, round(holder.speed, 4), holder.facing, style.speed, style.stride, style.width)
+
+
+def note_laid(rig: Any, scene: Any, holder: Any) -> None:
+    laid = [holder.gait, holder.speed, holder.facing, _fingerprint(rig, scene, holder), _source(rig, scene, holder)]
+    restore(holder, {"laid": json.dumps(laid)})
+
+
+def is_untouched(rig: Any, scene: Any, holder: Any) -> bool:
+    return bool(holder.laid and holder.curve) and json.loads(holder.laid)[3] == _fingerprint(rig, scene, holder)
+
+
+def is_due(rig: Any, scene: Any, holder: Any) -> bool:
+    """Whether there are no prints, or untouched ones whose curve, gait or style has changed."""
+    if not prints_in(holder.footprints):
+        return True
+    source = json.loads(holder.laid or "[]")[4:]
+    return bool(source) and is_untouched(rig, scene, holder) and source != [_source(rig, scene, holder)]

@@ -1,0 +1,213 @@
+"""Solves one beat, and stores what comes of it."""
+
+from collections.abc import Generator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..scene.jobs import Work
+from ..scene.keys import props
+from ..scene.keys.verify import require_feet_land, without_stretch
+from ..scene.rig.skin import props_of
+from ..solvers.arrays import Array
+from ..solvers.beats.crowds import must_leave
+from ..solvers.beats.keying import Ending, Keyed, continued, is_same_pose, key_beat, last_values
+from ..solvers.beats.model import Segment, State
+from ..solvers.beats.solving import Ask
+from ..solvers.errors import FootworkError, TooEarlyError
+from ..solvers.packing import digest, pack
+from ..solvers.rig.channels import Channel
+from ..solvers.world.model import World
+from .records import Record
+from .results import Drafts
+from .rows import kind_of, show_frames
+from .slots import Slot
+from .traces import ending_of
+
+_AROUND = 8.0  # in legs: how far past its places a beat is given the set, at least
+_ARMS_LENGTH = 3.0  # in legs: how far from its course a body can touch anything
+_EVERYWHERE = [-1e9, -1e9, 1e9, 1e9]
+
+
+def _box(points: Array, margin: float) -> list[float]:
+    return np.r_[np.floor(points[:, :2].min(axis=0) - margin), np.ceil(points[:, :2].max(axis=0) + margin)].tolist()
+
+
+def _known_items(state: State, slot: Slot) -> State:
+    """Without the items that no beat names any longer."""
+    known = slot.reading.items
+    held = {uid: grip for uid, grip in state.held.items() if uid in known}
+    return replace(state, held=held, moved={uid: item for uid, item in state.moved.items() if uid in known})
+
+
+def _asks(slot: Slot, start: State) -> tuple[Ask, Ask | None]:
+    """Also how it would be asked if the next beat were not locked."""
+    reading = slot.reading
+    if slot.rigid:
+        solved = ending_of(slot.beat) if slot.beat.result else None
+        is_whole = solved and solved.state.frame == slot.rigid.span[1]
+        request = slot.rigid.request(reading, _known_items(solved.state, slot) if solved and is_whole else None)
+    else:
+        request = slot.asked.request()
+    ask = Ask(reading.actor, request, start, next_frame=slot.next_frame, last_frame=slot.last_frame)
+    following = None
+    if slot.next_asked and slot.minds_next:
+        try:
+            following = slot.next_asked.request()
+        except FootworkError:  # which that beat will report
+            following = None
+    if slot.next_rigid is None:
+        return replace(ask, following=following), None
+    natural = None
+    if slot.following.kind != "KEYS" and not slot.next_rigid.cuts and not slot.rigid:
+        is_free = slot.beat.use_length or slot.asked.ignores_next
+        natural = replace(ask, following=None if is_free else following, next_frame=None)
+        natural = replace(natural, next_frame=slot.next_frame) if slot.following.use_start else natural
+    return replace(ask, following=slot.next_rigid.opening(reading)), natural
+
+
+def _without_leavers(world: World, places: Array, leg: float) -> World:
+    staying = [body for body in world.bodies if not must_leave(body, places, leg)]
+    return world if len(staying) == len(world.bodies) else world.with_bodies(staying)
+
+
+def _solve(slot: Slot, before: Ending, record: Record) -> Generator[Work, Any, Keyed]:
+    """It is given the part of the world round its places, and more if it goes outside that, or fails in it."""
+    reading = slot.reading
+    start = _known_items(replace(before.state, frame=slot.start.frame), slot)
+    ask, natural = _asks(slot, start)
+    keyer = replace(reading.keyer, displaced=reading.keyer.displaced | before.channels.keys())
+    leg = ask.actor.character.leg
+    places = ask.request.places(ask.actor).reshape(-1, 3)
+    points = np.vstack([start.poses.root, places, *([ask.following.places(ask.actor)] if slot.next_rigid else [])])
+    record.region = _box(points, max(_AROUND * leg, 0.5 * np.ptp(points[:, :2], axis=0).max()))
+    record.horizon = reading.horizon(start.frame)
+    while True:
+        world = slot.world(record.region, record.horizon)
+        try:
+            keyed = yield Work(key_beat, (ask, natural, _without_leavers(world, places, leg), keyer))
+        except FootworkError as error:
+            if isinstance(error, TooEarlyError) or slot.world(_EVERYWHERE, record.horizon).digest == world.digest:
+                raise
+            record.region = _EVERYWHERE
+            continue
+        touched = np.reshape([*record.region, *_box(keyed.trace.course, _ARMS_LENGTH * leg)], (-1, 2))
+        record.region = _box(touched, 0.0)
+        if keyed.trace.frames[-1 - bool(keyed.segment.still_after)] > record.horizon:
+            record.horizon = reading.horizon(keyed.segment.end.frame)
+        if slot.world(record.region, record.horizon).digest == world.digest:
+            return keyed
+
+
+def solve(slot: Slot, drafts: Drafts) -> Generator[Work, Any, None]:
+    """The beat is written whole, or not at all."""
+    reading = slot.reading
+    record = Record.of(slot.beat)
+    before = slot.start.ending() or Ending(reading.opening_state(), {})
+    try:
+        keyed = yield from _solve(slot, before, record)
+    except FootworkError as error:
+        if slot.beat.item and (worn := props_of(reading.rig, reading.scene)):
+            cure = f'; props such as "{worn[0].name}" count as its body, unless disabled in renders.'
+            error.args = (str(error).removesuffix(".") + cure,)
+        raise
+    channels = _checked_channels(slot, keyed, before)
+    _store(slot, drafts, record, keyed, channels)
+
+
+def _checked_channels(slot: Slot, keyed: Keyed, before: Ending) -> list[Channel]:
+    if keyed.keys is None:
+        return []
+    reading = slot.reading
+    keys = without_stretch(reading.rig, reading.scene, reading.keyer, keyed.keys, keyed.first)
+    require_feet_land(reading.rig, reading.scene, reading.keyer, keys, keyed.first)
+    more = None if slot.rigid else slot.asked.more_channels
+    return continued(keys.channels + (more(keyed.segment.phases) if more else []), before.channels)
+
+
+def _store(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channels: list[Channel]) -> None:
+    reading = slot.reading
+    beat = slot.beat
+    segment = keyed.segment
+    start = slot.start.frame
+    ending = Ending(segment.end, last_values(channels))
+    if slot.rigid:
+        ending = _store_link(slot, drafts, record, keyed, channels) or ending
+    else:
+        keys = digest(channels, keyed.first)
+        if keys != record.keys or not beat.result or record.shift or record.is_migrated:
+            drafts.retire(beat, "result", record.is_migrated)
+            name = f"{reading.name} {beat.name}"
+            beat.result = drafts.new_action(name, channels, keyed.first, keyed.keys.frame_count, reading.own)
+        drafts.retire(beat, "link")
+        _store_items(slot, drafts, record, segment)
+        record.keys = keys
+        record.span = [start, segment.end.frame]
+        record.shift = 0.0
+        record.is_migrated = record.is_unlocked = False
+        record.kept = slot.asked.kept
+        record.behaviours = [(name, start + segment.still_before * bool(row) + row) for name, row in segment.behaviours]
+        record.figures = dict(segment.figures)
+    record.notes = [*(keyed.keys.notes if keyed.keys else ()), *segment.notes]
+    record.end = segment.end.frame
+    record.ending = digest(ending)
+    record.parts = slot.parts(record.region, record.horizon)
+    record.error = ""
+    record.is_pending = False
+    record.save(beat)
+    beat.ending = pack(ending)
+    beat.trace = pack(keyed.trace)
+    show_frames(beat, start, record.end)
+    if not slot.rigid and (finish := getattr(kind_of(beat), "finish", None)):
+        finish(reading, beat)
+
+
+def _store_link(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channels: list[Channel]) -> Ending | None:
+    """Returns the ending that a locked beat was solved with, if it still ends so: what follows then stays as it is."""
+    beat = slot.beat
+    reading = slot.reading
+    assert slot.rigid is not None
+    drafts.retire(beat, "link")
+    record.link_start = keyed.first
+    if keyed.keys:
+        name = f"{reading.name} {beat.name} Link"
+        beat.link = drafts.new_action(name, channels, keyed.first, keyed.keys.frame_count, reading.own)
+    if beat.kind == "KEYS":
+        record.span = [each + slot.rigid.shift for each in slot.rigid.span]
+        record.shift = slot.rigid.shift
+        record.keys = slot.rigid.keys
+    if not record.is_migrated:
+        _store_items(slot, drafts, record, keyed.segment)
+    solved = ending_of(beat) if beat.result and not keyed.keys else None
+    if solved is None:
+        return None
+    end = keyed.segment.end
+    is_same = is_same_pose(solved.state.poses.heads(), end.poses.heads(), reading.actor.character.leg)
+    if is_same and solved.state.frame == end.frame and solved.state.held.keys() == end.held.keys():
+        return solved
+    return Ending(end, solved.channels)
+
+
+def _store_items(slot: Slot, drafts: Drafts, record: Record, segment: Segment) -> None:
+    """A locked beat that handles an item keeps its keys of that."""
+    reading = slot.reading
+    beat = slot.beat
+    kept = 0
+    if slot.rigid and beat.item:
+        kept = record.figures.get("own items", 0)
+    while len(beat.carried) > kept:
+        drafts.retire(beat.carried[-1], "result", record.is_migrated)
+        drafts.items.add(beat.carried[-1].item)
+        beat.carried.remove(len(beat.carried) - 1)
+    del record.carried[kept:]
+    items = {uid: obj for obj, uid in reading.item_ids.items()}
+    for uid, motion in segment.props.items():
+        first = slot.start.frame + segment.still_before + motion.first
+        name = f"{items[uid].name} {reading.name} {beat.name}"
+        row = beat.carried.add()
+        row.item = items[uid]
+        row.result = drafts.adopt(props.prop_action(row.item, reading.scene, name, first, motion.matrices), name)
+        record.carried.append([first, first + len(motion.matrices) - 1])
+    if not slot.rigid:
+        segment.figures["own items"] = len(beat.carried)

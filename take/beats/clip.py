@@ -1,0 +1,97 @@
+"""CLIP: a capture or another animation, trimmed and perhaps on a mark."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...scene import libraries
+from ...scene.clip_files import read_file
+from ...scene.jobs import Steps, Work
+from ...scene.keys import actions
+from ...scene.rig.recordings import Source, actions_for, animated_range, frames_between, slot_for
+from ...scene.settings.copying import restore
+from ...solvers.beats.clip import PlayClip
+from ...solvers.errors import FootworkError, about
+from ...solvers.motion_graph.entries import label_whole
+from ..own_keys import action_digest, player_digest
+from ..reading import Asked, Reading
+
+
+def prepare(reading: Reading, beat: Any) -> Steps:
+    """Copies a file into the library, so that the shot needs it no longer. Returns notes."""
+    if not beat.clip or beat.clip in libraries.stored_clips(reading.rig):
+        return []
+    path = Path(bpy.path.abspath(beat.clip))
+    if not path.suffix or beat.is_locked:
+        return []
+    libraries.require_editable(reading.rig)
+    with about(path.name):
+        name, *others = recordings = read_file(path)
+        entry = yield Work(label_whole, (name, recordings[name]))
+    restore(beat, {"clip": libraries.store_unused(reading.rig, entry)})
+    return [
+        f'The file has {len(recordings)} animations, and this is "{name}"; add it to the library to choose.'
+    ] * bool(others)
+
+
+def _from_library(reading: Reading, beat: Any) -> tuple[Any, Callable[[], dict[str, Any]]]:
+    clips = libraries.stored_clips(reading.rig)
+    if beat.clip not in clips:
+        raise FootworkError(f'the library has no clip "{beat.clip}"; choose one in the list.')
+    return clips[beat.clip].digest, lambda: {"name": beat.clip, "source": libraries.read_entry(clips[beat.clip]).clip}
+
+
+def _from_action(reading: Reading, beat: Any) -> tuple[Any, Callable[[], dict[str, Any]]]:
+    rig = beat.armature or reading.rig
+    action = beat.action
+    if not actions_for(rig, [action]):
+        raise FootworkError(f'"{action.name}" moves too few bones of "{rig.name}"; choose the armature that it is for.')
+
+    def read() -> dict[str, Any]:
+        source = Source(rig, reading.scene, reading.measured.bare if rig == reading.rig else None)
+        return {"name": action.name, "source": source.read(rig, reading.scene, action)}
+
+    return action_digest(action, slot_for(rig, action)), read
+
+
+def _from_armature(reading: Reading, beat: Any) -> tuple[Any, Callable[[], dict[str, Any]]]:
+    rig = beat.armature
+    with about(rig.name):
+        if rig.type != "ARMATURE" or rig == reading.rig:
+            raise FootworkError("there is no other skeleton to copy; choose an animated armature as the source.")
+        frames = frames_between(*animated_range(rig))
+        if not len(frames):
+            raise FootworkError("it is a pose; use a longer animation.")
+
+    def read() -> dict[str, Any]:
+        with about(rig.name):
+            source = Source(rig, reading.scene)
+            recording = source.recording(source.perform(rig, reading.scene, frames), beat.source_rate or reading.rate)
+        return {"name": rig.name, "source": recording, "may_be_slowed": not (beat.source_rate or source.character)}
+
+    users = list(actions.players(rig))
+    is_carried = rig.parent or any("location" in actions.paths_of(user.action, actions.slot_of(user)) for user in users)
+    place = None if is_carried else np.array(rig.matrix_world)
+    return ([player_digest(user) for user in users], place, beat.source_rate), read
+
+
+def read(reading: Reading, beat: Any, frame: int) -> Asked:
+    if not beat.source:
+        raise FootworkError(f'beat "{beat.name}" has no clip; choose one, or remove the beat.')
+    reader = _from_library if beat.clip else _from_action if beat.action else _from_armature
+    source_digest, read_source = reader(reading, beat)
+    settings = {
+        "keeps_timing": beat.keep_timing,
+        "trim_start": beat.trim_start,
+        "trim_end": beat.trim_end,
+        "mark_time": beat.mark_time,
+        "cuts": beat.cut or beat.at_source,
+        "at_source": beat.at_source,
+    }
+    mark = reading.place(beat, beat.target, "mark", frame) if beat.target else None
+    parts = {"its clip": source_digest, "its settings": settings, "its mark": mark}
+    return Asked(parts=parts, request=cache(lambda: PlayClip(mark=mark, **settings, **read_source())), opening=parts)

@@ -1,0 +1,157 @@
+"""The scene's characters: whose beats wait for whose, and where each is for the others to keep clear of."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..scene.set.members import characters_in
+from ..scene.set.places import read_bodies, read_place
+from ..scene.set.world import read_world
+from ..scene.space import metres_per_unit, transform
+from ..solvers.arrays import Array, norm
+from ..solvers.beats.model import Place
+from ..solvers.behaviour.traffic import extents_of
+from ..solvers.motion.track import as_places
+from ..solvers.world.model import Body, World
+from .records import Ledger
+from .rows import characters_named_by, used_beats
+from .traces import trace_of
+
+_GIRTH = 0.35  # in legs: the radius of a standing body
+_HEIGHT = 2.1  # in legs
+_STARTS_ELSEWHERE = ("FOOTPRINTS", "CYCLE", "KEYS")  # as a first beat, these do not begin where the rig stands
+
+
+class Cast:
+    """It is good for one solve, or one look at what is stale."""
+
+    def __init__(self, scene: Any) -> None:
+        self.scene = scene
+        self._named: dict[Any, list[list[Any]]] = {}
+        self._bodies: dict[Any, dict[int, Body | None]] = {}
+        self._bystanders: dict[tuple[int, int], list[Body]] = {}
+        self._worlds: dict[tuple[Any, ...], World] = {}
+
+    def read_world(self, first: int, last: int, left_out: frozenset[Any]) -> World:
+        if (key := (first, last, left_out)) not in self._worlds:
+            self._worlds[key] = read_world(self.scene, first, last, left_out)
+        return self._worlds[key]
+
+    @cached_property
+    def objects(self) -> set[Any]:
+        return set(self.scene.objects)
+
+    @cached_property
+    def characters(self) -> list[Any]:
+        return characters_in(self.scene)
+
+    @cached_property
+    def directed(self) -> list[Any]:
+        """Those that have a take, from the top of the order down."""
+        rigs = (obj for obj in self.scene.objects if obj.type == "ARMATURE" and used_beats(obj))
+        return sorted(rigs, key=lambda rig: (rig.footwork.take.order, rig.footwork.take.uid))
+
+    @cached_property
+    def _ranks(self) -> dict[Any, int]:
+        return {rig: rank for rank, rig in enumerate(self.directed)}
+
+    def is_above(self, other: Any, rig: Any) -> bool:
+        return self._ranks.get(other, np.inf) < self._ranks.get(rig, np.inf)
+
+    def forget(self, rig: Any) -> None:
+        """For a character whose beats have changed."""
+        self._bodies.pop(rig, None)
+        self._named.pop(rig, None)
+
+    def _names(self, rig: Any) -> list[list[Any]]:
+        if rig not in self._named:
+            self._named[rig] = [characters_named_by(beat) for beat in used_beats(rig)]
+        return self._named[rig]
+
+    def needs(self, rig: Any, index: int) -> dict[Any, int]:
+        """For each character that this beat names, how many of its beats must be solved first."""
+        found = {}
+        for other in (other for other in self._names(rig)[index] if other in self._ranks):
+            beat = used_beats(rig)[index]
+            uids = [each.uid for each in used_beats(other)]
+            naming_back = [at for at, named in enumerate(self._names(other)) if rig in named]
+            if beat.kind == "WAIT":
+                found[other] = uids.index(beat.until_uid) if beat.until_uid in uids else len(uids)
+            else:  # of two that face each other, the upper one takes the lower as it is until then
+                found[other] = naming_back[0] if naming_back and self.is_above(rig, other) else len(uids)
+        return found
+
+    def seen_count(self, other: Any, rig: Any, index: int) -> int:
+        """How many of the other's beats this beat keeps clear of: none that depends on it."""
+        if self.is_above(other, rig):
+            for at, named in enumerate(self._names(other)):
+                if rig in named and self.needs(other, at)[rig] > index:
+                    return at
+            return len(self._names(other))
+        naming = (at for at, named in enumerate(self._names(rig)[: index + 1]) if other in named)
+        return max((self.needs(rig, at)[other] for at in naming), default=0)
+
+    def bodies_for(self, rig: Any, index: int, first: int, last: int) -> list[Body]:
+        others = [other for other in self.directed if other != rig and other in self._seen]
+        bodies = [self._body(other, self.seen_count(other, rig, index)) for other in others]
+        if (first, last) not in self._bystanders:
+            idle = [other for other in self.characters if other not in self._ranks and other != rig]
+            self._bystanders[first, last] = read_bodies(self.scene, idle, first, last) if idle else []
+        return [*self._bystanders[first, last], *filter(None, bodies)]
+
+    @cached_property
+    def _seen(self) -> set[Any]:
+        return set(self.characters)
+
+    def _body(self, rig: Any, count: int) -> Body | None:
+        known = self._bodies.setdefault(rig, {})
+        if count not in known:
+            traces = [trace for beat in used_beats(rig)[:count] if (trace := trace_of(beat))]
+            known[count] = _moving_body(rig, traces) if traces else self._waiting_body(rig)
+        return known[count]
+
+    def _waiting_body(self, rig: Any) -> Body | None:
+        first = used_beats(rig)[0]
+        if first.kind in _STARTS_ELSEWHERE or first.at_source or (stand := self._stand(rig)) is None:
+            return None
+        point, leg = stand
+        extents = extents_of(as_places(point)[None, None]) + _GIRTH * leg
+        return Body(rig.name, np.zeros(1), extents.round(3), (point[2], point[2] + _HEIGHT * leg), has_set_off=False)
+
+    def _stand(self, rig: Any) -> tuple[Array, float] | None:
+        """The ground under the hips of its rest pose at home, and the length of its legs."""
+        names = [
+            getattr(rig.footwork.bones, f"{side}_{part}") for part in ("thigh", "foot") for side in ("left", "right")
+        ]
+        if not all(name in rig.data.bones for name in names):
+            return None
+        matrix = np.array(rig.matrix_world)
+        if home := Ledger.of(rig).pose.get("location"):  # the object travels
+            matrix[:3, 3] = home
+        joints = transform(matrix, np.array([rig.data.bones[name].head_local for name in names]))
+        joints = joints * metres_per_unit(self.scene)
+        point = np.r_[joints[:2, :2].mean(axis=0), joints[2:, 2].min()].round(2)
+        return point, round(float(norm(joints[0] - joints[2])), 2)
+
+    def place_of(self, obj: Any, name: str, rig: Any, index: int, frames: tuple[int, int]) -> Place:
+        """As this beat of `rig` sees it. A character with a take is where that has it."""
+        if obj not in self._ranks:
+            return read_place(self.scene, obj, name, *frames)
+        count = self.seen_count(obj, rig, index)
+        traces = [trace for beat in used_beats(obj)[:count] if (trace := trace_of(beat))]
+        if not traces:
+            if (stand := self._stand(obj)) is None:
+                return read_place(self.scene, obj, name, frames[0], frames[0])
+            return Place(name, np.zeros(1), stand[0][None], np.zeros(1), _GIRTH * stand[1])
+        frames_, rows = np.unique(np.concatenate([trace.frames for trace in traces]), return_index=True)
+        points = np.vstack([np.column_stack([trace.hips, trace.course[:, 2]]) for trace in traces])
+        headings = np.unwrap(np.concatenate([trace.headings for trace in traces]))
+        return Place(name, frames_, points[rows], headings[rows], _GIRTH * traces[0].leg)
+
+
+def _moving_body(rig: Any, traces: list[Any]) -> Body:
+    frames, rows = np.unique(np.concatenate([trace.frames for trace in traces]), return_index=True)
+    heights = np.array([trace.heights for trace in traces])
+    extents = np.vstack([trace.extents for trace in traces])
+    return Body(rig.name, frames, extents[rows], (float(heights.min()), float(heights.max())))

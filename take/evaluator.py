@@ -1,0 +1,281 @@
+"""The one evaluator: it solves what is stale, in order, and alone places strips."""
+
+from collections.abc import Collection, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..scene import clock
+from ..scene.jobs import Steps, Work
+from ..scene.live import route_view
+from ..scene.rig import characters
+from ..scene.settings.copying import alive
+from ..solvers.arrays import mix
+from ..solvers.errors import FootworkError, about
+from . import beat_solving, mirrors, pass_solving, spans, upkeep
+from .cast import Cast
+from .joints import joint_after
+from .reading import Reading
+from .records import Record, amend
+from .results import Drafts
+from .rows import all_rows, kind_of, used_beats, used_passes
+from .slots import NEXT, Joint, Slot
+from .starts import is_held
+
+
+@dataclass
+class Solved:
+    lines: list[str] = field(default_factory=list)  # one for each result that is not locked
+    notes: list[str] = field(default_factory=list)
+    fallen: list[str] = field(default_factory=list)  # the characters that lose their animation under physics
+    count: int = 0  # of the beats and passes that were stale
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"Solved {self.count} that {'was' if self.count == 1 else 'were'} stale"
+            if self.count
+            else "Nothing is stale"
+        )
+
+
+@dataclass
+class _Course:
+    """How far one character has come."""
+
+    reading: Reading
+    drafts: Drafts
+    done: int = 0  # beats
+    joint: Joint | None = None  # after those
+    is_busy: bool = False
+    is_on_trial: bool = False  # nothing goes on the rig, since it may all be taken back
+    notes: list[str] = field(default_factory=list)
+
+
+class Evaluator:
+    """Good for one solve. Its methods are a job's generators."""
+
+    def __init__(self, scene: Any, scheduler: str = "") -> None:
+        self.scene = scene
+        self.scheduler = scheduler
+        self.cast = Cast(scene)
+        self.count = 0
+        self.courses: dict[Any, _Course] = {}
+        self._left = 0  # rows that have yet to be looked at
+
+    def course_of(self, rig: Any) -> _Course:
+        """The first call takes in what the animator has done to its keys and its stack."""
+        if rig not in self.courses:
+            drafts = Drafts(rig)
+            with about(rig.name):
+                notes = upkeep.notice_changes(rig, self.scene, drafts)
+            self.courses[rig] = _Course(Reading(rig, self.cast, drafts, self.scheduler), drafts, notes=notes)
+            self._left += len(all_rows(rig))
+        return self.courses[rig]
+
+    def rows_changed(self, rig: Any) -> None:
+        """Begins this character again."""
+        self.cast = Cast(self.scene)
+        for other, course in self.courses.items():
+            course.reading = Reading(other, self.cast, course.drafts, self.scheduler)
+            if other == rig or not course.done:
+                course.done = 0
+                course.joint = None
+
+    def solve_takes(self, rigs: Collection[Any]) -> Steps:
+        for rig in rigs:
+            self.course_of(rig)
+            with about(rig.name):
+                upkeep.take_in_settings(self.courses[rig].reading, self.courses[rig].drafts)
+        self.rows_changed(None)
+        ranks = {rig: rank for rank, rig in enumerate(self.cast.directed)}
+        for rig in sorted(rigs, key=lambda rig: ranks.get(rig, -1)):
+            yield from self.solve_beats(rig)
+            yield from self.solve_passes(rig)
+
+    def solve_beats(self, rig: Any, count: int | None = None, spared: int = 0) -> Steps:
+        """Up to this many of those in use. The first `spared` keep their keys even if their own settings are new."""
+        course = self.course_of(rig)
+        beats = used_beats(rig)
+        count = len(beats) if count is None else count
+        if course.done >= count:
+            return
+        course.is_busy = True
+        try:
+            with about(course.reading.name):
+                while course.done < count:
+                    with self._blamed(beats[course.done], [*beats[course.done :], *used_passes(rig)]):
+                        yield from self._solve_beat(course, beats, course.done < spared, course.done + 1 == spared)
+                    course.done += 1
+        finally:
+            course.is_busy = False
+            self.commit(rig)
+
+    def _solve_beat(self, course: _Course, beats: list[Any], is_spared: bool, is_last_spared: bool) -> Steps:
+        reading = course.reading
+        beat = beats[course.done]
+        self._left -= 1
+        if not (is_spared and Record.of(beat).span):
+            yield from self._prepare(course, beats[course.done : course.done + 2])
+        if is_last_spared or not (is_spared and Record.of(beat).span):
+            yield from self._solve_needs(reading, course.done)
+            slot = Slot(reading, beats, course.done, course.joint or Joint.opening(reading))
+            is_kept = is_spared and bool(beat.result) and _has_changed_itself(slot)
+            if is_kept:
+                slot.spare()
+            if is_kept or slot.changes():
+                route_view.forget(reading.rig)
+                yield from self._guarded(course, beat_solving.solve(slot, course.drafts))
+                characters.remember(reading.rig, reading.measured.bare)
+                course.notes += Record.of(beat).notes
+                mirrors.push(beat)
+                reading.stack_changed()
+                self.cast.forget(reading.rig)
+            amend(beat, is_pending=is_kept, error="")
+        for row in used_passes(reading.rig) if not is_spared else ():
+            if row.kind == "PHYSICS" and spans.last_beat(row) == beat.uid:
+                yield from self._solve_pass(course, row)
+        course.joint = joint_after(reading, beat, is_stored=True)
+
+    def _prepare(self, course: _Course, beats: list[Any]) -> Steps:
+        """The next beat too, since this one ends as that begins. What is wrong with it is its own to report."""
+        for at, beat in enumerate(beats):
+            try:
+                if prepare := getattr(kind_of(beat), "prepare", None):
+                    course.notes += (yield from prepare(course.reading, beat)) or []
+                    mirrors.push(beat)
+            except FootworkError:
+                if not at:
+                    raise
+
+    def _solve_needs(self, reading: Reading, index: int) -> Steps:
+        """The beats of other characters that this one waits for, names, or keeps clear of."""
+        rig = reading.rig
+        needs = self.cast.needs(rig, index)
+        for other in self.courses:
+            if other not in needs and not self.courses[other].is_busy and self.cast.is_above(other, rig):
+                needs[other] = self.cast.seen_count(other, rig, index)
+        for other, count in needs.items():
+            if other.library or (other in self.courses and self.courses[other].done >= count):
+                continue
+            if other not in self.courses:
+                upkeep.take_in_settings(self.course_of(other).reading, self.courses[other].drafts)
+            if self.courses[other].is_busy:
+                raise FootworkError(
+                    f'it waits for "{other.name}", which waits for it in turn; let one of the two wait for an earlier beat.'
+                )
+            yield from self.solve_beats(other, count)
+
+    def solve_passes(self, rig: Any, only: str = "") -> Steps:
+        """With `only`, that one is solved whether it is stale or not, and those over it follow."""
+        course = self.course_of(rig)
+        passes = used_passes(rig)
+        passes = passes[[row.uid for row in passes].index(only) :] if only else passes
+        try:
+            with about(course.reading.name):
+                for at, row in enumerate(passes):
+                    self._left -= 1
+                    with self._blamed(row, passes[at:]):
+                        yield from self._solve_pass(course, row, is_forced=row.uid == only)
+                    course.is_on_trial = False
+        finally:
+            self.commit(rig)
+
+    def _solve_pass(self, course: _Course, row: Any, is_forced: bool = False) -> Steps:
+        if not is_held(row) and (is_forced or pass_solving.changes(course.reading, row)):
+            yield from self._guarded(course, pass_solving.solve(course.reading, row, course.drafts))
+            course.notes += Record.of(row).notes
+            mirrors.push(row)
+            self.commit(course.reading.rig)
+        amend(row, is_pending=False, error="")
+
+    @contextmanager
+    def _blamed(self, row: Any, unsolved: list[Any]) -> Iterator[None]:
+        """If it fails or is stopped, it and the rows after it stay stale."""
+        rig = row.id_data
+        try:
+            yield
+        except BaseException as error:
+            if alive(rig):
+                for each in unsolved:
+                    amend(each, is_pending=True)
+                if isinstance(error, FootworkError):
+                    amend(row, error=str(error))
+                    route_view.show_failure(rig, error)
+            raise
+
+    def _guarded(self, course: _Course, steps: Steps) -> Steps:
+        """Scales the progress, and sees after each wait that the character is still there."""
+        start = self.count / (self.count + max(self._left, 0) + 1)
+        end = (self.count + 1) / (self.count + max(self._left, 0) + 1)
+        answer: Any = None
+        resume: Any = steps.send
+        try:
+            while True:
+                step = resume(answer)
+                if isinstance(step, Work):
+                    step = replace(step, start=float(mix(start, end, step.start)), end=float(mix(start, end, step.end)))
+                try:
+                    answer = yield step if isinstance(step, Work) else float(mix(start, end, step))
+                    resume = steps.send
+                except FootworkError as error:
+                    answer = error
+                    resume = steps.throw
+                self._require_alive(course.reading)
+        except StopIteration:
+            self.count += 1
+        except ReferenceError:
+            raise FootworkError("something that it needs was deleted during the bake; solve again.") from None
+        finally:
+            steps.close()
+
+    def _require_alive(self, reading: Reading) -> None:
+        if not (alive(reading.rig) and alive(self.scene) and self.scene in reading.rig.users_scene):
+            raise FootworkError("the armature was deleted during the bake, so nothing was keyed.")
+        reading.stack_changed()
+
+    def commit(self, rig: Any) -> None:
+        course = self.courses[rig]
+        if not (alive(rig) and alive(self.scene)):
+            course.drafts.discard()
+        elif not course.is_on_trial:
+            course.notes += [note for note in course.drafts.commit(self.scene) if note not in course.notes]
+            upkeep.note_place(rig)
+            course.reading.stack_changed()
+
+    def finish(self) -> None:
+        """Shows the pose of the current frame, if anything has changed."""
+        if alive(self.scene) and any(course.drafts.has_changed for course in self.courses.values()):
+            clock.refresh(self.scene)
+
+    def outcome(self) -> Solved:
+        solved = Solved(count=self.count)
+        for rig, course in self.courses.items():
+            for row in (row for row in all_rows(rig) if row.use and row.result):
+                if not row.is_locked:
+                    solved.lines.append(f"{rig.name}: {row.name}, frames {row.frame_start} to {row.frame_end}")
+                if Record.of(row).figures.get("lost_frame") is not None and rig.name not in solved.fallen:
+                    solved.fallen.append(rig.name)
+            solved.notes += [f"{rig.name}: {note}" for note in course.notes]
+        return solved
+
+
+def _has_changed_itself(slot: Slot) -> bool:
+    try:
+        return not slot.rigid and bool(set(slot.changes()) - {NEXT})
+    except FootworkError:
+        return True
+
+
+def solve_takes(rigs: Collection[Any], scene: Any, scheduler: str = "") -> Generator[Any, Any, Solved]:
+    evaluator = Evaluator(scene, scheduler)
+    try:
+        yield from evaluator.solve_takes(rigs)
+        for rig in [rig for rig in evaluator.courses if rig not in rigs]:  # those that the others depend on
+            yield from evaluator.solve_beats(rig)
+            yield from evaluator.solve_passes(rig)
+        for rig in evaluator.courses:
+            evaluator.commit(rig)
+    finally:
+        evaluator.finish()
+    return evaluator.outcome()

@@ -1,0 +1,94 @@
+"""What a kind of pass is given, and what it gives.
+
+A kind is a file here with two functions. `parts(reading, row, first, last)` returns plain data that is quick to read,
+by what to call it. `solve(reading, row, first, last)` is a job's generator that returns a `PassResult`.
+"""
+
+import time
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...scene.keys import actions, nla
+from ...scene.keys.stack import Layout
+from ...scene.rig.performance import Recorder
+from ...solvers.errors import FootworkError
+from ...solvers.rig.channels import Channel
+from ...solvers.rig.performance import Performance
+from .. import layout, spans
+from ..reading import Reading
+from ..results import pose_action
+from ..rows import used_beats, used_passes
+from ..staging import staged
+
+_SLICE = 0.3  # seconds of reading between redraws
+
+
+@dataclass(frozen=True)
+class PassResult:
+    channels: list[Channel]  # as they are to be seen
+    first: int  # frame
+    count: int
+    notes: list[str] = field(default_factory=list)
+    holds_forward: bool = False  # its last pose stays after its end
+    figures: dict[str, Any] = field(default_factory=dict)  # to store, as JSON. "lost_frame" is where a body fell
+
+
+class Under:
+    """The motion that a pass lies on."""
+
+    def __init__(self, reading: Reading, row: Any) -> None:
+        self.reading = reading
+        self.sees_layers = layout.sees_layers(row.kind)
+        passes = used_passes(reading.rig)
+        self.passes = passes[: [each.uid for each in passes].index(row.uid)]
+        self.beats = used_beats(reading.rig)
+        if row.kind == "PHYSICS" and (uid := spans.last_beat(row)):  # later beats depend on it, and not it on them
+            self.beats = self.beats[: [beat.uid for beat in self.beats].index(uid) + 1]
+
+    def layout(self, with_layers: bool) -> Layout:
+        rig = self.reading.rig
+        return layout.lay_out(rig, self.reading.own, pose_action(rig), self.beats, self.passes, with_layers)
+
+    def record(
+        self,
+        recorder: Recorder,
+        frames: Sequence[int] | np.ndarray,
+        objects: Sequence[str],
+        span: tuple[float, float],
+        trial: list[Channel] | None = None,
+    ) -> Generator[float, None, Performance]:
+        """Reads the frames a slice at a time. `trial` plays those keys on top. `span` is its part of the progress."""
+        recorder.clear()
+        while len(recorder) < len(frames):
+            if gone := [name for name in objects if name not in bpy.data.objects]:
+                raise FootworkError(f'"{gone[0]}" was deleted or renamed during the bake, so nothing was keyed.')
+            self.reading.stack_changed()
+            self._record_slice(recorder, frames, [bpy.data.objects[name] for name in objects], trial)
+            yield span[0] + (span[1] - span[0]) * len(recorder) / len(frames)
+        self.reading.stack_changed()
+        return recorder.finish()
+
+    def _record_slice(self, recorder: Recorder, frames: Any, others: list[Any], trial: list[Channel] | None) -> None:
+        own = self.reading.own
+        action = None if trial is None else actions.new_action("Footwork Trial", own.rig)
+        try:
+            silenced = [] if self.sees_layers else own.layers
+            with staged(self.reading.scene, own, self.layout(self.sees_layers), silenced, others) as actor:
+                if trial is not None:
+                    actions.write_channels(action, trial, frames[0], len(frames))
+                    data = actor.double.animation_data or actor.double.animation_data_create()
+                    if data.action:
+                        nla.push_down(data)
+                    nla.activate(data, action)
+                deadline = time.monotonic() + _SLICE
+                for frame in frames[len(recorder) :]:
+                    recorder.add(actor.double, others, actor.at(frame))
+                    if time.monotonic() > deadline and not bpy.app.background:
+                        break
+        finally:
+            if action:
+                bpy.data.actions.remove(action)

@@ -1,0 +1,50 @@
+"""The frames of a pass, which are tied to beats and move with them."""
+
+import json
+from typing import Any
+
+from ..scene.clock import played_range
+from .records import Record
+from .rows import show_frames, used_beats
+
+
+def _solved_beats(rig: Any) -> list[tuple[str, int, int]]:
+    records = ((beat.uid, Record.of(beat)) for beat in used_beats(rig))
+    return [(uid, record.span[0], record.end) for uid, record in records if record.span]
+
+
+def tie(row: Any, first: int, last: int) -> None:
+    """Gives it these frames. One within a beat counts from that beat's start, and one past the take from its end."""
+    beats = _solved_beats(row.id_data)
+
+    def anchor(frame: int, is_last: bool) -> list[Any]:
+        for uid, start, end in beats:
+            if frame < end:
+                return [uid, "START", frame - start]
+            if frame == end and is_last:
+                return [uid, "END", 0]
+        return [beats[-1][0], "END", frame - beats[-1][2]]
+
+    row.anchors = json.dumps([anchor(first, False), anchor(last, True)]) if beats else ""
+    show_frames(row, first, last)
+
+
+def last_beat(row: Any) -> str:
+    """The id of the beat that it ends in, or "" if that is the last, or none."""
+    uid = json.loads(row.anchors)[1][0] if row.use_range and row.anchors else ""
+    return uid if uid in [beat.uid for beat in used_beats(row.id_data)[:-1]] else ""
+
+
+def frames_of(row: Any, scene: Any) -> tuple[int, int]:
+    beats = {uid: (start, end) for uid, start, end in _solved_beats(row.id_data)}
+    if not row.use_range:
+        spans = list(beats.values())
+        return (spans[0][0], spans[-1][1]) if spans else played_range(scene)
+    frames = [row.frame_start, row.frame_end]
+    for at, (uid, side, offset) in enumerate(json.loads(row.anchors or "[]")):
+        if uid in beats:
+            start, end = beats[uid]
+            frames[at] = min(start + offset, end) if side == "START" else end + offset
+    if row.kind == "PHYSICS" and (uid := last_beat(row)) in beats:  # the next beat goes on from the simulation
+        frames[1] = min(frames[1], beats[uid][1])
+    return frames[0], frames[1]

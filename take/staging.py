@@ -1,0 +1,38 @@
+"""Plays a part of a take on a copy of the rig, so that what is read depends on nothing else."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ..scene.keys import actions, nla, stack
+from ..scene.keys.stack import Layout
+from ..scene.rig.sampling import Understudy, understudy
+from .own_keys import OwnKeys
+from .records import Ledger
+
+
+@contextmanager
+def staged(
+    scene: Any, own: OwnKeys, layout: Layout, silenced: Iterable[Any], others: Iterable[Any] = ()
+) -> Iterator[Understudy]:
+    """The animator's own animation plays under the layout, but for the `silenced` players."""
+    rig = own.rig
+    with understudy(rig, scene, others) as actor:
+        double = actor.double
+        if rig.animation_data:
+            _silence(double.animation_data, rig.animation_data, list(silenced))
+        for path in own.paths_of(own.players):  # a channel that is now silent would stay as the playhead has it
+            actions.set_value(double, path, actions.rest_value(path) or [])
+        for path, values in Ledger.of(rig).pose.items():
+            actions.set_value(double, path, values)
+        if layout or rig.animation_data:
+            stack.arrange(double, layout, own.results)
+        yield actor
+
+
+def _silence(data: Any, original: Any, silenced: list[Any]) -> None:
+    if original in silenced or (data.action and data.action.name == Ledger.of(original.id_data).lent):
+        nla.activate(data, None)
+    for strip, model in zip(nla.strips_of(data), nla.strips_of(original), strict=True):
+        if model in silenced:
+            strip.mute = True
