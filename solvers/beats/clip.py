@@ -32,6 +32,7 @@ from .model import Actor, Onward, Place, Posture, Segment, State
 from .segments import nothing, posture_of, segment_of, then, with_motion
 
 _SHORTEST = 0.1  # seconds of the source
+_CONTEXT = 0.5  # seconds beyond the trim that are fitted too, so that a contact is not taken for a shorter one
 _LEADS = np.arange(0.0, 6.0, 0.15)  # in legs: how far ahead of a body that is under way the clip may begin
 _ON_THE_MARK = 0.02  # in legs: the slack of the feet, where the hips have a mark to meet
 _TURNS_TO_MARK = 0.7  # in legs: a clip that has farther to be moved faces the way that the character comes
@@ -220,15 +221,18 @@ def _fit(clip: Clip, character: Character, rate: float, keeps_timing: bool, firs
     last = min(last or clip.seconds, clip.seconds)
     if last - first < _SHORTEST:
         raise FootworkError(
-            f"it lasts {clip.seconds:.2f} s, and the trim from {first:.2f} to {last:.2f} s leaves nothing; trim it less."
+            f"it lasts {clip.seconds:.2f} s, and the trim from {first:.2f} s to {last:.2f} s leaves nothing; "
+            "trim it less."
         )
-    rows = slice(round(first * clip.motion.rate), round(last * clip.motion.rate) + 1)
-    trimmed = replace(clip, motion=clip.motion.take(rows), gaps=clip.gaps[rows])
+    rows = slice(max(round((first - _CONTEXT) * clip.motion.rate), 0), round((last + _CONTEXT) * clip.motion.rate) + 1)
+    excerpt = replace(clip, motion=clip.motion.take(rows), gaps=clip.gaps[rows])
     stretch = duration_on(clip, character, keeps_timing)
+    begins = rows.start / clip.motion.rate
+    kept = slice(round((first - begins) * rate * stretch), round((last - begins) * rate * stretch) + 1)
     return _Fitted(
-        motion=planted(character, fit(trimmed, character, rate, keeps_timing)),
+        motion=planted(character, fit(excerpt, character, rate, keeps_timing)).take(kept),
         belt=clip.belt * character.leg / clip.leg / stretch,
-        first_second=rows.start / clip.motion.rate,
+        first_second=begins + kept.start / rate / stretch,
         rows_per_second=rate * stretch,
         notes=[],
     )

@@ -64,6 +64,8 @@ def solve_beat(ask: Ask, world: World, progress: Progress) -> Segment:
     """
     ask = replace(ask, start=_grounded(ask.actor, ask.start, world))
     segment = _Solver(ask, world, progress).run()
+    if isinstance(ask.request, Footprints | Cycle | PlayClip):
+        segment = replace(segment, notes=segment.notes + _collisions(ask, segment, world))
     course = segment.course
     headings = segment.headings
     is_joined = norm(segment.motion.root[0] - ask.start.poses.root[-1]) < 1e-3
@@ -71,6 +73,19 @@ def solve_beat(ask: Ask, world: World, progress: Progress) -> Segment:
         course, headings = continued(ask.actor, course, headings, ask.start.course[:3], ask.start.course[3])
     end = replace(segment.end, course=np.r_[course[-1], headings[-1]].round(6), is_opening=False)
     return replace(segment, course=course, headings=headings, end=end)
+
+
+def _collisions(ask: Ask, segment: Segment, world: World) -> list[str]:
+    """Returns a note for each obstacle that a motion with a way of its own goes through."""
+    if not len(world.obstacles):
+        return []
+    touched = world.collider(ask.actor.character).touched(segment.motion, np.arange(len(segment.motion)))
+    first = ask.start.frame + segment.still_before
+    firsts = {name: first + row for row, name in sorted(touched.items(), reverse=True)}
+    return [
+        f'The body goes through "{name}" from frame {frame}; lead it round, or move "{name}".'
+        for name, frame in sorted(firsts.items(), key=lambda each: each[1])
+    ]
 
 
 def onward_of(ask: Ask) -> Onward:

@@ -5,11 +5,12 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import binary_closing, median_filter, minimum_filter1d
+from scipy.ndimage import minimum_filter1d
 
-from ..arrays import Array, norm, spans
+from ..arrays import FORWARD, Array, norm, spans
 from ..character.model import Character
 from ..errors import FootworkError
+from ..motion.contacts import resting, speed_of
 from ..rotations import heading_of, rotate
 from .checks import longest_walking_step
 from .layout import beside, body_line
@@ -18,28 +19,24 @@ from .pace import standing_width
 from .prints import Gait, Prints
 from .timing import running_contact
 
-_STILL = 0.45  # metres per second on a body of reference size
-_RESTING = 0.06
+_RESTING = 0.06  # metres per second on a body of reference size
 _SHUFFLE = 0.07  # in legs
-_LOW = 0.09  # in legs, above the lowest that the foot gets around that time
+_ROLLING = 0.04  # in legs: how far a stiff sole may seem to rise as the real one bends
+_AROUND = 0.15  # seconds on a body of reference size
 
 
-def find_contacts(character: Character, side: int, ankles: Array, turns: Array, rate: float) -> Array:
-    """Per frame: whether the heel or the ball is both still and low. `turns` are from the neutral stance."""
-    sole, tempo = character.soles[side], character.tempo
-    ends = np.array([(-0.45 * sole.length, 0, 0), (sole.tread, 0, 0), (0.5 * sole.length, 0, 0)]) - sole.ankle
-    points = ankles[:, None] + rotate(turns[:, None], ends)
-    speeds = norm(np.gradient(points, axis=0)).min(axis=1) * rate
-    speeds = median_filter(speeds, 2 * round(0.015 * rate) + 1, mode="nearest")
-    # Captured runs land with some slip, so the bar rises with the pace.
-    pace = np.median(norm(np.gradient(ankles, axis=0)) * rate)
-    heights = points[..., 2].min(axis=1)
-    low = heights < minimum_filter1d(heights, 2 * round(0.15 * tempo * rate) + 1) + _LOW * character.leg
-    planted = (speeds < max(_STILL * tempo, 0.25 * pace)) & low
-    planted |= binary_closing(planted, np.ones(max(round(0.12 * tempo * rate), 1)))
-    for start, stop in spans(planted):
-        planted[start:stop] = stop - start >= 0.06 * tempo * rate
-    return planted
+def _contacts(character: Character, ankles: Array, turns: Array, rate: float) -> Array:
+    """Returns (frame, side) contacts where the ground is not known: it is as low as a foot gets around that time."""
+    speeds = speed_of(ankles.mean(axis=1), rate)
+    found = []
+    for side, sole in enumerate(character.soles):
+        ends = np.outer([-0.45 * sole.length, sole.tread, 0.5 * sole.length], FORWARD) - sole.ankle
+        points = ankles[:, side, None] + rotate(turns[:, side, None], ends)
+        heights = points[..., 2].min(axis=1)
+        ground = minimum_filter1d(heights, 2 * round(_AROUND * character.tempo * rate) + 1)
+        gaps = np.maximum(heights - ground - _ROLLING * character.leg, 0)
+        found.append(resting(points, gaps, speeds, character.leg, rate))
+    return np.column_stack(found)
 
 
 def _shuffles(character: Character, ankles: Array, turns: Array, planted: Array, rate: float) -> Iterator[slice]:
@@ -57,9 +54,7 @@ def _shuffles(character: Character, ankles: Array, turns: Array, planted: Array,
 
 def prints_from_feet(character: Character, ankles: Array, turns: Array, rate: float) -> Prints:
     """`ankles` is (frame, side, xyz) and `turns` is (frame, side, 3, 3)."""
-    contacts = np.column_stack(
-        [find_contacts(character, side, ankles[:, side], turns[:, side], rate) for side in (0, 1)]
-    )
+    contacts = _contacts(character, ankles, turns, rate)
     for side in (0, 1):
         supported = minimum_filter1d(contacts[:, 1 - side], 2 * round(0.06 * character.tempo * rate) + 1)
         for gap in _shuffles(character, ankles[:, side], turns[:, side], contacts[:, side], rate):

@@ -1,5 +1,6 @@
 """Lays prints along a path, or adds them to the end of a sequence."""
 
+from dataclasses import replace
 from enum import Enum
 
 import numpy as np
@@ -9,14 +10,20 @@ from ..character.model import Character
 from ..errors import FootworkError
 from ..rotations import wrap, yaw
 from ..world.terrain import Terrain
-from .pace import Pace, Paces, standing_width
+from .pace import Pace, Paces, natural_paces, standing_width
 from .prints import MAX_PRINTS, Gait, Prints
 from .route import Route, arc_lengths, follow
 from .snapping import snap
+from .style import Style
 from .timing import extend, natural_timing
 
 TOE_OUT = np.radians(5)
 _TURN_PER_STEP = np.radians(45)
+_SIDE_STEP = 0.5  # of a step forward
+_BACK_STEP = 0.7
+# The most metres per second, and the length of a step at that speed, on a body of reference size.
+_SIDEWAYS = {Gait.WALK: (1.0, 0.6), Gait.RUN: (1.7, 0.88)}
+_BACKWARD = {Gait.WALK: (1.5, 0.62), Gait.RUN: (2.7, 0.92)}
 
 
 class Facing(Enum):
@@ -26,6 +33,28 @@ class Facing(Enum):
     LEFT = 1
     BACKWARD = 2
     RIGHT = -1
+
+
+def paces_facing(
+    character: Character, style: Style, gait: Gait, speed: float, facing: Facing
+) -> tuple[Paces, list[str]]:
+    """Returns the paces at which `along_path` goes at this speed, or else at the most that it can, with a note."""
+    paces = natural_paces(character, style, gait, speed)
+    if not speed or facing == Facing.FORWARD:
+        return paces, []
+    pace = paces[gait]
+    if gait == Gait.JUMP:
+        return paces | {gait: replace(pace, step=pace.step / _BACK_STEP)}, []
+    is_sideways = facing != Facing.BACKWARD
+    fastest, longest = (_SIDEWAYS if is_sideways else _BACKWARD)[gait]
+    reached = min(speed, fastest * character.tempo)
+    step = longest * character.size * np.sqrt(reached / fastest / character.tempo)
+    period = step / reached / (2 if is_sideways else 1)  # sideways, both feet land for each step
+    paces[gait] = Pace(step / (_SIDE_STEP if is_sideways else _BACK_STEP), period, pace.width)
+    if reached > 0.98 * speed:
+        return paces, []
+    way = "sideways" if is_sideways else "backward"
+    return paces, [f"It goes at {reached:.2f} m/s, which is the fastest that this body can {gait.name.lower()} {way}."]
 
 
 def along_path(
@@ -43,7 +72,7 @@ def along_path(
     """
     pace = paces[gait]
     sideways = facing.value % 2 == 1 and gait != Gait.JUMP
-    step = pace.step * (0.5 if sideways else 0.7 if facing != Facing.FORWARD else 1.0)
+    step = pace.step * (_SIDE_STEP if sideways else _BACK_STEP if facing != Facing.FORWARD else 1.0)
     length = arc_lengths(path)[-1]
     if length < 0.15 * character.leg:
         raise FootworkError(f"it covers {length:.2f} m of ground, which is less than a step; draw it longer.")
