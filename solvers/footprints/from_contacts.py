@@ -22,12 +22,13 @@ from .timing import running_contact
 _RESTING = 0.06  # metres per second on a body of reference size
 _SHUFFLE = 0.07  # in legs
 _ROLLING = 0.04  # in legs: how far a stiff sole may seem to rise as the real one bends
+_STRICTNESS = 0.2  # a foot that skids is not yet on its print, so it is held against this share of the body's speed
 _AROUND = 0.15  # seconds on a body of reference size
 
 
 def _contacts(character: Character, ankles: Array, turns: Array, rate: float) -> Array:
     """Returns (frame, side) contacts where the ground is not known: it is as low as a foot gets around that time."""
-    speeds = speed_of(ankles.mean(axis=1), rate)
+    speeds = _STRICTNESS * speed_of(ankles.mean(axis=1), rate)
     found = []
     for side, sole in enumerate(character.soles):
         ends = np.outer([-0.45 * sole.length, sole.tread, 0.5 * sole.length], FORWARD) - sole.ankle
