@@ -21,9 +21,21 @@ from .footprints import (
 )
 from .goals import GroundPicker, add_waypoint, place_goal, remove_waypoint
 from .keying import key_pose
-from .overlap import follow_through, follow_through_job, upper_body
-from .overlays import bake_pins, bake_pins_job, plant_feet, plant_feet_job, remove_bake
-from .physics import Simulation, replay_physics, replay_physics_job, simulate, simulate_job
+from .passes import (
+    bake_pins,
+    bake_pins_job,
+    follow_through,
+    follow_through_job,
+    plant_feet,
+    plant_feet_job,
+    remove_bake,
+    remove_bake_job,
+    replay_physics,
+    replay_physics_job,
+    simulate,
+    simulate_job,
+    upper_body,
+)
 from .pins import add_pin, add_pins, edit_limits, remove_pin
 from .planning import pick_and_place, pick_and_place_job, plan, plan_job
 from .posing import Dragger, drag_joint, solve_pose
@@ -58,7 +70,6 @@ __all__ = [
     "FootworkError",
     "GroundPicker",
     "Placer",
-    "Simulation",
     "add_actions",
     "add_actions_job",
     "add_beat",
@@ -107,6 +118,7 @@ __all__ = [
     "plant_feet",
     "plant_feet_job",
     "remove_bake",
+    "remove_bake_job",
     "remove_beat",
     "remove_clip",
     "remove_pass",

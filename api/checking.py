@@ -13,8 +13,8 @@ from ..scene.jobs import Job, Steps
 from ..scene.settings.objects import mark_used
 from ..solvers.errors import FootworkError
 from ..solvers.review import Fault
+from ..take.passes.shared import MAX_FRAMES
 from .common import Subject, about, current_scene
-from .overlays import MAX_FRAMES
 from .pins import rigged
 
 _SLICE = 0.3  # seconds of looking between redraws

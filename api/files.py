@@ -10,9 +10,10 @@ from ..scene.lookup import active_rig
 from ..scene.settings.objects import require_known_format
 from ..scene.settings.physics import frame_range
 from ..solvers.errors import FootworkError
+from ..take.calls import Bake
 from ..take.evaluator import Solved
 from .common import current_scene
-from .physics import Simulation, simulate
+from .passes import simulate
 from .takes import solve_again
 
 
@@ -51,7 +52,7 @@ def _chosen_rig(name: str | None) -> Any:
     return rig
 
 
-def simulate_shot(name: str | None, frames: Sequence[int] | None, seed: int | None, scheduler: str) -> Simulation:
+def simulate_shot(name: str | None, frames: Sequence[int] | None, seed: int | None, scheduler: str) -> Bake:
     rig = _chosen_rig(name)
     first, last = frames or frame_range(rig, current_scene())
     return simulate(rig, first, last, seed, rig.footwork.physics.mode, scheduler)

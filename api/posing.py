@@ -7,10 +7,12 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
+from ..scene.clock import playhead
 from ..scene.keys import stack, stamps
 from ..scene.rig.editing import PoseWriter
 from ..scene.rig.performance import Recorder
 from ..scene.rig.pinning import read_pinning
+from ..scene.set.world import read_terrain
 from ..scene.space import metres_per_unit
 from ..solvers.arrays import Array
 from ..solvers.errors import FootworkError
@@ -35,13 +37,14 @@ class _Posing:
         scene = current_scene()
         with about(rig.name):
             stack.require_editable(rig)
-            self.pinning = read_pinning(rig, scene, self.rigging)
+            self.pinning = read_pinning(rig, self.rigging)
+            terrain = read_terrain(scene, playhead(scene))
             self.spot = (
                 spot_on(self.rigging, body_name(self.rigging, dragged), at_tail) if dragged is not None else None
             )
         self._recorder = Recorder(rig, scene, self.pinning.bones(*([self.spot.name] if self.spot else [])))
         self.before = self.observe(rig)
-        self.problem, self._spots = self.pinning.problem(self.before, np.ones(1), dragged=self.spot)
+        self.problem, self._spots = self.pinning.problem(self.before, terrain, np.ones(1), dragged=self.spot)
 
     def observe(self, rig: Any) -> Performance:
         self._recorder.clear()

@@ -19,6 +19,7 @@ from footwork.solvers.ik.body import Body
 from footwork.solvers.ik.holding import hold
 from footwork.solvers.ik.rules import NEAREST_POSE
 from footwork.solvers.ik.whole_body import Problem, solve
+from footwork.solvers.world.terrain import FlatGround
 from mathutils import Vector
 from peers import BlenderIK, Mink
 from support import judge, poses, stage
@@ -87,12 +88,12 @@ def long_bake() -> None:
     rig.footwork.rules.ease = 0
 
     rigging = read_rigging(rig, scene)
-    pinning = read_pinning(rig, scene, rigging)
+    pinning = read_pinning(rig, rigging)
     recorder, handles = Recorder(rig, scene, pinning.bones()), [pin.handle for pin in rig.footwork.pins]
     for frame in range(1, FRAMES + 1):
         scene.frame_set(frame)
         recorder.add(rig, handles, bpy.context.evaluated_depsgraph_get())
-    problem, _ = pinning.problem(recorder.finish(), np.ones(FRAMES), 30)
+    problem, _ = pinning.problem(recorder.finish(), FlatGround(), np.ones(FRAMES), 30)
     mink = Mink(problem.linkage, [goal.bone for goal in problem.goals])
     postures, targets = mink.coordinates(problem.linkage), np.stack([goal.target for goal in problem.goals], axis=1)
 

@@ -6,7 +6,7 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty
 
 from ..scene.clock import played_range
 from ..scene.jobs import Job
-from .base import JobOperator, RigOperator
+from .base import JobOperator
 
 OVERLAY_ITEMS = [
     ("PINS", "Pins", "The result of Bake Pins"),
@@ -76,7 +76,7 @@ class FOOTWORK_OT_follow_through(RangeOperator):
         return api.follow_through_job(rig, bones, *self.frames(context))
 
 
-class FOOTWORK_OT_remove_bake(RigOperator):
+class FOOTWORK_OT_remove_bake(JobOperator):
     """Take this bake off, and get back the animation under it"""
 
     bl_idname = "footwork.remove_bake"
@@ -85,8 +85,14 @@ class FOOTWORK_OT_remove_bake(RigOperator):
 
     kind: EnumProperty(name="Bake", description="Which one", items=OVERLAY_ITEMS)
 
-    def act(self, api: Any, rig: Any, context: Any) -> None:
-        self.warn(api.remove_bake(rig, OVERLAY_KINDS[self.kind]))
+    cancelled = "It is removed, and the passes over it are still stale.", {"FINISHED"}
+
+    def job(self, api: Any, rig: Any, context: Any) -> Job:
+        return api.remove_bake_job(rig, OVERLAY_KINDS[self.kind])
+
+    def finished(self, notes: list[str]) -> str:
+        self.warn(notes)
+        return ""
 
 
 CLASSES: tuple[type, ...] = (

@@ -21,11 +21,15 @@ def first_frame(scene: Any) -> int:
     return round(scene.frame_start / stretch(scene))
 
 
+def last_frame(scene: Any) -> int:
+    return round(scene.frame_end / stretch(scene))
+
+
 def played_range(scene: Any) -> tuple[int, int]:
     """The preview range, or else the scene's."""
     if scene.use_preview_range:
         return round(scene.frame_preview_start / stretch(scene)), round(scene.frame_preview_end / stretch(scene))
-    return first_frame(scene), round(scene.frame_end / stretch(scene))
+    return first_frame(scene), last_frame(scene)
 
 
 def cover(scene: Any, frame: int) -> None:

@@ -12,11 +12,11 @@ from ..scene.keys import nla
 from ..scene.rig import characters
 from ..scene.settings.copying import alive, capture, restore
 from ..solvers.errors import FootworkError, about
-from . import adoption, edits, mirrors, pass_solving, spans
+from . import adoption, mirrors
 from .evaluator import Evaluator
-from .placing import Placing, is_replaceable
-from .records import Record, amend
-from .rows import add_row, all_rows, find, used_beats
+from .placing import Placing
+from .records import Record
+from .rows import all_rows, find, used_beats
 from .starts import is_adopted
 
 _MADE = ("objects", "meshes", "collections", "texts")  # the kinds of data that placing a beat may add
@@ -177,46 +177,3 @@ def bake_beat(rig: Any, scene: Any, place: Callable[[Placing], list[str]]) -> Ge
     finally:
         trial.take_back()
         evaluator.finish()
-
-
-def _pass_to_replace(rig: Any, kind: str, first: int, last: int) -> Any:
-    rows = (row for row in reversed(rig.footwork.passes) if row.kind == kind and is_replaceable(row))
-    return next((row for row in rows if min(last, row.frame_end) >= max(first, row.frame_start)), None)
-
-
-def bake_pass(
-    rig: Any, scene: Any, kind: str, frames: tuple[int, int], settings: dict[str, Any], scheduler: str = ""
-) -> Generator[Any, Any, Bake]:
-    """Replaces the pass of this kind on these frames, or adds one. It gets the character's settings, and then these."""
-    evaluator = Evaluator(scene, scheduler)
-    trial = Trial(evaluator, rig)
-    try:
-        with about(rig.name):
-            row = _pass_to_replace(rig, kind, *frames) or add_row(rig.footwork.passes, kind)
-            for other in (each for each in rig.footwork.passes if each.kind == kind == "PINS" and each.uid != row.uid):
-                if other.result and "its pins" in pass_solving.changes(trial.course.reading, other):
-                    restore(other, {"is_locked": True})  # it was baked with the pins as they were then
-        if row.is_locked:
-            edits.unlock(row)
-        mirrors.make_current(row, takes_rigs_settings=True)
-        restore(row, {"use_range": True} | settings)
-        spans.tie(row, *frames)
-        amend(row, figures={})
-        return (yield from solve_pass(evaluator, row))
-    finally:
-        trial.take_back()
-        evaluator.finish()
-
-
-def solve_pass(evaluator: Evaluator, row: Any) -> Generator[Any, Any, Bake]:
-    """Whether it is stale or not. The passes over it follow, and what fails there stays stale, with a note."""
-    rig = row.id_data
-    course = evaluator.course_of(rig)
-    try:
-        yield from evaluator.solve_passes(rig, only=row.uid)
-    except FootworkError as error:
-        if course.is_on_trial or not alive(rig):
-            raise
-        course.notes.append(str(error))
-    record = Record.of(row)
-    return Bake(row.result, record.span[0], record.span[1], course.notes, lost_frame=record.figures.get("lost_frame"))

@@ -18,7 +18,7 @@ from .joints import joint_after
 from .reading import Reading
 from .records import Record, amend
 from .results import Drafts
-from .rows import all_rows, kind_of, used_beats, used_passes
+from .rows import all_rows, kind_of, place_of_pass, used_beats, used_passes
 from .slots import NEXT, Joint, Slot
 from .starts import is_held
 
@@ -166,20 +166,26 @@ class Evaluator:
                 )
             yield from self.solve_beats(other, count)
 
-    def solve_passes(self, rig: Any, only: str = "") -> Steps:
-        """With `only`, that one is solved whether it is stale or not, and those over it follow."""
+    def solve_passes(self, rig: Any, skipped: int = 0) -> Steps:
+        """Those in use, but for this many of the lowest."""
         course = self.course_of(rig)
-        passes = used_passes(rig)
-        passes = passes[[row.uid for row in passes].index(only) :] if only else passes
+        passes = used_passes(rig)[skipped:]
         try:
             with about(course.reading.name):
                 for at, row in enumerate(passes):
                     self._left -= 1
                     with self._blamed(row, passes[at:]):
-                        yield from self._solve_pass(course, row, is_forced=row.uid == only)
-                    course.is_on_trial = False
+                        yield from self._solve_pass(course, row)
         finally:
             self.commit(rig)
+
+    def solve_pass(self, row: Any) -> Steps:
+        """Whether it is stale or not. That ends a trial."""
+        course = self.course_of(row.id_data)
+        self._left = len(used_passes(row.id_data)) - place_of_pass(row) - 1
+        yield from self._solve_pass(course, row, is_forced=True)
+        course.is_on_trial = False
+        self.commit(row.id_data)
 
     def _solve_pass(self, course: _Course, row: Any, is_forced: bool = False) -> Steps:
         if not is_held(row) and (is_forced or pass_solving.changes(course.reading, row)):

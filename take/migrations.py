@@ -212,7 +212,9 @@ def _add_pass(rig: Any, user: Any) -> None:
     if pointed:
         mirrors.make_current(row, takes_rigs_settings=True)
     if kind == "PHYSICS" and pointed:
-        restore(row.physics, {name: asked[name] for name in ("mode", "seed") if asked.get(name) is not None})
+        restore(
+            row.physics, {name: asked[name] for name in ("mode", "seed", "is_trimmed") if asked.get(name) is not None}
+        )
     _take_result(row, user, is_asked=bool(pointed and asked.get("frames")))
     extrapolation = user.extrapolation if nla.is_strip(user) else user.action_extrapolation
     amend(

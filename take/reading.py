@@ -198,11 +198,13 @@ class Reading:
                 self.items, [prop_digest(obj, self.scene, self.first, self.horizon(0)) for obj in self.item_ids]
             ),
             "the frame rate": digest(self.rate),
-            "how it is keyed": digest(settings.travel, settings.key_tolerance, home.round(6), len(held), self._rigging),
+            "how it is keyed": digest(
+                settings.travel, settings.key_tolerance, home.round(6), len(held), self.rigging_digest
+            ),
         }
 
     @cached_property
-    def _rigging(self) -> str:
+    def rigging_digest(self) -> str:
         """Of the rotation modes, the locks and the switches that keys must suit."""
         bones = self.rig.evaluated_get(bpy.context.evaluated_depsgraph_get()).pose.bones
         is_keyed = bool(held_switches(self.rig, self.own.paths_of(self.own.players)))

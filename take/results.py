@@ -17,7 +17,7 @@ from .own_keys import OwnKeys
 from .records import Ledger, Record, amend
 from .rows import all_rows, results_of, used_beats
 
-_POINTERS = {"PINS": "pin_bake", "PLANT": "plant_bake", "OVERLAP": "overlap_bake", "PHYSICS": "physics_bake"}
+POINTERS = {"PINS": "pin_bake", "PLANT": "plant_bake", "OVERLAP": "overlap_bake", "PHYSICS": "physics_bake"}
 
 
 @dataclass
@@ -206,9 +206,10 @@ def _arrange_items(rig: Any, scene: Any, dropped: set[Any]) -> None:
 def _point_at_results(rig: Any) -> None:
     """The character's `bake` and its like are the results of the last rows of their kinds."""
     settings = rig.footwork
-    pointers = dict.fromkeys(("bake", *_POINTERS.values()))
-    for row in (row for row in all_rows(rig) if row.use and row.result):
-        pointers[_POINTERS.get(row.kind, "bake")] = row.result
+    pointers = dict.fromkeys(("bake", *POINTERS.values()))
+    rows = [*settings.beats, *sorted(settings.passes, key=lambda row: row.is_current)]
+    for row in (row for row in rows if row.use and row.result):
+        pointers[POINTERS.get(row.kind, "bake")] = row.result
     if (newest := Ledger.of(rig).newest) and (beat := next((b for b in settings.beats if b.uid == newest), None)):
         pointers["bake"] = beat.result or pointers["bake"]
     restore(settings, pointers)

@@ -46,6 +46,11 @@ def used_passes(rig: Any) -> list[Any]:
     return sorted((each for each in rig.footwork.passes if each.use), key=lambda each: order.index(each.kind))
 
 
+def place_of_pass(row: Any) -> int:
+    """How many of those in use are applied before it."""
+    return [each.uid for each in used_passes(row.id_data)].index(row.uid)
+
+
 def find(rig: Any, uid: str) -> Any:
     """A reference to a row stands for its place in the list, so whatever waits or reorders keeps the id instead."""
     return next((row for row in all_rows(rig) if row.uid == uid), None)

@@ -35,6 +35,13 @@ def last_beat(row: Any) -> str:
     return uid if uid in [beat.uid for beat in used_beats(row.id_data)[:-1]] else ""
 
 
+def hands_over(row: Any) -> bool:
+    """Whether its keys reach the end of a beat that another goes on from."""
+    ends = {uid: end for uid, _, end in _solved_beats(row.id_data)}
+    span = Record.of(row).span
+    return bool(row.kind == "PHYSICS" and span and last_beat(row) in ends and span[1] >= ends[last_beat(row)])
+
+
 def frames_of(row: Any, scene: Any) -> tuple[int, int]:
     beats = {uid: (start, end) for uid, start, end in _solved_beats(row.id_data)}
     if not row.use_range:

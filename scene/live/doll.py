@@ -45,7 +45,7 @@ def _triangles(doll: Doll, pose: DollMotion, size: float) -> Array:
 def ghost(rig: Any, frame: int) -> Array:
     """Nothing outside the simulated range."""
     try:
-        take = saved_take(rig)
+        take = saved_take(rig.footwork.physics)
     except FootworkError:
         return np.zeros((0, 3, 3))
     if not take.frame_start <= frame <= take.frame_end:
@@ -60,7 +60,7 @@ def posed_doll(rig: Any, scene: Any, rigging: Rigging) -> PosedDoll | None:
     character, names = rigging.character, rigging.body.skeleton.names
     if character is None or any(name not in rig.pose.bones for name in names):
         return None
-    recorder, bulk = Recorder(rig, scene, names), read_physique(rig).bulk
+    recorder, bulk = Recorder(rig, scene, names), read_physique(rig.footwork.physics).bulk
     recorder.add(rig, [], bpy.context.evaluated_depsgraph_get())
     poses = recorder.finish().poses(rigging)
     if _last[0] != (key := (character, poses.heads.tobytes(), poses.turns.tobytes(), bulk)):

@@ -12,7 +12,10 @@ from ..space import metres_per_unit
 class Recorder:
     """Gathers a performance frame by frame."""
 
-    def __init__(self, rig: Any, scene: Any, names: Sequence[str]) -> None:
+    def __init__(self, rig: Any, scene: Any, names: Sequence[str], carriers: Sequence[str] = ()) -> None:
+        """`carriers` has, for each other object, the bone of `rig` that it rides on, or ""."""
+        self._original = rig
+        self._carriers = {at: bone for at, bone in enumerate(carriers) if bone}
         order = {name: at for at, name in enumerate(rig.pose.bones.keys())}
         self._rows = {name: at for at, name in enumerate(names)}
         self._chosen = np.array([order[name] for name in names])
@@ -27,7 +30,17 @@ class Recorder:
         self._frames = []
 
     def add(self, rig: Any, others: Sequence[Any], depsgraph: Any) -> None:
-        self.add_evaluated(rig.evaluated_get(depsgraph), [obj.evaluated_get(depsgraph) for obj in others])
+        """`rig` may be a copy that plays other keys. What rides on the original then goes where the copy has it."""
+        posed = rig.evaluated_get(depsgraph)
+        self.add_evaluated(posed, [obj.evaluated_get(depsgraph) for obj in others])
+        places = self._frames[-1][2]
+        for at, bone in self._carriers.items():
+            was, now = (
+                each.matrix_world @ each.pose.bones[bone].matrix
+                for each in (self._original.evaluated_get(depsgraph), posed)
+            )
+            carried = now @ was.inverted_safe() @ others[at].evaluated_get(depsgraph).matrix_world
+            places[4 * (at + 1) : 4 * (at + 2)] = [row[:] for row in carried]
 
     def add_evaluated(self, posed: Any, seen: Sequence[Any]) -> None:
         bones = posed.pose.bones

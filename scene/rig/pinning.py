@@ -2,23 +2,25 @@
 
 from typing import Any
 
-import bpy
-
 from ...solvers.rig.pinning import Pin, Pinning, carrier_spot, spot_on
 from ...solvers.rig.rigging import Rigging
-from ..set.world import read_terrain
 from ..settings.pins import rules_of
 from . import pins
 
 
-def read_pinning(rig: Any, scene: bpy.types.Scene, rigging: Rigging) -> Pinning:
+def look_target(rig: Any) -> Any:
+    """The object that the head turns to, unless it has been deleted."""
+    target = rig.footwork.rules.look_at
+    return target if target and target.users_scene else None
+
+
+def read_pinning(rig: Any, rigging: Rigging) -> Pinning:
     settings = rig.footwork.rules
     return Pinning(
         rigging=rigging,
         pins=tuple(_read_pin(rig, rigging, pin) for pin in pins.usable(rig)),
-        look_at=settings.look_at.name if settings.look_at and settings.look_at.users_scene else "",
+        look_at=settings.look_at.name if look_target(rig) else "",
         rules=rules_of(rig),
-        terrain=read_terrain(scene),
         ccd_only=settings.method == "CCD",
         holds_feet=settings.hold_feet,
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...solvers.character.model import Character
 from ...solvers.character.roles import Roles
@@ -15,6 +16,7 @@ from ...solvers.ik.body import UNLIMITED, Body
 from ...solvers.ik.creature import creature_body
 from ...solvers.rig.controls import find_controls, ik_limbs
 from ...solvers.rig.rigging import Rigging
+from ..space import read_array
 from .armature import read_bones
 from .characters import read_character
 from .skeleton import body_bone, is_rigify, read_placement, read_skeleton, top_bone
@@ -22,15 +24,33 @@ from .skeleton import body_bone, is_rigify, read_placement, read_skeleton, top_b
 
 def estimate_body(rig: Any, scene: Any) -> tuple[Body, Character | None]:
     """Before the bones' own limits. This is the slow part, since it reads the skin."""
-    floats = {"AUTO": None, "FREE": True, "FIXED": False}[rig.footwork.rules.base]
     try:
         character = read_character(rig, scene)
     except NotABipedError:
-        skeleton = read_skeleton(rig, read_placement(rig, scene))
-        deforming = {body_bone(rig, bone.name) or bone.name for bone in rig.data.bones if bone.use_deform}
-        is_flesh = np.array([name in deforming for name in skeleton.names])
-        return creature_body(skeleton, is_flesh | ~is_flesh.any(), floats), None
-    return replace(biped_body(character), floats=floats is not False), character
+        character = None
+    return body_of(rig, scene, character), character
+
+
+def body_of(rig: Any, scene: Any, character: Character | None, matrix_world: Matrix | None = None) -> Body:
+    """With no character, it is a creature."""
+    floats = {"AUTO": None, "FREE": True, "FIXED": False}[rig.footwork.rules.base]
+    if character:
+        return replace(biped_body(character), floats=floats is not False)
+    skeleton = read_skeleton(rig, read_placement(rig, scene, matrix_world))
+    deforming = {body_bone(rig, bone.name) or bone.name for bone in rig.data.bones if bone.use_deform}
+    is_flesh = np.array([name in deforming for name in skeleton.names])
+    return creature_body(skeleton, is_flesh | ~is_flesh.any(), floats)
+
+
+def read_limits(rig: Any) -> list[Any]:
+    """All that `with_own_limits` goes by, as plain data."""
+    bones = rig.pose.bones
+    edited = ((at, bone.footwork) for at, bone in enumerate(bones) if bone.footwork.is_edited)
+    return [
+        *(read_array(bones, f"{name}_{axis}", (), bool) for name in ("use_ik_limit", "lock_ik") for axis in "xyz"),
+        *(read_array(bones, f"ik_{name}_{axis}", ()) for name in ("min", "max", "stiffness") for axis in "xyz"),
+        *((at, own.in_bone_axes, own.low[:], own.high[:], own.stiffness) for at, own in edited),
+    ]
 
 
 def with_own_limits(body: Body, bone: int, posed: Any, locks: tuple[bool, ...], is_human: bool) -> Body:
@@ -58,7 +78,10 @@ def with_own_limits(body: Body, bone: int, posed: Any, locks: tuple[bool, ...], 
     return body.with_limits(bone, low, high, 1 / (1.001 - stiffness))
 
 
-def read_rigging(rig: Any, scene: Any, estimate: tuple[Body, Character | None] | None = None) -> Rigging:
+def read_rigging(
+    rig: Any, scene: Any, estimate: tuple[Body, Character | None] | None = None, matrix_world: Matrix | None = None
+) -> Rigging:
+    """`matrix_world` is the one that the estimate was made with, if that is not the present one."""
     body, character = estimate or estimate_body(rig, scene)
     skeleton = body.skeleton
     rigify = is_rigify(rig)
@@ -96,5 +119,5 @@ def read_rigging(rig: Any, scene: Any, estimate: tuple[Body, Character | None] |
     for name in bones.keys() - stand_ins.keys() if rigify else ():
         original = body_bone(rig, name) or "ORG-" + re.sub(r"^tweak_|_(ik|fk|tweak)\b", "", name)
         stand_ins[name] = skeleton.index.get(original, -1)
-    placement = read_placement(rig, scene)
+    placement = read_placement(rig, scene, matrix_world)
     return Rigging(body, character, placement, bones, controls, stand_ins, top_bone(rig).name, found.stretchy)

@@ -154,6 +154,9 @@ class FootworkPhysics(bpy.types.PropertyGroup):
         "Move What Follows",
         "Shift the animation after the range to go on from where the body comes to",
     )
+    is_trimmed: setting(
+        BoolProperty, "Only What Worked", "If the body fails, key only the frames before that, and ease back there"
+    )
     show_ghost: setting(BoolProperty, "Ghost", "Draw the original motion as a ghost in the viewport", default=True)
     show_body: setting(BoolProperty, "Show Body", "Draw the simulated body's shapes and masses in the viewport")
 

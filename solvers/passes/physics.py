@@ -72,7 +72,6 @@ class Simulated:
     notes: list[str]
     outcome: str  # a sentence or two for the panel
     lost_frame: int | None  # on which the keyed body loses the animation and goes limp
-    was_searched: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,13 +178,14 @@ def simulate(
         reason=loss.reason if loss else "",
         recipe=_recipe(setup, options),
     )
-    return _keyed(reference, stunt, take, filmed, was_searched=kept is None)
+    return _keyed(reference, stunt, take, filmed)
 
 
 def replay(
     rigging: Rigging, before: Performance, stunt: Stunt, world: World, take: Take, progress: Progress
 ) -> Simulated:
     """Plays saved controls whatever the options now are, and refuses if they no longer fit."""
+    stunt = replace(stunt, options=replace(stunt.options, mode=take.mode))
     reference = _reference(rigging, before, stunt, world)
     _require_same(take, reference.character, reference.motion.take(stunt.inside), stunt.first)
     script = take.script
@@ -198,13 +198,13 @@ def replay(
     if filmed.strays_at >= 0:
         frame = stunt.first + round(script.edges[filmed.strays_at] * TICK * take.rate)
         raise FootworkError(f"what it touches on frame {frame} has changed since it was simulated; simulate again.")
-    return _keyed(reference, stunt, replace(take, frame_start=stunt.first), filmed, was_searched=False)
+    return _keyed(reference, stunt, replace(take, frame_start=stunt.first, moves_rest=stunt.moves_rest), filmed)
 
 
 def _require_same(take: Take, character: Character, motion: Motion, first: int) -> None:
     turns = link_turns(character, motion)
     if abs(take.rate - motion.rate * character.tempo) > 1e-3 or turns.shape != take.given.turns.shape:
-        raise FootworkError("the body or the frame rate has changed since it was simulated; simulate again.")
+        raise FootworkError("the body, the range or the frame rate has changed since it was simulated; simulate again.")
     turned = np.abs(turns - take.given.turns).max(axis=(1, 2, 3))
     has_changed = np.maximum(turned, norm(motion.root / take.size - take.given.root)) > _REPLAYABLE
     if has_changed.any():
@@ -212,7 +212,7 @@ def _require_same(take: Take, character: Character, motion: Motion, first: int) 
         raise FootworkError(f"the animation on frame {frame} has changed since it was simulated; simulate again.")
 
 
-def _keyed(reference: _Reference, stunt: Stunt, take: Take, filmed: Film, was_searched: bool) -> Simulated:
+def _keyed(reference: _Reference, stunt: Stunt, take: Take, filmed: Film) -> Simulated:
     character = reference.character
     is_trimmed = stunt.is_trimmed and take.can_trim
     count = take.worked + 1 if is_trimmed else len(take.given)
@@ -244,7 +244,6 @@ def _keyed(reference: _Reference, stunt: Stunt, take: Take, filmed: Film, was_se
         notes=said + _join_notes(stunt, take, stunt.first + count - 1, apart, slide, character.leg),
         outcome=" ".join(plain + said),
         lost_frame=lost_frame,
-        was_searched=was_searched,
     )
 
 

@@ -12,6 +12,7 @@ from ..rig.channels import Channel
 from ..rig.editing import Editor
 from ..rig.performance import Performance
 from ..rig.pinning import Pinning, Spot
+from ..world.model import World
 from .span import Span
 
 _CLOSE = 3e-4  # in body sizes: a slip of the real rig that needs no correction
@@ -32,8 +33,8 @@ class Attempt:
     channels: list[Channel]
 
 
-def hold_pins(pinning: Pinning, before: Performance, span: Span, progress: Progress) -> Attempt:
-    problem, spots = pinning.problem(before, span.fade, span.rate)
+def hold_pins(pinning: Pinning, before: Performance, span: Span, world: World, progress: Progress) -> Attempt:
+    problem, spots = pinning.problem(before, world.terrain, span.fade, span.rate)
     if all(goal.optional for goal in problem.goals) and not pinning.looks:
         raise FootworkError("no pin has any influence in this range; raise one.")
     problem, pose = hold(problem, span.rate, progress)

@@ -16,5 +16,9 @@ class Span:
         return len(self.frames)
 
     @property
+    def first(self) -> int:
+        return int(self.frames[0])
+
+    @property
     def in_full(self) -> Array:
         return self.fade == 1

@@ -25,6 +25,16 @@ class Performance:
     def __len__(self) -> int:
         return len(self.armature)
 
+    def take(self, frames: slice) -> "Performance":
+        return Performance(
+            rows=self.rows,
+            armature=self.armature[frames],
+            world=self.world[frames],
+            basis=self.basis[frames],
+            others=self.others[frames],
+            influences=self.influences[frames],
+        )
+
     def poses(self, rigging: Rigging) -> Poses:
         skeleton = rigging.body.skeleton
         matrices = np.concatenate(

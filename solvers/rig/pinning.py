@@ -67,7 +67,6 @@ class Pinning:
     pins: tuple[Pin, ...]
     look_at: str  # the object that the head turns to, or ""
     rules: Rules
-    terrain: Terrain
     ccd_only: bool
     holds_feet: bool
 
@@ -86,7 +85,7 @@ class Pinning:
         return bones_to_record(self.rigging, [*more, *names])
 
     def problem(
-        self, performance: Performance, fade: Array, rate: float = 0.0, dragged: Spot | None = None
+        self, performance: Performance, terrain: Terrain, fade: Array, rate: float = 0.0, dragged: Spot | None = None
     ) -> tuple[Problem, list[Spot]]:
         """Returns the problem, and the spot of each of its goals.
 
@@ -111,17 +110,13 @@ class Pinning:
                 )
                 spots.append(pin.carrier)
         if self.holds_feet and body.floats:
-            standing = (
-                pivoting(body, poses, self.terrain, dragged.joint)
-                if dragged
-                else footing(body, poses, self.terrain, rate)
-            )
+            standing = pivoting(body, poses, terrain, dragged.joint) if dragged else footing(body, poses, terrain, rate)
             for goal in standing:
                 held = self._unless_pinned(goal, goals)
                 if held.influences.any() and (held.target is not None or held.turn is not None):
                     goals.append(held)
                     spots.append(Spot(body.skeleton.names[goal.bone], 0.0, goal.bone))
-        around = Surroundings(self.terrain, performance.others[:, -1, :3, 3] if self.looks else None, fade)
+        around = Surroundings(terrain, performance.others[:, -1, :3, 3] if self.looks else None, fade)
         return Problem(body, poses, tuple(goals), self.rules, around, self.ccd_only), spots
 
     def _unless_pinned(self, held: Goal, goals: list[Goal]) -> Goal:

@@ -21,7 +21,7 @@ from ...solvers.rig.performance import Performance
 from .. import layout, spans
 from ..reading import Reading
 from ..results import pose_action
-from ..rows import used_beats, used_passes
+from ..rows import place_of_pass, used_beats, used_passes
 from ..staging import staged
 
 _SLICE = 0.3  # seconds of reading between redraws
@@ -43,8 +43,7 @@ class Under:
     def __init__(self, reading: Reading, row: Any) -> None:
         self.reading = reading
         self.sees_layers = layout.sees_layers(row.kind)
-        passes = used_passes(reading.rig)
-        self.passes = passes[: [each.uid for each in passes].index(row.uid)]
+        self.passes = used_passes(reading.rig)[: place_of_pass(row)]
         self.beats = used_beats(reading.rig)
         if row.kind == "PHYSICS" and (uid := spans.last_beat(row)):  # later beats depend on it, and not it on them
             self.beats = self.beats[: [beat.uid for beat in self.beats].index(uid) + 1]

@@ -2,8 +2,8 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
+from footwork.api import upper_body
 from footwork.api.common import measured
-from footwork.api.overlap import upper_body
 from footwork.demo.key_poses import figure_pose, key_pose
 from footwork.demo.sets import add_marker, add_obstacle, add_prop
 from support import judge, plans, stage, stunts

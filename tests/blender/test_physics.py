@@ -96,7 +96,7 @@ def test_a_crate_stops_a_run_says_so_and_offers_the_part_before_it(rig):
     assert old.joints[-1, 0, 0] - new.joints[-1, 0, 0] > 0.5 and new.joints[:, 0, 0].max() < crate.location.x
     assert f"fails on frame {result.lost_frame}" in result.notes[0] and 'runs into "Crate "7""' in result.notes[0]
     assert bpy.ops.footwork.keep_what_worked() == {"FINISHED"}
-    worked = 35 + saved_take(rig).worked
+    worked = 35 + saved_take(rig.footwork.physics).worked
     assert 37 < worked < 52 and f"35 to {worked} are simulated" in rig.footwork.physics.outcome
     kept = stunts.trace(rig, frames).joints
     assert judge.farthest(kept[: worked - 35], new.joints[: worked - 35]) < 0.01

@@ -1,0 +1,95 @@
+"""Follow Through."""
+
+from typing import Any
+
+from ...scene.jobs import Steps, Work
+from ...scene.rig import pins
+from ...scene.rig.performance import Recorder
+from ...solvers.character.model import Character
+from ...solvers.errors import FootworkError
+from ...solvers.motion.overlap import Spring
+from ...solvers.passes.overlap import Trailing, add_overlap
+from ...solvers.rig.editing import bones_to_record
+from ...solvers.rig.rigging import Rigging
+from ..reading import Reading
+from ..records import Record
+from ..rows import used_beats
+from ..traces import ending_of
+from .model import PassResult, Under
+from .pins import influence_of
+from .shared import body_part, region_of, rigging_of, set_parts, span_of, world_in
+
+NO_BONES = "no bone of the body is selected; in Pose Mode, select the chains that should trail."
+_FEWEST = 4  # frames
+
+
+def _spring(row: Any) -> Spring:
+    settings = row.overlap
+    return Spring(settings.amount, settings.stiffness, settings.damping, settings.anticipation, settings.loop)
+
+
+def _ease(row: Any) -> int:
+    return 0 if row.overlap.loop else row.id_data.footwork.rules.ease
+
+
+def parts(reading: Reading, row: Any, first: int, last: int) -> dict[str, Any]:
+    bones = reading.rig.data.bones
+    return {
+        **body_part(reading),
+        **set_parts(reading, row, first, last, ("ground", "obstacles")),
+        "its settings": (_spring(row), _ease(row)),
+        "its bones": sorted(bones.find(each.name) for each in row.bones),
+        "a pin": [(bones.find(pin.bone), influence_of(pin.handle)) for pin in pins.usable(reading.rig)],
+    }
+
+
+def upper_body(character: Character) -> list[str]:
+    """The bones of the spine, the head and the arms, without the fingers."""
+    stance = character.stance
+    chosen = [*stance.spine, stance.neck, stance.head, *(part for arm in stance.arms for part in arm)]
+    return [stance.rig.names[stance.leaders[part]] for part in chosen if part > 0]
+
+
+def _trailing_bones(row: Any, rigging: Rigging) -> tuple[int, ...]:
+    """A pass that names no bones takes the upper body."""
+    names = [each.name for each in row.bones] or (upper_body(rigging.character) if rigging.character else [])
+    if missing := [name for name in names if name not in rigging.bones]:
+        raise FootworkError(f'there is no bone "{missing[0]}"; check the name.')
+    stand_ins = {rigging.stand_ins.get(name, -1) for name in names}
+    if not (chosen := {rigging.body.holder(bone) for bone in stand_ins if bone >= 0} - {-1}):
+        raise FootworkError(NO_BONES)
+    return tuple(sorted(chosen))
+
+
+def _holds(rig: Any) -> tuple[tuple[int, int, int], ...]:
+    """The side, and the first and last frame, of each hand while it carries an item."""
+    holds = []
+    before: set[int] = set()
+    for beat in used_beats(rig):
+        carried = Record.of(beat).carried
+        ending = ending_of(beat) if carried else None
+        after = {side for grip in ending.state.held.values() for side in grip.sides} if ending else set()
+        holds += [(side, frames[0], frames[1]) for frames in carried for side in sorted(before | after)]
+        before = after
+    return tuple(holds)
+
+
+def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
+    rigging = rigging_of(reading)
+    span = span_of(reading, first, last, _ease(row))
+    pinned = pins.usable(reading.rig)
+    trailing = Trailing(
+        bones=_trailing_bones(row, rigging),
+        spring=_spring(row),
+        pinned=tuple(rigging.body.holder(rigging.bone_for(pin.bone)) for pin in pinned),
+        holds=_holds(reading.rig),
+    )
+    if len(span) < _FEWEST:
+        raise FootworkError("follow-through needs at least four frames; choose a longer range.")
+    recorder = Recorder(reading.rig, reading.scene, bones_to_record(rigging))
+    before = yield from Under(reading, row).record(recorder, span.frames, [pin.handle.name for pin in pinned], (0, 0.5))
+    region = region_of(before, rigging)
+    channels = yield Work(
+        add_overlap, (rigging, before, trailing, span, world_in(reading, region, first, last)), 0.5, 1
+    )
+    return PassResult(channels, span.first, len(span), figures={"region": region})

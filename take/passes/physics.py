@@ -1,0 +1,135 @@
+"""Make Physical. A pass keeps its controls, and searches again only if they would come out otherwise."""
+
+import math
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ...scene import clock
+from ...scene.jobs import Steps, Work
+from ...scene.keys import actions, nla
+from ...scene.physics import read_options, read_pushes, saved_take
+from ...scene.rig.performance import Recorder
+from ...scene.rig.recordings import slot_for
+from ...scene.settings.copying import restore
+from ...scene.space import read_array
+from ...solvers.arrays import Array
+from ...solvers.errors import FootworkError
+from ...solvers.passes.physics import Stunt, replay, simulate
+from ...solvers.physics import takes
+from ...solvers.physics.scenery import REACH
+from ...solvers.rig.editing import bones_to_record
+from .. import spans
+from ..reading import Reading
+from ..records import Record
+from .model import PassResult, Under
+from .shared import body_part, region_of, rigging_of, set_parts, span_of, world_in
+
+MAX_SECONDS = 120
+SEARCHED = ("its settings", "a push")  # the parts of the fingerprint that only a search takes up
+_SHORTEST = 0.2  # seconds on a body of reference size
+_FARTHEST = 5000  # frames: animation that ends later than this is not moved along
+_MOST_POSES = 3  # in a second: more keys than that are a clip
+
+
+def _pushes_from(row: Any, first: int) -> int:
+    """The frame that the pushes take for the pass's first. They lag while its beats have moved and it is not solved."""
+    anchors, began = Record.of(row).figures.get("began", ("", first))
+    return began if row.use_range and row.anchors and anchors == row.anchors else first
+
+
+def _last_moved(reading: Reading, row: Any, last: int) -> int:
+    """The last frame that it changes in full. With Move What Follows, that is where the motion under it ends."""
+    if not row.physics.move_rest:
+        return last
+    ends = [Record.of(beat).end for beat in Under(reading, row).beats]
+    if not spans.last_beat(row):
+        ends += [clock.last_frame(reading.scene), *(math.ceil(nla.span_of(user)[1]) for user in reading.own.solid)]
+    return max([last + row.physics.join, *(end for end in ends if end < last + _FARTHEST)])
+
+
+def _key_poses(reading: Reading, row: Any, first: int, last: int) -> Array:
+    """The range's ends and the frames between on which the animator has keyed the rig, counted from the first."""
+
+    def key_frames(action: Any, slot: Any) -> Array:
+        curves = actions.curves_of(action, slot)
+        return np.concatenate([[], *(read_array(curve.keyframe_points, "co", (2,))[:, 0] for curve in curves)])
+
+    frames = [np.array([first, last])]
+    for user in reading.own.players:
+        keys = key_frames(user.action, actions.slot_of(user))
+        frames.append(user.frame_start + (keys - user.action_frame_start) * user.scale if nla.is_strip(user) else keys)
+    for beat in Under(reading, row).beats:
+        if beat.kind == "KEYS" and beat.action and not beat.is_adopted:
+            frames.append(key_frames(beat.action, slot_for(reading.rig, beat.action)) + Record.of(beat).shift)
+    found = np.unique(np.clip(np.concatenate(frames).round(), first, last)) - first
+    seconds = (last - first) / reading.rate
+    if len(found) > 2 + _MOST_POSES * seconds:
+        return np.linspace(0, last - first, round(seconds / 2) + 2).round()
+    return found
+
+
+def parts(reading: Reading, row: Any, first: int, last: int) -> dict[str, Any]:
+    settings = row.physics
+    began = _pushes_from(row, first)
+    return {
+        **body_part(reading),
+        **set_parts(reading, row, first, last, ("ground", "obstacles", "gravity")),
+        SEARCHED[0]: (read_options(settings), settings.friction),
+        SEARCHED[1]: read_pushes(settings, reading.scene, began, began + last - first),
+        "how it is joined": (settings.blend, settings.join, settings.is_trimmed, _last_moved(reading, row, last)),
+    }
+
+
+def _read_stunt(reading: Reading, row: Any, first: int, last: int) -> Stunt:
+    settings = row.physics
+    began = _pushes_from(row, first)
+    is_handed_over = bool(spans.last_beat(row)) and last >= Record.of(Under(reading, row).beats[-1]).end
+    return Stunt(
+        name=reading.name,
+        first=first,
+        last=last,
+        options=read_options(settings),
+        pushes=read_pushes(settings, reading.scene, began, began + last - first),
+        friction=settings.friction,
+        key_poses=_key_poses(reading, row, first, last),
+        blend=settings.blend,
+        join=settings.join,
+        moves_rest=settings.move_rest,
+        is_followed=last < clock.last_frame(reading.scene) and not is_handed_over,
+        is_trimmed=settings.is_trimmed,
+        workers=settings.workers,
+        scheduler=reading.scheduler,
+    )
+
+
+def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
+    """If the record's `kept` has "replays", the saved controls are played whatever has changed."""
+    rigging = rigging_of(reading, needs_biped=True)
+    least = max(math.ceil(_SHORTEST * reading.measured.bare.tempo * reading.rate), 2)
+    if not least <= last - first <= MAX_SECONDS * reading.rate:
+        raise FootworkError(
+            f"frames {first} to {last} cannot be simulated; "
+            f"choose a range of {least + 1} frames to {MAX_SECONDS} seconds."
+        )
+    stunt = _read_stunt(reading, row, first, last)
+    span = span_of(reading, first, _last_moved(reading, row, last), stunt.join)
+    replays = Record.of(row).kept.get("replays")
+    saved = saved_take(row.physics) if replays else None
+    with suppress(FootworkError):  # with no controls, or damaged ones, it searches
+        saved = saved_take(row.physics)
+
+    recorder = Recorder(reading.rig, reading.scene, bones_to_record(rigging))
+    before = yield from Under(reading, row).record(recorder, span.frames, [], (0, 0.02))
+    region = region_of(before.take(stunt.inside), rigging, REACH + 1)
+    world = world_in(reading, region, first, last)
+    done = yield Work(replay if replays else simulate, (rigging, before, stunt, world, saved), 0.02, 1)
+
+    began = _pushes_from(row, first)
+    for push in (push for push in row.physics.pushes if began <= push.frame < began + last - first):
+        restore(push, {"frame": push.frame + first - began})
+    can_trim = done.take.can_trim and not stunt.is_trimmed
+    restore(row.physics, {"controls": takes.pack(done.take), "outcome": done.outcome, "can_trim": can_trim})
+    figures = {"region": region, "began": (row.anchors, first), "lost_frame": done.lost_frame}
+    return PassResult(done.channels, span.first, len(span), done.notes, stunt.moves_rest, figures)

@@ -1,0 +1,34 @@
+"""Plant Feet."""
+
+from typing import Any
+
+from ...scene.jobs import Steps, Work
+from ...scene.rig.performance import Recorder
+from ...solvers.errors import FootworkError
+from ...solvers.passes.plant import plant_feet
+from ...solvers.rig.editing import bones_to_record
+from ..reading import Reading
+from .model import PassResult, Under
+from .shared import body_part, region_of, rigging_of, set_parts, span_of, world_in
+
+_FEWEST = 3  # frames
+
+
+def parts(reading: Reading, row: Any, first: int, last: int) -> dict[str, Any]:
+    return {
+        **body_part(reading),
+        **set_parts(reading, row, first, last, ("ground",)),
+        "its easing": reading.rig.footwork.rules.ease,
+    }
+
+
+def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
+    rigging = rigging_of(reading, needs_biped=True)
+    span = span_of(reading, first, last, reading.rig.footwork.rules.ease)
+    if len(span) < _FEWEST:
+        raise FootworkError("planting needs at least three frames; choose a longer range.")
+    recorder = Recorder(reading.rig, reading.scene, bones_to_record(rigging))
+    before = yield from Under(reading, row).record(recorder, span.frames, [], (0, 0.5))
+    region = region_of(before, rigging)
+    channels, notes = yield Work(plant_feet, (rigging, before, span, world_in(reading, region, first, last)), 0.5, 1)
+    return PassResult(channels, span.first, len(span), notes, figures={"region": region})
