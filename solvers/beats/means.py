@@ -25,7 +25,7 @@ from ..motion_graph.openings import Ending
 from ..motion_graph.search import preferred_speed
 from ..motion_graph.walking import plan_walk
 from ..motion_graph.walks import RUNNING, Request, Walk, speed_of
-from ..navigation.approaches import arriving, leaving, length_of
+from ..navigation.approaches import arriving, is_clear, leaving, length_of
 from ..navigation.routes import NoRouteError, Way, find_way, require_room
 from ..packing import digest
 from ..recent import Recent
@@ -40,8 +40,9 @@ from .trip import Trip
 _ELBOW_ROOM = 0.13  # what a body keeps from whatever moves, since it does not follow its plan exactly
 _NOTICED = 0.4  # beyond the room that it likes to have: what moves farther from the route plays no part
 _SAVING = 5.0  # the least that a duck, a crawl or a jump must save
+_RUN_ON = 0.8  # that must be free ahead, to leave much of a turn for the next beat
 _AT_THE_GOAL = 1.5
-_TURNING_RADII = {False: (0.7, 0.5), True: (2.4, 1.7, 0.9, 0.5)}  # by whether it runs
+_TURNING_RADII = {False: (0.7, 0.55, 0.42), True: (2.4, 1.7, 0.9, 0.5)}  # by whether it runs
 _MARGIN = 55  # cells that the planner looks past its stops
 _HASTY_MARGIN = 22  # and at first, in a crowd
 _SWERVE = np.radians(50)  # a body under way that must turn more than this does so on an arc
@@ -174,7 +175,7 @@ class Means:
             ahead = line[np.argmax(np.abs(line - line[0]) > 0.3 * self.actor.character.leg)]
             heading = float(np.angle(ahead - line[0]))
         stride = trip.end_pose and Entrance(trip.end_pose, is_posed=True).stride(self.actor.character)
-        return Ending(heading, trip.end_speed, stride or None)
+        return Ending(heading, trip.end_speed, stride or None, is_loose=trip.toward is not None)
 
     def _by_graph(self, way: Way) -> Walk:
         actor = self.actor
@@ -213,25 +214,29 @@ class Means:
         lines = [as_places(line) for line in way.lines]
         lines = [line[np.r_[True, np.abs(np.diff(line)) > 1e-6]] for line in lines]
 
+        room = (around.clearance.least + around.clearance.wanted) / 2
+
         def radii(speed: float) -> list[float]:
             return [radius * character.leg for radius in _TURNING_RADII[speed > RUNNING * character.tempo]]
 
         if entrance.is_moving(character) and len(lines[0]) > 1:
             heading = float(entrance.stand(character).headings)
             if abs(np.angle((lines[0][1] - lines[0][0]) * np.exp(-1j * heading))) > _SWERVE:
-                curve = leaving(way.area.mesh, lines[0], heading, radii(speed_of(entrance)), around.clearance.wanted)
+                curve = leaving(way.area.mesh, lines[0], heading, radii(speed_of(entrance)), room)
                 lines[0] = lines[0] if curve is None else curve
         lines = [np.resize(line, max(len(line), 2)) for line in lines]
         if not ending.speed or np.isnan(ending.heading):
             return lines, ending
         turn = np.angle(np.exp(1j * ending.heading) * np.conj(lines[-1][-1] - lines[-1][-2]))
-        is_free = self.trip.toward is not None  # to meet the turn halfway, if all of it would take a loop
-        for left in _LEFT_TO_TURN if is_free else [0.0]:
+        for left in _LEFT_TO_TURN if ending.is_loose else [0.0]:
             heading = ending.heading - float(np.clip(turn, -left, left))
-            curve = arriving(way.area.mesh, lines[-1], heading, radii(ending.speed), around.clearance.wanted)
-            if curve is not None and not (is_free and length_of(curve) > _DETOUR * length_of(lines[-1])):
+            ahead = lines[-1][-1] + np.array([0, _RUN_ON * character.leg * np.exp(1j * heading)])
+            if left > _LEFT_TO_TURN[0] and not is_clear(way.area.mesh, ahead, around.clearance.standing):
+                continue
+            curve = arriving(way.area.mesh, lines[-1], heading, radii(ending.speed), room)
+            if curve is not None and not (ending.is_loose and length_of(curve) > _DETOUR * length_of(lines[-1])):
                 return [*lines[:-1], curve], replace(ending, heading=heading)
-        return lines, Ending(np.nan if is_free else ending.heading)
+        return lines, Ending(np.nan if ending.is_loose else ending.heading)
 
     def _by_planner(self) -> Walk:
         request = self.planner_request(_HASTY_MARGIN if self.actor.behaviours.is_hasty else _MARGIN)

@@ -11,7 +11,7 @@ from ..errors import BlockedError, FootworkError, TooEarlyError
 from ..footprints.pace import natural_paces
 from ..footprints.prints import MAX_FRAMES
 from ..motion.track import as_places
-from ..motion_graph.walks import MustHaltError, Walk, without_repeats
+from ..motion_graph.walks import MustHaltError, Walk, new_hits, without_repeats
 from ..navigation.routes import NoRouteError, require_in_range
 from ..world.model import World
 from .links import stop
@@ -39,12 +39,16 @@ def travel(actor: Actor, start: State, trip: Trip, world: World, progress: Progr
         with suppress(MustHaltError):
             return _segment(actor, start, walk_of(actor, start, trip, world, progress, can_halt=True))
     halt = stop(actor, start, world)
-    try:
-        return then(actor, halt, _segment(actor, halt.end, walk_of(actor, halt.end, trip, world, progress)))
-    except TooEarlyError:
-        if trip.delay or not trip.end_speed:
-            raise
-    # It has too much time to keep going, and too little to stop.
+    touched = world.collider(actor.character).touched(halt.motion, np.arange(len(halt.motion)))
+    if not new_hits(touched):
+        try:
+            return then(actor, halt, _segment(actor, halt.end, walk_of(actor, halt.end, trip, world, progress)))
+        except TooEarlyError:
+            if trip.delay or not trip.end_speed:
+                raise
+    # There is no room to stop in, or it has too much time to keep going and too little to stop.
+    if trip.delay:
+        raise BlockedError(f'it would run into "{touched[max(touched)]}" in stopping for its delay; remove the delay.')
     return _segment(actor, start, walk_of(actor, start, trip, world, progress))
 
 

@@ -15,7 +15,7 @@ from ..motion_graph.graph import STAND
 from ..motion_graph.labels import Label
 from ..motion_graph.openings import Ending, openings
 from ..motion_graph.walks import RUNNING
-from ..navigation.approaches import shape_of
+from ..navigation.approaches import is_clear
 from ..navigation.routes import Clearance, require_room, wall_at
 from ..rotations import wrap
 from . import generated
@@ -38,6 +38,7 @@ _HASTY = (Effort(3.0, 4), 0.25)
 _NEAR = 2.1  # in legs
 _MISS = 0.35  # what it costs to end a cell away from the goal
 _RUN_OUT = 3  # steps
+_ASKEW = np.radians([0, 22, -22, 45, -45, 70, -70])  # how far off its heading a loose ending may be, the best first
 _FOR_EVER = 1e9  # seconds
 
 
@@ -90,11 +91,11 @@ class Traveller:
             return self._few_steps(start, sets_off, journey)
         script = self.opening(journey, sets_off)
         run_in = self._run_in(journey, start.places)
-        if run_in:
+        if run_in is not None:
             goal = journey.stops[-1]
-            before = goal.point - as_points(run_in.place * np.exp(1j * journey.ending.heading))
-            journey = replace(journey, stops=[*journey.stops[:-1], Stop(goal.name, before)])
-            arrival -= run_in.seconds / self.pace
+            stops = [*journey.stops[:-1], Stop(goal.name, goal.point - as_points(run_in))]
+            journey = replace(journey, stops=stops, ending=replace(journey.ending, heading=float(np.angle(run_in))))
+            arrival -= self._straight(journey.ending.speed).seconds / self.pace
         for count, stop in enumerate(journey.stops, 1):
             query = self.query(script, journey, count - 1)
             if stop is journey.stops[-1]:
@@ -104,7 +105,7 @@ class Traveller:
                 script.pins.setdefault(len(script.moves), Track(stop.place, np.nan))
         if not journey.ending.speed and all(move.behaviour == "Wait" for move in script.moves):
             return self._few_steps(start, script.seconds[-1], journey)
-        return self._running_out(script, journey.ending, bool(run_in)) if journey.ending.speed else script
+        return self._running_out(script, journey.ending, run_in is not None) if journey.ending.speed else script
 
     def query(self, script: Script, journey: Journey, leg: int) -> Query:
         """Returns the query for going on from the end of a script to this one of the journey's stops."""
@@ -209,17 +210,19 @@ class Traveller:
         moves = self.lattice.repertoire.moves
         return next(move for move in moves if (move.before, move.after, move.turn, move.passage) == wanted)
 
-    def _run_in(self, journey: Journey, start: complex) -> Move | None:
+    def _run_in(self, journey: Journey, start: complex) -> complex | None:
         """Returns the straight step on which it is to pass the goal, since a turn is slow. None if there is no room."""
         ending = journey.ending
         if not ending.speed or np.isnan(ending.heading):
             return None
-        move = self._straight(ending.speed)
-        goal = journey.stops[-1].place
-        line = np.array([goal - move.place * np.exp(1j * ending.heading), goal])
         mesh = self.lattice.field.area.mesh
-        has_room = mesh.region.covers(shape_of(line)) and mesh.clearance(shape_of(line))[0] > self.clearance.wanted
-        return move if has_room and abs(line[0] - start) > 1.5 * abs(move.place) else None
+        goal = journey.stops[-1].place
+        for askew in _ASKEW if ending.is_loose else [0.0]:
+            step = self._straight(ending.speed).place * np.exp(1j * (ending.heading + askew))
+            line = goal + step * np.array([-1.4, 0.6 * bool(askew)])
+            if is_clear(mesh, line, self.clearance.least) and abs(goal - step - start) > abs(step):
+                return complex(step)
+        return None
 
     def _running_out(self, script: Script, ending: Ending, runs_in: bool) -> Script:
         """Adds straight steps onto the goal and past it. The last few play nearer to the wanted speed."""
@@ -247,10 +250,9 @@ class Traveller:
             return False
         require_room(area, goal.point, goal.name, self.clearance.standing)
         places = np.linspace(start.places, goal.place, 7)
-        line = shape_of(places)
         room = min(self.clearance.least, *area.mesh.clearance(shapely.points(as_points(places[[0, -1]])[:, :2])))
         is_free = self.traffic.leaves_alone(places, np.full(len(places), begins), max(journey.stays, 6)).all()
-        return bool(is_free and area.mesh.region.covers(line) and area.mesh.clearance(line)[0] > 0.85 * room)
+        return bool(is_free and is_clear(area.mesh, places, 0.85 * room))
 
     def _few_steps(self, start: Track, begins: float, journey: Journey) -> Script:
         repertoire = self.lattice.repertoire

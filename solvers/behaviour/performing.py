@@ -106,6 +106,8 @@ def rehearse(script: Script, staging: Staging, goal: complex, ending: Ending) ->
     character = graph.character
     pieces = choose_pieces(script.moves)
     strides, times = join_frames([(piece.take, piece.first, piece.last) for piece in pieces], graph.half_window)
+    if ending.is_loose:
+        ending = replace(ending, heading=np.nan)
     end = stand_under(strides, times[script.last], goal, ending, script.stands.headings[script.last])
     stands = _settled(script, script.pins | {script.last: end}, character.leg)
     steps = stands.steps()

@@ -60,7 +60,7 @@ def drafts(request: Request, walls: Walls, progress: Callable[[float], None]) ->
     is_creeping = request.gait == Gait.WALK and pace.speed < SLOWEST * character.tempo and request.frames is None
     is_far = request.length > _SHORT * character.leg and not is_creeping
     if is_far or request.is_moving or request.ending.speed:
-        for effort in _EFFORTS:
+        for effort in _EFFORTS[: 2 if request.gait == Gait.RUN else None]:
             draft = from_graph(request, walls, effort, progress)
             if request.gait == Gait.RUN and request.speed and not (draft and draft.runs):
                 draft = from_graph(replace(request, speed=0.0), walls, effort, progress)

@@ -23,6 +23,7 @@ class Ending:
     heading: float = np.nan  # NaN for any
     speed: float = 0.0  # above 0 in mid-stride
     stride: Stride | None = None  # in mid-stride, the phase that is wanted
+    is_loose: bool = False  # in mid-stride, it may leave some of its turn to the motion that follows
 
 
 def unlikeness(take: Take, wanted: Stride) -> Array:

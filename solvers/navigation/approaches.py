@@ -24,6 +24,12 @@ def length_of(line: Array) -> float:
     return float(np.abs(np.diff(line)).sum())
 
 
+def is_clear(mesh: NavMesh, line: Array, room: float) -> bool:
+    """Whether it keeps this far from all walls."""
+    shape = shape_of(line)
+    return bool(mesh.region.covers(shape) and mesh.clearance(shape)[0] >= room)
+
+
 def arriving(mesh: NavMesh, line: Array, heading: float, radii: Sequence[float], room: float) -> Array | None:
     """Returns the line with an arc of the first radius that fits, so that it ends in this heading. None if none does.
 
@@ -40,9 +46,8 @@ def arriving(mesh: NavMesh, line: Array, heading: float, radii: Sequence[float],
             ends = shapely.points(as_points(dense[[leaves, -1]])[:, :2])
             needed = 0.98 * min(room, *mesh.clearance(ends))
             for curve in sorted(_curves(dense[leaves], line[-1], heading, radius), key=length_of)[: 1 + bool(leaves)]:
-                shape = shape_of(curve)
                 is_short = length_of(curve) < length_of(dense[leaves:]) + 2.4 * np.pi * radius
-                if is_short and mesh.region.covers(shape) and mesh.clearance(shape)[0] >= needed:
+                if is_short and is_clear(mesh, curve, needed):
                     return np.r_[dense[:leaves], curve]
     return None
 
