@@ -15,16 +15,16 @@ from ..behaviour.guide import Atlas
 from ..behaviour.journeys import Journey, Stop, Traveller
 from ..behaviour.lattice import CELLS_PER_STRIDE, Lattice
 from ..behaviour.repertoire import Repertoire
-from ..behaviour.traffic import Mover, Traffic
+from ..behaviour.traffic import COMPASS, Mover, Traffic
 from ..errors import BlockedError
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
 from ..motion.entrance import Entrance
-from ..motion.track import as_places
+from ..motion.track import as_places, as_points
 from ..motion_graph.openings import Ending
 from ..motion_graph.search import preferred_speed
 from ..motion_graph.walking import plan_walk
-from ..motion_graph.walks import RUNNING, Request, Walk, speed_of
+from ..motion_graph.walks import RUNNING, MustHaltError, Request, Walk, speed_of
 from ..navigation.approaches import arriving, is_clear, leaving, length_of
 from ..navigation.routes import NoRouteError, Way, find_way, require_room
 from ..packing import digest
@@ -41,6 +41,7 @@ _ELBOW_ROOM = 0.13  # what a body keeps from whatever moves, since it does not f
 _NOTICED = 0.4  # beyond the room that it likes to have: what moves farther from the route plays no part
 _SAVING = 5.0  # the least that a duck, a crawl or a jump must save
 _RUN_ON = 0.8  # that must be free ahead, to leave much of a turn for the next beat
+_RISER = 0.08
 _AT_THE_GOAL = 1.5
 _TURNING_RADII = {False: (0.7, 0.55, 0.42), True: (2.4, 1.7, 0.9, 0.5)}  # by whether it runs
 _MARGIN = 55  # cells that the planner looks past its stops
@@ -164,7 +165,7 @@ class Means:
 
     def _ending(self, around: Surroundings) -> Ending:
         trip = self.trip
-        if not trip.end_speed:
+        if not trip.end_speed or self._is_on_stairs(around):
             return Ending(trip.heading)
         heading = trip.heading
         if trip.toward is not None:
@@ -176,6 +177,14 @@ class Means:
             heading = float(np.angle(ahead - line[0]))
         stride = trip.end_pose and Entrance(trip.end_pose, is_posed=True).stride(self.actor.character)
         return Ending(heading, trip.end_speed, stride or None, is_loose=trip.toward is not None)
+
+    def _is_on_stairs(self, around: Surroundings) -> bool:
+        """The steps of a flight are laid as a whole, so none can be handed over in the middle."""
+        leg = self.actor.character.leg
+        spokes = as_places(self._points[-1]) + np.outer(COMPASS[::2], np.linspace(0, _RUN_ON * leg, 12))
+        points = as_points(spokes)[..., :2].reshape(-1, 2)
+        heights = around.ground.levels(points).reshape(spokes.shape)
+        return bool(np.abs(np.diff(heights)).max() > _RISER * leg)
 
     def _by_graph(self, way: Way) -> Walk:
         actor = self.actor
@@ -223,6 +232,9 @@ class Means:
             heading = float(entrance.stand(character).headings)
             if abs(np.angle((lines[0][1] - lines[0][0]) * np.exp(-1j * heading))) > _SWERVE:
                 curve = leaving(way.area.mesh, lines[0], heading, radii(speed_of(entrance)), room)
+                is_loop = curve is not None and length_of(curve) > _DETOUR * length_of(lines[0]) + character.leg
+                if is_loop and self.can_halt:
+                    raise MustHaltError
                 lines[0] = lines[0] if curve is None else curve
         lines = [np.resize(line, max(len(line), 2)) for line in lines]
         if not ending.speed or np.isnan(ending.heading):
@@ -284,11 +296,12 @@ class Means:
             budget=actor.behaviours.budget,
             is_thorough=not actor.behaviours.is_hasty,
         )
+        hurrying = {name: _RUNNING_COST if name == "Jog" else cost for name, cost in costs.items()}
         stops = [Stop(name, point) for name, point in zip(self._names, self._points, strict=True)]
         return planning.Request(
             character=actor.character,
             traveller=traveller,
-            fastest=lambda: self._atlas(repertoire, dict.fromkeys(costs, 1.0), around, margin),
+            fastest=lambda: self._atlas(repertoire, hurrying, around, margin),
             journey=Journey(entrance_of(self.start), stops, self._ending(around), trip.stays),
             ground=around.ground,
             first_frame=self.start.frame,

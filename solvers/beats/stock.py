@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..behaviour.repertoire import Repertoire, build_repertoire
+from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
 from ..motion_graph.graph import Graph
 from ..motion_graph.takes import whole_take
@@ -13,6 +14,7 @@ from ..recent import Recent
 from .model import Actor
 
 _RATES = 24.0, 60.0  # frames per second, between which takes are kept at the scene's own rate
+_SLOWEST_JOG = 2.4  # metres per second on a body of reference size: a slower one never leaves the ground
 _graphs = Recent[Graph](8)
 _repertoires = Recent[Repertoire](6)
 
@@ -25,7 +27,9 @@ def graph_of(actor: Actor, gait: Gait, speed: float, progress: Callable[[float],
 
 
 def repertoire_of(actor: Actor, progress: Callable[[float], None]) -> Repertoire:
-    graph = graph_of(actor, Gait.RUN, 0.0, lambda share: progress(0.5 * share))
+    slowest = _SLOWEST_JOG * actor.character.tempo
+    is_slow = natural_paces(actor.character, actor.style)[Gait.RUN].speed < slowest
+    graph = graph_of(actor, Gait.RUN, slowest if is_slow else 0.0, lambda share: progress(0.5 * share))
 
     def built() -> Repertoire:
         own = [(name, whole_take(name, clip, graph.character, graph.rate)) for name, clip in actor.behaviours.own]

@@ -79,6 +79,11 @@ class Rehearsal:
         """
         times = np.r_[self.times[self.times < self.last], self.last]
         reached = np.interp(times, self.spliced.frames, np.arange(len(self.spliced.frames)))
+        if self.script.run_out:
+            reached[-1] = self.spliced.passing(self.last, self.track)
+            is_before = np.r_[reached[:-1] < reached[-1], True]
+            times = times[is_before]
+            reached = reached[is_before]
         planned = np.interp(times, self.times, self.script.seconds) - self.script.seconds[0]
         return planned + (reached - times) / self.staging.graph.rate, reached
 

@@ -34,7 +34,7 @@ _ROOM = ((0.0, 0.05), (0.2, 0.1), (0.4, 0.16), (0.65, 0.05))
 class Request:
     character: Character
     traveller: Traveller
-    fastest: Callable[[], Atlas]  # in which a move costs its time
+    fastest: Callable[[], Atlas]  # in which jogging is cheap
     journey: Journey
     ground: Ground
     first_frame: int  # of the scene, at the traffic's second 0

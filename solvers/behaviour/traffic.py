@@ -114,7 +114,7 @@ class Traffic:
         self._last = np.full(len(self._busy), -1)
         for mover in self.movers:
             swept = replace(mover, extents=maximum_filter1d(mover.extents, 3, axis=0))
-            self._add(swept if start is None else swept.clear_of(start, self.radius + self.cell, 0.55 * radius))
+            self._add(swept if start is None else swept.clear_of(start, self.radius + 1.8 * self.cell, 0.55 * radius))
 
     def _add(self, mover: Mover) -> None:
         extents = (mover.extents + self.radius) / self.cell

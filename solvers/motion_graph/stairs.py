@@ -22,12 +22,22 @@ from ..rotations import orthonormal
 from .generated import standing_pose
 from .grounding import Ground, onto_ground, prints_under
 
+_DRIFT = 2.0  # seconds
+
 
 @dataclass(frozen=True, eq=False)
 class Spliced:
     motion: Motion
     frames: Array  # (frame): of the motion that was given
     notes: list[str]
+
+    def passing(self, frame: int, track: Track) -> float:
+        """Returns the frame on which it comes to where the given track is on this one. On stairs they drift apart."""
+        own = float(np.interp(frame, self.frames, np.arange(len(self.frames))))
+        if np.array_equal(self.frames, np.arange(len(track))):
+            return own
+        rows = np.flatnonzero(np.abs(np.arange(len(self.frames)) - own) < _DRIFT * self.motion.rate)
+        return float(rows[np.abs(as_places(self.motion.root[rows]) - track.places[frame]).argmin()])
 
 
 def _rough(prints: Prints, character: Character, ground: Ground) -> Array:

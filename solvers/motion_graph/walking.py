@@ -50,6 +50,9 @@ def plan_walk(request: Request, progress: Callable[[float], None]) -> Walk:
 
 def touching(goal_name: str, motion: Motion, hits: dict[int, str], cure: str = "make more room there") -> BlockedError:
     frame, name = min(hits.items())
+    if len(motion) - 1 in hits:
+        sentence = f'on {goal_name} the body would touch "{hits[len(motion) - 1]}"; move them farther apart.'
+        return BlockedError(sentence, motion.root)
     x, y, _ = motion.root[frame]
     return BlockedError(
         f'every way to {goal_name} touches "{name}", as at x {x:.1f} m, y {y:.1f} m; {cure}.', motion.root[: frame + 1]
@@ -92,7 +95,7 @@ class _Laid:
             # A timed walk must not seem to arrive early, so the standing after its last step is hurried.
             speeds = mix(1, _HURRIED if is_timed else 1, ramp((frames[1:] - landed) / second, 0.05, 0.45))
         else:
-            last = float(np.interp(self.draft.last, self.spliced.frames, np.arange(len(motion))))
+            last = self.spliced.passing(self.draft.last, self.draft.track)
             frames = np.linspace(0, last, max(round(last), 1) + 1)
             own = abs(np.diff(self.draft.track.places)[self.draft.last - 1]) * motion.rate
             wanted = np.clip(self.request.ending.speed / own / (1 if is_timed else self.haste), _SLOWEST, 1.2)
