@@ -7,7 +7,7 @@ from mathutils import Matrix
 
 from ...scene import clock
 from ...scene.rig.rigging import body_of, read_rigging
-from ...solvers.arrays import Array, ramp
+from ...solvers.arrays import ramp
 from ...solvers.errors import FootworkError, NotABipedError
 from ...solvers.passes.span import Span
 from ...solvers.rig.performance import Performance
@@ -51,7 +51,7 @@ def span_of(reading: Reading, first: int, last: int, ease: int) -> Span:
 def region_of(performance: Performance, rigging: Rigging, reach: float = _NEAR) -> list[float]:
     """West, south, east and north of the joints and the other objects, and `reach` body sizes round them."""
     rows = [performance.rows[name] for name in rigging.body.skeleton.names]
-    points: Array = np.concatenate([performance.world[:, rows, :2, 3], performance.others[..., :2, 3]], axis=1)
+    points = np.concatenate([performance.world[:, rows], performance.others], axis=1)[..., :2, 3]
     if not np.isfinite(points).all():
         raise FootworkError("a bone or a pin has a value that is not a number; reset its transform or its keys.")
     margin = reach * rigging.body.size
