@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import bpy
+
 from ...solvers.world.pieces import Role
 from ..lookup import is_print
 from .goals import MARKER
@@ -29,6 +31,10 @@ def ancestors(obj: Any) -> Iterator[Any]:
 
 def is_character(obj: Any) -> bool:
     return obj.type == "ARMATURE" and obj.footwork.is_set_up
+
+
+def view_layer_of(scene: Any) -> Any:
+    return bpy.context.view_layer if scene == bpy.context.scene else scene.view_layers[0]
 
 
 def rendered_objects(scene: Any) -> set[Any]:
@@ -73,8 +79,9 @@ def members_of(scene: Any, left_out: Collection[Any] = (), only_ground: bool = F
     has_ground = any(roles[obj] == Role.GROUND for obj in shown)
     stand_ins = {Role.TOLL} if has_ground else {Role.TOLL, Role.GROUND}
     found = []
+    layer = view_layer_of(scene)
     for obj, role in roles.items():
-        is_visible = obj.visible_get(view_layer=scene.view_layers[0])
+        is_visible = obj.visible_get(view_layer=layer)
         if obj in shown or (is_visible and role in stand_ins):
             found += [Member(chain, role, is_seen) for chain, is_seen in chains_from(obj, is_visible)]
     return found
@@ -109,7 +116,7 @@ def _is_instanced(obj: Any) -> bool:
 def _roles(scene: Any, only_ground: bool) -> dict[Any, Role]:
     """What is in both collections is ground."""
     settings = scene.footwork
-    roles = {}
+    roles: dict[Any, Role] = {}
     if not only_ground:
         roles |= {obj: Role.TOLL for obj in scene.objects if obj.footwork.prop.cost > 1}
         obstacles = settings.obstacles.all_objects if settings.obstacles else ()

@@ -14,7 +14,7 @@ from ...solvers.world.pieces import Body
 from ..clock import frame_rate
 from ..space import NotANumberError, metres_per_unit, read_array, transform
 from .goals import facing_of
-from .members import is_character
+from .members import is_character, view_layer_of
 from .memory import Memory
 from .playing import playing
 from .signatures import pose_signature
@@ -122,11 +122,12 @@ def _read_joints(scene: Any, rigs: Sequence[Any], first_frame: int, last_frame: 
         if not np.isfinite(samples[rig][frame]).all():
             raise NotANumberError(f'"{rig.name}", or a bone of it,')
 
-    scene.view_layers[0].update()
+    layer = view_layer_of(scene)
+    layer.update()
     for rig in rigs:
         still_from = stillness.whole(rig)
-        if still_from == -inf and rig.visible_get(view_layer=scene.view_layers[0]):
-            read(rig, rig.evaluated_get(scene.view_layers[0].depsgraph), first_frame)
+        if still_from == -inf and rig.visible_get(view_layer=layer):
+            read(rig, rig.evaluated_get(layer.depsgraph), first_frame)
             continue
         end = last_to_play(rig, still_from, first_frame, last_frame)
         signature = pose_signature(rig)

@@ -84,20 +84,9 @@ def _show_as_rendered(double: Any) -> None:
             modifier.levels = min(modifier.render_levels, 2)
 
 
-def _empty_stage(scene: Any) -> Any:
-    if not (scene.rigidbody_world and scene.rigidbody_world.point_cache.is_baked):
-        return bpy.data.scenes.new("Footwork")
-    stage = scene.copy()  # which is the only way to take the bake along
-    for members in (stage.collection.children, stage.collection.objects):
-        for member in list(members):
-            members.unlink(member)
-    stage.render.frame_map_old = stage.render.frame_map_new = 100
-    return stage
-
-
 @contextmanager
 def playing(scene: Any, objects: Iterable[Any] = ()) -> Iterator[Player]:
-    stage = _empty_stage(scene)
+    stage = bpy.data.scenes.new("Footwork")
     player = Player(stage)
     try:
         stage.render.fps = scene.render.fps

@@ -91,7 +91,7 @@ def _realised(parts: list[tuple[Shape, list[Any]]], name: str) -> Shape:
         return parts[0][0]
     if sum(len(shape.triangles) * len(matrices) for shape, matrices in parts) > MAX_TRIANGLES:
         raise TooDetailedError(name)
-    points = []
+    points: list[Array] = []
     triangles = []
     for shape, own in parts:
         matrices = np.array([np.eye(4) if matrix is None else matrix for matrix in own])

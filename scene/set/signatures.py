@@ -113,7 +113,7 @@ def _modifier(modifier: Any) -> Hashable:
 
 
 def _settings(holder: Any) -> Hashable:
-    values = (getattr(holder, name) for name in _setting_names(type(holder)))
+    values = (getattr(holder, name) for name in _setting_names(holder.__class__))
     return tuple(value if isinstance(value, str | int | float) else tuple(value) for value in values)
 
 
@@ -124,6 +124,6 @@ def _setting_names(kind: Any) -> tuple[str, ...]:
 
 
 def _bytes(items: Any, attribute: str, width: int, kind: type = np.float32) -> bytes:
-    flat = np.empty(len(items) * width, dtype=kind)
+    flat: Any = np.empty(len(items) * width, dtype=kind)
     items.foreach_get(attribute, flat)
     return flat.tobytes()

@@ -1,6 +1,6 @@
 """Proves from which frame an object cannot change. Whatever is not proved still has to be played to find out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from math import inf
 from typing import Any
@@ -21,7 +21,7 @@ TIMELESS_MODIFIERS = frozenset(
     VERTEX_WEIGHT_EDIT VERTEX_WEIGHT_MIX VERTEX_WEIGHT_PROXIMITY WARP WEIGHTED_NORMAL WELD WIREFRAME""".split()  # noqa: SIM905
 )
 _TIMED_CONSTRAINTS = frozenset({"CAMERA_SOLVER", "FOLLOW_TRACK", "OBJECT_SOLVER", "TRANSFORM_CACHE"})
-_TIMED_NODES = ("SceneTime", "Simulation", "Bake", "ActiveCamera", "SelfObject")
+_TIMED_NODES = ("SceneTime", "Simulation", "Bake", "ActiveCamera")
 
 
 def curves_of(owner: Any) -> list[Any]:
@@ -36,103 +36,140 @@ def animated_paths(owner: Any) -> set[str]:
     return {curve.data_path for curve in curves_of(owner)}
 
 
+# Each source gives what something follows from: frames up to which keys play, and other sources with their data.
+Source = Callable[[Any], Iterator[Any]]
+
+
 class Stillness:
     """Each answer is a frame from which nothing changes: -inf if it never does, and inf if there is no telling."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[str, Any], float] = {}
+        self._known: dict[tuple[Source, Any], float] = {}
         self.rigid_bodies: list[Any] = []  # the simulated ones that the answers have hung on
 
     def place(self, obj: Any) -> float:
         """Of its world matrix."""
-        return self._once(self._place, obj)
+        return self._end(_place, obj)
 
     def shape(self, obj: Any) -> float:
         """Of its geometry or its pose, in its own space."""
-        return self._once(self._shape, obj)
+        return self._end(_shape, obj)
 
-    def whole(self, data: Any) -> float:
-        """Of anything that a modifier, a constraint or a node can point to."""
-        if isinstance(data, bpy.types.Object):
-            instanced = self.whole(data.instance_collection) if data.instance_collection else -inf
-            return max(self.place(data), self.shape(data), instanced)
-        if isinstance(data, bpy.types.Collection):
-            return self._once(self._collection, data)
-        if isinstance(data, bpy.types.NodeTree):
-            return self._once(self._nodes, data)
-        if isinstance(data, bpy.types.Image):
-            return inf if data.source in ("MOVIE", "SEQUENCE") else -inf
-        if isinstance(data, bpy.types.Texture):
-            return max(keys_end(data), self._pointed(data))
-        return -inf if isinstance(data, bpy.types.Material | bpy.types.VectorFont | bpy.types.Action) else inf
+    def whole(self, obj: Any) -> float:
+        """Of both."""
+        return self._end(_block, obj)
 
-    def _once(self, find: Callable[[Any], float], data: Any) -> float:
-        key = (find.__name__, data)
-        if key not in self._known:
-            self._known[key] = inf  # what a circle of dependencies gets
-            self._known[key] = find(data)
-        return self._known[key]
+    def presence(self, obj: Any) -> float:
+        """Of whether it renders."""
+        return self._end(_presence, obj) if obj.animation_data else -inf
 
-    def _place(self, obj: Any) -> float:
-        if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and not _is_held(obj):
-            self.rigid_bodies.append(obj)
-            return inf
-        ends = [keys_end(obj, lambda path: path in TRANSFORM_PATHS or path.startswith(("constraints", "rigid_body")))]
-        ends += [self._constraint(each, obj) for each in obj.constraints]
-        if parent := obj.parent:
-            is_plain = obj.parent_type == "OBJECT" and parent.type != "CURVE"
-            ends.append(self.place(parent) if is_plain else self.whole(parent))
-        return max(ends)
+    def _end(self, source: Source, data: Any) -> float:
+        """The latest frame of all the sources that this one leads to. Rigs are full of circles."""
+        waiting = [(source, data)]
+        seen = set(waiting)
+        end = -inf
+        while waiting:
+            find, owner = step = waiting.pop()
+            if find is _simulation:
+                self.rigid_bodies.append(owner)
+            for found in [self._known[step]] if step in self._known else find(owner):
+                if not isinstance(found, tuple):
+                    end = max(end, found)
+                elif found not in seen:
+                    seen.add(found)
+                    waiting.append(found)
+        self._known[source, data] = end
+        return end
 
-    def _shape(self, obj: Any) -> float:
-        ends = [keys_end(obj, lambda path: path not in TRANSFORM_PATHS and not path.startswith(("hide_", "constr")))]
-        if data := obj.data:
-            ends.append(keys_end(data))
-            if keys := getattr(data, "shape_keys", None):
-                ends.append(keys_end(keys))
-        if obj.type == "META":
-            return inf  # it melts into its whole family
-        others = [other for each in obj.modifiers for other in _pointers(each)]
-        for modifier in obj.modifiers:
-            if modifier.type not in TIMELESS_MODIFIERS:
-                return inf
-            if modifier.type == "NODES":
-                others += _node_inputs(modifier)
-            if getattr(modifier, "texture_coords", "") == "GLOBAL":
-                ends.append(self.place(obj))
-        if obj.type in ("CURVE", "FONT", "SURFACE"):
-            others += _pointers(obj.data)
-        if obj.instance_type in ("VERTS", "FACES"):
-            others += obj.children
-        if obj.parent_type in ("ARMATURE", "LATTICE") and obj.parent:
-            others.append(obj.parent)
-        constraints = [each for bone in obj.pose.bones for each in bone.constraints] if obj.pose else []
-        ends += [self._constraint(each, obj) for each in constraints]
-        ends += [self.whole(other) for other in others if other != obj]
-        if constraints or others:  # they may be seen from where it is
-            ends.append(self.place(obj))
-        return max(ends)
 
-    def _constraint(self, constraint: Any, owner: Any) -> float:
-        if constraint.type in _TIMED_CONSTRAINTS:
-            return inf
-        targets = [*_pointers(constraint), *(each.target for each in getattr(constraint, "targets", ()))]
-        return max((self.whole(target) for target in targets if target and target != owner), default=-inf)
+def _block(data: Any) -> Iterator[Any]:
+    """Anything that a modifier, a constraint, a node or a driver can point to."""
+    types = bpy.types
+    if isinstance(data, types.Object):
+        yield _place, data
+        yield _shape, data
+        yield from _blocks([data.instance_collection])
+    elif isinstance(data, types.Collection):
+        yield from _blocks(data.all_objects)
+    elif isinstance(data, types.NodeTree):
+        yield from _animation(data)
+        for node in data.nodes:
+            yield inf if any(word in node.bl_idname for word in _TIMED_NODES) else -inf
+            yield from _blocks(other for holder in (node, *node.inputs) for other in _pointers(holder))
+    elif isinstance(data, types.Image):
+        yield inf if data.source in ("MOVIE", "SEQUENCE") else -inf
+    elif isinstance(data, types.Mesh | types.Armature | types.Lattice | types.Key | types.Light | types.Camera):
+        yield from _animation(data)
+        yield from _blocks([getattr(data, "shape_keys", None)])
+    elif isinstance(data, types.Curve | types.Texture):
+        yield from _animation(data)
+        yield from _blocks([*_pointers(data), getattr(data, "shape_keys", None)])
+    elif not isinstance(data, types.Material | types.VectorFont | types.Action):
+        yield inf
 
-    def _collection(self, collection: Any) -> float:
-        return max(map(self.whole, collection.all_objects), default=-inf)
 
-    def _nodes(self, tree: Any) -> float:
-        ends = [keys_end(tree)]
-        for node in tree.nodes:
-            if any(word in node.bl_idname for word in _TIMED_NODES):
-                return inf
-            ends.append(self._pointed(node))
-            ends += [self._pointed(socket) for socket in node.inputs]
-        return max(ends)
+def _blocks(blocks: Iterable[Any]) -> Iterator[Any]:
+    return ((_block, data) for data in blocks if data is not None)
 
-    def _pointed(self, holder: Any) -> float:
-        return max(map(self.whole, _pointers(holder)), default=-inf)
+
+def _place(obj: Any) -> Iterator[Any]:
+    if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and not _is_held(obj):
+        yield _simulation, obj
+    yield from _animation(obj, lambda path: path in TRANSFORM_PATHS or path.startswith("constraints"))
+    yield from _constraints(obj.constraints)
+    if parent := obj.parent:
+        yield _place if obj.parent_type == "OBJECT" and parent.type != "CURVE" else _block, parent
+
+
+def _simulation(obj: Any) -> Iterator[Any]:
+    yield inf
+
+
+def _presence(obj: Any) -> Iterator[Any]:
+    return _animation(obj, lambda path: path == "hide_render")
+
+
+def _shape(obj: Any) -> Iterator[Any]:
+    yield from _animation(obj, lambda path: path not in TRANSFORM_PATHS and not path.startswith(("hide_", "constr")))
+    yield from _blocks([obj.data])
+    others = list(obj.children) if obj.instance_type in ("VERTS", "FACES") else []
+    if obj.parent_type in ("ARMATURE", "LATTICE"):
+        others.append(obj.parent)
+    for modifier in obj.modifiers:
+        yield -inf if modifier.type in TIMELESS_MODIFIERS else inf
+        others += _pointers(modifier)
+        others += _node_inputs(modifier) if modifier.type == "NODES" else ()
+    constraints = [each for bone in obj.pose.bones for each in bone.constraints] if obj.pose else []
+    yield from _constraints(constraints)
+    yield from _blocks(others)
+    if constraints or others:  # they may be seen from where it is
+        yield _place, obj
+
+
+def _constraints(constraints: Iterable[Any]) -> Iterator[Any]:
+    for constraint in constraints:
+        yield inf if constraint.type in _TIMED_CONSTRAINTS else -inf
+        yield from _blocks([*_pointers(constraint), *(each.target for each in getattr(constraint, "targets", ()))])
+
+
+def _animation(owner: Any, counts: Callable[[str], bool] = lambda path: True) -> Iterator[Any]:
+    """The keys and drivers on some paths."""
+    data = owner.animation_data
+    if data is None:
+        return
+    for driver in (curve.driver for curve in data.drivers if counts(curve.data_path)):
+        if driver.type == "SCRIPTED" and (not driver.is_simple_expression or "frame" in driver.expression):
+            yield inf
+        for variable in driver.variables:
+            yield inf if variable.type == "CONTEXT_PROP" else -inf
+            for target in (target.id for target in variable.targets if target.id):
+                yield inf if isinstance(target, bpy.types.Material) else (_block, target)
+                yield (_animation, target) if isinstance(target, bpy.types.Object) else -inf
+    for user in actions.players(owner):
+        for curve in actions.curves_of(user.action, actions.slot_of(user)):
+            if counts(curve.data_path):
+                is_endless = len(curve.modifiers) or curve.extrapolation != "CONSTANT"
+                yield user.frame_end + 1 if user != data else inf if is_endless else curve.range()[1]
 
 
 def _is_held(obj: Any) -> bool:
@@ -140,25 +177,9 @@ def _is_held(obj: Any) -> bool:
     return obj.rigid_body.kinematic and "rigid_body.kinematic" not in animated_paths(obj)
 
 
-def keys_end(owner: Any, counts: Callable[[str], bool] = lambda path: True) -> float:
-    """Returns the frame from which the keys and drivers on these paths of some data change nothing."""
-    data = owner.animation_data
-    if data is None:
-        return -inf
-    if any(counts(driver.data_path) for driver in data.drivers):
-        return inf
-    ends = [-inf]
-    for user in actions.players(owner):
-        for curve in actions.curves_of(user.action, actions.slot_of(user)):
-            if counts(curve.data_path):
-                is_endless = len(curve.modifiers) or curve.extrapolation != "CONSTANT"
-                ends.append(user.frame_end + 1 if user != data else inf if is_endless else curve.range()[1])
-    return max(ends)
-
-
 def _pointers(holder: Any) -> list[Any]:
     """The data-blocks that the settings of a modifier, constraint, node or the like point to."""
-    return [found for name in _pointer_names(type(holder)) if (found := getattr(holder, name)) is not None]
+    return [found for name in _pointer_names(holder.__class__) if (found := getattr(holder, name)) is not None]
 
 
 @cache

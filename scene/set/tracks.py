@@ -16,7 +16,7 @@ from . import shapes
 from .memory import Memory
 from .playing import Player, looks_as_rendered, playing
 from .signatures import place_signature
-from .stillness import Stillness, keys_end
+from .stillness import Stillness
 
 MAX_FRAMES = 100_000  # that anything is played for
 _MAX_VERTICES = 50_000_000  # over all the shapes of what deforms
@@ -56,8 +56,10 @@ def read_tracks(
     signatures = {}
     bare: dict[Any, Shape] = {}  # by mesh
     for obj in placed:
-        place_end = last_to_play(obj, stillness.place(obj), first, last)
-        if stillness.place(obj) == -inf and (matrix := plain_matrix(obj)) is not None:
+        place_from = stillness.place(obj)
+        place_end = last_to_play(obj, place_from, first, last)
+        matrices: Array | None
+        if place_from == -inf and (matrix := plain_matrix(obj)) is not None:
             matrices = np.array([[row[:] for row in matrix]])
         else:
             signatures[obj] = (signature, first, place_end) if (signature := place_signature(obj)) else None
@@ -73,7 +75,7 @@ def read_tracks(
                 in_viewport[obj] = obj
             else:
                 shape_end = last_to_play(obj, still_from, first, last)
-        shown_from = keys_end(obj, lambda path: path == "hide_render")
+        shown_from = stillness.presence(obj)
         if matrices is None or max(shape_end, shown_from) > -inf:
             to_play[obj] = _Ends(
                 matrices=place_end if matrices is None else -inf,
@@ -86,6 +88,8 @@ def read_tracks(
     if to_play:
         _require_baked(scene, stillness.rigid_bodies, last)
         with playing(scene) as player:
+            if stillness.rigid_bodies:
+                player.stage.background_set = scene  # which brings the bake along, and all else: so only if need be
             _cast(player, scene, to_play, first)
             _play(player, to_play, tracks, first)
         for obj in to_play.keys() & signatures.keys():

@@ -89,7 +89,7 @@ def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array,
             continue  # the second foot of the same landing
         else:
             distance = norm((prints.positions[row] - prints.positions[row - 1])[:2])
-            flights[row] = max(np.sqrt(max(_LEAST_LEAP * character.size, 1.5 * distance) / gravity), drop_time)
+            flights[row] = max(np.sqrt(max(_LEAST_LEAP * character.size, 1.5 * float(distance)) / gravity), drop_time)
             # It takes time on the ground to gather a long jump after a short one, or to brake after it.
             speed, last_speed = distance / flights[row], speed
             hopping = max(pace.period - flights[row], 0.45 * tempo)

@@ -35,7 +35,7 @@ class Collider:
 
     def touched(self, motion: Motion, frames: Array) -> dict[int, str]:
         """Returns those of these frames on which the body cuts into an obstacle, with its name."""
-        found = {}
+        found: dict[int, str] = {}
         for first in range(0, len(frames) if len(self.obstacles) else 0, _BATCH):
             batch = frames[first : first + _BATCH]
             offsets = None if motion.offsets is None else motion.offsets[batch]

@@ -102,7 +102,7 @@ class World(Plain):
 
     @cached_property
     def _bounds(self) -> Array:
-        return np.reshape([each.bounds for each in (*self.pieces, *self.bodies)], (-1, 2, 2))
+        return np.reshape([piece.bounds for piece in self.pieces] + [body.bounds for body in self.bodies], (-1, 2, 2))
 
     @cached_property
     def _digests(self) -> dict[str, str]:

@@ -8,6 +8,7 @@ import pytest
 from footwork.demo.sets import add_obstacle
 from footwork.scene.set.curves import read_path
 from footwork.scene.set.places import read_body, read_place
+from footwork.scene.set.stillness import Stillness
 from footwork.scene.set.world import read_gravity, read_terrain, read_world
 from footwork.solvers.errors import FootworkError
 from scipy.spatial import KDTree
@@ -186,6 +187,14 @@ def test_a_character_is_where_its_body_is(rig, scene):
     assert read_body(scene, rig, 1, 50).digest == body.digest
     stage.key(root, "location", {31: (4, 0, 0)})
     assert read_body(scene, rig, 1, 50).bounds[1, 0] == pytest.approx(body.bounds[1, 0] + 1, abs=1e-3)
+
+
+@pytest.mark.slow
+def test_a_control_rig_is_played_only_while_its_keys_last(rigify):
+    assert Stillness().whole(rigify) == -np.inf
+    stage.key(rigify.pose.bones["root"], "location", {1: (0, 0, 0), 31: (3, 0, 0)})
+    body = read_body(bpy.context.scene, rigify, 1, 500_000)
+    assert body.extents[-1, 0] - body.extents[0, 0] == pytest.approx(3, abs=1e-3)
 
 
 @pytest.mark.parametrize(

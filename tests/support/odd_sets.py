@@ -224,6 +224,20 @@ def driven():
     return wall
 
 
+def driven_by_a_keyed_property():
+    wall = plain()
+    wall["away"] = float(SIDE)
+    wall.keyframe_insert('["away"]', frame=1)
+    wall["away"] = 0.0
+    wall.keyframe_insert('["away"]', frame=ARRIVES)
+    driver = wall.driver_add("location", 1).driver
+    target = driver.variables.new().targets[0]
+    target.id = wall
+    target.data_path = '["away"]'
+    driver.expression = "var"
+    return wall
+
+
 def _track():
     track = stage.poly_curve([(0, SIDE), (0, 0)], "Track")
     track.data.use_path = True
@@ -348,7 +362,7 @@ ABSENT = [excluded, in_an_unrendered_collection, unrendered, masked_for_renders]
 MOVING = [
     *(keyed, keyed_while_disabled, keyed_out_of_viewports, keyed_into_renders, on_a_strip, driven),
     *(under_a_disabled_keyed_parent, following_a_path, parented_to_a_path, keyed_as_an_instance, keyed_in_an_instance),
-    *(moved_by_the_time_in_nodes, moved_by_an_object_in_nodes, hooked, shape_keyed),
+    *(moved_by_the_time_in_nodes, moved_by_an_object_in_nodes, hooked, shape_keyed, driven_by_a_keyed_property),
 ]
 SIMULATED = [cloth, cloth_that_lands, baked_cloth, baked_rigid_body]
 
