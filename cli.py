@@ -6,7 +6,7 @@ import re
 import sys
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from .solvers.errors import FootworkError
 
@@ -73,7 +73,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _dispatch(arguments: argparse.Namespace) -> int:
+def _dispatch(arguments: argparse.Namespace, paths: TextIO) -> int:
     if arguments.command == "demo":
         from .demo.run import run_demo
 
@@ -93,14 +93,18 @@ def _dispatch(arguments: argparse.Namespace) -> int:
     files.save_shot(output)
     for line in said:
         print(f"footwork: {line}", file=sys.stderr)
-    print(output)
+    print(output, file=paths, flush=True)
     return 3 if has_fallen else 0
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    paths = sys.stdout
+    if arguments.command != "demo":  # Blender writes to standard output too, and from C
+        paths = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
+        os.dup2(2, 1)
     try:
         start_blender()
-        return _dispatch(arguments)
+        return _dispatch(arguments, paths)
     except FootworkError as error:
         print(f"footwork: {error}", file=sys.stderr)
         return 1

@@ -22,6 +22,7 @@ from ..solvers.footprints.prints import Prints
 from ..take import mirrors
 from ..take.migrations import migrate
 from ..take.placing import is_replaceable
+from ..take.upkeep import claim
 
 
 def view_layer() -> Any:
@@ -52,6 +53,8 @@ def require_armature(rig: Any) -> None:
         raise FootworkError("No armature is selected; select a character, or press Add Character.")
     require_known_format(rig)
     migrate(rig)
+    if rig.footwork.take.uid and not rig.library:
+        claim(rig, bpy.context.scene)
 
 
 def measured(rig: Any) -> Character:

@@ -26,11 +26,27 @@ def open_shot(path: Path, output: Path, overwrites: bool) -> None:
     if output.exists() and output.samefile(path) and not overwrites:
         raise FootworkError(f'"{output}" is the file to be read; name another output, or add --overwrite.')
     try:
-        bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
+        bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=True, use_scripts=False)
     except RuntimeError:
         raise FootworkError(f'"{path}" is no .blend that this Blender can read; save it again from Blender.') from None
+    _require_whole(path)
     for obj in list[Any](bpy.data.objects):
         require_known_format(obj)
+
+
+def _require_whole(path: Path) -> None:
+    """What Blender could not read would be left out of the solve, and lost from the saved file."""
+    data: Any = bpy.data
+    if data.version[:2] > bpy.app.version_file[:2]:
+        major, minor = data.version[:2]
+        raise FootworkError(
+            f'"{path.name}" was saved by Blender {major}.{minor}, which is newer; bake it with that one.'
+        )
+    for library in data.libraries:
+        if missing := next((each for each in library.users_id if each.is_missing), None):
+            raise FootworkError(
+                f'"{missing.name}" is missing from the linked file "{library.filepath}"; put it back, or link it again.'
+            )
 
 
 def save_shot(output: Path) -> None:

@@ -24,8 +24,6 @@ def _changed(rig: Any, change: Any) -> Any:
     require_armature(rig)
     with about(rig.name):
         stack.require_editable(rig)
-        if rig.footwork.take.uid:
-            upkeep.claim(rig, current_scene())
         before = capture(rig.footwork)
         try:
             upkeep.claim(rig, current_scene())

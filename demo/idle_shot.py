@@ -76,7 +76,7 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
     rig, scene.frame_end = api.add_character(), 240
     seat(rig, [1, 80, 160, 240])
     say("Simulating")
-    scene.footwork.tool, rig.footwork.physics.mode = "PHYSICS", "IDLE"
+    rig.footwork.physics.mode = "IDLE"
     for note in api.simulate(rig, 1, 240, mode="IDLE").notes:
         say(note)
     return rig, list(range(1, 241, 39))

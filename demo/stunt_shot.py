@@ -29,7 +29,6 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
         plain_material("Crate", (0.3, 0.45, 0.6, 1))
     )
     say("Simulating")
-    scene.footwork.tool = "PHYSICS"
     for note in api.simulate(rig, 1, scene.frame_end).notes:
         say(note)
     return rig, np.linspace(6, scene.frame_end, 7).round().astype(int).tolist()

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..scene.jobs import Work
 from ..scene.keys import props
-from ..scene.keys.verify import require_feet_land, without_stretch
+from ..scene.keys.verify import Verifier
 from ..scene.rig.skin import props_of
 from ..solvers.arrays import Array
 from ..solvers.beats.crowds import must_leave
@@ -23,6 +23,7 @@ from .records import Record
 from .results import Drafts
 from .rows import kind_of, show_frames
 from .slots import Slot
+from .staging import unkeyed_values
 from .traces import ending_of
 
 _AROUND = 8.0  # in legs: how far past its places a beat is given the set, at least
@@ -120,7 +121,9 @@ def _checked_channels(slot: Slot, keyed: Keyed, before: Ending) -> list[Channel]
     if keyed.keys is None:
         return []
     reading = slot.reading
-    keys = without_stretch(reading.rig, reading.scene, reading.keyer, keyed.keys, keyed.first)
+    verifier = Verifier(reading.rig, reading.scene, reading.keyer, unkeyed_values(reading.own))
+    keys = verifier.without_stretch(keyed.keys, keyed.first)
+    verifier.require_feet_land(keys, keyed.first)
     require_feet_land(reading.rig, reading.scene, reading.keyer, keys, keyed.first)
     more = None if slot.rigid else slot.asked.more_channels
     return continued(keys.channels + (more(keyed.segment.phases) if more else []), before.channels)

@@ -81,7 +81,7 @@ def _notice_keys(row: Any, record: Record, notes: list[str]) -> bool:
         record.keys = ""
         stamps.accept_move(action, changes)
     is_edited = changes.is_edited or changes.is_renamed
-    if changes.added_paths and (is_edited or row.is_locked or changes.added_paths & leg_paths(row.id_data)):
+    if changes.added_paths and (row.is_locked or changes.added_paths & leg_paths(row.id_data)):
         return True
     if changes.added_paths:
         notes.append(f'Your keys on other channels of "{row.name}" now play from "{_split_off(row, changes).name}".')

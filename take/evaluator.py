@@ -76,7 +76,7 @@ class Evaluator:
     def rows_changed(self, rig: Any) -> None:
         """Begins this character again."""
         self.cast = Cast(self.scene)
-        for other, course in self.courses.items():
+        for other, course in (each for each in self.courses.items() if alive(each[0])):
             course.reading = Reading(other, self.cast, course.drafts, self.scheduler)
             if other == rig or not course.done:
                 course.done = 0
@@ -152,7 +152,7 @@ class Evaluator:
         """The beats of other characters that this one waits for, names, or keeps clear of."""
         rig = reading.rig
         needs = self.cast.needs(rig, index)
-        for other in self.courses:
+        for other in filter(alive, self.courses):
             if other not in needs and not self.courses[other].is_busy and self.cast.is_above(other, rig):
                 needs[other] = self.cast.seen_count(other, rig, index)
         for other, count in needs.items():
@@ -241,10 +241,11 @@ class Evaluator:
         reading.stack_changed()
 
     def commit(self, rig: Any) -> None:
-        course = self.courses[rig]
         if not (alive(rig) and alive(self.scene)):
-            course.drafts.discard()
-        elif not course.is_on_trial:
+            for course in self.courses.values():
+                if not (alive(course.reading.rig) and alive(self.scene)):
+                    course.drafts.discard()
+        elif not (course := self.courses[rig]).is_on_trial:
             course.notes += [note for note in course.drafts.commit(self.scene) if note not in course.notes]
             upkeep.note_place(rig)
             course.reading.stack_changed()
@@ -256,7 +257,7 @@ class Evaluator:
 
     def outcome(self) -> Solved:
         solved = Solved(count=self.count)
-        for rig, course in self.courses.items():
+        for rig, course in (each for each in self.courses.items() if alive(each[0])):
             for row in (row for row in all_rows(rig) if row.use and row.result):
                 if not row.is_locked:
                     solved.lines.append(f"{rig.name}: {row.name}, frames {row.frame_start} to {row.frame_end}")

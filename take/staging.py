@@ -11,6 +11,12 @@ from .own_keys import OwnKeys
 from .records import Ledger
 
 
+def unkeyed_values(own: OwnKeys) -> dict[str, list[float]]:
+    """By data path: what each keyed channel is under its keys. Left alone, it would be as the playhead has it."""
+    resting = {path: rest for path in own.paths_of(own.players) if (rest := actions.rest_value(path))}
+    return resting | Ledger.of(own.rig).pose
+
+
 @contextmanager
 def staged(
     scene: Any, own: OwnKeys, layout: Layout, silenced: Iterable[Any], others: Iterable[Any] = ()
@@ -21,9 +27,7 @@ def staged(
         double = actor.double
         if rig.animation_data:
             _silence(double.animation_data, rig.animation_data, list(silenced))
-        for path in own.paths_of(own.players):  # a channel that is now silent would stay as the playhead has it
-            actions.set_value(double, path, actions.rest_value(path) or [])
-        for path, values in Ledger.of(rig).pose.items():
+        for path, values in unkeyed_values(own).items():
             actions.set_value(double, path, values)
         if layout or rig.animation_data:
             stack.arrange(double, layout, own.results)

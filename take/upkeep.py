@@ -54,6 +54,7 @@ def _separate(rig: Any, scene: Any) -> None:
     """The copy gets keys, prints and markers of its own."""
     place = Ledger.of(rig).place
     move = rig.matrix_basis @ Matrix(np.reshape(place, (4, 4)).tolist()).inverted_safe() if place else Matrix()
+    mirrors.agree(rig)
     markers.copy_belongings(rig, scene, move)
     data = rig.animation_data
     played = {stack.id_of(strip): strip for strip in nla.strips_of(data)}
@@ -73,6 +74,7 @@ def _separate(rig: Any, scene: Any) -> None:
         if is_beat(row):
             restore(row, {"link": None, "edits": row.edits and row.edits.copy(), "carried": []})
         amend(row, parts={}, carried=[])
+        mirrors.push(row)
     note_place(rig)
 
 

@@ -1,11 +1,10 @@
 """Tries keys out in Blender itself, on a few frames, before they go on the rig."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix
 from scipy.interpolate import make_interp_spline
 
 from ...solvers.arrays import Array, norm
@@ -20,51 +19,56 @@ _FRAMES = 9
 _TOLERANCE = 0.012  # in legs
 
 
-def _heads(
-    rig: Any, scene: Any, keyer: Keyer, channels: list[Channel], frames: Array, names: list[str], first_frame: int
-) -> Array:
-    """(frame, bone, xyz) in the world, with only these frames of the channels keyed."""
-    action = actions.new_action("Footwork Trial", rig)
-    try:
-        excerpt = [replace(each, kept=frames) if len(each.values) > 1 else each for each in channels]
-        actions.write_channels(action, excerpt, first_frame, max(len(each.values) for each in channels) + 1)
-        return sample_bones(rig, scene, names, first_frame + frames, action, Matrix(keyer.home.basis.tolist()))[
-            ..., :3, 3
-        ]
-    finally:
-        bpy.data.actions.remove(action)
+@dataclass(frozen=True)
+class Verifier:
+    rig: Any
+    scene: Any
+    keyer: Keyer
+    unkeyed: dict[str, list[float]]  # by data path: the values under the rig's keys
 
+    def _heads(self, channels: list[Channel], frames: Array, names: list[str], first_frame: int) -> Array:
+        """(frame, bone, xyz) in the world, with only these frames of the channels keyed."""
+        action = actions.new_action("Footwork Trial", self.rig)
+        try:
+            excerpt = [replace(each, kept=frames) if len(each.values) > 1 else each for each in channels]
+            actions.write_channels(action, excerpt, first_frame, max(len(each.values) for each in channels) + 1)
+            return sample_bones(self.rig, self.scene, names, first_frame + frames, action, self.unkeyed)[..., :3, 3]
+        finally:
+            bpy.data.actions.remove(action)
 
-def without_stretch(rig: Any, scene: Any, keyer: Keyer, keys: Keys, first_frame: int) -> Keys:
-    """Blender's stretchy IK also shortens a limb as it bends, by 3% in a Rigify run. A scale key undoes that."""
-    skeleton, channels = keyer.character.stance.rig, keys.channels
-    for control, limb in keyer.controls.stretchy.items():
-        spans, path = keys.spans[control], f"{bone_path(control)}.scale"
-        channels = [*(each for each in channels if each.path != path), Channel(path, control, np.ones((1, 3)))]
-        frames = np.unique(np.abs(spans[:, None] - np.linspace(spans.min(), spans.max(), 7)).argmin(axis=0))
-        heads = _heads(rig, scene, keyer, channels, frames, [skeleton.names[bone] for bone in limb], first_frame)
-        rest = norm(np.diff(skeleton.heads[list(limb)], axis=0)).sum()
-        shrunk = norm(np.diff(heads, axis=1)).sum(axis=1) * keyer.unit / rest
-        tried, order = np.unique(spans[frames].round(3), return_index=True)
-        shrinking = make_interp_spline(tried, shrunk[order], k=min(len(tried) - 1, 1))
-        scale = np.ones(len(spans))
-        for _ in range(3):  # the scaled limb is a little more bent, and so shrinks a little more
-            scale = 1 / shrinking(spans / scale)
-        channels[-1] = keyer.thinned_control(Channel(path, control, np.repeat(scale[:, None], 3, axis=1)), rest)
-    return replace(keys, channels=channels)
+    def without_stretch(self, keys: Keys, first_frame: int) -> Keys:
+        """Blender's stretchy IK also shortens a limb as it bends, by 3% in a Rigify run. A scale key undoes that."""
+        keyer = self.keyer
+        skeleton = keyer.character.stance.rig
+        channels = keys.channels
+        for control, limb in keyer.controls.stretchy.items():
+            spans = keys.spans[control]
+            path = f"{bone_path(control)}.scale"
+            channels = [*(each for each in channels if each.path != path), Channel(path, control, np.ones((1, 3)))]
+            frames = np.unique(np.abs(spans[:, None] - np.linspace(spans.min(), spans.max(), 7)).argmin(axis=0))
+            heads = self._heads(channels, frames, [skeleton.names[bone] for bone in limb], first_frame)
+            rest = norm(np.diff(skeleton.heads[list(limb)], axis=0)).sum()
+            shrunk = norm(np.diff(heads, axis=1)).sum(axis=1) * keyer.unit / rest
+            tried, order = np.unique(spans[frames].round(3), return_index=True)
+            shrinking = make_interp_spline(tried, shrunk[order], k=min(len(tried) - 1, 1))
+            scale = np.ones(len(spans))
+            for _ in range(3):  # the scaled limb is a little more bent, and so shrinks a little more
+                scale = 1 / shrinking(spans / scale)
+            channels[-1] = keyer.thinned_control(Channel(path, control, np.repeat(scale[:, None], 3, axis=1)), rest)
+        return replace(keys, channels=channels)
 
-
-def require_feet_land(rig: Any, scene: Any, keyer: Keyer, keys: Keys, first_frame: int) -> None:
-    stance = keyer.character.stance
-    feet = [stance.rig.names[leg[2]] for leg in stance.roles.legs]
-    frames = np.unique(np.linspace(0, keys.frame_count - 1, _FRAMES).astype(int))
-    ankles = _heads(rig, scene, keyer, keys.channels, frames, feet, first_frame)
-    errors = (norm(ankles - keys.ankles[frames]) * keyer.unit).max(axis=0)
-    if errors.max() > _TOLERANCE * keyer.character.leg:
-        foot = feet[int(errors.argmax())]
-        raise FootworkError(
-            f'"{foot}" would miss its place by {errors.max():.2f} m, because {_suspect(rig, keyer, foot)}.'
-        )
+    def require_feet_land(self, keys: Keys, first_frame: int) -> None:
+        keyer = self.keyer
+        stance = keyer.character.stance
+        feet = [stance.rig.names[leg[2]] for leg in stance.roles.legs]
+        frames = np.unique(np.linspace(0, keys.frame_count - 1, _FRAMES).astype(int))
+        ankles = self._heads(keys.channels, frames, feet, first_frame)
+        errors = (norm(ankles - keys.ankles[frames]) * keyer.unit).max(axis=0)
+        if errors.max() > _TOLERANCE * keyer.character.leg:
+            foot = feet[int(errors.argmax())]
+            raise FootworkError(
+                f'"{foot}" would miss its place by {errors.max():.2f} m, because {_suspect(self.rig, keyer, foot)}.'
+            )
 
 
 def _suspect(rig: Any, keyer: Keyer, foot: str) -> str:

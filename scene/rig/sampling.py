@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...solvers.arrays import Array
-from ..keys import actions
+from ..keys import actions, nla
 
 
 class Understudy:
@@ -45,15 +45,21 @@ def understudy(rig: Any, scene: Any, others: Iterable[Any] = ()) -> Iterator[Und
 
 
 def sample_bones(
-    rig: Any, scene: Any, names: list[str], frames: Iterable[int], action: Any = None, basis: Any = None
+    rig: Any,
+    scene: Any,
+    names: list[str],
+    frames: Iterable[int],
+    action: Any = None,
+    unkeyed: dict[str, list[float]] | None = None,
 ) -> Array:
-    """(frame, bone, 4, 4) world matrices. With `action`, that alone plays, on an object that starts at `basis`."""
+    """(frame, bone, 4, 4) world matrices. With `action`, that alone plays, over these `unkeyed` values by data path."""
     with understudy(rig, scene) as actor:
         if action is not None:
             data = actor.double.animation_data or actor.double.animation_data_create()
-            data.use_nla, data.action_blend_type, data.action_influence = False, "REPLACE", 1.0
-            actions.assign(data, action)
-            actor.double.matrix_basis = basis
+            data.use_nla = False
+            nla.activate(data, action)
+        for path, values in (unkeyed or {}).items():
+            actions.set_value(actor.double, path, values)
         matrices = []
         for frame in frames:
             posed = actor.double.evaluated_get(actor.at(frame))

@@ -79,7 +79,8 @@ def test_the_api_and_the_operators_agree(rig):
 def test_earlier_animation_plays_outside_the_range(rig, scene, output, reopen):
     rig.pose.bones["upper_arm.L"].rotation_quaternion = (0.8, 0.6, 0, 0)  # posed and never keyed
     rigs.key_pose(rig, "chest", "rotation_quaternion", NODS)
-    outside = [-30, -10, 0, 200, 400]
+    outside = [-30, -10, 0]
+    later = [judge.channel(rig, "chest", "rotation_quaternion", frame) for frame in (200, 300)]
     before, rig.footwork.output = judge.joints(rig, PLAIN_NAMES, outside), output
     scene.frame_set(1)
     frames = stage.walk(3)
@@ -88,6 +89,8 @@ def test_earlier_animation_plays_outside_the_range(rig, scene, output, reopen):
     rig = reopen()
     judge.assert_planted(judge.record(rig, PLAIN_NAMES, frames))
     assert judge.farthest(judge.joints(rig, PLAIN_NAMES, outside), before) < 1e-5
+    assert np.allclose([judge.channel(rig, "chest", "rotation_quaternion", frame) for frame in (200, 300)], later)
+    assert judge.joints(rig, ["pelvis"], [400])[0, 0, 0] > 2.9, "the body stays where the take has left it"
 
 
 @pytest.mark.parametrize("pushed", [False, True])
@@ -111,10 +114,10 @@ def test_keys_added_beside_a_bake_survive_baking_again(rig):
     stage.walk(2)
     rigs.key_pose(rig, "head", "scale", {10: (1.2, 1.2, 1.2)})
     rigs.key_pose(rig, "head", "rotation_quaternion", {300: (0.8, 0.6, 0, 0)})
-    stage.bake(keep_start=True)
-    keys = judge.keys(rig.animation_data.action)
-    assert np.allclose(keys['pose.bones["head"].scale', 0], [(10, 1.2)])
+    (note,) = api.bake_footprints(rig, 1).notes
+    keys = judge.keys(bpy.data.actions[note.split('"')[1]])
     assert np.allclose(keys['pose.bones["head"].rotation_quaternion', 1][-1], (300, 0.6))
+    assert judge.channel(rig, "head", "scale", 10) == pytest.approx((1.2, 1.2, 1.2))
 
 
 def test_a_kept_bake_plays_before_the_next(rig, scene):

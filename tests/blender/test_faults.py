@@ -10,7 +10,7 @@ import pytest
 from footwork import api
 from footwork.operators.base import JobOperator
 from footwork.scene.jobs import Running
-from footwork.scene.keys import actions, nla
+from footwork.scene.keys import actions
 from support import clips, judge, oddities, rigs, stage, stunts
 from support.stage import PLAIN_NAMES
 from support.tools import BAKES, TOOLS, WHOLE, Task
@@ -92,7 +92,7 @@ def test_rigify_in_ik_and_fk_has_only_its_controls_keyed_and_nothing_stretched(t
     rigify.update_tag()
     bpy.context.scene.frame_set(1)
     Task(rigify, renamed={"hand.L": "hand_ik.L", "pelvis": "torso"}).do(tool)
-    keyed = {bone for action in nla.stack(rigify) for bone in judge.keyed_bones(action)}
+    keyed = {bone for action in judge.playing(rigify) for bone in judge.keyed_bones(action)}
     assert keyed and not any(name.startswith(("DEF-", "ORG-", "MCH-", "VIS_")) for name in keyed)
     assert np.abs(lengths() / at_rest - 1).max() < 0.012
     figures = judge.measure().feet(judge.record(rigify, rigs.RIGIFY_NAMES, range(1, 30)))
@@ -129,14 +129,12 @@ def test_an_older_action_in_a_second_slot_plays_as_before_after_reopening(tool, 
     rigs.key_pose(
         task.rig, "chest", "rotation_euler", {-60: (0.4, 0.3, 0.2), -20: (0, 0, 0), 900: (0, 0, 0), 950: (0, 0.5, 0)}
     )
-    before = joints_of(task, [-70, -40, 940])
+    before, turn = joints_of(task, [-70, -40]), judge.channel(task.rig, "chest", "rotation_euler", 940)
     bpy.context.scene.frame_set(1)
     task.do(tool)
     baked, task.rig = joints_of(task), reopen()
-    assert (
-        judge.farthest(joints_of(task, [-70, -40, 940]), before) < 1e-4
-        and judge.farthest(joints_of(task), baked) < 1e-5
-    )
+    assert judge.farthest(joints_of(task, [-70, -40]), before) < 1e-4 and judge.farthest(joints_of(task), baked) < 1e-5
+    assert judge.channel(task.rig, "chest", "rotation_euler", 940) == pytest.approx(turn, abs=1e-5)
 
 
 @each_bake
@@ -179,7 +177,7 @@ def test_the_rig_goes_away_during_the_job(tool, event, monkeypatch):
     names = set(bpy.data.actions.keys())
     if event == "undone":
         bpy.ops.ed.undo()
-        assert started[0].finish() is not None
+        assert started[0].advance() and set(bpy.data.actions.keys()) == names, "undo stops the job"
     elif event == "deleted":
         bpy.data.objects.remove(task.rig)
         with pytest.raises(api.FootworkError, match="deleted during"):

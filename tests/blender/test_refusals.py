@@ -112,7 +112,7 @@ def test_a_constraint_that_would_pull_the_feet_off(rig):
 
 def test_settings_from_a_newer_footwork(rig):
     stage.walk(2)
-    rig.footwork.format_version = 2
+    rig.footwork.format_version = 3
     with refused("newer Footwork"):
         footwork.bake_footprints()
 

@@ -58,7 +58,7 @@ def test_every_disabled_button_says_why(has_rig):
 
 def test_settings_of_a_newer_format_are_left_untouched_by_every_operator(rig):
     stage.walk(2)
-    rig.footwork.format_version = 2
+    rig.footwork.format_version = 3
     for operator in operators():
         if operator.idname_py() not in ("footwork.add_character", "footwork.add_to_set"):
             with judge.refused("newer Footwork"):

@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
+from footwork.demo.sets import add_obstacle
 from footwork.scene.jobs import Running
-from footwork.scene.keys import bakes, nla
 from support import clips, judge, rigs, stage
 from support.stage import PLAIN_NAMES
 from support.tools import BAKES, Task
@@ -61,6 +61,44 @@ def test_the_command_fails_with_one_sentence_and_writes_nothing(rig, tmp_path, f
     assert [path.name for path in tmp_path.iterdir()] == ["shot.blend"]
 
 
+def test_the_command_prints_only_the_path_and_keeps_the_workspaces(rig, tmp_path):
+    stage.walk(2)
+    bpy.data.workspaces[0].name = "Blocking"
+    save(tmp_path / "shot.blend")
+    assert command(tmp_path, "shot.blend").stdout == "shot-baked.blend\n"
+    with bpy.data.libraries.load(str(tmp_path / "shot-baked.blend")) as (saved, _):
+        assert "Blocking" in saved.workspaces
+
+
+@pytest.mark.slow
+def test_the_command_refuses_a_file_whose_linked_set_is_missing(rig, tmp_path):
+    wall = add_obstacle("Wall", (0, -2, 0), (2, 0.2, 2))
+    bpy.data.libraries.write(str(tmp_path / "set.blend"), {wall})
+    bpy.data.objects.remove(wall)
+    with bpy.data.libraries.load(str(tmp_path / "set.blend"), link=True) as (_, linked):
+        linked.objects = ["Wall"]
+    bpy.context.scene.footwork.obstacles.objects.link(linked.objects[0])
+    api.place_goal(rig, (0, -4, 0))
+    save(tmp_path / "shot.blend")
+    (tmp_path / "set.blend").unlink()
+    done = command(tmp_path, "shot.blend")
+    assert done.returncode == 1 and '"Wall" is missing' in done.stderr.splitlines()[-1]
+    assert not done.stdout and not (tmp_path / "shot-baked.blend").exists()
+
+
+@pytest.mark.slow
+def test_the_command_refuses_a_file_from_a_newer_blender(rig, tmp_path):
+    stage.walk(2)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"), copy=True, compress=False)
+    content = (tmp_path / "shot.blend").read_bytes()
+    major, minor = bpy.app.version_file[:2]
+    header = content[:17].replace(b"%d%02d" % (major, minor), b"%d%02d" % (major, minor + 1))
+    (tmp_path / "shot.blend").write_bytes(header + content[17:])
+    done = command(tmp_path, "shot.blend")
+    assert done.returncode == 1 and "which is newer" in done.stderr.splitlines()[-1]
+    assert not (tmp_path / "shot-baked.blend").exists()
+
+
 def test_results_are_solved_in_their_places_under_a_layer(rig):
     frames = stage.walk(2)
     pin = api.add_pin(rig, "hand.L", stage.empty("Rail", (0.5, 0.4, 1)))
@@ -68,12 +106,12 @@ def test_results_are_solved_in_their_places_under_a_layer(rig):
     api.bake_pins(rig, 25, 30)
     api.add_layer(rig)
     rigs.key_pose(rig, "head", "rotation_quaternion", {1: (0.95, 0, 0.3, 0)})
-    names, before = [action.name for action in nla.stack(rig)], judge.joints(rig, PLAIN_NAMES, frames)
+    names, before = [action.name for action in judge.playing(rig)], judge.joints(rig, PLAIN_NAMES, frames)
     assert len(api.solve_again().lines) == 3
     assert judge.farthest(judge.joints(rig, PLAIN_NAMES, frames), before) < 1e-3
     rig.footwork.style.crouch, pin.target.location.z = 0.5, 0.9
     api.solve_again()
-    assert [action.name for action in nla.stack(rig)] == names and len(bpy.data.actions) == 4
+    assert [action.name for action in judge.playing(rig)] == names and len(bpy.data.actions) == 4
     assert judge.pin_misses(rig, range(25, 31))[0].max() < 1e-3
     assert (judge.joints(rig, PLAIN_NAMES, frames) - before)[40, 0, 2] < -0.03
 
@@ -94,7 +132,7 @@ def test_the_command_reads_a_retargeted_file_again(rig, tmp_path):
     Task(rig).do("retarget")
     save(tmp_path / "shot.blend")
     done = command(tmp_path, "shot.blend")
-    assert done.returncode == 0 and "Retarget" in done.stderr and (tmp_path / "shot-baked.blend").exists()
+    assert done.returncode == 0 and "Clip" in done.stderr and (tmp_path / "shot-baked.blend").exists()
 
 
 def test_a_clip_is_joined_to_a_run_and_follows_it_when_that_changes(rig, scene):
@@ -122,24 +160,24 @@ def run_and_walk_off(rig):
 
 def test_prints_are_baked_again_under_what_goes_on_from_them(rig):
     frames = run_and_walk_off(rig)
-    names, before = [action.name for action in nla.stack(rig)], judge.joints(rig, PLAIN_NAMES, frames)
-    assert bakes.are_prints_followed(rig)
+    names, before = [action.name for action in judge.playing(rig)], judge.joints(rig, PLAIN_NAMES, frames)
     assert bpy.ops.footwork.solve_again() == {"FINISHED"}
     after = judge.joints(rig, PLAIN_NAMES, frames)
-    assert [action.name for action in nla.stack(rig)] == names and judge.farthest(after[:45], before[:45]) > 0.04
+    assert [action.name for action in judge.playing(rig)] == names and judge.farthest(after[:45], before[:45]) > 0.04
     assert not api.check_motion(rig, 1, frames[-1]) and np.abs(after[-1, 0, :2] - (4, 3)).max() < 0.15
-    (note,) = api.bake_footprints(rig, 1).notes
-    assert "covers the result of Walk To" in note and not bakes.are_prints_followed(rig)
+    stage.prints_of(rig)[1][3].location.y -= 0.06
+    assert not api.bake_footprints(rig, 1).notes, "the walk follows the prints' own Bake too"
+    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, frames), before) < 1e-3
 
 
 def test_the_stack_is_whole_whenever_solving_again_waits_and_after_esc(rig):
     frames = run_and_walk_off(rig)
-    names, running = [action.name for action in nla.stack(rig)], Running(api.solve_again_job([rig]))
-    first = nla.stack(rig)[0].session_uid
-    while nla.stack(rig)[0].session_uid == first:
-        assert not running.advance() and [action.name for action in nla.stack(rig)] == names
+    names, running = [action.name for action in judge.playing(rig)], Running(api.solve_again_job([rig]))
+    first = rig.footwork.beats[0].result.session_uid
+    while rig.footwork.beats[0].result.session_uid == first:
+        assert not running.advance() and [action.name for action in judge.playing(rig)] == names
     running.cancel()
-    assert [action.name for action in nla.stack(rig)] == names and rig.footwork.baked_by == "WALK"
+    assert [action.name for action in judge.playing(rig)] == names
     assert np.abs(judge.joints(rig, ["pelvis"], frames[-1:])[0, 0, :2] - (4, 3)).max() < 0.05
 
 

@@ -8,7 +8,7 @@ from functools import cache
 
 import bpy
 import numpy as np
-from footwork.scene.keys.actions import curves_of
+from footwork.scene.keys.actions import curves_of, players
 from footwork.solvers.rotations import rotations_of
 from mathutils import Matrix
 
@@ -55,6 +55,12 @@ def each_frame(rig, frames):
 def joints(rig, names, frames):
     """(frame, bone, xyz) on the evaluated rig."""
     return np.array([[rig.matrix_world @ rig.pose.bones[name].head for name in names] for _ in each_frame(rig, frames)])
+
+
+def channel(rig, bone, path, frame):
+    """A bone's own channel as the scene plays it."""
+    bpy.context.scene.frame_set(frame)
+    return getattr(rig.pose.bones[bone], path)[:]
 
 
 def now(rig, names):
@@ -111,18 +117,23 @@ def same_keys(a, b):
     return a.keys() == b.keys() and all(np.array_equal(a[path], b[path]) for path in a)
 
 
+def playing(rig):
+    """The actions that play, from the bottom of the stack up."""
+    return [user.action for user in players(rig)]
+
+
 def keyed_bones(action):
     return {path.split('"')[1] for path, _ in keys(action) if path.startswith("pose.bones")}
 
 
 def _stored(group):
+    if isinstance(group, bpy.types.bpy_prop_collection):
+        return list(map(_stored, group))
+    if not isinstance(group, bpy.types.PropertyGroup):
+        return repr(np.array(group).tolist())
     values = {each.identifier: getattr(group, each.identifier) for each in group.bl_rna.properties[1:]}
     values.pop("land_frame", None)  # worked out from the others
-    return {
-        name: _stored(value) if isinstance(value, bpy.types.PropertyGroup) else repr(np.array(value).tolist())
-        for name, value in values.items()
-        if not isinstance(value, bpy.types.ID)
-    }
+    return {name: _stored(value) for name, value in values.items() if not isinstance(value, bpy.types.ID)}
 
 
 def file_state():

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from footwork import api
 from footwork.demo.sets import add_obstacle, add_prop
-from footwork.scene.keys import actions, bakes, nla
+from footwork.scene.keys import actions, stamps
 from mathutils import Vector
 
 from . import clips, stage
@@ -74,9 +74,8 @@ class Task:
                 curve.keyframe_points.foreach_set(name, ((points + (7, 0)) / (8, 1)).ravel())
         cycle.use_frame_range, settings.travel, render.fps = True, travel, render.fps // 8
         cycle.frame_start, cycle.frame_end = (prints[row].footwork.footprint.land_frame for row in (4, 6))
-        nla.take_off(self.rig.animation_data, nla.player_of(self.rig, settings.bake))
-        bakes.restore_unkeyed(self.rig, settings.bake)
-        bpy.data.actions.remove(settings.bake)
+        stamps.disown(cycle)
+        api.remove_beat(self.rig, 0)
         return partial(footwork.treadmill, action=cycle.name, curve=self.path())
 
     def solve_pose(self):
