@@ -117,7 +117,8 @@ class Cast:
             return None
         point, leg = stand
         extents = extents_of(as_places(point)[None, None]) + _GIRTH * leg
-        return Body(rig.name, np.zeros(1), extents.round(3), (point[2], point[2] + _HEIGHT * leg), has_set_off=False)
+        stays = all(beat.kind == "WAIT" for beat in used_beats(rig))  # so this is the whole of its motion
+        return Body(rig.name, np.zeros(1), extents.round(3), (point[2], point[2] + _HEIGHT * leg), has_set_off=stays)
 
     def _stand(self, rig: Any) -> tuple[Array, float] | None:
         """The ground under the hips of its rest pose at home, and the length of its legs."""

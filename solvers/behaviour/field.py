@@ -68,6 +68,12 @@ class Field:
         return cells[np.argsort(np.abs(self.places(cells) - place), kind="stable")]
 
     @property
+    def is_open(self) -> bool:
+        """There is nothing to get under or over."""
+        region = self.area.mesh.region
+        return not len(self.area.obstacles) and region.area > (1 - 1e-9) * region.convex_hull.area
+
+    @property
     def level(self) -> float:
         """The height of one bit of a column."""
         return 1.4 * self.area.reach.height / LEVELS

@@ -4,11 +4,12 @@ States that are alike are then equal, so merging them loses no plan.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from ..arrays import Array, ragged
+from ..recent import Recent
 from .field import Field
 from .kinds import Passage, State
 from .moves import HEADINGS, Move
@@ -41,6 +42,10 @@ class Lists:
         return owners, *(values[at] for values in self.values)
 
 
+_all_probes = Recent[Lists](8)
+
+
+@cache
 def chord(step: complex) -> Array:
     """The neighbouring cells that lead from 0 to this one, with 0 itself."""
     return np.round(np.linspace(0, step, int(max(abs(step.real), abs(step.imag))) + 1))
@@ -79,6 +84,8 @@ class Lattice:
     @cached_property
     def openings(self) -> Array:
         """cell * rows + row, sorted, for the ducks, crawls and jumps that can be made."""
+        if self.field.is_open:
+            return np.array([np.iinfo(np.int64).max])
         shaped = np.flatnonzero(self.passages != Passage.UPRIGHT)
         options = [(self.moves[row], ANGLES[self.sources[row] % HEADINGS], chord(self.steps[row])) for row in shaped]
         found = [
@@ -114,6 +121,10 @@ class Lattice:
     @cached_property
     def probes(self) -> Lists:
         """The places and ticks, from a move's start, at which discs of the body's half-width cover it."""
+        key = (self.repertoire, frozenset(move.behaviour for move in self.moves), self.field.radius, self.field.cell)
+        return _all_probes.get(key, self._new_probes)
+
+    def _new_probes(self) -> Lists:
         known = {move: _probes(move, self.field.radius, self.repertoire.tick) for move in set(self.moves)}
         lists: list[tuple[Array, ...]] = []
         for move, source, step, ticks in zip(self.moves, self.sources, self.steps, self.ticks, strict=True):

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, norm
 from ..character.model import Character
 from ..errors import BlockedError, FootworkError, TooEarlyError
 from ..footprints.prints import MAX_FRAMES
@@ -26,6 +26,7 @@ from .traffic import Mover, extents_of
 
 _BRISK = 0.16  # the share of its time that a plan can save by playing faster, where nothing moves
 _LONGEST_IDLE = 10.0  # seconds of a wait at either end that are acted. It is still for the rest
+_STRETCHED = 1.4  # times its farthest point from the hips when it stands: the most that a body reaches
 # The room that each attempt adds: from what moves in legs, and from the walls in metres.
 _ROOM = ((0.0, 0.05), (0.2, 0.1), (0.4, 0.16), (0.65, 0.05))
 
@@ -70,10 +71,7 @@ def plan_behaviours(request: Request, progress: Progress) -> Walk:
             if error is None:
                 raise
             continue
-        near = traveller.lattice.field.area.is_near_wall(
-            walk.motion.root[:, :2], _reach(request.character, walk.motion)
-        )
-        hits = new_hits(request.touched(walk.motion, np.flatnonzero(near)))
+        hits = new_hits(request.touched(walk.motion, np.arange(len(walk.motion))))
         brushes = touched_movers(request.character, walk, movers)
         if not hits and not brushes:
             return walk
@@ -94,17 +92,20 @@ def touched_movers(character: Character, walk: Walk, movers: list[Mover]) -> dic
     if not movers:
         return {}
     frames = np.arange(walk.frames + 1)
+    seconds = frames / walk.motion.rate
     rows = np.clip(frames - walk.still_before, 0, len(walk.motion) - 1)
-    extents = body_extents(character, walk.motion)[rows]
+    reach = float((norm(character.stance.figure.heads[:, None]) + norm(character.outlines)).max()) * _STRETCHED
+    around = extents_of(as_places(walk.motion.root)[:, None])[rows] + reach
+    near = {mover: found for mover in movers if len(found := mover.touches(around, seconds))}
+    extents = np.zeros((len(walk.motion), around.shape[1]))
+    if near:
+        measured = np.unique(rows[np.concatenate(list(near.values()))])
+        extents[measured] = body_extents(character, walk.motion.take(measured))
     found: dict[int, str] = {}
-    for mover in movers:
-        touches = dict.fromkeys(mover.touches(extents, frames / walk.motion.rate).tolist(), mover.name)
+    for mover, close in near.items():
+        touches = dict.fromkeys(close[mover.touches(extents[rows[close]], seconds[close])].tolist(), mover.name)
         found |= {int(rows[frame]): name for frame, name in new_hits(touches).items()}
     return found
-
-
-def _reach(character: Character, motion: Motion) -> float:
-    return float(np.abs(as_places(character.outline_points(motion) - motion.root[:, None, None])).max()) + 0.05
 
 
 def _attempt(request: Request, progress: Progress) -> Walk:

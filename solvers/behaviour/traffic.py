@@ -68,8 +68,8 @@ class Mover:
 
 def extents_of(places: Array) -> Array:
     """From (sample, point) to (sample, way)."""
-    ways = np.stack([COMPASS.real, COMPASS.imag])
-    return (np.stack([places.real, places.imag], axis=-1) @ ways).max(axis=1)
+    ways = np.column_stack([COMPASS.real, COMPASS.imag])
+    return (ways @ np.stack([places.real, places.imag], axis=1)).max(axis=2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -127,7 +127,7 @@ def _first_clear(request: Request, walls: Walls, progress: Callable[[float], Non
     for draft in drafts(request, walls, progress):
         laid = _Laid.of(request, draft)
         walk = _played(laid, None)
-        hits = _hits(request, walls, walk.motion)
+        hits = _hits(request, walk.motion)
         if not hits:
             return laid, walk
         error = touching(request.goal_name, walk.motion, hits)
@@ -148,7 +148,7 @@ def _on_time(request: Request, frames: int, walls: Walls, natural: _Laid, progre
         options.insert(0, _paced(request, frames, walls, natural, progress))
     for laid in (each for each in dict.fromkeys(options) if each.frames_at(_FASTEST) <= frames):
         walk = _played(laid, frames)
-        hits = _hits(request, walls, walk.motion)
+        hits = _hits(request, walk.motion)
         if not hits:
             return walk
     raise touching(request.goal_name, walk.motion, hits)
@@ -257,8 +257,5 @@ def _speed_notes(laid: _Laid, total: int | None) -> list[str]:
     return []
 
 
-def _hits(request: Request, walls: Walls, motion: Motion) -> dict[int, str]:
-    points = request.character.outline_points(motion)
-    reach = np.abs(as_places(points - motion.root[:, None, None])).max(axis=(1, 2)) + 0.03
-    near = np.flatnonzero(walls.distances(as_places(motion.root), float(reach.max()))[0] < reach)
-    return new_hits(request.touched(motion, near))
+def _hits(request: Request, motion: Motion) -> dict[int, str]:
+    return new_hits(request.touched(motion, np.arange(len(motion))))
