@@ -30,12 +30,17 @@ _HORIZON = 120.0  # seconds for which motion that has no last key is followed
 
 @dataclass(frozen=True, eq=False)
 class Underlying:
-    """What a prop's deltas act on. Each array has a row to a frame, or one for all, in Blender's units."""
+    """What a prop's deltas act on. Rows are frames, it stays as on the last, and the units are Blender's."""
 
     spaces: Array  # (row, 4, 4): its parent's, with the parent inverse
     locations: Array  # (row, xyz)
     turns: Array  # (row, 3, 3)
     scales: Array  # (row, xyz)
+
+    def lasting(self, count: int) -> "Underlying":
+        """Returns it with this many rows."""
+        rows = np.minimum(np.arange(count), len(self.spaces) - 1)
+        return Underlying(self.spaces[rows], self.locations[rows], self.turns[rows], self.scales[rows])
 
 
 def is_still(obj: bpy.types.Object) -> bool:
@@ -101,7 +106,6 @@ def own_matrices(obj: bpy.types.Object, scene: bpy.types.Scene, frames: Array, t
 
 def underlying(obj: bpy.types.Object, scene: bpy.types.Scene, frames: Array) -> Underlying:
     """`frames` follow one another."""
-    count = len(frames)
     if is_still(obj):
         rows = [(_still_space(obj), *_own_channels(obj))]
     else:
@@ -111,8 +115,7 @@ def underlying(obj: bpy.types.Object, scene: bpy.types.Scene, frames: Array) -> 
                 constraint.mute = True
             rows = [(_space_of(seen), *_own_channels(seen)) for seen in _played(player, obj, frames)]
     spaces, locations, turns, scales = (np.array(column, dtype=float) for column in zip(*rows, strict=True))
-    known = np.minimum(np.arange(count), len(rows) - 1) if len(rows) > 1 else [0]
-    return Underlying(spaces=spaces[known], locations=locations[known], turns=turns[known], scales=scales[known])
+    return Underlying(spaces=spaces, locations=locations, turns=turns, scales=scales)
 
 
 def _space_of(seen: Any) -> Array:

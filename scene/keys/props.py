@@ -74,7 +74,7 @@ def prop_digest(obj: bpy.types.Object, scene: bpy.types.Scene, first: int, last:
 
 def _channels(obj: bpy.types.Object, scene: bpy.types.Scene, frames: Array, world: Array) -> list[Channel]:
     """Blender's basis is T(location + delta) R(delta) R(rotation) S(scale * delta), in the parent's space."""
-    under = underlying(obj, scene, frames)
+    under = underlying(obj, scene, frames).lasting(len(frames))
     basis = np.linalg.pinv(under.spaces) @ world
     own_scales = np.where(under.scales == 0, 1.0, under.scales)
     scales = norm(inverse(basis[:, :3, :3])) * np.sign(own_scales)

@@ -1,7 +1,5 @@
 """Scenes for the behaviour planner, and the judging of what it keys."""
 
-import json
-
 import bpy
 import numpy as np
 from footwork import api
@@ -173,10 +171,10 @@ def fetch_figures(rig, names, bake, item, destination, obstacles):
         hands[0, 0, :3, 0]
     )
     slips = np.linalg.norm(in_hand - in_hand[0], axis=2).max(axis=(0, 2))
-    sides = next(sides for _, sides, _, _ in json.loads(rig.footwork.plan.holds))
+    hand_count = 2 if min(item.dimensions.xy) > 0.15 else 1
     places = (matrices @ corners)[:, :3]
     return {
-        "grip": 1e3 * slips[sides].max(),
+        "grip": 1e3 * np.sort(slips)[hand_count - 1],
         "miss": 1e3 * np.linalg.norm(matrices[-1, :3, 3] - destination.matrix_world.translation),
         "early": 1e3 * np.abs(matrices[: during[0] + 1] - start).max(),
         "kink": judge.peak_acceleration(places.swapaxes(1, 2)),
