@@ -25,12 +25,13 @@ def prints_along(
 ) -> tuple[Prints, list[str]]:
     """`asked` has the curve, the gait, the speed and the facing. Also returns notes."""
     gait = Gait[asked["gait"]]
+    facing = layout.Facing[asked["facing"]]
     with about(rig.name):
         terrain = read_terrain(scene)
-        paces = natural_paces(character, style_of(rig), gait, asked["speed"])
+        paces, notes = layout.paces_facing(character, style_of(rig), gait, asked["speed"], facing)
     with about(asked["curve"].name):
         path = read_path(asked["curve"], scene, scene.frame_start)
-        return layout.along_path(path, character, terrain, paces, gait, layout.Facing[asked["facing"]], after), []
+        return layout.along_path(path, character, terrain, paces, gait, facing, after), notes
 
 
 def asked_of(holder: Any) -> dict[str, Any]:

@@ -32,6 +32,7 @@ _MOST_MISSED = 0.75  # a link that leaves steps out still passes this near to wh
 _SAME_HEADING = np.radians(30)
 _GIVEN_UP = 0.12  # the cost of each step that is left out of a motion, beside `Link.cost`
 _SHUFFLING = 0.5  # and that of shifting the feet after a stop
+_SEEN_HASTE = 0.08  # a smaller share of hurry gets no note
 _TRIES = 3  # links that are solved, until one is smooth
 _SMOOTH = {Gait.WALK: 65.0, Gait.RUN: 84.0}  # m/s² at any joint, on a body of reference size
 _REWOUND_STEPS = 4
@@ -249,6 +250,7 @@ def hurried(actor: Actor, segment: Segment, frame: int, world: World, what: str)
             f"start it on frame {least} or later.",
             least,
         )
-    note = f"It hurries by {segment.end.frame - frame} frames, to be ready on frame {frame}."
     hurrying = retimed(actor, segment, frame, terrain_under(actor, segment.end.poses, world))
-    return replace(hurrying, notes=[*segment.notes, note])
+    haste = len(segment.motion) / len(hurrying.motion) - 1
+    notes = [f"It goes {haste:.0%} faster, to be ready on frame {frame}."] if haste > _SEEN_HASTE else []
+    return replace(hurrying, notes=segment.notes + notes)

@@ -55,7 +55,8 @@ class Footprints:
         if onward.speed and not self.stops:
             row = leaving_row(actor, played.motion, onward.speed, _gathering(actor, onward.speed))
             played = until(actor, played, start.frame + row)
-        return self._begun(actor, start, played, world, lambda share: progress(0.6 + 0.4 * share))
+        segment = self._begun(actor, start, played, world, lambda share: progress(0.6 + 0.4 * share))
+        return replace(segment, figures={"prints_frame": segment.end.frame - len(played.motion) + 1})
 
     def _begun(
         self, actor: Actor, start: State, played: Segment, world: World, progress: Callable[[float], None]

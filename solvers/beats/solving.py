@@ -112,6 +112,13 @@ def natural_speed(actor: Actor) -> float:
     return natural_paces(actor.character, actor.style)[Gait.WALK].speed
 
 
+def _keeps_its_frames(request: Request) -> bool:
+    """Returns whether the animator has timed it, so that a join may only be added after it."""
+    if isinstance(request, Footprints):
+        return request.fixed_frame is not None
+    return isinstance(request, Keys) or (isinstance(request, Go) and request.arrival is not None)
+
+
 def _grounded(actor: Actor, start: State, world: World) -> State:
     """Returns a state that was read off the rig with its contacts and its posture."""
     if not start.is_posed or start.poses.contacts.any() or start.course is not None:
@@ -142,10 +149,10 @@ class _Solver:
         if onward.state is not None:
             return self._into_keys(onward)
         own = self._own(replace(onward, frame=ask.next_frame))
-        if ask.next_frame is not None and onward.speed and isinstance(ask.request, Footprints | Cycle):
-            if frames_within_reach(ask.actor, own)[1] < ask.next_frame:
-                stopping = self._own(Onward(is_followed=True))
-                own = stopping if stopping.end.frame <= ask.next_frame else own
+        may_stop = onward.speed and isinstance(ask.request, Footprints | Cycle)
+        if may_stop and ask.next_frame is not None and frames_within_reach(ask.actor, own)[1] < ask.next_frame:
+            stopping = self._own(Onward(is_followed=True))
+            own = stopping if stopping.end.frame <= ask.next_frame else own
         return self._finished(own, onward)
 
     def _own(self, onward: Onward) -> Segment:
@@ -183,7 +190,7 @@ class _Solver:
         ask = self.ask
         actor = ask.actor
         is_handling = isinstance(ask.request, PickUp | PutDown)
-        is_fixed = is_handling or isinstance(ask.request, Keys)
+        is_fixed = is_handling or _keeps_its_frames(ask.request)
         free = nothing(actor, own.end) if is_fixed else own
         ends_on_keys = False
         if onward.state is not None:
@@ -201,7 +208,8 @@ class _Solver:
             whole = then(actor, own, replace(rest, end=replace(rest.end, handled=own.end.handled)))
             return self._on_time(whole)
         if not isinstance(ask.request, Keys):
-            return carried(actor, ask.start, self._on_time(free), ends_on_keys)
+            whole = then(actor, own, self._on_time(free)) if is_fixed else self._on_time(free)
+            return carried(actor, ask.start, whole, ends_on_keys)
         whole = then(actor, own, free)
         whole = whole if ask.next_frame is None else until(actor, whole, ask.next_frame)
         return carried(actor, ask.start, whole, ends_on_keys, ask.request.solved_end)
