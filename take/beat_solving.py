@@ -124,7 +124,6 @@ def _checked_channels(slot: Slot, keyed: Keyed, before: Ending) -> list[Channel]
     verifier = Verifier(reading.rig, reading.scene, reading.keyer, unkeyed_values(reading.own))
     keys = verifier.without_stretch(keyed.keys, keyed.first)
     verifier.require_feet_land(keys, keyed.first)
-    require_feet_land(reading.rig, reading.scene, reading.keyer, keys, keyed.first)
     more = None if slot.rigid else slot.asked.more_channels
     return continued(keys.channels + (more(keyed.segment.phases) if more else []), before.channels)
 

@@ -79,7 +79,7 @@ class Means:
     def walk(self) -> Walk:
         """The motion graph goes round what is in the way. The planner is for where that will not do."""
         behaviours = self.actor.behaviours
-        if self.trip.always_plans or behaviours.own or behaviours.is_hasty:
+        if self.trip.always_plans or behaviours.own:
             return self._by_planner()
         try:
             way = self.way()
