@@ -6,7 +6,7 @@ import time
 import numpy as np
 from common import row, run
 from footwork import api
-from support import judge, plans, rooms, stage
+from support import fetching, judge, rooms, stage
 
 COUNT = int(os.environ.get("FOOTWORK_TASKS", "30"))
 
@@ -15,15 +15,15 @@ def main() -> None:
     stage.fresh_scene()
     (rig, names), found = rooms.at_rest("human-female"), []
     for seed in range(COUNT):
-        item, destination, obstacles = plans.fetching(seed)
+        item, destination, obstacles = fetching.task(seed)
         start = time.perf_counter()
         try:
             bake = api.pick_and_place(rig, item, destination)
         except api.FootworkError as error:
             print(seed, error)
             continue
-        took, figures = time.perf_counter() - start, plans.fetch_figures(rig, names, bake, item, destination, obstacles)
-        take = judge.record(rig, names, plans.frames_of(bake))
+        took, figures = time.perf_counter() - start, fetching.figures(rig, names, bake, item, destination, obstacles)
+        take = judge.record(rig, names, fetching.frames_of(bake))
         found.append(
             figures | judge.measure().feet(take) | {"seconds": took, "peak": judge.measure().peak_acceleration(take)}
         )

@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 from footwork import api
 from footwork.demo.sets import add_marker, add_obstacle, add_prop
-from support import judge, plans, rigs, rooms, stage
+from support import fetching, judge, rigs, rooms, stage
 
 NAMES = stage.PLAIN_NAMES
 
 
 def fetch(rig, names, seed):
-    item, destination, obstacles = plans.fetching(seed)
+    item, destination, obstacles = fetching.task(seed)
     bake = api.pick_and_place(rig, item, destination)
-    figures = plans.fetch_figures(rig, names, bake, item, destination, obstacles)
+    figures = fetching.figures(rig, names, bake, item, destination, obstacles)
     assert figures["grip"] < 1 and figures["miss"] < 5 and figures["early"] < 0.01 and figures["kink"] < 40, figures
     assert not figures["collisions"] and not bake.notes
-    judge.assert_planted(judge.record(rig, names, plans.frames_of(bake)))
+    judge.assert_planted(judge.record(rig, names, fetching.frames_of(bake)))
 
 
 @pytest.mark.slow
@@ -33,6 +33,10 @@ def test_seeded_tasks(seed):
 @pytest.mark.slow
 def test_rigify_fetches(rigify):
     fetch(rigify, rigs.RIGIFY_NAMES, 1)
+
+
+def planned(rig, **options):
+    return api.plan(rig, **options).bakes[rig.name]
 
 
 def table_with(*sizes):
@@ -53,7 +57,7 @@ def test_the_fingers_close_and_doing_it_again_replaces_both_results(rig, scene):
     assert spans[1] < 0.92 * spans[0] and len(bpy.data.actions) == 2
     for frame, x in ((1, -0.4), (scene.frame_end, 0.6)):
         scene.frame_set(frame)
-        assert mug.location.x == pytest.approx(x, abs=1e-3)
+        assert mug.matrix_world.translation.x == pytest.approx(x, abs=1e-3)
 
 
 @pytest.mark.slow
@@ -61,12 +65,12 @@ def test_it_puts_one_thing_down_to_free_a_hand(rig, scene):
     mug, crate = table_with((0.07, 0.07, 0.12), (0.25, 0.25, 0.2))
     api.add_task(rig, "PICK_UP", item=mug)
     api.add_task(rig, "PUT_DOWN", add_marker("Spot", (1.5, 0.5, 0)), crate)
-    bake = plans.planned(rig)
+    bake = planned(rig)
     assert [name for name, _, _ in bake.behaviours if name in ("Grab", "Release")] == ["Grab", "Release"] * 2
     scene.frame_set(bake.frame_end)
     assert (
-        mug.location.z == pytest.approx(0.75, abs=1e-3)
-        and judge.farthest(np.array(crate.location), (1.5, 0.5, 0)) < 5e-3
+        mug.matrix_world.translation.z == pytest.approx(0.75, abs=1e-3)
+        and judge.farthest(np.array(crate.matrix_world.translation), (1.5, 0.5, 0)) < 5e-3
     )
 
 
@@ -89,13 +93,16 @@ def test_planning_on_in_mid_carry_keeps_the_item_in_the_hand_and_its_earlier_key
     (mug,) = table_with((0.07, 0.07, 0.12))
     stage.key(mug, "hide_render", {1: False, 900: False})
     task = api.add_task(rig, "PUT_DOWN", add_marker("Spot", (4, 1, 0)), mug)
-    plans.planned(rig)
+    planned(rig)
     midway, task.target.location = rig.footwork.plan.planned["Grab"].frame_end + 70, (0.8, -1.3, 0.75)
-    bake, places = plans.planned(rig, frame_start=midway), []
+    bake, places = planned(rig, frame_start=midway), []
     for frame in range(1, bake.frame_end + 20):
         scene.frame_set(frame)
-        places.append(mug.location[:])
-    assert "Grab" not in plans.done(bake) and np.linalg.norm(np.diff(places, axis=0), axis=1).max() < 0.08
+        places.append(mug.matrix_world.translation[:])
+    assert (
+        "Grab" not in [name for name, _, _ in bake.behaviours]
+        and np.linalg.norm(np.diff(places, axis=0), axis=1).max() < 0.08
+    )
     assert judge.farthest(np.array(places)[[0, -1]], [(-0.4, -1.33, 0.75), (0.8, -1.3, 0.75)]) < 5e-3
 
 

@@ -6,7 +6,7 @@ from footwork.api import upper_body
 from footwork.api.common import measured
 from footwork.demo.key_poses import figure_pose, key_pose
 from footwork.demo.sets import add_marker, add_obstacle, add_prop
-from support import judge, plans, stage, stunts
+from support import fetching, judge, stage, stunts
 
 ARM = ["upper_arm.L", "forearm.L", "hand.L"]
 
@@ -85,7 +85,7 @@ def test_a_carried_thing_stays_in_the_hand(rig):
     mug, spot = add_prop("Mug", (-1, -1.33, 0.75), (0.07, 0.07, 0.12)), add_marker("Spot", (1.2, -1.3, 0.75))
     bake = api.pick_and_place(rig, mug, spot)
     api.follow_through(rig, [*ARM, "upper_arm.R", "forearm.R", "hand.R", "chest", "head"], 1, bake.frame_end)
-    assert plans.fetch_figures(rig, stage.PLAIN_NAMES, bake, mug, spot, [])["grip"] < 1
+    assert fetching.figures(rig, stage.PLAIN_NAMES, bake, mug, spot, [])["grip"] < 1
 
 
 def test_a_tail_trails_in_a_loop():
