@@ -12,6 +12,7 @@ from .characters import add_character, load_preset, save_preset, setup_character
 from .checking import check_motion, check_motion_job
 from .clips import add_actions, add_actions_job, add_clips, add_clips_job, remove_clip, remove_stretch, split_stretch
 from .crowds import scatter
+from .directing import add_put_down, bars_of, beat_to_fill, cover_beat, grab_bar, load_clip_job, share_settings
 from .footprints import (
     add_path,
     clear_footprints,
@@ -85,6 +86,7 @@ __all__ = [
     "add_pin",
     "add_pins",
     "add_push",
+    "add_put_down",
     "add_task",
     "add_to_set",
     "add_waypoint",
@@ -92,10 +94,13 @@ __all__ = [
     "bake_job",
     "bake_pins",
     "bake_pins_job",
+    "bars_of",
+    "beat_to_fill",
     "check_motion",
     "check_motion_job",
     "choose_row",
     "clear_footprints",
+    "cover_beat",
     "drag_joint",
     "edit_limits",
     "edit_poses",
@@ -104,10 +109,12 @@ __all__ = [
     "follow_through_job",
     "footprints_from_animation",
     "footprints_from_curve",
+    "grab_bar",
     "keep_bake",
     "key_pose",
     "land_on_frame",
     "lift_edits",
+    "load_clip_job",
     "load_preset",
     "move_beat",
     "pick_and_place",
@@ -136,6 +143,7 @@ __all__ = [
     "save_preset",
     "scatter",
     "setup_character",
+    "share_settings",
     "simulate",
     "simulate_job",
     "solve_again",

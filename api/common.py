@@ -22,6 +22,8 @@ from ..solvers.footprints.prints import Prints
 from ..take import mirrors
 from ..take.migrations import migrate
 from ..take.placing import is_replaceable
+from ..take.rows import used_beats
+from ..take.traces import trace_of
 from ..take.upkeep import claim
 
 
@@ -94,6 +96,18 @@ def prints_to_continue(rig: Any, character: Character) -> tuple[Prints, list[Any
     if not _kept_beat(rig):
         return prints, objects
     return replace(prints.take(sorted(prints.last_pair)), land=np.zeros(2), lift=np.ones(2)), []
+
+
+def first_stance(rig: Any, character: Character) -> tuple[Any, float]:
+    """Where new prints begin, and the way that they face: where their beat does, or else as the character stands."""
+    beats = used_beats(rig)
+    beat = mirrors.current(rig, "FOOTPRINTS")
+    at = beats.index(beat) if beat in beats and is_replaceable(beat) else None
+    traces = [] if at is None else [(each, -1) for each in reversed(beats[:at])] + [(each, 0) for each in beats[at:]]
+    for each, sample in traces:
+        if trace := trace_of(each):
+            return np.r_[trace.hips[sample], trace.course[sample, 2]], float(trace.headings[sample])
+    return standing_place(rig, character)
 
 
 def standing_place(rig: Any, character: Character, at_rest: bool = False) -> tuple[Any, float]:

@@ -27,10 +27,10 @@ from ..take.records import amend
 from .common import (
     about,
     current_scene,
+    first_stance,
     measured,
     prints_to_continue,
     require_armature,
-    standing_place,
     store_prints,
     view_layer,
 )
@@ -39,7 +39,7 @@ from .common import (
 def add_path(rig: Any) -> Any:
     """Adds a bending curve that starts at the character's feet, lays prints along it, and returns it."""
     character = measured(rig)
-    centre, heading = standing_place(rig, character)
+    centre, heading = first_stance(rig, character)
     centre[2] = snap(layout.standing_pair(centre, heading, 0.0), character, read_terrain(current_scene()))[0].positions[
         0, 2
     ]

@@ -24,7 +24,8 @@ class GroundPicker:
         with about(rig.name):
             self._terrain = read_terrain(current_scene())
 
-    def _point(self, origin: Any, direction: Any) -> Any:
+    def point_under(self, origin: Any, direction: Any) -> Any:
+        """Where a ray from the eye meets the ground."""
         unit = metres_per_unit(bpy.context.scene)
         point = self._terrain.first_hit(np.array(origin) * unit, np.array(direction))
         if point is None:
@@ -32,8 +33,7 @@ class GroundPicker:
         return point / unit
 
     def place_goal(self, rig: Any, origin: Any, direction: Any) -> None:
-        """Where a ray from the eye meets the ground."""
-        _place_goal(rig, self._character, self._point(origin, direction), None)
+        _place_goal(rig, self._character, self.point_under(origin, direction), None)
 
     def aim_goal(self, rig: Any, origin: Any, direction: Any) -> None:
         place = rig.footwork.goal.matrix_world.translation.copy()
@@ -42,7 +42,7 @@ class GroundPicker:
             _place_goal(rig, self._character, place, float(np.arctan2(y, x)))
 
     def add_waypoint(self, rig: Any, origin: Any, direction: Any) -> None:
-        add_waypoint(rig, self._point(origin, direction))
+        add_waypoint(rig, self.point_under(origin, direction))
 
 
 def place_goal(rig: Any, location: Sequence[float], heading: float | None = None) -> Any:

@@ -12,6 +12,7 @@ from ..solvers.beats import go
 from ..solvers.errors import FootworkError, about
 from ..solvers.navigation.routes import Way
 from ..take.calls import Trial
+from ..take.editing import row_at
 from ..take.evaluator import Evaluator
 from ..take.placing import Placing, last_of
 from ..take.rows import find, used_beats
@@ -20,12 +21,17 @@ from .common import current_scene, require_armature
 from .walking import require_goal, take_goal
 
 
-def find_route(rig: Any) -> Way:
-    """Plans the path that `walk_to` would follow, and shows it in the viewport. Nothing is keyed."""
+def find_route(rig: Any, index: int | None = None) -> Way:
+    """Plans the path of this GO beat, or else of `walk_to`, and shows it in the viewport. Nothing is keyed."""
     require_armature(rig)
     scene = current_scene()
 
     def place(placing: Placing) -> list[str]:
+        if index is not None:
+            beat = row_at(rig.footwork.beats, index, "beat")
+            if beat.kind != "GO" or not beat.use:
+                raise FootworkError(f'beat "{beat.name}" has no route; choose a Go beat that is in use.')
+            return [beat.uid]
         require_goal(rig, scene)
         last = last_of(rig, "GO")
         beat = placing.beat("GO", last.frame_start if last else clock.playhead(scene), last)
@@ -61,8 +67,9 @@ def _way_of(trial: Trial) -> Way:
     return go.find_route(reading.actor, start, request, world, lambda share: None)
 
 
-def route_to_curve(rig: Any) -> Any:
+def route_to_curve(rig: Any, index: int | None = None) -> Any:
     """Adds the route as a poly curve, which footprints and the treadmill can follow."""
-    curve = add_curve(f"{rig.name} Route", find_route(rig).points(0.25), bpy.context.scene, is_smooth=False)
-    rig.footwork.curve = rig.footwork.walk.cycle_curve = curve
+    curve = add_curve(f"{rig.name} Route", find_route(rig, index).points(0.25), bpy.context.scene, is_smooth=False)
+    if index is None:
+        rig.footwork.curve = rig.footwork.walk.cycle_curve = curve
     return curve

@@ -16,7 +16,7 @@ from ..solvers.footprints import layout, timing
 from ..solvers.footprints.pace import standing_width
 from ..solvers.footprints.prints import Gait, Prints
 from ..solvers.footprints.snapping import snap
-from .common import about, measured, prints_to_continue, standing_place, store_prints
+from .common import about, first_stance, measured, prints_to_continue, store_prints
 
 
 class Placer:
@@ -61,13 +61,13 @@ class Placer:
         return True
 
     def _extend(self, rig: Any, more: Callable[[Prints], Prints], optional: bool = False) -> list[Any]:
-        """With no prints yet, the character's present stance comes first."""
+        """With no prints yet, a standing pair comes first."""
         character = self._character
         with about(rig.name):
             if print_objects(rig):
                 prints, objects = prints_to_continue(rig, character)
             else:
-                prints, objects = layout.standing_pair(*standing_place(rig, character), standing_width(character)), []
+                prints, objects = layout.standing_pair(*first_stance(rig, character), standing_width(character)), []
             prints = snap(prints, character, self._terrain)[0]
             added, unsupported = snap(more(prints), character, self._terrain)
             if optional and (unsupported.any() or not len(added)):

@@ -42,24 +42,31 @@ def add_behaviour(rig: Any, source: Any, name: str = "") -> Any:
     return added
 
 
-def add_carry(rig: Any, item: Any, place: Sequence[float]) -> Any:
-    """Adds the task of standing `item` on this point, with a marker to move. It replaces a last task for that item."""
-    require_armature(rig)
-    scene, tasks = current_scene(), rig.footwork.plan.tasks
+def mark_place(item: Any, place: Sequence[float], marker: Any = None) -> Any:
+    """Returns a marker, this one or a new one, where the origin of `item` is when that stands on this point."""
+    scene = current_scene()
     meshes = [obj for obj in (item, *item.children_recursive) if obj.type == "MESH"]
     if not meshes or item.find_armature() or any(obj.type == "ARMATURE" for obj in ancestors(item)):
         raise FootworkError(f'"{item.name}" has no shape, or is part of a character; choose a prop.')
     corners = np.array([obj.matrix_world @ Vector(corner) for obj in meshes for corner in obj.bound_box])
     foot = np.r_[(corners.min(axis=0) + corners.max(axis=0))[:2] / 2, corners[:, 2].min()]
-    last = tasks[-1] if tasks and (tasks[-1].kind, tasks[-1].item) == ("PUT_DOWN", item) else None
-    marker: Any = last.target if last and last.target and MARKER in last.target else None
-    if marker is None or marker.name not in scene.objects:
+    if marker is None or MARKER not in marker or marker.name not in scene.objects:
         marker = bpy.data.objects.new(f"{item.name} Place", None)
-        marker.empty_display_type, marker.empty_display_size = "SPHERE", np.ptp(corners, axis=0).max() / 2
+        marker.empty_display_type = "SPHERE"
+        marker.empty_display_size = np.ptp(corners, axis=0).max() / 2
         marker[MARKER] = True
         scene.collection.objects.link(marker)
     marker.location = np.add(place, item.matrix_world.translation) - foot
+    view_layer().update()
+    return marker
+
+
+def add_carry(rig: Any, item: Any, place: Sequence[float]) -> Any:
+    """Adds the task of standing `item` on this point, with a marker to move. It replaces a last task for that item."""
+    require_armature(rig)
+    tasks = rig.footwork.plan.tasks
+    last = tasks[-1] if tasks and (tasks[-1].kind, tasks[-1].item) == ("PUT_DOWN", item) else None
+    marker = mark_place(item, place, last and last.target)
     task = last or add_task(rig, "PUT_DOWN", item=item)
     task.target = marker
-    view_layer().update()
     return task

@@ -7,6 +7,7 @@ import bpy
 from ..scene.jobs import stop_jobs
 from . import (
     bake,
+    bars,
     character,
     checking,
     clips,
@@ -28,6 +29,7 @@ from .base import cancel_jobs
 
 _MODULES = (
     takes,
+    bars,
     character,
     footprints,
     placing,
@@ -64,10 +66,12 @@ def register() -> None:
         bpy.utils.register_class(each)
     for handlers, function in _hooks():
         handlers.append(function)
+    bars.register_keys()
 
 
 def unregister() -> None:
     stop_jobs()
+    bars.unregister_keys()
     for handlers, function in _hooks():
         handlers.remove(function)
     for each in reversed(_CLASSES):

@@ -1,15 +1,15 @@
 """Filling the clip library, and retargeting."""
 
+from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, StringProperty
 
 from ..scene.jobs import Job
-from ..scene.lookup import active_rig
+from ..scene.lookup import active_rig, chosen_beat
 from ..solvers.errors import FootworkError
 from .base import JobOperator, RigOperator, named_object
-from .walking import last_frames
 
 _CLIP_FILES = "*.bvh;*.fbx;*.glb;*.gltf"
 
@@ -70,7 +70,7 @@ class FOOTWORK_OT_add_clips(BrowsingOperator, AddingOperator):
 
 
 class FOOTWORK_OT_add_actions(AddingOperator):
-    """Add the actions of this file that move the character, or that move the Source under Retarget if one is chosen"""
+    """Add the actions of this file that move the character, or that move the Source if one is chosen"""
 
     bl_idname = "footwork.add_actions"
     bl_label = "Add Actions"
@@ -115,23 +115,36 @@ class FOOTWORK_OT_remove_clip(ClipOperator):
         api.remove_clip(rig, self.clip(rig).name)
 
 
-class FOOTWORK_OT_play_clip(ClipOperator, JobOperator):
-    """Key the chosen clip on the character, to watch it. This replaces the last retargeting"""
+class FOOTWORK_OT_load_clip(BrowsingOperator):
+    """Choose a BVH, FBX or glTF file for this beat to play. It is copied into the library"""
 
-    bl_idname = "footwork.play_clip"
-    bl_label = "Put on Character"
+    bl_idname = "footwork.load_clip"
+    bl_label = "Clip from File"
 
-    join: BoolProperty(name="Join", description="Go on from the motion on the current frame", options={"SKIP_SAVE"})
+    filepath: StringProperty(name="File", description="The clip", subtype="FILE_PATH", options={"SKIP_SAVE"})
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
-        return "Key the chosen clip from this frame on, going on from the motion that is there" * properties.join
+    def obstacle(cls, context: Any) -> str:
+        if reason := super().obstacle(context):
+            return reason
+        beat = chosen_beat(active_rig(context))
+        is_free = beat and beat.kind == "CLIP" and not beat.is_locked
+        return "" if is_free else "No Clip beat is chosen, or it is locked; add one, or unlock it."
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        return super().invoke(context, event) if self.filepath or bpy.app.background else self.browse(context)
+
+    def chosen(self) -> dict[str, Any]:
+        return {"filepath": self.filepath}
 
     def job(self, api: Any, rig: Any, context: Any) -> Job:
-        keeps_timing, first = rig.footwork.library.footwork.keep_timing, last_frames(rig, "CLIP")[0]
-        return api.retarget_job(
-            rig, self.clip(rig).name, keeps_timing, frame_start=None if self.join else first, join=self.join
-        )
+        if not Path(self.filepath).suffix:
+            raise FootworkError("No file is chosen; choose a BVH, FBX or glTF file.")
+        return api.load_clip_job(chosen_beat(rig), self.filepath)
+
+    def finished(self, result: Any) -> str:
+        self.warn(result)
+        return ""
 
 
 class FOOTWORK_OT_edit_stretches(ClipOperator):
@@ -147,11 +160,12 @@ class FOOTWORK_OT_edit_stretches(ClipOperator):
         (api.split_stretch if self.change > 0 else api.remove_stretch)(rig, clip.name, clip.active_stretch)
 
 
-class FOOTWORK_OT_retarget(BrowsingOperator):
+class FOOTWORK_OT_retarget(JobOperator):
     """Put the animation of another armature, or of a file, on this one. This replaces the last retargeting"""
 
     bl_idname = "footwork.retarget"
     bl_label = "Retarget"
+    bl_options = {"UNDO"}
 
     source: StringProperty(
         name="Source", description="The armature's name. Empty is the panel's", options={"SKIP_SAVE", "HIDDEN"}
@@ -159,7 +173,6 @@ class FOOTWORK_OT_retarget(BrowsingOperator):
     filepath: StringProperty(
         name="File", description="A clip to use instead", subtype="FILE_PATH", options={"SKIP_SAVE"}
     )
-    from_file: BoolProperty(name="From File", description="Ask for a file", options={"SKIP_SAVE", "HIDDEN"})
     keep_timing: BoolProperty(name="Keep Timing", description="Keep the source's speed, whatever this body's size")
     at_source: BoolProperty(
         name="At Source", description="Play where the source does, not from where the character stands"
@@ -172,12 +185,6 @@ class FOOTWORK_OT_retarget(BrowsingOperator):
         max=1000,
         options={"HIDDEN"},
     )
-
-    def invoke(self, context: Any, event: Any) -> set[Any]:
-        return self.browse(context) if self.from_file and not bpy.app.background else super().invoke(context, event)
-
-    def chosen(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("filepath", "keep_timing", "at_source", "join")}
 
     def job(self, api: Any, rig: Any, context: Any) -> Job:
         others = [obj for obj in context.selected_objects if obj.type == "ARMATURE" and obj != rig]
@@ -195,7 +202,7 @@ CLASSES: tuple[type, ...] = (
     FOOTWORK_OT_add_clips,
     FOOTWORK_OT_add_actions,
     FOOTWORK_OT_remove_clip,
-    FOOTWORK_OT_play_clip,
+    FOOTWORK_OT_load_clip,
     FOOTWORK_OT_edit_stretches,
     FOOTWORK_OT_retarget,
 )

@@ -5,22 +5,35 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
+from ..scene.lookup import active_rig
 from ..scene.settings.walks import FACINGS, GAITS
 from ..solvers.errors import FootworkError
-from .base import RigOperator, named_object
+from .base import named_object
+from .chosen import ChosenOperator
 
 
-class FOOTWORK_OT_add_path(RigOperator):
-    """Add a curve that starts at the character's feet, and lay footprints along it"""
+class FOOTWORK_OT_add_path(ChosenOperator):
+    """Add a curve that starts where the chosen beat ends, and a beat of footprints along it"""
 
     bl_idname = "footwork.add_path"
     bl_label = "Add Path"
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        from .. import api
+
+        def add_beat() -> None:
+            api.beat_to_fill(active_rig(context), "FOOTPRINTS")
+
+        if "CANCELLED" in self.reporting(add_beat):
+            return {"CANCELLED"}
+        super().invoke(context, event)
+        return {"FINISHED"}  # the beat has been added, whatever came of the path
 
     def act(self, api: Any, rig: Any, context: Any) -> None:
         api.add_path(rig)
 
 
-class FOOTWORK_OT_footprints_from_curve(RigOperator):
+class FOOTWORK_OT_footprints_from_curve(ChosenOperator):
     """Lay footprints along a curve, on the ground"""
 
     bl_idname = "footwork.footprints_from_curve"
@@ -49,7 +62,7 @@ class FOOTWORK_OT_footprints_from_curve(RigOperator):
         return f"{len(prints)} footprints"
 
 
-class FOOTWORK_OT_footprints_from_animation(RigOperator):
+class FOOTWORK_OT_footprints_from_animation(ChosenOperator):
     """Lay footprints where the character's present animation plants its feet"""
 
     bl_idname = "footwork.footprints_from_animation"
@@ -69,7 +82,7 @@ class FOOTWORK_OT_footprints_from_animation(RigOperator):
         return f"{len(api.footprints_from_animation(rig, self.frame_start, self.frame_end))} footprints"
 
 
-class FOOTWORK_OT_turn_on_spot(RigOperator):
+class FOOTWORK_OT_turn_on_spot(ChosenOperator):
     """Add steps that turn the character where its footprints end"""
 
     bl_idname = "footwork.turn_on_spot"
@@ -83,7 +96,7 @@ class FOOTWORK_OT_turn_on_spot(RigOperator):
         api.turn_on_spot(rig, self.angle)
 
 
-class FOOTWORK_OT_clear_footprints(RigOperator):
+class FOOTWORK_OT_clear_footprints(ChosenOperator):
     """Delete this character's footprints. Its keys stay"""
 
     bl_idname = "footwork.clear_footprints"

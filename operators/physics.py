@@ -7,7 +7,8 @@ from bpy.props import IntProperty
 from ..scene.jobs import Job
 from ..scene.lookup import active_rig
 from ..scene.settings.physics import frame_range
-from .base import JobOperator, RigOperator
+from .base import JobOperator
+from .chosen import ChosenOperator
 from .overlays import RangeOperator
 
 
@@ -80,7 +81,7 @@ class FOOTWORK_OT_keep_what_worked(JobOperator):
         return api.replay_physics_job(rig, what_worked=True)
 
 
-class FOOTWORK_OT_add_push(RigOperator):
+class FOOTWORK_OT_add_push(ChosenOperator):
     """Shove the character on the current frame. Turn the arrow to aim it, and move it to choose the part"""
 
     bl_idname = "footwork.add_push"
@@ -90,7 +91,7 @@ class FOOTWORK_OT_add_push(RigOperator):
         api.add_push(rig)
 
 
-class FOOTWORK_OT_remove_push(RigOperator):
+class FOOTWORK_OT_remove_push(ChosenOperator):
     """Remove this push and its arrow"""
 
     bl_idname = "footwork.remove_push"

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
 
-from ..scene.lookup import active_rig, find_again
+from ..scene.lookup import active_rig, chosen_beat, find_again
 from ..scene.settings.walks import GAITS
 from ..solvers.errors import FootworkError
 from .base import RigOperator, named_object, redraw, select
@@ -30,11 +30,19 @@ class FOOTWORK_OT_add_footprint(RigOperator):
 
 
 class FOOTWORK_OT_place_footprints(RigOperator):
-    """Click on the ground to add footprints after the last one"""
+    """Click on the ground for each step. They begin where the chosen beat ends"""
 
     bl_idname = "footwork.place_footprints"
     bl_label = "Click Footprints"
     bl_options = {"UNDO"}
+
+    extend: BoolProperty(
+        name="Extend", description="Add to the chosen beat's footprints, and add no beat", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return "Click on the ground to add footprints after this beat's last" * properties.extend
 
     def execute(self, context: Any) -> set[Any]:
         self.report({"ERROR"}, "Click Footprints needs a 3D viewport; in a script, use footwork.add_footprint.")
@@ -46,14 +54,31 @@ class FOOTWORK_OT_place_footprints(RigOperator):
         if context.area is None or context.area.type != "VIEW_3D":
             return self.execute(context)
         rig = active_rig(context)
-        if "CANCELLED" in self.reporting(lambda: setattr(self, "_placer", api.Placer(rig))):
+        if "CANCELLED" in self.reporting(lambda: self._begin(api, rig)):
             return {"CANCELLED"}
-        self._placer: Any
-        self._rig_id, self._gait = rig.session_uid, rig.footwork.gait
         context.window.cursor_modal_set("CROSSHAIR")
         context.window_manager.modal_handler_add(self)
         self._prompt(context)
         return {"RUNNING_MODAL"}
+
+    def _begin(self, api: Any, rig: Any) -> None:
+        self._placer = api.Placer(rig)
+        self._rig_id = rig.session_uid
+        self._was_chosen = rig.footwork.active_beat
+        known = {beat.uid for beat in rig.footwork.beats}
+        beat = api.beat_to_fill(rig, "FOOTPRINTS", reuses=self.extend)
+        self._added = beat.uid if beat.uid not in known else ""
+        self._gait = beat.gait
+
+    def _end(self, rig: Any, context: Any) -> None:
+        """A beat that was added for the clicks goes again if there were none."""
+        from .. import api
+
+        api.share_settings(rig)
+        if (beat := chosen_beat(rig)) and beat.uid == self._added and not beat.footprints:
+            api.remove_beat(rig, rig.footwork.active_beat)
+            rig.footwork.active_beat = self._was_chosen
+        self.cancel(context)
 
     def _prompt(self, context: Any) -> None:
         context.area.header_text_set(
@@ -75,11 +100,11 @@ class FOOTWORK_OT_place_footprints(RigOperator):
         if event.type == "ESC":
             while self._placer.take_back(rig):
                 pass
-            self.cancel(context)
+            self._end(rig, context)
             return {"CANCELLED"}
         if event.type in ("RET", "NUMPAD_ENTER", "SPACE", "RIGHTMOUSE") or (event.type == "LEFTMOUSE" and ray is None):
             self.reporting(lambda: self._placer.finish(rig))
-            self.cancel(context)
+            self._end(rig, context)
             return {"FINISHED"}
         if event.type == "LEFTMOUSE" and ray is not None:
             self._click(rig, ray, event.shift)

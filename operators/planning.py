@@ -105,26 +105,6 @@ class FOOTWORK_OT_add_task(RigOperator):
         api.add_task(rig, self.kind, rig.footwork.goal if self.kind == "GO" and not tasks else None, item)
 
 
-class FOOTWORK_OT_move_task(RigOperator):
-    """Move the chosen task up or down the list, or take it off"""
-
-    bl_idname = "footwork.move_task"
-    bl_label = "Move Task"
-    bl_options = {"UNDO"}
-
-    change: IntProperty(name="Change", description="-1 is up, 1 is down and 0 is off the list", min=-1, max=1)
-
-    def act(self, api: Any, rig: Any, context: Any) -> None:
-        plan = rig.footwork.plan
-        if not 0 <= (at := plan.active_task) < len(plan.tasks):
-            raise FootworkError("No task is chosen; choose one in the list.")
-        if not self.change:
-            plan.tasks.remove(at)
-        plan.active_task = max(min(at + self.change, len(plan.tasks) - 1), 0)
-        if self.change:
-            plan.tasks.move(at, plan.active_task)
-
-
 def _sources(_: Any, context: Any) -> list[tuple[str, str, str]]:
     library = (rig := active_rig(context)) and rig.footwork.library
     names = [*(library.footwork.clips.keys() if library else ()), *bpy.data.actions.keys()]
@@ -177,7 +157,6 @@ CLASSES: tuple[type, ...] = (
     FOOTWORK_OT_pick_and_place,
     FOOTWORK_OT_scatter,
     FOOTWORK_OT_add_task,
-    FOOTWORK_OT_move_task,
     FOOTWORK_OT_add_behaviour,
     FOOTWORK_OT_remove_behaviour,
 )

@@ -6,10 +6,12 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..scene.jobs import Job
-from ..scene.lookup import active_rig
+from ..scene.lookup import active_rig, chosen_beat, chosen_pass
 from ..scene.settings.beats import BEATS, PASSES, FootworkBeat, items_of
+from ..scene.settings.copying import restore
 from ..solvers.errors import FootworkError
 from .base import JobOperator, RigOperator, named_object
+from .overlays import selected_bones
 
 _STORED = ("waypoints", "footprints", "clip", "armature")  # `source` stands for the last two
 _BEAT_SETTINGS = tuple(dict.fromkeys(name for kind in BEATS.values() for name in kind.settings if name not in _STORED))
@@ -53,6 +55,10 @@ class FOOTWORK_OT_add_beat(_BeatArguments, RigOperator):
         options={"SKIP_SAVE", "HIDDEN"},
     )
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return BEATS[properties.kind].description if properties.is_property_set("kind") else ""
+
     def act(self, api: Any, rig: Any, context: Any) -> None:
         given = [name for name in (*_BeatArguments.__annotations__, "source") if self.properties.is_property_set(name)]
         settings = {name: self._value(name, rig, context) for name in given}
@@ -93,6 +99,8 @@ class FOOTWORK_OT_remove_beat(BeatOperator):
 
     def act(self, api: Any, rig: Any, context: Any) -> None:
         self.warn(api.remove_beat(rig, self.chosen(rig)))
+        if beat := chosen_beat(rig):
+            api.choose_row(beat)
 
 
 class FOOTWORK_OT_move_beat(BeatOperator):
@@ -138,6 +146,10 @@ class FOOTWORK_OT_add_pass(RigOperator):
     frame_start: IntProperty(name="Start", description="Its first frame. Unset, the take's", options={"SKIP_SAVE"})
     frame_end: IntProperty(name="End", description="Its last frame. Unset, the take's", options={"SKIP_SAVE"})
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return PASSES[properties.kind].description if properties.is_property_set("kind") else ""
+
     def act(self, api: Any, rig: Any, context: Any) -> None:
         given = (name for name in ("frame_start", "frame_end") if self.properties.is_property_set(name))
         api.add_pass(rig, self.kind, **{name: getattr(self, name) for name in given})
@@ -154,6 +166,52 @@ class FOOTWORK_OT_remove_pass(RigOperator):
 
     def act(self, api: Any, rig: Any, context: Any) -> None:
         self.warn(api.remove_pass(rig, rig.footwork.active_pass if self.index < 0 else self.index))
+        if row := chosen_pass(rig):
+            api.choose_row(row)
+
+
+class PassOperator(RigOperator):
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str:
+        if (reason := super().obstacle(context)) or chosen_pass(active_rig(context)):
+            return reason
+        return f'"{active_rig(context).name}" has no pass; add one.'
+
+
+class FOOTWORK_OT_cover_beat(PassOperator):
+    """Give this pass the frames of the chosen beat. It then moves with that beat"""
+
+    bl_idname = "footwork.cover_beat"
+    bl_label = "Chosen Beat"
+
+    def act(self, api: Any, rig: Any, context: Any) -> None:
+        beat = chosen_beat(rig)
+        if beat is None or beat.frame_end <= beat.frame_start:
+            raise FootworkError(f'In "{rig.name}", no solved beat is chosen; choose one, and press Solve.')
+        api.cover_beat(chosen_pass(rig), beat)
+
+
+class FOOTWORK_OT_choose_bones(PassOperator):
+    """Have this pass move the bones that are selected in Pose Mode"""
+
+    bl_idname = "footwork.choose_bones"
+    bl_label = "Selected Bones"
+
+    upper_body: BoolProperty(
+        name="Upper Body", description="Take the spine, the head and the arms", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return "Have this pass move the spine, the head and the arms" * properties.upper_body
+
+    def act(self, api: Any, rig: Any, context: Any) -> None:
+        names = [] if self.upper_body else selected_bones(rig)
+        if not (names or self.upper_body):
+            raise FootworkError(f'In "{rig.name}", no bone is selected; in Pose Mode, select those that should trail.')
+        restore(chosen_pass(rig), {"bones": [{"name": name} for name in names]})
 
 
 class SolvingOperator(JobOperator):
@@ -202,6 +260,8 @@ CLASSES: tuple[type, ...] = (
     FOOTWORK_OT_edit_poses,
     FOOTWORK_OT_add_pass,
     FOOTWORK_OT_remove_pass,
+    FOOTWORK_OT_cover_beat,
+    FOOTWORK_OT_choose_bones,
     FOOTWORK_OT_solve_take,
     FOOTWORK_OT_solve_again,
 )

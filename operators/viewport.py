@@ -5,9 +5,11 @@ from typing import Any
 import bpy
 from bpy_extras import view3d_utils
 
+from ..scene.jobs import Job
 from ..scene.lookup import active_rig, find_again
 from ..solvers.errors import FootworkError
 from .base import JobOperator, redraw
+from .takes import SolvingOperator
 
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD", "TRACKPAD", "NDOF", "MOUSEMOVE", "MOUSEROTATE", "HOME", "TIMER")
 
@@ -39,9 +41,10 @@ def end_prompt(context: Any) -> None:
 
 
 class ClickingOperator(JobOperator):
-    """Takes clicks, and then runs its job. What the clicks have placed stays, and can be undone, if the job fails."""
+    """Takes clicks, and then solves the take. What the clicks have placed stays, and can be undone, if that fails."""
 
     bl_options = {"UNDO"}
+    cancelled = SolvingOperator.cancelled
     in_scripts = ""
 
     def begin(self, api: Any, rig: Any, context: Any) -> None:
@@ -50,6 +53,9 @@ class ClickingOperator(JobOperator):
     def point(self, api: Any, rig: Any, context: Any, event: Any) -> bool:
         """Takes an event, and says whether the job can start."""
         raise NotImplementedError
+
+    def job(self, api: Any, rig: Any, context: Any) -> Job:
+        return api.solve_take_job(rig)
 
     def prompt(self, context: Any, words: str) -> None:
         context.area.header_text_set(f"{words}  |  Esc cancels")

@@ -23,6 +23,16 @@ class GoalOperator(RigOperator):
         return super().reporting(work)
 
 
+class RouteOperator(GoalOperator):
+    index: IntProperty(
+        name="Index", description="Which beat. -1 is the walk to the goal", default=-1, options={"SKIP_SAVE", "HIDDEN"}
+    )
+
+    @property
+    def beat(self) -> int | None:
+        return None if self.index < 0 else self.index
+
+
 def last_frames(rig: Any, kind: str) -> tuple[int, int] | tuple[None, None]:
     """The first and the last frame of the beat of this kind, or of the PLAN, that its tool would bake again."""
     from ..take import placing, tasks
@@ -58,7 +68,7 @@ class FOOTWORK_OT_walk_to(GoalOperator, JobOperator):
         return api.walk_to_job(rig, last if self.follow_on else first if self.keep_start else None)
 
 
-class FOOTWORK_OT_find_route(GoalOperator):
+class FOOTWORK_OT_find_route(RouteOperator):
     """Show the way to the goal, and key nothing"""
 
     bl_idname = "footwork.find_route"
@@ -66,23 +76,24 @@ class FOOTWORK_OT_find_route(GoalOperator):
     bl_options: set[Any] = set()
 
     def act(self, api: Any, rig: Any, context: Any) -> str:
-        way, context.scene.footwork.show_route = api.find_route(rig), True
+        context.scene.footwork.show_route = True
+        way = api.find_route(rig, self.beat)
         self.warn(way.notes)
         return f"The route is {sum(path.length for path in way.paths):.1f} m long"
 
 
-class FOOTWORK_OT_route_to_curve(GoalOperator):
-    """Add the way to the goal as a curve, for footprints or the treadmill to follow"""
+class FOOTWORK_OT_route_to_curve(RouteOperator):
+    """Add the way to the goal as a curve, for footprints or a cycle to follow"""
 
     bl_idname = "footwork.route_to_curve"
     bl_label = "To Curve"
 
     def act(self, api: Any, rig: Any, context: Any) -> str:
-        return f'Added the curve "{api.route_to_curve(rig).name}"'
+        return f'Added the curve "{api.route_to_curve(rig, self.beat).name}"'
 
 
 class FOOTWORK_OT_walk_to_footprints(RigOperator):
-    """Lay footprints under the last walk, to move and retime them. Baking them replaces the walk"""
+    """Make this a beat of footprints, laid where its feet land, to move and retime them"""
 
     bl_idname = "footwork.walk_to_footprints"
     bl_label = "To Footprints"
@@ -94,7 +105,7 @@ class FOOTWORK_OT_walk_to_footprints(RigOperator):
     @classmethod
     def obstacle(cls, context: Any) -> str:
         if not (reason := super().obstacle(context)) and not (rig := active_rig(context)).footwork.bake:
-            return f'"{rig.name}" has no walk to convert; press Walk To first.'
+            return f'"{rig.name}" has no walk to convert; add a Go beat, and press Solve.'
         return reason
 
     def act(self, api: Any, rig: Any, context: Any) -> str:

@@ -1,6 +1,7 @@
 """Lines, boxes and text on the GPU."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import blf
@@ -21,26 +22,51 @@ def ui_scale() -> float:
     return preferences.system.ui_scale
 
 
-def _draw(shader: Any, kind: Any, points: Array, colour: Colour) -> None:
-    if len(points):
-        gpu.state.blend_set("ALPHA")
-        shader.uniform_float("color", colour)
-        positions: Any = np.ascontiguousarray(points, dtype=np.float32)
-        batch_for_shader(shader, kind, {"pos": positions}).draw(shader)
-        gpu.state.blend_set("NONE")
+@dataclass(frozen=True)
+class Shape:
+    """Lines or triangles on the GPU, which can be drawn any number of times."""
+
+    shader: Any
+    batch: Any  # None if there is nothing to draw
+    colour: Colour
+    width: float = 0.0  # of lines, in pixels
+
+    @classmethod
+    def _of(cls, name: Any, kind: Any, points: Array, colour: Colour, width: float) -> "Shape":
+        shader = gpu.shader.from_builtin(name)
+        positions: Any = np.ascontiguousarray(points.reshape(-1, 3), dtype=np.float32)
+        return cls(
+            shader, batch_for_shader(shader, kind, {"pos": positions}) if len(positions) else None, colour, width
+        )
+
+    @classmethod
+    def of_lines(cls, segments: Array, colour: Colour, width: float) -> "Shape":
+        """`segments` is (..., start/end, xyz)."""
+        return cls._of("POLYLINE_UNIFORM_COLOR", "LINES", segments, colour, width)
+
+    @classmethod
+    def of_triangles(cls, corners: Array, colour: Colour) -> "Shape":
+        return cls._of("UNIFORM_COLOR", "TRIS", corners, colour, 0.0)
+
+    def draw(self) -> None:
+        if self.batch is None:
+            return
+        state: Any = gpu.state
+        if self.width:
+            self.shader.uniform_float("viewportSize", state.viewport_get()[2:])
+            self.shader.uniform_float("lineWidth", self.width * ui_scale())
+        self.shader.uniform_float("color", self.colour)
+        state.blend_set("ALPHA")
+        self.batch.draw(self.shader)
+        state.blend_set("NONE")
 
 
 def lines(segments: Array, colour: Colour, width: float) -> None:
-    """`segments` is (..., start/end, xyz)."""
-    shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-    state: Any = gpu.state
-    shader.uniform_float("viewportSize", state.viewport_get()[2:])
-    shader.uniform_float("lineWidth", width * ui_scale())
-    _draw(shader, "LINES", segments.reshape(-1, 3), colour)
+    Shape.of_lines(segments, colour, width).draw()
 
 
 def triangles(corners: Array, colour: Colour) -> None:
-    _draw(gpu.shader.from_builtin("UNIFORM_COLOR"), "TRIS", corners.reshape(-1, 3), colour)
+    Shape.of_triangles(corners, colour).draw()
 
 
 def boxes(edges: Any, colour: Colour) -> None:
@@ -74,3 +100,12 @@ def text(words: str, x: float, y: float, colour: Colour = WHITE) -> None:
         blf.color(0, *ink)
         blf.position(0, round(x - width / 2) + offset, round(y - height / 2) - offset, 0)
         blf.draw(0, words)
+
+
+def text_within(words: str, left: float, right: float, y: float) -> None:
+    """Centred between two edges, and cut short if it is too long."""
+    blf.size(0, 11 * ui_scale())
+    width = blf.dimensions(0, words)[0]
+    if width > right - left:
+        words = words[: max(int(len(words) * (right - left) / width), 0)].rstrip(" (,")
+    text(words, (left + right) / 2, y)

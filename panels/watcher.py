@@ -6,7 +6,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..operators.base import redraw
-from ..scene.lookup import active_rig, is_print, print_objects
+from ..scene.lookup import active_rig, chosen_beat, is_print, print_objects
 
 if TYPE_CHECKING:
     from ..scene.live.body import LiveBody
@@ -20,7 +20,12 @@ _body_id, _body_is_stale = 0, True
 
 
 def _current(rig: Any) -> "Live | None":
+    """Prints are previewed while their beat is chosen, or one of them is active."""
     if rig is None or rig.footwork.footprints is None:
+        return None
+    beat = chosen_beat(rig)
+    is_other = beat is not None and (beat.kind != "FOOTPRINTS" or beat.is_locked)
+    if is_other and not is_print(bpy.context.view_layer.objects.active):  # type: ignore[union-attr]
         return None
     if rig.session_uid != _rig_id:
         _schedule()

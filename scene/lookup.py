@@ -1,5 +1,6 @@
 """Finds the character that an object or a click is about."""
 
+from collections.abc import Iterator
 from typing import Any
 
 
@@ -46,13 +47,36 @@ def _walkers_to(obj: Any, scene: Any) -> list[Any]:
     return [rig for rig in rigs if obj in _places_of(rig.footwork)]
 
 
-def _places_of(settings: Any) -> list[Any]:
-    rows = (*settings.walk.waypoints, *settings.plan.tasks)
-    things = *(task.item for task in settings.plan.tasks), *(push.arrow for push in settings.physics.pushes)
-    for beat in settings.beats:
-        rows += (beat, *beat.waypoints)
-        things += (beat.item, beat.curve)
-    return [settings.goal, *(row.target for row in rows), *things]
+def _places_of(settings: Any) -> Iterator[Any]:
+    yield settings.goal
+    yield from (row.target for row in (*settings.walk.waypoints, *settings.plan.tasks))
+    yield from (task.item for task in settings.plan.tasks)
+    yield from (push.arrow for holder in (settings, *settings.passes) for push in holder.physics.pushes)
+    yield from (obj for beat in settings.beats for obj in objects_of(beat))
+
+
+def objects_of(beat: Any) -> list[Any]:
+    """Those that it goes to, by or along, and the one that it carries. Some may be None."""
+    return [beat.target, beat.item, beat.curve, *(waypoint.target for waypoint in beat.waypoints)]
+
+
+def chosen_beat(rig: Any) -> Any:
+    settings = rig.footwork
+    return settings.beats[settings.active_beat] if 0 <= settings.active_beat < len(settings.beats) else None
+
+
+def chosen_pass(rig: Any) -> Any:
+    settings = rig.footwork
+    return settings.passes[settings.active_pass] if 0 <= settings.active_pass < len(settings.passes) else None
+
+
+def beats_using(obj: Any, rig: Any) -> list[int]:
+    """The indices of the beats whose marker, item, curve or print this is."""
+    return [
+        index
+        for index, beat in enumerate(rig.footwork.beats)
+        if obj in objects_of(beat) or (beat.footprints and beat.footprints.all_objects.get(obj.name) == obj)
+    ]
 
 
 def _last_among(obj: Any, scene: Any) -> Any:
@@ -74,8 +98,9 @@ def active_rig(context: Any) -> Any:
     active = context.view_layer.objects.active
     rig = owner_of(active, context.scene) if active else find_again(context.scene.objects, _last_rig_id)
     if rig is None and active and (shown := find_again(context.scene.objects, _shown_rig_id)):
-        # A prop is shift-clicked to pin to it, and clicked later to move it.
-        rig = shown if shown.select_get() or any(pin.target == active for pin in shown.footwork.pins) else None
+        # A prop is shift-clicked to pin to it, and clicked later to move it. A take stays while its set is built.
+        is_pinned = any(pin.target == active for pin in shown.footwork.pins)
+        rig = shown if shown.select_get() or is_pinned or shown.footwork.beats else None
     if rig is not None:
         own = rig.footwork
         _shown_rig_id = rig.session_uid

@@ -8,7 +8,10 @@ from bpy.types import Panel
 from ...scene.jobs import Running
 from ...scene.lookup import active_rig
 from ...scene.settings.objects import newer_format
-from .. import drawing
+from ...take.records import Record
+from .. import drawing, take_watcher
+
+_MOST_NOTES = 2
 
 
 class Sidebar(Panel):
@@ -18,56 +21,86 @@ class Sidebar(Panel):
     bl_region_type = "UI"
     bl_category = "Footwork"
     layout: Any
-    tools: tuple[str, ...] = ()  # that it shows for, if not all
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        rig, is_for_tool = active_rig(context), not cls.tools or context.scene.footwork.tool in cls.tools
-        return rig is not None and is_for_tool and not newer_format(rig)
+        rig = active_rig(context)
+        return rig is not None and not newer_format(rig) and cls.shows_for(rig, context)
+
+    @classmethod
+    def shows_for(cls, rig: Any, context: Any) -> bool:
+        return True
 
     def draw(self, context: Any) -> None:
-        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        self.layout.use_property_split = True
+        self.layout.use_property_decorate = False
         self.fill(self.layout, active_rig(context), context)
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         raise NotImplementedError
 
 
+class Closed(Sidebar):
+    bl_options = {"DEFAULT_CLOSED"}
+
+
 def paragraph(layout: Any, context: Any, words: str, alert: bool = False) -> None:
     """Labels do not wrap by themselves."""
     column = layout.column(align=True)
-    column.alert, column.scale_y = alert, 0.8
+    column.alert = alert
+    column.scale_y = 0.8
     width = max(int((context.region.width / drawing.ui_scale() - 55) / 6.1), 16)
     for line in textwrap.wrap(words[:1].upper() + words[1:], width):
         column.label(text=line, translate=False)
 
 
-def arrival_rows(layout: Any, owner: Any, facing: str) -> None:
-    if not getattr(owner, "face_object", None):
-        layout.prop(owner, facing)
-    if hasattr(owner, "face_object"):
-        layout.prop(owner, "face_object")
-    row = layout.row(align=True, heading="Arrive on")
-    row.prop(owner, "use_arrival", text="")
-    frame = row.row(align=True)
-    frame.active = owner.use_arrival
-    frame.prop(owner, "arrival_frame", text="")
+def progress_bar(layout: Any) -> None:
+    running = Running.active[0]
+    layout.progress(factor=running.progress, text=f"{running.time_left() or 'Working'}. Esc stops")
 
 
-def bake_button(layout: Any, operator: str, **options: Any) -> Any:
+def job_button(layout: Any, operator: str, **options: Any) -> Any:
     """While its job runs, a progress bar takes its place, and this returns None."""
     if Running.active and Running.active[0].button == operator.replace("footwork.", "FOOTWORK_OT_"):
-        layout.progress(
-            factor=Running.active[0].progress, text=f"{Running.active[0].time_left() or 'Working'}. Esc cancels"
-        )
+        progress_bar(layout)
         return None
     return layout.operator(operator, **options)
 
 
-def overlay_row(layout: Any, operator: str, kind: str, bake: Any) -> Any:
-    row = layout.row(align=True)
-    button = bake_button(row, f"footwork.{operator}")
-    if bake is not None:
-        row.operator("footwork.keep_bake", text="", icon="CHECKMARK").kind = kind
-        row.operator("footwork.remove_bake", text="", icon="X").kind = kind
-    return button
+def switched(layout: Any, owner: Any, heading: str, switch: str, name: str) -> None:
+    """A tick box, and beside it the value that it turns on."""
+    row = layout.row(align=True, heading=heading)
+    row.prop(owner, switch, text="")
+    value = row.row(align=True)
+    value.active = getattr(owner, switch)
+    value.prop(owner, name, text="")
+
+
+def list_row(layout: Any, row: Any, icon: str) -> None:
+    """A beat or a pass in its list."""
+    has_failed = bool(take_watcher.failure(row))
+    name = layout.row(align=True)
+    name.active = row.use
+    name.prop(row, "name", text="", emboss=False, icon=icon)
+    marks = layout.row(align=True)
+    marks.alignment = "RIGHT"
+    if has_failed or (row.use and row.uid in take_watcher.reasons(row.id_data)):
+        mark = marks.row(align=True)
+        mark.alignment = "RIGHT"
+        mark.alert = has_failed
+        mark.label(text="failed" if has_failed else "stale")
+    marks.prop(row, "is_locked", text="", emboss=False, icon="LOCKED" if row.is_locked else "UNLOCKED")
+    marks.prop(row, "use", text="", emboss=False, icon="CHECKBOX_HLT" if row.use else "CHECKBOX_DEHLT")
+
+
+def status(layout: Any, context: Any, row: Any) -> None:
+    """Why a beat or a pass is stale, or else the notes of its solve. A failure stands under Solve."""
+    if not row.use:
+        paragraph(layout, context, "Muted: Solve skips it.")
+    elif take_watcher.failure(row):
+        return
+    elif reason := take_watcher.reasons(row.id_data).get(row.uid):
+        paragraph(layout, context, reason)
+    else:
+        for note in Record.of(row).notes[:_MOST_NOTES]:
+            paragraph(layout, context, note)

@@ -1,13 +1,16 @@
-"""The panels that come before every tool's own: Character, Set and Tool."""
+"""The Character panel, with its bones, its style and how it is keyed."""
 
+from dataclasses import fields
 from typing import Any
 
 from bpy.types import Menu
 
+from ...scene.lookup import active_rig
 from ...scene.rig import presets
-from ...scene.settings.objects import LIMITS, newer_format
+from ...scene.settings.objects import LIMITS
 from ...solvers.character.roles import MASS_PARTS, ROLES
-from .base import Sidebar, paragraph
+from ...solvers.footprints.style import Style
+from .base import Closed, paragraph
 
 
 class FOOTWORK_MT_presets(Menu):
@@ -24,21 +27,13 @@ class FOOTWORK_MT_presets(Menu):
         self.layout.operator("footwork.load_preset", text="Load File...", icon="FILEBROWSER")
 
 
-class FOOTWORK_PT_character(Sidebar):
+class FOOTWORK_PT_character(Closed):
     bl_label = "Character"
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return True
+    def draw_header_preset(self, context: Any) -> None:
+        self.layout.prop(active_rig(context).footwork.style, "preset", text="")
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
-        if rig is None:
-            layout.operator("footwork.add_character", icon="OUTLINER_OB_ARMATURE")
-            paragraph(layout, context, "Or select your own character.")
-            return
-        if reason := newer_format(rig):
-            paragraph(layout, context, reason, alert=True)
-            return
         row = layout.row(align=True)
         row.operator(
             "footwork.setup_character",
@@ -50,37 +45,32 @@ class FOOTWORK_PT_character(Sidebar):
         row.operator("footwork.add_character", text="", icon="ADD")
 
 
-class FOOTWORK_PT_set(Sidebar):
-    bl_label = "Set"
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return True
-
-    def fill(self, layout: Any, rig: Any, context: Any) -> None:
-        column = layout.column()
-        for name in ("ground", "obstacles"):
-            row = column.row(align=True)
-            row.prop(context.scene.footwork, name)
-            row.operator("footwork.add_to_set", text="", icon="ADD").role = name.upper()
-
-
-class FOOTWORK_PT_tool(Sidebar):
-    bl_label = "Tool"
+class FOOTWORK_PT_style(Closed):
+    bl_label = "Style"
+    bl_parent_id = "FOOTWORK_PT_character"
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         column = layout.column(align=True)
-        column.scale_y, column.use_property_split = 1.2, False
-        for tools in (("FOOTPRINTS", "WALK", "PLAN"), ("POSE", "PHYSICS")):
-            row = column.row(align=True)
-            for tool in tools:
-                row.prop_enum(context.scene.footwork, "tool", tool)
+        for field in fields(Style):
+            column.prop(rig.footwork.style, field.name)
+        paragraph(layout, context, "The style shapes generated steps. Clips keep their own, and edited prints stay.")
 
 
-class FOOTWORK_PT_bones(Sidebar):
+class FOOTWORK_PT_output(Closed):
+    bl_label = "Keys and Layers"
+    bl_parent_id = "FOOTWORK_PT_character"
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        column = layout.column()
+        column.prop(rig.footwork.take, "frame_start", text="Take Starts")
+        for name in ("travel", "output", "key_tolerance"):
+            column.prop(rig.footwork, name)
+        layout.operator("footwork.add_layer", icon="NLA_PUSHDOWN")
+
+
+class FOOTWORK_PT_bones(Closed):
     bl_label = "Bones and Body"
     bl_parent_id = "FOOTWORK_PT_character"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         column = layout.column(align=True)
@@ -95,10 +85,9 @@ class FOOTWORK_PT_bones(Sidebar):
         layout.operator("footwork.setup_character", text="Detect Again", icon="FILE_REFRESH").detect_again = True
 
 
-class FOOTWORK_PT_body(Sidebar):
+class FOOTWORK_PT_body(Closed):
     bl_label = "Masses and Joint Limits"
     bl_parent_id = "FOOTWORK_PT_bones"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         for title, group, names in (
@@ -116,6 +105,6 @@ CLASSES: tuple[type, ...] = (
     FOOTWORK_PT_character,
     FOOTWORK_PT_bones,
     FOOTWORK_PT_body,
-    FOOTWORK_PT_set,
-    FOOTWORK_PT_tool,
+    FOOTWORK_PT_style,
+    FOOTWORK_PT_output,
 )

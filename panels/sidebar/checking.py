@@ -5,14 +5,14 @@ from typing import Any
 from bpy.types import UIList
 
 from ...scene.settings.checks import FAULTS
-from .base import Sidebar, bake_button, paragraph
+from .base import Closed, job_button, paragraph
 
 _ICONS = {kind: icon for kind, _, _, icon, _ in FAULTS}
 _CURES = {
-    "SLIDE": "Plant Feet, under Pose, holds feet. A pin holds a hand.",
-    "SINK": "Plant Feet, under Pose, lifts feet. Check that the floor is in Ground.",
-    "POP": "Look for a stray key, or a cut between two takes. Bridge, under Physics, joins them.",
-    "COLLISION": "Move the object, or plan again.",
+    "SLIDE": "A Planted Feet pass holds feet. A pin holds a hand.",
+    "SINK": "A Planted Feet pass lifts feet. Check that the floor is in Ground.",
+    "POP": "Look for a stray key, or a beat that is set to Cut. A Physics pass on Bridge joins two actions.",
+    "COLLISION": "Move the object or add it to Obstacles, and press Solve.",
 }
 
 
@@ -23,12 +23,12 @@ class FOOTWORK_UL_findings(UIList):
         row.label(text=item.name, translate=False)
 
 
-class FOOTWORK_PT_check(Sidebar):
+class FOOTWORK_PT_check(Closed):
     bl_label = "Check"
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         check = rig.footwork.check
-        bake_button(layout, "footwork.check_motion", icon="VIEWZOOM")
+        job_button(layout, "footwork.check_motion", icon="VIEWZOOM")
         if check.summary:
             paragraph(layout, context, check.summary)
         if not check.findings:

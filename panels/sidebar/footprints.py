@@ -1,79 +1,68 @@
-"""The Footprints and Timing panels."""
+"""The tools for the prints of a FOOTPRINTS beat."""
 
 from typing import Any
 
-from ...scene.lookup import active_rig, is_print
+from ...scene.lookup import chosen_beat, is_print, prints_in
 from ...scene.settings.walks import GAITS
 from .. import watcher
-from .base import Sidebar, bake_button, paragraph
+from .base import Closed, paragraph
 
 
-class FOOTWORK_PT_footprints(Sidebar):
-    bl_label = "Footprints"
-    tools = ("FOOTPRINTS",)
-
-    def fill(self, layout: Any, rig: Any, context: Any) -> None:
-        settings = rig.footwork
-        column = layout.column()
-        column.row().prop(settings, "gait", expand=True)
-        column.prop(settings, "speed")
-        column.prop(settings, "facing")
-        column.prop(settings, "curve")
-
-        column = layout.column(align=True)
-        row = column.row(align=True)
-        for text, append in (("Lay Along Curve", False), ("Continue", True)):
-            lay = row.operator("footwork.footprints_from_curve", text=text)
-            lay.gait, lay.speed, lay.facing, lay.append = settings.gait, settings.speed, settings.facing, append
-        row = column.row(align=True)
-        row.operator("footwork.add_path")
-        row.operator("footwork.place_footprints")
-        row = column.row(align=True)
-        row.operator("footwork.footprints_from_animation")
-        row.operator("footwork.turn_on_spot")
-        column.operator("footwork.clear_footprints", icon="X")
-        self._bake(layout, rig, context)
-
-    def _bake(self, layout: Any, rig: Any, context: Any) -> None:
-        settings, shown = rig.footwork, watcher.snapshot(rig)
-        problems = list(shown.problems.values()) if shown else [error] if (error := watcher.error(rig)) else []
-        if problems:
-            more = f" ({len(problems) - 1} more in red.)" if len(problems) > 1 else ""
-            paragraph(layout, context, problems[0] + more, alert=True)
-        row = layout.row()
-        row.scale_y = 1.5
-        again = settings.bake is not None and not settings.baked_by
-        button = bake_button(
-            row, "footwork.bake_footprints", text="Bake Again" if again else "Bake", icon="KEYFRAME_HLT"
-        )
-        if button is not None:
-            button.keep_start = again  # scrubbing to look at a bake must not move the next one
+def _lay_button(layout: Any, beat: Any, text: str, append: bool) -> None:
+    button = layout.operator("footwork.footprints_from_curve", text=text)
+    button.gait = beat.gait
+    button.speed = beat.speed
+    button.facing = beat.facing
+    button.append = append
 
 
-class FOOTWORK_PT_timing(Sidebar):
-    bl_label = "Timing"
-    bl_parent_id = "FOOTWORK_PT_footprints"
+def print_tools(layout: Any, beat: Any, context: Any) -> None:
+    """The selected print's own timing takes the place of the buttons that lay prints."""
+    rig = beat.id_data
+    shown = watcher.snapshot(rig)
+    active = context.view_layer.objects.active
+    if is_print(active) and active.select_get() and shown and active.name in shown.names:
+        _step(layout, active.footwork.footprint, shown.names.index(active.name) + 1)
+    else:
+        row = layout.row(align=True)
+        text = "Click More" if prints_in(beat.footprints) else "Click Footprints"
+        row.operator("footwork.place_footprints", text=text).extend = True
+        _lay_button(row, beat, "Lay Along Curve", append=False)
+    problems = list(shown.problems.values()) if shown else list(filter(None, [watcher.error(rig)]))
+    if problems:
+        more = f" ({len(problems) - 1} more in red.)" if len(problems) > 1 else ""
+        paragraph(layout, context, problems[0] + more, alert=True)
+
+
+def _step(layout: Any, step: Any, number: int) -> None:
+    layout.row().prop(step, "side", expand=True, text=f"Step {number}")
+    column = layout.column(align=True)
+    column.use_property_split = False
+    row = column.row(align=True)
+    row.prop(step, "land_frame")
+    row.prop(step, "contact_frames")
+    row = column.row(align=True)
+    row.operator("footwork.land_on_frame")
+    row.prop(step, "is_fixed", text="", icon="PINNED" if step.is_fixed else "UNPINNED")
+
+
+class FOOTWORK_PT_prints(Closed):
+    bl_label = "Lay and Retime"
+    bl_parent_id = "FOOTWORK_PT_beat"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        return super().poll(context) and active_rig(context).footwork.footprints is not None
+    def shows_for(cls, rig: Any, context: Any) -> bool:
+        beat = chosen_beat(rig)
+        return beat is not None and beat.kind == "FOOTPRINTS" and not beat.is_locked
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
-        active, shown = context.view_layer.objects.active, watcher.snapshot(rig)
-        if is_print(active):
-            column = layout.column()
-            number = f" {shown.names.index(active.name) + 1}" if shown and active.name in shown.names else ""
-            column.row().prop(active.footwork.footprint, "side", expand=True, text=f"Step{number}")
-            column.prop(active.footwork.footprint, "land_frame")
-            column.prop(active.footwork.footprint, "contact_frames")
-            row = column.row(align=True)
-            row.operator("footwork.land_on_frame")
-            row.prop(
-                active.footwork.footprint,
-                "is_fixed",
-                text="",
-                icon="PINNED" if active.footwork.footprint.is_fixed else "UNPINNED",
-            )
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        _lay_button(row, chosen_beat(rig), "Continue on Curve", append=True)
+        row.operator("footwork.turn_on_spot")
+        row = column.row(align=True)
+        row.operator("footwork.footprints_from_animation")
+        row.operator("footwork.clear_footprints", text="Clear", icon="X")
         row = layout.row(align=True)
         row.operator("footwork.retime_footprints")
         for gait, name, *_ in GAITS:
@@ -84,4 +73,4 @@ class FOOTWORK_PT_timing(Sidebar):
         row.prop(context.scene.footwork, "show_timing", text="Diagram")
 
 
-CLASSES: tuple[type, ...] = (FOOTWORK_PT_footprints, FOOTWORK_PT_timing)
+CLASSES: tuple[type, ...] = (FOOTWORK_PT_prints,)

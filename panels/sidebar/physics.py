@@ -1,51 +1,53 @@
-"""The Make Physical panel."""
+"""The settings of a physics pass."""
 
 from typing import Any
 
+from ...scene.lookup import chosen_pass
 from ...scene.settings.physics import PARTS
-from .base import Sidebar, bake_button, overlay_row, paragraph
+from ...take.records import Record
+from .base import Closed, job_button, paragraph
 
-_BUTTONS = {"FOLLOW": "simulate", "IDLE": "idle", "BRIDGE": "bridge"}
+
+def physics_settings(layout: Any, row: Any, context: Any) -> None:
+    physics = row.physics
+    column = layout.column()
+    column.use_property_split = False
+    column.row().prop(physics, "mode", expand=True)
+    column.row().prop(physics, "quality", expand=True)
+    column = layout.column(align=True)
+    for name in ("strength", "variety" if physics.mode == "IDLE" else "tightness", "seed"):
+        column.prop(physics, name)
+    if physics.outcome and row.result:
+        if physics.outcome not in Record.of(row).notes:
+            paragraph(layout, context, physics.outcome)
+        if physics.can_trim:
+            job_button(layout, "footwork.keep_what_worked")
 
 
-class FOOTWORK_PT_physics(Sidebar):
-    bl_label = "Make Physical"
-    tools = ("PHYSICS",)
+class PhysicsPart(Closed):
+    bl_parent_id = "FOOTWORK_PT_passes"
+
+    @classmethod
+    def shows_for(cls, rig: Any, context: Any) -> bool:
+        row = chosen_pass(rig)
+        return row is not None and row.kind == "PHYSICS" and not row.is_locked
+
+
+class FOOTWORK_PT_physics_replay(PhysicsPart):
+    bl_label = "Blend and Replay"
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
-        physics, column = rig.footwork.physics, layout.column()
-        column.use_property_split = False
-        column.row().prop(physics, "mode", expand=True)
-        row = column.row(align=True)
-        row.prop(physics, "use_range", text="" if physics.use_range else "Own Range")
-        if physics.use_range:
-            row.prop(physics, "frame_start", text="")
-            row.prop(physics, "frame_end", text="")
-        column.row().prop(physics, "quality", expand=True)
-        column = layout.column(align=True)
-        for name in ("strength", "variety" if physics.mode == "IDLE" else "tightness", "seed"):
-            column.prop(physics, name)
-        overlay_row(layout, _BUTTONS[physics.mode], "PHYSICS", rig.footwork.physics_bake)
-        if physics.outcome and rig.footwork.physics_bake:
-            paragraph(layout, context, physics.outcome, alert=not physics.outcome.startswith("Frames"))
-            if physics.can_trim:
-                bake_button(layout, "footwork.keep_what_worked")
         column = layout.column()
-        for name in ("blend", "join", "move_rest", "show_ghost"):
-            column.prop(physics, name)
-        bake_button(layout, "footwork.replay_physics")
-
-
-class PhysicsPart(Sidebar):
-    bl_parent_id = "FOOTWORK_PT_physics"
-    bl_options = {"DEFAULT_CLOSED"}
+        for name in ("blend", "join", "move_rest", "is_trimmed", "show_ghost"):
+            column.prop(chosen_pass(rig).physics, name)
+        job_button(layout, "footwork.replay_physics")
 
 
 class FOOTWORK_PT_physics_body(PhysicsPart):
     bl_label = "Body"
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
-        physics = rig.footwork.physics
+        physics = chosen_pass(rig).physics
         layout.prop(physics, "show_body")
         table = layout.column(align=True)
         table.use_property_split = False
@@ -64,14 +66,13 @@ class FOOTWORK_PT_physics_body(PhysicsPart):
 
 
 class FOOTWORK_PT_physics_world(PhysicsPart):
-    bl_label = "World"
+    bl_label = "Ground and Pushes"
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
-        physics, column = rig.footwork.physics, layout.column()
+        physics = chosen_pass(rig).physics
+        column = layout.column()
         for name in ("friction", "adapt", "assist"):
             column.prop(physics, name)
-        if (obj := context.object) and obj.type == "MESH" and not obj.find_armature():
-            column.prop(obj.footwork.prop, "friction", text=obj.name, translate=False)
         for index, push in enumerate(physics.pushes):
             box = layout.box().column(align=True)
             row = box.row(align=True)
@@ -88,11 +89,11 @@ class FOOTWORK_PT_physics_advanced(PhysicsPart):
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         column = layout.column()
         for name in ("search", "samples", "windows", "feed_forward", "workers"):
-            column.prop(rig.footwork.physics, name)
+            column.prop(chosen_pass(rig).physics, name)
 
 
 CLASSES: tuple[type, ...] = (
-    FOOTWORK_PT_physics,
+    FOOTWORK_PT_physics_replay,
     FOOTWORK_PT_physics_body,
     FOOTWORK_PT_physics_world,
     FOOTWORK_PT_physics_advanced,

@@ -11,7 +11,7 @@ from ...solvers.ik.rules import Rules
 from .. import watcher
 from ..viewport import drag_tool
 from ..viewport.pin_overlay import distance_text
-from .base import Sidebar, overlay_row, paragraph
+from .base import Closed, job_button, paragraph
 
 
 class FOOTWORK_UL_pins(UIList):
@@ -27,9 +27,8 @@ class FOOTWORK_UL_pins(UIList):
         toggles.prop(item, "use_rotation", text="", icon="CON_ROTLIKE")
 
 
-class FOOTWORK_PT_pins(Sidebar):
+class FOOTWORK_PT_pins(Closed):
     bl_label = "Pose and Pins"
-    tools = ("POSE",)
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         settings, dragging = rig.footwork, drag_tool.is_active(context)
@@ -51,8 +50,9 @@ class FOOTWORK_PT_pins(Sidebar):
         row = column.row(align=True)
         row.operator("footwork.solve_pose")
         row.operator("footwork.key_pose", icon="KEY_HLT")
-        overlay_row(column, "bake_pins", "PINS", settings.pin_bake)
-        overlay_row(column, "plant_feet", "PLANT", settings.plant_bake)
+        row = column.row(align=True)
+        job_button(row, "footwork.bake_pins")
+        job_button(row, "footwork.plant_feet")
 
         if settings.pins:
             row = layout.row()
@@ -61,7 +61,8 @@ class FOOTWORK_PT_pins(Sidebar):
         if 0 <= settings.active_pin < len(settings.pins):
             self._details(layout, settings.pins[settings.active_pin], context)
 
-    def _details(self, layout: Any, pin: Any, context: Any) -> None:
+    @staticmethod
+    def _details(layout: Any, pin: Any, context: Any) -> None:
         column = layout.column()
         if sentence := pins.fault(pin):
             paragraph(column, context, sentence, alert=True)
@@ -74,10 +75,9 @@ class FOOTWORK_PT_pins(Sidebar):
             keyable.prop(pin.handle.footwork, "pin_influence")
 
 
-class FOOTWORK_PT_rules(Sidebar):
+class FOOTWORK_PT_rules(Closed):
     bl_label = "Body Rules"
     bl_parent_id = "FOOTWORK_PT_pins"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         rules = rig.footwork.rules
@@ -88,10 +88,9 @@ class FOOTWORK_PT_rules(Sidebar):
             column.prop(rules, field.name)
 
 
-class FOOTWORK_PT_joint(Sidebar):
+class FOOTWORK_PT_joint(Closed):
     bl_label = "Joint Limits"
     bl_parent_id = "FOOTWORK_PT_pins"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header(self, context: Any) -> None:
         self.layout.prop(context.scene.footwork, "show_limits", text="", icon="HIDE_OFF")
@@ -123,10 +122,9 @@ class FOOTWORK_PT_joint(Sidebar):
             layout.operator("footwork.edit_limits")
 
 
-class FOOTWORK_PT_pins_advanced(Sidebar):
+class FOOTWORK_PT_pins_advanced(Closed):
     bl_label = "Advanced"
     bl_parent_id = "FOOTWORK_PT_pins"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         column = layout.column()

@@ -126,10 +126,7 @@ class FOOTWORK_GGT_diagram(bpy.types.GizmoGroup):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        settings = context.scene.footwork
-        return (
-            settings.show_timing and settings.tool == "FOOTPRINTS" and watcher.snapshot(active_rig(context)) is not None
-        )
+        return context.scene.footwork.show_timing and watcher.snapshot(active_rig(context)) is not None
 
     def setup(self, context: Any) -> None:
         gizmo: Any = self.gizmos.new(FOOTWORK_GT_contacts.bl_idname)

@@ -7,25 +7,20 @@ import numpy as np
 
 from ...scene.clock import frame_rate
 from ...scene.lookup import active_rig
+from ...scene.settings.objects import newer_format
 from ...scene.space import metres_per_unit
 from ...solvers.arrays import Array
 from .. import drawing, watcher
-from . import diagram, physics_overlay, pin_overlay, plan_overlay, route_overlay
+from . import diagram, physics_overlay, pin_overlay, route_overlay, take_overlay
 
 _ON_GROUND, _IN_AIR = (1.0, 0.85, 0.2, 1.0), (0.3, 0.95, 1.0, 1.0)
 _MOST_NUMBERS = 150
 _handles: list[Any] = []
 
 
-def _shown() -> tuple[Any, Any]:
-    context: Any = bpy.context
-    rig = active_rig(context) if context.space_data.overlay.show_overlays else None
-    return rig, watcher.snapshot(rig) if context.scene.footwork.tool == "FOOTPRINTS" else None
-
-
-def _draw_in_space() -> None:
-    rig, shown = _shown()
-    scene: Any = bpy.context.scene
+def _draw_prints(rig: Any, context: Any) -> None:
+    shown = watcher.snapshot(rig)
+    scene = context.scene
     if shown is None or not scene.footwork.show_path:
         return
     from ...scene.set.prints import outline
@@ -62,9 +57,8 @@ def _draw_in_space() -> None:
             drawing.lines(path[np.searchsorted(times, now)] + np.stack([-arms, arms], axis=1), drawing.WHITE, 2)
 
 
-def _draw_on_screen() -> None:
-    shown = _shown()[1]
-    context: Any = bpy.context
+def _draw_numbers(rig: Any, context: Any) -> None:
+    shown = watcher.snapshot(rig)
     if shown is None:
         return
     if context.scene.footwork.show_path:
@@ -79,23 +73,29 @@ def _draw_on_screen() -> None:
         diagram.draw(layout, context)
 
 
-def _draw_for_rig(draw: Any) -> None:
-    if rig := _shown()[0]:
-        draw(rig, bpy.context)
+_LAYERS = {
+    "POST_VIEW": (
+        take_overlay.draw_in_space,
+        _draw_prints,
+        route_overlay.draw_in_space,
+        physics_overlay.draw_in_space,
+        pin_overlay.draw_in_space,
+    ),
+    "POST_PIXEL": (_draw_numbers, physics_overlay.draw_on_screen, pin_overlay.draw_on_screen),
+}
+
+
+def _draw(stage: str) -> None:
+    context: Any = bpy.context
+    rig = active_rig(context) if context.space_data.overlay.show_overlays else None
+    for draw in _LAYERS[stage] if rig and not newer_format(rig) else ():
+        draw(rig, context)
 
 
 def register() -> None:
-    for function, arguments, stage in (
-        (_draw_in_space, (), "POST_VIEW"),
-        (_draw_on_screen, (), "POST_PIXEL"),
-        (_draw_for_rig, (route_overlay.draw_in_space,), "POST_VIEW"),
-        (_draw_for_rig, (plan_overlay.draw_in_space,), "POST_VIEW"),
-        (_draw_for_rig, (physics_overlay.draw_in_space,), "POST_VIEW"),
-        (_draw_for_rig, (physics_overlay.draw_on_screen,), "POST_PIXEL"),
-        (_draw_for_rig, (pin_overlay.draw_in_space,), "POST_VIEW"),
-        (_draw_for_rig, (pin_overlay.draw_on_screen,), "POST_PIXEL"),
-    ):
-        _handles.append(bpy.types.SpaceView3D.draw_handler_add(function, arguments, "WINDOW", stage))
+    stage: Any
+    for stage in _LAYERS:
+        _handles.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (stage,), "WINDOW", stage))
 
 
 def unregister() -> None:

@@ -1,11 +1,11 @@
-"""Draws the navigation mesh, the corridor and the path."""
+"""Draws the navigation mesh, the corridor and the path, and how far a search came that found no way."""
 
 from typing import Any
 
 import gpu
 import numpy as np
 
-from ...scene.live.route_view import views
+from ...scene.live.route_view import dead_ends, views
 from ...scene.space import metres_per_unit
 from ...solvers.arrays import UP, Array
 from .. import drawing
@@ -15,8 +15,13 @@ _CORRIDOR, _PATH = (0.1, 0.4, 0.9, 0.2), (1.0, 0.55, 0.1, 1.0)
 
 
 def draw_in_space(rig: Any, context: Any) -> None:
-    view, settings = views.get(rig.session_uid), context.scene.footwork
-    if view is None or not settings.show_route or settings.tool != "WALK":
+    if not context.scene.footwork.show_route:
+        return
+    for each in {rig, *context.selected_objects}:
+        if len(way := dead_ends.get(each.session_uid, np.zeros((0, 3)))):
+            way = np.vstack([way + 0.03 * UP, way[-1] + UP]) / metres_per_unit(context.scene)
+            drawing.lines(np.stack([way[:-1], way[1:]], axis=1), drawing.RED, 4)
+    if (view := views.get(rig.session_uid)) is None:
         return
 
     def shown(points: Array) -> Array:

@@ -42,10 +42,10 @@ def _triangles(doll: Doll, pose: DollMotion, size: float) -> Array:
     return np.concatenate([pivots[link] + corners @ pose.turns[0, link].T for link, corners in _shapes(doll)]) * size
 
 
-def ghost(rig: Any, frame: int) -> Array:
+def ghost(physics: Any, frame: int) -> Array:
     """Nothing outside the simulated range."""
     try:
-        take = saved_take(rig.footwork.physics)
+        take = saved_take(physics)
     except FootworkError:
         return np.zeros((0, 3, 3))
     if not take.frame_start <= frame <= take.frame_end:
@@ -56,11 +56,11 @@ def ghost(rig: Any, frame: int) -> Array:
 _last: list[Any] = [None, None]
 
 
-def posed_doll(rig: Any, scene: Any, rigging: Rigging) -> PosedDoll | None:
+def posed_doll(rig: Any, scene: Any, rigging: Rigging, physics: Any) -> PosedDoll | None:
     character, names = rigging.character, rigging.body.skeleton.names
     if character is None or any(name not in rig.pose.bones for name in names):
         return None
-    recorder, bulk = Recorder(rig, scene, names), read_physique(rig.footwork.physics).bulk
+    recorder, bulk = Recorder(rig, scene, names), read_physique(physics).bulk
     recorder.add(rig, [], bpy.context.evaluated_depsgraph_get())
     poses = recorder.finish().poses(rigging)
     if _last[0] != (key := (character, poses.heads.tobytes(), poses.turns.tobytes(), bulk)):

@@ -265,7 +265,9 @@ class FootworkScene(bpy.types.PropertyGroup):
     crowd: group(plan_settings.FootworkCrowd)
     show_path: setting(BoolProperty, "Path", "Show step numbers and the path of the centre of mass", default=True)
     show_timing: setting(BoolProperty, "Timing", "Show the contact diagram in the viewport", default=True)
-    show_route: setting(BoolProperty, "Route", "Show the navigation mesh, the corridor and the path", default=True)
+    show_route: setting(BoolProperty, "Route", "Show where the take goes, and what Show Route has found", default=True)
+    show_ghosts: setting(BoolProperty, "Ghosts", "Show the pose in which each beat hands over", default=True)
+    show_bars: setting(BoolProperty, "Timeline Bars", "Show the beats as bars in the Timeline", default=True)
     show_limits: setting(BoolProperty, "Show Limits", "Draw the range of the active bone's joint in the viewport")
 
 

@@ -87,7 +87,13 @@ class PlayClip:
             segment = self._here(actor, start, fitted.motion, world, progress)
         else:
             segment = self._on_mark(actor, start, fitted, self.mark, world, progress)
-        return replace(segment, notes=fitted.notes + segment.notes)
+        length = _read(self.source, self.may_be_slowed)[0].seconds
+        figures = {
+            "source_seconds": length,
+            "played_seconds": min(self.trim_end or length, length) - self.trim_start,
+            "frames_per_second": fitted.rows_per_second,
+        }
+        return replace(segment, notes=fitted.notes + segment.notes, figures=segment.figures | figures)
 
     def _played(
         self, actor: Actor, start: State, motion: Motion, placing: Track, floor: float, terrain: Terrain

@@ -23,4 +23,4 @@ def _awaited_frame(reading: Reading, beat: Any) -> int:
 
 def read(reading: Reading, beat: Any, frame: int) -> Asked:
     wait = Wait(seconds=0.0, until=_awaited_frame(reading, beat)) if beat.target else Wait(seconds=beat.seconds)
-    return Asked(parts={"its time": wait}, request=lambda: wait)
+    return Asked(parts={"its time": wait}, request=lambda: wait, kept={"seconds": beat.seconds})

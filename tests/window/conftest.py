@@ -25,7 +25,7 @@ SAMPLES = (
 )
 OWN, KEPT = os.environ.get("FOOTWORK_BLENDER"), os.environ.get("FOOTWORK_SCREENSHOTS")
 ROOT = Path(os.environ.get("FOOTWORK_WINDOW_ROOT", "/var/cache/footwork-blender-window"))
-SIZE = (1500, 1000)
+SIZE = (1500, 900)
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import threading
 import time
 import traceback
 from importlib import import_module
@@ -23,6 +24,10 @@ _KEYS = dict(
     )
 )
 _ROW = 19  # pixels
+_HEADER = 28
+# In headers, while the panels between are closed.
+_ABOVE_SET = {"prints": 3, "beat_more": 3, "passes": 2, "pins": 1, "set": 0, "crowd": -1, "character": -2, "check": -3}
+_ABOVE_SET |= {"physics_replay": 5, "physics_body": 4, "bones": -4, "clips": -7}
 
 
 class Alias:
@@ -43,6 +48,7 @@ class User:
 
     def __init__(self):
         self.seen = {}  # the height in the sidebar of each button that the mouse has been over
+        self.headers = {}  # and of each panel that it has opened
 
     @property
     def window(self):
@@ -175,28 +181,43 @@ class User:
         yield from self.type(text)
         yield from self.press("RET")
 
-    def choose_tool(self, tool):
-        across, is_lower = {
-            "FOOTPRINTS": (0.2, 0),
-            "WALK": (0.45, 0),
-            "PLAN": (0.75, 0),
-            "POSE": (0.3, 1),
-            "PHYSICS": (0.7, 1),
-        }[tool]
-        yield from self.hover(r"footwork\.tool$", across)
-        x, y = self.at
-        for rise in (-20 if is_lower else 20, 0):  # the mouse is on one of the two rows
-            yield from self.move(x, y + rise)
-            yield from self.wait()
-            if bpy.context.scene.footwork.tool != tool and self.under_mouse().endswith(".tool"):
-                yield from self.press("LEFTMOUSE")
-        assert bpy.context.scene.footwork.tool == tool
+    def choose_beat(self, index):
+        yield from self.click_setting(rf"beats\[{index}\]\.name", 0.3)
+
+    def add_beat(self, kind):
+        """From the menu above the list's minus button, whose items answer to their numbers."""
+        from footwork.scene.settings.beats import BEATS
+
+        yield from self.hover_button("remove_beat", 0.83)
+        yield from self.click(self.at[0], self.at[1] + _ROW + 1)
+        yield from self.type(str(list(BEATS).index(kind) + 1))
+
+    def solve(self):
+        yield from self.click_button("solve_take")
+        yield from self.finish_job()
+
+    def settle(self, rig):
+        """Waits for the sidebar to know what is stale, and returns that by name."""
+        from footwork.panels import take_watcher
+
+        yield from self.wait()
+        yield from self.until(lambda: take_watcher.is_settled(rig))
+        reasons = take_watcher.reasons(rig)
+        return {row.name: reasons[row.uid] for row in (*rig.footwork.beats, *rig.footwork.passes) if row.uid in reasons}
+
+    def scroll(self, wheel):
+        sidebar = self.region("UI")
+        yield from self.move(sidebar.x + 8, sidebar.y + sidebar.height - 10)
+        for _ in range(30):
+            self.send(wheel, "PRESS")
+        yield from self.wait()
 
     def toggle_panel(self, name):
-        """Goes up the sidebar from its last button. A click on another panel's header is taken back."""
+        """Tries the headers nearest to where it should be. A click on another panel's is taken back."""
         from footwork.panels.sidebar.base import Sidebar
 
-        drawn, fill = set(), getattr(bpy.types, f"FOOTWORK_PT_{name}").fill
+        drawn = set()
+        fill = getattr(bpy.types, f"FOOTWORK_PT_{name}").fill
         panels = {getattr(bpy.types, each) for each in dir(bpy.types) if each.startswith("FOOTWORK_PT_")}
         originals = {panel: panel.fill for panel in panels if issubclass(panel, Sidebar)}
         for panel, original in originals.items():
@@ -208,19 +229,54 @@ class User:
             yield from self.wait(2)
             return set(drawn)
 
-        yield from self.hover_button("check_motion")
-        before, (x, bottom) = (yield from shown()), self.at
-        for y in range(bottom + 50, self.region("UI").y + self.region("UI").height, _ROW):
-            yield from self.move(x, y)
+        if name in self.headers:
+            yield from self.scroll("WHEELUPMOUSE")
+            near = self.headers.pop(name)
+        else:
+            yield from self.hover_button("add_to_set", 0.7)
+            near = self.at[1] + _HEADER * _ABOVE_SET[name]
+        before = yield from shown()
+        changed = set()
+        for y in (near, *self.rows(near)):
+            yield from self.move(self.region("UI").x + 60, y)
             if not self.under_mouse():
                 yield from self.press("LEFTMOUSE")
-                if fill in (changed := before ^ (yield from shown())):
+                changed = before ^ (yield from shown())
+                if fill in changed and len(changed) == 1:
                     break
                 if changed:
                     yield from self.press("LEFTMOUSE")
         for panel, original in originals.items():
             panel.fill = original
         assert fill in changed, f"no panel {name}"
+        if fill not in before:
+            self.headers[name] = y
+
+    @property
+    def timeline(self):
+        area = next(area for area in self.window.screen.areas if area.type == "DOPESHEET_EDITOR")
+        return area, next(region for region in area.regions if region.type == "WINDOW")
+
+    def on_bar(self, frame):
+        """The pixel of the Timeline at which the bars have this frame."""
+        from footwork.operators.bars import lane_of
+
+        area, region = self.timeline
+        with bpy.context.temp_override(window=self.window, area=area, region=region):
+            lane = lane_of(bpy.context)
+        return Vector((region.x + lane.x(frame), region.y + (lane.bottom + lane.top) / 2))
+
+    def drag_bar(self, frame, frames, pixels=0):
+        """Takes hold this many pixels to the right of a frame. Leaves the button down."""
+        yield from self.hold(*(self.on_bar(frame) + Vector((pixels, 0))))
+        yield from self.glide(*(self.on_bar(frame + frames) + Vector((pixels, 0))))
+        yield from self.wait()
+
+    def frame_timeline(self):
+        area, region = self.timeline
+        with bpy.context.temp_override(window=self.window, area=area, region=region):
+            bpy.ops.action.view_all()
+        yield from self.wait()
 
     def select(self, *objects):
         """Clicks each (object, point on it) in the viewport. The last becomes active."""
@@ -236,9 +292,14 @@ class User:
         yield from self.press("RET")
 
     def finish_job(self):
+        """No Python thread may run beside Blender's own meanwhile."""
         from footwork.scene.jobs import Running
 
-        yield from self.until(lambda: not Running.active and not len(self.window.modal_operators))
+        def is_over():
+            assert len(sys._current_frames()) == threading.active_count() == 1, threading.enumerate()
+            return not Running.active and not len(self.window.modal_operators)
+
+        yield from self.until(is_over)
 
     def to_viewport(self):
         region = self.region()
@@ -281,6 +342,15 @@ def main():
 
     base = import_module("footwork.operators.base").ReportingOperator
     base.warn = lambda operator, notes, warn=base.warn: print(*notes, flush=True) or warn(operator, notes)
+
+    def print_error(work):
+        try:
+            return work()
+        except import_module("footwork.solvers.errors").FootworkError as error:
+            print("Refused:", error, flush=True)
+            raise
+
+    base.reporting = lambda operator, work, reporting=base.reporting: reporting(operator, lambda: print_error(work))
 
     def script():
         user = User()
