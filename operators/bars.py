@@ -14,7 +14,8 @@ from ..solvers.errors import FootworkError
 from .takes import BeatOperator
 
 _HEIGHT = 19  # pixels, as all below
-_BOTTOM = 13  # clear of the scroll bar
+_LEAST_HEIGHT = 10
+_BOTTOM = 13  # clear of the scroll bar, where there is room
 _ABOVE_MARKERS = 44
 _RULER = 23
 _GRIP = 7
@@ -39,19 +40,20 @@ class Lane:
 def lane_of(context: Any) -> Lane | None:
     """None where no bars are shown."""
     region = context.region
-    rig = active_rig(context)
     is_timeline = getattr(context.space_data, "mode", "") == "TIMELINE" and region.type == "WINDOW"
-    if not (is_timeline and context.scene.footwork.show_bars and rig and rig.footwork.beats) or newer_format(rig):
+    rig = active_rig(context) if is_timeline and context.scene.footwork.show_bars else None
+    if rig is None or not rig.footwork.beats or newer_format(rig):
         return None
     scale = context.preferences.system.ui_scale
     has_markers = context.space_data.show_markers and len(context.scene.timeline_markers)
-    room = region.height / scale - _RULER - _HEIGHT
-    bottom = min(_ABOVE_MARKERS if has_markers else _BOTTOM, room)
-    if bottom < 0:
+    room = region.height / scale - _RULER
+    bottom = _ABOVE_MARKERS if has_markers else min(max(room - _HEIGHT, 0), _BOTTOM)
+    top = min(bottom + _HEIGHT, room)
+    if top - bottom < _LEAST_HEIGHT:
         return None
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
     pixels = region.width / (right - left)
-    return Lane(bottom * scale, (bottom + _HEIGHT) * scale, -left * pixels, pixels * stretch(context.scene), scale)
+    return Lane(bottom * scale, top * scale, -left * pixels, pixels * stretch(context.scene), scale)
 
 
 def _grip_at(lane: Lane, bars: list[Any], x: float) -> tuple[str, str] | None:
@@ -133,7 +135,7 @@ def register_keys() -> None:
     """Blender has no gizmos in the Timeline. A click that misses the bars is passed on."""
     manager: Any = bpy.context.window_manager
     if keyconfig := manager and manager.keyconfigs.addon:
-        keymap = keyconfig.keymaps.new("Dopesheet", space_type="DOPESHEET_EDITOR")
+        keymap = keyconfig.keymaps.new("View2D")  # ahead of the scroll bar, which the bars of a low Timeline lie on
         _keymaps.append((keymap, keymap.keymap_items.new(FOOTWORK_OT_drag_beat.bl_idname, "LEFTMOUSE", "PRESS")))
 
 

@@ -28,6 +28,7 @@ class FOOTWORK_PT_set(Closed):
     def draw_header_preset(self, context: Any) -> None:
         row = self.layout.row(align=True)
         row.emboss = "NORMAL"
+        row.scale_x = 0.92
         for role in ("Ground", "Obstacles"):
             row.operator("footwork.add_to_set", text=f"+ {role}").role = role.upper()
         self.layout.separator()
