@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
+from ..scene.clock import playhead
 from ..scene.set.goals import MARKER, discard_marker
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
@@ -23,7 +24,8 @@ def add_push(rig: Any, frame: int | None = None) -> Any:
     arrow.show_in_front, arrow[MARKER] = True, True
     scene.collection.objects.link(arrow)
     push = rig.footwork.physics.pushes.add()
-    push.arrow, push.frame = arrow, scene.frame_current if frame is None else frame
+    push.arrow = arrow
+    push.frame = playhead(scene) if frame is None else frame
     return push
 
 
@@ -34,4 +36,9 @@ def remove_push(rig: Any, index: int) -> None:
         raise FootworkError(f'In "{rig.name}", there is no push {index + 1}; add one first.')
     arrow = pushes[index].arrow
     pushes.remove(index)
+    for row in rig.footwork.passes:  # another pass keeps it only if it acts there
+        own = row.physics.pushes
+        for at in reversed(range(len(own))):
+            if own[at].arrow == arrow and (row.is_current or not row.frame_start <= own[at].frame < row.frame_end):
+                own.remove(at)
     discard_marker(arrow, rig)

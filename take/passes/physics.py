@@ -127,7 +127,7 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     done = yield Work(replay if replays else simulate, (rigging, before, stunt, world, saved), 0.02, 1)
 
     began = _pushes_from(row, first)
-    for push in (push for push in row.physics.pushes if began <= push.frame < began + last - first):
+    for push in row.physics.pushes:
         restore(push, {"frame": push.frame + first - began})
     can_trim = done.take.can_trim and not stunt.is_trimmed
     restore(row.physics, {"controls": takes.pack(done.take), "outcome": done.outcome, "can_trim": can_trim})

@@ -35,7 +35,7 @@ def test_a_keyed_foot_waits_for_its_own_move_and_then_arcs(rig, scene):
     foot = judge.joints(rig, ["foot.R"], range(1, 22))[:, 0]
     assert np.ptp(foot[:11], axis=0).max() < 1e-3 and foot[15, 2] > foot[0, 2] + 0.05
     assert foot[20] == pytest.approx(foot[0] + (0, -0.3, 0), abs=2e-3)
-    with judge.refused("remove it with its X"):
+    with judge.refused("press Add Layer"):
         footwork.key_pose()
 
 

@@ -1,0 +1,104 @@
+"""Simulations on a take: when they search again, how they move with beats, and how beats go on from them."""
+
+import bpy
+import numpy as np
+import pytest
+from footwork import api
+from footwork.demo.sets import add_obstacle
+from footwork.solvers.passes import physics
+from support import judge, stage
+from support.stage import PLAIN_NAMES
+
+QUICK = {"quality": "DRAFT", "samples": 8}
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    """Has an item for each search that has been run."""
+    found = []
+    search = physics.find_controls
+
+    def counted(*arguments):
+        found.append(search(*arguments))
+        return found[-1]
+
+    monkeypatch.setattr(physics, "find_controls", counted)
+    return found
+
+
+def test_a_stale_pass_searches_again_only_if_what_it_simulates_has_changed(rig, searches):
+    api.add_beat(rig, "GO", target=stage.empty("Goal", (0, -3, 0)), frame_start=1)
+    api.solve_take(rig)
+    api.add_push(rig, 44).force = 60
+    row = api.add_pass(rig, "PHYSICS", frame_start=40, frame_end=50, **QUICK)
+    api.solve_take(rig)
+    simulated = judge.joints(rig, PLAIN_NAMES, range(40, 51))
+    add_obstacle("Far", (30, 0), (1, 1, 1))
+    assert not row.is_stale
+
+    row.physics.join = 12
+    assert api.solve_take(rig).count == 1 and len(searches) == 1
+    rig.footwork.beats[0].frame_start = 101
+    api.solve_take(rig)
+    assert (row.frame_start, row.physics.pushes[0].frame, rig.footwork.physics.pushes[0].frame) == (140, 144, 144)
+    assert len(searches) == 1 and not api.stale_reasons(rig)
+    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, range(140, 151)), simulated) < 1e-3
+
+    rig.footwork.physics.strength = 0.9
+    assert "simulate again" in api.replay_physics(rig).notes[-1] and row.is_stale
+    api.solve_take(rig)
+    assert len(searches) == 2 and not row.is_stale
+
+
+@pytest.mark.slow
+def test_each_pass_keeps_its_own_settings_and_controls(rig, reopen, searches):
+    frames = stage.walk(4)[:100]
+    for name, value in QUICK.items():
+        setattr(rig.footwork.physics, name, value)
+    api.simulate(rig, 25, 35)
+    rig.footwork.physics.assist = 0.5
+    api.simulate(rig, 70, 80)
+    both = judge.joints(rig, PLAIN_NAMES, frames)
+    rig = reopen()
+    first, second = (row.physics for row in rig.footwork.passes)
+    assert (first.assist, second.assist) == (0, 0.5) and not api.stale_reasons(rig)
+    assert first.controls != second.controls == rig.footwork.physics.controls
+    first.blend = 0.5
+    api.solve_take(rig)
+    first.blend = 1
+    api.solve_take(rig)
+    assert len(searches) == 2 and judge.farthest(judge.joints(rig, PLAIN_NAMES, frames), both) < 1e-5
+    api.remove_bake(rig, "physics_bake")
+    assert rig.footwork.physics.outcome == "Frames 25 to 35 are simulated."
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("moves_rest", [False, True])
+def test_the_next_beat_goes_on_from_where_a_push_leaves_the_body(rig, moves_rest):
+    api.add_beat(rig, "WAIT", seconds=1)
+    api.add_beat(rig, "GO", target=stage.empty("Goal", (0, -3, 0)))
+    api.solve_take(rig)
+    join = rig.footwork.beats[0].frame_end
+    calm = judge.joints(rig, PLAIN_NAMES, [join])
+    api.add_push(rig, join - 12).force = 120
+    rig.footwork.physics.quality = "DRAFT"
+    rig.footwork.physics.move_rest = moves_rest
+    assert api.simulate(rig, join - 20, join).lost_frame is None
+    assert not api.stale_reasons(rig)
+    path = judge.joints(rig, PLAIN_NAMES, range(1, rig.footwork.beats[1].frame_end + 1))
+    assert judge.farthest(path[join - 1], calm[0]) > 0.02
+    assert judge.peak_acceleration(path[join - 9 : join + 8]) < 85
+    assert np.linalg.norm(path[-1, 0, :2] - (0, -3)) < 0.02
+    api.remove_bake(rig, "physics_bake")
+    assert not api.stale_reasons(rig) and judge.farthest(judge.joints(rig, PLAIN_NAMES, [join]), calm) < 1e-5
+
+
+def test_a_body_falls_at_the_scenes_gravity(rig):
+    rig.location.z = 6
+    row = api.add_pass(rig, "PHYSICS", frame_start=1, frame_end=21, strength=0)
+    for gravity in (9.81, 1.62):
+        bpy.context.scene.gravity.z = -gravity
+        assert row.is_stale
+        api.solve_take(rig)
+        heights = judge.joints(rig, ["pelvis"], range(2, 21))[:, 0, 2]
+        assert -2 * np.polyfit(np.arange(19) / 30, heights, 2)[0] == pytest.approx(gravity, rel=0.03)
