@@ -136,7 +136,11 @@ def _shape(obj: Any) -> Iterator[Any]:
     if obj.parent_type in ("ARMATURE", "LATTICE"):
         others.append(obj.parent)
     for modifier in obj.modifiers:
-        yield -inf if modifier.type in TIMELESS_MODIFIERS else inf
+        if modifier.type in ("CLOTH", "SOFT_BODY"):
+            yield modifier.point_cache.frame_end + 1
+            yield _place, obj
+        elif modifier.type not in TIMELESS_MODIFIERS:
+            yield inf
         others += _pointers(modifier)
         others += _node_inputs(modifier) if modifier.type == "NODES" else ()
     constraints = [each for bone in obj.pose.bones for each in bone.constraints] if obj.pose else []

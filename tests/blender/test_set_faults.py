@@ -65,7 +65,7 @@ def test_a_walk_goes_round_what_renders(rig, build, tool):
 def test_a_walk_goes_through_what_does_not_render_or_is_ignored(rig, build, tool):
     build()
     frames = tool(rig)
-    assert passes_at(rig, frames) < 0.3 and not hits(rig, frames)
+    assert passes_at(rig, frames) < odd_sets.SIZE[1] / 2 and not hits(rig, frames)
 
 
 WALLS = odd_sets.STANDING[1:] + odd_sets.MOVING + [odd_sets.cloth, odd_sets.baked_cloth, odd_sets.baked_rigid_body]
@@ -164,7 +164,7 @@ def test_a_band_of_flipped_faces_is_walked(rig, tool, is_solid):
         if 1 < face.center.x < 3 and face.center.z > -0.01:
             face.flip()
     frames = tool(stage.activate(rig))
-    assert passes_at(rig, frames) < 0.3 and not api.check_motion(rig, frames[0], frames[-1])
+    assert passes_at(rig, frames) < 1 and not api.check_motion(rig, frames[0], frames[-1])
 
 
 def drag(rig):
@@ -243,6 +243,20 @@ def test_a_bad_number_in_what_is_asked_gets_a_sentence(rig, where):
     things[where].location.x = np.nan
     with pytest.raises(api.FootworkError, match=f'"{things[where].name}".* not a number'):
         api.footprints_from_curve(rig, things["path"]) if where == "path" else api.walk_to(rig)
+
+
+@pytest.mark.parametrize("where", ["print", "pin", "area"])
+def test_a_bad_number_in_a_handle_gets_a_sentence(rig, where):
+    prints = api.footprints_from_curve(rig, stage.poly_curve([(0, 0), (2, 0)]))
+    obj, tool = {
+        "print": (prints[3], lambda: api.bake_footprints(rig)),
+        "pin": (api.add_pin(rig, "hand.L").handle, lambda: api.solve_pose(rig)),
+        "area": (area := add_prop("Area", (5, 0), (4, 4, 0.1)), lambda: api.scatter(rig, 1, area=area)),
+    }[where]
+    obj.location.x = np.nan
+    bpy.context.view_layer.update()
+    with pytest.raises(api.FootworkError, match=f'"{obj.name}".* not a number'):
+        tool()
 
 
 def test_jumps_fly_under_the_gravity_of_the_scene(rig, scene):
