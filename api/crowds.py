@@ -15,7 +15,7 @@ from ..scene.set import goals
 from ..scene.set.world import read_world
 from ..scene.settings.copying import restore
 from ..scene.settings.objects import style_of
-from ..scene.space import in_metres, metres_per_unit, transform
+from ..scene.space import in_metres, metres_per_unit, require_numbers_in, transform
 from ..solvers.arrays import Array, norm
 from ..solvers.behaviour.scattering import scatter_points
 from ..solvers.errors import FootworkError
@@ -33,7 +33,8 @@ def _bounds(obj: Any, scene: Any) -> Any:
     corners = np.array(obj.bound_box)
     if obj.type == "EMPTY":
         corners = (np.array(list(np.ndindex(2, 2, 2))) * 2.0 - 1) * obj.empty_display_size
-    return shapely.multipoints(transform(in_metres(obj.matrix_world, scene), corners)[:, :2]).convex_hull
+    matrix = require_numbers_in([obj], in_metres(obj.matrix_world, scene))
+    return shapely.multipoints(transform(matrix, corners)[:, :2]).convex_hull
 
 
 def scatter(rig: Any, count: int = 10, area: Any = None, goal_area: Any = None, seed: int = 0) -> list[Any]:

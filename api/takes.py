@@ -102,7 +102,9 @@ def choose_row(row: Any) -> None:
 
 
 def stale_reasons(rig: Any) -> dict[str, str]:
-    """Says in a few words what has changed for each stale beat and pass, by its `uid`. It changes nothing."""
+    """Says in a few words what has changed for each stale beat and pass, by its `uid`. It changes no key."""
+    if not rig.library:
+        upkeep.follow_renamed_bones(rig)
     return staleness.reasons(rig, Cast(current_scene()))
 
 

@@ -6,11 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import bpy
 import numpy as np
 from common import row, run, seconds
 from footwork import api
-from footwork.api.routes import Router
 from footwork.demo.sets import add_obstacle
 from footwork.solvers.footprints.prints import Gait
 from footwork.solvers.footprints.style import Style
@@ -18,6 +16,7 @@ from footwork.solvers.motion.track import Track, as_places
 from footwork.solvers.motion_graph.graph import Graph
 from footwork.solvers.motion_graph.guide import Guide, Walls
 from footwork.solvers.motion_graph.library import Entry, Library
+from footwork.solvers.motion_graph.openings import Ending
 from footwork.solvers.motion_graph.search import Effort, Search
 from footwork.solvers.retarget.clip import Clip
 from support import clips, rooms, stage
@@ -61,12 +60,11 @@ def give_up_at(deadline: float, share: float) -> None:
 
 
 def planning(rig: Any, graph: Graph) -> None:
-    router = Router(rig, graph.character, 1, keeps=True)
-    way = router.way(lambda share: None)
+    way = api.find_route(rig)
     line = as_places(way.lines[0])
     guide, walls = Guide(line, 0.05), Walls(way.area.mesh, line, 3.0)
     print(f"\n{guide.length:.1f} m with {rooms.turns(way)} corners")
-    start, goal = router.entrance.stand(graph.character), Track(line[-1], 0.0)
+    start = Track(line[0], -np.pi / 2)
 
     def searched(effort: Effort) -> tuple[float, str]:
         """The median seconds, and a description."""
@@ -74,7 +72,9 @@ def planning(rig: Any, graph: Graph) -> None:
         waiting = iter(searches)
 
         def search() -> None:
-            assert next(waiting).run(start, goal, None, partial(give_up_at, time.perf_counter() + PATIENCE))
+            assert next(waiting).run(
+                start, line[-1], Ending(0.0), None, partial(give_up_at, time.perf_counter() + PATIENCE)
+            )
 
         try:
             took = seconds(search)
@@ -88,8 +88,10 @@ def planning(rig: Any, graph: Graph) -> None:
         row(title, hybrid[1], whole[1], f"{'over ' * (whole[0] == PATIENCE)}{whole[0] / hybrid[0]:.1f}", "10")
 
     def walk() -> float:
-        bpy.context.scene.frame_set(1)
-        bake = api.walk_to(rig)
+        if rig.footwork.beats:  # or nothing would be stale
+            api.remove_beat(rig, 0)
+            api.place_goal(rig, (34, 0, 0), 0.0)
+        bake = api.walk_to(rig, 1)
         return (bake.frame_end - bake.frame_start) / RATE
 
     for title, took in (("with the graph to build", seconds(walk, 1)), ("again", seconds(walk))):

@@ -3,7 +3,6 @@
 import os
 import resource
 import time
-from functools import partial
 
 import bpy
 import numpy as np
@@ -39,7 +38,7 @@ def crossing() -> None:
     traveller, query, _ = plans.searching(rig)
 
     def guided() -> object:
-        return search(query, traveller.atlas.guide(query.start, query.goals, query.facing), BUDGET, Effort())
+        return search(query, traveller.atlas.guide(query.start, query.goals, query.ends), BUDGET, Effort())
 
     outcome, took = guided(), seconds(guided)
     row(
@@ -59,10 +58,16 @@ def crossing() -> None:
         f"{slow / took:.0f} x",
     )
     bake = plans.planned(rig)
+
+    def plan() -> None:
+        api.remove_beat(rig, 0)  # or nothing would be stale
+        api.place_goal(rig, (30, 0, 0))
+        api.plan(rig, 1)
+
     hits = rooms.collisions(rig, stage.PLAIN_NAMES, plans.frames_of(bake), boxes)
     row(
         "Plan, with reading and keying",
-        f"{seconds(partial(api.plan, rig, 1), 3):.2f} s",
+        f"{seconds(plan, 3):.2f} s",
         f"{bake.frame_end} frames",
         f"{len(hits)} in an obstacle",
     )

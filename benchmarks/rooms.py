@@ -19,13 +19,14 @@ def figures(rig: object, names: list[str], plan: rooms.Room) -> dict[str, float]
         return None
     frames = range(bake.frame_start, bake.frame_end + 1)
     take, (off_mark, off_facing) = judge.record(rig, names, frames), rooms.arrival(rig, names, frames[-1], plan.goal)
+    walk = rooms.walk_behind(rig, bake)
     return judge.measure().feet(take) | {
         "off_mark": 100 * off_mark,
         "off_facing": off_facing,
         "collisions": len(rooms.collisions(rig, names, frames, obstacles)),
         "peak": judge.measure().peak_acceleration(take),
-        "joins": clips.join_ratios(bake.walk, take),
-        "generated": bake.walk.generated_share,
+        "joins": clips.join_ratios(walk, take),
+        "generated": walk.generated_share,
         "turns": rooms.turns(api.find_route(rig)),
     }
 

@@ -1,5 +1,6 @@
 """Blender's units and matrices as the solvers' metres and arrays."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,14 @@ def in_metres(matrix: Any, scene: Any) -> Array:
     result = np.array(matrix, dtype=float)
     result[:3] *= metres_per_unit(scene)
     return result
+
+
+def require_numbers_in(objects: Sequence[Any], matrices: Array) -> Array:
+    """Returns the (object, 4, 4) matrices of these objects, unless one has NaN or infinity in it."""
+    is_finite = np.isfinite(matrices).all(axis=(-2, -1))
+    if not is_finite.all():
+        raise NotANumberError(f'"{objects[int(is_finite.argmin())].name}"')
+    return matrices
 
 
 def transform(matrix: Array, points: Array) -> Array:

@@ -24,6 +24,7 @@ def claim(rig: Any, scene: Any) -> None:
     """Makes the take this armature's own: it may be new, from an older format, or shared with the original of a copy."""
     require_known_format(rig)
     migrations.migrate(rig)
+    follow_renamed_bones(rig)
     take = rig.footwork.take
     if take.uid and take.owner == rig.name:
         return
@@ -78,7 +79,7 @@ def _separate(rig: Any, scene: Any) -> None:
     note_place(rig)
 
 
-def _follow_renamed_bones(rig: Any) -> None:
+def follow_renamed_bones(rig: Any) -> None:
     """Blender mends the paths of curves, but not the names that settings hold."""
     ledger = Ledger.of(rig)
     names = rig.data.bones.keys()
@@ -104,7 +105,6 @@ def notice_changes(rig: Any, scene: Any, drafts: Drafts) -> list[str]:
     """To keys, strips, bones and frames. Returns notes."""
     claim(rig, scene)
     stack.require_keyable(rig)
-    _follow_renamed_bones(rig)
     strips = edits.strips_of_rows(rig)
     notes = []
     for row in all_rows(rig):

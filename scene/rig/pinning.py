@@ -5,6 +5,7 @@ from typing import Any
 from ...solvers.rig.pinning import Pin, Pinning, carrier_spot, spot_on
 from ...solvers.rig.rigging import Rigging
 from ..settings.pins import rules_of
+from ..space import require_numbers_in
 from . import pins
 
 
@@ -27,6 +28,7 @@ def read_pinning(rig: Any, rigging: Rigging) -> Pinning:
 
 
 def _read_pin(rig: Any, rigging: Rigging, pin: Any) -> Pin:
+    require_numbers_in([pin.handle], np.array(pin.handle.matrix_world))
     spot = spot_on(rigging, pin.bone, pin.at_tail)
     return Pin(
         spot=spot,

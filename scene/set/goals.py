@@ -7,7 +7,7 @@ import numpy as np
 
 from ...solvers.arrays import Array, unit
 from ..materials import plain_material
-from ..space import in_metres, metres_per_unit
+from ..space import in_metres, metres_per_unit, require_numbers_in
 
 MARKER = "footwork_marker"  # on the objects that Footwork may move and delete
 _COLOUR = (1.0, 0.45, 0.05, 1.0)
@@ -42,7 +42,7 @@ def discard_marker(marker: Any, rig: Any) -> None:
 
 
 def place_of(obj: Any, scene: Any) -> Array:
-    return in_metres(obj.matrix_world, scene)[:3, 3]
+    return require_numbers_in([obj], in_metres(obj.matrix_world, scene))[:3, 3]
 
 
 def facing_of(obj: Any, matrix: Array | None = None) -> float:

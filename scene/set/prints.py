@@ -13,7 +13,7 @@ from ..lookup import prints_in
 from ..materials import plain_material
 from ..settings.copying import restore
 from ..settings.objects import SIDE_COLOURS
-from ..space import metres_per_unit
+from ..space import metres_per_unit, require_numbers_in
 
 _SIDE_NAMES = ("LEFT", "RIGHT")
 # A left shoe seen from above, in sole lengths and widths.
@@ -32,7 +32,8 @@ def outline(character: Character, side: int) -> Array:
 
 def _matrices(objects: list[Any]) -> Array:
     """numpy takes plain tuples several times as fast as it takes a Matrix."""
-    return np.array([row[:] for obj in objects for row in obj.matrix_world], dtype=float).reshape(-1, 4, 4)
+    rows = [row[:] for obj in objects for row in obj.matrix_world]
+    return require_numbers_in(objects, np.array(rows, dtype=float).reshape(-1, 4, 4))
 
 
 def read_prints(rig: Any, scene: Any, holder: Any = None) -> tuple[Prints, list[Any]]:

@@ -46,7 +46,7 @@ class Go:
     def solve(
         self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
     ) -> Segment:
-        stopping = replace(self._trip(), stays=_FOLLOWED if onward.is_followed else np.inf)
+        stopping = replace(self.trip(), stays=_FOLLOWED if onward.is_followed else np.inf)
         trip = stopping
         if self._passes(actor, start, onward):
             trip = replace(trip, end_speed=min(self._striding_speed(actor), onward.speed), toward=onward.toward)
@@ -60,7 +60,8 @@ class Go:
             return segment
         return travel(actor, start, replace(trip, arrival=onward.frame), world, progress)
 
-    def _trip(self) -> Trip:
+    def trip(self) -> Trip:
+        """Returns the trip that stops on the goal."""
         return Trip(
             goal=self.goal,
             waypoints=self.waypoints,
@@ -90,7 +91,7 @@ class Go:
 
 def find_route(actor: Actor, start: State, go: Go, world: World, progress: Callable[[float], None]) -> Way:
     """Returns the way round what stands still, to where the goal is on the frame of arrival or else comes to rest."""
-    trip = go._trip()
+    trip = go.trip()
     require_possible(actor, start, trip)
     frame = max(rests_from(go.goal), start.frame) if go.arrival is None else go.arrival
     trip = with_still_waypoints(actor, start, met_on(actor, start, trip, world, frame, progress))

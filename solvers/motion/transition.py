@@ -30,6 +30,7 @@ _LONGEST_FADE = 1.4
 _FADE_PER_ROOT_METRE = 0.9  # times the root of the farthest way that a joint has to go
 _COASTING = 0.28  # in which the body gives up the speed that it came with
 _FOOT_FADE = 0.25  # in which a foot takes on the motion's tilt
+_ALL_BUT_DOWN = 0.1  # a foot that stands does not lift again for a landing that is this near
 _MARGIN = 0.3  # planted again beyond what has changed
 
 _FOOT_PUSH = 20.0  # m/s² that a swinging foot spends on making up its distance
@@ -192,6 +193,7 @@ def _steer_feet(
     shifts = (footprints_under(character, poses)[-1] - places[0]) * (1, 1, 0)
     given_ankles = ankles_of(character, poses.heads())
     own_ankles = ankles_of(character, own.heads())
+    result.contacts[:, FEET] = _contacts_after(character, motion, poses)
     changed = 0
     for side, leg in enumerate(character.stance.legs):
         foot = list(leg[2:])
@@ -200,10 +202,8 @@ def _steer_feet(
         left_over = given_ankles[:, side] - (places[0, side] + shifts[side] + levers)
         seconds = max(_FOOT_FADE * character.tempo, np.sqrt(6 * norm(left_over[-1]) / _FOOT_PUSH))
         planted = result.contacts[:, side]
-        if planted[0] and not poses.contacts[-1, side]:  # it has yet to come down
-            seconds = max(np.sqrt(6 * norm(left_over[-1]) / _FOOT_PUSH), 0.5 * seconds)
-            planted[:-1] &= times[:-1] >= seconds
-        planted[0] = poses.contacts[-1, side]
+        if not planted[0] and planted.any():  # it is itself again by the time that it lands
+            seconds = min(seconds, max(times[planted.argmax()], 0.5 * _FOOT_FADE * character.tempo))
         fade = ramp(times, min(seconds, times[-1]), 0)
         coast = _coasting(times, min(seconds, times[-1])) * motion.rate
 
@@ -223,6 +223,24 @@ def _steer_feet(
         changed = max(changed, int(np.count_nonzero(held + fade)))
     _reach(character, result, ankles, _knee_bends(character, motion), changed, keeps_end)
     return changed
+
+
+def _contacts_after(character: Character, motion: Motion, poses: Motion) -> Array:
+    """Returns the motion's (frame, side) contacts as they go on from the pose's. A walk stays on the ground."""
+    contacts = motion.contacts[:, FEET].copy()
+    given = poses.contacts[-1, FEET]
+    times = np.arange(len(motion) - 1) / motion.rate
+    misses = norm(ankles_of(character, poses.heads())[-1] - ankles_of(character, motion.take(slice(1)).heads())[0])
+    for side in range(2):
+        if contacts[0, side] and not given[side]:  # it has yet to come down
+            contacts[:-1, side] &= times > np.sqrt(6 * misses[side] / _FOOT_PUSH)
+        elif given[side] and contacts[: round(_ALL_BUT_DOWN * character.tempo * motion.rate) + 1, side].any():
+            contacts[: contacts[:, side].argmax(), side] = True
+    contacts[0] = given
+    for start, stop in spans(~contacts.any(axis=1) & motion.contacts[:, FEET].any(axis=1)):
+        if start:
+            contacts[start : stop + 1] |= contacts[start - 1]
+    return contacts
 
 
 def _knee_bends(character: Character, motion: Motion) -> Array:

@@ -16,6 +16,11 @@ def labels(name):
     return [stretch.label.name for stretch in clips.entry(name).stretches]
 
 
+def generated_share(rig):
+    api.walk_to(rig)
+    return rooms.figures(rig)["generated_share"]
+
+
 @pytest.mark.parametrize(
     ("name", "first", "has", "last"),
     [
@@ -73,7 +78,7 @@ def test_an_in_place_action_of_another_rig_gives_steps(rig):
     bpy.ops.footwork.add_actions(action=cycle.name, source=source.name)
     assert "no straight walk" not in libraries.what_it_lacks(rig)
     api.place_goal(rig, (0, -10, 0))
-    assert api.walk_to(rig).walk.generated_share < 0.5
+    assert generated_share(rig) < 0.5
 
 
 @pytest.mark.slow
@@ -84,10 +89,10 @@ def test_it_says_what_it_lacks_and_follows_corrections(rig):
     library.mirror = False
     assert "no right turn while walking" in libraries.what_it_lacks(rig)
     api.place_goal(rig, (0, -6, 0))
-    assert api.walk_to(rig).walk.generated_share < 0.4
+    assert generated_share(rig) < 0.4
     for stretch in (stretch for clip in library.clips for stretch in clip.stretches):
         stretch.label = "UNUSED"
-    assert "no start" in libraries.what_it_lacks(rig) and api.walk_to(rig).walk.generated_share == 1
+    assert "no start" in libraries.what_it_lacks(rig) and generated_share(rig) == 1
 
 
 def test_stretches_split_and_join_and_clips_go(rig):
@@ -110,7 +115,7 @@ def test_a_library_is_saved_and_serves_another_character(rig, reopen):
     assert libraries.fingerprint(other) == before
     api.place_goal(other, (6, 0, 0))
     bake = api.walk_to(other)
-    assert bake.walk.generated_share < 0.4
+    assert rooms.figures(other)["generated_share"] < 0.4
     judge.assert_planted(judge.record(other, names, range(1, bake.frame_end)))
 
 

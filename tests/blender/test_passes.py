@@ -137,6 +137,7 @@ def test_planting_and_pins_hold_under_a_layer_that_lowers_the_pelvis(body, reque
     assert api.bake_pins(rig, 42, 48).notes == []
     assert judge.pin_misses(rig, range(42, 49))[0].max() < 1e-3
 
+    api.solve_take(rig)  # a pinned hand does not trail
     for curve in curves_of(layer):
         for key in curve.keyframe_points:
             key.co.y *= 0.5

@@ -88,7 +88,7 @@ def test_the_next_beat_goes_on_from_where_a_push_leaves_the_body(rig, moves_rest
     path = judge.joints(rig, PLAIN_NAMES, range(1, rig.footwork.beats[1].frame_end + 1))
     assert judge.farthest(path[join - 1], calm[0]) > 0.02
     assert judge.peak_acceleration(path[join - 9 : join + 8]) < 85
-    assert np.linalg.norm(path[-1, 0, :2] - (0, -3)) < 0.02
+    assert np.linalg.norm(path[-1, [0, 5], :2].mean(axis=0) - (0, -3)) < 0.01
     api.remove_bake(rig, "physics_bake")
     assert not api.stale_reasons(rig) and judge.farthest(judge.joints(rig, PLAIN_NAMES, [join]), calm) < 1e-5
 

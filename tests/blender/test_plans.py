@@ -47,7 +47,7 @@ def test_the_course_is_ducked_jumped_waited_and_crawled(name, folders, scene):
             judge.assert_planted(measure.record(body, range(first + 55, last - 55), [names[4], names[9]]))
             assert measure.skin_sink_mm(body, range(first, last, 3)) < 10
     off_mark, off_facing = rooms.arrival(rig, names, frames[-1], (*rig.footwork.goal.location.xy, -np.pi / 2))
-    assert off_mark < 0.05 and off_facing < 5
+    assert off_mark < 0.01 and off_facing < 5
 
 
 def test_one_operator_plans_and_again_gives_the_same_keys_after_reopening(walker, reopen):

@@ -23,7 +23,7 @@ def walk(rig, goal, names=NAMES, ground=(), walking=True):
     take = judge.record(rig, names, frames_of(bake))
     judge.assert_planted(take, ground, walking)
     off_mark, off_facing = rooms.arrival(rig, names, bake.frame_end, goal)
-    assert off_mark < 0.05 and off_facing < 5
+    assert off_mark < 0.01 and off_facing < 5
     bpy.context.scene.frame_set(bake.frame_start)
     return bake, take
 
@@ -36,7 +36,7 @@ def cross_rooms(name, library, seeds):
         obstacles = rooms.build(rig, plan := rooms.room(seed, half_width))
         bake, take = walk(rig, plan.goal, names)
         assert not bake.notes and not rooms.collisions(rig, names, frames_of(bake), obstacles)
-        assert clips.join_ratios(bake.walk, take).max(initial=0) <= 1.2
+        assert clips.join_ratios(rooms.walk_behind(rig, bake), take).max(initial=0) <= 1.2
 
 
 @pytest.mark.slow
@@ -235,19 +235,18 @@ def test_it_climbs_open_stairs_over_its_floor_and_can_stop_on_a_tread(rig):
 def test_a_rigs_own_actions_give_its_own_walk_and_jog():
     rig, names = rooms.at_rest("AnimationLibrary")
     api.add_actions(rig, [bpy.data.actions[name] for name in ("Walk_Loop", "Push_Loop", "Jog_Fwd_Loop")])
-    bake, take = walk(rig, (0, -8, -np.pi / 2), names)
-    assert bake.walk.generated_share < 0.6 and (np.diff(take.arms[..., 2], axis=2) < -0.3).all()
+    take = walk(rig, (0, -8, -np.pi / 2), names)[1]
+    assert rooms.figures(rig)["generated_share"] < 0.6 and (np.diff(take.arms[..., 2], axis=2) < -0.3).all()
     rig.footwork.walk.gait = "RUN"
-    assert "Jog_Fwd_Loop" in {
-        join.enters[0].name for join in walk(rig, (0, -35, -np.pi / 2), names, walking=False)[0].walk.joins
-    }
+    bake = walk(rig, (0, -35, -np.pi / 2), names, walking=False)[0]
+    assert "Jog_Fwd_Loop" in {join.enters[0].name for join in rooms.walk_behind(rig, bake).joins}
 
 
 @pytest.mark.parametrize("distance", [4, 6])
 def test_it_does_not_mark_time_on_the_goal_or_stand_long_before_its_arrival(rig, distance):
     api.place_goal(rig, (0, -distance, 0))
     for rig.footwork.walk.use_arrival, rig.footwork.walk.arrival_frame in ((False, 2), (True, 33 * distance + 20)):
-        motion = api.walk_to(rig, 1).walk.motion
+        motion = rooms.walk_behind(rig, api.walk_to(rig, 1)).motion
         landings = np.flatnonzero((motion.contacts[1:] & ~motion.contacts[:-1]).any(axis=1))
         assert np.abs(np.diff(motion.root[landings, 1])).min() > 0.06
     assert len(motion) - landings[-1] < 0.65 * motion.rate

@@ -1,13 +1,13 @@
 """Scenes for the behaviour planner, and the judging of what it keys."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 from footwork import api
-from footwork.api.casting import read_go
 from footwork.demo.course_shot import build_course
 from footwork.demo.sets import add_obstacle
 from footwork.solvers.beats.means import Means
-from footwork.solvers.beats.trip import Trip
 from mathutils import Matrix
 from scipy.spatial import cKDTree
 
@@ -48,9 +48,10 @@ def moving_box(name, places, size=(0.8, 0.8, 1.2)):
 
 def searching(rig):
     """The traveller, the query and the guide of the way to its goal, as the planner would have them."""
-    actor, start, go, world = read_go(rig, 1, False)
+    api.add_beat(rig, "GO", target=rig.footwork.goal)
+    actor, start, trip, world = rooms.asked(rig)
     request = Means(
-        actor, start, Trip(go.goal, heading=go.goal.facings[0]), world, lambda share: None
+        actor, start, replace(trip, heading=trip.goal.facings[0]), world, lambda share: None
     ).planner_request()
     traveller = request.traveller
     query = traveller.query(traveller.opening(request.journey, 0.0), request.journey, 0)

@@ -9,6 +9,11 @@ import shapely
 import shapely.affinity
 from footwork import api
 from footwork.demo.sets import add_obstacle
+from footwork.solvers.beats.travel import walk_of
+from footwork.take.cast import Cast
+from footwork.take.reading import Reading
+from footwork.take.records import Record
+from footwork.take.results import Drafts
 from mathutils import Matrix
 
 from . import judge, stage
@@ -123,6 +128,27 @@ def collisions(rig, names, frames, obstacles):
                     suspects.append(frame)
                     break
     return measure.collisions(judge.body(rig, names), suspects, obstacles)
+
+
+def asked(rig):
+    """The actor, the start, the trip and the world of a take's first beat, which is a GO, as the solver is given them."""
+    bpy.context.view_layer.update()
+    reading = Reading(rig, Cast(bpy.context.scene), Drafts(rig))
+    go = reading.asked(rig.footwork.beats[0], reading.first).request()
+    world = reading.world(0, reading.horizon(reading.first)).during(reading.first)
+    return reading.actor, reading.opening_state(), go.trip(), world
+
+
+def walk_behind(rig, bake):
+    """Solves the bake's walk again, for the joins between clips that the take does not keep."""
+    walk = walk_of(*asked(rig), lambda share: None)
+    assert walk.frames == bake.frame_end - bake.frame_start
+    return walk
+
+
+def figures(rig):
+    """Of the last beat."""
+    return Record.of(rig.footwork.beats[-1]).figures
 
 
 def turns(way):

@@ -26,8 +26,8 @@ _KEYS = dict(
 _ROW = 19  # pixels
 _HEADER = 28
 # In headers, while the panels between are closed.
-_ABOVE_SET = {"prints": 3, "beat_more": 3, "passes": 2, "pins": 1, "set": 0, "crowd": -1, "character": -2, "check": -3}
-_ABOVE_SET |= {"physics_replay": 5, "physics_body": 4, "bones": -4, "clips": -7}
+_ABOVE_SET = {"beat_more": 3, "passes": 2, "pins": 1, "set": 0, "crowd": -1, "character": -2, "check": -3}
+_ABOVE_SET |= {"bones": -4, "clips": -7}
 
 
 class Alias:
@@ -184,13 +184,22 @@ class User:
     def choose_beat(self, index):
         yield from self.click_setting(rf"beats\[{index}\]\.name", 0.3)
 
+    def choose_from_menu(self, rows_down, item):
+        """The menus beside the list of beats are found from its minus button. Their items answer to their numbers."""
+        yield from self.hover_button("remove_beat", 0.83)
+        yield from self.click(self.at[0], self.at[1] - rows_down * (_ROW + 2))
+        yield from self.type(str(item))
+
     def add_beat(self, kind):
-        """From the menu above the list's minus button, whose items answer to their numbers."""
         from footwork.scene.settings.beats import BEATS
 
-        yield from self.hover_button("remove_beat", 0.83)
-        yield from self.click(self.at[0], self.at[1] + _ROW + 1)
-        yield from self.type(str(list(BEATS).index(kind) + 1))
+        yield from self.choose_from_menu(rows_down=-1, item=list(BEATS).index(kind) + 1)
+
+    def click_goal(self, point):
+        yield from self.hover(r"^bpy\.ops\.footwork\.place_goal\((?!move=True)", 0.3)
+        yield from self.press("LEFTMOUSE")
+        yield from self.click(*self.on_screen(point))
+        yield from self.finish_job()
 
     def solve(self):
         yield from self.click_button("solve_take")

@@ -11,4 +11,4 @@ SHOTS = ("stairs_and_a_leap", "hit_the_mark", "carry_a_mug", "climb", "stunt_in_
 @pytest.mark.parametrize("shot", SHOTS)
 def test_a_shot_is_made_from_the_sidebar(in_window, shot, character):
     stage.shared("data/rigs/human-female.glb")
-    assert len(in_window(f"shots.{shot}", character)) == 1
+    assert any(name.endswith(character) for name in in_window(f"shots.{shot}", character))

@@ -9,6 +9,27 @@ def count(image, colour):
     return (np.abs(np.asarray(image.convert("RGB"), dtype=int) - colour).max(axis=-1) < 30).sum()
 
 
+def test_a_take_is_clicked_together_and_shows_what_is_stale_or_has_failed(in_window):
+    shots = in_window("takes.build_a_take")
+    solved, stale, failed = (51, 107, 77), (158, 97, 26), (179, 33, 28)
+    bars = {name: shot.crop((0, 845, 1230, 880)) for name, shot in shots.items()}
+    assert count(bars["take"], solved) > 3000 and count(bars["take"], stale) < 100 < count(bars["stale"], stale)
+    assert count(bars["failed"], failed) > 300 > count(bars["stale"], failed)
+    assert count(shots["take"], (122, 204, 122)) > 300, "no route"
+
+
+def test_bars_are_dragged_in_one_undo_step_and_the_timeline_still_scrubs(in_window):
+    in_window("takes.drag_bars")
+
+
+def test_esc_stops_a_solve_and_keeps_the_beats_before(in_window):
+    in_window("takes.stop_a_solve")
+
+
+def test_the_sidebar_fits_the_window_for_every_kind_of_beat(in_window):
+    in_window("takes.fit_the_window")
+
+
 def test_three_clicks_give_a_walk_and_three_undos_take_it_back(in_window):
     shots = in_window("footprints.first_walk")
     assert count(shots["first_walk"], (255, 217, 51)) + count(shots["first_walk"], (255, 237, 124)) > 300, "no path"

@@ -1,10 +1,9 @@
-"""Planning from the Direct panel. These run inside Blender: see driver.py."""
+"""A Go beat that must duck and crawl. These run inside Blender: see driver.py."""
 
 import bpy
 import numpy as np
 from footwork import api
 from footwork.demo.sets import add_ground, add_obstacle, add_prism
-from footwork.scene.jobs import Running
 from mathutils import Euler
 
 from .footprints import action, rig
@@ -16,28 +15,19 @@ def plan_a_way(user):
         add_obstacle("Beam", (3, 0, 1.5), (0.25, 2, 0.2))
         tunnel = add_obstacle("Tunnel", (8, 0, 1), (1, 2, 0.1))
         api.add_character().rotation_euler.z = np.pi / 2
-        api.place_goal(rig(), (11, 0, 0))
-        bpy.context.scene.footwork.tool = "PLAN"
         bpy.ops.ed.undo_push(message="Set")
     yield from user.look((6.2, -0.6, 0.3), 12.5, Euler((1.1, 0, -0.75)))
-    yield from user.click_button("plan")
-    yield from user.until(lambda: action() and not Running.active)
+    yield from user.click_goal((11, 0, 0))
+    yield from user.frame_timeline()
     bpy.context.scene.frame_set(rig().footwork.plan.planned["Duck"].frame_start + 26)
     yield from user.screenshot("plan")
 
     before, tunnel.footwork.prop.passage = action().session_uid, "UPRIGHT"
-    yield from user.click_button("plan")
-    yield from user.until(lambda: not Running.active and not len(user.window.modal_operators))
+    assert (yield from user.settle(rig())) == {"Go": "Changed: the obstacles"}
+    yield from user.solve()
     yield from user.press("ESC")  # the message
     yield from user.screenshot("no_plan")
     assert action().session_uid == before
-    yield from user.undo()
+    for _ in range(2):
+        yield from user.undo()
     assert not action() and not rig().footwork.plan.planned
-
-    # The other panels must draw too.
-    with user.context():
-        for kind in ("GO", "WAIT", "PICK_UP", "PUT_DOWN"):
-            bpy.ops.footwork.add_task(kind=kind)
-        rig().footwork.plan.tasks[-1].item = bpy.data.objects["Beam"]
-        bpy.context.view_layer.objects.active = bpy.data.objects["Tunnel"]
-    yield from user.screenshot("tasks")

@@ -21,7 +21,7 @@ def rig():
 
 
 def action():
-    return rig().animation_data and rig().animation_data.action
+    return rig().footwork.bake
 
 
 def prints():
@@ -30,7 +30,7 @@ def prints():
 
 def walked():
     scene = bpy.context.scene
-    scene.frame_set(int(action().frame_range[1]))
+    scene.frame_set(rig().footwork.beats[-1].frame_end)
     distance = (rig().matrix_world @ rig().pose.bones["pelvis"].head).xy.length
     scene.frame_set(1)
     return distance
@@ -38,13 +38,13 @@ def walked():
 
 def bake(user):
     before = action() and action().session_uid
-    yield from user.click_button("bake_footprints")
-    yield from user.until(lambda: action() and action().session_uid != before)
+    yield from user.click_button("solve_take")
+    yield from user.until(lambda: action() and action().session_uid != before and not Running.active)
 
 
 def first_walk(user):
     yield from user.click_button("add_character")
-    yield from user.click_button("add_path")
+    yield from user.click_button("add_path", 0.7)
     count = len(prints()[0])
     assert count > 8
     yield from bake(user)
@@ -70,7 +70,7 @@ def click_and_edit(user):
         api.add_character().rotation_euler.z = np.pi / 2
         bpy.ops.ed.undo_push(message="Set")
     yield from user.look((3.4, -0.4, 0.4), 7.5, Euler((1.05, 0, -0.5)))
-    yield from user.click_button("place_footprints", across=0.7)
+    yield from user.click_button("place_footprints")
     clicks = [
         (0.5, 0),
         (1.15, 0),
@@ -141,7 +141,7 @@ def click_and_edit(user):
 
 def interrupt_a_bake(user):
     def start():
-        yield from user.hover_button("bake_footprints")
+        yield from user.hover_button("solve_take")
         user.send("LEFTMOUSE", "PRESS")
         user.send("LEFTMOUSE", "RELEASE")
         while not Running.active:
@@ -151,9 +151,8 @@ def interrupt_a_bake(user):
         return not Running.active and threading.active_count() == 1 and not len(user.window.modal_operators)
 
     with user.context():
-        api.footprints_from_curve(
-            api.add_character(), add_curve("Far", np.array([(0, 0, 0), (0, -900, 0)]), bpy.context.scene)
-        )
+        far = add_curve("Far", np.array([(0, 0, 0), (0, -900, 0)]), bpy.context.scene)
+        api.add_beat(api.add_character(), "FOOTPRINTS", curve=far)
         bpy.ops.ed.undo_push(message="Prints")
     yield from start()
     yield from user.press("ESC")
@@ -167,7 +166,7 @@ def interrupt_a_bake(user):
     yield from user.press("ESC")  # the message
 
     with user.context():
-        api.footprints_from_curve(api.add_character(), bpy.data.objects["Far"])
+        api.add_beat(api.add_character(), "FOOTPRINTS", curve=bpy.data.objects["Far"])
     yield from start()
     bpy.ops.wm.read_homefile(use_empty=True)
     yield from user.until(idle)
@@ -188,7 +187,7 @@ def other_languages(user, *tools):
             for tool in tools:
                 bpy.data.batch_remove([*bpy.data.objects, *bpy.data.materials, *bpy.data.actions])
                 Task(api.add_character()).do(tool)
-                baked[-1].append(judge.keys(action()))
+                baked[-1].append(judge.keys(rig().animation_data.action))
     assert len(names) == 3 and all(baked[0])
     assert all(judge.same_keys(a, b) and judge.same_keys(a, c) for a, b, c in zip(*baked, strict=True))
 
@@ -206,7 +205,7 @@ def bake_with_what_follows(user):
     yield from user.look(moved.location, 4, Euler((0.5, 0, 1.2)))
     yield from user.select((moved, moved.location))
     yield from user.shift_selected("X", 0.08)
-    yield from user.click_button("solve_again")
+    yield from user.click_button("solve_take")
     yield from user.finish_job()
     assert 0.07 < judge.farthest(judge.joints(rig(), ["foot.L", "foot.R"], range(1, 70)), before) < 0.1
     assert abs(walked() - 5) < 0.02

@@ -23,7 +23,7 @@ def pose():
 
 def take_the_tool(user):
     yield from user.click_button("add_character")
-    bpy.context.scene.footwork.tool = "POSE"
+    yield from user.toggle_panel("pins")
     yield from user.look((0.35, 0.25, 0.9), 3.1, Euler((1.42, 0, 0.7)))
     yield from user.click_button("wm.tool_set_by_id")
     yield from user.until(lambda: watcher.body(rig()) and watcher.body(rig()).rigging)

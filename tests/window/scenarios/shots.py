@@ -13,6 +13,8 @@ from footwork.demo.sets import add_marker, add_prism, add_prop, stair_profile
 from mathutils import Euler, Matrix, Vector
 from support import clips, judge, rigs, stage, stunts
 
+DIVE = 1.0  # the second of the capture at which the body is highest
+
 
 class Hero:
     def __init__(self, user, name, place=(0, 0, 0), turn=np.pi / 2):
@@ -39,11 +41,38 @@ class Hero:
 
     @property
     def last_frame(self):
-        return round(self.rig.footwork.bake.curve_frame_range[1])
+        return self.beats[-1].frame_end
+
+    @property
+    def beats(self):
+        return self.rig.footwork.beats
+
+    def hips_on(self, frame):
+        return (self.on(frame).joint("left_thigh") + self.joint("right_thigh")).xy / 2
+
+    def click_goal(self, point):
+        yield from self.user.click_goal(point)
+        assert not (yield from self.user.settle(self.rig))
+
+    def solve(self):
+        """One click, which must have had work to do, and must leave none."""
+        assert (yield from self.user.settle(self.rig))
+        yield from self.user.solve()
+        assert not (stale := (yield from self.user.settle(self.rig))), stale
+
+    def move_first_goal(self, axis, distance):
+        marker = self.on(self.last_frame).beats[0].target
+        yield from self.user.select((marker, marker.location + Vector((0, -0.26 * self.size, 0))))
+        yield from self.user.shift_selected(axis, distance)
+        assert "its target" in (yield from self.user.settle(self.rig))["Go"] and self.rig.footwork.active_beat == 0
+
+    @property
+    def size(self):
+        return self.beats[0].target.dimensions.x / 0.6
 
     def add_to_set(self, role, *objects):
         yield from self.user.select(*objects)
-        yield from self.user.click_button("add_to_set", 0.84, "OBSTACLES" if role == "obstacles" else "GROUND")
+        yield from self.user.click_button("add_to_set", 0.7 if role == "obstacles" else 0.33, role.upper())
         assert {obj for obj, _ in objects} <= set(getattr(self.scene.footwork, role).objects)
 
     def run(self, operator, across=0.3, having=""):
@@ -52,6 +81,8 @@ class Hero:
 
     def check(self, picture, frame):
         """Returns the kinds of fault that Check Motion lists."""
+        self.scene.frame_end = self.last_frame if self.beats else self.scene.frame_end
+        yield from self.user.toggle_panel("check")
         yield from self.run("check_motion")
         check = self.rig.footwork.check
         print(check.summary, [(each.frame, each.name) for each in check.findings], flush=True)
@@ -65,6 +96,8 @@ class Hero:
             False,
             False,
         )
+        yield from self.user.scroll("WHEELUPMOUSE")
+        yield from self.user.frame_timeline()
         yield from self.user.screenshot(f"{picture}-{self.kind}")
         bpy.ops.wm.save_as_mainfile(filepath=str(Path.home() / f"{picture}-{self.kind}.blend"), copy=True)
         return {each.kind for each in check.findings}
@@ -78,7 +111,7 @@ def stairs_and_a_leap(user, name):
     hero = Hero(user, name)
     yield from user.look((4.9, -0.4, 0.4), 10, Euler((1.05, 0, -0.35)))
     yield from hero.add_to_set("ground", (stairs, (3.2, -0.9, 0.51)), (far, (7, -0.9, 0.51)))
-    yield from user.click_button("place_footprints", 0.7)
+    yield from user.click_button("place_footprints")
     steps = [
         (0.5, 0),
         (1.15, 0),
@@ -92,7 +125,7 @@ def stairs_and_a_leap(user, name):
             yield from user.press("R" if count == 5 else "W")
         yield from user.click(*user.on_screen((x, 0.08 * (-1) ** count, z)))
     yield from user.press("RET")
-    yield from hero.run("bake_footprints")
+    yield from hero.solve()
     first, (prints, objects) = hero.rig.footwork.bake.session_uid, stage.prints_of(hero.rig)
 
     landing = objects[int(np.abs(prints.positions[:, 0] - 5.7).argmin())]
@@ -104,14 +137,13 @@ def stairs_and_a_leap(user, name):
     yield from user.press("RET")
     if len(user.window.modal_operators) or abs(landing.footwork.footprint.land_frame - 96) > 0.01:
         yield from user.press("RET")  # the first only closed the field
-    yield from hero.run("bake_footprints")
+    yield from hero.solve()
 
     foot = f"{landing.footwork.footprint.side.lower()}_foot"
     assert hero.rig.footwork.bake.session_uid != first and abs(landing.location.x - 5.8) < 0.05
     assert (
         (hero.on(97).joint(foot) - landing.location).length < 0.22 < (hero.on(92).joint(foot) - landing.location).length
     )
-    hero.scene.frame_end = hero.last_frame
     assert not (yield from hero.check("leap", 92))
 
 
@@ -129,31 +161,32 @@ def hit_the_mark(user, name):
     yield from hero.add_to_set(
         "obstacles", *((obj, obj.location + Vector((0, 0, obj.dimensions.z))) for obj in (table, sofa, chest))
     )
-    yield from user.choose_tool("WALK")
-    yield from user.fill_in("walk.face_object", "camera")
-    yield from user.click_setting("walk.use_arrival", 0.41)
-    yield from user.click_button("place_goal")
-    yield from user.click(*user.on_screen(mark))
-    yield from user.finish_job()
+    yield from hero.click_goal(mark)
+    yield from user.fill_in(r"beats\[0\]\.face_object", "camera")
+    yield from user.click_setting(r"beats\[0\]\.use_arrival", 0.41)
+    yield from user.add_beat("WAIT")
+    yield from hero.click_goal(way_out := Vector((2.6, -2.4, 0)))
 
     def assert_on_the_mark(frame):
         left, right = (hero.on(frame).joint(f"{side}_thigh") for side in ("left", "right"))
         ahead = (left - right).cross((0, 0, 1)).xy
         assert ((left + right) / 2 - mark).xy.length < 0.06 and ahead.angle((camera.location - mark).xy) < 0.12
+        assert (hero.hips_on(hero.last_frame) - way_out.xy).length < 0.06
 
-    assert hero.last_frame == 120
+    assert hero.beats[0].frame_end == 120
     assert_on_the_mark(120)
     side = hero.on(55).joint("pelvis").y
 
-    yield from user.toggle_panel("output")
-    yield from user.click_button("add_layer")
+    yield from user.choose_from_menu(rows_down=3, item=1)  # Add Layer
+    assert hero.rig.animation_data.action_blend_type == "COMBINE"
     head = "head" if name == "Rigify" else hero.rig.footwork.bones.head
     layer = rigs.key_pose(hero.rig, head, "rotation_quaternion", {60: (0.94, 0, 0.34, 0)})
     keys = judge.keys(layer)
-    hero.on(1)  # out of the way of the click
+    yield from hero.move_first_goal("X", 0.3)
+    mark.x += 0.3
     yield from user.select((table, table.location + Vector((0, 0, 0.72))))
     yield from user.shift_selected("Y", 0.6 if side > 0 else -0.8)
-    yield from hero.run("walk_to", having="keep_start=True")
+    yield from hero.solve()
     assert_on_the_mark(120)
     assert hero.on(55).joint("pelvis").y * side < 0
 
@@ -162,15 +195,15 @@ def hit_the_mark(user, name):
     hero.on(120)
     yield from user.select((moved, moved.location))
     yield from user.shift_selected("X", 0.08)
-    yield from hero.run("bake_footprints")
-    assert_on_the_mark(hero.last_frame)
+    yield from hero.solve()
+    assert_on_the_mark(hero.beats[0].frame_end)
     stance = round(moved.footwork.footprint.land_frame + moved.footwork.footprint.contact_frames / 2)
     assert (hero.on(stance).joint(f"{moved.footwork.footprint.side.lower()}_foot") - moved.location).xy.length < 0.11
     assert hero.rig.animation_data.action == layer and judge.same_keys(judge.keys(layer), keys)
     turned = hero.on(60).rig.pose.bones[head].rotation_quaternion.copy()
     hero.rig.animation_data.action_influence = 0
     assert turned.rotation_difference(hero.on(60).rig.pose.bones[head].rotation_quaternion).angle > 0.5
-    hero.rig.animation_data.action_influence, hero.scene.frame_end = 1, hero.last_frame
+    hero.rig.animation_data.action_influence = 1
     assert not (yield from hero.check("mark", 70))
 
 
@@ -180,37 +213,51 @@ def carry_a_mug(user, name):
         add_prop("Shelf", (-1.0, 1.5, 1.15), (1, 0.35, 0.04)),
     )
     mug, spot = add_prop("Mug", (1.4, 0.8, 0.75), (0.075, 0.075, 0.13)), Vector((-0.9, 1.43, 1.19))
-    hero = Hero(user, name)
-    yield from user.look((0.8, 0.6, 0.8), 5.5, Euler((1.05, 0, 0.15)))
+    hero = Hero(user, name, (-1.6, -1.2, 0))
+    yield from user.look((0.8, 0.2, 0.6), 7, Euler((1.05, 0, 0.15)))
     yield from hero.add_to_set("obstacles", (table, (1.9, 1.1, 0.75)), (shelf, (-1.3, 1.5, 1.19)))
-    yield from user.choose_tool("PLAN")
+    yield from hero.click_goal((0.3, -1.2, 0))
     yield from user.click_button("click_carry", 0.7)
     yield from user.click(*user.on_screen((1.4, 0.78, 0.84)))
     yield from user.click(*user.on_screen(spot))
     yield from user.finish_job()
-    hero.scene.frame_end = hero.last_frame
-    rows = hero.rig.footwork.plan.planned
-    frames = range(rows["Grab"].frame_end, rows["Release"].frame_start, 6)
-    before = stunts.trace(hero.rig, frames).joints
+    yield from hero.click_goal(way_out := Vector((-2.2, -0.2, 0)))
 
-    yield from user.toggle_panel("overlap")
-    yield from hero.run("follow_through")
-    assert judge.farthest(stunts.trace(hero.rig, frames).joints, before) > 0.02
-    apart = np.array(
-        [[(hero.on(at).joint(f"{side}_hand") - mug.location).length for side in ("left", "right")] for at in frames]
-    )
-    assert np.ptp(apart, axis=0).min() < 0.003
-    hero.on(hero.last_frame)
-    assert (mug.location - spot).length < 0.02
-    assert not (yield from hero.check("mug", frames[-1]))
+    def carrying():
+        rows = hero.rig.footwork.plan.planned
+        return range(rows["Grab"].frame_end, rows["Release"].frame_start, 6)
+
+    def assert_carried():
+        hands = ("left_hand", "right_hand")
+        apart = np.array([[(hero.on(at).joint(hand) - mug.location).length for hand in hands] for at in carrying()])
+        assert np.ptp(apart, axis=0).min() < 0.003
+        assert (hero.hips_on(hero.last_frame) - way_out.xy).length < 0.06 and (mug.location - spot).length < 0.02
+
+    before = stunts.trace(hero.rig, carrying()).joints
+    yield from user.toggle_panel("passes")
+    yield from user.click_button("add_pass", 0.7, "OVERLAP")
+    yield from hero.solve()
+    yield from user.screenshot("passes")
+    yield from user.toggle_panel("passes")
+    assert judge.farthest(stunts.trace(hero.rig, carrying()).joints, before) > 0.02
+    assert_carried()
+
+    grab = carrying().start
+    yield from hero.move_first_goal("X", 1.6)
+    yield from hero.solve()
+    assert carrying().start > grab + 5
+    assert (hero.hips_on(hero.beats[0].frame_end) - Vector((1.9, -1.2))).length < 0.15
+    assert_carried()
+    assert not (yield from hero.check("mug", carrying()[-1]))
 
 
 def climb(user, name):
     bpy.context.scene.frame_end = 85
     ladder = add_ladder(85)
     hero = Hero(user, name, (0, -0.05, 0.55), 0)
-    yield from user.click_button("setup_character")
-    yield from user.choose_tool("POSE")
+    with user.context():
+        api.setup_character(hero.rig)  # so that this script knows the bones
+    yield from user.toggle_panel("pins")
     yield from user.click_button("wm.tool_set_by_id")
 
     def drag(role, place):
@@ -253,6 +300,7 @@ def climb(user, name):
     )
     assert np.ptp(waiting, axis=0).max() < 0.002, "a hand keeps its rung until its own move"
     assert hero.on(81).joint("pelvis").z > hero.on(1).joint("pelvis").z + 0.25
+    yield from user.toggle_panel("pins")
     yield from user.look((0.3, 0, 1.6), 4.5, Euler((1.45, 0, 2.0)))
     assert not (yield from hero.check("climb", 51))
 
@@ -260,57 +308,49 @@ def climb(user, name):
 def stunt_in_a_crowd(user, name):
     cart = add_prop("Cart", (4, 5.5, 0), (1.8, 1, 1))
     stage.key(cart, "location", {1: (-3, 5.5, 0), 200: (11, 5.5, 0)})
-    crate = add_prop("Crate", (6, -1.5, 0), (0.3, 0.8, 0.3))
+    crate = add_prop("Crate", (7, 0, 0), (0.3, 0.8, 0.3))
     for title, y in (("Near", 2.8), ("Far", 8.6)):
         area = add_marker(title, (4, y, 0))
         area.empty_display_type, area.empty_display_size, area.scale = "CUBE", 1, (11, 1.5, 0.01)
-    stage.poly_curve([(0, 0), (12, 0)], "Run")
-    hero = Hero(user, name)
+    hero = Hero(user, name, (-3, 0, 0))
     yield from user.look((5.5, 1.5, 0), 17, Euler((0.95, 0, 0.1)))
 
-    yield from user.click_setting("gait", 0.62)
-    yield from user.fill_in("curve", "run")
-    yield from user.click_button("footprints_from_curve")
-    yield from hero.run("bake_footprints")
-
-    yield from user.choose_tool("WALK")
+    yield from hero.click_goal((1, 0, 0))
+    yield from user.click_setting(r"beats\[0\]\.gait", 0.75)
+    yield from user.add_beat("CLIP")
     with user.context():
-        folder = str(clips.capture("contact/127_23.bvh").parent)
-        bpy.ops.footwork.add_clips("INVOKE_DEFAULT", True, directory=folder)
+        bpy.ops.footwork.load_clip("INVOKE_DEFAULT", True, filepath=str(clips.capture("contact/127_23.bvh")))
     yield from user.finish_job()
-    hero.on(54)
-    yield from hero.run("play_clip", having="join=True")
-    rolled = hero.last_frame
-    dive = 54 + int(stunts.trace(hero.rig, range(54, rolled)).joints[..., 2].min(axis=1).argmax())
-    under = hero.on(dive).joint("pelvis").xy - crate.location.xy
-    yield from user.select((crate, crate.location + Vector((0, 0, 0.3))))
-    for axis, distance in zip("XY", under, strict=True):
-        yield from user.shift_selected(axis, round(distance, 2))
-    hero.on(1)
+    yield from user.fill_in(r"beats\[1\]\.target", "crate")
+    yield from user.fill_in(r"beats\[1\]\.mark_time", str(DIVE))
     yield from hero.add_to_set(
         "obstacles", (cart, cart.location + Vector((0, 0, 1))), (crate, crate.location + Vector((0, 0, 0.3)))
     )
+    yield from hero.click_goal(way_out := Vector((11.5, -2, 0)))
 
-    yield from user.choose_tool("PHYSICS")
-    hero.on(dive - 12)
-    yield from user.click_setting("physics.use_range", 0.1)
-    yield from user.fill_in("physics.frame_end", str(rolled - 18), 0.7)
-    yield from user.click_setting("physics.quality", 0.25)
-    yield from hero.run("simulate")
-    assert hero.rig.footwork.physics.outcome == f"Frames {dive - 12} to {rolled - 18} are simulated."
+    def dive():
+        """The frame on which the hips pass over the crate, with the whole body above it."""
+        frames = range(hero.beats[1].frame_start, hero.beats[1].frame_end)
+        frame = min(frames, key=lambda frame: (hero.hips_on(frame) - crate.location.xy).length)
+        assert (hero.hips_on(frame) - crate.location.xy).length < 0.25 and hero.joint("pelvis").z > 0.55
+        assert (hero.hips_on(hero.last_frame) - way_out.xy).length < 0.1
+        return frame
 
-    yield from user.choose_tool("WALK")
-    hero.on(rolled - 11)
-    yield from user.click_button("place_goal")
-    yield from user.click(*user.on_screen((10.5, -1.5, 0)))
-    yield from user.finish_job()
-    assert (hero.on(hero.last_frame).joint("pelvis") - Vector((10.5, -1.5, 0))).xy.length < 0.1
-    hero.on(1).scene.frame_end = hero.last_frame
+    dive()
+    yield from user.frame_timeline()
+    yield from user.click(*user.on_bar((hero.beats[1].frame_start + hero.beats[1].frame_end) / 2))
+    yield from user.toggle_panel("passes")
+    yield from user.click_button("add_pass", 0.3, "PHYSICS")
+    yield from user.click_setting(r"passes\[0\]\.physics\.quality", 0.25)
+    yield from user.toggle_panel("passes")
+    yield from hero.solve()
+    physics = hero.rig.footwork.passes[0].physics
+    assert physics.outcome == f"Frames {hero.beats[1].frame_start} to {hero.beats[1].frame_end} are simulated."
+    first_dive = dive()
 
-    yield from user.choose_tool("PLAN")
-    yield from user.toggle_panel("clips")
+    hero.on(1)
     yield from user.toggle_panel("crowd")
-    yield from user.hover_button("check_motion")  # scrolls the fields clear of the window's edge
+    yield from user.hover_button("scatter")  # scrolls the fields clear of the window's edge
     for setting, text in (("count", "20"), ("area", "Near"), ("goal_area", "Far")):
         yield from user.fill_in(f"crowd.{setting}", text)
     assert hero.scene.footwork.crowd.goal_area.name == "Far"
@@ -319,12 +359,20 @@ def stunt_in_a_crowd(user, name):
     yield from user.click_button("scatter")
     extras = [obj for obj in hero.scene.objects if obj.type == "ARMATURE" and obj != hero.rig]
     assert len(extras) == 20
-    yield from hero.run("plan")
-    assert all(obj.footwork.baked_by == "PLAN" and obj.footwork.bake for obj in extras)
+    yield from hero.run("plan", 0.7)
+    assert all(obj.footwork.bake for obj in extras)
+
+    view.show_object_viewport_mesh = True
+    yield from user.select((marker := hero.beats[0].target, marker.location + Vector((0, -0.26 * hero.size, 0))))
+    view.show_object_viewport_mesh = False
+    yield from user.shift_selected("Y", -1.5)
+    yield from hero.solve()
+    assert hero.hips_on(hero.beats[0].frame_end).y < -1.3 and dive() > first_dive
+    assert physics.outcome == f"Frames {hero.beats[1].frame_start} to {hero.beats[1].frame_end} are simulated."
+    assert not any(api.stale_reasons(obj) for obj in extras)
     assert not [each for each in api.check_motion(extras[0], 1, 150) if each.kind == "COLLISION"]
 
-    stage.activate(hero.rig)
-    yield from user.choose_tool("PHYSICS")
-    yield from user.click_setting("physics.show_ghost", 0.5)
+    physics.show_ghost = False
+    yield from user.toggle_panel("crowd")
     yield from user.look((crate.location.x + 0.9, 0.6, 0.7), 7, Euler((1.3, 0, 0.1)))
-    assert not (yield from hero.check("stunt", dive)) & {"POP", "COLLISION"}
+    assert not (yield from hero.check("stunt", dive())) & {"POP", "COLLISION"}

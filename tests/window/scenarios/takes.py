@@ -22,12 +22,6 @@ def hips_on(frame):
     return sum((rig().matrix_world @ rig().pose.bones[f"thigh.{side}"].head for side in "LR"), Vector()) / 2
 
 
-def click_goal(user, point):
-    yield from user.click_button("place_goal", having=r"\)(?<!True\))")
-    yield from user.click(*user.on_screen(point))
-    yield from user.finish_job()
-
-
 def build_a_take(user):
     with user.context():
         add_obstacle("Table", (4.6, 1.9, 0), (1.2, 0.7, 0.75))
@@ -38,14 +32,14 @@ def build_a_take(user):
     yield from user.click_button("add_character")
     rig().rotation_euler.z = np.pi / 2
     yield from user.screenshot("empty_take")
-    yield from click_goal(user, (2.8, -1.7, 0))
+    yield from user.click_goal((2.8, -1.7, 0))
     yield from user.click_button("click_carry", 0.7)
     yield from user.click(*user.on_screen(mug.location + Vector((0, 0, 0.09))))
     yield from user.click(*user.on_screen((7.3, 0.2, 0.9)))
     yield from user.finish_job()
     yield from user.add_beat("WAIT")
     assert (yield from user.settle(rig()))["Wait"] == "Not solved yet"
-    yield from click_goal(user, (5.6, -3, 0))
+    yield from user.click_goal((5.6, -3, 0))
     assert [beat.kind for beat in beats()] == ["GO", "PUT_DOWN", "WAIT", "GO"]
     assert not (yield from user.settle(rig())) and beats()[0].target != beats()[3].target
     assert (hips_on(beats()[3].frame_end).xy - Vector((5.6, -3))).length < 0.05

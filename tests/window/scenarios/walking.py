@@ -26,14 +26,13 @@ def furnish(user):
             add_obstacle(name, *shape)
         add_ground(add_prism("Floor", np.array([(-1.7, 0), (5.5, 0)]), 8.4)).location.y = -3
         api.add_character()
-        bpy.context.scene.footwork.tool = "WALK"
         bpy.ops.ed.undo_push(message="Set")
     yield from user.look((2.6, -2.0, 0), 14, Euler((0.8, 0, 0.9)))
 
 
 def stand():
     """Where the bake ends, and the way that the hips face there."""
-    bpy.context.scene.frame_set(int(action().frame_range[1]))
+    bpy.context.scene.frame_set(rig().footwork.beats[-1].frame_end)
     left, right = (rig().matrix_world @ rig().pose.bones[name].head for name in ("thigh.L", "thigh.R"))
     bpy.context.scene.frame_set(1)
     return *((left + right) / 2).xy, np.arctan2(right.x - left.x, left.y - right.y)
@@ -48,11 +47,14 @@ def click_a_goal(user):
     yield from user.until(lambda: action() and not Running.active)
     assert np.allclose(stand(), (-0.2, -5.5, 0), atol=0.05), stand()
     bpy.context.scene.frame_set(70)
+    yield from user.toggle_panel("beat_more")
+    yield from user.click_button("find_route", 0.45)
+    yield from user.scroll("WHEELUPMOUSE")
     yield from user.screenshot("route")
 
     # A refusal leaves the walk, and marks the place.
     before = action().session_uid
-    yield from user.click_button("place_goal")
+    yield from user.click_button("place_goal", having="move=True")
     yield from user.click(*user.on_screen((1.6, -5, 0)))
     yield from user.until(lambda: not Running.active and not len(user.window.modal_operators))
     assert action().session_uid == before
@@ -74,7 +76,6 @@ def add_a_folder(user):
         bpy.ops.export_anim.bvh(filepath=str(folder / "Stroll.bvh"), frame_end=int(action().frame_range[1]))
         bpy.ops.export_scene.fbx(filepath=str(folder / "Stroll again.fbx"), object_types={"ARMATURE"})
         bpy.ops.footwork.clear_footprints()
-        bpy.context.scene.footwork.tool = "WALK"
         bpy.ops.ed.undo_push(message="Exported")
     (folder / "Empty.bvh").touch()
     objects = sorted(bpy.data.objects.keys())
@@ -83,9 +84,10 @@ def add_a_folder(user):
         bpy.ops.footwork.add_clips("INVOKE_DEFAULT", True, directory=str(folder))
     yield from user.until(lambda: rig().footwork.library and not Running.active)
     assert len(rig().footwork.library.footwork.clips) >= 2 and sorted(bpy.data.objects.keys()) == objects
-    yield from user.move(user.region("UI").x + 40, user.region("UI").y + 20)
-    for _ in range(12):
-        yield from user.press("WHEELDOWNMOUSE")
+    yield from user.toggle_panel("character")
+    yield from user.scroll("WHEELDOWNMOUSE")
+    yield from user.toggle_panel("clips")
+    yield from user.scroll("WHEELDOWNMOUSE")
     yield from user.screenshot("clips")
     yield from user.undo()
     assert rig().footwork.library is None and action()
