@@ -125,7 +125,7 @@ def _notice_strip(strip: Any, record: Record) -> bool:
 
 
 def unlock(row: Any) -> None:
-    """Its keys play until it is solved again. If they had been changed, they are then kept under a name of their own."""
+    """Its keys play until it is solved again. If they were changed, they are then kept under a name of their own."""
     record = Record.of(row)
     record.was_locked = record.is_kept = False
     record.is_unlocked = True

@@ -162,7 +162,7 @@ class Evaluator:
                 upkeep.take_in_settings(self.course_of(other).reading, self.courses[other].drafts)
             if self.courses[other].is_busy:
                 raise FootworkError(
-                    f'it waits for "{other.name}", which waits for it in turn; let one of the two wait for an earlier beat.'
+                    f'it waits for "{other.name}", which waits for it in turn; let one wait for an earlier beat.'
                 )
             yield from self.solve_beats(other, count)
 

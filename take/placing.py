@@ -106,7 +106,7 @@ class Placing:
         mirrors.make_current(beat, takes_rigs_settings=True)
 
     def later_own_keys(self, first: int, last: int) -> tuple[Any, int, bool] | None:
-        """An action that the beat has interrupted, the frame of its next key, and whether it has none under the beat."""
+        """An action that the beat has interrupted, the frame of its next key, and whether none is under the beat."""
         own = self.drafts.own_keys()
         for user in filter(None, map(own.player_of, self.interrupted)):
             if nla.is_strip(user) and not nla.is_plain(user):

@@ -21,7 +21,7 @@ from .starts import is_held
 
 
 def claim(rig: Any, scene: Any) -> None:
-    """Makes the take this armature's own: it may be new, from an older format, or shared with the original of a copy."""
+    """Makes the take this armature's own: it may be new, of an older format, or shared with a copy's original."""
     require_known_format(rig)
     migrations.migrate(rig)
     follow_renamed_bones(rig)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ...solvers.rig.pinning import Pin, Pinning, carrier_spot, spot_on
 from ...solvers.rig.rigging import Rigging
 from ..settings.pins import rules_of

@@ -9,7 +9,6 @@ import numpy as np
 from ...solvers.character.model import Character
 from ...solvers.errors import about
 from ...solvers.footprints import layout
-from ...solvers.footprints.pace import natural_paces
 from ...solvers.footprints.prints import Gait, Prints
 from ...solvers.packing import digest
 from ..lookup import prints_in

@@ -1,23 +1,25 @@
 """Fits a foot's path to ground that is not one plane."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..arrays import FORWARD, UP, Array, dot, norm
 from ..motion.fairing import smoothest_above
 from ..rotations import rotate
 from ..world.terrain import Terrain
-
-if TYPE_CHECKING:
-    from .feet import Foot
+from .feet import Foot
 
 _MARGIN = 0.025  # in legs, like the next
 _HIGHEST = 0.55  # anything taller above both prints is a wall or a ceiling, not ground
 _HOLDS = (0.0, 0.5, 1.0, 1.4, 1.8)  # how long a foot waits before it crosses a riser, or how early it has crossed
 
 
-def on_uneven_ground(foot: "Foot", terrain: Terrain) -> Array:
+def step_over(foot: Foot, terrain: Terrain) -> None:
+    """Lets contacts settle on uneven ground, and bends the swings so that they clear risers and bumps."""
+    foot.floor = foot.floor + settle(foot, terrain)
+    foot.floor = foot.floor + clear_ground(foot, terrain)
+
+
+def on_uneven_ground(foot: Foot, terrain: Terrain) -> Array:
     """The samples in which the foot stands on a print that the ground does not support all over."""
     prints, phase, leg = foot.rhythm.prints, foot.phase, foot.character.leg
     along = np.outer(np.linspace(-0.48, 0.48, 5), FORWARD) * foot.sole.length
@@ -26,7 +28,7 @@ def on_uneven_ground(foot: "Foot", terrain: Terrain) -> Array:
     return phase.planted & uneven[phase.visit]
 
 
-def settle(foot: "Foot", terrain: Terrain) -> Array:
+def settle(foot: Foot, terrain: Terrain) -> Array:
     """(sample, xyz) offsets that keep a rolling foot down on a crest, which its print touches at one place."""
     phase, sole, leg = foot.phase, foot.sole, foot.character.leg
     probes = sole.skin_offsets[1] + sole.ankle
@@ -41,7 +43,7 @@ def settle(foot: "Foot", terrain: Terrain) -> Array:
     return -np.interp(foot.rhythm.times, foot.rhythm.times[phase.planted], gaps[phase.planted])[:, None] * UP
 
 
-def clear_ground(foot: "Foot", terrain: Terrain) -> Array:
+def clear_ground(foot: Foot, terrain: Terrain) -> Array:
     """(sample, xyz) offsets that vanish while the foot is planted.
 
     A toe that starts against a riser cannot clear it by height alone, so each swing tries going up before going on
@@ -83,7 +85,7 @@ def clear_ground(foot: "Foot", terrain: Terrain) -> Array:
     return best
 
 
-def _rough_swings(foot: "Foot", terrain: Terrain) -> Array:
+def _rough_swings(foot: Foot, terrain: Terrain) -> Array:
     """Which swings pass over anything but one even plane."""
     prints, swings, leg = foot.rhythm.prints, foot.swings, foot.character.leg
     line = prints.positions[swings.start, None] + np.linspace(0, 1, 33)[:, None] * swings.offset[:, None]
@@ -94,7 +96,7 @@ def _rough_swings(foot: "Foot", terrain: Terrain) -> Array:
     return bumpy | bent | (swings.upstairs + swings.downstairs > 0)
 
 
-def _underside(foot: "Foot", samples: Array, margin: Array) -> Array:
+def _underside(foot: Foot, samples: Array, margin: Array) -> Array:
     """(sample, probe, xyz) from the ankle: points along the sole, with those at its ends pushed out by the margin."""
     sole = foot.sole
     along = np.linspace(-0.5, 0.5, 11) * sole.length
@@ -107,7 +109,7 @@ def _underside(foot: "Foot", samples: Array, margin: Array) -> Array:
     return _posed(foot, samples, probes) + (margin[:, None] * ends)[..., None] * foot.frame[samples, None, :, 0]
 
 
-def _posed(foot: "Foot", samples: Array, probes: Array) -> Array:
+def _posed(foot: Foot, samples: Array, probes: Array) -> Array:
     """Points of the flat foot, rolled as the foot is at these samples, from its ankle."""
     sole = foot.sole
     whole, toes = (turns[samples, None] for turns in foot.turns())

@@ -13,8 +13,6 @@ from ..arrays import UP, Array, dot, mix, norm, ramp, unit
 from ..character.model import Character
 from ..ik.two_bone import span
 from ..rotations import on_ground, pitch, rotate, wrap
-from ..world.terrain import Terrain
-from .clearance import clear_ground, settle
 from .rhythm import Rhythm
 from .rolling import Rocker, Swings, agility, scheduled_tilt, toe_bend
 from .style import Style
@@ -135,11 +133,6 @@ class Foot:
             extra += spare / tries * np.clip(before / np.maximum(before - excess, 1e-9), 0, 1)
         width = 2 * round(0.02 * self.rhythm.tempo / self.rhythm.interval) + 1
         self.tilt = self.tilt - self.rhythm.blur(maximum_filter1d(extra, width), 0.03)
-
-    def step_over(self, terrain: Terrain) -> None:
-        """Lets contacts settle on uneven ground, and bends the swings so that they clear risers and bumps."""
-        self.floor = self.floor + settle(self, terrain)
-        self.floor = self.floor + clear_ground(self, terrain)
 
     def pressure_point(self) -> Array:
         """Where the ground pushes on the foot: it travels from the heel to the ball."""

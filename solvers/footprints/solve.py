@@ -17,7 +17,7 @@ from ..rotations import yaw
 from ..world.terrain import Terrain
 from .centre_of_mass import Support, optimise
 from .checks import strain_problems
-from .clearance import on_uneven_ground
+from .clearance import on_uneven_ground, step_over
 from .comfort import nominal_length
 from .feet import STANDING_PRESSURE, Foot
 from .prints import MAX_FRAMES, Prints
@@ -103,7 +103,7 @@ class Walker:
     def fit_feet(self, terrain: Terrain) -> None:
         for foot in self.feet:
             foot.lift_heel_to_reach(self.motion.root + self.hips[:, foot.side])
-            foot.step_over(terrain)
+            step_over(foot, terrain)
         self.ankles = self._ankles()
 
     def pose_legs(self) -> None:

@@ -1,5 +1,7 @@
 """Change anything early in a shot, and the rest follows."""
 
+import time
+
 import bpy
 import numpy as np
 import pytest
@@ -146,8 +148,8 @@ def test_esc_leaves_the_beats_before_it_solved(rig):
     first = takes.go(rig, 0, -3, stop=True)
     takes.go(rig, 3, -3)
     running = Running(api.solve_take_job(rig))
-    while not rig.footwork.beats[0].result:
-        running.advance(0.01)
+    while not (running.advance() or rig.footwork.beats[0].result):
+        time.sleep(0.01)
     running.cancel()
     assert [beat.is_stale for beat in rig.footwork.beats] == [False, True]
     assert takes.miss(rig, rig.footwork.beats[0].frame_end, first) < 0.01
@@ -220,7 +222,7 @@ def test_one_character_waits_for_a_beat_of_another_and_a_circle_is_refused(rig):
         api.solve_take(rig)
         assert rig.footwork.beats[1].frame_start == other.footwork.beats[1].frame_start > 25 * distance
     api.add_beat(other, "WAIT", index=0, target=rig, until=rig.footwork.beats[1])
-    with pytest.raises(api.FootworkError, match="(?=.*Other)(?=.*Mannequin).*in turn"):
+    with pytest.raises(api.FootworkError, match=r"(?=.*Other)(?=.*Mannequin).*in turn"):
         api.solve_take([rig, other])
 
 

@@ -1,13 +1,17 @@
-"""Imports run one way: operators and panels, api, scene, solvers."""
+"""Imports run one way: panels, operators, api, take, scene, solvers."""
 
 import ast
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+# Each imports only those before it.
+ORDER = ["solvers", "scene", "take", "api", "operators", "panels", "demo", "cli.py", "__init__.py"]
+SOURCES = [path for top in ORDER for path in ([ROOT / top] if "." in top else (ROOT / top).rglob("*.py"))]
 
 
 def imported(path):
@@ -48,8 +52,35 @@ def test_enabling_loads_no_scipy():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-def test_nothing_below_imports_the_interface():
-    assert not (imports_of("scene") | imports_of("api")) & {"footwork.operators", "footwork.panels", "footwork.demo"}
+def own_imports(path):
+    """The files of Footwork that a file imports, at its top or later."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for alias in node.names:
+                found = (
+                    file
+                    for each in (base / alias.name, base)
+                    for file in (each / "__init__.py", each.with_suffix(".py"))
+                )
+                yield next(file for file in found if file.exists())
+
+
+def rank(path):
+    return ORDER.index(path.relative_to(ROOT).parts[0])
+
+
+def test_every_folder_imports_only_those_below_it():
+    upward = [(path, other) for path in SOURCES for other in own_imports(path) if rank(other) > rank(path)]
+    assert upward == [(ROOT / "cli.py", ROOT / "__init__.py")], "only the command registers the extension"
+    assert not any("footwork" in imports_of(folder) for folder in ORDER), "an extension cannot know its own name"
+    packages = {name.split(".")[1] for name in PROJECT["tool"]["setuptools"]["packages"] if "." in name}
+    assert packages < set(ORDER)
+
+
+def test_no_files_import_each_other_in_a_circle():
+    imports = {path: set(own_imports(path)) for path in SOURCES}
+    assert len(list(TopologicalSorter(imports).static_order())) == len(SOURCES)
 
 
 def test_every_package_is_listed_for_the_wheel():

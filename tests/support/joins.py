@@ -24,7 +24,9 @@ def kept_as(rig, name, first, last):
     frames = np.arange(round(first), round(last) + 1)
     curves = {}
     for curve in actions.curves_of(played):
-        curves.setdefault(curve.data_path, []).append([curve.evaluate(at) for at in np.linspace(first, last, len(frames))])
+        curves.setdefault(curve.data_path, []).append(
+            [curve.evaluate(at) for at in np.linspace(first, last, len(frames))]
+        )
     channels = [actions.Channel(path, "Keys", np.transpose(values)) for path, values in curves.items()]
     actions.write_channels(own, channels, 1, len(frames))
     own.use_fake_user = True

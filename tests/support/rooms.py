@@ -131,7 +131,7 @@ def collisions(rig, names, frames, obstacles):
 
 
 def asked(rig):
-    """The actor, the start, the trip and the world of a take's first beat, which is a GO, as the solver is given them."""
+    """The actor, the start, the trip and the world of a take's first beat, a GO, as the solver is given them."""
     bpy.context.view_layer.update()
     reading = Reading(rig, Cast(bpy.context.scene), Drafts(rig))
     go = reading.asked(rig.footwork.beats[0], reading.first).request()

@@ -85,3 +85,28 @@ def furnished_shot(rig, count):
         api.add_beat(rig, "PICK_UP", item=mug)
         api.add_beat(rig, "PUT_DOWN", item=mug, target=stage.empty("Place", (3.0, 1.38 if lap % 2 else -1.38, 0.85)))
     bpy.context.view_layer.update()
+
+
+def forget_unlocked(rig):
+    """Leaves only what was asked, and the keys of what is locked."""
+    for row in (row for row in (*rig.footwork.beats, *rig.footwork.passes) if not (row.is_locked and row.result)):
+        made = [row.result, getattr(row, "link", None), *(each.result for each in getattr(row, "carried", ()))]
+        bpy.data.batch_remove([action for action in made if action])
+        row.record = ""
+        if hasattr(row, "carried"):
+            row.ending = row.trace = ""
+            row.carried.clear()
+
+
+def all_that_moves(rig, names):
+    """(frame, point, xyz) of these bones and of the take's items."""
+    items = [beat.item for beat in rig.footwork.beats if beat.item]
+    return np.array(
+        [
+            [
+                *(rig.matrix_world @ rig.pose.bones[name].head for name in names),
+                *(each.matrix_world.translation for each in items),
+            ]
+            for _ in judge.each_frame(rig, frames_of(rig)[::2])
+        ]
+    )
