@@ -203,6 +203,7 @@ def _store_items(slot: Slot, drafts: Drafts, record: Record, segment: Segment) -
         drafts.items.add(beat.carried[-1].item)
         beat.carried.remove(len(beat.carried) - 1)
     del record.carried[kept:]
+    del record.hands[kept:]
     items = {uid: obj for obj, uid in reading.item_ids.items()}
     for uid, motion in segment.props.items():
         first = slot.start.frame + segment.still_before + motion.first
@@ -211,5 +212,6 @@ def _store_items(slot: Slot, drafts: Drafts, record: Record, segment: Segment) -
         row.item = items[uid]
         row.result = drafts.adopt(props.prop_action(row.item, reading.scene, name, first, motion.matrices), name)
         record.carried.append([first, first + len(motion.matrices) - 1])
+        record.hands.append([int(side) for side in motion.grip.sides] if motion.grip else [])
     if not slot.rigid:
         segment.figures["own items"] = len(beat.carried)

@@ -34,6 +34,7 @@ class Record(_Stored):
     notes: list[str] = field(default_factory=list)
     behaviours: list[tuple[str, int]] = field(default_factory=list)  # with the frame that each begins on
     carried: list[list[Any]] = field(default_factory=list)  # for each row of `carried`: its frames, digest and matrices
+    hands: list[list[int]] = field(default_factory=list)  # likewise: the sides of the hands that hold it
     figures: dict[str, Any] = field(default_factory=dict)
     kept: dict[str, Any] = field(default_factory=dict)  # what its kind keeps of the request
     mirrored: dict[str, Any] = field(default_factory=dict)  # the character's own settings when they last agreed

@@ -14,7 +14,6 @@ from ...solvers.rig.rigging import Rigging
 from ..reading import Reading
 from ..records import Record
 from ..rows import used_beats
-from ..traces import ending_of
 from .model import PassResult, Under
 from .pins import influence_of
 from .shared import body_part, region_of, rigging_of, set_parts, span_of, world_in
@@ -63,15 +62,12 @@ def _trailing_bones(row: Any, rigging: Rigging) -> tuple[int, ...]:
 
 def _holds(rig: Any) -> tuple[tuple[int, int, int], ...]:
     """The side, and the first and last frame, of each hand while it carries an item."""
-    holds = []
-    before: set[int] = set()
-    for beat in used_beats(rig):
-        carried = Record.of(beat).carried
-        ending = ending_of(beat) if carried else None
-        after = {side for grip in ending.state.held.values() for side in grip.sides} if ending else set()
-        holds += [(side, frames[0], frames[1]) for frames in carried for side in sorted(before | after)]
-        before = after
-    return tuple(holds)
+    return tuple(
+        (side, first, last)
+        for record in map(Record.of, used_beats(rig))
+        for (first, last), sides in zip(record.carried, record.hands, strict=False)
+        for side in sides
+    )
 
 
 def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
