@@ -132,7 +132,8 @@ class BarDrag:
             words = self._trim_start(beat, self._trim, frames)
         elif frames:
             words = self._move_start(beat, self._bar.start + frames)
-        mirrors.push(beat)
+        if beat.is_current:  # all of its settings, since its record has forgotten the last move
+            mirrors.make_current(beat)
         return words
 
     def _trim_start(self, beat: Any, trim: _Trim, frames: int) -> str:

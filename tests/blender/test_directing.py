@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from footwork.demo.sets import add_prop
+from footwork.demo.sets import add_obstacle, add_prop
 from footwork.scene.lookup import active_rig, beats_using
 from support import judge, stage, takes
 
@@ -51,6 +51,15 @@ def test_a_drag_that_comes_back_changes_nothing(rig, grip):
         assert all(drag.move(by) for by in (7, -500, 30)) and judge.file_state() != before
         drag.move(0)
         assert judge.file_state() == before
+
+
+def test_a_cancelled_drag_leaves_nothing_stale(rig):
+    takes.go(rig, 0, -1)
+    api.solve_take(rig)
+    drag = api.grab_bar(rig, 0, "END")
+    assert drag.move(12) and rig.footwork.beats[0].is_stale
+    drag.move(0)
+    assert not api.stale_reasons(rig) and not rig.footwork.walk.use_arrival
 
 
 def test_a_clip_is_trimmed_by_the_frames_that_its_ends_are_dragged(rig):
@@ -106,6 +115,25 @@ def test_a_place_is_moved_or_added_and_its_marker_finds_its_beat(rig):
     assert active_rig(bpy.context) == rig
     stage.activate(add_prop("Box", (5, 5, 0), (1, 1, 1)))
     assert active_rig(bpy.context) == rig, "the take stays in the sidebar while its set is built"
+
+
+@pytest.mark.slow
+def test_follow_through_leaves_the_hand_on_what_one_beat_fetches_and_puts_down(rig):
+    mug = add_prop("Mug", (0, -1, 0.85), (0.07, 0.07, 0.12))
+    for x in (0, 3):
+        add_obstacle("Table", (x, -1.2, 0), (0.8, 0.6, 0.85))
+    api.add_put_down(rig, mug, (3, -1, 0.85))
+    api.add_pass(rig, "OVERLAP")
+    api.solve_take(rig)
+    planned = rig.footwork.plan.planned
+    apart = [
+        [
+            (rig.matrix_world @ rig.pose.bones[f"hand.{side}"].head - mug.matrix_world.translation).length
+            for side in "LR"
+        ]
+        for _ in judge.each_frame(rig, range(planned["Grab"].frame_end, planned["Release"].frame_start))
+    ]
+    assert np.ptp(apart, axis=0).min() < 0.003
 
 
 def test_a_bad_file_leaves_the_clip_beat_as_it_was(rig, tmp_path):
