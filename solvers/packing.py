@@ -14,6 +14,7 @@ import numpy as np
 Packed = TypeVar("Packed")
 
 _LABELS = ("name", "names")
+_ATOMS = {type(None), str, bytes, bool, int, float, complex}
 _MAX_BYTES = 200_000_000
 
 
@@ -29,15 +30,15 @@ def digest(*values: Any) -> str:
 
 
 def _feed(hasher: Any, value: Any) -> None:
-    if isinstance(value, np.ndarray):
+    if type(value) in _ATOMS:
+        hasher.update(f"{value!r};".encode())
+    elif isinstance(value, np.ndarray):
         hasher.update(repr(value.shape).encode())
         hasher.update((value + 0.0 if value.dtype.kind == "f" else value).tobytes())  # -0.0 is 0.0
     elif isinstance(value, np.generic):
         _feed(hasher, value.item())
     elif isinstance(value, Enum):
         _feed(hasher, value.value)
-    elif value is None or isinstance(value, str | bytes | int | float | complex):
-        hasher.update(f"{value!r};".encode())
     elif isinstance(value, set | frozenset):
         _feed(hasher, sorted(value))
     elif isinstance(value, dict):

@@ -68,9 +68,7 @@ def adopt(rig: Any, drafts: Drafts, takes_imported: bool = False) -> None:
     for start, user in sorted(starts.items()):
         earlier = [beat for beat in used_beats(rig) if beat.frame_start < start]
         before = earlier[-1] if earlier else None
-        follows_own = before is not None and is_adopted(before)
-        if before and (follows_own or (Record.of(before).span and start < before.frame_end)):
+        if before and not is_adopted(before) and Record.of(before).span and start < before.frame_end:
             end_on(before, start)
         index = index_of(before) + 1 if before else 0
-        beat = add_keys_beat(rig, user.action, (start, round(nla.span_of(user)[1])), index)
-        restore(beat, {"cut": follows_own})  # two of the animator's strips go on playing as they did
+        add_keys_beat(rig, user.action, (start, round(nla.span_of(user)[1])), index)

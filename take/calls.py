@@ -132,6 +132,9 @@ class Trial:
         user, frame, is_apart = later
         start, end = (round(each) for each in nla.span_of(user))
         if not (is_apart or start > first):
+            self.course.notes.append(
+                f'"{user.action.name}" now ends on frame {first}; its later keys are kept, and a Keys beat plays them.'
+            )
             return
         beat = adoption.add_keys_beat(rig, user.action, (frame, end), len(rig.footwork.beats))
         restore(beat, {"trim_start": (frame - start) / self.course.reading.rate})

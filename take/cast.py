@@ -56,6 +56,10 @@ class Cast:
     def _ranks(self) -> dict[Any, int]:
         return {rig: rank for rank, rig in enumerate(self.directed)}
 
+    def rank_of(self, rig: Any) -> int:
+        """How many characters are above it."""
+        return self._ranks.get(rig, len(self._ranks))
+
     def is_above(self, other: Any, rig: Any) -> bool:
         return self._ranks.get(other, np.inf) < self._ranks.get(rig, np.inf)
 

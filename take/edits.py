@@ -53,6 +53,8 @@ def notice(row: Any, strips: dict[Any, Any]) -> list[str]:
     if record.span != span:
         record.end = record.span[1]
         record.parts = {}
+    if "prints_frame" in record.figures:
+        record.figures["prints_frame"] += record.span[0] - span[0]
     record.save(row)
     restore(row, {"is_locked": row.is_locked or is_edited})
     if record.span != span and is_beat(row):

@@ -48,6 +48,7 @@ class _Course:
     done: int = 0  # beats
     joint: Joint | None = None  # after those
     is_busy: bool = False
+    is_laid_out: bool = False  # the rig plays the rows as they are now
     is_on_trial: bool = False  # nothing goes on the rig, since it may all be taken back
     notes: list[str] = field(default_factory=list)
 
@@ -78,6 +79,7 @@ class Evaluator:
         self.cast = Cast(self.scene)
         for other, course in (each for each in self.courses.items() if alive(each[0])):
             course.reading = Reading(other, self.cast, course.drafts, self.scheduler)
+            course.is_laid_out &= other != rig
             if other == rig or not course.done:
                 course.done = 0
                 course.joint = None
@@ -101,6 +103,7 @@ class Evaluator:
         if course.done >= count:
             return
         course.is_busy = True
+        course.is_laid_out = False
         try:
             with about(course.reading.name):
                 while course.done < count:
@@ -189,6 +192,7 @@ class Evaluator:
 
     def _solve_pass(self, course: _Course, row: Any, is_forced: bool = False) -> Steps:
         if not is_held(row) and (is_forced or pass_solving.changes(course.reading, row)):
+            course.is_laid_out = False
             yield from self._guarded(course, pass_solving.solve(course.reading, row, course.drafts))
             course.notes += Record.of(row).notes
             mirrors.push(row)
@@ -245,7 +249,8 @@ class Evaluator:
             for course in self.courses.values():
                 if not (alive(course.reading.rig) and alive(self.scene)):
                     course.drafts.discard()
-        elif not (course := self.courses[rig]).is_on_trial:
+        elif not ((course := self.courses[rig]).is_on_trial or course.is_laid_out):
+            course.is_laid_out = not course.is_busy
             course.notes += [note for note in course.drafts.commit(self.scene) if note not in course.notes]
             upkeep.note_place(rig)
             course.reading.stack_changed()

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..scene.clock import frame_rate
 from ..scene.keys import actions, nla, stack, stamps
+from ..scene.keys.memo import remembered
 from ..scene.rig.legs import leg_paths
 from ..scene.rig.recordings import slot_for
 from ..solvers.errors import FootworkError
@@ -49,8 +50,11 @@ class OwnKeys:
 
 
 def action_digest(action: Any, slot: Any = None) -> str:
-    summary = stamps.summarise(action, slot)
-    return digest(summary.sums, summary.first, stamps.modifier_settings(summary.curves))
+    def keys_digest() -> str:
+        summary = stamps.summarise(action, slot)
+        return digest(summary.sums, summary.first, stamps.modifier_settings(summary.curves))
+
+    return remembered(action, slot, "", keys_digest)
 
 
 def player_digest(user: Any) -> str:

@@ -14,6 +14,8 @@ from .results import Drafts
 from .rows import add_row, find, index_of, show_frames, used_beats
 from .starts import is_adopted
 
+_PAUSE = 3.0  # seconds without a key, after which the animator's next key is no part of what came before
+
 
 def is_replaceable(row: Any) -> bool:
     """A result that the animator has kept is theirs, and the next is added to it."""
@@ -106,7 +108,7 @@ class Placing:
         mirrors.make_current(beat, takes_rigs_settings=True)
 
     def later_own_keys(self, first: int, last: int) -> tuple[Any, int, bool] | None:
-        """An action that the beat has interrupted, the frame of its next key, and whether none is under the beat."""
+        """An action that the beat has interrupted, the frame of its next key, and whether that begins anew."""
         own = self.drafts.own_keys()
         for user in filter(None, map(own.player_of, self.interrupted)):
             if nla.is_strip(user) and not nla.is_plain(user):
@@ -115,5 +117,7 @@ class Placing:
             frames = np.concatenate([read_array(curve.keyframe_points, "co", (2,))[:, 0] for curve in curves])
             frames = frames + (nla.shift_of(user) if nla.is_strip(user) else 0)
             if len(later := frames[(frames > last) & (frames <= nla.span_of(user)[1])]):
-                return user, round(later.min()), not ((frames > first) & (frames <= last)).any()
+                covered = frames[(frames > first) & (frames <= last)]
+                is_apart = not len(covered) or later.min() - covered.max() > _PAUSE * self.reading.rate
+                return user, round(later.min()), bool(is_apart)
         return None

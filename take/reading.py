@@ -45,7 +45,7 @@ from .starts import fixed_frame
 
 _POSED = np.radians(6)  # a body that is turned less than this from its rest pose has no pose
 _HORIZON = 60  # seconds for which the set is read past a beat's start, at least
-_CROWD = 3  # characters with takes, from which plans need not be the very cheapest
+_CROWD = 2  # a plan that keeps clear of this many characters need not be the very cheapest
 
 
 @dataclass(frozen=True)
@@ -179,7 +179,7 @@ class Reading:
     @cached_property
     def _behaviours(self) -> Behaviours:
         plan = self.rig.footwork.plan
-        is_hasty = len(self.cast.directed) >= _CROWD
+        is_hasty = self.cast.rank_of(self.rig) >= _CROWD
         return Behaviours(costs_of(self.rig), pace=plan.pace, budget=1000 * plan.budget, is_hasty=is_hasty)
 
     @cached_property

@@ -1,15 +1,17 @@
 """What is stored of a solve. It is all output: with it gone, the take is merely stale."""
 
 import json
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 
 class _Stored:
     @classmethod
     def _parse(cls, text: str) -> Self:
-        known = {each.name for each in fields(cls)}  # type: ignore[arg-type]
-        return cls(**{name: value for name, value in json.loads(text or "{}").items() if name in known})
+        values = json.loads(text or "{}")
+        for name in values.keys() - cls.__annotations__.keys():
+            del values[name]
+        return cls(**values)
 
     def _write(self, owner: Any, name: str) -> None:
         if (text := json.dumps(vars(self))) != getattr(owner, name):
@@ -55,8 +57,9 @@ class Record(_Stored):
 
 def amend(row: Any, **changes: Any) -> None:
     record = Record.of(row)
-    vars(record).update(changes)
-    record.save(row)
+    if any(getattr(record, name) != value for name, value in changes.items()):
+        vars(record).update(changes)
+        record.save(row)
 
 
 @dataclass

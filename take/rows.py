@@ -3,6 +3,7 @@
 import importlib
 import secrets
 from collections.abc import Iterator
+from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -29,7 +30,12 @@ def title_of(row: Any) -> str:
 
 def kind_of(row: Any) -> ModuleType:
     """The file that reads this kind of row."""
-    return importlib.import_module(f".{'beats' if is_beat(row) else 'passes'}.{row.kind.lower()}", __package__)
+    return _module("beats" if is_beat(row) else "passes", row.kind)
+
+
+@cache
+def _module(folder: str, kind: str) -> ModuleType:
+    return importlib.import_module(f".{folder}.{kind.lower()}", __package__)
 
 
 def all_rows(rig: Any) -> list[Any]:
@@ -59,6 +65,13 @@ def find(rig: Any, uid: str) -> Any:
 def index_of(row: Any) -> int:
     own = row.id_data.footwork
     return [each.uid for each in (own.beats if is_beat(row) else own.passes)].index(row.uid)
+
+
+def neighbours_of(beat: Any) -> tuple[Any, Any]:
+    """The beats in use before and after it, each of which may be None."""
+    beats = [None, *used_beats(beat.id_data), None]
+    at = [each and each.uid for each in beats].index(beat.uid)
+    return beats[at - 1], beats[at + 1]
 
 
 def actions_of(row: Any) -> Iterator[Any]:

@@ -41,7 +41,12 @@ def _holders(action: Any, slot: Any) -> list[Any]:
 
 
 def curves_of(action: Any, slot: Any = None) -> list[Any]:
-    return [curve for holder in _holders(action, slot) for curve in holder.fcurves]
+    return [curve for holder in _holders(action, slot) for curve in holder.fcurves.values()]
+
+
+def count_curves_and_modifiers(action: Any, slot: Any = None) -> tuple[int, int]:
+    curves = curves_of(action, slot)
+    return len(curves), sum([len(curve.modifiers) for curve in curves])
 
 
 def players(rig: Any) -> Iterator[Any]:
@@ -89,6 +94,18 @@ def write_channels(action: Any, channels: list[Channel], first_frame: int, frame
                 _write_keys(curve, first_frame + np.arange(frame_count), values, None)
             else:
                 _write_keys(curve, first_frame + channel.kept, values[channel.kept], slopes(values)[channel.kept])
+
+
+def write_samples(action: Any, channels: list[Channel], first_frame: int, rows: Array) -> None:
+    """Keys only these rows, for an action that is played on their frames alone."""
+    curves = _holders(action, None)[0].fcurves
+    points = np.column_stack([first_frame + rows, rows]).astype(np.float32)
+    for channel in channels:
+        for index, values in enumerate(channel.values[np.minimum(rows, len(channel.values) - 1)].T):
+            points[:, 1] = values
+            keys = curves.new(channel.path, index=index).keyframe_points
+            keys.add(len(rows))
+            keys.foreach_set("co", points.ravel())
 
 
 def _write_keys(curve: Any, frames: Array, values: Array, tangents: Array | None) -> None:

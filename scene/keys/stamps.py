@@ -1,6 +1,7 @@
 """Tells what the animator has done to an action since Footwork wrote it."""
 
 import json
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from ...solvers.arrays import Array
 from . import actions
+from .memo import remembered
 
 POSE = "footwork_pose"  # on the action that holds posed, unkeyed bones: the digest of its values
 _STAMP = "footwork_keys"
@@ -130,6 +132,15 @@ def _pairs(channels: list[list[Any]], curves: list[Any]) -> list[int]:
 
 
 def changes_to(action: Any) -> Changes:
+    def changes() -> str:
+        return json.dumps(vars(_changes_to(action)), default=sorted)
+
+    stamped = zlib.crc32(action[_STAMP]["sums"], zlib.crc32(action[_STAMP]["about"].encode()))
+    found = json.loads(remembered(action, None, f"{action.name} {stamped}", changes))
+    return Changes(**found | {"added_paths": frozenset(found["added_paths"])})
+
+
+def _changes_to(action: Any) -> Changes:
     about = _about(action)
     now = summarise(action)
     rows = _pairs(about["channels"], now.curves)

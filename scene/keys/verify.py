@@ -30,8 +30,7 @@ class Verifier:
         """(frame, bone, xyz) in the world, with only these frames of the channels keyed."""
         action = actions.new_action("Footwork Trial", self.rig)
         try:
-            excerpt = [replace(each, kept=frames) if len(each.values) > 1 else each for each in channels]
-            actions.write_channels(action, excerpt, first_frame, max(len(each.values) for each in channels) + 1)
+            actions.write_samples(action, channels, first_frame, frames)
             return sample_bones(self.rig, self.scene, names, first_frame + frames, action, self.unkeyed)[..., :3, 3]
         finally:
             bpy.data.actions.remove(action)

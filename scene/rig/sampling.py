@@ -31,6 +31,7 @@ def understudy(rig: Any, scene: Any, others: Iterable[Any] = ()) -> Iterator[Und
     try:
         stage.render.fps, stage.render.fps_base = scene.render.fps, scene.render.fps_base
         double.hide_viewport = False
+        double.property_unset("footwork")  # Blender would copy every action that the take points to
         stage.collection.objects.link(double)
         for obj in set(others):  # a constraint brings in even an object that is disabled in viewports
             holder: Any = bpy.data.objects.new("Footwork", None)
@@ -56,7 +57,8 @@ def sample_bones(
     with understudy(rig, scene) as actor:
         if action is not None:
             data = actor.double.animation_data or actor.double.animation_data_create()
-            data.use_nla = False
+            for track in list(data.nla_tracks):
+                data.nla_tracks.remove(track)
             nla.activate(data, action)
         for path, values in (unkeyed or {}).items():
             actions.set_value(actor.double, path, values)

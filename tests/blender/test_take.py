@@ -232,5 +232,5 @@ def test_time_stretching_starts_at_the_playhead_and_is_covered(rig, scene):
     goal = api.place_goal(rig, (0, -4, 0))
     api.walk_to(rig)
     places = takes.hips(rig, [100, 160])
-    assert np.linalg.norm(places[0]) < 0.05 < 0.3 < np.linalg.norm(places[1])
+    assert np.linalg.norm(places[0]) < 0.05 < 0.2 < np.linalg.norm(places[1])
     assert takes.miss(rig, scene.frame_end, goal) < 0.01

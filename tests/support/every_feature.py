@@ -1,4 +1,4 @@
-"""A shot that uses every feature. tests/formats/1.blend is this, as saved by the first release of format 1."""
+"""A shot that uses every feature. The newest file in tests/formats is this, as the first release of its format saved it."""
 
 import json
 from pathlib import Path
@@ -6,10 +6,11 @@ from pathlib import Path
 import bpy
 from footwork import api
 from footwork.demo.sets import add_ground, add_obstacle, add_prism, add_prop
+from footwork.scene.keys import stamps
 from footwork.scene.keys.actions import curves_of
 from numpy import array
 
-from . import judge, rigs, stage
+from . import judge, rigs, stage, takes
 
 FORMATS = Path(__file__).parents[1] / "formats"
 FRAMES = range(1, 200, 9)
@@ -49,7 +50,7 @@ def build():
     api.retarget(walker, stepper)
     api.keep_bake(walker)
     own = walker.animation_data.action.copy()
-    del own["footwork_bake"]
+    stamps.disown(own)
     own.name, own.use_fake_user = "Stroll", True
     api.add_behaviour(walker, own)
     api.add_waypoint(walker, (4.3, -4, 0))
@@ -62,6 +63,29 @@ def build():
     api.add_carry(carrier, add_prop("Mug", (7.85, -0.66, 0.9), (0.07, 0.07, 0.13)), (8, -0.7, 0.9))
     carrier.footwork.plan.behaviours.use_jump = False
     api.plan(carrier)
+    direct(character("Actor", 12), carrier)
+
+
+def direct(actor, other):
+    """A take with the beats that no older tool makes, an edit that locks, and one that has been lifted."""
+    api.add_beat(actor, "KEYS", action=own_keys(actor))
+    api.add_beat(actor, "WAIT", target=other, until=other.footwork.beats[1], frame_start=8)
+    takes.go(actor, 12, -2.5, speed=1.2)
+    api.add_beat(actor, "CLIP", source=bpy.data.actions["Stroll"], trim_start=1.2, trim_end=2.2)
+    api.add_beat(actor, "GO", target=stage.empty("Spare", (14, 0, 0)), use=False)
+    api.add_beat(actor, "WAIT", seconds=0.4)
+    api.add_pass(actor, "PLANT", frame_start=30, frame_end=50)
+    api.solve_take(actor)
+    for beat in (actor.footwork.beats[2], actor.footwork.beats[5]):
+        takes.curve_of(beat.result).keyframe_points[1].co.y += 0.1
+    api.lift_edits(actor, 2)
+    api.solve_take(actor)
+
+
+def own_keys(rig):
+    action = rigs.key_pose(rig, "pelvis", "location", {1: (0, 0, 0), 8: (0, -0.005, 0)})
+    action.name = "Settle"
+    return action
 
 
 def _values(group):
