@@ -1,4 +1,4 @@
-"""A shot that uses every feature. The newest file in tests/formats is this, as the first release of its format saved it."""
+"""A shot that uses every feature. The newest file in tests/formats is this, as its first release saved it."""
 
 import json
 from pathlib import Path
