@@ -75,7 +75,8 @@ def add_actions_job(rig: Any, actions: Sequence[Any] | None = None, source: Any 
     source = source or rig
     scene = current_scene()
     with about(source.name):
-        own = [action for action in bpy.data.actions if not (stamps.is_stamped(action) or stamps.POSE in action)]
+        everything: Any = bpy.data.actions
+        own = [action for action in everything if not (stamps.is_stamped(action) or stamps.POSE in action)]
         found = actions_for(source, own if actions is None else actions)
         if not found:
             raise FootworkError(

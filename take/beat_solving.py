@@ -81,7 +81,8 @@ def _solve(slot: Slot, before: Ending, record: Record) -> Generator[Work, Any, K
     keyer = replace(reading.keyer, displaced=reading.keyer.displaced | before.channels.keys())
     leg = ask.actor.character.leg
     places = ask.request.places(ask.actor).reshape(-1, 3)
-    points = np.vstack([start.poses.root, places, *([ask.following.places(ask.actor)] if slot.next_rigid else [])])
+    joined = [ask.following.places(ask.actor)] if ask.following and slot.next_rigid else []
+    points = np.vstack([start.poses.root, places, *joined])
     record.region = _box(points, max(_AROUND * leg, 0.5 * np.ptp(points[:, :2], axis=0).max()))
     record.horizon = reading.horizon(start.frame)
     while True:
@@ -137,6 +138,7 @@ def _store(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channels: l
     if slot.rigid:
         ending = _store_link(slot, drafts, record, keyed, channels) or ending
     else:
+        assert keyed.keys is not None
         keys = digest(channels, keyed.first)
         if keys != record.keys or not beat.result or record.shift or record.is_migrated:
             drafts.retire(beat, "result", record.is_migrated)

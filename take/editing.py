@@ -195,9 +195,8 @@ def _remove_beat(beat: Any, drafts: Drafts) -> None:
     restore(settings, {"active_beat": max(min(settings.active_beat, len(settings.beats) - 1), 0)})
     for target in dict.fromkeys(targets):
         goals.discard_marker(target, rig)
-    holders = (
-        holder for obj in bpy.data.objects if obj.type == "ARMATURE" for holder in (obj.footwork, *obj.footwork.beats)
-    )
+    objects: Any = bpy.data.objects
+    holders = (holder for obj in objects if obj.type == "ARMATURE" for holder in (obj.footwork, *obj.footwork.beats))
     if prints and prints_in(prints) and not any(holder.footprints == prints for holder in holders):
         remove_prints(prints)
 

@@ -110,12 +110,13 @@ def _pass_play(row: Any, strips: dict[Any, Any]) -> Play:
 
 
 def edits_plays(beats: list[Any]) -> list[Play]:
-    plays = []
+    plays: list[Play] = []
     for beat in (beat for beat in beats if beat.edits):
         record = Record.of(beat)
         if record.span and (not plays or plays[-1].end <= record.span[0]):
             uid = related_id(beat.uid, "edits")
-            plays.append(Play(uid, beat.name, beat.edits, *record.span, shift=record.span[0], blend_type="COMBINE"))
+            start, end = record.span
+            plays.append(Play(uid, beat.name, beat.edits, start, end, shift=start, blend_type="COMBINE"))
     return plays
 
 

@@ -48,9 +48,9 @@ def _from_format_1(rig: Any) -> None:
     settings.take.order = 2 if settings.get("baked_by") == "PLAN" else 1  # plans kept out of the others' way
     _keep_pose(rig, bakes)
     makers = {user.action: _maker_of(rig, user.action) for user in bakes}
-    for user in (user for user in bakes if makers[user.action] is not None):
-        later = [each for action, each in list(makers.items())[bakes.index(user) + 1 :] if each is not None]
-        _add_beats(rig, user, makers[user.action], later)
+    for at, user in enumerate(bakes):
+        if (maker := makers[user.action]) is not None:
+            _add_beats(rig, user, maker, [each for each in list(makers.values())[at + 1 :] if each is not None])
     for user in (user for user in bakes if makers[user.action] is None):
         _add_pass(rig, user)
     _add_own_keys(rig)
@@ -175,8 +175,8 @@ def _has_source(beat: Any) -> bool:
 
 def _take_items(rig: Any, beat: Any) -> None:
     names = dict.fromkeys(hold[0] for hold in json.loads(rig.footwork.plan.get("holds") or "[]"))
-    for item in filter(None, (bpy.data.objects.get(name) for name in names)):
-        if item.footwork.bake:
+    for item in (_named(bpy.data.objects, name) for name in names):
+        if item and item.footwork.bake:
             restore(beat.carried.add(), {"item": item, "result": item.footwork.bake})
     for name in ("holds", "path"):
         rig.footwork.plan.pop(name, None)
@@ -199,7 +199,7 @@ def release_items(rig: Any, drafts: Drafts) -> None:
                 row.item.path_resolve(path)[index] = value
             row.item.footwork.bake = None
         drafts.retire_carried(beat, must_keep=True)
-    bpy.context.view_layer.update()
+    bpy.context.evaluated_depsgraph_get()
 
 
 def _add_pass(rig: Any, user: Any) -> None:

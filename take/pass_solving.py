@@ -85,7 +85,7 @@ def solve(reading: Reading, row: Any, drafts: Drafts) -> Generator[Any, Any, Non
 def _below_layers(under: Under, result: PassResult) -> list[Channel]:
     """A pass that holds on what is seen lies under the animator's layers, so what those add is taken out again."""
     own = under.reading.own
-    blends = {}
+    blends: dict[str, str] = {}
     for user in own.layers if under.sees_layers else ():
         blends |= dict.fromkeys(own.paths[user], user.blend_type if nla.is_strip(user) else user.action_blend_type)
     for play in layout.edits_plays(under.beats) if under.sees_layers else ():

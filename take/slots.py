@@ -54,7 +54,7 @@ class Slot:
         self.reading = reading
         self.index = index
         self.beat = beats[index]
-        self.following = beats[index + 1] if index + 1 < len(beats) else None
+        self.following: Any = beats[index + 1] if index + 1 < len(beats) else None
         self.start = start
         self.record = Record.of(self.beat)
 

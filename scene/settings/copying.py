@@ -24,7 +24,8 @@ def _stored_names(kind: Any) -> tuple[str, ...]:
 def capture(value: Any) -> Any:
     """Returns a group as a dict and a collection as a list. Data blocks stay themselves."""
     if isinstance(value, bpy.types.PropertyGroup):
-        return capture_only(value, _stored_names(type(value)))
+        kind: Any = type(value)
+        return capture_only(value, _stored_names(kind))
     if isinstance(value, bpy.types.bpy_prop_collection):
         return [capture(row) for row in value]
     return value if value is None or isinstance(value, str | int | float | bpy.types.ID) else tuple(value)

@@ -7,10 +7,10 @@ from typing import Any
 import bpy
 from bpy.props import CollectionProperty, PointerProperty
 
-OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
 
 # What answers each kind of change. The operators fill it, since settings lie below all that acts on them.
-listeners: dict[str, Callable[[Any], None]] = {}
+listeners: dict[str, Callable[[Any], Any]] = {}
 _quiet: list[bool] = []
 
 
