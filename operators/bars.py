@@ -14,24 +14,35 @@ from ..solvers.errors import FootworkError
 from .takes import BeatOperator
 
 _HEIGHT = 19  # pixels, as all below
-_LEAST_HEIGHT = 10
-_BOTTOM = 13  # clear of the scroll bar, where there is room
+_LEAST_HEIGHT = 14
+_BOTTOM = 12  # clear of the scroll bar, which Blender draws over everything
 _ABOVE_MARKERS = 44
 _RULER = 23
+_NAMES = 10  # the room above the ruler's numbers
+_PLAYHEAD = 12  # half the width of its label
 _GRIP = 7
+_RULER_GRIP = 4  # less, since the rest of the ruler still scrubs
 _STEADY = 3  # a click may move the mouse by this much
 _keymaps: list[tuple[Any, Any]] = []
 
 
 @dataclass(frozen=True)
 class Lane:
-    """The strip of a Timeline that holds the bars, in the region's pixels."""
+    """The strip of a Timeline that holds the bars, in the region's pixels.
+
+    A Timeline as low as Blender's default has room only on its ruler. There the bars are solid only above the numbers.
+    """
 
     bottom: float
+    solid: float  # from here up
     top: float
     origin: float  # the x of frame 0
     pixels_per_frame: float
     scale: float
+
+    @property
+    def is_on_ruler(self) -> bool:
+        return self.solid > self.bottom
 
     def x(self, frames: Any) -> Any:
         return self.origin + frames * self.pixels_per_frame
@@ -46,19 +57,23 @@ def lane_of(context: Any) -> Lane | None:
         return None
     scale = context.preferences.system.ui_scale
     has_markers = context.space_data.show_markers and len(context.scene.timeline_markers)
-    room = region.height / scale - _RULER
-    bottom = _ABOVE_MARKERS if has_markers else min(max(room - _HEIGHT, 0), _BOTTOM)
-    top = min(bottom + _HEIGHT, room)
-    if top - bottom < _LEAST_HEIGHT:
+    height = region.height / scale
+    if height < _RULER:
         return None
+    bottom = solid = _ABOVE_MARKERS if has_markers else _BOTTOM
+    top = min(bottom + _HEIGHT, height - _RULER)
+    if top - bottom < _LEAST_HEIGHT:
+        bottom = height - _RULER
+        solid = height - _NAMES
+        top = height
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
     pixels = region.width / (right - left)
-    return Lane(bottom * scale, top * scale, -left * pixels, pixels * stretch(context.scene), scale)
+    return Lane(bottom * scale, solid * scale, top * scale, -left * pixels, pixels * stretch(context.scene), scale)
 
 
 def _grip_at(lane: Lane, bars: list[Any], x: float) -> tuple[str, str] | None:
     """The id of the bar under this pixel, and the part of it."""
-    reach = _GRIP * lane.scale
+    reach = (_RULER_GRIP if lane.is_on_ruler else _GRIP) * lane.scale
     for slack in (0, reach):
         for bar in bars:
             left = lane.x(bar.start)
@@ -67,6 +82,10 @@ def _grip_at(lane: Lane, bars: list[Any], x: float) -> tuple[str, str] | None:
                 grip = min(reach, (right - left) / 3)
                 return bar.uid, "END" if x >= right - grip else "START" if x < left + grip else "MIDDLE"
     return None
+
+
+def _is_on_playhead(lane: Lane, scene: Any, x: float) -> bool:
+    return abs(x - lane.x(scene.frame_current / stretch(scene))) < _PLAYHEAD * lane.scale
 
 
 class FOOTWORK_OT_drag_beat(BeatOperator):
@@ -101,7 +120,14 @@ class FOOTWORK_OT_drag_beat(BeatOperator):
         if (found := _grip_at(lane, api.bars_of(rig, context.scene), event.mouse_region_x)) is None:
             return {"PASS_THROUGH"}
         uid, self.grip = found
-        self.index = rig.footwork.active_beat = [beat.uid for beat in rig.footwork.beats].index(uid)
+        self.index = [beat.uid for beat in rig.footwork.beats].index(uid)
+        if lane.is_on_ruler and _is_on_playhead(lane, context.scene, event.mouse_region_x):
+            return {"PASS_THROUGH"}
+        is_scrubbing = lane.is_on_ruler and self.grip == "MIDDLE"
+        if event.mouse_region_y >= lane.solid or not is_scrubbing:
+            rig.footwork.active_beat = self.index
+        if is_scrubbing:
+            return {"PASS_THROUGH"}
         self._lane = lane
         self._from_x = event.mouse_x
         self._drag: Any = None
@@ -135,7 +161,7 @@ def register_keys() -> None:
     """Blender has no gizmos in the Timeline. A click that misses the bars is passed on."""
     manager: Any = bpy.context.window_manager
     if keyconfig := manager and manager.keyconfigs.addon:
-        keymap = keyconfig.keymaps.new("View2D")  # ahead of the scroll bar, which the bars of a low Timeline lie on
+        keymap = keyconfig.keymaps.new("View2D")  # ahead of the ruler, which the bars of a low Timeline lie on
         _keymaps.append((keymap, keymap.keymap_items.new(FOOTWORK_OT_drag_beat.bl_idname, "LEFTMOUSE", "PRESS")))
 
 

@@ -15,6 +15,7 @@ from ..solvers.arrays import Array
 Colour = Sequence[float]
 RED = (1.0, 0.12, 0.1, 1.0)
 WHITE = (1.0, 1.0, 1.0, 1.0)
+TEXT_SIZE = 11
 
 
 def ui_scale() -> float:
@@ -92,20 +93,21 @@ def to_pixels(context: Any, points: Array) -> Array:
     return np.where(clip[:, 3:] > 1e-6, pixels, -1e6)
 
 
-def text(words: str, x: float, y: float, colour: Colour = WHITE) -> None:
+def text(words: str, x: float, y: float, colour: Colour = WHITE, size: float = TEXT_SIZE) -> None:
     """Centred on the point."""
-    blf.size(0, 11 * ui_scale())
-    width, height = blf.dimensions(0, words)
+    blf.size(0, size * ui_scale())
+    width = blf.dimensions(0, words)[0]
+    height = blf.dimensions(0, "H")[1]
     for offset, ink in ((1, (0.0, 0.0, 0.0, 0.8)), (0, colour)):
         blf.color(0, *ink)
         blf.position(0, round(x - width / 2) + offset, round(y - height / 2) - offset, 0)
         blf.draw(0, words)
 
 
-def text_within(words: str, left: float, right: float, y: float) -> None:
+def text_within(words: str, left: float, right: float, y: float, size: float) -> None:
     """Centred between two edges, and cut short if it is too long."""
-    blf.size(0, 11 * ui_scale())
+    blf.size(0, size * ui_scale())
     width = blf.dimensions(0, words)[0]
     if width > right - left:
         words = words[: max(int(len(words) * (right - left) / width), 0)].rstrip(" (,")
-    text(words, (left + right) / 2, y)
+    text(words, (left + right) / 2, y, size=size)

@@ -41,7 +41,7 @@ def failure(row: Any) -> str:
 
 
 def kept(key: Any, make: Callable[[], Any]) -> Any:
-    """Returns what `make` did, until the scene or its staleness next changes. That must hold no Blender data."""
+    """Returns what `make` did, until a take or its staleness next changes. That must hold no Blender data."""
     if key not in _kept:
         _kept[key] = make()
     return _kept[key]
@@ -126,14 +126,24 @@ def _changed(scene: Any, depsgraph: Any) -> None:
     frames = scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end
     settings = sets, frames, scene.gravity[:], scene.use_gravity, scene.unit_settings.scale_length
     # A change of the selection alone is reported as one of the scene.
-    if settings != _scene_settings or any(not isinstance(each.id, bpy.types.Scene) for each in depsgraph.updates):
+    changed = [each.id for each in depsgraph.updates if not isinstance(each.id, bpy.types.Scene)]
+    if settings != _scene_settings or any(map(_holds_a_take, changed)):
         _scene_settings = settings
         _forget()
+    elif changed:  # what is drawn stays on the GPU while a goal or a table is dragged
+        _look_again()
 
 
-@persistent
-def _forget(*_: Any) -> None:
+def _holds_a_take(block: Any) -> bool:
+    return isinstance(block, bpy.types.Action) or (isinstance(block, bpy.types.Object) and block.type == "ARMATURE")
+
+
+def _forget() -> None:
     _kept.clear()
+    _look_again()
+
+
+def _look_again() -> None:
     _up_to_date.clear()
     _schedule()
 

@@ -11,6 +11,7 @@ from ...scene.settings.objects import newer_format
 from ...take.records import Record
 from .. import drawing, take_watcher
 
+STALE_ICON = "FILE_REFRESH"
 _MOST_NOTES = 2
 
 
@@ -78,29 +79,25 @@ def switched(layout: Any, owner: Any, heading: str, switch: str, name: str) -> N
 
 def list_row(layout: Any, row: Any, icon: str) -> None:
     """A beat or a pass in its list."""
-    has_failed = bool(take_watcher.failure(row))
     name = layout.row(align=True)
     name.active = row.use
     name.prop(row, "name", text="", emboss=False, icon=icon)
     marks = layout.row(align=True)
     marks.alignment = "RIGHT"
-    if has_failed or (row.use and row.uid in take_watcher.reasons(row.id_data)):
+    if take_watcher.failure(row):
         mark = marks.row(align=True)
-        mark.alignment = "RIGHT"
-        mark.alert = has_failed
-        mark.label(text="failed" if has_failed else "stale")
+        mark.alert = True
+        mark.label(icon="ERROR")
+    elif row.use and row.uid in take_watcher.reasons(row.id_data):
+        marks.label(icon=STALE_ICON)
     marks.prop(row, "is_locked", text="", emboss=False, icon="LOCKED" if row.is_locked else "UNLOCKED")
     marks.prop(row, "use", text="", emboss=False, icon="CHECKBOX_HLT" if row.use else "CHECKBOX_DEHLT")
 
 
-def status(layout: Any, context: Any, row: Any) -> None:
-    """Why a beat or a pass is stale, or else the notes of its solve. A failure stands under Solve."""
+def notes(layout: Any, context: Any, row: Any) -> None:
+    """What the last solve said of a beat or a pass. They come last, so that no field moves from under the mouse."""
     if not row.use:
         paragraph(layout, context, "Muted: Solve skips it.")
-    elif take_watcher.failure(row):
-        return
-    elif reason := take_watcher.reasons(row.id_data).get(row.uid):
-        paragraph(layout, context, reason)
-    else:
+    elif row.uid not in take_watcher.reasons(row.id_data):
         for note in Record.of(row).notes[:_MOST_NOTES]:
             paragraph(layout, context, note)

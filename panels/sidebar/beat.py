@@ -6,7 +6,7 @@ from typing import Any
 from ...scene.jobs import Running
 from ...scene.lookup import active_rig, chosen_beat
 from ...scene.settings.beats import BEATS
-from .base import Closed, Sidebar, job_button, paragraph, status, switched
+from .base import Closed, Sidebar, job_button, notes, paragraph, switched
 from .footprints import print_tools
 
 _UNDER_MORE = {"face_target", "stop", "delay", "method", "facing", "source_rate", "keep_timing", "cut", "at_source"}
@@ -142,17 +142,17 @@ class FOOTWORK_PT_beat(Sidebar):
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         beat = chosen_beat(rig)
-        status(layout, context, beat)
         if beat.is_locked:
             paragraph(layout, context, "Locked: its keys stay as they are, and the beats beside it join them.")
             row = layout.row(align=True)
             row.operator("footwork.edit_poses")
             row.operator("footwork.lift_edits")
-            return
-        column = _unlocked(layout, beat)
-        _settings(column, beat, is_more=False)
-        if beat.kind in _TOOLS:
-            _TOOLS[beat.kind](column, beat, context)
+        else:
+            column = _unlocked(layout, beat)
+            _settings(column, beat, is_more=False)
+            if beat.kind in _TOOLS:
+                _TOOLS[beat.kind](column, beat, context)
+        notes(layout, context, beat)
 
 
 class FOOTWORK_PT_beat_more(Closed):

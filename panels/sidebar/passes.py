@@ -7,7 +7,7 @@ from bpy.types import Menu, UIList
 from ...scene.jobs import Running
 from ...scene.lookup import active_rig, chosen_beat, chosen_pass
 from ...scene.settings.beats import PASSES
-from .base import Closed, list_row, paragraph, status
+from .base import Closed, list_row, notes, paragraph
 from .physics import physics_settings
 
 _ROWS = 3
@@ -90,7 +90,6 @@ class FOOTWORK_PT_passes(Closed):
         buttons.operator("footwork.remove_pass", text="", icon="REMOVE")
         if (row := chosen_pass(rig)) is None:
             return
-        status(layout, context, row)
         column = layout.column()
         column.enabled = not row.is_locked
         _range(column, row)
@@ -99,6 +98,7 @@ class FOOTWORK_PT_passes(Closed):
                 _DRAWN_BY[name](column, row, context)
             else:
                 _group(column, getattr(row, name))
+        notes(layout, context, row)
 
 
 CLASSES: tuple[type, ...] = (FOOTWORK_UL_passes, FOOTWORK_MT_add_pass, FOOTWORK_PT_passes)

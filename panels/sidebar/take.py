@@ -9,7 +9,7 @@ from ...scene.lookup import active_rig, chosen_beat
 from ...scene.settings.beats import BEATS
 from ...scene.settings.objects import newer_format
 from .. import take_watcher
-from .base import Sidebar, list_row, paragraph, progress_bar
+from .base import STALE_ICON, Sidebar, list_row, paragraph, progress_bar
 
 _ROWS = 5
 
@@ -80,7 +80,7 @@ class FOOTWORK_PT_take(Sidebar):
         if rig.footwork.beats:
             _beats(layout, rig)
         else:
-            layout.menu("FOOTWORK_MT_add_beat", text="Add Another Kind of Beat", icon="ADD")
+            layout.menu("FOOTWORK_MT_add_beat", text="Other Beats", icon="ADD")
             words = "A take is what the character does, beat by beat. Press Click Goal, and click the floor."
             paragraph(layout, context, words)
         _solve(layout, rig, context)
@@ -107,17 +107,33 @@ def _solve(layout: Any, rig: Any, context: Any) -> None:
     row.scale_y = 1.4
     if Running.active:
         progress_bar(row)
+        paragraph(layout, context, f"{Running.active[0].job.title}...")
         return
     count = len(take_watcher.reasons(rig))
     text = f"Solve ({count} stale)" if count else "Solve"
-    row.operator("footwork.solve_take", text=text, icon="KEYFRAME_HLT", depress=bool(count)).everyone = True
+    icon = STALE_ICON if count else "KEYFRAME_HLT"
+    row.operator("footwork.solve_take", text=text, icon=icon, depress=bool(count)).everyone = True
     if sentence := take_watcher.kept(("failure", rig.session_uid), lambda: _first_failure(rig)):
         paragraph(layout, context, sentence, alert=True)
+    else:
+        paragraph(layout, context, state_of(rig))
 
 
 def _first_failure(rig: Any) -> str:
     rows = (*rig.footwork.beats, *rig.footwork.passes)
     return next((f"{row.name}: {sentence}" for row in rows if (sentence := take_watcher.failure(row))), "")
+
+
+def state_of(rig: Any) -> str:
+    """What has changed for the chosen beat, or else for the first row that is stale. A take always has such a line."""
+    reasons = take_watcher.reasons(rig)
+    rows = (chosen_beat(rig), *rig.footwork.beats, *rig.footwork.passes)
+    if stale := next((row for row in rows if row and row.uid in reasons), None):
+        reason = reasons[stale.uid]
+        return f"{stale.name} \N{EN DASH} {reason[:1].lower()}{reason[1:]}"
+    if not any(rows):
+        return ""
+    return "Nothing is stale." if take_watcher.is_settled(rig) else "Looking for changes..."
 
 
 CLASSES: tuple[type, ...] = (FOOTWORK_UL_beats, FOOTWORK_MT_add_beat, FOOTWORK_MT_take, FOOTWORK_PT_take)

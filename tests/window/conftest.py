@@ -21,6 +21,7 @@ SAMPLES = (
     "tools/measure.py",
     "data/rigs/human-female.glb",
     "data/mocap/contact/127_23.bvh",
+    "data/mocap/locomotion-cmu16/16_15.bvh",
     "data/mocap/locomotion-cmu16/16_35.bvh",
 )
 OWN, KEPT = os.environ.get("FOOTWORK_BLENDER"), os.environ.get("FOOTWORK_SCREENSHOTS")

@@ -72,7 +72,8 @@ class User:
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, "timed out"
-            yield 0.1
+            time.sleep(0.02)  # with simulated events Blender never sleeps, and would take a core from the worker
+            yield
         yield from self.wait()
 
     def send(self, kind, value, **options):
@@ -182,7 +183,9 @@ class User:
         yield from self.press("RET")
 
     def choose_beat(self, index):
-        yield from self.click_setting(rf"beats\[{index}\]\.name", 0.3)
+        """A name in a list does not answer to the mouse, so its row is found by its tick."""
+        yield from self.hover(rf"footwork\.beats\[{index}\]\.use$", 0.73)
+        yield from self.click(self.region("UI").x + 70, self.at[1])
 
     def choose_from_menu(self, rows_down, item):
         """The menus beside the list of beats are found from its minus button. Their items answer to their numbers."""
@@ -198,6 +201,7 @@ class User:
     def click_goal(self, point):
         yield from self.hover(r"^bpy\.ops\.footwork\.place_goal\((?!move=True)", 0.3)
         yield from self.press("LEFTMOUSE")
+        assert self.on_screen(point).x < self.region("UI").x, "the goal is behind the sidebar"
         yield from self.click(*self.on_screen(point))
         yield from self.finish_job()
 
@@ -212,7 +216,10 @@ class User:
         yield from self.wait()
         yield from self.until(lambda: take_watcher.is_settled(rig))
         reasons = take_watcher.reasons(rig)
-        return {row.name: reasons[row.uid] for row in (*rig.footwork.beats, *rig.footwork.passes) if row.uid in reasons}
+        rows = (*rig.footwork.beats, *rig.footwork.passes)
+        stale = {row.name: reasons[row.uid] for row in rows if row.uid in reasons}
+        print("Stale:", stale, flush=True)
+        return stale
 
     def scroll(self, wheel):
         sidebar = self.region("UI")
@@ -267,19 +274,25 @@ class User:
         return area, next(region for region in area.regions if region.type == "WINDOW")
 
     def on_bar(self, frame):
-        """The pixel of the Timeline at which the bars have this frame."""
+        """The pixel of the Timeline at which the bars' names have this frame."""
         from footwork.operators.bars import lane_of
 
         area, region = self.timeline
         with bpy.context.temp_override(window=self.window, area=area, region=region):
             lane = lane_of(bpy.context)
-        return Vector((region.x + lane.x(frame), region.y + (lane.bottom + lane.top) / 2))
+        return Vector((region.x + lane.x(frame), region.y + (lane.solid + lane.top) / 2))
 
     def drag_bar(self, frame, frames, pixels=0):
         """Takes hold this many pixels to the right of a frame. Leaves the button down."""
         yield from self.hold(*(self.on_bar(frame) + Vector((pixels, 0))))
         yield from self.glide(*(self.on_bar(frame + frames) + Vector((pixels, 0))))
         yield from self.wait()
+
+    def raise_timeline(self, pixels):
+        area = self.timeline[0]
+        yield from self.hold(area.x + area.width / 2, area.y + area.height + 1)
+        yield from self.glide(self.at[0], self.at[1] + pixels)
+        yield from self.release()
 
     def frame_timeline(self):
         area, region = self.timeline
@@ -292,6 +305,11 @@ class User:
         for count, (obj, point) in enumerate(objects):
             yield from self.click(*self.on_screen(point), shift=count > 0)
             assert obj.select_get(), f"{obj.name} was missed"
+
+    def select_marker(self, marker):
+        """By the west of its ring."""
+        radius = 0.875 * marker.dimensions.x / 2
+        yield from self.select((marker, marker.location - Vector((radius, 0, 0))))
 
     def shift_selected(self, axis, distance):
         yield from self.to_viewport()
@@ -369,7 +387,9 @@ def main():
             print("SCENARIO PASSED", flush=True)
         except Exception:
             traceback.print_exc()
-            yield from user.screenshot("failure")
+            name = "-".join(["failure", path, *options[:1]])
+            bpy.ops.wm.save_as_mainfile(filepath=str(Path.home() / f"{name}.blend"), copy=True)
+            yield from user.screenshot(name)
         finally:
             sys.stderr.flush()
             os._exit(0)

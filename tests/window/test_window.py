@@ -12,18 +12,28 @@ def count(image, colour):
 def test_a_take_is_clicked_together_and_shows_what_is_stale_or_has_failed(in_window):
     shots = in_window("takes.build_a_take")
     solved, stale, failed = (51, 107, 77), (158, 97, 26), (179, 33, 28)
-    bars = {name: shot.crop((0, 845, 1230, 880)) for name, shot in shots.items()}
+    bars = {name: shot.crop((0, 838, 1230, 864)) for name, shot in shots.items()}
     assert count(bars["take"], solved) > 3000 and count(bars["take"], stale) < 100 < count(bars["stale"], stale)
     assert count(bars["failed"], failed) > 300 > count(bars["stale"], failed)
     assert count(shots["take"], (122, 204, 122)) > 300, "no route"
 
 
-def test_bars_are_dragged_in_one_undo_step_and_the_timeline_still_scrubs(in_window):
-    in_window("takes.drag_bars")
+@pytest.mark.parametrize("height", ["default", "tall"])
+def test_bars_are_dragged_in_one_undo_step_and_the_timeline_still_scrubs(in_window, height):
+    in_window("takes.drag_bars", height)
+
+
+def test_drawing_twenty_beats_reads_none_of_them_again(in_window):
+    in_window("takes.draw_a_long_take")
+
+
+def test_check_motion_finds_a_table_that_solve_then_goes_round(in_window):
+    in_window("takes.set_up_and_check")
 
 
 def test_esc_stops_a_solve_and_keeps_the_beats_before(in_window):
-    in_window("takes.stop_a_solve")
+    shot = in_window("takes.stop_a_solve")["solving"]
+    assert 20 < count(shot.crop((960, 294, 1205, 324)), (71, 114, 179)) < 4000, "no progress bar"
 
 
 def test_the_sidebar_fits_the_window_for_every_kind_of_beat(in_window):

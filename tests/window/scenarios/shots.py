@@ -62,13 +62,9 @@ class Hero:
 
     def move_first_goal(self, axis, distance):
         marker = self.on(self.last_frame).beats[0].target
-        yield from self.user.select((marker, marker.location + Vector((0, -0.26 * self.size, 0))))
+        yield from self.user.select_marker(marker)
         yield from self.user.shift_selected(axis, distance)
         assert "its target" in (yield from self.user.settle(self.rig))["Go"] and self.rig.footwork.active_beat == 0
-
-    @property
-    def size(self):
-        return self.beats[0].target.dimensions.x / 0.6
 
     def add_to_set(self, role, *objects):
         yield from self.user.select(*objects)
@@ -313,7 +309,7 @@ def stunt_in_a_crowd(user, name):
         area = add_marker(title, (4, y, 0))
         area.empty_display_type, area.empty_display_size, area.scale = "CUBE", 1, (11, 1.5, 0.01)
     hero = Hero(user, name, (-3, 0, 0))
-    yield from user.look((5.5, 1.5, 0), 17, Euler((0.95, 0, 0.1)))
+    yield from user.look((7, 1.5, 0), 19.5, Euler((0.95, 0, 0.1)))
 
     yield from hero.click_goal((1, 0, 0))
     yield from user.click_setting(r"beats\[0\]\.gait", 0.75)
@@ -363,7 +359,7 @@ def stunt_in_a_crowd(user, name):
     assert all(obj.footwork.bake for obj in extras)
 
     view.show_object_viewport_mesh = True
-    yield from user.select((marker := hero.beats[0].target, marker.location + Vector((0, -0.26 * hero.size, 0))))
+    yield from user.select_marker(hero.beats[0].target)
     view.show_object_viewport_mesh = False
     yield from user.shift_selected("Y", -1.5)
     yield from hero.solve()

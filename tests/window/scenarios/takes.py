@@ -1,14 +1,18 @@
 """The take's list, its bars and its marks. These run inside Blender: see driver.py."""
 
+import sys
+
 import bpy
 import numpy as np
 from footwork import api
 from footwork.demo.sets import add_obstacle, add_prop
 from footwork.panels import take_watcher
+from footwork.panels.sidebar.take import state_of
+from footwork.panels.viewport import take_overlay
 from footwork.scene.jobs import Running
 from footwork.scene.settings.beats import BEATS, PASSES
 from mathutils import Euler, Vector
-from support import clips, stage
+from support import clips, judge, stage, takes
 
 from .footprints import rig
 
@@ -54,7 +58,8 @@ def build_a_take(user):
     marker = beats()[3].target
     yield from user.select((marker, marker.location + Vector((0.25, 0, 0))))
     yield from user.shift_selected("X", -1)
-    assert (yield from user.settle(rig())) == {"Go 2": "Changed: its target"} and rig().footwork.active_beat == 3
+    assert (yield from user.settle(rig()))["Go 2"] == "Changed: its target" and rig().footwork.active_beat == 3
+    assert state_of(rig()) == "Go 2 \N{EN DASH} changed: its target"
     yield from user.screenshot("stale")
 
     # Looking for what is stale is not itself taken for a change, waits for playback, and leaves an unkeyed pose.
@@ -98,8 +103,10 @@ def build_a_take(user):
     yield from user.screenshot("failed")
 
 
-def drag_bars(user):
+def drag_bars(user, height):
     scene = bpy.context.scene
+    if height == "tall":
+        yield from user.raise_timeline(40)
     with user.context():
         api.add_character()
         api.add_beat(rig(), "GO", target=stage.empty("Goal", (0, -2.5, 0)), stop=True)
@@ -110,9 +117,11 @@ def drag_bars(user):
     yield from user.finish_job()
     yield from user.solve()
     ends = [beat.frame_end for beat in beats()]
+    heights = judge.joints(rig(), ["foot.L", "foot.R"], range(ends[2] - 12, ends[2] + 1))[..., 2]
+    scene.frame_set(1)
 
     yield from user.drag_bar(ends[0], 12, pixels=-3)
-    yield from user.screenshot("dragging")
+    yield from user.screenshot(f"dragging-{height}")
     yield from user.press("ESC")
     yield from user.release()
     assert not beats()[0].use_arrival and not (yield from user.settle(rig()))
@@ -127,18 +136,33 @@ def drag_bars(user):
     yield from user.drag_bar(ends[1] + 12, -24, pixels=-3)
     yield from user.release()
     assert abs(beats()[1].seconds - 1) < 1e-5
+    yield from user.undo()
+    assert beats()[1].seconds == 2 and beats()[0].use_arrival
+    yield from user.undo(shift=True)
     yield from user.drag_bar(ends[2] - 12, -6, pixels=-3)
     yield from user.release()
     assert beats()[2].trim_end > 0
+    yield from user.undo()
+    assert beats()[2].trim_end == 0 and beats()[1].seconds < 2
+    yield from user.undo(shift=True)
     yield from user.solve()
     assert [beat.frame_end for beat in beats()][:2] == [ends[0] + 12, ends[1] - 12]
-    assert abs(beats()[2].frame_end - (ends[2] - 18)) <= 2
+    last = judge.joints(rig(), ["foot.L", "foot.R"], [beats()[2].frame_end])[..., 2]
+    assert np.abs(heights - last).max(axis=1).argmin() == 6, "it ends on the pose that was six frames from its end"
+    scene.frame_set(1)
 
     region = user.timeline[1]
     yield from user.hold(user.on_bar(20).x, region.y + region.height - 10)
     yield from user.glide(user.on_bar(60).x, user.at[1])
     yield from user.release()
     assert scene.frame_current == 60 and not (yield from user.settle(rig()))
+
+    # The playhead can be taken from where two bars meet.
+    scene.frame_set(beats()[0].frame_end)
+    yield from user.hold(user.on_bar(scene.frame_current).x, region.y + region.height - 10)
+    yield from user.glide(user.on_bar(30).x, user.at[1])
+    yield from user.release()
+    assert scene.frame_current == 30 and not (yield from user.settle(rig()))
 
 
 def stop_a_solve(user):
@@ -150,7 +174,9 @@ def stop_a_solve(user):
         bpy.ops.ed.undo_push(message="Beats")
     yield from user.click_button("solve_take")
     yield from user.until(lambda: beats()[1].result)
+    yield from user.screenshot("solving")
     assert Running.active and Running.active[0].worker and 0 < Running.active[0].progress < 1
+    assert len(sys._current_frames()) == 1
     yield from user.press("ESC")
     assert not Running.active
     yield from user.finish_job()
@@ -194,3 +220,59 @@ def fit_the_window(user):
         rig().footwork.active_pass = index % len(PASSES)
         sidebar.tag_redraw()
         yield from user.wait(4)
+
+
+def draw_a_long_take(user):
+    """Redrawing, scrubbing and dragging a goal read no beat again, and so cost the same for any number of them."""
+    with user.context():
+        api.add_character()
+        takes.furnished_shot(rig(), 20)
+    yield from user.solve()
+    assert not (yield from user.settle(rig()))
+    yield from user.frame_timeline()
+    yield from user.look((0.5, 0, 0.4), 13, Euler((0.6, 0, -0.1)))
+    goal = beats()[0].target
+    goal.select_set(True)
+    rig().select_set(False)
+    yield from user.screenshot("twenty")
+
+    reads = []
+    for owner, name in ((api, "bars_of"), (api, "stale_reasons"), (take_overlay, "_traced")):
+        read = getattr(owner, name)
+        setattr(owner, name, lambda *arguments, read=read: reads.append(read.__name__) or read(*arguments))
+    yield from user.drag_bar(1000, 1500)  # on the ruler, this scrubs
+    yield from user.release()
+    assert bpy.context.scene.frame_current > 2000
+    yield from user.to_viewport()
+    yield from user.press("G")
+    yield from user.glide(user.at[0] + 30, user.at[1])
+    yield 1.0
+    assert not reads, reads
+    yield from user.press("RET")
+    assert "Go" in (yield from user.settle(rig())) and reads.count("stale_reasons") == 1, reads
+
+
+def set_up_and_check(user):
+    yield from user.click_button("add_character")
+    yield from user.look((0.45, 0, 0.95), 3.4, Euler((1.45, 0, 0.3)))
+    yield from user.toggle_panel("character")
+    yield from user.click_button("setup_character")
+    yield from user.toggle_panel("bones")
+    yield from user.scroll("WHEELDOWNMOUSE")
+    yield from user.screenshot("character")
+    yield from user.toggle_panel("character")
+
+    yield from user.look((0.5, -2, 0.6), 6, Euler((1.2, 0, 0.9)))
+    yield from user.click_goal((0, -3.5, 0))
+    with user.context():
+        add_obstacle("Table", (-0.4, -1.8, 0), (0.9, 0.7, 0.75))
+    assert (yield from user.settle(rig())) == {"Go": "Changed: the obstacles"}
+    yield from user.toggle_panel("check")
+    for is_hit in (True, False):
+        yield from user.click_button("check_motion")
+        yield from user.finish_job()
+        assert any(each.kind == "COLLISION" for each in rig().footwork.check.findings) == is_hit
+        if is_hit:
+            yield from user.click_button("next_fault", 0.7)
+            yield from user.screenshot("check")
+            yield from user.solve()
