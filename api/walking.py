@@ -64,7 +64,7 @@ def walk_to_footprints(rig: Any, index: int | None = None) -> list[Any]:
     beats = rig.footwork.beats
     beat = (find(rig, Ledger.of(rig).newest) or (beats[-1] if beats else None)) if index is None else beats[index]
     if beat is None or beat.kind not in ("GO", "CLIP", "CYCLE") or not beat.result:
-        raise FootworkError(f'In "{rig.name}", there is no walk to convert; press Walk To first.')
+        raise FootworkError(f'In "{rig.name}", there is no walk to convert; add a Go beat and press Solve.')
     if rig.footwork.travel == "IN_PLACE":
         raise FootworkError(
             f'In "{rig.name}", the walk plays in place and leaves no prints; choose another Travel, and solve again.'

@@ -64,7 +64,7 @@ class FOOTWORK_OT_replay_physics(JobOperator):
     def obstacle(cls, context: Any) -> str:
         if (reason := super().obstacle(context)) or active_rig(context).footwork.physics.outcome:
             return reason
-        return f'"{active_rig(context).name}" has no saved controls; press Make Physical first.'
+        return f'"{active_rig(context).name}" has no saved controls; add a Physics pass and press Solve.'
 
     def job(self, api: Any, rig: Any, context: Any) -> Job:
         return api.replay_physics_job(rig)

@@ -59,5 +59,5 @@ def _unpacked(text: str) -> Take:
 
 def saved_take(physics: Any) -> Take:
     if not physics.controls:
-        raise FootworkError("there are no saved controls; press Make Physical first.")
+        raise FootworkError("there are no saved controls; add a Physics pass and press Solve.")
     return _unpacked(physics.controls)

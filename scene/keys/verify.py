@@ -75,9 +75,9 @@ def _suspect(rig: Any, keyer: Keyer, foot: str) -> str:
     for name in [*(name for name in keyer.controls.keyed if name in keyer.controls.holding_feet), *line]:
         outside = [link for link in keyer.bones[name].links if not link.target or name in keyer.controls.keyed]
         if outside:
-            return f'constraint "{outside[0].name}" on "{name}" overrides the keys; switch it off and bake again'
+            return f'constraint "{outside[0].name}" on "{name}" overrides the keys; switch it off and solve again'
     if active := [constraint for constraint in rig.constraints if constraint.enabled and constraint.influence]:
-        return f'constraint "{active[0].name}" moves the armature; switch it off and bake again'
+        return f'constraint "{active[0].name}" moves the armature; switch it off and solve again'
     if rig.parent:
         return f'its parent "{rig.parent.name}" moves; clear the parent, or mute its animation while you bake'
-    return "constraints or drivers override the keys; switch off those on the legs and bake again"
+    return "constraints or drivers override the keys; switch off those on the legs and solve again"
