@@ -63,7 +63,7 @@ def footprints_from_curve(
     asked = {"curve": curve, "gait": gait, "speed": speed, "facing": facing}
     with about(rig.name):
         after, objects = prints_to_continue(rig, character) if append and print_objects(rig) else (None, [])
-    prints, _ = laying.prints_along(rig, scene, character, asked, after)
+    prints = laying.prints_along(rig, scene, character, asked, after)
     # The closing step of the earlier prints may have given way to the first new one.
     reused = [
         obj

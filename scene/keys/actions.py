@@ -17,7 +17,10 @@ _REST = {
     "rotation_axis_angle": [0.0, 0.0, 1.0, 0.0],
     "scale": [1.0, 1.0, 1.0],
 }
-_ALIGNED = 3  # a key's handle type, as foreach_set wants it
+# A key's handle types, as foreach_set wants them.
+_AUTOMATIC = 1
+_VECTOR = 2
+_ALIGNED = 3
 
 
 def slot_of(user: Any) -> Any:
@@ -91,7 +94,7 @@ def write_channels(action: Any, channels: list[Channel], first_frame: int, frame
             if np.ptp(values) < 1e-7:
                 _write_keys(curve, first_frame + np.array([0, frame_count - 1]), values[[0, 0]], None)
             elif channel.kept is None:
-                _write_keys(curve, first_frame + np.arange(frame_count), values, None)
+                _write_keys(curve, first_frame + np.arange(frame_count), values, None, channel.corners)
             else:
                 _write_keys(curve, first_frame + channel.kept, values[channel.kept], slopes(values)[channel.kept])
 
@@ -108,10 +111,16 @@ def write_samples(action: Any, channels: list[Channel], first_frame: int, rows: 
             keys.foreach_set("co", points.ravel())
 
 
-def _write_keys(curve: Any, frames: Array, values: Array, tangents: Array | None) -> None:
+def _write_keys(curve: Any, frames: Array, values: Array, tangents: Array | None, corners: Array | None = None) -> None:
     keys, points = curve.keyframe_points, np.column_stack([frames, values]).astype(np.float32)
     keys.add(len(frames))
     keys.foreach_set("co", points.ravel())
+    if corners is not None:
+        kinds = np.full(len(frames), _AUTOMATIC, dtype=np.int32)
+        kinds[corners] = _VECTOR
+        kinds[[0, -1]] = _VECTOR  # an automatic handle lies flat there, which would halt the body at a join
+        keys.foreach_set("handle_left_type", kinds)
+        keys.foreach_set("handle_right_type", kinds)
     if tangents is not None:  # handles a third of the way along make Blender's curve the cubic that was fitted
         gaps = np.diff(frames) / 3 if len(frames) > 1 else np.ones(1)
         direction = np.column_stack([np.ones(len(frames)), tangents])

@@ -8,12 +8,14 @@ import numpy as np
 from ...solvers.arrays import Array, norm
 from ...solvers.character.model import Character
 from ...solvers.errors import FootworkError
+from ...solvers.footprints.blocking import blocked_prints
 from ...solvers.footprints.checks import find_problems
 from ...solvers.footprints.preview import Preview, preview
 from ...solvers.footprints.prints import MAX_FRAMES, Prints
 from ...solvers.footprints.snapping import snap
 from ...solvers.footprints.style import Style
-from ...solvers.world.terrain import Terrain
+from ...solvers.world.model import surfaces_of
+from ...solvers.world.terrain import Surfaces, Terrain
 from ..clock import frame_rate
 from ..rig import presets
 from ..rig.characters import read_character
@@ -21,9 +23,11 @@ from ..rig.skin import skinned_meshes
 from ..set.members import members_of
 from ..set.prints import write_places, write_times
 from ..set.sequence import ordered_prints
-from ..set.world import read_gravity, read_terrain
+from ..set.world import read_gravity, read_terrain, read_world
 from ..settings.objects import style_of
 from ..space import metres_per_unit, read_array
+
+_NEIGHBOURS = 4  # prints on each side of a moved one, whose way to them it can change
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,8 @@ class Snapshot:
     names: list[str]
     problems: dict[int, str]
     path: Preview | None
+    obstacles: Surfaces
+    blocked: dict[int, str]  # the obstacle on the way to a print
 
 
 class Live:
@@ -80,13 +86,20 @@ class Live:
         character, style = self._character.under(read_gravity(scene)), style_of(rig)
         placed, objects = ordered_prints(rig, scene, character)
         prints, unsupported = _snap_changed(placed, character, self._terrain, earlier)
-        problems = find_problems(prints, character, unsupported)
+        obstacles = earlier.obstacles if earlier and busy else _still_obstacles(rig, scene)
+        blocked = _blocked_changed(prints, character, obstacles, earlier)
+        problems = {
+            row: f'The way to this footprint goes through "{name}"; lead it round, or move "{name}".'
+            for row, name in blocked.items()
+        }
+        problems = dict(sorted((problems | find_problems(prints, character, unsupported)).items()))
         path = None
         if _is_solvable(prints, character, scene):
             is_alike = earlier and (earlier.style, earlier.character.gravity) == (style, character.gravity)
             path = preview(prints, character, style, earlier.path if earlier and is_alike else None)
+        names = [obj.name for obj in objects]
         self.snapshot = Snapshot(
-            character, style, placed, prints, unsupported, [obj.name for obj in objects], problems, path
+            character, style, placed, prints, unsupported, names, problems, path, obstacles, blocked
         )
         moved = np.flatnonzero(_changed_rows(placed, prints) & ~unsupported)
         self.is_waiting = busy and bool(len(moved))
@@ -122,6 +135,29 @@ def _snap_changed(
     snapped, unsupported[rows] = snap(placed.take(rows), character, terrain)
     positions[rows], normals[rows] = snapped.positions, snapped.normals
     return replace(placed, positions=positions, normals=normals), unsupported
+
+
+def _still_obstacles(rig: Any, scene: Any) -> Surfaces:
+    if scene.footwork.obstacles is None:
+        return surfaces_of([])
+    first = rig.footwork.start_frame
+    return read_world(scene, first, max(first, scene.frame_end), [rig]).obstacles
+
+
+def _blocked_changed(
+    prints: Prints, character: Character, obstacles: Surfaces, earlier: Snapshot | None
+) -> dict[int, str]:
+    """Looks again only near the prints that have moved."""
+    if earlier is None or earlier.obstacles is not obstacles or not np.array_equal(earlier.prints.sides, prints.sides):
+        return blocked_prints(prints, character, obstacles)
+    rows = np.flatnonzero(_changed_rows(earlier.prints, prints) | (earlier.prints.paired != prints.paired))
+    if not len(rows):
+        return earlier.blocked
+    near = range(int(rows[0]), int(rows[-1]) + _NEIGHBOURS)
+    first = max(near.start - _NEIGHBOURS, 0)
+    found = blocked_prints(prints.take(slice(first, near.stop)), character, obstacles)
+    kept = {row: name for row, name in earlier.blocked.items() if row not in near}
+    return kept | {first + row: name for row, name in found.items() if first + row in near}
 
 
 def _is_solvable(prints: Prints, character: Character, scene: Any) -> bool:

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from ...solvers.character.model import Character
-from ...solvers.errors import about
+from ...solvers.errors import FootworkError, about
 from ...solvers.footprints import layout
 from ...solvers.footprints.prints import Gait, Prints
 from ...solvers.packing import digest
@@ -21,29 +22,38 @@ from .world import read_terrain
 
 def prints_along(
     rig: Any, scene: Any, character: Character, asked: dict[str, Any], after: Prints | None = None
-) -> tuple[Prints, list[str]]:
-    """`asked` has the curve, the gait, the speed and the facing. Also returns notes."""
+) -> Prints:
+    """`asked` has the curve, the gait, the speed and the facing."""
     gait = Gait[asked["gait"]]
     facing = layout.Facing[asked["facing"]]
     with about(rig.name):
         terrain = read_terrain(scene)
-        paces, notes = layout.paces_facing(character, style_of(rig), gait, asked["speed"], facing)
+        paces = layout.paces_facing(character, style_of(rig), gait, asked["speed"], facing)[0]
     with about(asked["curve"].name):
         path = read_path(asked["curve"], scene, scene.frame_start)
-        return layout.along_path(path, character, terrain, paces, gait, facing, after), notes
+        return layout.along_path(path, character, terrain, paces, gait, facing, after)
+
+
+def pace_notes(rig: Any, character: Character, holder: Any) -> list[str]:
+    """Says so if the prints were laid for a lower speed than was asked."""
+    if not holder.laid:
+        return []
+    gait, speed, facing = json.loads(holder.laid)[:3]
+    with suppress(FootworkError):  # the body has changed since
+        return layout.paces_facing(character, style_of(rig), Gait[gait], speed, layout.Facing[facing])[1]
+    return []
 
 
 def asked_of(holder: Any) -> dict[str, Any]:
     return {name: getattr(holder, name) for name in ("curve", "gait", "speed", "facing")}
 
 
-def lay_along_curve(rig: Any, scene: Any, character: Character, holder: Any) -> list[str]:
-    """In place of the prints that this beat, or the character's own settings, had. Returns notes."""
-    prints, notes = prints_along(rig, scene, character, asked_of(holder))
+def lay_along_curve(rig: Any, scene: Any, character: Character, holder: Any) -> None:
+    """In place of the prints that this beat, or the character's own settings, had."""
+    prints = prints_along(rig, scene, character, asked_of(holder))
     write_prints(rig, scene, character, prints, [], holder)
     scene.view_layers[0].update()
     note_laid(rig, scene, holder)
-    return notes
 
 
 def _fingerprint(rig: Any, scene: Any, holder: Any) -> str:

@@ -10,7 +10,7 @@ from ..arrays import Array, norm, smooth_travel, spans
 from ..errors import TooEarlyError
 from ..footprints.linking import Link, Stride, gait_at, run_up
 from ..footprints.prints import Gait
-from ..motion.model import FEET, Motion
+from ..motion.model import FEET, Motion, chain
 from ..motion.poses import peak_acceleration, stride_distances
 from ..motion.track import as_places, as_points
 from ..motion.transition import transition
@@ -19,13 +19,14 @@ from ..world.model import World
 from ..world.terrain import Terrain
 from .links import stand_up, stepped, stop, stride_of, terrain_under, wait
 from .model import Actor, Posture, Segment, State
-from .segments import frames_within_reach, from_row, nothing, posture_of, retimed, then, until, with_motion
+from .segments import frames_within_reach, from_row, kept_going, nothing, posture_of, retimed, then, until, with_motion
 from .travel import Trip, place_at, travel
 
 # In legs.
 SAME_STANCE = 0.25  # feet that are this near a motion's own stay where they are until they step
 _SAME_STRIDE = 0.1  # by `stride_distances`
 _IN_PLACE = 0.003
+_BLENDED = 1e-4  # a motion that ends this near a pose has been blended into it already
 _SAME_PLACE = 0.15  # a walk that has stopped this near a pose may stop on it instead
 _MOST_MISSED = 0.75  # a link that leaves steps out still passes this near to where they led
 
@@ -35,6 +36,8 @@ _SHUFFLING = 0.5  # and that of shifting the feet after a stop
 _SEEN_HASTE = 0.08  # a smaller share of hurry gets no note
 _TRIES = 3  # links that are solved, until one is smooth
 _SMOOTH = {Gait.WALK: 65.0, Gait.RUN: 84.0}  # m/s² at any joint, on a body of reference size
+_KEPT_SPEED = 0.84  # of the slower of two strides: the least that the hips have between them
+_EASIER_STUTTERS = {"is_even": True}, {"keeps_speed": False}  # tried in turn, since any is better than a stop
 _REWOUND_STEPS = 4
 _POSING = 0.6  # the least seconds in which a standing body takes up a pose, on a body of reference size
 _LYING_DOWN = 1.5  # likewise
@@ -119,21 +122,39 @@ class Approach:
             cost = link.cost + missed + _GIVEN_UP * (rewound + skipped) + _SHUFFLING * (is_shuffle and not rewound)
             choices.append((cost, rewound, skipped, link))
         choices.sort(key=lambda choice: choice[:3])
-        tried = []
-        for cost, rewound, skipped, link in choices[:_TRIES]:
-            if np.isinf(cost) and (tried or not insists):
-                break
-            row = self.rows[skipped]
-            steps = stepped(actor, exits[rewound].end, link, terrain)
-            steps = steps if link.last.is_standing else self.blended(steps, row)
-            if insists or not self._is_blocked(steps.motion):
-                tried.append((peak_acceleration(actor.character, steps.motion), exits[rewound], steps, row))
-                if tried[-1][0] < _SMOOTH[gait_at(actor.character, max(link.first.speed, link.last.speed))]:
-                    break
-        if not tried:
-            return None
-        _, before, steps, row = min(tried, key=lambda each: each[0])
-        return then(actor, before, steps), row
+        ranked = [choice[1:] for choice in choices]
+        natural = [each for each in ranked if np.isfinite(each[2].cost)][:_TRIES] or (ranked[:1] if insists else [])
+        natural += [(*each[:2], replace(each[2], is_even=True)) for each in natural[:1] if not each[2].last.is_standing]
+        stutters = [each for each in ranked if each[2].stutters][:1]
+        stutters += [(*each[:2], replace(each[2], **easier)) for each in stutters for easier in _EASIER_STUTTERS]
+        for links, most in ((natural, np.inf), (stutters, _SMOOTH[Gait.RUN])):
+            tried = []
+            for rewound, skipped, link in links:
+                steps = self._steps(exits[rewound].end, link, self.rows[skipped], terrain)
+                peak = self._peak(exits[rewound].end, steps, link, self.rows[skipped])
+                if peak < most and (insists or not self._is_blocked(steps.motion)):
+                    tried.append((peak, exits[rewound], steps, self.rows[skipped]))
+                    gait = gait_at(actor.character, max(link.first.speed, link.last.speed))
+                    if peak < _SMOOTH[gait] or links is stutters:
+                        break
+            if tried:
+                _, before, steps, row = min(tried, key=lambda each: each[0])
+                return then(actor, before, steps), row
+        return None
+
+    def _steps(self, start: State, link: Link, row: int, terrain: Terrain) -> Segment:
+        steps = stepped(self.actor, start, link, terrain)
+        if link.last.is_standing:
+            return steps
+        least = _KEPT_SPEED * min(link.first.speed, link.last.speed) * link.keeps_speed
+        return kept_going(self.actor, self.blended(steps, row), least, terrain)
+
+    def _peak(self, start: State, steps: Segment, link: Link, row: int) -> float:
+        """Takes in the frame before the steps and the frame after, where they are under way."""
+        character = self.actor.character
+        before = [] if link.first.is_standing else [start.poses]
+        after = [] if link.last.is_standing else [self.poses(row)]
+        return peak_acceleration(character, chain([*before, steps.motion, *after], character.stance.turns))
 
     def _is_blocked(self, motion: Motion) -> bool:
         """What the body touches at either end is not the fault of the way between."""
@@ -179,7 +200,8 @@ class Approach:
 
     def blended(self, segment: Segment, row: int) -> Segment:
         """Returns the segment, whose feet are there already, ended exactly on this row."""
-        if np.abs(segment.motion.take(slice(-1, None)).heads() - self.poses(row).heads()[0]).max() < 1e-6:
+        apart = np.abs(segment.motion.take(slice(-1, None)).heads() - self.poses(row).heads()[0]).max()
+        if apart < _BLENDED * self.actor.character.leg:
             return segment
         terrain = self.terrain(segment.end)
         motion = transition(self.actor.character, segment.motion, terrain, end=self.poses(row))

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import UP, Array, interpolate, norm
+from ..arrays import UP, Array, angle_between, interpolate, norm
 from ..character.model import Character
 from ..errors import FootworkError, about
 from ..footprints.linking import Link, Stride
@@ -36,6 +36,8 @@ _CONTEXT = 0.5  # seconds beyond the trim that are fitted too, so that a contact
 _LEADS = np.arange(0.0, 6.0, 0.15)  # in legs: how far ahead of a body that is under way the clip may begin
 _ON_THE_MARK = 0.02  # in legs: the slack of the feet, where the hips have a mark to meet
 _TURNS_TO_MARK = 0.7  # in legs: a clip that has farther to be moved faces the way that the character comes
+_OTHER_SIDE = np.radians(60)  # a lying body that must turn more than this rolls over before the clip begins
+_ROLLING = 1.2  # seconds, on a body of reference size
 _CHASES = 4  # solves, to meet a mark that moves
 
 
@@ -153,7 +155,8 @@ class PlayClip:
         if not state.is_posed:
             return played
         if lead is None and (posture, state.posture) != (Posture.STANDING, Posture.STANDING):
-            played = with_motion(actor, played, transition(character, played.motion, terrain, state.poses))
+            so_far = then(actor, so_far, _rolled_over(actor, state, played.motion, terrain))
+            played = with_motion(actor, played, transition(character, played.motion, terrain, so_far.end.poses))
             return then(actor, so_far, played)
         approach = Approach(actor, world, f'the start of "{self.name}"', played.motion, [0], progress)
         return then(actor, so_far, approach.enter(state, played))
@@ -259,6 +262,18 @@ def _aligned(character: Character, first: Motion, posture: Posture, state: State
         own = Track(as_places(footprints_under(character, pair[0])).mean(), own.headings)
         wanted = Track(as_places(footprints_under(character, pair[1])).mean(), wanted.headings)
     return wanted.then(own.inverted())
+
+
+def _rolled_over(actor: Actor, state: State, motion: Motion, terrain: Terrain) -> Segment:
+    """Returns the turn onto the side that a clip begins lying on, or no frames if it is on that side already."""
+    character = actor.character
+    ups = state.poses.turns[-1, 0, 2], motion.turns[0, 0, 2]  # as the pelvis sees it
+    is_lying = state.posture == posture_of(character, motion.take(slice(1))) == Posture.LYING
+    if not is_lying or angle_between(*ups) < _OTHER_SIDE:
+        return nothing(actor, state)
+    seconds = _ROLLING * character.tempo
+    held = motion.take(np.zeros(round(seconds * actor.rate) + 1, dtype=int))
+    return segment_of(actor, state, transition(character, held, terrain, state.poses, seconds=seconds))
 
 
 def _lead(actor: Actor, state: State, motion: Motion, terrain: Terrain) -> complex | None:

@@ -29,6 +29,7 @@ class Footprints:
     prints: Prints  # timed and in order, but not yet snapped to the ground
     fixed_frame: int | None = None  # the frame of the prints' time 0, if a landing has been given a frame
     stops: bool = False
+    notes: tuple[str, ...] = ()  # on how the prints were laid
 
     def places(self, actor: Actor) -> Array:
         return self.prints.positions
@@ -51,7 +52,8 @@ class Footprints:
         _require_none(find_problems(prints, character, unsupported))
         solution = solve(prints, character, actor.style, world.terrain, actor.rate, lambda share: progress(0.6 * share))
         _require_none(solution.problems)
-        played = segment_of(actor, start, solution.motion, solution.course, solution.headings, notes=find_hops(prints))
+        notes = [*self.notes, *find_hops(prints)]
+        played = segment_of(actor, start, solution.motion, solution.course, solution.headings, notes=notes)
         if onward.speed and not self.stops:
             row = leaving_row(actor, played.motion, onward.speed, _gathering(actor, onward.speed))
             played = until(actor, played, start.frame + row)

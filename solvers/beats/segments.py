@@ -10,6 +10,7 @@ from ..character.model import Character
 from ..errors import FootworkError
 from ..footprints.prints import MAX_FRAMES
 from ..ik.legs import ankles_of
+from ..motion.fairing import smoothest_above
 from ..motion.model import Motion, chain
 from ..motion.poses import is_upright, stands_of
 from ..motion.track import as_points, track_of
@@ -22,6 +23,8 @@ _DIGITS = 6
 _BEHIND = 0.25  # in legs: hips that are low and this far from the feet rest on something
 _FASTEST = 1.22  # times its own speed that a motion is played at, and the slowest
 _SLOWEST = 0.8
+_QUICKEST = 1.6  # for a moment, in the steps between two strides
+_ROUNDING = 1.2  # how much more than it must such a moment may hurry, to save a whole frame
 _GATHERING = 0.35  # seconds in which the playing speed changes, on a body of reference size
 
 
@@ -231,6 +234,33 @@ def retimed(actor: Actor, segment: Segment, frame: int, terrain: Terrain) -> Seg
     count = len(segment.motion) - 1
     plateau = _plateau(actor, count + frame - segment.end.frame)
     rows = np.r_[0, np.cumsum(1 + plateau * (count - len(plateau)) / plateau.sum())].clip(0, count)
+    return _played_at(actor, segment, rows, terrain)
+
+
+def kept_going(actor: Actor, segment: Segment, least: float, terrain: Terrain) -> Segment:
+    """Returns the segment played faster wherever the hips would fall below this speed. The ends keep their own."""
+    count = len(segment.motion) - 1
+    speeds = norm(np.diff(segment.motion.root[:, :2], axis=0)) * actor.rate
+    if count < 4 or speeds.min() >= least:
+        return segment
+    rows = np.arange(count)
+    is_free = (rows > 0) & (rows < count - 1)
+    needed = np.minimum(least / np.maximum(speeds, 1e-6), _QUICKEST) - 1
+    haste = smoothest_above(needed, is_free, 1 / actor.rate / actor.character.tempo) * is_free
+    saved = (haste / (1 + haste)).sum()
+    if not saved:
+        return segment
+    frames = max(count - int(np.ceil(saved)), 2)
+    times = np.r_[0, np.cumsum(1 - haste / (1 + haste) * min((count - frames) / saved, _ROUNDING))]
+    extra = np.r_[0, np.cumsum(_plateau(actor, count))]
+    times -= (times[-1] - frames) * extra / extra[-1]
+    return _played_at(actor, segment, np.interp(np.arange(frames + 1), times, np.arange(count + 1)), terrain)
+
+
+def _played_at(actor: Actor, segment: Segment, rows: Array, terrain: Terrain) -> Segment:
+    """Returns the segment with these of its rows, or what lies between them, one to a frame."""
+    count = len(segment.motion) - 1
+    frame = segment.end.frame + len(rows) - 1 - count
     motion = planted_between(actor.character, segment.motion.at(rows, actor.rate), terrain)
     phases = segment.phases
     if len(phases):

@@ -36,6 +36,8 @@ _MOST_SWERVING = 4.0  # m/s² to the side
 _GATHERING = 0.62  # a step's length goes with this power of the number of steps since standing
 _LEAST_STRETCH = 0.55  # of the natural length of the steps, for a body that is under way
 _MOST_STRETCH = 1.15
+_LEAST_STUTTER = 0.15  # the same for the quick, short steps that save a stop between two strides
+_KEPT_SPEED = 0.9  # the share of the speed that those keep
 _STEP_COST = 0.04  # beside the logarithm of the stretch
 _ABRUPT = 0.6  # a step is at least this share of the one beside it
 _BREAKING_INTO_A_RUN = 0.1  # seconds more for the first running step, on a body of reference size
@@ -44,6 +46,9 @@ _BRISKER = 1.1  # a walking step next to a run
 _IN_PLACE = 0.003  # in legs: a foot that is this near its print does not step
 _READYING = 0.4  # seconds before the first foot lifts, on a body of reference size
 _FINE_RATE = 50.0  # samples per second at the least, among which the likest is looked for
+_OTHER_FOOTING = 0.05  # in legs: how unlike a pose counts for having other feet on the ground
+_FOLLOWING_THROUGH = 0.25  # in steps: a swinging foot goes on at least this far before it lands
+_LIMPING = 0.5  # the cost of a step that is a whole step longer or shorter than those beside it
 _SETTLING = 0.5  # seconds after the last landing, on a body of reference size
 
 
@@ -114,6 +119,7 @@ class _End:
 
     prints: Prints
     centre: complex  # of the body, over the last print
+    committed: float = 0.0  # metres that the next step is at the least, since its foot has swung so far already
 
 
 def gait_at(character: Character, speed: float) -> Gait:
@@ -174,7 +180,21 @@ def _ends(character: Character, stride: Stride, paces: Paces, way: int) -> list[
         if stride.planted[each]:
             prints.positions[row] = stride.feet[each]
             prints.headings[row] = stride.toes[each]
-    return [_End(prints, complex(centre))]
+    swung = (ahead[1 - side] - ahead[side]) / abs(step) ** 2 if stride.planted.sum() == 1 else -1.0
+    return [_End(prints, complex(centre), float(np.clip(swung + _FOLLOWING_THROUGH, 0, 1)) * abs(step))]
+
+
+def _lengths(shares: Array, total: float, least: Array) -> Array:
+    """Returns the steps stretched to this total. The first and the last are no shorter than `least`, given room."""
+    lengths = shares * total / shares.sum()
+    floors = np.zeros(len(shares))
+    floors[[0, -1]] = least
+    is_held = floors > lengths
+    if len(shares) < 2 or not is_held.any():
+        return lengths
+    if is_held.all() or floors[is_held].sum() >= total:
+        return floors * is_held * total / floors[is_held].sum()
+    return np.where(is_held, floors, shares * (total - floors[is_held].sum()) / shares[~is_held].sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,6 +205,8 @@ class Link:
     style: Style
     first: Stride
     last: Stride
+    is_even: bool = False  # its steps are of one length, however far a foot has swung at either end
+    keeps_speed: bool = True
 
     @classmethod
     def to_rest(cls, character: Character, style: Style, first: Stride) -> "Link":
@@ -202,6 +224,11 @@ class Link:
     def cost(self) -> float:
         """Is infinite if no body would go that way."""
         return self._choice.cost if self._choice.is_natural else np.inf
+
+    @property
+    def stutters(self) -> bool:
+        """Whether it keeps going, but only by steps that are shorter, quicker or fewer than a body would choose."""
+        return self._choice.can_stutter and not self._choice.is_natural
 
     @cached_property
     def _choice(self) -> "_Choice":
@@ -226,6 +253,7 @@ class Link:
             shares = _shares(character, count, self.first.speed, self.last.speed, cruise)
             # It takes steps enough to change its speed, and for both ends to be blended.
             has_room = all(shares[-at] * cruise > _ABRUPT * ends[at].speed for at in range(2))
+            can_stutter = is_direct and has_room and not (self.first.is_standing or self.last.is_standing)
             has_room = has_room and (count > 1 or self.first.is_standing or self.last.is_standing)
             for at in np.flatnonzero(walks):  # a walker's step that is under way is finished as a walker's
                 shares[-at] = _BRISKER * ends[at].speed * self.paces[Gait.WALK].period / pace.step
@@ -239,9 +267,13 @@ class Link:
             cost += _TURNING_COST * max(turned, 0) * (not may_shorten)
             keeps_going = may_shorten or stretch * min(1 - turned / 2, 1) > _LEAST_STRETCH
             is_natural = is_direct and has_room and stretch < _MOST_STRETCH and keeps_going
-            rows = np.interp(np.cumsum(shares) / shares.sum() * effort[-1], effort, np.arange(len(effort)))
-            choices.append(_Choice(head, tail, track, np.r_[0, rows], stretch, cost, is_natural))
-        return min(choices, key=lambda choice: (not choice.is_natural, choice.cost))
+            can_stutter = can_stutter and _LEAST_STUTTER < stretch < _MOST_STRETCH
+            least = np.array([head.committed, tail.committed]) / pace.step * (not self.is_even)
+            lengths = _lengths(shares, effort[-1], least)
+            cost += _LIMPING * np.abs(lengths - shares * effort[-1] / shares.sum()).max()
+            rows = np.interp(np.cumsum(lengths), effort, np.arange(len(effort)))
+            choices.append(_Choice(head, tail, track, np.r_[0, rows], stretch, cost, is_natural, can_stutter))
+        return min(choices, key=lambda choice: (not choice.is_natural, not choice.can_stutter, choice.cost))
 
     def _track(self, start: complex, end: complex) -> tuple[Track, bool]:
         """Returns the body's line, and whether it leads there without doubling back."""
@@ -305,7 +337,9 @@ class Link:
         # Shorter steps are quicker ones, so that the speed holds.
         since = timed.land[len(head) - 1]
         row = len(head) + len(middle)
-        return land_at(timed, row, since + (timed.land[row] - since) * min(choice.stretch, 1) ** 0.6, len(head) - 1)
+        share = min(choice.stretch**0.6, choice.stretch / _KEPT_SPEED, 1)
+        share = share if self.keeps_speed else np.sqrt(share)
+        return land_at(timed, row, since + (timed.land[row] - since) * share, len(head) - 1)
 
     def solve(self, terrain: Terrain, rate: float) -> Solution:
         """Returns the motion from the row most like the first stride to the row most like the last."""
@@ -317,17 +351,19 @@ class Link:
         motion = solution.motion
         times = np.arange(len(motion) - between) / fine
 
-        def most_like(poses: Motion, row: int) -> int:
+        def most_like(poses: Motion, row: int, planted: Array, shift: int) -> int:
             is_near = (times > prints.land[row - 1]) & (times < prints.land[row + 2])
-            return int(np.where(is_near, stride_distances(character, poses, motion, between), np.inf).argmin())
+            distances = stride_distances(character, poses, motion, between)
+            distances += _OTHER_FOOTING * (motion.contacts[shift : shift + len(times)] != planted).any(axis=1)
+            return int(np.where(is_near, distances, np.inf).argmin())
 
         lifts = prints.held_until.min() - _READYING * character.tempo
         first = max(round(lifts * fine), 0) if np.isfinite(lifts) else 0
         last = min(round((prints.land[-1] + _SETTLING * character.tempo) * fine), len(motion) - 1)
         if self.first.poses is not None and not self.first.is_standing:
-            first = most_like(self.first.poses, _STEADY_STEPS) + between
+            first = most_like(self.first.poses, _STEADY_STEPS, self.first.planted, between) + between
         if self.last.poses is not None and not self.last.is_standing:
-            last = most_like(self.last.poses, len(prints) - _STEADY_STEPS - 2)
+            last = most_like(self.last.poses, len(prints) - _STEADY_STEPS - 2, self.last.planted, 0)
         count = max(round((last - first) / between), 2)
         rows = np.linspace(first, max(last, first + between), count + 1)
         return Solution(
@@ -347,6 +383,7 @@ class _Choice:
     stretch: float
     cost: float
     is_natural: bool
+    can_stutter: bool
 
 
 def standing_on(character: Character, style: Style, stride: Stride, terrain: Terrain) -> Motion:

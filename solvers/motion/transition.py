@@ -31,6 +31,7 @@ _FADE_PER_ROOT_METRE = 0.9  # times the root of the farthest way that a joint ha
 _COASTING = 0.28  # in which the body gives up the speed that it came with
 _FOOT_FADE = 0.25  # in which a foot takes on the motion's tilt
 _ALL_BUT_DOWN = 0.1  # a foot that stands does not lift again for a landing that is this near
+_LANDING = 0.05  # the least that a foot in the air takes to come down
 _MARGIN = 0.3  # planted again beyond what has changed
 
 _FOOT_PUSH = 20.0  # m/s² that a swinging foot spends on making up its distance
@@ -96,6 +97,10 @@ def _above_ground(character: Character, motion: Motion, terrain: Terrain) -> Mot
     floor = (ground if abs(lowest - ground) < 0.3 * character.leg else lowest) * UP
     level = motion.take(slice(None)).moved(np.eye(3), -floor)
     keep_off_the_floor(level, character, ankles_of(character, level.heads()))
+    # A leg that rolls over is lifted whole, since its knee stays in the floor while its ankle does.
+    is_free = ~level.contacts.any(axis=1)
+    sunk = -character.outline_points(level)[..., 2].min(axis=(1, 2))
+    level.root[:, 2] += smoothest_above(sunk, is_free, 1 / motion.rate / character.tempo) * is_free
     return level.moved(np.eye(3), floor)
 
 
@@ -233,7 +238,10 @@ def _contacts_after(character: Character, motion: Motion, poses: Motion) -> Arra
     misses = norm(ankles_of(character, poses.heads())[-1] - ankles_of(character, motion.take(slice(1)).heads())[0])
     for side in range(2):
         if contacts[0, side] and not given[side]:  # it has yet to come down
-            contacts[:-1, side] &= times > np.sqrt(6 * misses[side] / _FOOT_PUSH)
+            # It cannot wait for long after the other has to lift. What it misses by then, its next swing makes up.
+            lifts = np.flatnonzero(~motion.contacts[:, 1 - side]).min(initial=len(motion) + 1)
+            latest = max((lifts - 1.5) / motion.rate, _LANDING * character.tempo) if given[1 - side] else np.inf
+            contacts[:-1, side] &= times > min(np.sqrt(6 * misses[side] / _FOOT_PUSH), latest)
         elif given[side] and contacts[: round(_ALL_BUT_DOWN * character.tempo * motion.rate) + 1, side].any():
             contacts[: contacts[:, side].argmax(), side] = True
     contacts[0] = given

@@ -13,6 +13,9 @@ class Channel:
     group: str
     values: Array  # (frame, component); one frame stands for all
     kept: Array | None = None  # the frames that get keys, if not all
+    # For what carries a foot, which must stay planted between keys too: the frames on which it lands or lifts. The
+    # curves may turn sharply on those and at their ends, and are not flattened anywhere.
+    corners: Array | None = None
 
 
 def bone_path(name: str) -> str:

@@ -134,12 +134,15 @@ class Keyer:
         for done, name in enumerate(names):
             progress(done / len(names))
             found = self._bone_channels(name, poser.local(name), wishes.get(name), near_ground)
-            channels += found
+            corners = self._corners(name, motion.contacts)
+            channels += [replace(each, corners=corners) for each in found]
             forced += [name] * self._overrides_lock(name, poser.local(name))
         if self.travel == "OBJECT" or self.holds_object:
             moved = carrier if self.travel == "OBJECT" else None
             channels += [
-                self._thinned(each, lever, self._allowed(near_ground.any(axis=1)))
+                self._thinned(
+                    replace(each, corners=np.zeros(0, dtype=int)), lever, self._allowed(near_ground.any(axis=1))
+                )
                 for each, lever in self._object_channels(moved)
             ]
         if "scale" in self.displaced and not any(each.path == "scale" for each in self.held):
@@ -185,6 +188,16 @@ class Keyer:
                 Channel(f"{path}.scale", name, np.full((1, 3), self.placement.root_scale if name == self.top else 1.0))
             )
         return channels
+
+    def _corners(self, name: str, contacts: Array) -> Array | None:
+        """Returns `Channel.corners` for a bone."""
+        if name not in self.controls.holding_feet and name != self.controls.root:
+            return None
+        stance = self.character.stance
+        control = self.controls.keyed.get(name)
+        sides = [side for side, leg in enumerate(stance.legs) if control and stance.parts[control.follows] in leg]
+        planted = contacts[:, sides]
+        return np.flatnonzero((planted & binary_dilation(~planted, np.ones((3, 1)))).any(axis=1))
 
     def _budget(self, name: str, near_ground: Array) -> tuple[Array, float]:
         """The error that thinning may cause in each frame, and the length of what the bone turns."""

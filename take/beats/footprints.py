@@ -17,11 +17,10 @@ from ..records import Record
 
 def prepare(reading: Reading, beat: Any) -> Steps:
     """Lays prints along the curve if there are none, or if they are untouched and it or the gait has changed."""
-    notes = []
     if beat.curve and not beat.is_locked and laying.is_due(reading.rig, reading.scene, beat):
-        notes = laying.lay_along_curve(reading.rig, reading.scene, reading.measured.bare, beat)
+        laying.lay_along_curve(reading.rig, reading.scene, reading.measured.bare, beat)
     yield from ()
-    return notes
+    return []
 
 
 def read(reading: Reading, beat: Any, frame: int) -> Asked:
@@ -29,7 +28,12 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
         raise FootworkError(f'beat "{beat.name}" has no footprints; choose a Curve, or click some.')
     prints, objects = ordered_prints(reading.rig, reading.scene, reading.measured.bare, beat)
     is_fixed = any(obj.footwork.footprint.is_fixed for obj in objects)
-    request = Footprints(prints, fixed_frame=beat.prints_frame if is_fixed else None, stops=beat.stop)
+    request = Footprints(
+        prints,
+        fixed_frame=beat.prints_frame if is_fixed else None,
+        stops=beat.stop,
+        notes=tuple(laying.pace_notes(reading.rig, reading.measured.bare, beat)),
+    )
     places = (
         prints.positions.round(4),
         prints.headings.round(4),
