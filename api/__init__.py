@@ -12,7 +12,16 @@ from .characters import add_character, load_preset, save_preset, setup_character
 from .checking import check_motion, check_motion_job
 from .clips import add_actions, add_actions_job, add_clips, add_clips_job, remove_clip, remove_stretch, split_stretch
 from .crowds import scatter
-from .directing import add_put_down, bars_of, beat_to_fill, cover_beat, grab_bar, load_clip_job, share_settings
+from .directing import (
+    add_put_down,
+    bars_of,
+    beat_to_fill,
+    cover_beat,
+    grab_bar,
+    load_clip_job,
+    mark_at_playhead,
+    share_settings,
+)
 from .footprints import (
     add_path,
     clear_footprints,
@@ -116,6 +125,7 @@ __all__ = [
     "lift_edits",
     "load_clip_job",
     "load_preset",
+    "mark_at_playhead",
     "move_beat",
     "pick_and_place",
     "pick_and_place_job",

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ..scene.clock import playhead
 from ..scene.jobs import Job, Steps
 from ..scene.lookup import chosen_beat, print_objects, prints_in
 from ..scene.set.goals import discard_marker
@@ -83,6 +84,12 @@ def load_clip_job(beat: Any, path: str) -> Job:
             raise
 
     return Job("Reading the clip", steps())
+
+
+def mark_at_playhead(beat: Any) -> None:
+    """Has a CLIP beat meet its mark at the moment of the clip that the current frame shows."""
+    with about(beat.id_data.name):
+        beat.mark_time = bars.second_of_clip(beat, playhead(current_scene()))
 
 
 def cover_beat(row: Any, beat: Any) -> None:

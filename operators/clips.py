@@ -115,6 +115,27 @@ class FOOTWORK_OT_remove_clip(ClipOperator):
         api.remove_clip(rig, self.clip(rig).name)
 
 
+def _without_clip_beat(context: Any) -> str:
+    beat = chosen_beat(active_rig(context))
+    is_free = beat and beat.kind == "CLIP" and not beat.is_locked
+    return "" if is_free else "No Clip beat is chosen, or it is locked; add one, or unlock it."
+
+
+class FOOTWORK_OT_mark_at_playhead(RigOperator):
+    """Be on the mark at the moment of the clip that the current frame shows"""
+
+    bl_idname = "footwork.mark_at_playhead"
+    bl_label = "Mark at Playhead"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str:
+        return super().obstacle(context) or _without_clip_beat(context)
+
+    def act(self, api: Any, rig: Any, context: Any) -> None:
+        api.mark_at_playhead(chosen_beat(rig))
+
+
 class FOOTWORK_OT_load_clip(BrowsingOperator):
     """Choose a BVH, FBX or glTF file for this beat to play. It is copied into the library"""
 
@@ -125,11 +146,7 @@ class FOOTWORK_OT_load_clip(BrowsingOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str:
-        if reason := super().obstacle(context):
-            return reason
-        beat = chosen_beat(active_rig(context))
-        is_free = beat and beat.kind == "CLIP" and not beat.is_locked
-        return "" if is_free else "No Clip beat is chosen, or it is locked; add one, or unlock it."
+        return super().obstacle(context) or _without_clip_beat(context)
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         return super().invoke(context, event) if self.filepath or bpy.app.background else self.browse(context)
@@ -203,6 +220,7 @@ CLASSES: tuple[type, ...] = (
     FOOTWORK_OT_add_actions,
     FOOTWORK_OT_remove_clip,
     FOOTWORK_OT_load_clip,
+    FOOTWORK_OT_mark_at_playhead,
     FOOTWORK_OT_edit_stretches,
     FOOTWORK_OT_retarget,
 )

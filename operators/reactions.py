@@ -32,6 +32,13 @@ def _row_changed(row: Any) -> None:
     mirrors.push(row)
 
 
+def _arrival_switched(beat: Any) -> None:
+    """The frame to start from is the one on which it arrives now, since any other may lie before the beat."""
+    if beat.use_arrival and beat.result and not beat.is_property_set("arrival_frame"):
+        beat.arrival_frame = beat.frame_end
+    _row_changed(beat)
+
+
 def _waypoint_changed(waypoint: Any) -> None:
     for beat in waypoint.id_data.footwork.beats:
         _row_changed(beat)
@@ -65,6 +72,7 @@ def register() -> None:
     listeners["side"] = _side_changed
     listeners["pin target"] = _pin_target_changed
     listeners["row"] = _row_changed
+    listeners["arrival"] = _arrival_switched
     listeners["waypoint"] = _waypoint_changed
     listeners["beat chosen"] = lambda settings: _chosen(settings.beats, settings.active_beat)
     listeners["pass chosen"] = lambda settings: _chosen(settings.passes, settings.active_pass)

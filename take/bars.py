@@ -60,6 +60,19 @@ def _trim_of(beat: Any, own: OwnKeys, scene: Any) -> _Trim | None:
     return _Trim(beat.trim_start, min(beat.trim_end or length, length), length, figures["frames_per_second"])
 
 
+def second_of_clip(beat: Any, frame: float) -> float:
+    """The second of its source that a solved CLIP beat plays on this frame."""
+    record = Record.of(beat)
+    if "zero_row" not in record.figures:
+        raise FootworkError(f'beat "{beat.name}" has not played a clip yet; press Solve first.')
+    second = (frame - record.span[0] - record.figures["zero_row"]) / record.figures["frames_per_second"]
+    slack = 0.5 / record.figures["frames_per_second"]
+    last = beat.trim_end or record.figures["source_seconds"]
+    if not beat.trim_start - slack <= second <= last + slack:
+        raise FootworkError(f'the clip of beat "{beat.name}" does not play on this frame; go to one on which it does.')
+    return min(max(second, beat.trim_start), last)
+
+
 def _expected_length(beat: Any, start: int, own: OwnKeys, scene: Any) -> int:
     record = Record.of(beat)
     rate = frame_rate(scene)

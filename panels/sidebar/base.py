@@ -90,6 +90,8 @@ def list_row(layout: Any, row: Any, icon: str) -> None:
         mark.label(icon="ERROR")
     elif row.use and row.uid in take_watcher.reasons(row.id_data):
         marks.label(icon=STALE_ICON)
+    elif row.use and Record.of(row).notes:
+        marks.label(icon="INFO")
     marks.prop(row, "is_locked", text="", emboss=False, icon="LOCKED" if row.is_locked else "UNLOCKED")
     marks.prop(row, "use", text="", emboss=False, icon="CHECKBOX_HLT" if row.use else "CHECKBOX_DEHLT")
 

@@ -21,6 +21,7 @@ _LABELS = {
     ("WAIT", "target"): "Or Wait For",
     ("PUT_DOWN", "target"): "Place",
 }
+_LABELS_AT_ZERO = {"speed": "Speed (auto)", "trim_end": "To (its end)"}
 
 
 def _waypoints(layout: Any, beat: Any) -> None:
@@ -52,6 +53,12 @@ def _clip(layout: Any, beat: Any) -> None:
         job_button(row, "footwork.load_clip", icon="FILE_FOLDER")
 
 
+def _mark_time(layout: Any, beat: Any) -> None:
+    row = layout.row(align=True)
+    row.prop(beat, "mark_time")
+    row.operator("footwork.mark_at_playhead", text="", icon="TIME")
+
+
 def _until(layout: Any, beat: Any) -> None:
     layout.prop_search(beat, "until", beat.target.footwork, "beats")
 
@@ -61,6 +68,7 @@ _DRAWN_BY: dict[str, Callable[[Any, Any], None] | None] = {
     "waypoints": _waypoints,
     "gait": _gait,
     "clip": _clip,
+    "mark_time": _mark_time,
     "until": _until,
     "use_arrival": lambda layout, beat: switched(layout, beat, "Arrive on", "use_arrival", "arrival_frame"),
     "arrival_frame": None,
@@ -78,12 +86,18 @@ _SHOWN_IF: dict[str, Callable[[Any], Any]] = {
 }
 
 
+def _label(beat: Any, name: str) -> str:
+    if name in _LABELS_AT_ZERO and not getattr(beat, name):
+        return _LABELS_AT_ZERO[name]
+    return _LABELS.get((beat.kind, name), beat.bl_rna.properties[name].name)
+
+
 def _settings(layout: Any, beat: Any, is_more: bool) -> None:
     for name in BEATS[beat.kind].settings:
         if (name in _UNDER_MORE) != is_more or (name in _SHOWN_IF and not _SHOWN_IF[name](beat)):
             continue
         if name not in _DRAWN_BY:
-            layout.prop(beat, name, text=_LABELS.get((beat.kind, name), beat.bl_rna.properties[name].name))
+            layout.prop(beat, name, text=_label(beat, name))
         elif draw := _DRAWN_BY[name]:
             draw(layout, beat)
 

@@ -48,7 +48,7 @@ BEATS = {
     "CYCLE": Kind(
         3,
         "Cycle",
-        "FILE_REFRESH",
+        "CON_FOLLOWPATH",
         "Carry a walk or a run of the rig's own along a path",
         ("action", "curve", "target", "waypoints", "speed"),
     ),
@@ -144,7 +144,9 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     speed: _asked(FloatProperty, "Speed (m/s)", "Metres per second. 0 is natural", min=0, soft_max=8)
     face_target: _asked(BoolProperty, "Face as Target", "End facing along the target's arrow, which is its -Y axis")
     face_object: _object("Face", "End facing this object or character, however the target is turned")
-    use_arrival: _asked(BoolProperty, "Arrive on Frame", "Stand on the target on a given frame")
+    use_arrival: setting(
+        BoolProperty, "Arrive on Frame", "Stand on the target on a given frame", update=announce("arrival")
+    )
     arrival_frame: _asked(IntProperty, "Arrival", "The frame on which the character comes to rest", default=120)
     stop: _asked(BoolProperty, "Stop", "Come to rest at the end, even if the next beat would go on")
     delay: _seconds("Delay", "How long it stands before it sets off", max=600)

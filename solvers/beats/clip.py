@@ -94,6 +94,7 @@ class PlayClip:
             "source_seconds": length,
             "played_seconds": min(self.trim_end or length, length) - self.trim_start,
             "frames_per_second": fitted.rows_per_second,
+            "zero_row": len(segment.motion) - len(fitted.motion) - fitted.first_second * fitted.rows_per_second,
         }
         return replace(segment, notes=fitted.notes + segment.notes, figures=segment.figures | figures)
 

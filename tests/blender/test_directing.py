@@ -53,6 +53,17 @@ def test_a_drag_that_comes_back_changes_nothing(rig, grip):
         assert judge.file_state() == before
 
 
+def test_a_ticked_arrival_begins_on_the_frame_that_the_beat_ends_on(rig):
+    api.add_beat(rig, "WAIT", seconds=6)
+    takes.go(rig, 0, -1)
+    api.solve_take(rig)
+    before = frames(rig)
+    rig.footwork.beats[1].use_arrival = True
+    assert rig.footwork.walk.arrival_frame == before[1][1]
+    api.solve_take(rig)
+    assert frames(rig) == before
+
+
 def test_a_cancelled_drag_leaves_nothing_stale(rig):
     takes.go(rig, 0, -1)
     api.solve_take(rig)
@@ -70,6 +81,27 @@ def test_a_clip_is_trimmed_by_the_frames_that_its_ends_are_dragged(rig):
         shown, solved = dragged(rig, 0, grip, by)
         assert np.abs(np.ravel([shown, solved]) - (1, 1 + length - shorter) * 2).max() <= 1
     assert beat.trim_start == beat.trim_end == 0
+
+
+def test_the_moment_under_the_playhead_is_the_one_that_meets_the_mark(rig, scene):
+    def feet(frames):
+        return judge.joints(rig, ["foot.L", "foot.R"], frames)[..., 2]
+
+    api.add_beat(rig, "WAIT")
+    beat = api.add_beat(rig, "CLIP", source=takes.clip(rig), trim_start=0.5, trim_end=2.5)
+    with judge.refused("Solve first"):
+        ops.mark_at_playhead()
+    api.solve_take(rig)
+    with judge.refused("does not play on this frame"):
+        ops.mark_at_playhead()
+    to_go = 20  # frames
+    pose = feet([beat.frame_end - to_go])
+    scene.frame_set(beat.frame_end - to_go)
+    ops.mark_at_playhead()
+    beat.target = stage.empty("Mark", (1, -6, 0))
+    api.solve_take(rig)
+    assert takes.miss(rig, beat.frame_end - to_go, beat.target) < 0.03
+    assert np.abs(feet([beat.frame_end - to_go]) - pose).max() < 0.002
 
 
 def test_keys_are_trimmed_and_a_locked_beat_moves_only_whole(rig):

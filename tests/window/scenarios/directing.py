@@ -22,12 +22,17 @@ def plan_a_way(user):
     bpy.context.scene.frame_set(rig().footwork.plan.planned["Duck"].frame_start + 26)
     yield from user.screenshot("plan")
 
-    before, tunnel.footwork.prop.passage = action().session_uid, "UPRIGHT"
+    before = action().session_uid
+    yield from user.select((tunnel, (8, -0.9, 1.1)))
+    yield from user.toggle_panel("set")
+    yield from user.click_setting(r"prop\.passage")
+    yield from user.type("2")
+    assert tunnel.footwork.prop.passage == "UPRIGHT"
     assert (yield from user.settle(rig())) == {"Go": "Changed: the obstacles"}
     yield from user.solve()
     yield from user.press("ESC")  # the message
     yield from user.screenshot("no_plan")
     assert action().session_uid == before
-    for _ in range(2):
+    for _ in ("Solve", "Going Round", "the click on the tunnel", "Click Goal"):
         yield from user.undo()
     assert not action() and not rig().footwork.plan.planned

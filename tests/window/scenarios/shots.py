@@ -13,8 +13,6 @@ from footwork.demo.sets import add_marker, add_prism, add_prop, stair_profile
 from mathutils import Euler, Matrix, Vector
 from support import clips, judge, rigs, stage, stunts
 
-DIVE = 1.0  # the second of the capture at which the body is highest
-
 
 class Hero:
     def __init__(self, user, name, place=(0, 0, 0), turn=np.pi / 2):
@@ -160,6 +158,7 @@ def hit_the_mark(user, name):
     yield from hero.click_goal(mark)
     yield from user.fill_in(r"beats\[0\]\.face_object", "camera")
     yield from user.click_setting(r"beats\[0\]\.use_arrival", 0.41)
+    yield from user.fill_in(r"beats\[0\]\.arrival_frame", "120")
     yield from user.add_beat("WAIT")
     yield from hero.click_goal(way_out := Vector((2.6, -2.4, 0)))
 
@@ -223,11 +222,14 @@ def carry_a_mug(user, name):
         rows = hero.rig.footwork.plan.planned
         return range(rows["Grab"].frame_end, rows["Release"].frame_start, 6)
 
+    def place():
+        return mug.matrix_world.translation
+
     def assert_carried():
         hands = ("left_hand", "right_hand")
-        apart = np.array([[(hero.on(at).joint(hand) - mug.location).length for hand in hands] for at in carrying()])
+        apart = np.array([[(hero.on(at).joint(hand) - place()).length for hand in hands] for at in carrying()])
         assert np.ptp(apart, axis=0).min() < 0.003
-        assert (hero.hips_on(hero.last_frame) - way_out.xy).length < 0.06 and (mug.location - spot).length < 0.02
+        assert (hero.hips_on(hero.last_frame) - way_out.xy).length < 0.06 and (place() - spot).length < 0.02
 
     before = stunts.trace(hero.rig, carrying()).joints
     yield from user.toggle_panel("passes")
@@ -317,8 +319,11 @@ def stunt_in_a_crowd(user, name):
     with user.context():
         bpy.ops.footwork.load_clip("INVOKE_DEFAULT", True, filepath=str(clips.capture("contact/127_23.bvh")))
     yield from user.finish_job()
+    yield from hero.solve()
+    frames = range(hero.beats[1].frame_start, hero.beats[1].frame_end)
+    hero.on(max(frames, key=lambda frame: hero.on(frame).joint("pelvis").z))
     yield from user.fill_in(r"beats\[1\]\.target", "crate")
-    yield from user.fill_in(r"beats\[1\]\.mark_time", str(DIVE))
+    yield from user.click_button("mark_at_playhead", 0.83)
     yield from hero.add_to_set(
         "obstacles", (cart, cart.location + Vector((0, 0, 1))), (crate, crate.location + Vector((0, 0, 0.3)))
     )
