@@ -12,7 +12,7 @@ from ..scene.keys import nla
 from ..scene.rig import characters
 from ..scene.settings.copying import alive, capture, restore
 from ..solvers.errors import FootworkError, about
-from . import adoption, mirrors
+from . import adoption, edits, mirrors
 from .evaluator import Evaluator
 from .placing import Placing
 from .records import Record
@@ -116,7 +116,7 @@ class Trial:
             action=last.result,
             frame_start=frames[0],
             frame_end=frames[1],
-            notes=list(dict.fromkeys([*own, *self.placing.notes, *self.course.notes])),
+            notes=list(dict.fromkeys([*own, *self.placing.notes, *edits.still_true(self.course.notes, rig)])),
             behaviours=[
                 (name, max(start, frames[0]), end) for name, start, end in rows if end > frames[0] and start < frames[1]
             ],

@@ -7,7 +7,7 @@ from ..scene.rig.legs import leg_paths
 from ..scene.settings.copying import restore
 from .records import Record
 from .results import placement_of
-from .rows import is_beat, results_of, show_frames
+from .rows import all_rows, is_beat, results_of, show_frames
 
 
 def strips_of_rows(rig: Any) -> dict[Any, Any]:
@@ -64,8 +64,18 @@ def notice(row: Any, strips: dict[Any, Any]) -> list[str]:
     elif record.span != span:
         restore(row, {"is_locked": True})
     if row.is_locked and not was_locked:
-        notes.append(f'You have changed "{row.name}", so it is locked and plays as you left it.')
+        notes.append(_lock_note(row))
     return notes
+
+
+def _lock_note(row: Any) -> str:
+    return f'You have changed "{row.name}", so it is locked and plays as you left it.'
+
+
+def still_true(notes: list[str], rig: Any) -> list[str]:
+    """Without those on a lock that a tool's own Bake has since taken off."""
+    outdated = {_lock_note(row) for row in all_rows(rig) if not row.is_locked}
+    return [note for note in notes if note not in outdated]
 
 
 def _shift_arrival(beat: Any, frames: int) -> None:

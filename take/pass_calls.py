@@ -89,7 +89,8 @@ def _solve(evaluator: Evaluator, row: Any) -> Baking:
     yield from evaluator.solve_pass(row)
     record = Record.of(row)
     yield from _follow(evaluator, rig, place_of_pass(row) + 1, spans.hands_over(row))
-    return Bake(row.result, record.span[0], record.span[1], course.notes, lost_frame=record.figures.get("lost_frame"))
+    notes = edits.still_true(course.notes, rig)
+    return Bake(row.result, record.span[0], record.span[1], notes, lost_frame=record.figures.get("lost_frame"))
 
 
 def bake_pass(

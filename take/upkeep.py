@@ -92,8 +92,9 @@ def follow_renamed_bones(rig: Any) -> None:
     for holder, name in holders:
         if getattr(holder, name) in renamed:
             setattr(holder, name, renamed[getattr(holder, name)])
-    for old, new in renamed.items():
-        settings.found = settings.found.replace(json.dumps(old), json.dumps(new))
+    if found := json.loads(settings.found or "{}"):
+        found["bones"] = {role: renamed.get(name, name) for role, name in found["bones"].items()}
+        settings.found = json.dumps(found)
     prefixes = {bone_path(old): bone_path(new) for old, new in renamed.items()}
     split = ((path.rpartition("."), values) for path, values in ledger.pose.items())
     ledger.pose = {prefixes.get(owner, owner) + dot + name: values for (owner, dot, name), values in split}

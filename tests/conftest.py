@@ -3,9 +3,12 @@ import os
 import sys
 
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
+# Hypothesis mixes in numbers from whatever modules are loaded, so its examples would depend on the order of the tests.
+providers._get_local_constants = providers.Constants
 _swept = set()
 
 

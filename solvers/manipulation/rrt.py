@@ -1,6 +1,7 @@
 """RRT-Connect, after Kuffner and LaValle, with a shortened and rounded path."""
 
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 
@@ -28,12 +29,15 @@ def find_path(
     found = _connect(start, goal, bounds, first_bad, spacing, random) if first_bad(path) == 2 else None
     if found is None:
         return None
-    path = evenly(found, spacing)
+    shorter = [evenly(found, spacing)]
     for _ in range(_SHORTCUTS):
+        path = shorter[-1]
         a, b = np.sort(random.choice(len(path), 2, replace=False))
         if b > a + 2 and is_clear(path[[a, b]]):
-            path = evenly(np.vstack([path[: a + 1], path[b:]]), spacing)
-    return next((rounded for blur in (4, 2.5, 1.5, 0.8) if is_clear(rounded := smooth_travel(path, blur))), path)
+            shorter.append(evenly(np.vstack([path[: a + 1], path[b:]]), spacing))
+    rounded = (smooth_travel(shorter[-1], blur) for blur in (4, 2.5, 1.5, 0.8))
+    # Spacing a path out again can cut a corner, so even an unrounded one is checked.
+    return next(filter(is_clear, chain(rounded, reversed(shorter))), shorter[-1])
 
 
 def _connect(

@@ -114,7 +114,8 @@ def test_keys_added_beside_a_bake_survive_baking_again(rig):
     stage.walk(2)
     rigs.key_pose(rig, "head", "scale", {10: (1.2, 1.2, 1.2)})
     rigs.key_pose(rig, "head", "rotation_quaternion", {300: (0.8, 0.6, 0, 0)})
-    (note,) = api.bake_footprints(rig, 1).notes
+    other_channels, note = api.bake_footprints(rig, 1).notes
+    assert "now play from" in other_channels
     keys = judge.keys(bpy.data.actions[note.split('"')[1]])
     assert np.allclose(keys['pose.bones["head"].rotation_quaternion', 1][-1], (300, 0.6))
     assert judge.channel(rig, "head", "scale", 10) == pytest.approx((1.2, 1.2, 1.2))

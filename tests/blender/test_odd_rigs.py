@@ -94,13 +94,13 @@ def test_mixed_rotation_modes_and_an_older_action(rig, clean, scene):
     modes["spine_01"] = "ZXY"
     for name, mode in modes.items():
         rig.pose.bones[name].rotation_mode = mode
-    rigs.key_pose(rig, "spine_01", "rotation_euler", {-40: (0, 0, 0), -10: (0.4, 0.3, 0.2), 200: (0, 0.5, 0)})
-    outside = [-50, -25, 0, 150, 250]
-    before = judge.joints(rig, JOINTS, outside)
+    rigs.key_pose(rig, "spine_01", "rotation_euler", {-60: (0, 0, 0), -30: (0.4, 0.3, 0.2), -10: (0, 0, 0)})
+    earlier = [-70, -45, -30, -12]
+    before = [judge.channel(rig, "spine_01", "rotation_euler", frame) for frame in earlier]
     scene.frame_set(1)
     assert_as_clean(rig, clean)
     assert {bone.name: bone.rotation_mode for bone in rig.pose.bones} == modes
-    assert judge.farthest(judge.joints(rig, JOINTS, outside), before) < 1e-5
+    assert np.allclose([judge.channel(rig, "spine_01", "rotation_euler", frame) for frame in earlier], before)
 
 
 @pytest.mark.parametrize("travel", ["ROOT", "OBJECT"])

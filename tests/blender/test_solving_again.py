@@ -103,9 +103,9 @@ def test_results_are_solved_in_their_places_under_a_layer(rig):
     frames = stage.walk(2)
     pin = api.add_pin(rig, "hand.L", stage.empty("Rail", (0.5, 0.4, 1)))
     api.follow_through(rig, api.upper_body(rig), 5, 60)
-    api.bake_pins(rig, 25, 30)
     api.add_layer(rig)
     rigs.key_pose(rig, "head", "rotation_quaternion", {1: (0.95, 0, 0.3, 0)})
+    api.bake_pins(rig, 25, 30)
     names, before = [action.name for action in judge.playing(rig)], judge.joints(rig, PLAIN_NAMES, frames)
     assert len(api.solve_again().lines) == 3
     assert judge.farthest(judge.joints(rig, PLAIN_NAMES, frames), before) < 1e-3

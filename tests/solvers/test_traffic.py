@@ -14,8 +14,7 @@ def test_traffic_blocks_all_that_a_mover_touches_and_little_more(seed):
         shape * np.exp(1j * random.uniform(-1, 1) * times[:, None])
         + (random.uniform(-1, 1, 2) @ (1, 1j)) * times[:, None]
     )
-    traffic = Traffic(-6 - 6j, 6 + 6j, 0.4, 5.0)
-    traffic.add(Mover("Cart", extents_of(outlines)))
+    traffic = Traffic(-6 - 6j, 6 + 6j, 0.4, [Mover("Cart", extents_of(outlines))])
     places, samples = random.uniform(-4, 4, (3000, 2)), random.integers(0, 45, 3000)
     hulls = shapely.convex_hull(shapely.multipoints(np.stack([outlines.real, outlines.imag], axis=-1)))
     distances = shapely.distance(hulls[np.minimum(samples, 29)], shapely.points(places))
