@@ -16,6 +16,7 @@ from .common import about, current_scene, require_armature, view_layer
 
 def rigged(rig: Any) -> Rigging:
     require_armature(rig)
+    rig.data.update_tag()  # Blender does not notice that a script has transformed the bones
     with about(rig.name):
         return read_rigging(rig, current_scene())
 

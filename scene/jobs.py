@@ -10,7 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..solvers.errors import CancelledError
+from ..solvers.errors import CancelledError, FootworkError
 
 if TYPE_CHECKING:
     from ..solvers.processes.resident import Resident
@@ -39,11 +39,16 @@ Steps = Generator[Work | float, Any, Any]
 
 def _resume(steps: Steps, outcome: Callable[[], Any]) -> Work | float:
     """Gives the job what `outcome` returns or raises, and returns its next step."""
+    resume: Callable[[Any], Work | float] = steps.send
     try:
         answer = outcome()
     except Exception as error:
-        return steps.throw(error)
-    return steps.send(answer)
+        answer = error
+        resume = steps.throw
+    try:
+        return resume(answer)
+    except ReferenceError as error:
+        raise FootworkError("Something that it needs was deleted during the solve; solve again.") from error
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import ast
 import subprocess
 import sys
 import tomllib
+from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -14,10 +15,16 @@ ORDER = ["solvers", "scene", "take", "api", "operators", "panels", "demo", "cli.
 SOURCES = [path for top in ORDER for path in ([ROOT / top] if "." in top else (ROOT / top).rglob("*.py"))]
 
 
+@cache
+def import_statements(path):
+    """At the top of the file or later."""
+    return [node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Import | ast.ImportFrom)]
+
+
 def imported(path):
     """The top-level packages that a file imports, with Footwork's own as footwork.NAME."""
     package = path.relative_to(ROOT).parts[:-1]
-    for node in ast.walk(ast.parse(path.read_text())):
+    for node in import_statements(path):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
@@ -53,8 +60,8 @@ def test_enabling_loads_no_scipy():
 
 
 def own_imports(path):
-    """The files of Footwork that a file imports, at its top or later."""
-    for node in ast.walk(ast.parse(path.read_text())):
+    """The files of Footwork that a file imports."""
+    for node in import_statements(path):
         if isinstance(node, ast.ImportFrom) and node.level:
             base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
             for alias in node.names:
