@@ -258,7 +258,7 @@ class User:
             if not self.under_mouse():
                 yield from self.press("LEFTMOUSE")
                 changed = before ^ (yield from shown())
-                if fill in changed and len(changed) == 1:
+                if fill in changed and (len(changed) == 1 or fill in before):  # its subpanels close with it
                     break
                 if changed:
                     yield from self.press("LEFTMOUSE")

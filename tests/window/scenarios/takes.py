@@ -236,13 +236,14 @@ def draw_a_long_take(user):
     rig().select_set(False)
     yield from user.screenshot("twenty")
 
+    yield from user.hold(*user.on_bar((beats()[6].frame_start + beats()[6].frame_end) / 2) - Vector((0, 12)))
     reads = []
     for owner, name in ((api, "bars_of"), (api, "stale_reasons"), (take_overlay, "_traced")):
         read = getattr(owner, name)
         setattr(owner, name, lambda *arguments, read=read: reads.append(read.__name__) or read(*arguments))
-    yield from user.drag_bar(1000, 1500)  # on the ruler, this scrubs
+    yield from user.glide(user.on_bar(beats()[15].frame_end).x, user.at[1])
     yield from user.release()
-    assert bpy.context.scene.frame_current > 2000
+    assert bpy.context.scene.frame_current > beats()[15].frame_start
     yield from user.to_viewport()
     yield from user.press("G")
     yield from user.glide(user.at[0] + 30, user.at[1])
