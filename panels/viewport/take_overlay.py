@@ -82,6 +82,7 @@ def _routes(rig: Any, others: list[Any], unit: float) -> list[drawing.Shape]:
     strokes: dict[tuple[drawing.Colour, float], list[Array]] = {}
     for beat, trace in _traced(rig):
         width = 5 if beat == chosen else 2
+        found: dict[drawing.Colour, Array]
         if beat.uid in stale:
             found = {_STALE: _segments(trace)[::2]}
         else:

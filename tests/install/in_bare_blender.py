@@ -32,7 +32,20 @@ def clicked(job_of):
     while not running.advance(0.05):
         assert threading.active_count() == 1
         time.sleep(0.02)
+    assert running.worker, "the worker was never asked"
     running.finish()
+
+
+def take(rig):
+    footwork = bpy.ops.footwork
+    footwork.add_beat(kind="WAIT", seconds=0.5)
+    footwork.add_beat(kind="GO", target=rig.footwork.goal.name)
+    goal = rig.footwork.beats[1].target
+    for y in (-2, -3):
+        goal.location.y = y
+        bpy.context.view_layer.update()
+        clicked(lambda api: api.solve_take_job(rig))
+        assert (place(rig, "pelvis", rig.footwork.beats[1].frame_end) - goal.location).xy.length < 0.05
 
 
 def other_solvers(stepper):
@@ -63,6 +76,7 @@ def main(archive, solvers):
     bpy.ops.footwork.add_path()
     bpy.ops.footwork.save_preset(name="Hero")
     bpy.ops.footwork.bake_footprints()
+    take(character(-5, (-5, -2, 0)))
     if solvers == "all":
         other_solvers(stepper)
     bpy.ops.preferences.addon_disable(module=MODULE)

@@ -77,7 +77,9 @@ def built(folder, *options):
 def test_there_is_a_zip_with_physics_for_each_platform_and_python(tmp_path):
     archives = built(tmp_path, "--platform", "all")
     assert len(archives) == 6
+    listed = run("git", "ls-files", "api", "operators", "panels", "scene", "solvers", "take", cwd=ROOT).stdout
     for archive in archives:
+        assert {name for name in listed.splitlines() if name.endswith(".py")} <= set(ZipFile(archive).namelist())
         wheels = " ".join(name for name in ZipFile(archive).namelist() if name.endswith(".whl"))
         assert all(name in wheels for name in ("scipy", "shapely", "pybullet")) and Path(archive).stat().st_size < 200e6
 

@@ -365,8 +365,8 @@ def stunt_in_a_crowd(user, name):
 
     view.show_object_viewport_mesh = True
     yield from user.select_marker(hero.beats[0].target)
-    view.show_object_viewport_mesh = False
     yield from user.shift_selected("Y", -1.5)
+    view.show_object_viewport_mesh = False
     yield from hero.solve()
     assert hero.hips_on(hero.beats[0].frame_end).y < -1.3 and dive() > first_dive
     assert physics.outcome == f"Frames {hero.beats[1].frame_start} to {hero.beats[1].frame_end} are simulated."
