@@ -91,7 +91,8 @@ def _in_order(trials: list[Trial], scene: Any) -> list[Trial]:
         places = [beat.target or beat.item for beat in used_beats(rig) if beat.target or beat.item]
         ends.append([goals.place_of(obj, scene) for obj in (rig, places[-1] if places else rig)])
     leg = trials[0].course.reading.measured.bare.leg
-    return [trials[at] for at in crowd_order(*np.swapaxes(ends, 0, 1), leg)]
+    starts, aims = np.swapaxes(ends, 0, 1)
+    return [trials[at] for at in crowd_order(starts, aims, leg)]
 
 
 def _planning(rigs: list[Any], scene: Any, place: Callable[[Placing], list[str]]) -> Steps:

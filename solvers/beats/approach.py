@@ -37,7 +37,6 @@ _SEEN_HASTE = 0.08  # a smaller share of hurry gets no note
 _TRIES = 3  # links that are solved, until one is smooth
 _SMOOTH = {Gait.WALK: 65.0, Gait.RUN: 84.0}  # m/s² at any joint, on a body of reference size
 _KEPT_SPEED = 0.84  # of the slower of two strides: the least that the hips have between them
-_EASIER_STUTTERS = {"is_even": True}, {"keeps_speed": False}  # tried in turn, since any is better than a stop
 _REWOUND_STEPS = 4
 _POSING = 0.6  # the least seconds in which a standing body takes up a pose, on a body of reference size
 _LYING_DOWN = 1.5  # likewise
@@ -126,7 +125,10 @@ class Approach:
         natural = [each for each in ranked if np.isfinite(each[2].cost)][:_TRIES] or (ranked[:1] if insists else [])
         natural += [(*each[:2], replace(each[2], is_even=True)) for each in natural[:1] if not each[2].last.is_standing]
         stutters = [each for each in ranked if each[2].stutters][:1]
-        stutters += [(*each[:2], replace(each[2], **easier)) for each in stutters for easier in _EASIER_STUTTERS]
+        for rewound, skipped, link in stutters[:1]:  # any of these is better than a stop
+            stutters += [
+                (rewound, skipped, each) for each in (replace(link, is_even=True), replace(link, keeps_speed=False))
+            ]
         for links, most in ((natural, np.inf), (stutters, _SMOOTH[Gait.RUN])):
             tried = []
             for rewound, skipped, link in links:

@@ -96,7 +96,7 @@ def touched_movers(character: Character, walk: Walk, movers: list[Mover]) -> dic
     rows = np.clip(frames - walk.still_before, 0, len(walk.motion) - 1)
     reach = float((norm(character.stance.figure.heads[:, None]) + norm(character.outlines)).max()) * _STRETCHED
     around = extents_of(as_places(walk.motion.root)[:, None])[rows] + reach
-    near = {mover: found for mover in movers if len(found := mover.touches(around, seconds))}
+    near = {mover: close for mover in movers if len(close := mover.touches(around, seconds))}
     extents = np.zeros((len(walk.motion), around.shape[1]))
     if near:
         measured = np.unique(rows[np.concatenate(list(near.values()))])

@@ -20,6 +20,7 @@ from .prints import Gait, Prints
 from .timing import running_contact
 
 _RESTING = 0.06  # metres per second on a body of reference size
+_BRUSHING = 0.2  # seconds: a foot that is down for less, in the middle of one slow step, takes no weight
 _SHUFFLE = 0.07  # in legs
 _ROLLING = 0.04  # in legs: how far a stiff sole may seem to rise as the real one bends
 _STRICTNESS = 0.2  # a foot that skids is not yet on its print, so it is held against this share of the body's speed
@@ -60,6 +61,9 @@ def prints_from_feet(character: Character, ankles: Array, turns: Array, rate: fl
         supported = minimum_filter1d(contacts[:, 1 - side], 2 * round(0.06 * character.tempo * rate) + 1)
         for gap in _shuffles(character, ankles[:, side], turns[:, side], contacts[:, side], rate):
             contacts[gap, side] &= ~supported[gap]
+        for (lifts, first), (last, lands) in pairwise(spans(~contacts[:, side])):
+            if last - first < _BRUSHING * character.tempo * rate and contacts[lifts:lands, 1 - side].all():
+                contacts[first:last, side] = False
     prints = prints_of_contacts(character, ankles, turns, contacts, rate)
     if len(prints) < 3 or len(set(prints.sides)) < 2:
         raise FootworkError(

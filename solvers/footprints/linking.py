@@ -285,7 +285,7 @@ class Link:
             return Track(start + shares * chord, headings), abs(chord) < _FARTHEST_SHUFFLE * self.character.leg
         bearing = np.angle(chord)
         leaves, arrives = (
-            float(wrap(np.angle(each.velocity) - bearing)) if each.speed > least else 0.0
+            float(wrap(np.array(np.angle(each.velocity) - bearing))) if each.speed > least else 0.0
             for each in (self.first, self.last)
         )
         bow = shares * (1 - shares) * mix(np.exp(1j * leaves) - 1, 1 - np.exp(1j * arrives), shares)

@@ -36,6 +36,7 @@ _MARGIN = 0.3  # planted again beyond what has changed
 
 _FOOT_PUSH = 20.0  # m/s² that a swinging foot spends on making up its distance
 _FARTHEST_HOLD = 0.6  # in legs: a foot that is farther off is carried along
+_CROUCHING = 0.3  # the cosine of the most that the pelvis tips in a body that has its weight on its feet
 _KEPT_BEND = 0.8  # the share of its bend that a knee keeps at the least
 _BACKWARD = slice(None, None, -1)
 
@@ -132,8 +133,7 @@ def _blended(
         details=_faded_details(character, motion, poses, fade),
     )
     changed = int(np.count_nonzero(fade + coast))
-    is_on_feet = is_upright(character, poses)[-1] and is_upright(character, own)[-1]
-    if is_on_feet or farthest < _FARTHEST_HOLD:
+    if (_is_on_feet(character, poses) and _is_on_feet(character, own)) or farthest < _FARTHEST_HOLD:
         changed = max(changed, _steer_feet(character, result, motion, poses, own, keeps_end))
     else:
         result.contacts[:changed, FEET] = False
@@ -141,6 +141,12 @@ def _blended(
     result.turns[0] = poses.turns[-1]
     result.contacts[0, FEET] = poses.contacts[-1, FEET]
     return result, changed
+
+
+def _is_on_feet(character: Character, poses: Motion) -> bool:
+    """Of the last pose, which may be a crouch."""
+    is_crouching = poses.contacts[-1, FEET].all() and poses.turns[-1, 0, 2, 2] > _CROUCHING
+    return bool(is_crouching or is_upright(character, poses)[-1])
 
 
 def _lead_in(motion: Motion) -> Motion:
@@ -205,10 +211,10 @@ def _steer_feet(
         twist = float(wrap(heading_of(poses.turns[-1, leg[2]]) - heading_of(motion.turns[0, leg[2]])))
         levers = rotate(yaw(twist), own_ankles[:, side] - places[0, side])
         left_over = given_ankles[:, side] - (places[0, side] + shifts[side] + levers)
-        seconds = max(_FOOT_FADE * character.tempo, np.sqrt(6 * norm(left_over[-1]) / _FOOT_PUSH))
+        seconds = max(_FOOT_FADE * character.tempo, float(np.sqrt(6 * norm(left_over[-1]) / _FOOT_PUSH)))
         planted = result.contacts[:, side]
         if not planted[0] and planted.any():  # it is itself again by the time that it lands
-            seconds = min(seconds, max(times[planted.argmax()], 0.5 * _FOOT_FADE * character.tempo))
+            seconds = min(seconds, max(float(times[planted.argmax()]), 0.5 * _FOOT_FADE * character.tempo))
         fade = ramp(times, min(seconds, times[-1]), 0)
         coast = _coasting(times, min(seconds, times[-1])) * motion.rate
 

@@ -23,6 +23,8 @@ from .generated import standing_pose
 from .grounding import Ground, onto_ground, prints_under
 
 _DRIFT = 2.0  # seconds
+_SETTLING = 0.5  # seconds after the last landing, on a body of reference size
+_MOST_LEAN = 0.07  # in legs: how far the hips go from over the feet, to be on the goal
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +111,10 @@ def over_ground(
         turns=orthonormal(mix(own.turns, solved.turns, shares[:, None, None, None])),
         contacts=np.where(shares[:, None] > 0.5, solved.contacts, own.contacts),
     )
+    if stops:  # the solver stands over the middle of its feet, and a clip need not
+        miss = (own.root[-1] - blended.root[-1]) * (1, 1, 0)
+        leaning = ramp(times, result.land[-2], min(result.land[-1] + _SETTLING * character.tempo, times[-1]))
+        blended.root[:] += np.outer(leaning, miss) * (norm(miss) < _MOST_LEAN * character.leg)
     ankles = (ankles_of(character, each.heads()) for each in (own, solved))
     move_ankles(character, blended, mix(next(ankles), next(ankles), shares[:, None, None]))
     is_strained = any(np.interp(result.land[row], times, shares) > 0.5 for row in solution.problems)

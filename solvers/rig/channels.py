@@ -13,7 +13,7 @@ class Channel:
     group: str
     values: Array  # (frame, component); one frame stands for all
     kept: Array | None = None  # the frames that get keys, if not all
-    # For what carries a foot, which must stay planted between keys too: the frames on which it lands or lifts. The
+    # For what carries a foot, which must stay planted between keys too: the frames on which any lands or lifts. The
     # curves may turn sharply on those and at their ends, and are not flattened anywhere.
     corners: Array | None = None
 

@@ -128,21 +128,20 @@ class Keyer:
         )
 
         near_ground = binary_dilation(motion.contacts, np.ones((5, 1)))
+        corners = np.flatnonzero((motion.contacts & binary_dilation(~motion.contacts, np.ones((3, 1)))).any(axis=1))
         channels = list(self.held)
         forced = []
         names = [name for name in self.bones if name in wishes or name in self.controls.resting]
         for done, name in enumerate(names):
             progress(done / len(names))
             found = self._bone_channels(name, poser.local(name), wishes.get(name), near_ground)
-            corners = self._corners(name, motion.contacts)
-            channels += [replace(each, corners=corners) for each in found]
+            carries_feet = name in holding or name == self.controls.root
+            channels += [replace(each, corners=corners) for each in found] if carries_feet else found
             forced += [name] * self._overrides_lock(name, poser.local(name))
         if self.travel == "OBJECT" or self.holds_object:
             moved = carrier if self.travel == "OBJECT" else None
             channels += [
-                self._thinned(
-                    replace(each, corners=np.zeros(0, dtype=int)), lever, self._allowed(near_ground.any(axis=1))
-                )
+                self._thinned(replace(each, corners=corners), lever, self._allowed(near_ground.any(axis=1)))
                 for each, lever in self._object_channels(moved)
             ]
         if "scale" in self.displaced and not any(each.path == "scale" for each in self.held):
@@ -188,16 +187,6 @@ class Keyer:
                 Channel(f"{path}.scale", name, np.full((1, 3), self.placement.root_scale if name == self.top else 1.0))
             )
         return channels
-
-    def _corners(self, name: str, contacts: Array) -> Array | None:
-        """Returns `Channel.corners` for a bone."""
-        if name not in self.controls.holding_feet and name != self.controls.root:
-            return None
-        stance = self.character.stance
-        control = self.controls.keyed.get(name)
-        sides = [side for side, leg in enumerate(stance.legs) if control and stance.parts[control.follows] in leg]
-        planted = contacts[:, sides]
-        return np.flatnonzero((planted & binary_dilation(~planted, np.ones((3, 1)))).any(axis=1))
 
     def _budget(self, name: str, near_ground: Array) -> tuple[Array, float]:
         """The error that thinning may cause in each frame, and the length of what the bone turns."""
