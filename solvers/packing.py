@@ -87,7 +87,8 @@ def _typed(kind: Any, data: Any) -> Any:
     if origin is UnionType or type(None) in arguments:
         return _typed(arguments[0], data)
     if is_dataclass(kind) and isinstance(kind, type):
-        return kind(**{name: _typed(hint, data[name]) for name, hint in get_type_hints(kind).items()})
+        hints = get_type_hints(kind)
+        return kind(**{name: _typed(hints[name], each) for name, each in data.items()})
     if origin is dict:
         return {_typed(arguments[0], key): _typed(arguments[1], each) for key, each in data}
     if origin is list or (origin is tuple and arguments[-1] is Ellipsis):

@@ -11,9 +11,10 @@ from ..scene.keys import props
 from ..scene.keys.verify import Verifier
 from ..scene.rig.skin import props_of
 from ..solvers.arrays import Array
+from ..solvers.beats.carrying import handled_within, spells_of
 from ..solvers.beats.crowds import must_leave
 from ..solvers.beats.keying import Ending, Keyed, continued, is_same_pose, key_beat, last_values
-from ..solvers.beats.model import Segment, State
+from ..solvers.beats.model import Segment, Spell, State
 from ..solvers.beats.solving import Ask
 from ..solvers.errors import FootworkError, TooEarlyError
 from ..solvers.packing import digest, pack
@@ -47,8 +48,11 @@ def _asks(slot: Slot, start: State) -> tuple[Ask, Ask | None]:
     reading = slot.reading
     if slot.rigid:
         solved = ending_of(slot.beat) if slot.beat.result else None
-        is_whole = solved and solved.state.frame == slot.rigid.span[1]
-        request = slot.rigid.request(reading, _known_items(solved.state, slot) if solved and is_whole else None)
+        first, last = slot.rigid.span
+        end = solved and solved.state
+        if solved and solved.state.frame != last:
+            end = handled_within(solved.state, solved.spells, last - first)
+        request = slot.rigid.request(reading, end and _known_items(end, slot))
     else:
         request = slot.asked.request()
     ask = Ask(reading.actor, request, start, next_frame=slot.next_frame, last_frame=slot.last_frame)
@@ -134,7 +138,7 @@ def _store(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channels: l
     beat = slot.beat
     segment = keyed.segment
     start = slot.start.frame
-    ending = Ending(segment.end, last_values(channels))
+    ending = Ending(segment.end, last_values(channels), _spells(slot, segment))
     if slot.rigid:
         ending = _store_link(slot, drafts, record, keyed, channels) or ending
     else:
@@ -167,6 +171,14 @@ def _store(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channels: l
         finish(reading, beat)
 
 
+def _spells(slot: Slot, segment: Segment) -> dict[str, Spell]:
+    """A locked beat keeps those that it was solved with."""
+    if not slot.rigid:
+        return spells_of(segment)
+    solved = ending_of(slot.beat) if slot.beat.result else None
+    return solved.spells if solved else {}
+
+
 def _store_link(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channels: list[Channel]) -> Ending | None:
     """Returns the ending that a locked beat was solved with, if it still ends so: what follows then stays as it is."""
     beat = slot.beat
@@ -190,7 +202,7 @@ def _store_link(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channe
     is_same = is_same_pose(solved.state.poses.heads(), end.poses.heads(), reading.actor.character.leg)
     if is_same and solved.state.frame == end.frame and solved.state.held.keys() == end.held.keys():
         return solved
-    return Ending(end, solved.channels)
+    return Ending(end, solved.channels, solved.spells)
 
 
 def _store_items(slot: Slot, drafts: Drafts, record: Record, segment: Segment) -> None:

@@ -12,10 +12,11 @@ from ..manipulation.handling import item_hits
 from ..manipulation.items import Item
 from ..motion.model import Motion
 from ..world.model import World
-from .model import Actor, PropMotion, Segment, State
+from .model import Actor, PropMotion, Segment, Spell, State
 
 _HANDING_OVER = 0.6  # seconds on a body of reference size, between carrying and keys that cannot change
 _SAME_POSE = 1e-3  # metres between the joints of a first row and the state's, past which a beat has cut
+_AT_REST = 1e-5  # metres or radians
 _DIGITS = 6
 
 
@@ -95,14 +96,38 @@ def held_on(start: State, segment: Segment, row: int, end: State) -> State:
     for key, prop in segment.props.items():
         if row < prop.first or prop.grip is None:
             continue
-        last = prop.first + len(prop.matrices) - 1
+        last = _let_go(prop)
         if row < last or key in segment.end.held:
             held[key] = start.held.get(key, prop.grip)
-            moved[key] = prop.grip.item.left_at(prop.matrices[min(row, last) - prop.first], end.frame)
+            moved[key] = prop.grip.item.left_at(prop.matrices[min(row - prop.first, len(prop.matrices) - 1)], end.frame)
         else:
             moved[key] = segment.end.moved[key]
     handled = tuple(key for key in segment.end.handled if key in segment.props and segment.props[key].first <= row)
     return replace(end, held=held, moved=moved, handled=handled)
+
+
+def _let_go(prop: PropMotion) -> int:
+    """Returns the row from which the item rests."""
+    moves = np.flatnonzero(np.abs(prop.matrices - prop.matrices[-1]).max(axis=(1, 2)) > _AT_REST)
+    return prop.first + int(moves.max(initial=-1)) + 1
+
+
+def spells_of(segment: Segment) -> dict[str, Spell]:
+    """Returns those of the items that the beat itself picks up or puts down, by id."""
+    still = segment.still_before
+    end = segment.end
+    return {
+        key: Spell(prop.grip, still + prop.first, None if key in end.held else still + _let_go(prop), end.moved[key])
+        for key, prop in segment.props.items()
+        if key in end.handled and prop.grip
+    }
+
+
+def handled_within(end: State, spells: dict[str, Spell], frames: int) -> State:
+    """Returns the `solved_end` of a locked beat that plays for only so many frames."""
+    begun = {key: spell for key, spell in spells.items() if spell.first <= frames}
+    held = {key: spell.grip for key, spell in begun.items() if spell.last is None or frames < spell.last}
+    return replace(end, held=held, moved={key: spell.left for key, spell in begun.items()}, handled=tuple(begun))
 
 
 def _last_poses(motion: Motion, is_still: bool) -> Motion:

@@ -1,7 +1,7 @@
 """Solves a beat and turns its motion into keys, and into what the take stores of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..errors import FootworkError
 from ..rig.channels import Channel
 from ..rig.keyer import Keyer, Keys
 from ..world.model import World
-from .model import Actor, Segment, State
+from .model import Actor, Segment, Spell, State
 from .solving import Ask, solve_beat
 
 _SOLVING = 0.85  # the share of the progress
@@ -23,6 +23,7 @@ _SAME_POSE = 1e-3  # in legs
 class Ending:
     state: State
     channels: dict[str, Array]  # by data path: the values of its last keys
+    spells: dict[str, Spell] = field(default_factory=dict)  # by the item's id, for when it is locked and ended early
 
 
 @dataclass(frozen=True, eq=False)

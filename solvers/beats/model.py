@@ -92,6 +92,16 @@ class PropMotion:
 
 
 @dataclass(frozen=True, eq=False)
+class Spell:
+    """The time for which a beat has an item in hand, in frames from the beat's start."""
+
+    grip: Grip
+    first: int
+    last: int | None  # None if the beat ends with it in hand
+    left: Item  # as the beat leaves it
+
+
+@dataclass(frozen=True, eq=False)
 class Segment:
     """The motion of one beat. Its first row is the pose of the state that it starts from, unless it cuts."""
 

@@ -1,7 +1,7 @@
 """Waiting."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,4 +28,4 @@ class Wait:
         """A wait gives up as much of its time as it must, to end by `onward.frame`."""
         last = start.frame + round(self.seconds * actor.rate) if self.until is None else self.until
         last = last if onward.frame is None else min(last, onward.frame)
-        return wait(actor, start, max(last - start.frame, 1), world)
+        return replace(wait(actor, start, max(last - start.frame, 1), world), behaviours=[("Wait", 0)])

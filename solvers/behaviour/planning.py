@@ -25,6 +25,7 @@ from .performing import Rehearsal, Script, Staging, perform, rehearse
 from .traffic import Mover, extents_of
 
 _BRISK = 0.16  # the share of its time that a plan can save by playing faster, where nothing moves
+_UNSEEN = 0.12  # to save more than this share, it would rather jog
 _LONGEST_IDLE = 10.0  # seconds of a wait at either end that are acted. It is still for the rest
 _STRETCHED = 1.4  # times its farthest point from the hips when it stands: the most that a body reaches
 # The room that each attempt adds: from what moves in legs, and from the walls in metres.
@@ -154,6 +155,7 @@ def _fast_enough(request: Request, frames: int, cheapest: Script, progress: Prog
         least = min(option[0] for option in options)
         if frames < least:
             raise _too_early(request, frames, least, cheapest)
+    if frames < max(options[0][0], (1 - _UNSEEN) * (_arrival(cheapest) + options[0][2]) * request.rate):
         with suppress(BlockedError):
             arrival = frames / request.rate - options[0][2]
             options.insert(0, timed(traveller.script(request.journey, request.sets_off, progress, arrival)))

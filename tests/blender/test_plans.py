@@ -65,7 +65,7 @@ def test_one_operator_plans_and_again_gives_the_same_keys_after_reopening(walker
     assert judge.same_keys(judge.keys(rig.footwork.bake), first) and len(bpy.data.actions) == 1
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [1, 2, 0, 3])
 def test_the_cost_is_that_of_an_exhaustive_search(walker, seed):
     random = np.random.default_rng(seed)
     add_obstacle("Post", random.uniform((0.9, 0.2), (1.4, 0.7)), (0.2, 0.2, 1))

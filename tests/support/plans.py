@@ -60,21 +60,21 @@ def searching(rig):
 
 def exhaustive_cost(query, bound):
     """The least cost over every sequence of moves that costs no more than `bound`. No guide, and no merging."""
-    lattice, best = query.lattice, np.inf
-    cells, nodes, ticks, costs = np.array([query.start]), np.array([query.node]), np.array([0]), np.array([0.0])
-    while len(cells):
+    lattice = query.lattice
+    best = np.inf
+    batches = [(np.array([query.start]), np.array([query.node]), np.array([0]), np.array([0.0]))]
+    while batches:
+        cells, nodes, ticks, costs = batches.pop()
         states, rows = np.nonzero((nodes[:, None] == lattice.sources) & (costs[:, None] + lattice.costs <= bound))
         if not len(rows):
-            break
+            continue
         costs = costs[states] + lattice.prices(cells[states], rows)
         kept = (costs <= bound) & ~query.blocked(cells[states], rows, ticks[states])
         states, rows, costs = states[kept], rows[kept], costs[kept]
-        cells, nodes, ticks = (
-            cells[states] + lattice.shifts[rows],
-            lattice.targets[rows],
-            ticks[states] + lattice.ticks[rows],
-        )
-        best = (costs + query.endings(cells, nodes, ticks)).min(initial=best)
+        reached = cells[states] + lattice.shifts[rows], lattice.targets[rows], ticks[states] + lattice.ticks[rows]
+        best = (costs + query.endings(*reached)).min(initial=best)
+        going = np.flatnonzero(costs + lattice.costs.min() <= bound)
+        batches += [[each[going[at : at + 2000]] for each in (*reached, costs)] for at in range(0, len(going), 2000)]
     return best
 
 
