@@ -16,7 +16,7 @@ from ..solvers.beats.crowds import must_leave
 from ..solvers.beats.keying import Ending, Keyed, continued, is_same_pose, key_beat, last_values
 from ..solvers.beats.model import Segment, Spell, State
 from ..solvers.beats.solving import Ask
-from ..solvers.errors import FootworkError, TooEarlyError
+from ..solvers.errors import BlockedError, FootworkError, TooEarlyError
 from ..solvers.packing import digest, pack
 from ..solvers.rig.channels import Channel
 from ..solvers.world.model import World
@@ -72,8 +72,9 @@ def _asks(slot: Slot, start: State) -> tuple[Ask, Ask | None]:
     return replace(ask, following=slot.next_rigid.opening(reading)), natural
 
 
-def _without_leavers(world: World, places: Array, leg: float) -> World:
-    staying = [body for body in world.bodies if not must_leave(body, places, leg)]
+def _without_leavers(world: World, places: Array, leg: float, all_leave: bool) -> World:
+    """Those that have not set off are solved later, and can then make way."""
+    staying = [body for body in world.bodies if body.has_set_off or not (all_leave or must_leave(body, places, leg))]
     return world if len(staying) == len(world.bodies) else world.with_bodies(staying)
 
 
@@ -89,14 +90,19 @@ def _solve(slot: Slot, before: Ending, record: Record) -> Generator[Work, Any, K
     points = np.vstack([start.poses.root, places, *joined])
     record.region = _box(points, max(_AROUND * leg, 0.5 * np.ptp(points[:, :2], axis=0).max()))
     record.horizon = reading.horizon(start.frame)
+    all_leave = False
     while True:
         world = slot.world(record.region, record.horizon)
         try:
-            keyed = yield Work(key_beat, (ask, natural, _without_leavers(world, places, leg), keyer))
+            keyed = yield Work(key_beat, (ask, natural, _without_leavers(world, places, leg, all_leave), keyer))
         except FootworkError as error:
-            if isinstance(error, TooEarlyError) or slot.world(_EVERYWHERE, record.horizon).digest == world.digest:
+            may_make_way = not (all_leave or all(body.has_set_off for body in world.bodies))
+            if not isinstance(error, TooEarlyError) and slot.world(_EVERYWHERE, record.horizon).digest != world.digest:
+                record.region = _EVERYWHERE
+            elif isinstance(error, BlockedError) and may_make_way:
+                all_leave = True
+            else:
                 raise
-            record.region = _EVERYWHERE
             continue
         touched = np.reshape([*record.region, *_box(keyed.trace.course, _ARMS_LENGTH * leg)], (-1, 2))
         record.region = _box(touched, 0.0)

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from footwork.demo.sets import add_obstacle, add_prop
+from footwork.demo.sets import add_ground, add_obstacle, add_prism, add_prop
 from footwork.scene.lookup import active_rig, beats_using
 from support import judge, stage, takes
 
@@ -166,6 +166,19 @@ def test_follow_through_leaves_the_hand_on_what_one_beat_fetches_and_puts_down(r
         for _ in judge.each_frame(rig, range(planned["Grab"].frame_end, planned["Release"].frame_start))
     ]
     assert np.ptp(apart, axis=0).min() < 0.003
+
+
+@pytest.mark.slow
+def test_a_way_leads_over_the_place_that_a_later_character_leaves(rig):
+    add_ground(add_prism("Gangway", np.array([(-1.0, 0), (10, 0)]), 1.0))
+    other = api.add_character()
+    other.location.x = 3
+    goals = {each: takes.go(each, x, 0) for each, x in ((rig, 6), (other, 9))}
+    bpy.context.view_layer.update()
+    api.solve_take([rig, other])
+    assert all(takes.miss(each, takes.frames_of(each)[-1], goal) < 0.01 for each, goal in goals.items())
+    frames = takes.frames_of(rig)
+    assert np.linalg.norm(takes.hips(rig, frames) - takes.hips(other, frames), axis=1).min() > 0.5
 
 
 def test_a_bad_file_leaves_the_clip_beat_as_it_was(rig, tmp_path):
