@@ -242,6 +242,9 @@ def carry_a_mug(user, name):
 
     grab = carrying().start
     yield from hero.move_first_goal("X", 1.6)
+    hero.on(grab + 70).user.area.spaces.active.overlay.show_bones = False
+    yield from user.frame_timeline()
+    yield from user.screenshot(f"changed-{name}")
     yield from hero.solve()
     assert carrying().start > grab + 5
     assert (hero.hips_on(hero.beats[0].frame_end) - Vector((1.9, -1.2))).length < 0.15
