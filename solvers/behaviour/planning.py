@@ -168,7 +168,7 @@ def _too_early(request: Request, frames: int, least: int, script: Script) -> Too
     cause = f"it is to arrive on frame {first + frames}, but sets off on {first}"
     if frames > 0:
         cause = (
-            f"arriving on frame {first + frames} needs {length * request.rate / frames:.1f} m/s on average, "
+            f"being there in {frames / request.rate:.1f} s needs {length * request.rate / frames:.1f} m/s on average, "
             "starting and stopping included, and no plan does that"
         )
     return TooEarlyError(f"{cause}; arrive on frame {first + least} or later.", first + least)
