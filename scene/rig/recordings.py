@@ -79,6 +79,8 @@ def moved_bones(rig: Any, action: Any, slot: Any) -> set[str]:
 
 def actions_for(rig: Any, candidates: Sequence[Any]) -> list[Any]:
     """Those that move at least four of its bones."""
+    if rig.type != "ARMATURE":
+        raise FootworkError(f'"{rig.name}" is no armature; choose the one that the animation was made on.')
     return [action for action in candidates if len(moved_bones(rig, action, slot_for(rig, action))) >= 4]
 
 
