@@ -9,7 +9,7 @@ from ..scene.keys import stack
 from ..scene.lookup import print_objects
 from ..scene.settings.copying import capture, restore
 from ..solvers.errors import FootworkError, about
-from ..take import editing, lifting, mirrors, staleness, tasks, upkeep
+from ..take import editing, lifting, mirrors, staleness, strays, tasks, upkeep
 from ..take.cast import Cast
 from ..take.evaluator import Solved, solve_takes
 from ..take.reading import Reading
@@ -92,6 +92,17 @@ def edit_poses(rig: Any, index: int) -> Any:
         beat = editing.row_at(rig.footwork.beats, index, "beat")
         upkeep.notice_changes(rig, scene, Drafts(rig))
         return editing.edit_poses(beat, scene)
+
+
+def send_keys_home(rig: Any) -> None:
+    """Moves keys that the active action has got on the frames of earlier beats to those, which it would cover."""
+    if rig.library or not strays.covers_others(rig):
+        return
+    scene = current_scene()
+    drafts = Drafts(rig)
+    with about(rig.name):
+        upkeep.notice_changes(rig, scene, drafts)
+    drafts.commit(scene)
 
 
 def choose_row(row: Any) -> None:

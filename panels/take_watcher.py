@@ -89,6 +89,7 @@ def _stale_reasons(rig: Any) -> dict[str, str]:
     from .. import api
 
     try:
+        api.send_keys_home(rig)
         return api.stale_reasons(rig)
     except FootworkError as error:
         return {row.uid: str(error) for row in rows}

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..scene.keys import nla, stack
+from ..scene.keys import actions, nla, stack
+from ..scene.rig.legs import leg_paths
 from ..scene.settings.copying import restore
 from .own_keys import OwnKeys
 from .records import Ledger, Record
@@ -34,6 +35,34 @@ def _is_imported(user: Any, own: OwnKeys) -> bool:
     return not nla.is_strip(user) and user.action in stashed
 
 
+def _keep_as_seen(user: Any, own: OwnKeys) -> None:
+    """For keys that were set over solved beats, which gave the rest of the pose.
+
+    A few channels within a beat play over it. Any other keys get a strip that holds the pose that they began in.
+    """
+    rig = own.rig
+    start, end = nla.span_of(user)
+    under = [beat for beat in used_beats(rig) if beat.result and Record.of(beat).span and beat.frame_start < start]
+    if not under or _is_imported(user, own):
+        return
+    beat = under[-1]
+    ledger = Ledger.of(rig)
+    legs = leg_paths(rig) & actions.paths_of(beat.result)
+    if start < beat.frame_end and len(own.paths[user] & legs) < len(legs) / 2:
+        ledger.overlaid.append(user.action.name)
+    elif legs - own.paths[user]:
+        curves = (curve for curve in actions.curves_of(beat.result) if curve.data_path not in own.paths[user])
+        pose = actions.new_action(f"{user.action.name} Pose", rig)
+        actions.write_channels(pose, actions.pose_of(curves, start - Record.of(beat).shift), round(start), 2)
+        strip = nla.add_strip(nla.new_track(rig.animation_data, pose.name), pose.name, pose, None, (start, end))
+        strip.extrapolation = "HOLD_FORWARD"
+        ledger.dismissed.append(pose.name)
+    name = "extrapolation" if nla.is_strip(user) else "action_extrapolation"
+    if getattr(user, name) == "HOLD":  # or its first key would be the pose that the take starts from
+        setattr(user, name, "HOLD_FORWARD")
+    ledger.save(rig)
+
+
 def add_keys_beat(rig: Any, action: Any, span: tuple[int, int], index: int) -> Any:
     beat = add_row(rig.footwork.beats, "KEYS", index)
     restore(beat, {"name": action.name, "action": action, "is_adopted": True, "use_start": True})
@@ -63,6 +92,9 @@ def adopt(rig: Any, drafts: Drafts, takes_imported: bool = False) -> None:
         if is_adopted(beat) and own.player_of(beat.action) is None:  # the animator has taken it off the rig
             drafts.retire_all(beat)
             rig.footwork.beats.remove(at)
+    for user in _new_players(own):
+        _keep_as_seen(user, own)
+    own = drafts.own_keys()
     users = [user for user in _new_players(own) if takes_imported or not _is_imported(user, own)]
     starts = {round(nla.span_of(user)[0]): user for user in users}
     for start, user in sorted(starts.items()):

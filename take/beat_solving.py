@@ -22,6 +22,7 @@ from ..solvers.rig.channels import Channel
 from ..solvers.world.model import World
 from .records import Record
 from .results import Drafts
+from .rigid import travel_of
 from .rows import kind_of, show_frames
 from .slots import Slot
 from .staging import unkeyed_values
@@ -160,7 +161,7 @@ def _store(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channels: l
         record.span = [start, segment.end.frame]
         record.shift = 0.0
         record.is_migrated = record.is_unlocked = False
-        record.kept = slot.asked.kept
+        record.kept = slot.asked.kept | travel_of(reading, segment)
         record.behaviours = [(name, start + segment.still_before * bool(row) + row) for name, row in segment.behaviours]
         record.figures = dict(segment.figures)
     record.notes = [*(keyed.keys.notes if keyed.keys else ()), *segment.notes]

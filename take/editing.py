@@ -20,7 +20,7 @@ from . import adoption, mirrors, spans, upkeep
 from .own_keys import OwnKeys
 from .records import Ledger, Record
 from .results import Drafts
-from .rows import add_row, find, index_of, is_beat, show_frames, used_beats
+from .rows import add_row, beat_holding, find, index_of, is_beat, show_frames, used_beats
 from .starts import is_adopted
 
 _OF_ALL = ("name", "use", "is_locked", "frame_start")
@@ -124,7 +124,9 @@ def move_beat(rig: Any, index: int, to: int) -> None:
     row_at(beats, to, "beat")
     if index % len(beats) == to % len(beats):
         return
-    first = used_beats(rig)[0].frame_start if used_beats(rig) else rig.footwork.take.frame_start
+    opening = next(iter(used_beats(rig)), None)
+    is_fixed = opening and opening.use_start and not opening.is_locked
+    first = opening.frame_start if is_fixed else rig.footwork.take.frame_start
     restore(beat, {"use_start": False, "is_adopted": False})
     beats.move(index % len(beats), to % len(beats))
     rig.footwork.take.frame_start = first
@@ -165,18 +167,28 @@ def remove_row(row: Any, scene: Any) -> list[str]:
     settings = rig.footwork
     kind = row.kind
     is_current = row.is_current
+    notes = []
     if not is_beat(row):
         drafts.retire_all(row)
         settings.passes.remove(index_of(row))
         restore(settings, {"active_pass": max(min(settings.active_pass, len(settings.passes) - 1), 0)})
     else:
+        notes += _mute_passes_within(row)
         _remove_beat(row, drafts)
     others = [each for each in (*settings.beats, *settings.passes) if each.kind == kind]
     if is_current and others:
         mirrors.make_current(others[-1])
-    notes = drafts.commit(scene)
+    notes += drafts.commit(scene)
     clock.refresh(scene)
     return notes
+
+
+def _mute_passes_within(beat: Any) -> list[str]:
+    """They would otherwise change whatever comes to play on their frames. Returns notes."""
+    rows = [row for row in beat.id_data.footwork.passes if beat_holding(row) == beat.uid]
+    for row in rows:
+        restore(row, {"use": False, "anchors": ""})
+    return [f'"{row.name}" lay within "{beat.name}", so it is muted.' for row in rows]
 
 
 def _remove_beat(beat: Any, drafts: Drafts) -> None:

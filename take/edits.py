@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from ..scene.keys import actions, nla, stack, stamps
+from ..scene.keys import nla, stack, stamps
 from ..scene.rig.legs import leg_paths
 from ..scene.settings.copying import restore
 from .records import Record
 from .results import placement_of
 from .rows import all_rows, is_beat, results_of, show_frames
+from .strays import split_off
 
 
 def strips_of_rows(rig: Any) -> dict[Any, Any]:
@@ -73,7 +74,7 @@ def _lock_note(row: Any) -> str:
 
 
 def still_true(notes: list[str], rig: Any) -> list[str]:
-    """Without those on a lock that a tool's own Bake has since taken off."""
+    """Without those on a lock that has since been taken off."""
     outdated = {_lock_note(row) for row in all_rows(rig) if not row.is_locked}
     return [note for note in notes if note not in outdated]
 
@@ -95,28 +96,13 @@ def _notice_keys(row: Any, record: Record, notes: list[str]) -> bool:
     is_edited = changes.is_edited or changes.is_renamed
     if changes.added_paths and (row.is_locked or changes.added_paths & leg_paths(row.id_data)):
         return True
-    if changes.added_paths:
-        notes.append(f'Your keys on other channels of "{row.name}" now play from "{_split_off(row, changes).name}".')
+    notes += split_off(row, changes.added_paths)
     return is_edited or any(_is_item_edited(each) for each in getattr(row, "carried", ()))
 
 
 def _is_item_edited(carried: Any) -> bool:
     action = carried.result
     return bool(action and stamps.is_stamped(action) and stamps.changes_to(action).is_edited)
-
-
-def _split_off(row: Any, changes: stamps.Changes) -> Any:
-    """Curves that the animator has added to a result become an action of their own, which no solve touches."""
-    rig = row.id_data
-    own = row.result.copy()
-    own.name = f"{rig.name} Keys"
-    own.use_fake_user = False
-    stamps.disown(own)
-    actions.remove_curves(own, actions.paths_of(own) - changes.added_paths)
-    actions.remove_curves(row.result, set(changes.added_paths))
-    track = nla.new_track(rig.animation_data, own.name)
-    nla.add_strip(track, own.name, own, None, nla.whole_span(own, None, "HOLD")).extrapolation = "HOLD"
-    return own
 
 
 def _notice_strip(strip: Any, record: Record) -> bool:

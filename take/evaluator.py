@@ -12,12 +12,13 @@ from ..scene.rig import characters
 from ..scene.settings.copying import alive
 from ..solvers.arrays import mix
 from ..solvers.errors import FootworkError, about
-from . import beat_solving, mirrors, pass_solving, spans, upkeep
+from . import beat_solving, edits, lifting, mirrors, pass_solving, spans, upkeep
 from .cast import Cast
 from .joints import joint_after
 from .reading import Reading
 from .records import Record, amend
 from .results import Drafts
+from .rigid import require_same_travel
 from .rows import all_rows, kind_of, place_of_pass, used_beats, used_passes
 from .slots import NEXT, Joint, Slot
 from .starts import is_held
@@ -106,6 +107,9 @@ class Evaluator:
         course.is_laid_out = False
         try:
             with about(course.reading.name):
+                for beat in beats[course.done :]:
+                    with self._blamed(beat, [beat]):
+                        require_same_travel(beat)
                 while course.done < count:
                     with self._blamed(beats[course.done], [*beats[course.done :], *used_passes(rig)]):
                         yield from self._solve_beat(course, beats, course.done < spared, course.done + 1 == spared)
@@ -191,6 +195,9 @@ class Evaluator:
         self.commit(row.id_data)
 
     def _solve_pass(self, course: _Course, row: Any, is_forced: bool = False) -> Steps:
+        if is_held(row) and pass_solving.is_undermined(course.reading, row):
+            course.notes += {lifting.free_pass(row, course.drafts)} - set(course.notes)
+            course.reading.stack_changed()
         if not is_held(row) and (is_forced or pass_solving.changes(course.reading, row)):
             course.is_laid_out = False
             yield from self._guarded(course, pass_solving.solve(course.reading, row, course.drafts))
@@ -268,7 +275,7 @@ class Evaluator:
                     solved.lines.append(f"{rig.name}: {row.name}, frames {row.frame_start} to {row.frame_end}")
                 if Record.of(row).figures.get("lost_frame") is not None and rig.name not in solved.fallen:
                     solved.fallen.append(rig.name)
-            solved.notes += [f"{rig.name}: {note}" for note in course.notes]
+            solved.notes += [f"{rig.name}: {note}" for note in edits.still_true(course.notes, rig)]
         return solved
 
 

@@ -15,7 +15,7 @@ from .rows import used_beats, used_passes
 
 GESTURES = "Footwork Gesture"  # the name of their tracks
 POSE_ID = "00000000"
-_GESTURE_FADE = 8  # frames in which a gesture takes over from the beats, and gives them back
+_FADE = 8  # frames in which a gesture or a lifted edit takes over from the beats, and gives them back
 _BEFORE_CUT = 0.01  # frames: where two strips meet, Blender plays the earlier one
 _SEEN = ("PLANT", "PINS")  # the passes that hold on what is seen, and so lie above the edits
 
@@ -98,7 +98,7 @@ def _gesture_play(user: Any, number: int) -> Play:
         return replace(play, start=start - nla.ENDLESS, end=end + nla.ENDLESS)
     if start == end:  # a pose, which holds as it always did
         return replace(play, extrapolation="HOLD")
-    return replace(play, start=start - _GESTURE_FADE, end=end + _GESTURE_FADE, fade=_GESTURE_FADE)
+    return replace(play, start=start - _FADE, end=end + _FADE, fade=_FADE)
 
 
 def _pass_play(row: Any, strips: dict[Any, Any]) -> Play:
@@ -110,14 +110,25 @@ def _pass_play(row: Any, strips: dict[Any, Any]) -> Play:
 
 
 def edits_plays(beats: list[Any]) -> list[Play]:
-    plays: list[Play] = []
-    for beat in (beat for beat in beats if beat.edits):
-        record = Record.of(beat)
-        if record.span and (not plays or plays[-1].end <= record.span[0]):
-            uid = related_id(beat.uid, "edits")
-            start, end = record.span
-            plays.append(Play(uid, beat.name, beat.edits, start, end, shift=start, blend_type="COMBINE"))
+    """They fade in before their beats and out after them, so those of neighbours overlap."""
+    plays = []
+    for beat in (beat for beat in beats if beat.edits and Record.of(beat).span):
+        start, end = Record.of(beat).span
+        play = Play(related_id(beat.uid, "edits"), beat.name, beat.edits, start - _FADE, end + _FADE, shift=start)
+        plays.append(replace(play, blend_type="COMBINE", fade=_FADE))
     return plays
+
+
+def _on_tracks(plays: list[Play]) -> list[list[Play]]:
+    """As few as it takes for none to overlap."""
+    tracks: list[list[Play]] = []
+    for play in plays:
+        free = next((track for track in tracks if track[-1].end <= play.start), None)
+        if free:
+            free.append(play)
+        else:
+            tracks.append([play])
+    return tracks
 
 
 def lay_out(
@@ -144,8 +155,8 @@ def lay_out(
             tracks[-1][1].append(play)
         else:
             tracks.append((name, [play]))
-    if with_edits and (edits := edits_plays(beats)):
-        tracks.append(("Footwork Edits", edits))
+    if with_edits:
+        tracks += [("Footwork Edits", each) for each in _on_tracks(edits_plays(beats))]
     if tracks and pose:
         tracks.insert(0, ("Footwork Pose", [Play(POSE_ID, "Unkeyed Pose", pose, 1, 2, extrapolation="HOLD")]))
     return Layout(tracks)

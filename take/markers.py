@@ -85,8 +85,18 @@ def _copy(obj: Any, collection: Any = None) -> Any:
     return twin
 
 
+def _is_only_a_guide(obj: Any) -> bool:
+    """A marker, or an empty or a path that is no part of the set and that nothing moves."""
+    if goals.MARKER in obj:
+        return True
+    is_bare = (obj.type == "EMPTY" and obj.instance_type == "NONE") or (
+        obj.type == "CURVE" and not obj.data.bevel_depth
+    )
+    return is_bare and not (obj.parent or obj.children or obj.constraints or obj.animation_data)
+
+
 def copy_belongings(rig: Any, scene: Any, move: Any) -> None:
-    """For a copy of a character: its prints and markers are copied too, and moved as it has been."""
+    """For a copy of a character: its prints, paths and markers are copied too, and moved as it has been."""
     twins: dict[Any, Any] = {}
 
     def own(shared: Any) -> Any:
@@ -98,13 +108,17 @@ def copy_belongings(rig: Any, scene: Any, move: Any) -> None:
         elif shared not in twins:
             twins[shared] = _copy(shared)
             twins[shared].matrix_world = move @ shared.matrix_world
+            if shared.type == "CURVE":
+                twins[shared].data = shared.data.copy()
         return twins[shared]
 
     settings = rig.footwork
     for holder in (settings, *settings.beats):
         if holder.footprints:
             restore(holder, {"footprints": own(holder.footprints), "laid": ""})
+        if holder.curve and _is_only_a_guide(holder.curve):
+            restore(holder, {"curve": own(holder.curve)})
     walking = (holder for beat in settings.beats if beat.kind != "PUT_DOWN" for holder in _holders(beat))
     for holder, name in [(settings, "goal"), *((each, "target") for each in (*settings.walk.waypoints, *walking))]:
-        if (obj := getattr(holder, name)) and goals.MARKER in obj:
+        if (obj := getattr(holder, name)) and _is_only_a_guide(obj):
             restore(holder, {name: own(obj)})

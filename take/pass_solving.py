@@ -17,7 +17,7 @@ from .passes.model import PassResult, Under
 from .reading import Reading
 from .records import Record
 from .results import Drafts
-from .rows import kind_of, show_frames
+from .rows import actions_of, kind_of, show_frames
 from .staging import staged
 
 _EASING = 250  # frames: the most that a pass eases in and out over
@@ -25,9 +25,9 @@ UNDER = "the motion under it"
 
 
 def _keys_digest(row: Any, record: Record) -> str:
-    """That of a locked or an own action is in the beat's fingerprint."""
-    held = record.parts.get("its keys") if hasattr(row, "link") else row.is_locked and action_digest(row.result)
-    return digest(record.keys, held, record.span, record.end, record.ending)
+    """It is the same whether or not the row is locked. That of a KEYS beat's action is in its fingerprint."""
+    keys = [action_digest(action) for action in actions_of(row)]
+    return digest(keys, row.kind == "KEYS" and record.parts.get("its keys"), record.span, record.end)
 
 
 def parts_of(reading: Reading, row: Any) -> dict[str, str]:
@@ -53,6 +53,11 @@ def parts_of(reading: Reading, row: Any) -> dict[str, str]:
 def changes(reading: Reading, row: Any) -> list[str]:
     stored = Record.of(row).parts if row.result else {}
     return [label for label, value in parts_of(reading, row).items() if stored.get(label) != value]
+
+
+def is_undermined(reading: Reading, row: Any) -> bool:
+    """Whether the motion under a locked pass is no longer that which its keys were made from."""
+    return UNDER in Record.of(row).parts and UNDER in changes(reading, row)
 
 
 def solve(reading: Reading, row: Any, drafts: Drafts) -> Generator[Any, Any, None]:

@@ -70,8 +70,10 @@ class Ledger(_Stored):
     bones: list[str] = field(default_factory=list)  # their names, to notice a renaming
     place: list[float] = field(default_factory=list)  # the armature's, to see how far a copy has been moved
     pushed: str = ""  # the action that was active before the take pushed it down
+    followed: dict[str, list[float]] = field(default_factory=dict)  # by action: the frames of the strip made for it
     lent: str = ""  # the action that is active only to be edited
     dismissed: list[str] = field(default_factory=list)  # actions of the animator's that are no longer beats
+    overlaid: list[str] = field(default_factory=list)  # those that key a few channels of the legs over the beats
     newest: str = ""  # the id of the beat that was last baked by its own tool
     tasks: Any = None  # the character's tasks, when beats were last made of them
 

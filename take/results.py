@@ -12,7 +12,7 @@ from ..scene.keys.stamps import POSE
 from ..scene.settings.copying import alive, restore
 from ..solvers.packing import digest
 from ..solvers.rig.channels import Channel
-from . import layout
+from . import gestures, layout
 from .own_keys import OwnKeys
 from .records import Ledger, Record, amend
 from .rows import all_rows, results_of, used_beats
@@ -132,6 +132,9 @@ def _arrange(rig: Any, wanted: stack.Layout, ours: set[Any]) -> None:
     if pushed := stack.arrange(rig, wanted, ours):
         ledger.pushed = pushed.name
         ledger.save(rig)
+        for strip in nla.strips_of(rig.animation_data):
+            if strip.action == pushed and not stack.id_of(strip):
+                gestures.follow(strip)
     elif not wanted:
         nla.lift(rig.animation_data, bpy.data.actions.get(ledger.pushed))
 

@@ -1,6 +1,7 @@
 """The rows of a take: finding, adding and moving them, and the frames that they show."""
 
 import importlib
+import json
 import secrets
 from collections.abc import Iterator
 from functools import cache
@@ -46,10 +47,18 @@ def used_beats(rig: Any) -> list[Any]:
     return [beat for beat in rig.footwork.beats if beat.use]
 
 
+def beat_holding(row: Any) -> str:
+    """The id of the beat in which a pass both begins and ends, or ""."""
+    uids = {uid for uid, _, _ in json.loads(row.anchors)} if row.use_range and row.anchors else set()
+    return uids.pop() if len(uids) == 1 else ""
+
+
 def used_passes(rig: Any) -> list[Any]:
-    """In the order in which they are applied."""
+    """In the order in which they are applied. One that lies within a muted beat is muted with it."""
+    rows = [row for row in rig.footwork.passes if row.use]
+    muted = {beat.uid for beat in rig.footwork.beats if not beat.use} if rows else set()
     order = list(PASSES)
-    return sorted((each for each in rig.footwork.passes if each.use), key=lambda each: order.index(each.kind))
+    return sorted((row for row in rows if beat_holding(row) not in muted), key=lambda row: order.index(row.kind))
 
 
 def place_of_pass(row: Any) -> int:

@@ -31,8 +31,12 @@ def tie(row: Any, first: int, last: int) -> None:
 
 def last_beat(row: Any) -> str:
     """The id of the beat that it ends in, or "" if that is the last, or none."""
-    uid = json.loads(row.anchors)[1][0] if row.use_range and row.anchors else ""
-    return uid if uid in [beat.uid for beat in used_beats(row.id_data)[:-1]] else ""
+    anchors = json.loads(row.anchors) if row.use_range and row.anchors else []
+    uids = [beat.uid for beat in used_beats(row.id_data)]
+    if not anchors or anchors[1][0] not in uids:
+        return ""
+    at = max(uids.index(uid) for uid, _, _ in anchors if uid in uids)
+    return uids[at] if at < len(uids) - 1 else ""
 
 
 def hands_over(row: Any) -> bool:
@@ -48,10 +52,14 @@ def frames_of(row: Any, scene: Any) -> tuple[int, int]:
         spans = list(beats.values())
         return (spans[0][0], spans[-1][1]) if spans else played_range(scene)
     frames = [row.frame_start, row.frame_end]
+    tied = []
     for at, (uid, side, offset) in enumerate(json.loads(row.anchors or "[]")):
         if uid in beats:
             start, end = beats[uid]
+            tied.append((start, end))
             frames[at] = min(start + offset, end) if side == "START" else end + offset
-    if row.kind == "PHYSICS" and (uid := last_beat(row)) in beats:  # the next beat goes on from the simulation
+    if frames[0] > frames[1] and tied:  # its beats have changed places
+        frames = [min(start for start, _ in tied), max(end for _, end in tied)]
+    elif row.kind == "PHYSICS" and (uid := last_beat(row)) in beats:  # the next beat goes on from the simulation
         frames[1] = min(frames[1], beats[uid][1])
     return frames[0], frames[1]

@@ -9,7 +9,7 @@ from .joints import joint_after
 from .reading import Reading
 from .records import Record
 from .results import Drafts
-from .rows import is_moved_by_hand, used_beats, used_passes
+from .rows import is_beat, is_moved_by_hand, used_beats, used_passes
 from .slots import START, Joint, Slot
 from .starts import is_held
 
@@ -26,6 +26,8 @@ def _own_reason(row: Any, strips: dict[Any, Any]) -> str:
         return "Not solved yet"
     if edits.is_touched(row, strips):
         return "Changed: its keys"
+    if row.is_locked and not record.was_locked and is_beat(row):
+        return "Changed: its lock"
     if record.is_migrated and not row.is_locked:
         return "Keyed by an earlier Footwork"
     if is_moved_by_hand(row):
@@ -48,6 +50,8 @@ def reasons(rig: Any, cast: Cast) -> dict[str, str]:
                 reason = _sentence(Slot(reading, beats, index, start).changes())
             elif not reason and not is_held(row):
                 reason = _sentence(pass_solving.changes(reading, row))
+            elif not reason and pass_solving.is_undermined(reading, row):
+                reason = _sentence([pass_solving.UNDER])
         except FootworkError as error:
             reason = str(error)
         if record.is_pending and not reason and found:

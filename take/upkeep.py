@@ -12,7 +12,7 @@ from ..scene.settings.copying import restore
 from ..scene.settings.objects import mark_used, require_known_format
 from ..solvers.character.roles import ROLES
 from ..solvers.rig.channels import bone_path
-from . import adoption, edits, markers, migrations, mirrors, spans, tasks
+from . import adoption, edits, gestures, markers, migrations, mirrors, spans, strays, tasks
 from .reading import Reading
 from .records import Ledger, Record, amend
 from .results import Drafts
@@ -106,8 +106,9 @@ def notice_changes(rig: Any, scene: Any, drafts: Drafts) -> list[str]:
     """To keys, strips, bones and frames. Returns notes."""
     claim(rig, scene)
     stack.require_keyable(rig)
+    notes = strays.send_home(rig)
+    gestures.take_in(rig)
     strips = edits.strips_of_rows(rig)
-    notes = []
     for row in all_rows(rig):
         if is_moved_by_hand(row):
             _notice_frames(row)

@@ -1,6 +1,6 @@
 """The key writer, for both the plain actions of Blender 4.2 and the slotted ones since 4.4."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
@@ -143,10 +143,58 @@ def replace_keys(curve: Any, keys: Array) -> None:
     _write_keys(curve, keys[:, 0], keys[:, 1], None)
 
 
+def _twin_of(curve: Any, action: Any, slot: Any) -> Any:
+    """The action's curve for the same channel, which is made if need be."""
+    holder = _holders(action, slot)[0]
+    twin = holder.fcurves.find(curve.data_path, index=curve.array_index)
+    if twin is None:
+        twin = holder.fcurves.new(curve.data_path, index=curve.array_index)
+        if curve.group:
+            twin.group = holder.groups.get(curve.group.name) or holder.groups.new(curve.group.name)
+    return twin
+
+
+def copy_settings(source: Any, target: Any) -> None:
+    """Of a key or a modifier."""
+    for each in source.bl_rna.properties:
+        if not each.is_readonly:
+            setattr(target, each.identifier, getattr(source, each.identifier))
+
+
+def copy_key(curve: Any, key: Any, action: Any, slot: Any, shift: float = 0.0) -> None:
+    """To the same channel of another action, where it replaces any on its frame."""
+    twin = _twin_of(curve, action, slot)
+    copy = twin.keyframe_points.insert(key.co.x + shift, key.co.y)
+    for name in ("interpolation", "easing", "type", "handle_left_type", "handle_right_type"):
+        setattr(copy, name, getattr(key, name))
+    for name in ("handle_left", "handle_right"):
+        frame, value = getattr(key, name)
+        setattr(copy, name, (frame + shift, value))
+    twin.update()
+
+
+def copy_curve(curve: Any, action: Any, slot: Any) -> None:
+    """Its keys and modifiers are added to those that the other action has for that channel."""
+    twin = _twin_of(curve, action, slot)
+    twin.extrapolation = curve.extrapolation
+    for key in curve.keyframe_points:
+        copy_key(curve, key, action, slot)
+    for modifier in curve.modifiers:
+        copy_settings(modifier, twin.modifiers.new(modifier.type))
+
+
 def key_range(action: Any, slot: Any = None) -> tuple[float, float]:
     """Of this slot alone: the action's own range takes in every object that shares it."""
     ranges = [curve.range() for curve in curves_of(action, slot) if len(curve.keyframe_points)]
     return (min(start for start, _ in ranges), max(end for _, end in ranges)) if ranges else (0.0, 0.0)
+
+
+def pose_of(curves: Iterable[Any], frame: float) -> list[Channel]:
+    """Returns constant channels with the values that the curves have on this frame."""
+    values: dict[str, list[float]] = {}
+    for curve in sorted(curves, key=lambda curve: curve.array_index):
+        values.setdefault(curve.data_path, []).append(curve.evaluate(frame))
+    return [Channel(path, "Pose", np.array([each])) for path, each in values.items()]
 
 
 def never_rests(action: Any, slot: Any = None) -> bool:

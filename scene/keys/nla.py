@@ -100,16 +100,10 @@ def copy_strip(track: Any, name: str, model: Any) -> Any:
         twin = strip.fcurves.find(curve.data_path)
         twin.keyframe_points.clear()
         for key in curve.keyframe_points:
-            _copy_settings(key, twin.keyframe_points.insert(*key.co))
+            actions.copy_settings(key, twin.keyframe_points.insert(*key.co))
     for modifier in model.modifiers:
-        _copy_settings(modifier, strip.modifiers.new(modifier.type))
+        actions.copy_settings(modifier, strip.modifiers.new(modifier.type))
     return strip
-
-
-def _copy_settings(source: Any, target: Any) -> None:
-    for each in source.bl_rna.properties:
-        if not each.is_readonly:
-            setattr(target, each.identifier, getattr(source, each.identifier))
 
 
 def whole_span(action: Any, slot: Any, extrapolation: str) -> tuple[float, float]:

@@ -65,10 +65,10 @@ def own_players(rig: Any, results: Collection[Any]) -> list[Any]:
     ours = set(our_strips(data, results))
     found = [user for user in actions.players(rig) if nla.is_strip(user) and user not in ours]
     is_own = data in actions.players(rig) and data.action not in results
-    return found + [data] * (is_own and not _is_on_loan(data))
+    return found + [data] * (is_own and not is_on_loan(data))
 
 
-def _is_on_loan(data: Any) -> bool:
+def is_on_loan(data: Any) -> bool:
     """Whether the active action is only active to be edited, since a strip plays it too."""
     playing = (strip for track in data.nla_tracks if not track.mute for strip in track.strips)
     return not nla.is_layer(data) and any(strip.action == data.action for strip in playing)
@@ -133,7 +133,7 @@ def arrange(rig: Any, layout: Layout, results: Collection[Any]) -> Any:
     pushed = None
     if data.action in results:
         nla.activate(data, None)
-    elif data.action and _is_on_loan(data):
+    elif data.action and is_on_loan(data):
         take_back(data)
     elif data.action and layout and not nla.is_layer(data):
         pushed = data.action

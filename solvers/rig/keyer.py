@@ -70,6 +70,16 @@ class Keyer:
     def holds_object(self) -> bool:
         return bool(self.displaced & {"location", "scale", rotation_property(self.home.rotation_mode)})
 
+    def _carrier(self, course: Array, headings: Array) -> Pose:
+        forward = self.placement.turn @ self.rest_turn.T @ self.character.stance.upright[0]
+        turn = yaw(headings - np.arctan2(forward[1], forward[0]))
+        return Pose(turn, course - rotate(turn, self._standing_spot()))
+
+    def travelled(self, in_place: Motion, course: Array, headings: Array) -> Motion:
+        """Returns a motion that was keyed in place with the travel that its keys leave out."""
+        carrier = self._carrier(course, headings)
+        return in_place.moved(carrier.turn, carrier.place - rotate(carrier.turn, self.placement.offset))
+
     def keys(
         self,
         motion: Motion,
@@ -85,9 +95,7 @@ class Keyer:
         stance = self.character.stance
         placement = self.placement
         details = details or motion.details
-        forward = placement.turn @ self.rest_turn.T @ stance.upright[0]
-        carrier_turn = yaw(headings - np.arctan2(forward[1], forward[0]))
-        carrier = Pose(carrier_turn, course - rotate(carrier_turn, self._standing_spot()))
+        carrier = self._carrier(course, headings)
         # From the world to the armature's own axes, still in metres.
         placed = Pose(placement.turn[None], np.zeros((1, 3)))
         still = Pose(placement.turn[None], placement.offset[None])

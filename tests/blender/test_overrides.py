@@ -33,9 +33,9 @@ def stored(rig):
 def assert_saved(rig, reopen, frames=FRAMES):
     """Returns the rig of the reopened file."""
     settings, joints = stored(rig), judge.joints(rig, [*PLAIN_NAMES, "head"], frames)
-    stage.activate(rig)
+    stale = api.stale_reasons(stage.activate(rig))
     rig = reopen()
-    assert rig.override_library and stored(rig) == settings and not api.stale_reasons(rig)
+    assert rig.override_library and stored(rig) == settings and api.stale_reasons(rig) == stale
     assert judge.farthest(judge.joints(rig, [*PLAIN_NAMES, "head"], frames), joints) < 1e-5
     return rig
 

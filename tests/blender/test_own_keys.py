@@ -251,3 +251,115 @@ def test_edit_poses_makes_the_action_active_and_solve_takes_it_off(rig):
     assert [beat.kind for beat in rig.footwork.beats] == ["GO", "KEYS", "GO"] and rig.animation_data.action != action
     start = rig.footwork.beats[1].frame_start
     assert judge.channel(rig, "head", "rotation_quaternion", start + 29) == pytest.approx(NOD, abs=1e-4)
+
+
+def test_a_key_on_the_frame_of_an_earlier_beat_goes_to_that_beat(rig, shot):
+    last = rig.footwork.beats[2]
+    keys, before = judge.keys(last.result), judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5])
+    assert rigs.key_pose(rig, "head", "rotation_quaternion", {40: NOD}) == last.result
+    api.solve_take(rig)
+    assert judge.channel(rig, "head", "rotation_quaternion", 40) == pytest.approx(NOD, abs=1e-4)
+    assert [beat.is_locked for beat in rig.footwork.beats] == [True, False, False]
+    assert judge.same_keys(judge.keys(last.result), keys)
+    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5]), before) < 1e-3
+
+
+def test_keys_on_a_new_channel_make_one_curve_however_many_solves_lie_between(rig, shot):
+    for frame, size in ((40, 1.0), (120, 1.4), (200, 1.0)):
+        rigs.key_pose(rig, "head", "scale", {frame: (size,) * 3})
+        api.send_keys_home(rig)
+        assert takes.sharpest(rig, range(30, 210)) < NO_CUT
+        api.solve_take(rig)
+    assert [judge.channel(rig, "head", "scale", frame)[0] for frame in (40, 120, 200)] == pytest.approx([1, 1.4, 1])
+    assert not any(beat.is_locked for beat in rig.footwork.beats) and len(bpy.data.actions) == 4
+
+
+@pytest.mark.parametrize("end", [0, -1])
+def test_a_neighbour_does_not_overshoot_a_key_that_was_moved_on_the_join(rig, shot, end):
+    key = takes.curve_of(rig.footwork.beats[1].result, "upper_arm.L").keyframe_points[end]
+    frames = range(round(key.co.x) - 15, round(key.co.x) + 16)
+    before = judge.joints(rig, ["forearm.L"], frames)
+    key.co.y += 0.2
+    api.solve_take(rig)
+    moves = np.linalg.norm(judge.joints(rig, ["forearm.L"], frames) - before, axis=-1)
+    assert 0.05 < moves.max() < 1.15 * moves[15]
+
+
+def test_lifted_edits_that_reach_the_ends_of_their_beats_fade(rig, shot):
+    for beat in rig.footwork.beats[1:]:
+        for key in takes.curve_of(beat.result, "upper_arm.L").keyframe_points:
+            key.co.y += 0.15
+    for index in (1, 2):
+        api.lift_edits(rig, index)
+    api.solve_take(rig)
+    assert takes.sharpest(rig) < 85 and {beat.edits for beat in rig.footwork.beats[1:]} < set(judge.playing(rig))
+
+
+def test_a_locked_beat_that_is_moved_to_the_top_and_back_changes_nothing(rig, shot):
+    before = judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5])
+    rig.footwork.beats[1].is_locked = True
+    for places in ((1, 0), (0, 1)):
+        api.move_beat(rig, *places)
+        api.solve_take(rig)
+    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5]), before) < 1e-3
+
+
+def test_a_beat_that_is_locked_in_place_is_joined_and_another_travel_is_refused(rig, shot):
+    rig.footwork.travel = "IN_PLACE"
+    api.solve_take(rig)
+    before = judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5])
+    rig.footwork.beats[1].is_locked = True
+    api.solve_take(rig)
+    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5]), before) < 1e-3
+    rig.footwork.travel = "ROOT"
+    with pytest.raises(api.FootworkError, match="locked with Travel on In Place"):
+        api.solve_take(rig)
+    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5]), before) < 1e-3
+
+
+@pytest.mark.parametrize("where", ["within", "after"])
+def test_a_few_keys_of_the_body_over_a_solved_take_play_where_they_were_seen(rig, where):
+    rig.footwork.output = "NLA"
+    takes.go(rig, 0, -3)
+    api.solve_take(rig)
+    start = 50 if where == "within" else rig.footwork.beats[0].frame_end + 30
+    place = np.array(judge.channel(rig, "pelvis", "location", start))
+    rigs.key_pose(rig, "pelvis", "location", {start: place, start + 10: place - (0, 0.02, 0), start + 20: place})
+    frames = range(start, start + 21, 5)
+    seen = judge.joints(rig, PLAIN_NAMES, frames)
+    api.solve_take(rig)
+    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, frames), seen) < 1e-4
+    assert [beat.kind for beat in rig.footwork.beats] == (["GO"] if where == "within" else ["GO", "KEYS"])
+    assert takes.sharpest(rig) < NO_CUT and api.solve_take(rig).count == 0
+
+
+@pytest.mark.parametrize("how", ["activated", "keyed", "shifted"])
+def test_a_gesture_can_be_changed_after_a_solve(rig, how):
+    wave = rigs.key_pose(rig, "forearm.L", "rotation_quaternion", {30: (1, 0, 0, 0), 45: NOD, 60: (1, 0, 0, 0)})
+    takes.go(rig, 0, -4)
+    api.solve_take(rig)
+    if how == "shifted":
+        takes.shift_keys(wave, 60)
+    else:
+        actions.assign(rig.animation_data, wave if how == "activated" else None)
+        rigs.key_pose(rig, "forearm.L", "rotation_quaternion", {105: NOD})
+    api.solve_take(rig)
+    frames = [105] if how == "shifted" else [45, 105]
+    assert all(judge.channel(rig, "forearm.L", "rotation_quaternion", at) == pytest.approx(NOD) for at in frames)
+    next(track for track in rig.animation_data.nla_tracks if "Gesture" in track.name).mute = True
+    assert not api.solve_take(rig).notes and wave not in judge.playing(rig)
+
+
+@pytest.mark.parametrize("is_kept", [False, True])
+def test_a_locked_pass_never_plays_unsaid_over_other_motion(rig, is_kept):
+    goal = takes.go(rig, 0, -3)
+    row = api.add_pass(rig, "OVERLAP", bones=["neck", "head"])
+    api.solve_take(rig)
+    takes.curve_of(row.result).keyframe_points[40].co.y += 0.2
+    row.is_locked = is_kept
+    api.solve_take(rig)
+    goal.location.x += 2
+    (note,) = api.solve_take(rig).notes
+    assert row.is_locked == row.is_stale == is_kept and ("unlock it" if is_kept else "layer") in note
+    nods = [judge.channel(rig, "head", "rotation_quaternion", frame)[1] for frame in range(25, 45)]
+    assert max(nods) - np.median(nods) == pytest.approx(0.2, abs=0.04)

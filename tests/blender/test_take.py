@@ -234,3 +234,30 @@ def test_time_stretching_starts_at_the_playhead_and_is_covered(rig, scene):
     places = takes.hips(rig, [100, 160])
     assert np.linalg.norm(places[0]) < 0.05 < 0.2 < np.linalg.norm(places[1])
     assert takes.miss(rig, scene.frame_end, goal) < 0.01
+
+
+def test_a_pass_follows_its_beats_when_they_change_places_or_are_muted_or_removed(rig):
+    takes.go(rig, 0, -3), takes.go(rig, 3, -3), takes.go(rig, 3, 0)
+    api.solve_take(rig)
+    join = rig.footwork.beats[2].frame_start
+    across = api.add_pass(rig, "OVERLAP", frame_start=join - 20, frame_end=join + 20)
+    within = api.add_pass(rig, "PLANT", frame_start=join + 25, frame_end=join + 50)
+    api.move_beat(rig, 2, 1)
+    api.solve_take(rig)
+    beats = rig.footwork.beats
+    assert (across.frame_start, across.frame_end) == (beats[1].frame_start, beats[2].frame_end)
+    assert within.frame_start == beats[1].frame_start + 25
+    beats[1].use = False
+    api.solve_take(rig)
+    assert within.result not in judge.playing(rig) and not api.stale_reasons(rig)
+    assert "muted" in api.remove_beat(rig, 1)[0] and not within.use
+
+
+def test_a_copy_has_its_own_goals(rig):
+    goal = takes.go(rig, 0, -3)
+    api.solve_take(rig)
+    bpy.ops.object.duplicate()
+    copy = bpy.context.object
+    copy.location.x += 6
+    api.solve_take([rig, copy])
+    assert takes.miss(rig, 999, goal) < 0.01 and np.allclose(takes.hips(copy, [999]), (6, -3), atol=0.01)
