@@ -21,7 +21,7 @@ from ..motion.track import Track, as_places, as_points, track_of
 from ..motion.transition import transition
 from ..motion_graph.grounding import Ground, onto_ground, planted_on, prints_under
 from ..retarget.clip import Clip
-from ..retarget.fitting import duration_on, fit, planted
+from ..retarget.fitting import duration_on, evened, fit, planted
 from ..retarget.reading import read_clip, read_slowed_clip
 from ..retarget.recording import Recording
 from ..world.model import World
@@ -240,7 +240,7 @@ def _fit(clip: Clip, character: Character, rate: float, keeps_timing: bool, firs
     begins = rows.start / clip.motion.rate
     kept = slice(round((first - begins) * rate * stretch), round((last - begins) * rate * stretch) + 1)
     return _Fitted(
-        motion=planted(character, fit(excerpt, character, rate, keeps_timing)).take(kept),
+        motion=evened(character, planted(character, fit(excerpt, character, rate, keeps_timing))).take(kept),
         belt=clip.belt * character.leg / clip.leg / stretch,
         first_second=begins + kept.start / rate / stretch,
         rows_per_second=rate * stretch,

@@ -21,6 +21,7 @@ from .segments import from_row, nothing, segment_of, then, until
 from .strides import entering_rows, leaving_row
 
 _OPENING_STEPS = 6  # that show how fast the prints set off
+_AHEAD = 1.8  # in legs from the first prints: where it heads first
 _NEAR = 1.2  # in legs: a body that stands nearer to the first prints steps onto them, and sets off from there
 
 
@@ -42,7 +43,9 @@ class Footprints:
         speed = float((lengths / np.maximum(prints.land[strides] - prints.land[before], 1e-3)).max(initial=0))
         if speed < STILL * actor.character.tempo or prints.paired[:4].any():
             return Onward(is_followed=True)
-        return Onward(speed=speed, toward=prints.positions[3:5].mean(axis=0), is_followed=True)
+        middles = (prints.positions[1:] + prints.positions[:-1]) / 2
+        is_ahead = norm((middles - middles[0])[:, :2]) > _AHEAD * actor.character.leg
+        return Onward(speed=speed, toward=middles[is_ahead.argmax() if is_ahead.any() else -1], is_followed=True)
 
     def solve(
         self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]

@@ -1,21 +1,25 @@
 """Puts a clip on a character."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ..arrays import Array, mix, norm, ramp, smooth
+from ..arrays import Array, mix, norm, ramp, smooth, smooth_travel
 from ..character.model import Character
 from ..ik.anatomy import STRAIGHTEST_KNEE
 from ..ik.legs import ankles_of, move_ankles, steady_knees
 from ..motion.contacts import swing_clearance
 from ..motion.flooring import keep_off_the_floor
 from ..motion.model import Motion
-from ..motion.planting import Floors, plant_steadily, sole_points
+from ..motion.planting import Floors, plant_feet, plant_steadily, sole_points
+from ..motion.poses import is_upright
 from ..rotations import from_vectors, inverse, pitch, tip_of
 from ..world.terrain import FlatGround
 from .clip import ARMS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip
 from .spine import levels_of, resample_spine
 
 _STEP_WIDTH, _LONGEST_FOOT = 0.12, 0.5  # a person's, in legs
+_JOLT = 0.035  # seconds on a body of reference size
 
 
 def duration_on(clip: Clip, character: Character, keep_timing: bool) -> float:
@@ -66,6 +70,18 @@ def fit(clip: Clip, character: Character, rate: float, keep_timing: bool = False
 def planted(character: Character, motion: Motion) -> Motion:
     """Takes the slide out of a fitted motion. Each contact stays on the floor, or on the step that it was on."""
     return plant_steadily(character, motion, Floors.under(character, motion, FlatGround()))
+
+
+def evened(character: Character, motion: Motion) -> Motion:
+    """Takes out of a planted motion the jolts that steadying nearly straight knees has given the hips."""
+    blur = _JOLT * character.tempo * motion.rate
+    is_stepping = is_upright(character, motion) & motion.contacts.any(axis=1)
+    if not is_stepping.any():
+        return motion
+    shifts = (smooth_travel(motion.root, blur) - motion.root) * (1, 1, 0) * smooth(is_stepping * 1.0, blur)[:, None]
+    result = replace(motion, root=motion.root + shifts, turns=motion.turns.copy())
+    move_ankles(character, result, ankles_of(character, motion.heads()))
+    return plant_feet(character, result, Floors.under(character, motion, FlatGround()), 2)
 
 
 def _turns(source: Motion, character: Character) -> Array:

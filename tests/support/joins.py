@@ -81,6 +81,15 @@ def add(rig, kind, number, y):
     return api.add_beat(rig, kind, item=bpy.data.objects[f"Cup {number}"], target=stage.empty("Spot", table(end))), end
 
 
+def shift_action(action, distance):
+    """Moves an action of `give_actions` on along the way, by all its keys that travel."""
+    for curve in actions.curves_of(action):
+        values = [key.co.y for key in curve.keyframe_points]
+        if curve.data_path.endswith("location") and abs(values[-1] - values[0]) > LENGTH / 2:
+            for key in curve.keyframe_points:
+                key.co_ui.y += distance * (values[-1] - values[0]) / LENGTH
+
+
 def solved_pair(rig, first, second):
     """Returns the two beats. What they put down has been picked up before them."""
     for number, kind in enumerate((first, second)):
