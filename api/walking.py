@@ -5,9 +5,10 @@ from typing import Any
 from ..scene import clock
 from ..scene.jobs import Job
 from ..scene.settings.copying import restore
-from ..solvers.errors import FootworkError
+from ..solvers.errors import FootworkError, about
 from ..take import markers, mirrors
 from ..take.calls import Bake
+from ..take.editing import row_at
 from ..take.placing import Placing, last_of
 from ..take.records import Ledger, Record, amend
 from ..take.rows import find
@@ -62,7 +63,10 @@ def walk_to_footprints(rig: Any, index: int | None = None) -> list[Any]:
     """Lays prints under a beat, by default the one last baked, and makes it a FOOTPRINTS beat on them."""
     require_armature(rig)
     beats = rig.footwork.beats
-    beat = (find(rig, Ledger.of(rig).newest) or (beats[-1] if beats else None)) if index is None else beats[index]
+    beat = find(rig, Ledger.of(rig).newest) or (beats[-1] if beats else None)
+    if index is not None:
+        with about(rig.name):
+            beat = row_at(beats, index, "beat")
     if beat is None or beat.kind not in ("GO", "CLIP", "CYCLE") or not beat.result:
         raise FootworkError(f'In "{rig.name}", there is no walk to convert; add a Go beat and press Solve.')
     if rig.footwork.travel == "IN_PLACE":

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ..scene.jobs import Work
-from ..scene.keys import props
 from ..scene.keys.verify import Verifier
 from ..scene.rig.skin import props_of
 from ..solvers.arrays import Array
@@ -20,6 +19,7 @@ from ..solvers.errors import BlockedError, FootworkError, TooEarlyError
 from ..solvers.packing import digest, pack
 from ..solvers.rig.channels import Channel
 from ..solvers.world.model import World
+from . import items
 from .records import Record
 from .results import Drafts
 from .rigid import travel_of
@@ -126,7 +126,7 @@ def solve(slot: Slot, drafts: Drafts) -> Generator[Work, Any, None]:
             error.args = (str(error).removesuffix(".") + cure,)
         raise
     channels = _checked_channels(slot, keyed, before)
-    _store(slot, drafts, record, keyed, channels)
+    _store(slot, drafts, record, before, keyed, channels)
 
 
 def _checked_channels(slot: Slot, keyed: Keyed, before: Ending) -> list[Channel]:
@@ -140,7 +140,7 @@ def _checked_channels(slot: Slot, keyed: Keyed, before: Ending) -> list[Channel]
     return continued(keys.channels + (more(keyed.segment.phases) if more else []), before.channels)
 
 
-def _store(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channels: list[Channel]) -> None:
+def _store(slot: Slot, drafts: Drafts, record: Record, before: Ending, keyed: Keyed, channels: list[Channel]) -> None:
     reading = slot.reading
     beat = slot.beat
     segment = keyed.segment
@@ -156,7 +156,7 @@ def _store(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channels: l
             name = f"{reading.name} {beat.name}"
             beat.result = drafts.new_action(name, channels, keyed.first, keyed.keys.frame_count, reading.own)
         drafts.retire(beat, "link")
-        _store_items(slot, drafts, record, segment)
+        items.store(slot, drafts, record, segment)
         record.keys = keys
         record.span = [start, segment.end.frame]
         record.shift = 0.0
@@ -165,6 +165,7 @@ def _store(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channels: l
         record.behaviours = [(name, start + segment.still_before * bool(row) + row) for name, row in segment.behaviours]
         record.figures = dict(segment.figures)
     record.notes = [*(keyed.keys.notes if keyed.keys else ()), *segment.notes]
+    record.notes += items.moved_from_lock(slot, before.state)
     record.end = segment.end.frame
     record.ending = digest(ending)
     record.parts = slot.parts(record.region, record.horizon)
@@ -201,7 +202,7 @@ def _store_link(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channe
         record.shift = slot.rigid.shift
         record.keys = slot.rigid.keys
     if not record.is_migrated:
-        _store_items(slot, drafts, record, keyed.segment)
+        items.store(slot, drafts, record, keyed.segment)
     solved = ending_of(beat) if beat.result and not keyed.keys else None
     if solved is None:
         return None
@@ -210,29 +211,3 @@ def _store_link(slot: Slot, drafts: Drafts, record: Record, keyed: Keyed, channe
     if is_same and solved.state.frame == end.frame and solved.state.held.keys() == end.held.keys():
         return solved
     return Ending(end, solved.channels, solved.spells)
-
-
-def _store_items(slot: Slot, drafts: Drafts, record: Record, segment: Segment) -> None:
-    """A locked beat that handles an item keeps its keys of that."""
-    reading = slot.reading
-    beat = slot.beat
-    kept = 0
-    if slot.rigid and beat.item:
-        kept = record.figures.get("own items", 0)
-    while len(beat.carried) > kept:
-        drafts.retire(beat.carried[-1], "result", record.is_migrated)
-        drafts.items.add(beat.carried[-1].item)
-        beat.carried.remove(len(beat.carried) - 1)
-    del record.carried[kept:]
-    del record.hands[kept:]
-    items = {uid: obj for obj, uid in reading.item_ids.items()}
-    for uid, motion in segment.props.items():
-        first = slot.start.frame + segment.still_before + motion.first
-        name = f"{items[uid].name} {reading.name} {beat.name}"
-        row = beat.carried.add()
-        row.item = items[uid]
-        row.result = drafts.adopt(props.prop_action(row.item, reading.scene, name, first, motion.matrices), name)
-        record.carried.append([first, first + len(motion.matrices) - 1])
-        record.hands.append([int(side) for side in motion.grip.sides] if motion.grip else [])
-    if not slot.rigid:
-        segment.figures["own items"] = len(beat.carried)

@@ -5,6 +5,7 @@ from typing import Any
 from ..scene.keys import nla, stack, stamps
 from ..scene.rig.legs import leg_paths
 from ..scene.settings.copying import restore
+from . import items
 from .records import Record
 from .results import placement_of
 from .rows import all_rows, is_beat, results_of, show_frames
@@ -97,12 +98,7 @@ def _notice_keys(row: Any, record: Record, notes: list[str]) -> bool:
     if changes.added_paths and (row.is_locked or changes.added_paths & leg_paths(row.id_data)):
         return True
     notes += split_off(row, changes.added_paths)
-    return is_edited or any(_is_item_edited(each) for each in getattr(row, "carried", ()))
-
-
-def _is_item_edited(carried: Any) -> bool:
-    action = carried.result
-    return bool(action and stamps.is_stamped(action) and stamps.changes_to(action).is_edited)
+    return is_edited or any(map(items.is_edited, getattr(row, "carried", ())))
 
 
 def _notice_strip(strip: Any, record: Record) -> bool:

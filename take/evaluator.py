@@ -12,7 +12,7 @@ from ..scene.rig import characters
 from ..scene.settings.copying import alive
 from ..solvers.arrays import mix
 from ..solvers.errors import FootworkError, about
-from . import beat_solving, edits, lifting, mirrors, pass_solving, spans, upkeep
+from . import beat_solving, edits, items, lifting, mirrors, pass_solving, spans, upkeep
 from .cast import Cast
 from .joints import joint_after
 from .reading import Reading
@@ -183,6 +183,9 @@ class Evaluator:
                     self._left -= 1
                     with self._blamed(row, passes[at:]):
                         yield from self._solve_pass(course, row)
+                if (yield from items.follow_hands(course.reading, course.drafts)):
+                    course.is_laid_out = False
+                    self.count = max(self.count, 1)
         finally:
             self.commit(rig)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..solvers.errors import FootworkError
-from . import edits, mirrors, pass_solving
+from . import edits, items, mirrors, pass_solving
 from .cast import Cast
 from .joints import joint_after
 from .reading import Reading
@@ -48,6 +48,7 @@ def reasons(rig: Any, cast: Cast) -> dict[str, str]:
             if not reason and index < len(beats):
                 start = joint_after(reading, beats[index - 1]) if index else Joint.opening(reading)
                 reason = _sentence(Slot(reading, beats, index, start).changes())
+                reason = reason or _sentence(["what moves its hands"] * items.has_fallen_behind(reading, row))
             elif not reason and not is_held(row):
                 reason = _sentence(pass_solving.changes(reading, row))
             elif not reason and pass_solving.is_undermined(reading, row):

@@ -29,8 +29,21 @@ def covers_others(rig: Any) -> bool:
     return actions.key_range(row.result)[0] < start - 0.5 and not stamps.changes_to(row.result).moved_start
 
 
+def _take_up_copy(rig: Any) -> None:
+    """New Action in the Action editor puts a copy in the place of a result. The animator goes on in that."""
+    action = rig.animation_data and rig.animation_data.action
+    if action is None or not stamps.is_stamped(action) or _active_row(rig):
+        return
+    row = next((row for row in all_rows(rig) if row.result and stamps.same_origin(action, row.result)), None)
+    if row and not any(strip.action == row.result for strip in nla.strips_of(rig.animation_data)):
+        stamps.disown(row.result)
+        row.result.use_fake_user = True
+        row.result = action
+
+
 def send_home(rig: Any) -> list[str]:
     """Returns notes."""
+    _take_up_copy(rig)
     row = _active_row(rig)
     if row is None or not Record.of(row).span:
         return []

@@ -117,6 +117,8 @@ class _Row:
 class FootworkCarried(bpy.types.PropertyGroup):
     item: setting(PointerProperty, "Item", "The object that is moved", type=bpy.types.Object)
     result: _keys("Result", "The action that moves it")
+    motion: setting(StringProperty, "Motion", "How it moves with the beat alone, packed")
+    followed: setting(StringProperty, "Followed", "The digest of the layers and passes that its keys take in")
 
 
 def _beats_of_target(beat: Any) -> Any:

@@ -9,11 +9,14 @@ from ..arrays import Array
 from ..behaviour.planning import body_extents
 from ..behaviour.traffic import INTERVAL
 from ..errors import FootworkError
+from ..motion.transition import transition
 from ..rig.channels import Channel
 from ..rig.keyer import Keyer, Keys
 from ..world.model import World
+from .links import terrain_under
 from .model import Actor, Segment, Spell, State
-from .solving import Ask, solve_beat
+from .segments import with_motion
+from .solving import Ask, onward_of, solve_beat
 
 _SOLVING = 0.85  # the share of the progress
 _SAME_POSE = 1e-3  # in legs
@@ -79,9 +82,21 @@ def _if_it_fits(natural: Ask, ask: Ask, world: World, progress: Callable[[float]
         segment = solve_beat(natural, world, progress)
     except FootworkError:
         return None
-    wanted = ask.following.played.heads()[0]  # type: ignore[union-attr]
-    is_met = is_same_pose(segment.end.poses.heads()[-1], wanted, ask.actor.character.leg)
-    return segment if is_met and segment.end.frame == ask.next_frame else None
+    character = ask.actor.character
+    wanted = onward_of(ask).state
+    if wanted is None or segment.end.frame != ask.next_frame:
+        return None
+    heads = segment.end.poses.heads()[-1]
+    others = wanted.poses.heads()[0]
+    if is_same_pose(heads, others, character.leg):
+        return segment
+    legs = [bone for leg in character.stance.legs for bone in leg]
+    if segment.props or segment.still_after or not is_same_pose(heads[legs], others[legs], character.leg):
+        return None
+    poses = replace(wanted.poses, contacts=segment.motion.contacts[[-1, -1]])  # only the upper body has been edited
+    motion = transition(character, segment.motion, terrain_under(ask.actor, poses, world), end=poses)
+    eased = with_motion(ask.actor, segment, motion)
+    return replace(eased, end=replace(segment.end, poses=eased.end.poses))
 
 
 def is_same_pose(heads: Array, others: Array, leg: float) -> bool:

@@ -10,7 +10,7 @@ from ..footprints.snapping import ground_under
 from ..motion.contacts import sole_gaps
 from ..motion.idling import idle
 from ..motion.model import Motion
-from ..motion.poses import stands_of
+from ..motion.poses import is_upright, stands_of
 from ..motion.transition import transition
 from ..world.model import World
 from ..world.terrain import FlatGround, Terrain
@@ -40,9 +40,10 @@ def terrain_under(actor: Actor, poses: Motion, world: World) -> Terrain:
     gaps = sole_gaps(actor.character, poses, world.terrain).min(axis=1)
     lowest = actor.character.outline_points(poses)[-1, ..., 2].min()
     is_resting = poses.contacts[-1].any() or abs(gaps[-1] - gaps[0]) < 1e-4
-    if is_resting and abs(lowest) > _ON_A_PLATFORM * actor.character.leg:
-        return _Platform(float(gaps[-1] if gaps[-1] < lowest + 0.1 * actor.character.leg else lowest))
-    return world.terrain
+    # What an upright body holds may reach lower than its feet.
+    is_on_feet = gaps[-1] < lowest + 0.1 * actor.character.leg or is_upright(actor.character, poses)[-1]
+    height = float(gaps[-1] if is_on_feet else lowest)
+    return _Platform(height) if is_resting and abs(height) > _ON_A_PLATFORM * actor.character.leg else world.terrain
 
 
 def floor_under(actor: Actor, poses: Motion, terrain: Terrain) -> Array:

@@ -13,6 +13,7 @@ from support import judge, rigs, stage, stunts
 
 footwork = bpy.ops.footwork
 LEFT_OUT = {"save_preset"}  # which writes to the user's folder
+SOLVING = {"footwork.solve_take", "footwork.solve_again"}  # which keep what they have solved before a failure
 
 
 def furnish():
@@ -102,7 +103,7 @@ def test_random_operators_undos_deletions_and_reloads(count, reopen):
             done.append(operator.idname_py())
         except RuntimeError as error:
             assert "Traceback" not in str(error) and re.search(r"; .+\.$", str(error).strip()), error
-            assert set(bpy.data.actions.keys()) == before
+            assert set(bpy.data.actions.keys()) == before or operator.idname_py() in SOLVING
         now = judge.keys(bpy.data.actions["Own"])  # Key Pose may add to it
         assert bpy.data.actions["Own"].users and all(np.array_equal(now[path][0], own[path][0]) for path in own)
         assert len(bpy.data.scenes) == 1 and not Running.active and not stunts.workers_alive()

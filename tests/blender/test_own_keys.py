@@ -363,3 +363,12 @@ def test_a_locked_pass_never_plays_unsaid_over_other_motion(rig, is_kept):
     assert row.is_locked == row.is_stale == is_kept and ("unlock it" if is_kept else "layer") in note
     nods = [judge.channel(rig, "head", "rotation_quaternion", frame)[1] for frame in range(25, 45)]
     assert max(nods) - np.median(nods) == pytest.approx(0.2, abs=0.04)
+
+
+def test_a_copy_of_the_active_result_takes_its_place(rig, shot):
+    before, last = judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5]), rig.footwork.beats[2]
+    original = last.result
+    actions.assign(rig.animation_data, copy := original.copy())
+    api.solve_take(rig)
+    assert len(rig.footwork.beats) == 3 and last.result == copy and last.is_locked and original.use_fake_user
+    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5]), before) < 1e-3

@@ -261,3 +261,14 @@ def test_a_copy_has_its_own_goals(rig):
     copy.location.x += 6
     api.solve_take([rig, copy])
     assert takes.miss(rig, 999, goal) < 0.01 and np.allclose(takes.hips(copy, [999]), (6, -3), atol=0.01)
+
+
+@pytest.mark.slow
+def test_weapons_that_hang_below_the_feet_are_no_floor():
+    rig, names = stage.load_character("Rogue")
+    takes.go(rig, 0, -2)
+    api.add_beat(rig, "WAIT", seconds=0.5)
+    api.add_beat(rig, "CLIP", source=takes.clip(rig), trim_start=0.8, trim_end=2.0)
+    takes.go(rig, 3, -3)
+    api.solve_take(rig)
+    assert judge.measure().feet(judge.record(rig, names, takes.frames_of(rig)))["sink_mm"] < 5
