@@ -54,7 +54,7 @@ def _is_busy(context: Any) -> bool:
         Running.active
         or any(window.screen.is_animation_playing or window.screen.is_scrubbing for window in windows)
         or any(name.startswith(_UNDER_WAY) for name in modal)
-        or bpy.app.is_job_running("RENDER")  # type: ignore[attr-defined]
+        or bpy.app.is_job_running("RENDER")  # type: ignore[func-returns-value]
     )
 
 

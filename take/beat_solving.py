@@ -50,7 +50,7 @@ def _asks(slot: Slot, start: State) -> tuple[Ask, Ask | None]:
     if slot.rigid:
         solved = ending_of(slot.beat) if slot.beat.result else None
         first, last = slot.rigid.span
-        end = solved and solved.state
+        end = solved.state if solved else None
         if solved and solved.state.frame != last:
             end = handled_within(solved.state, solved.spells, last - first)
         request = slot.rigid.request(reading, end and _known_items(end, slot))

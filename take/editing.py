@@ -124,7 +124,7 @@ def move_beat(rig: Any, index: int, to: int) -> None:
     row_at(beats, to, "beat")
     if index % len(beats) == to % len(beats):
         return
-    opening = next(iter(used_beats(rig)), None)
+    opening: Any = next(iter(used_beats(rig)), None)
     is_fixed = opening and opening.use_start and not opening.is_locked
     first = opening.frame_start if is_fixed else rig.footwork.take.frame_start
     restore(beat, {"use_start": False, "is_adopted": False})
