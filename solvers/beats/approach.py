@@ -163,6 +163,10 @@ class Approach:
         touched = self.world.collider(self.actor.character).touched(motion, np.arange(len(motion)))
         return bool(set(touched.values()) - {touched.get(0), touched.get(len(motion) - 1)})
 
+    def can_link(self, so_far: Segment) -> bool:
+        """Returns whether a few steps in place of its last ones lead there."""
+        return self._linked(so_far, rewinds=True) is not None
+
     def lead(self, so_far: Segment, rewinds: bool = False) -> tuple[Segment, int]:
         """Returns `so_far` with what takes its feet to one of the rows, and that row. The pose is not blended yet.
 

@@ -89,6 +89,10 @@ class PlayClip:
             segment = self._here(actor, start, fitted.motion, world, progress)
         else:
             segment = self._on_mark(actor, start, fitted, self.mark, world, progress)
+        is_down = posture_of(actor.character, fitted.motion.take(slice(1))) != Posture.STANDING
+        if is_down and start.is_posed and start.posture == Posture.STANDING and not (self.cuts or self.at_source):
+            note = f'It is blended down from standing into "{self.name}"; add a clip of getting down before this beat.'
+            segment = replace(segment, notes=[*segment.notes, note])
         length = _read(self.source, self.may_be_slowed)[0].seconds
         figures = {
             "source_seconds": length,

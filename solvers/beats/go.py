@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array, norm
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
+from ..motion.poses import velocity_of
 from ..motion_graph.generated import SLOWEST
 from ..navigation.routes import Way
 from ..world.model import World
@@ -15,11 +16,13 @@ from .means import Means
 from .meeting import met_on
 from .model import Actor, Onward, Place, Segment, State
 from .travel import require_possible, travel, with_still_waypoints
-from .trip import Trip, rests_from
+from .trip import Trip, place_at, rests_from
 
 _FOLLOWED = 1.0  # seconds for which the goal must stay free when another beat follows
 _RUN_UP = 0.6  # in legs: with less than this to go there is no stride to keep up
 _RUN_ON = 1.6  # likewise, after the goal
+_BENDING = 1.2  # in legs: keys that begin this near to the goal are not worth a stop and a loop
+_PASSING = 0.12  # metres from its goal, within which it has passed it
 _DAWDLING = 1.3  # with up to this many times the time that it needs, it slows down to pass on the next beat's frame
 
 
@@ -35,6 +38,7 @@ class Go:
     delay: float = 0.0  # seconds for which it stands first
     stops: bool = False  # even if the next beat would go on
     always_plans: bool = False  # by the behaviour planner, whatever is in the way
+    heading: float = np.nan  # the way that it must be going if it passes its goal, whatever comes next
 
     def places(self, actor: Actor) -> Array:
         return np.vstack([place.points for place in (*self.waypoints, self.goal)])
@@ -50,6 +54,7 @@ class Go:
         trip = stopping
         if self._passes(actor, start, onward):
             trip = replace(trip, end_speed=min(self._striding_speed(actor), onward.speed), toward=onward.toward)
+            trip = trip if np.isnan(self.heading) else replace(trip, heading=self.heading, toward=None)
         segment = travel(actor, start, trip, world, progress)
         if onward.frame is None or self.arrival is not None or segment.end.frame == onward.frame:
             return segment
@@ -73,6 +78,26 @@ class Go:
             delay=self.delay,
             always_plans=self.always_plans,
         )
+
+    def bent_into(self, actor: Actor, start: State, onward: Onward) -> "Go | None":
+        """Returns the walk to where keys begin in full stride, if that is as good as passing its own goal."""
+        if onward.state is None or not self._passes(actor, start, onward):
+            return None
+        point = np.r_[onward.state.poses.root[0, :2], self.goal.points[-1, 2]]
+        if norm(point - self.goal.points[-1]) > _BENDING * actor.character.leg:
+            return None
+        heading = float(np.angle(velocity_of(actor.character, onward.state.poses)))
+        return replace(self, goal=place_at(self.goal.name, point), heading=heading)
+
+    def misses(self, actor: Actor, segment: Segment) -> list[str]:
+        """Returns a note if the way into the keys that follow has left the goal aside."""
+        miss = float(norm((segment.motion.root - self.goal.points[-1])[:, :2]).min())
+        if self.goal.radius or len(self.goal.points) > 1 or miss <= _PASSING * max(actor.character.size, 1):
+            return []
+        return [
+            f"It passes {miss:.2f} m from {self.goal.name}, to join the keys that follow; "
+            "move it nearer to where they begin, or unlock or move them."
+        ]
 
     def _striding_speed(self, actor: Actor) -> float:
         """Returns its speed, or 0 if it creeps so slowly that each step is from a stand."""

@@ -168,9 +168,26 @@ class _Solver:
         return then(ask.actor, risen, own) if len(risen.motion) > 1 else own
 
     def _into_keys(self, onward: Onward) -> Segment:
-        """The bridge takes time of its own, so a beat that can hurry is asked to end that much sooner."""
+        """A walk that cannot step into the keys from its goal is bent to where they begin."""
         ask = self.ask
         own = self._own(onward)
+        if not isinstance(ask.request, Go):
+            return self._in_time_for_keys(own, onward)
+        assert onward.state is not None
+        segment = None
+        bent = ask.request.bent_into(ask.actor, ask.start, onward)
+        if bent is None or self._approach(onward.state).can_link(own):
+            with suppress(*(TooEarlyError,) if bent else ()):
+                segment = self._in_time_for_keys(own, onward)
+        if segment is None:
+            assert bent is not None
+            solver = replace(self, ask=replace(ask, request=bent))
+            segment = solver._in_time_for_keys(solver._own(onward), onward)
+        return replace(segment, notes=segment.notes + ask.request.misses(ask.actor, segment))
+
+    def _in_time_for_keys(self, own: Segment, onward: Onward) -> Segment:
+        """The bridge takes time of its own, so a beat that can hurry is asked to end that much sooner."""
+        ask = self.ask
         if ask.next_frame is None or not isinstance(ask.request, Go | Wait):
             return self._finished(own, onward, must_join=not isinstance(ask.request, Keys))
         if isinstance(ask.request, Wait):
@@ -214,16 +231,19 @@ class _Solver:
         whole = whole if ask.next_frame is None else until(actor, whole, ask.next_frame)
         return carried(actor, ask.start, whole, ends_on_keys, ask.request.solved_end)
 
-    def _bridged(self, free: Segment, keys: State) -> Segment:
+    def _approach(self, keys: State) -> Approach:
         ask = self.ask
         poses = _with_contacts(ask.actor, keys.poses, self.world)
         name = f'the start of "{getattr(ask.following, "name", "")}"'
-        approach = Approach(
+        return Approach(
             ask.actor, self.world, name, poses, [0], lambda share: self.progress(_OWN_SHARE + (1 - _OWN_SHARE) * share)
         )
+
+    def _bridged(self, free: Segment, keys: State) -> Segment:
+        ask = self.ask
         only_walks = isinstance(ask.request, Go | Footprints | Cycle)
         is_under_way = is_travelling(ask.actor.character, free.end.poses)
-        return approach.arrive(free, ask.next_frame, rewinds=only_walks or is_under_way)
+        return self._approach(keys).arrive(free, ask.next_frame, rewinds=only_walks or is_under_way)
 
     def _filled(self, free: Segment, onward: Onward) -> Segment:
         """Returns the segment made to last until the next beat's frame: a little slower, or with a wait."""

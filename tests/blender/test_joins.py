@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from support import joins, rigs, rooms, stage, takes
+from support import clips, joins, rigs, rooms, stage, takes
 from support.joins import KINDS, TRAVELLING
 
 
@@ -77,3 +77,26 @@ def test_a_walk_joins_a_locked_stride_wherever_its_goal_is_moved(rig, distance):
         join = joins.judged(rig, stage.PLAIN_NAMES, first, second)
         assert_joined(join)
         assert join.kept_speed >= 0.7, join
+
+
+@pytest.mark.parametrize("nudge", [(0.15, 0), (-0.15, 0), (0, 0.3), (0, -0.3), (0.3, 0), (-0.5, 0), (0.5, -0.5)])
+def test_a_goal_that_is_nudged_before_a_locked_corner_is_passed_or_its_miss_is_said(nudge):
+    rig, names = rooms.at_rest("human-female")
+    goal = takes.go(rig, 0, -2.5)
+    takes.go(rig, 2.5, -3)
+    api.solve_take(rig)
+    first, second = rig.footwork.beats
+    second.is_locked = True
+    goal.location.xy = np.add(goal.location.xy, nudge)
+    notes = api.solve_take(rig).notes
+    assert_joined(join := joins.judged(rig, names, first, second))
+    assert join.kept_speed >= 0.7, join
+    miss = np.linalg.norm(takes.hips(rig, range(1, first.frame_end + 1), names) - goal.location.xy, axis=1).min()
+    assert miss <= 0.12 or any('from goal "Goal"' in note for note in notes), notes
+
+
+def test_going_down_into_a_clip_that_begins_lying_gets_a_note(rig):
+    api.add_beat(rig, "WAIT", seconds=0.5)
+    api.add_beat(rig, "CLIP", source=clips.capture("behaviours-accad/Male1_A9_LieDown.bvh"), trim_end=1.0)
+    (note,) = api.solve_take(rig).notes
+    assert "blended down" in note
