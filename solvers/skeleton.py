@@ -31,6 +31,14 @@ class Skeleton:
                 found[parent].append(bone)
         return tuple(map(tuple, found))
 
+    def without_collapses(self, turns: Array) -> Array:
+        """Returns the (frame, bone, 3, 3) turns, in which a bone that is scaled to nothing turns with its parent."""
+        has_collapsed = np.einsum("fbij,fbij->fb", turns, turns) < 2.5  # it is 3 for a rotation
+        for bone in np.flatnonzero(has_collapsed[:, : len(self)].any(axis=0)):
+            parent = self.parents[bone]
+            turns[has_collapsed[:, bone], bone] = turns[has_collapsed[:, bone], parent] if parent >= 0 else np.eye(3)
+        return turns
+
     @cached_property
     def links(self) -> Array:
         """(bone, xyz): each head from its parent's."""

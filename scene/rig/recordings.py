@@ -46,7 +46,7 @@ class Source:
 
     def recording(self, performance: Performance, rate: float) -> Recording:
         matrices = performance.world[:, [performance.rows[name] for name in self.skeleton.names]]
-        turns = rotations_of(matrices) @ inverse(self.skeleton.axes)
+        turns = self.skeleton.without_collapses(rotations_of(matrices) @ inverse(self.skeleton.axes))
         return Recording(self.skeleton, matrices[..., :3, 3], turns, rate, self.character)
 
     def read(self, rig: Any, scene: Any, action: Any) -> Recording:

@@ -41,7 +41,8 @@ class Performance:
             [self.world[:, [self.rows[name] for name in skeleton.names]], self.armature[:, None]], 1
         )
         rest = np.concatenate([skeleton.axes, rigging.placement.turn[None]])
-        return Poses(matrices[..., :3, 3], rotations_of(matrices) @ rest.swapaxes(1, 2).copy())
+        turns = rotations_of(matrices) @ rest.swapaxes(1, 2).copy()
+        return Poses(matrices[..., :3, 3], skeleton.without_collapses(turns))
 
     def moved(self, rigging: Rigging, solved: Poses) -> "Performance":
         """As it will be, on a rig whose bones do just what their channels say."""
