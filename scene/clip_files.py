@@ -1,7 +1,7 @@
 """Reads BVH, FBX and glTF files through Blender's importers, and leaves nothing of them in the file."""
 
 import io
-import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -11,8 +11,8 @@ import addon_utils
 import bpy
 
 from ..solvers.errors import FootworkError
-from ..solvers.retarget.clip import MAX_FRAMES
 from ..solvers.retarget.recording import Recording
+from .bvh_text import actors_in
 from .rig.recordings import Source, actions_for
 
 MAX_FILES = 2000
@@ -46,7 +46,20 @@ def files_in(folder: Path) -> list[Path]:
 
 def read_file(path: Path) -> dict[str, Recording]:
     """Each animation in the file, by name."""
-    _require_whole(path)
+    _require_readable(path)
+    if path.suffix.lower() != ".bvh":
+        return _read(path, path.stem)
+    actors = actors_in(path.read_text(encoding="utf-8-sig", errors="replace"))
+    found: dict[str, Recording] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        tidied = Path(folder) / "clip.bvh"
+        for number, actor in enumerate(actors, 1):
+            tidied.write_text(actor.text, encoding="utf-8")
+            found |= _read(tidied, path.stem if len(actors) == 1 else f"{path.stem}: {number} {actor.name}")
+    return found
+
+
+def _read(path: Path, name: str) -> dict[str, Recording]:
     with _scratch_scene() as stage:
         before = set(bpy.data.actions)
         _import(path)
@@ -58,30 +71,22 @@ def read_file(path: Path) -> dict[str, Recording]:
         stage.view_layers[0].update()
         source = Source(rig, stage)
         return {
-            path.stem if len(found) == 1 else f"{path.stem}: {action.name}": source.read(rig, stage, action)
-            for action in found
+            name if len(found) == 1 else f"{name}: {action.name}": source.read(rig, stage, action) for action in found
         }
 
 
-def _require_whole(path: Path) -> None:
-    """Blender's BVH importer takes a file that stops early without a word."""
+def _require_readable(path: Path) -> None:
     if path.suffix.lower() not in _IMPORTERS:
         raise FootworkError("there is no clip that Footwork can read; convert it to BVH, FBX or glTF.")
     try:
-        size = path.stat().st_size
-        text = path.read_bytes() if path.suffix.lower() == ".bvh" and size <= _MAX_BYTES else b""
+        with path.open("rb") as file:
+            size = file.seek(0, io.SEEK_END)
     except OSError as error:
         raise FootworkError(f"nothing can be read ({error.strerror}); check the file.") from None
     if not size:
         raise FootworkError("there is nothing at all; copy or export the file again.")
     if size > _MAX_BYTES:
         raise FootworkError(f"there are over {_MAX_BYTES // 10**6} MB; export the skeleton alone, or in parts.")
-    if header := re.search(rb"Frames:\s*(\d{1,12})\s+Frame Time:\s*\S+", text, re.IGNORECASE):
-        promised, held = int(header[1]), sum(map(bool, map(bytes.strip, text[header.end() :].splitlines())))
-        if held > MAX_FRAMES:
-            raise FootworkError(f"there are {held:,} frames, over the limit of {MAX_FRAMES:,}; cut it into parts.")
-        if held < promised - 1:
-            raise FootworkError(f"the motion stops after {held} of its {promised} frames; copy or export it again.")
 
 
 def _import(path: Path) -> None:
