@@ -206,7 +206,9 @@ class Reading:
     @cached_property
     def rigging_digest(self) -> str:
         """Of the rotation modes, the locks and the switches that keys must suit."""
-        bones = self.rig.evaluated_get(bpy.context.evaluated_depsgraph_get()).pose.bones
+        bones = self.rig.pose.bones
+        if any(bone.constraints for bone in bones):  # which drivers may switch. Evaluating a whole crowd is slow
+            bones = self.rig.evaluated_get(bpy.context.evaluated_depsgraph_get()).pose.bones
         is_keyed = bool(held_switches(self.rig, self.own.paths_of(self.own.players)))
         return digest(
             repr([(bone.rotation_mode, bone.lock_rotation[:], bone.lock_location[:]) for bone in bones]),
