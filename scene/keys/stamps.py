@@ -93,8 +93,22 @@ def stamp(action: Any) -> None:
     action[_STAMP] = {
         "about": json.dumps(about),
         "sums": summary.sums.astype("<f8").tobytes(),
-        "keys": points.tobytes(),
+        "keys": _packed(points),
     }
+
+
+def _packed(points: Array) -> bytes:
+    """Returns the values and then the deflated steps between the frames, or the keys as they are if that is shorter."""
+    short = points[1::2].tobytes() + zlib.compress(np.diff(points[::2].view("<i4"), prepend=np.int32(0)).tobytes(), 1)
+    return short if len(short) < points.nbytes else points.tobytes()
+
+
+def _unpacked(data: bytes, count: int) -> Array:
+    """Returns (key, frame/value)."""
+    if len(data) == 8 * count:
+        return np.frombuffer(data, "<f4").reshape(-1, 2).astype(float)
+    frames = np.frombuffer(zlib.decompress(data[4 * count :]), "<i4").cumsum(dtype="<i4").view("<f4")
+    return np.column_stack([frames, np.frombuffer(data, "<f4", count)]).astype(float)
 
 
 def _about(action: Any) -> dict[str, Any]:
@@ -159,7 +173,7 @@ def written_keys(action: Any) -> list[tuple[Any, Array, bool]]:
     """Each curve that Footwork wrote and that is still there, its (key, frame/value) then, and whether it is edited."""
     about = _about(action)
     now = summarise(action)
-    points = np.frombuffer(action[_STAMP]["keys"], "<f4").reshape(-1, 2).astype(float)
+    points = _unpacked(action[_STAMP]["keys"], sum(count for _, _, count in about["channels"]))
     keys = np.split(points, np.cumsum([count for _, _, count in about["channels"]])[:-1])
     shift = (about["first"] - np.median([each[0, 0] for each in keys]), 0)
     sums = np.frombuffer(action[_STAMP]["sums"], "<f8").reshape(-1, 4)
