@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..scene import clock
 from ..scene.keys import actions, nla
 from ..scene.settings.copying import restore
 from ..scene.space import read_array
@@ -70,8 +71,12 @@ class Placing:
 
     def _move(self, uid: str, frame: int) -> None:
         rig = self.rig
-        for covered in reversed([beat for beat in used_beats(rig) if beat.uid != uid and beat.frame_start == frame]):
-            self._cover(covered)
+        is_opening = frame == clock.first_frame(self.reading.scene)
+        for other in reversed([beat for beat in used_beats(rig) if beat.uid != uid]):
+            # An import often begins a frame before the scene does, where nobody sees a pose to go on from.
+            is_unseen = is_opening and is_adopted(other) and other.frame_start == frame - 1
+            if other.frame_start == frame or is_unseen:
+                self._cover(other)
         earlier = [beat for beat in used_beats(rig) if beat.uid != uid and beat.frame_start < frame]
         before = earlier[-1] if earlier else None
         is_fixed = before is not None and frame != before.frame_end

@@ -30,11 +30,10 @@ BANDS = {gait: {name: bands[at] for name, bands in _BOTH.items()} for at, gait i
 def steady_figures(rig, names, gait, speed):
     """Bakes a straight line, and measures six steps from its middle. `speed` is for a leg of 0.85 m."""
     size = api.setup_character(rig).size
-    stage.walk((10 if gait == "WALK" else 26) * size, gait=gait, speed=speed * size)
-    start = rig.footwork.start_frame  # which is later than the bake's, if the rig has a pose of its own to leave
+    frames = stage.walk((10 if gait == "WALK" else 26) * size, gait=gait, speed=speed * size)
     land = stage.prints_of(rig)[0].land
     first, last = np.round(land[len(land) // 2 + np.array([-3, 3])] * bpy.context.scene.render.fps).astype(int)
-    take, measure = judge.record(rig, names, range(start + first, start + last + 1)), judge.measure()
+    take, measure = judge.record(rig, names, frames[first : last + 1]), judge.measure()
     return {**measure.gait(take), **measure.feet(take), "peak_acceleration": measure.peak_acceleration(take)}
 
 
