@@ -2,12 +2,14 @@
 
 import itertools
 import os
+import resource
 import time
 from typing import Any
 
 import bpy
 from common import row, run, seconds
 from footwork import api
+from footwork.scene.keys.actions import curves_of
 from support import rooms, stage, takes
 
 FEW = 20
@@ -64,6 +66,9 @@ def main() -> None:
         seen = "seen" if sees_a_moved_vertex(rig) else "missed"
         row(count, len(takes.frames_of(rig)), first, moved, rewritten, idle, seen)
     print(f"{MANY} beats cost {firsts[1] / firsts[0]:.1f} times what {FEW} do")
+    keys = sum(len(curve.keyframe_points) for action in bpy.data.actions for curve in curves_of(action))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"The peak of memory is {peak:.1f} GB, with {keys:,} keys")
 
 
 run(main)
