@@ -2,14 +2,19 @@
 
 from typing import Any
 
+import numpy as np
+
 from ..scene.keys import actions, nla, stack
 from ..scene.rig.legs import leg_paths
 from ..scene.settings.copying import restore
+from . import gestures
 from .own_keys import OwnKeys
 from .records import Ledger, Record
 from .results import Drafts
 from .rows import add_row, index_of, show_frames, used_beats
 from .starts import is_adopted
+
+_SAME_PLACE = 0.1  # of the largest location of a pose
 
 
 def _new_players(own: OwnKeys) -> list[Any]:
@@ -35,32 +40,58 @@ def _is_imported(user: Any, own: OwnKeys) -> bool:
     return not nla.is_strip(user) and user.action in stashed
 
 
+def _begins_on(beat: Any, user: Any) -> bool:
+    """Whether the keys begin where the beat has the body then, as a key of the whole pose does."""
+    start = nla.span_of(user)[0]
+    frame = start - nla.shift_of(user) if nla.is_strip(user) else start
+    own = actions.pose_of(actions.curves_of(user.action, actions.slot_of(user)), frame)
+    under = actions.pose_of(actions.curves_of(beat.result), start - Record.of(beat).shift)
+    places = {each.path: each.values for each in under if each.path.endswith("location")}
+    apart = [
+        np.abs(each.values - places[each.path]).max()
+        for each in own
+        if np.shape(places.get(each.path)) == each.values.shape
+    ]
+    return bool(max(apart, default=np.inf) < _SAME_PLACE * max(np.abs(each).max() for each in places.values()))
+
+
+def _hold_the_rest(user: Any, beat: Any, paths: set[str]) -> Any:
+    """Returns a new action, on a strip beside the user's, with the beat's pose on all but these paths."""
+    rig = beat.id_data
+    start, end = nla.span_of(user)
+    curves = (curve for curve in actions.curves_of(beat.result) if curve.data_path not in paths)
+    pose = actions.new_action(f"{user.action.name} Pose", rig)
+    actions.write_channels(pose, actions.pose_of(curves, start - Record.of(beat).shift), round(start), 2)
+    strip = nla.add_strip(nla.new_track(rig.animation_data, pose.name), pose.name, pose, None, (start, end))
+    strip.extrapolation = "HOLD_FORWARD"
+    return pose
+
+
 def _keep_as_seen(user: Any, own: OwnKeys) -> None:
     """For keys that were set over solved beats, which gave the rest of the pose.
 
-    A few channels within a beat play over it. Any other keys get a strip that holds the pose that they began in.
+    Within the take, a few channels or a change to its own pose play over it. Other keys keep the pose they began in.
     """
     rig = own.rig
     start, end = nla.span_of(user)
-    under = [beat for beat in used_beats(rig) if beat.result and Record.of(beat).span and beat.frame_start < start]
-    if not under or _is_imported(user, own):
+    solved = [beat for beat in used_beats(rig) if beat.result and Record.of(beat).span]
+    beat = next((beat for beat in reversed(solved) if beat.frame_start < start), None)
+    if beat is None or _is_imported(user, own):
         return
-    beat = under[-1]
     ledger = Ledger.of(rig)
     legs = leg_paths(rig) & actions.paths_of(beat.result)
-    if start < beat.frame_end and len(own.paths[user] & legs) < len(legs) / 2:
+    is_few = len(own.paths[user] & legs) < len(legs) / 2
+    if start < beat.frame_end and (is_few or (end < solved[-1].frame_end and _begins_on(beat, user))):
         ledger.overlaid.append(user.action.name)
     elif legs - own.paths[user]:
-        curves = (curve for curve in actions.curves_of(beat.result) if curve.data_path not in own.paths[user])
-        pose = actions.new_action(f"{user.action.name} Pose", rig)
-        actions.write_channels(pose, actions.pose_of(curves, start - Record.of(beat).shift), round(start), 2)
-        strip = nla.add_strip(nla.new_track(rig.animation_data, pose.name), pose.name, pose, None, (start, end))
-        strip.extrapolation = "HOLD_FORWARD"
-        ledger.dismissed.append(pose.name)
-    name = "extrapolation" if nla.is_strip(user) else "action_extrapolation"
-    if getattr(user, name) == "HOLD":  # or its first key would be the pose that the take starts from
-        setattr(user, name, "HOLD_FORWARD")
+        ledger.dismissed.append(_hold_the_rest(user, beat, own.paths[user]).name)
     ledger.save(rig)
+    if not nla.is_strip(user):
+        nla.push_down(user)
+        user = user.nla_tracks[-1].strips[0]
+        gestures.follow(user)
+    if user.extrapolation == "HOLD":  # or its first key would be the pose that the take starts from
+        user.extrapolation = "HOLD_FORWARD"
 
 
 def add_keys_beat(rig: Any, action: Any, span: tuple[int, int], index: int) -> Any:
@@ -85,8 +116,8 @@ def end_on(beat: Any, frame: int) -> None:
     restore(beat, {"use_length": True, "length": frame - beat.frame_start})
 
 
-def adopt(rig: Any, drafts: Drafts, takes_imported: bool = False) -> None:
-    """Each goes into the take where its frames put it, and ends the beat that is under way there."""
+def adopt(rig: Any, drafts: Drafts, takes_imported: bool = False) -> list[str]:
+    """Each goes into the take where its frames put it, and ends the beat that is under way there. Returns notes."""
     own = drafts.own_keys()
     for at, beat in reversed(list(enumerate(rig.footwork.beats))):
         if is_adopted(beat) and own.player_of(beat.action) is None:  # the animator has taken it off the rig
@@ -97,10 +128,13 @@ def adopt(rig: Any, drafts: Drafts, takes_imported: bool = False) -> None:
     own = drafts.own_keys()
     users = [user for user in _new_players(own) if takes_imported or not _is_imported(user, own)]
     starts = {round(nla.span_of(user)[0]): user for user in users}
+    notes = []
     for start, user in sorted(starts.items()):
         earlier = [beat for beat in used_beats(rig) if beat.frame_start < start]
         before = earlier[-1] if earlier else None
         if before and not is_adopted(before) and Record.of(before).span and start < before.frame_end:
             end_on(before, start)
+            notes.append(f'"{before.name}" now ends on frame {start}, where your keys "{user.action.name}" begin.')
         index = index_of(before) + 1 if before else 0
         add_keys_beat(rig, user.action, (start, round(nla.span_of(user)[1])), index)
+    return notes

@@ -87,9 +87,9 @@ class Evaluator:
 
     def solve_takes(self, rigs: Collection[Any]) -> Steps:
         for rig in rigs:
-            self.course_of(rig)
+            course = self.course_of(rig)
             with about(rig.name):
-                upkeep.take_in_settings(self.courses[rig].reading, self.courses[rig].drafts)
+                course.notes += upkeep.take_in_settings(course.reading, course.drafts)
         self.rows_changed(None)
         ranks = {rig: rank for rank, rig in enumerate(self.cast.directed)}
         for rig in sorted(rigs, key=lambda rig: ranks.get(rig, -1)):

@@ -38,7 +38,7 @@ def take_in(rig: Any) -> None:
         for strip in (user for user in own.solid if nla.is_strip(user) and user.action == lent):
             if lent.name in Ledger.of(rig).followed and not nla.shift_of(strip):
                 follow(strip)
-    _pass_on_muting(data, own)
+    _pass_on_changes(data, own)
     _merge_new_action(data, own)
     followed = Ledger.of(rig).followed
     for strip in (user for user in OwnKeys(rig).solid if nla.is_strip(user) and nla.is_plain(user)):
@@ -48,12 +48,30 @@ def take_in(rig: Any) -> None:
                 cover_keys(strip)
 
 
-def _pass_on_muting(data: Any, own: OwnKeys) -> None:
-    """A gesture has two strips, and muting either mutes it."""
-    tracks = (track for track in data.nla_tracks if track.name.startswith(GESTURES))
-    muted = {strip.action for track in tracks for strip in track.strips if track.mute or strip.mute}
-    for strip in (user for user in own.solid if nla.is_strip(user) and user.action in muted):
-        strip.mute = True
+def _strips_over_beats(data: Any) -> list[Any]:
+    tracks = (track for track in data.nla_tracks if track.name.startswith(GESTURES)) if data else ()
+    return [strip for track in tracks for strip in track.strips if strip.action and stack.id_of(strip)]
+
+
+def note_shifts(rig: Any) -> None:
+    """So that a later move is known for the animator's."""
+    ledger = Ledger.of(rig)
+    ledger.shifts = {each.action.name: round(nla.shift_of(each), 2) for each in _strips_over_beats(rig.animation_data)}
+    ledger.save(rig)
+
+
+def _pass_on_changes(data: Any, own: OwnKeys) -> None:
+    """A gesture has two strips. Muting or moving the one over the beats does the same to the animator's own."""
+    shifts = Ledger.of(own.rig).shifts
+    for over in _strips_over_beats(data):
+        strip = own.player_of(over.action)
+        if strip is None or not nla.is_strip(strip):
+            continue
+        if over.mute or nla.track_of(data, over).mute:
+            strip.mute = True
+        moved = round(nla.shift_of(over) - shifts.get(over.action.name, nla.shift_of(over)), 2)
+        if moved and abs(nla.shift_of(over) - nla.shift_of(strip)) > 0.01:  # or else both have been moved
+            strip.frame_start_ui += moved
 
 
 def _merge_new_action(data: Any, own: OwnKeys) -> None:

@@ -10,7 +10,7 @@ from ..scene.rig.recordings import slot_for
 from ..scene.settings.beats import PASSES
 from ..solvers.packing import digest
 from .own_keys import OwnKeys
-from .records import Record
+from .records import Ledger, Record
 from .rows import used_beats, used_passes
 
 GESTURES = "Footwork Gesture"  # the name of their tracks
@@ -85,7 +85,7 @@ def _held_before(plays: list[Play], beats: list[Any], own: OwnKeys) -> list[Play
     return [replace(plays[0], extrapolation="HOLD"), *plays[1:]] if is_open else plays
 
 
-def _gesture_play(user: Any, number: int) -> Play:
+def _gesture_play(user: Any, number: int, overlaid: list[str]) -> Play:
     """A gesture's own strip stays under the take. This one plays it over the beats, and only while it is keyed."""
     start, end = nla.span_of(user)
     play = Play(
@@ -96,7 +96,7 @@ def _gesture_play(user: Any, number: int) -> Play:
     play = replace(play, shift=nla.shift_of(user) if nla.is_strip(user) else 0.0)
     if actions.never_rests(user.action, play.slot):
         return replace(play, start=start - nla.ENDLESS, end=end + nla.ENDLESS)
-    if start == end:  # a pose, which holds as it always did
+    if start == end and user.action.name not in overlaid:  # a pose, which holds as it always did
         return replace(play, extrapolation="HOLD")
     return replace(play, start=start - _FADE, end=end + _FADE, fade=_FADE)
 
@@ -146,7 +146,8 @@ def lay_out(
     tracks = []
     if plays := _beat_plays(beats, own, strips):
         tracks.append(("Footwork", plays))
-        tracks += [(GESTURES, [_gesture_play(user, at)]) for at, user in enumerate(own.gestures)]
+        overlaid = Ledger.of(rig).overlaid if own.gestures else []
+        tracks += [(GESTURES, [_gesture_play(user, at, overlaid)]) for at, user in enumerate(own.gestures)]
     for row in (row for row in passes if row.result):
         play = _pass_play(row, strips)
         name = f"Footwork {PASSES[row.kind].title}"

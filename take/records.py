@@ -71,6 +71,7 @@ class Ledger(_Stored):
     place: list[float] = field(default_factory=list)  # the armature's, to see how far a copy has been moved
     pushed: str = ""  # the action that was active before the take pushed it down
     followed: dict[str, list[float]] = field(default_factory=dict)  # by action: the frames of the strip made for it
+    shifts: dict[str, float] = field(default_factory=dict)  # by action: that of a gesture's strip over the beats
     lent: str = ""  # the action that is active only to be edited
     dismissed: list[str] = field(default_factory=list)  # actions of the animator's that are no longer beats
     overlaid: list[str] = field(default_factory=list)  # those that key a few channels of the legs over the beats

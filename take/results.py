@@ -86,6 +86,7 @@ class Drafts:
             _arrange(rig, wanted, ours)
             has_changed = True
         _note_strips(rig)
+        gestures.note_shifts(rig)
         _arrange_items(rig, scene, self.items)
         _point_at_results(rig)
         notes = [note for action, must_keep in self.retired if (note := _let_go(action, must_keep))]

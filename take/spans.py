@@ -5,7 +5,8 @@ from typing import Any
 
 from ..scene.clock import played_range
 from .records import Record
-from .rows import show_frames, used_beats
+from .rows import find, neighbours_of, show_frames, used_beats
+from .starts import is_held
 
 
 def _solved_beats(rig: Any) -> list[tuple[str, int, int]]:
@@ -46,6 +47,13 @@ def hands_over(row: Any) -> bool:
     return bool(row.kind == "PHYSICS" and span and last_beat(row) in ends and span[1] >= ends[last_beat(row)])
 
 
+def _easing_out(row: Any, uid: str) -> int:
+    """The frames that a simulation leaves at the end of this beat: keys that follow cannot go on from it."""
+    following = neighbours_of(find(row.id_data, uid))[1]
+    is_rigid = following.kind == "KEYS" or is_held(following)
+    return row.physics.join + 1 if is_rigid and not following.cut else 0
+
+
 def frames_of(row: Any, scene: Any) -> tuple[int, int]:
     beats = {uid: (start, end) for uid, start, end in _solved_beats(row.id_data)}
     if not row.use_range:
@@ -61,5 +69,5 @@ def frames_of(row: Any, scene: Any) -> tuple[int, int]:
     if frames[0] > frames[1] and tied:  # its beats have changed places
         frames = [min(start for start, _ in tied), max(end for _, end in tied)]
     elif row.kind == "PHYSICS" and (uid := last_beat(row)) in beats:  # the next beat goes on from the simulation
-        frames[1] = min(frames[1], beats[uid][1])
+        frames[1] = min(frames[1], beats[uid][1] - _easing_out(row, uid))
     return frames[0], frames[1]

@@ -5,7 +5,7 @@ The active action is one beat's, and the animator keys on any frame and any chan
 
 from typing import Any
 
-from ..scene.keys import actions, nla, stamps
+from ..scene.keys import actions, nla, stack, stamps
 from ..scene.keys.stack import Play
 from ..scene.rig.legs import leg_paths
 from . import gestures, layout
@@ -35,10 +35,14 @@ def _take_up_copy(rig: Any) -> None:
     if action is None or not stamps.is_stamped(action) or _active_row(rig):
         return
     row = next((row for row in all_rows(rig) if row.result and stamps.same_origin(action, row.result)), None)
-    if row and not any(strip.action == row.result for strip in nla.strips_of(rig.animation_data)):
-        stamps.disown(row.result)
-        row.result.use_fake_user = True
-        row.result = action
+    if row is None:
+        return
+    for strip in (strip for strip in nla.strips_of(rig.animation_data) if strip.action == row.result):
+        if stack.id_of(strip):
+            actions.assign(strip, action)
+    stamps.disown(row.result)
+    row.result.use_fake_user = True
+    row.result = action
 
 
 def send_home(rig: Any) -> list[str]:

@@ -130,16 +130,16 @@ def _notice_frames(row: Any) -> None:
     show_frames(row, row.frame_start, record.shown[1] + moved)
 
 
-def take_in_settings(reading: Reading, drafts: Drafts) -> None:
-    """The character's own goal, prints and tasks, and keys that the animator has added to the rig."""
+def take_in_settings(reading: Reading, drafts: Drafts) -> list[str]:
+    """The character's own goal, prints and tasks, and keys that the animator has added to the rig. Returns notes."""
     rig = reading.rig
     mirrors.agree(rig)
     _notice_start_frame(rig)
     tasks.follow(rig, drafts)
     migrations.release_items(rig, drafts)
-    if used_beats(rig):
-        adoption.adopt(rig, drafts)
+    notes = adoption.adopt(rig, drafts) if used_beats(rig) else []
     reading.stack_changed()
+    return notes
 
 
 def _notice_start_frame(rig: Any) -> None:

@@ -372,3 +372,44 @@ def test_a_copy_of_the_active_result_takes_its_place(rig, shot):
     api.solve_take(rig)
     assert len(rig.footwork.beats) == 3 and last.result == copy and last.is_locked and original.use_fake_user
     assert judge.farthest(judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5]), before) < 1e-3
+
+
+@pytest.mark.parametrize("what", ["one key", "whole pose"])
+def test_keys_set_within_a_walk_change_only_their_own_frames(rig, what):
+    rig.footwork.output = "NLA"
+    takes.go(rig, 0, -4)
+    api.solve_take(rig)
+    others = [*range(1, 40, 4), *range(70, rig.footwork.beats[0].frame_end, 4)]
+    before = judge.joints(rig, PLAIN_NAMES, others)
+    bones = [rig.pose.bones["shin.L"]] if what == "one key" else rig.pose.bones
+    paths = [(bone, path) for bone in bones for path in ("location", "rotation_quaternion")]
+    poses = {}
+    for frame in (55,) if what == "one key" else (50, 60):
+        bpy.context.scene.frame_set(frame)
+        poses[frame] = [getattr(bone, path)[:] for bone, path in paths]
+    for at, (bone, path) in enumerate(paths):
+        stage.key(bone, path, {frame: values[at] for frame, values in poses.items()})
+    seen = judge.joints(rig, PLAIN_NAMES, [55])
+    api.solve_take(rig)
+    assert len(rig.footwork.beats) == 1 and not api.stale_reasons(rig)
+    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, others), before) < 1e-3
+    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, [55]), seen) < 1e-3
+
+
+def test_a_copy_made_under_edit_poses_takes_its_beats_place(rig, shot):
+    end = takes.frames_of(rig)[-1]
+    actions.assign(rig.animation_data, copy := api.edit_poses(rig, 0).copy())
+    rigs.key_pose(rig, "head", "rotation_quaternion", {40: NOD})
+    api.solve_take(rig)
+    assert rig.footwork.beats[0].result == copy and len(rig.footwork.beats) == 3 and takes.frames_of(rig)[-1] == end
+    assert judge.channel(rig, "head", "rotation_quaternion", 40) == pytest.approx(NOD, abs=1e-4)
+
+
+def test_a_gesture_stays_where_its_strip_over_the_beats_is_moved(rig):
+    rigs.key_pose(rig, "forearm.L", "rotation_quaternion", {30: (1, 0, 0, 0), 45: NOD, 60: (1, 0, 0, 0)})
+    takes.go(rig, 0, -4)
+    api.solve_take(rig)
+    next(track for track in rig.animation_data.nla_tracks if "Gesture" in track.name).strips[0].frame_start_ui += 30
+    for _ in range(2):
+        api.solve_take(rig)
+        assert judge.channel(rig, "forearm.L", "rotation_quaternion", 75) == pytest.approx(NOD, abs=1e-4)

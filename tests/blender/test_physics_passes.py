@@ -102,3 +102,16 @@ def test_a_body_falls_at_the_scenes_gravity(rig):
         api.solve_take(rig)
         heights = judge.joints(rig, ["pelvis"], range(2, 21))[:, 0, 2]
         assert -2 * np.polyfit(np.arange(19) / 30, heights, 2)[0] == pytest.approx(gravity, rel=0.03)
+
+
+@pytest.mark.slow
+def test_a_simulation_eases_out_before_a_locked_beat(rig):
+    for x in (0, 2.5):
+        api.add_beat(rig, "GO", target=stage.empty("Goal", (x, -3, 0)))
+    api.solve_take(rig)
+    join = rig.footwork.beats[0].frame_end
+    rig.footwork.beats[1].is_locked = True
+    api.add_pass(rig, "PHYSICS", frame_start=join - 25, frame_end=join, quality="DRAFT")
+    api.solve_take(rig)
+    assert judge.peak_acceleration(judge.joints(rig, PLAIN_NAMES, range(join - 8, join + 9))) < 85
+    assert not api.stale_reasons(rig)
