@@ -43,6 +43,7 @@ _SAVING = 5.0  # the least that a duck, a crawl or a jump must save
 _RUN_ON = 0.8  # that must be free ahead, to leave much of a turn for the next beat
 _RISER = 0.08
 _AT_THE_GOAL = 1.5
+_LOOP = 3.2  # a way that grows by more than this, to turn for the next beat, loops round its goal
 _TURNING_RADII = {False: (0.7, 0.55, 0.42), True: (2.4, 1.7, 0.9, 0.5)}  # by whether it runs
 _MARGIN = 55  # cells that the planner looks past its stops
 _HASTY_MARGIN = 22  # and at first, in a crowd
@@ -240,13 +241,14 @@ class Means:
         if not ending.speed or np.isnan(ending.heading):
             return lines, ending
         turn = np.angle(np.exp(1j * ending.heading) * np.conj(lines[-1][-1] - lines[-1][-2]))
+        longest = min(_DETOUR * length_of(lines[-1]), length_of(lines[-1]) + _LOOP * character.leg)
         for left in _LEFT_TO_TURN if ending.is_loose else [0.0]:
             heading = ending.heading - float(np.clip(turn, -left, left))
             ahead = lines[-1][-1] + np.array([0, _RUN_ON * character.leg * np.exp(1j * heading)])
             if left > _LEFT_TO_TURN[0] and not is_clear(way.area.mesh, ahead, around.clearance.standing):
                 continue
             curve = arriving(way.area.mesh, lines[-1], heading, radii(ending.speed), room)
-            if curve is not None and not (ending.is_loose and length_of(curve) > _DETOUR * length_of(lines[-1])):
+            if curve is not None and not (ending.is_loose and length_of(curve) > longest):
                 return [*lines[:-1], curve], replace(ending, heading=heading)
         return lines, Ending(np.nan if ending.is_loose else ending.heading)
 

@@ -272,3 +272,15 @@ def test_weapons_that_hang_below_the_feet_are_no_floor():
     takes.go(rig, 3, -3)
     api.solve_take(rig)
     assert judge.measure().feet(judge.record(rig, names, takes.frames_of(rig)))["sink_mm"] < 5
+
+
+@pytest.mark.slow
+def test_a_walk_does_not_loop_round_its_goal_to_turn_for_the_next_beat(rig):
+    rig.rotation_euler.z = np.pi / 2
+    add_obstacle("Crate", (1.4, -1, 0), (0.7, 0.7, 0.5)).rotation_euler.z = 0.4
+    goal = takes.go(rig, 2.8, -1.7)
+    takes.go(rig, 4.5, 1.2)
+    api.solve_take(rig)
+    end = rig.footwork.beats[0].frame_end
+    way = np.diff(takes.hips(rig, range(1, end, 8)), axis=0)
+    assert np.linalg.norm(way, axis=1).sum() < 6 and takes.miss(rig, end, goal) < 0.12
