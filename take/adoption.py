@@ -50,7 +50,7 @@ def _begins_on(beat: Any, user: Any) -> bool:
     apart = [
         np.abs(each.values - places[each.path]).max()
         for each in own
-        if np.shape(places.get(each.path)) == each.values.shape
+        if each.path in places and places[each.path].shape == each.values.shape
     ]
     return bool(max(apart, default=np.inf) < _SAME_PLACE * max(np.abs(each).max() for each in places.values()))
 
