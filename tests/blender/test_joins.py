@@ -40,10 +40,9 @@ def assert_joined(join):
 
 @pytest.mark.parametrize(("first", "second"), list(product(KINDS, repeat=2)))
 @pytest.mark.parametrize("name", ["human-female", "rigify"])
-def test_every_ordered_pair_of_beats_is_joined(cast, name, first, second, record_property):
+def test_every_ordered_pair_of_beats_is_joined(cast, name, first, second):
     rig, names = cast(name)
     join = joins.judged(rig, names, *joins.solved_pair(rig, first, second))
-    record_property("join", join)
     assert_joined(join)
     if (name, first, second) == ("rigify", "KEYS", "KEYS") and join.kept_speed < 0.7:
         pytest.xfail("Both feet must step while the hips go 0.4 m between two sets of keys, so the body checks.")
@@ -52,13 +51,12 @@ def test_every_ordered_pair_of_beats_is_joined(cast, name, first, second, record
 
 @pytest.mark.parametrize("farther", [0.8, 1.3, 2.0])
 @pytest.mark.parametrize("name", ["human-female", "rigify"])
-def test_keys_are_joined_to_keys_in_full_stride_however_many_steps_lie_between(cast, name, farther, record_property):
+def test_keys_are_joined_to_keys_in_full_stride_however_many_steps_lie_between(cast, name, farther):
     rig, names = cast(name)
     joins.shift_action(bpy.data.actions["Stride 1"], farther)
     first, second = joins.solved_pair(rig, "KEYS", "KEYS")
     assert takes.hips(rig, [second.frame_start], names)[0, 1] == pytest.approx(-joins.LENGTH - 0.4 - farther, abs=0.1)
     join = joins.judged(rig, names, first, second)
-    record_property("join", join)
     assert_joined(join)
     assert join.kept_speed >= 0.7, join
 
