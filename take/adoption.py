@@ -7,7 +7,7 @@ import numpy as np
 from ..scene.keys import actions, nla, stack
 from ..scene.rig.legs import leg_paths
 from ..scene.settings.copying import restore
-from . import gestures
+from . import gestures, touch_ups
 from .own_keys import OwnKeys
 from .records import Ledger, Record
 from .results import Drafts
@@ -67,31 +67,36 @@ def _hold_the_rest(user: Any, beat: Any, paths: set[str]) -> Any:
     return pose
 
 
-def _keep_as_seen(user: Any, own: OwnKeys) -> None:
-    """For keys that were set over solved beats, which gave the rest of the pose.
+def _keep_as_seen(user: Any, own: OwnKeys) -> list[str]:
+    """For keys that were set over solved beats, which gave the rest of the pose. Returns notes.
 
-    Within the take, a few channels or a change to its own pose play over it. Other keys keep the pose they began in.
+    Within the take, a few channels or a change to its own pose become a layer. Other keys keep the pose they began in.
     """
     rig = own.rig
     start, end = nla.span_of(user)
     solved = [beat for beat in used_beats(rig) if beat.result and Record.of(beat).span]
     beat = next((beat for beat in reversed(solved) if beat.frame_start < start), None)
     if beat is None or _is_imported(user, own):
-        return
-    ledger = Ledger.of(rig)
-    legs = leg_paths(rig) & actions.paths_of(beat.result)
-    is_few = len(own.paths[user] & legs) < len(legs) / 2
-    if start < beat.frame_end and (is_few or (end < solved[-1].frame_end and _begins_on(beat, user))):
-        ledger.overlaid.append(user.action.name)
-    elif legs - own.paths[user]:
-        ledger.dismissed.append(_hold_the_rest(user, beat, own.paths[user]).name)
-    ledger.save(rig)
+        return []
+    keyed = actions.paths_of(beat.result)
+    moves_object = any(actions.rest_value(path) and not path.startswith("pose") for path in own.paths[user] - keyed)
+    legs = leg_paths(rig) & keyed
+    is_few = 0 < len(own.paths[user] & legs) < len(legs) / 2
+    is_within = start < beat.frame_end and not moves_object and (not nla.is_strip(user) or nla.is_plain(user))
+    if is_within and (is_few or (end < solved[-1].frame_end and _begins_on(beat, user))):
+        return [touch_ups.make_layer(user, own)]
+    if legs - own.paths[user]:
+        name = _hold_the_rest(user, beat, own.paths[user]).name
+        ledger = Ledger.of(rig)
+        ledger.dismissed.append(name)
+        ledger.save(rig)
     if not nla.is_strip(user):
         nla.push_down(user)
         user = user.nla_tracks[-1].strips[0]
         gestures.follow(user)
     if user.extrapolation == "HOLD":  # or its first key would be the pose that the take starts from
         user.extrapolation = "HOLD_FORWARD"
+    return []
 
 
 def add_keys_beat(rig: Any, action: Any, span: tuple[int, int], index: int) -> Any:
@@ -123,12 +128,10 @@ def adopt(rig: Any, drafts: Drafts, takes_imported: bool = False) -> list[str]:
         if is_adopted(beat) and own.player_of(beat.action) is None:  # the animator has taken it off the rig
             drafts.retire_all(beat)
             rig.footwork.beats.remove(at)
-    for user in _new_players(own):
-        _keep_as_seen(user, own)
+    notes = [note for user in _new_players(own) for note in _keep_as_seen(user, own)]
     own = drafts.own_keys()
     users = [user for user in _new_players(own) if takes_imported or not _is_imported(user, own)]
     starts = {round(nla.span_of(user)[0]): user for user in users}
-    notes = []
     for start, user in sorted(starts.items()):
         earlier = [beat for beat in used_beats(rig) if beat.frame_start < start]
         before = earlier[-1] if earlier else None

@@ -10,12 +10,12 @@ from ..scene.rig.recordings import slot_for
 from ..scene.settings.beats import PASSES
 from ..solvers.packing import digest
 from .own_keys import OwnKeys
-from .records import Ledger, Record
+from .records import Record
 from .rows import used_beats, used_passes
 
 GESTURES = "Footwork Gesture"  # the name of their tracks
 POSE_ID = "00000000"
-_FADE = 8  # frames in which a gesture or a lifted edit takes over from the beats, and gives them back
+FADE = 8  # frames in which a gesture or a lifted edit takes over from the beats, and gives them back
 _BEFORE_CUT = 0.01  # frames: where two strips meet, Blender plays the earlier one
 _SEEN = ("PLANT", "PINS")  # the passes that hold on what is seen, and so lie above the edits
 
@@ -85,7 +85,7 @@ def _held_before(plays: list[Play], beats: list[Any], own: OwnKeys) -> list[Play
     return [replace(plays[0], extrapolation="HOLD"), *plays[1:]] if is_open else plays
 
 
-def _gesture_play(user: Any, number: int, overlaid: list[str]) -> Play:
+def _gesture_play(user: Any, number: int) -> Play:
     """A gesture's own strip stays under the take. This one plays it over the beats, and only while it is keyed."""
     start, end = nla.span_of(user)
     play = Play(
@@ -96,9 +96,9 @@ def _gesture_play(user: Any, number: int, overlaid: list[str]) -> Play:
     play = replace(play, shift=nla.shift_of(user) if nla.is_strip(user) else 0.0)
     if actions.never_rests(user.action, play.slot):
         return replace(play, start=start - nla.ENDLESS, end=end + nla.ENDLESS)
-    if start == end and user.action.name not in overlaid:  # a pose, which holds as it always did
+    if start == end:  # a pose, which holds as it always did
         return replace(play, extrapolation="HOLD")
-    return replace(play, start=start - _FADE, end=end + _FADE, fade=_FADE)
+    return replace(play, start=start - FADE, end=end + FADE, fade=FADE)
 
 
 def _pass_play(row: Any, strips: dict[Any, Any]) -> Play:
@@ -114,8 +114,8 @@ def edits_plays(beats: list[Any]) -> list[Play]:
     plays = []
     for beat in (beat for beat in beats if beat.edits and Record.of(beat).span):
         start, end = Record.of(beat).span
-        play = Play(related_id(beat.uid, "edits"), beat.name, beat.edits, start - _FADE, end + _FADE, shift=start)
-        plays.append(replace(play, blend_type="COMBINE", fade=_FADE))
+        play = Play(related_id(beat.uid, "edits"), beat.name, beat.edits, start - FADE, end + FADE, shift=start)
+        plays.append(replace(play, blend_type="COMBINE", fade=FADE))
     return plays
 
 
@@ -146,8 +146,7 @@ def lay_out(
     tracks = []
     if plays := _beat_plays(beats, own, strips):
         tracks.append(("Footwork", plays))
-        overlaid = Ledger.of(rig).overlaid if own.gestures else []
-        tracks += [(GESTURES, [_gesture_play(user, at, overlaid)]) for at, user in enumerate(own.gestures)]
+        tracks += [(GESTURES, [_gesture_play(user, at)]) for at, user in enumerate(own.gestures)]
     for row in (row for row in passes if row.result):
         play = _pass_play(row, strips)
         name = f"Footwork {PASSES[row.kind].title}"

@@ -36,8 +36,7 @@ class OwnKeys:
     def bodily(self) -> list[Any]:
         """Those that key the hips or the legs, or move the whole armature."""
         legs = leg_paths(self.rig) if self.solid else set()
-        overlaid = Ledger.of(self.rig).overlaid if self.solid else []
-        return [user for user in self.solid if self.paths[user] & legs and user.action.name not in overlaid]
+        return [user for user in self.solid if self.paths[user] & legs]
 
     @cached_property
     def gestures(self) -> list[Any]:

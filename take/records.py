@@ -74,7 +74,6 @@ class Ledger(_Stored):
     shifts: dict[str, float] = field(default_factory=dict)  # by action: that of a gesture's strip over the beats
     lent: str = ""  # the action that is active only to be edited
     dismissed: list[str] = field(default_factory=list)  # actions of the animator's that are no longer beats
-    overlaid: list[str] = field(default_factory=list)  # those that key a few channels of the legs over the beats
     newest: str = ""  # the id of the beat that was last baked by its own tool
     tasks: Any = None  # the character's tasks, when beats were last made of them
 

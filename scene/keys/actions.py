@@ -173,12 +173,12 @@ def copy_key(curve: Any, key: Any, action: Any, slot: Any, shift: float = 0.0) -
     twin.update()
 
 
-def copy_curve(curve: Any, action: Any, slot: Any) -> None:
+def copy_curve(curve: Any, action: Any, slot: Any, shift: float = 0.0) -> None:
     """Its keys and modifiers are added to those that the other action has for that channel."""
     twin = _twin_of(curve, action, slot)
     twin.extrapolation = curve.extrapolation
     for key in curve.keyframe_points:
-        copy_key(curve, key, action, slot)
+        copy_key(curve, key, action, slot, shift)
     for modifier in curve.modifiers:
         copy_settings(modifier, twin.modifiers.new(modifier.type))
 

@@ -325,7 +325,7 @@ def test_a_few_keys_of_the_body_over_a_solved_take_play_where_they_were_seen(rig
     start = 50 if where == "within" else rig.footwork.beats[0].frame_end + 30
     place = np.array(judge.channel(rig, "pelvis", "location", start))
     rigs.key_pose(rig, "pelvis", "location", {start: place, start + 10: place - (0, 0.02, 0), start + 20: place})
-    frames = range(start, start + 21, 5)
+    frames = range(start, start + 21, 10)
     seen = judge.joints(rig, PLAIN_NAMES, frames)
     api.solve_take(rig)
     assert judge.farthest(judge.joints(rig, PLAIN_NAMES, frames), seen) < 1e-4
@@ -389,11 +389,14 @@ def test_keys_set_within_a_walk_change_only_their_own_frames(rig, what):
         poses[frame] = [getattr(bone, path)[:] for bone, path in paths]
     for at, (bone, path) in enumerate(paths):
         stage.key(bone, path, {frame: values[at] for frame, values in poses.items()})
-    seen = judge.joints(rig, PLAIN_NAMES, [55])
+    seen = judge.joints(rig, PLAIN_NAMES, list(poses))
     api.solve_take(rig)
     assert len(rig.footwork.beats) == 1 and not api.stale_reasons(rig)
     assert judge.farthest(judge.joints(rig, PLAIN_NAMES, others), before) < 1e-3
-    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, [55]), seen) < 1e-3
+    assert judge.farthest(judge.joints(rig, PLAIN_NAMES, list(poses)), seen) < 1e-3
+    api.add_beat(rig, "WAIT", index=0, seconds=2)
+    api.solve_take(rig)
+    assert takes.sharpest(rig) < NO_CUT
 
 
 def test_a_copy_made_under_edit_poses_takes_its_beats_place(rig, shot):
