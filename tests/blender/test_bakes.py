@@ -25,6 +25,7 @@ def push_down(rig, blend_type="REPLACE", start=None):
     return strip
 
 
+@pytest.mark.slow
 def test_it_plays_out_of_order_in_a_blender_without_footwork(rig, tmp_path):
     frames = np.random.default_rng(0).uniform(1, len(stage.walk(3)), 12).round(2).tolist()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
@@ -121,6 +122,7 @@ def test_keys_added_beside_a_bake_survive_baking_again(rig):
     assert judge.channel(rig, "head", "scale", 10) == pytest.approx((1.2, 1.2, 1.2))
 
 
+@pytest.mark.slow
 def test_a_kept_bake_plays_before_the_next(rig, scene):
     frames = stage.walk(2)
     before = judge.joints(rig, PLAIN_NAMES, frames)
@@ -158,6 +160,7 @@ def test_laying_again_after_scrubbing_keeps_the_start(rig, scene):
     assert stage.bake(keep_start=True)[0] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(bpy.app.version < (4, 4, 0), reason="actions have no slots")
 def test_the_second_slot_of_an_action_is_the_one_that_is_read_and_kept(rig, scene, reopen):
     frames = stage.walk(3)
@@ -225,6 +228,7 @@ def test_a_cancelled_job_changes_nothing(rig):
     assert judge.file_state() == before and running.advance() and not Running.active
 
 
+@pytest.mark.slow
 def test_the_rig_is_deleted_or_another_file_opened_during_a_job(rig):
     footwork.add_path()
     running = Running(api.bake_job(rig))

@@ -121,6 +121,7 @@ def assert_carried(rig, item, names, hands, upright):
     return played
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("between", BETWEEN)
 def test_a_mug_in_hand_comes_along_through_any_beat(rig, between):
     mug = on_a_table()

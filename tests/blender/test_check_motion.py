@@ -37,6 +37,7 @@ def test_a_stray_key_and_a_cart_are_listed_and_jumped_to(rig, scene):
         assert scene.frame_current == wanted.frame
 
 
+@pytest.mark.slow
 def test_a_twist_of_the_head_is_a_pop_and_a_thin_floor_is_measured_from_its_top(rig):
     stage.add_ground(add_prop("Slab", (0, 0, -0.1), (20, 20, 0.1)))
     stage.walk(2)
@@ -46,6 +47,7 @@ def test_a_twist_of_the_head_is_a_pop_and_a_thin_floor_is_measured_from_its_top(
     assert max(fault.amount for fault in found(rig, range(10, 15), "SINK")) == pytest.approx(0.09, abs=0.003)
 
 
+@pytest.mark.slow
 def test_a_carried_cycle_slides_and_sinks_by_as_much_as_is_measured():
     (rig, names), frames = stage.carried_walk_loop(1.1), range(1, 61)
     figures, faults = judge.measure().feet(take := judge.record(rig, names, frames)), api.check_motion(rig, 1, 60)
@@ -54,6 +56,7 @@ def test_a_carried_cycle_slides_and_sinks_by_as_much_as_is_measured():
         assert 1000 * worst * take.scale == pytest.approx(figures[name], rel=0.1)
 
 
+@pytest.mark.slow
 def test_stairs_are_ground_until_they_rise_into_the_feet(rig):
     ground, length = stage.stairs(1.0, 0.32, 2, down=False)
     frames = stage.walk(length / 2)

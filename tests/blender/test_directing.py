@@ -28,6 +28,7 @@ def dragged(rig, index, grip, by):
     return shown, frames(rig)
 
 
+@pytest.mark.slow
 def test_a_dragged_end_sets_an_arrival_or_a_wait_and_solve_gives_the_frames_shown(rig):
     takes.go(rig, 0, -2, stop=True)
     api.add_beat(rig, "WAIT", seconds=1)
@@ -83,6 +84,7 @@ def test_a_clip_is_trimmed_by_the_frames_that_its_ends_are_dragged(rig):
     assert beat.trim_start == beat.trim_end == 0
 
 
+@pytest.mark.slow
 def test_the_moment_under_the_playhead_is_the_one_that_meets_the_mark(rig, scene):
     def feet(frames):
         return judge.joints(rig, ["foot.L", "foot.R"], frames)[..., 2]
@@ -104,6 +106,7 @@ def test_the_moment_under_the_playhead_is_the_one_that_meets_the_mark(rig, scene
     assert np.abs(feet([beat.frame_end - to_go]) - pose).max() < 0.002
 
 
+@pytest.mark.slow
 def test_keys_are_trimmed_and_a_locked_beat_moves_only_whole(rig):
     takes.go(rig, 0, -1.5, stop=True)
     api.solve_take(rig)

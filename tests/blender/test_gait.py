@@ -19,6 +19,7 @@ def test_gait_bands(name, gait, speed):
     assert not {key: figures[key] for key, (low, high) in gaits.BANDS[gait].items() if not low <= figures[key] <= high}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("gait", "limit"), [("WALK", 85), ("RUN", 100)])
 def test_starts_turns_and_stops_have_no_pop(gait, limit):
     rig, names = stage.load_character("human-female")

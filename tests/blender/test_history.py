@@ -98,16 +98,17 @@ def do(deed, amount, reopen):
     return bpy.ops.ed.undo_push(message=deed)
 
 
-def solve_with_room(rig):
-    """Does what a refusal says, where a locked beat leaves too little time: the beats before it then begin earlier."""
-    for _ in range(3):
-        try:
-            return api.solve_take(rig)
-        except api.FootworkError as error:
-            assert "frame" in str(error) and any(beat.is_locked for beat in rig.footwork.beats), error
-    return None
+def is_solved(rig):
+    """A locked beat may leave those before it too little time, and that is all that may be refused."""
+    try:
+        api.solve_take(rig)
+    except api.FootworkError as error:
+        assert "frame" in str(error) and any(beat.is_locked for beat in rig.footwork.beats), error
+        return False
+    return True
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "examples"), [(0, 2), (1, 8), (2, 8)])
 def test_after_any_run_of_edits_it_equals_the_take_solved_from_nothing(number, examples, reopen, tmp_path):
     compared = []
@@ -121,9 +122,9 @@ def test_after_any_run_of_edits_it_equals_the_take_solved_from_nothing(number, e
             do(deed, amount, reopen)
         rig = bpy.data.objects["Mannequin"]
         edited = edited_keys(rig)
-        is_solved = solve_with_room(rig) is not None
+        has_succeeded = is_solved(rig)
         assert edited_keys(rig) == edited
-        if not is_solved:
+        if not has_succeeded:
             return
         for frame, value in edited:
             assert judge.channel(rig, "hand.L", "rotation_quaternion", round(frame))[1] == pytest.approx(

@@ -107,6 +107,7 @@ def test_stretches_split_and_join_and_clips_go(rig):
     assert not libraries.stored_clips(rig)
 
 
+@pytest.mark.slow
 def test_a_library_is_saved_and_serves_another_character(rig, reopen):
     clips.give(rig, clips.FEW)
     before, library = libraries.fingerprint(rig), reopen().footwork.library

@@ -28,6 +28,7 @@ def test_travel_goes_to_one_place_and_survives_export(rig, scene, travel, has_ro
     assert judge.farthest(judge.joints(imported, PLAIN_NAMES, frames[::7]), baked) < 0.001
 
 
+@pytest.mark.slow
 def test_changing_the_travel_leaves_none_of_the_old_behind(rig, scene):
     rig.location = (1, 2, 0)
     frames = stage.walk(3)[::10]

@@ -77,6 +77,7 @@ def test_a_tools_own_bake_keeps_the_edited_action_and_says_where(rig, tool):
     assert len(rig.footwork.beats) == 1 and not rig.footwork.beats[0].is_locked
 
 
+@pytest.mark.slow
 def test_unlocking_keeps_the_edited_action_under_a_fake_user(rig, shot):
     beat = rig.footwork.beats[1]
     pristine = judge.keys(beat.result)
@@ -224,6 +225,7 @@ def test_a_walk_joins_the_animators_keys_on_either_side_and_leaves_them_alone(ri
     judge.assert_planted(judge.record(rig, PLAIN_NAMES, takes.frames_of(rig)))
 
 
+@pytest.mark.slow
 def test_later_keys_of_the_same_action_are_walked_to(rig, scene):
     action = own_walk(rig, 1, (0, 0), (0, -2))
     for curve in actions.curves_of(action):
@@ -274,6 +276,7 @@ def test_keys_on_a_new_channel_make_one_curve_however_many_solves_lie_between(ri
     assert not any(beat.is_locked for beat in rig.footwork.beats) and len(bpy.data.actions) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("end", [0, -1])
 def test_a_neighbour_does_not_overshoot_a_key_that_was_moved_on_the_join(rig, shot, end):
     key = takes.curve_of(rig.footwork.beats[1].result, "upper_arm.L").keyframe_points[end]
@@ -285,6 +288,7 @@ def test_a_neighbour_does_not_overshoot_a_key_that_was_moved_on_the_join(rig, sh
     assert 0.05 < moves.max() < 1.15 * moves[15]
 
 
+@pytest.mark.slow
 def test_lifted_edits_that_reach_the_ends_of_their_beats_fade(rig, shot):
     for beat in rig.footwork.beats[1:]:
         for key in takes.curve_of(beat.result, "upper_arm.L").keyframe_points:
@@ -295,6 +299,7 @@ def test_lifted_edits_that_reach_the_ends_of_their_beats_fade(rig, shot):
     assert takes.sharpest(rig) < 85 and {beat.edits for beat in rig.footwork.beats[1:]} < set(judge.playing(rig))
 
 
+@pytest.mark.slow
 def test_a_locked_beat_that_is_moved_to_the_top_and_back_changes_nothing(rig, shot):
     before = judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5])
     rig.footwork.beats[1].is_locked = True
@@ -304,6 +309,7 @@ def test_a_locked_beat_that_is_moved_to_the_top_and_back_changes_nothing(rig, sh
     assert judge.farthest(judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5]), before) < 1e-3
 
 
+@pytest.mark.slow
 def test_a_beat_that_is_locked_in_place_is_joined_and_another_travel_is_refused(rig, shot):
     rig.footwork.travel = "IN_PLACE"
     api.solve_take(rig)
@@ -365,6 +371,7 @@ def test_a_locked_pass_never_plays_unsaid_over_other_motion(rig, is_kept):
     assert max(nods) - np.median(nods) == pytest.approx(0.2, abs=0.04)
 
 
+@pytest.mark.slow
 def test_a_copy_of_the_active_result_takes_its_place(rig, shot):
     before, last = judge.joints(rig, PLAIN_NAMES, takes.frames_of(rig)[::5]), rig.footwork.beats[2]
     original = last.result
@@ -399,6 +406,7 @@ def test_keys_set_within_a_walk_change_only_their_own_frames(rig, what):
     assert takes.sharpest(rig) < NO_CUT
 
 
+@pytest.mark.slow
 def test_a_copy_made_under_edit_poses_takes_its_beats_place(rig, shot):
     end = takes.frames_of(rig)[-1]
     actions.assign(rig.animation_data, copy := api.edit_poses(rig, 0).copy())

@@ -50,6 +50,7 @@ def test_a_walk_is_followed_joined_and_replayed_exactly_after_reopening(rig, reo
     assert judge.farthest(judge.joints(rig, NAMES, range(10, 70)), before) < 1e-4
 
 
+@pytest.mark.slow
 def test_in_flight_the_centre_of_mass_is_ballistic_whatever_the_animation_does(rig):
     stage.key(rig, "location", {1: (0, 0, 3), 2: (0.1, 0, 3.05), 16: (1.5, 0, 3.75)})
     stage.key(rig.pose.bones["thigh.L"], "rotation_quaternion", {1: (1, 0, 0, 0), 12: (0.8, 0.6, 0, 0)})
@@ -68,6 +69,7 @@ def test_assist_holds_up_what_physics_cannot_and_is_named(rig):
     assert "Assist helped with up to 200%" in result.notes[0] and "Assist" in rig.footwork.physics.outcome
 
 
+@pytest.mark.slow
 def test_no_strength_collapses_and_unsimulated_bones_keep_their_animation(rig, scene):
     finger = rig.pose.bones["hand.L"].children_recursive[-1]
     stage.key(finger, "rotation_quaternion", {1: (1, 0, 0, 0), 50: (0.9, 0.4, 0, 0)})
@@ -87,6 +89,7 @@ def test_a_limp_arm_hangs_while_the_rest_stands(rig):
     assert stunts.compare(new, old)["height_cm"] < 4
 
 
+@pytest.mark.slow
 def test_a_crate_stops_a_run_says_so_and_offers_the_part_before_it(rig):
     stage.walk(8, gait="RUN")
     frames = range(35, 66)
@@ -146,6 +149,7 @@ def test_a_bowl_is_hollow(rig):
     assert np.linalg.norm(new.joints[-1] - (0, 0, 2.3), axis=-1).max() < 2 and new.joints[-1, 0, 2] < 0.75
 
 
+@pytest.mark.slow
 def test_a_push_moves_the_body_and_is_not_seen_coming(rig, scene):
     _, calm, _ = stunts.simulated(rig, range(1, 19), samples=8)
     scene.frame_set(11)
@@ -162,6 +166,7 @@ def test_a_push_moves_the_body_and_is_not_seen_coming(rig, scene):
     assert not any("Push" in name for name in bpy.data.objects.keys())  # noqa: SIM118
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("search", ["GREEDY", "DIVERSIFIED"])
 def test_the_search_of_the_source_follows_a_walk(rig, search):
     stage.walk(3)

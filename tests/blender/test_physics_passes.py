@@ -26,6 +26,7 @@ def searches(monkeypatch):
     return found
 
 
+@pytest.mark.slow
 def test_a_stale_pass_searches_again_only_if_what_it_simulates_has_changed(rig, searches):
     api.add_beat(rig, "GO", target=stage.empty("Goal", (0, -3, 0)), frame_start=1)
     api.solve_take(rig)

@@ -42,6 +42,7 @@ def test_pins_hold_on_a_moving_ladder(name):
     assert_held(rig, names)
 
 
+@pytest.mark.slow
 def test_pins_hold_through_rigifys_controls_in_ik_and_fk(rigify):
     for limb in ("thigh_parent.R", "upper_arm_parent.L"):
         rigify.pose.bones[limb]["IK_FK"] = 1.0

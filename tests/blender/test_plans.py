@@ -169,6 +169,7 @@ def test_an_action_of_the_rigs_own_becomes_a_behaviour():
     judge.assert_planted(judge.record(rig, names, plans.frames_of(bake)))
 
 
+@pytest.mark.slow
 def test_a_crowd_crosses_untouched_and_one_is_planned_again_alone(rig):
     assert bpy.ops.footwork.scatter(count=6) == {"FINISHED"}
     crowd = sorted(bpy.context.selected_objects, key=lambda obj: obj.name)

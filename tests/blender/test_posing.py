@@ -250,6 +250,7 @@ def test_a_pin_that_cannot_be_is_refused(rig, options, sentence):
         ops.add_pin(**options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["AnimationLibrary", "mannequiny"])
 def test_key_pose_leaves_an_imported_action_alone(name, scene):
     file, bones = stage.RIGS[name]

@@ -49,6 +49,7 @@ def test_on_stairs_the_ball_is_supported_and_the_toes_are_clear(rig):
     assert (prints.positions[:, 0] + along * sole.tread > risers - 0.25)[prints.positions[:, 2] > 0.1].all()
 
 
+@pytest.mark.slow
 def test_a_run_leaps_a_gap(rig):
     ground = [stage.add_ground(stage.add_prism("Roof", np.array([(x, 0), (x + 7, 0)]), 3)) for x in (-1, 7.6)]
     frames = stage.walk(13, gait="RUN")

@@ -65,6 +65,7 @@ def test_settings_of_a_newer_format_are_left_untouched_by_every_operator(rig):
                 operator()
 
 
+@pytest.mark.slow
 def test_disabling_leaves_nothing_behind():
     script = """
 import os, threading, bpy, footwork

@@ -85,6 +85,7 @@ def test_a_goal_that_cannot_be_reached_gets_the_reason(rig):
             bpy.ops.footwork.walk_to()
 
 
+@pytest.mark.slow
 def test_a_narrow_gap_is_named_with_its_place_and_width(rig):
     stage.slab("Floor", (3, 0, 0), (10, 6, 0.2))
     add_obstacle("Wall", (3, -1, 0), (0.2, 4, 2))
@@ -94,6 +95,7 @@ def test_a_narrow_gap_is_named_with_its_place_and_width(rig):
         bpy.ops.footwork.walk_to()
 
 
+@pytest.mark.slow
 def test_the_route_becomes_a_curve_that_footprints_follow(rig):
     wall = add_obstacle("Wall", (3, 0, 0), (0.2, 2, 2))
     api.place_goal(rig, (6, 0, 0))

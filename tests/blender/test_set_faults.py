@@ -60,6 +60,7 @@ def test_a_walk_goes_round_what_renders(rig, build, tool):
     assert passes_at(rig, frames) > 1.1 and not hits(rig, frames)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tool", [walk_to, plan], ids=name_of)
 @pytest.mark.parametrize("build", [*odd_sets.ABSENT, odd_sets.ignored], ids=name_of)
 def test_a_walk_goes_through_what_does_not_render_or_is_ignored(rig, build, tool):
@@ -129,6 +130,7 @@ def test_prints_clicks_and_planting_agree_on_the_ground(rig, scene, is_there):
     assert judge.skin(rig, frames[-1])[:, 2].min() == pytest.approx(level, abs=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tool", [walk_to, plan], ids=name_of)
 def test_the_playhead_changes_nothing(scene, tool):
     paths = []
@@ -152,6 +154,7 @@ def test_prints_follow_a_hooked_path(rig):
     assert stage.prints_of(rig)[0].positions[-2:, :2].mean(axis=0) == pytest.approx(np.array([4, 2]), abs=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_solid", [False, True])
 @pytest.mark.parametrize("tool", [walk_to, plan, footprints], ids=name_of)
 def test_a_band_of_flipped_faces_is_walked(rig, tool, is_solid):

@@ -59,6 +59,7 @@ def test_spare_boots_count_only_if_they_render(rig, scene, how):
     assert read_character(rig, scene).soles[0].ankle[2] - before == pytest.approx(0.06 * (how == "worn"), abs=0.003)
 
 
+@pytest.mark.slow
 def test_the_skin_of_a_library_override_is_read(rig, scene, tmp_path):
     skin_of(rig).modifiers.new("Subdivision", "SUBSURF")
     before = outlines(rig)

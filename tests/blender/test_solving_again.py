@@ -24,6 +24,7 @@ def save(path):
     return path.read_bytes()
 
 
+@pytest.mark.slow
 def test_the_command_follows_a_moved_print_and_spares_its_input(rig, tmp_path):
     frames = stage.walk(2)
     for last in stage.prints_of(rig)[1][-2:]:
@@ -135,6 +136,7 @@ def test_the_command_reads_a_retargeted_file_again(rig, tmp_path):
     assert done.returncode == 0 and "Clip" in done.stderr and (tmp_path / "shot-baked.blend").exists()
 
 
+@pytest.mark.slow
 def test_a_clip_is_joined_to_a_run_and_follows_it_when_that_changes(rig, scene):
     stage.walk(12, gait="RUN")
     scene.frame_set(50)
@@ -158,6 +160,7 @@ def run_and_walk_off(rig):
     return range(1, walk.frame_end)
 
 
+@pytest.mark.slow
 def test_prints_are_baked_again_under_what_goes_on_from_them(rig):
     frames = run_and_walk_off(rig)
     names, before = [action.name for action in judge.playing(rig)], judge.joints(rig, PLAIN_NAMES, frames)

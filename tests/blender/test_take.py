@@ -69,6 +69,7 @@ def test_a_change_solves_only_what_it_reaches(rig):
     assert api.solve_take(rig).count == 1 and takes.result_ids(rig)[:2] == before[:2]
 
 
+@pytest.mark.slow
 def test_both_walks_are_solved_again(rig):
     api.place_goal(rig, (0, -4, 0))
     ops.walk_to()
@@ -82,6 +83,7 @@ def test_both_walks_are_solved_again(rig):
     assert second.target == rig.footwork.goal != first.target
 
 
+@pytest.mark.slow
 def test_clips_after_a_walk_all_play_and_start_on_its_arrival(rig):
     api.place_goal(rig, (0, -2.5, 0))
     end = api.walk_to(rig).frame_end
@@ -111,6 +113,7 @@ def test_beats_are_reordered_muted_and_removed(rig):
     assert all(bone.matrix_basis.is_identity for bone in rig.pose.bones) and left.users_scene
 
 
+@pytest.mark.slow
 def test_a_fixed_frame_is_waited_for_or_refused_with_the_least_that_would_do(rig):
     goal = takes.go(rig, 0, -3)
     takes.go(rig, 3, -3, frame_start=200)
@@ -173,6 +176,7 @@ def test_a_beat_that_makes_no_sense_is_refused_and_changes_nothing(rig, settings
     assert judge.file_state() == before
 
 
+@pytest.mark.slow
 def test_the_operators_and_the_api_agree(rig):
     goal = takes.go(rig, 0, -3, gait="RUN", speed=2.5)
     api.add_beat(rig, "WAIT", seconds=0.4)
@@ -236,6 +240,7 @@ def test_time_stretching_starts_at_the_playhead_and_is_covered(rig, scene):
     assert takes.miss(rig, scene.frame_end, goal) < 0.01
 
 
+@pytest.mark.slow
 def test_a_pass_follows_its_beats_when_they_change_places_or_are_muted_or_removed(rig):
     takes.go(rig, 0, -3), takes.go(rig, 3, -3), takes.go(rig, 3, 0)
     api.solve_take(rig)

@@ -105,6 +105,7 @@ def rail():
     return add_obstacle("Barrier", (0, -3, 0.95), (3, 0.04, 0.04))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("barrier", [wall, rail])
 @pytest.mark.parametrize("kind", ["FOOTPRINTS", "CYCLE"])
 def test_a_path_through_an_obstacle_gets_a_note_that_names_it(barrier, kind):
@@ -149,6 +150,7 @@ def least_frame(rig):
     return caught.value.least_frame
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("share", [0.93, 1.0, 1.3])
 def test_a_fixed_arrival_after_stairs_is_on_time(rig, method, share):
@@ -244,6 +246,7 @@ def test_the_contact_limits_hold_between_keys(name, kind, request):
     judge.assert_planted(take, walking=kind != "RUN")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lies", ["getup_faceup", "getup_facedown", "Male1_A9_LieDown"])
 @pytest.mark.parametrize("rises", ["getup_facedown", "getup_faceup"])
 def test_a_get_up_from_a_body_that_lies_another_way_keeps_out_of_the_floor(lies, rises, tmp_path):

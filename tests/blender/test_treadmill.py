@@ -32,12 +32,14 @@ def test_a_walk_keeps_its_own_speed_and_its_feet_round_a_bend(hero):
     assert judge.measure().peak_acceleration(take) < 60
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cycle", "speed"), [("Walk_Loop", 0.7), ("Walk_Loop", 1.4), ("Jog_Fwd_Loop", 4.0)])
 def test_the_stride_is_fitted_to_a_speed(hero, cycle, speed):
     take = follow(hero, cycle, [(0, 0), (3 * speed, 0)], speed, walking=speed < 2)[1]
     assert judge.measure().gait(take)["speed"] / take.scale == pytest.approx(speed, rel=0.04)
 
 
+@pytest.mark.slow
 def test_with_no_curve_it_takes_the_route_over_the_ground(hero):
     rig, names = hero
     ground, length = stage.slope(1.0)
@@ -47,6 +49,7 @@ def test_with_no_curve_it_takes_the_route_over_the_ground(hero):
     assert not rooms.collisions(rig, names, range(1, bake.frame_end), [post])
 
 
+@pytest.mark.slow
 def test_what_is_no_cycle_is_refused(hero):
     curve = stage.poly_curve([(0, 0), (4, 0)]).name
     for name, speed, pattern in (

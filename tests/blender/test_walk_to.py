@@ -76,6 +76,7 @@ def test_a_library_with_no_running_start_still_runs(rig):
     assert judge.measure().feet(walk(rig, (0, -16, -1.57), walking=False)[1])["stance_share"] < 0.55
 
 
+@pytest.mark.slow
 def test_a_run_leaves_the_ground_and_passes_its_waypoints(rig):
     rig.footwork.walk.gait, marks = "RUN", [(2, -7, 0), (9, -10, 0)]
     for mark in marks:
@@ -87,6 +88,7 @@ def test_a_run_leaves_the_ground_and_passes_its_waypoints(rig):
     assert judge.measure().peak_acceleration(take) < 100
 
 
+@pytest.mark.slow
 def test_it_turns_right_round_at_a_waypoint(rig):
     api.add_waypoint(rig, (0, -3, 0))
     assert walk(rig, (0.2, 0, 1.57))[1].legs[:, :, 0, 1].mean(axis=1).min() == pytest.approx(-3, abs=0.1)
@@ -103,6 +105,7 @@ def test_it_arrives_on_a_frame_or_says_what_speed_that_needs(rig):
         bpy.ops.footwork.walk_to()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["slope", "stairs"])
 def test_feet_follow_the_terrain(rig, kind):
     ground, length = stage.terrain(kind, api.setup_character(rig))
@@ -159,6 +162,7 @@ def test_a_walk_becomes_footprints_whose_bake_replaces_it(rig):
     assert len(bpy.data.actions) == 1 and judge.farthest(again.legs[-1, :, 2], take.legs[-1, :, 2]) < 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("goal", [(0.1, 0.1, 0.4), (1, -1.5, 2.6), (-0.4, 2, -1)])
 def test_the_shuffles_of_a_turn_become_footprints_that_bake(rig, goal):
     take = walk(rig, goal)[1]
@@ -169,11 +173,13 @@ def test_the_shuffles_of_a_turn_become_footprints_that_bake(rig, goal):
     assert judge.farthest(again.legs[-1, :, 2], take.legs[-1, :, 2]) < 0.02
 
 
+@pytest.mark.slow
 def test_rigify_walks_on_its_controls(rigify):
     bake = walk(rigify, (2, -2, 0), rigs.RIGIFY_NAMES)[0]
     assert not any(name.startswith(("DEF-", "MCH-", "ORG-")) for name in judge.keyed_bones(bake.action))
 
 
+@pytest.mark.slow
 def test_units_and_unapplied_transforms_change_nothing(scene):
     def hips(unit):
         scene = stage.fresh_scene()
@@ -196,6 +202,7 @@ def test_a_cancelled_walk_changes_nothing(rig):
     assert judge.file_state() == before and not Running.active
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("library", "speed"), [(clips.FEW, 0.55), (clips.FEW, 1.6), ([], 0.3)])
 def test_it_goes_at_the_speed_that_is_set(rig, library, speed):
     clips.give(rig, library)
@@ -205,6 +212,7 @@ def test_it_goes_at_the_speed_that_is_set(rig, library, speed):
     assert 0.4 * length * 30 / frames == pytest.approx(speed, rel=0.1)
 
 
+@pytest.mark.slow
 def test_a_new_goal_turns_off_in_mid_walk_and_passed_waypoints_are_spent(rig, scene):
     api.add_waypoint(rig, (0.5, -2, 0))
     walk(rig, (0, -3.5, -1.57))

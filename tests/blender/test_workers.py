@@ -33,6 +33,7 @@ def walker(rig):
     return rig
 
 
+@pytest.mark.slow
 def test_the_keys_depend_on_the_seed_and_not_on_the_workers_even_if_one_dies(walker):
     walker.footwork.physics.workers = 1
     alone = judge.keys(api.simulate(walker, 30, 48).action)
