@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ..scene.jobs import stop_jobs
+from ..scene.settings.overrides import prepare_originals
 from . import (
     bake,
     bars,
@@ -57,6 +58,7 @@ def _hooks() -> list[tuple[Any, Any]]:
         (handlers.undo_pre, cancel_jobs),
         (handlers.redo_pre, cancel_jobs),
         (handlers.load_post, reactions.file_opened),
+        (handlers.save_pre, prepare_originals),
     ]
 
 

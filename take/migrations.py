@@ -196,7 +196,7 @@ def release_items(rig: Any, drafts: Drafts) -> None:
             if data and data.action == row.result:
                 nla.activate(data, None)
             for path, index, value in (each for each in home if actions.rest_value(each[0])):
-                row.item.path_resolve(path)[index] = value
+                getattr(row.item, path)[index] = value
             row.item.footwork.bake = None
         drafts.retire_carried(beat, must_keep=True)
     bpy.context.evaluated_depsgraph_get()

@@ -227,4 +227,6 @@ def is_at_rest(path: str, values: list[float]) -> bool:
 def set_value(owner: Any, path: str, values: list[float]) -> None:
     """For transform channels. Any other path, and one that leads nowhere, is passed over."""
     if rest_value(path) is not None and value_at(owner, path) not in (None, values):
-        owner.path_resolve(path)[:] = values
+        above, _, name = path.rpartition(".")
+        # Blender 5 resolves the whole path to an XYZ Euler, and writing to that changes the rotation mode.
+        setattr(owner.path_resolve(above) if above else owner, name, values)

@@ -239,3 +239,11 @@ def test_the_rig_is_deleted_or_another_file_opened_during_a_job(rig):
     running = Running(api.bake_job(rig))
     stage.fresh_scene()
     assert running.advance() and not Running.active and not bpy.data.actions
+
+
+def test_removing_a_take_leaves_the_order_of_euler_bones(rig):
+    for bone in rig.pose.bones:
+        bone.rotation_mode = "ZXY"
+    stage.walk(1.5)
+    api.remove_beat(rig, 0)
+    assert {bone.rotation_mode for bone in rig.pose.bones} == {"ZXY"}

@@ -16,7 +16,7 @@ def link(folder, prepare):
     stage.fresh_scene()
     rig = prepare()
     asset = bpy.data.collections.new("Asset")
-    for obj in (rig, *rig.children):
+    for obj in bpy.context.scene.objects:
         asset.objects.link(obj)
     bpy.data.libraries.write(str(folder / "asset.blend"), {asset})
     scene = stage.fresh_scene()
@@ -46,9 +46,11 @@ def test_a_take_is_built_saved_changed_and_saved_again(tmp_path, reopen):
     api.add_beat(rig, "CLIP", source=takes.clip(rig), trim_start=0.8, trim_end=1.6)
     api.add_beat(rig, "WAIT", seconds=0.3)
     rig.footwork.style.preset = "TIRED"
+    api.edit_limits(rig, "forearm.L").stiffness = 2
     api.add_pins(rig, [])
     api.solve_take(rig)
     rig = assert_saved(rig, reopen, takes.frames_of(rig)[::9])
+    assert rig.pose.bones["forearm.L"].footwork.stiffness == 2
     goal = rig.footwork.beats[0].target
     goal.location.x += 1
     api.remove_beat(rig, 1)
