@@ -58,10 +58,15 @@ class Job:
 
     def run(self) -> Any:
         """Does all of it in this process."""
+        from threadpoolctl import threadpool_limits  # late, so that enabling Footwork is quick
+
         step: Work | float = 0.0
 
         def outcome() -> Any:
-            return step.function(*step.arguments, lambda share: None) if isinstance(step, Work) else None
+            if not isinstance(step, Work):
+                return None
+            with threadpool_limits(1):  # on arrays this small, BLAS threads cost more than they give
+                return step.function(*step.arguments, lambda share: None)
 
         with closing(self.steps):
             try:

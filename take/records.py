@@ -2,16 +2,24 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Self
+
+
+@lru_cache(maxsize=1024)
+def _loaded(text: str) -> dict[str, Any]:
+    """It is shared, so nothing below its own lists and dicts may be changed in place."""
+    return json.loads(text or "{}")
 
 
 class _Stored:
     @classmethod
     def _parse(cls, text: str) -> Self:
-        values = json.loads(text or "{}")
-        for name in values.keys() - cls.__annotations__.keys():
-            del values[name]
-        return cls(**values)
+        known = cls.__annotations__
+        pairs = _loaded(text).items()
+        return cls(
+            **{name: each.copy() if type(each) in (list, dict) else each for name, each in pairs if name in known}
+        )
 
     def _write(self, owner: Any, name: str) -> None:
         if (text := json.dumps(vars(self))) != getattr(owner, name):

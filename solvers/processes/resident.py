@@ -24,7 +24,7 @@ class Resident:
         except OSError as error:
             raise _no_room(error) from None
         try:
-            self.process = start("processes.serving", str(self._mailbox.folder))
+            self.process = start("processes.serving", str(self._mailbox.folder), OPENBLAS_NUM_THREADS="1")
         except OSError as error:
             self._mailbox.remove()
             raise FootworkError(

@@ -14,7 +14,7 @@ FRAMES = range(1, 80, 6)
 def link(folder, prepare):
     """Returns the override of a mannequin that has been saved in a file of its own."""
     stage.fresh_scene()
-    rig = prepare()
+    prepare()
     asset = bpy.data.collections.new("Asset")
     for obj in bpy.context.scene.objects:
         asset.objects.link(obj)
