@@ -22,7 +22,14 @@ def laid(steps: int) -> Any:
 
 def bake_cost(rig: Any, repeats: int) -> tuple[float, float, float]:
     """Seconds for the whole operator, the megabytes that Python and numpy peak at, and the seconds of motion."""
-    took = seconds(bpy.ops.footwork.bake_footprints, repeats)
+    moved = stage.prints_of(rig)[1][5]
+
+    def bake_again() -> None:
+        moved.location.y += 0.002  # or nothing would be stale
+        bpy.ops.footwork.bake_footprints()
+
+    took = seconds(bake_again, repeats)
+    moved.location.y += 0.002
     tracemalloc.start()
     bake = api.bake_footprints(rig)
     peak = tracemalloc.get_traced_memory()[1] / 1e6
