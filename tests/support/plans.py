@@ -48,11 +48,11 @@ def moving_box(name, places, size=(0.8, 0.8, 1.2)):
 
 def searching(rig):
     """The traveller, the query and the guide of the way to its goal, as the planner would have them."""
+    has_facing = rig.footwork.walk.face_goal
     api.add_beat(rig, "GO", target=rig.footwork.goal)
     actor, start, trip, world = rooms.asked(rig)
-    request = Means(
-        actor, start, replace(trip, heading=trip.goal.facings[0]), world, lambda share: None
-    ).planner_request()
+    trip = replace(trip, heading=trip.goal.facings[0]) if has_facing else trip
+    request = Means(actor, start, trip, world, lambda share: None).planner_request()
     traveller = request.traveller
     query = traveller.query(traveller.opening(request.journey, 0.0), request.journey, 0)
     return traveller, query, traveller.atlas.guide(query.start, query.goals, query.ends)
