@@ -74,6 +74,8 @@ class Drafts:
         """Makes the rig and its items play the take as its rows now have it. Returns notes."""
         rig = self.rig
         _end_loan(rig)
+        # While they still play, what is known of their keys need not be read again.
+        retired = [(action, must_keep, _changes(action)) for action, must_keep in self.retired if alive(action)]
         own = self.own_keys()
         has_changed = bool(self.made or self.retired)
         if has_changed:
@@ -89,7 +91,7 @@ class Drafts:
         gestures.note_shifts(rig)
         _arrange_items(rig, scene, self.items)
         _point_at_results(rig)
-        notes = [note for action, must_keep in self.retired if (note := _let_go(action, must_keep))]
+        notes = [note for each in retired if (note := _let_go(*each))]
         if old_pose and not old_pose.users:
             bpy.data.actions.remove(old_pose)
         for action, name in (each for each in self.made if alive(each[0])):
@@ -219,11 +221,14 @@ def _point_at_results(rig: Any) -> None:
     restore(settings, pointers)
 
 
-def _let_go(action: Any, must_keep: bool) -> str:
+def _changes(action: Any) -> stamps.Changes | None:
+    return stamps.changes_to(action) if stamps.is_stamped(action) else None
+
+
+def _let_go(action: Any, must_keep: bool, changes: stamps.Changes | None) -> str:
     """Deletes it only if it is still all Footwork's. Returns a note if it has been kept for its edits."""
     if alive(action) is None:
         return ""
-    changes = stamps.changes_to(action) if stamps.is_stamped(action) else None
     is_edited = bool(changes and (changes.is_edited or changes.added_paths))
     if not (must_keep or is_edited or action.users or (changes and changes.is_renamed)):
         bpy.data.actions.remove(action)

@@ -26,6 +26,7 @@ class Summary:
     sums: Array  # (curve, times/values/handles/kinds)
     first: float  # the frame on which most curves begin
     last: float  # and end
+    points: Array  # the frame and the value of each key, end to end
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def summarise(action: Any, slot: Any = None) -> Summary:
     counts = np.array([len(each) for each in keys], dtype=int)
     edges = np.r_[0, np.cumsum(counts)]
     if not edges[-1]:
-        return Summary(curves, np.zeros((len(curves), 4)), 0.0, 0.0)
+        return Summary(curves, np.zeros((len(curves), 4)), 0.0, 0.0, np.zeros(0, dtype=np.float32))
     points, lefts, rights = np.empty((3, 2 * edges[-1]), dtype=np.float32)
     kinds = np.empty(edges[-1], dtype=np.int32)
     for each, start, stop in zip(keys, edges.tolist(), edges[1:].tolist(), strict=False):
@@ -63,7 +64,7 @@ def summarise(action: Any, slot: Any = None) -> Summary:
     sums[:, 3] += [
         10 * (len(each.modifiers) + 3 * each.mute + 9 * (each.extrapolation != "CONSTANT")) for each in curves
     ]
-    return Summary(curves, sums, first, last)
+    return Summary(curves, sums, first, last, points)
 
 
 def modifier_settings(curves: list[Any]) -> list[Any]:
@@ -84,16 +85,10 @@ def stamp(action: Any) -> None:
         "last": summary.last,
         "channels": [(curve.data_path, curve.array_index, len(curve.keyframe_points)) for curve in summary.curves],
     }
-    points = np.empty(2 * sum(count for _, _, count in about["channels"]), dtype="<f4")
-    done = 0
-    for curve in summary.curves:
-        count = 2 * len(curve.keyframe_points)
-        curve.keyframe_points.foreach_get("co", points[done : done + count])
-        done += count
     action[_STAMP] = {
         "about": json.dumps(about),
         "sums": summary.sums.astype("<f8").tobytes(),
-        "keys": _packed(points),
+        "keys": _packed(summary.points),
     }
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..arrays import Array
-from ..behaviour.planning import body_extents
+from ..behaviour.planning import skin_extents
 from ..behaviour.traffic import INTERVAL
 from ..errors import FootworkError
 from ..motion.transition import transition
@@ -116,7 +116,7 @@ def trace_of(actor: Actor, start: int, segment: Segment) -> Trace:
         frames = np.r_[frames, segment.end.frame]
     poses = segment.motion.take(rows)
     skin = character.outline_points(poses)[:, :, ::2]
-    extents = body_extents(character, poses)
+    extents = skin_extents(character, skin)
     return Trace(
         frames=frames.astype(float),
         course=segment.course[rows].round(4),

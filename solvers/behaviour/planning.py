@@ -84,8 +84,12 @@ def plan_behaviours(request: Request, progress: Progress) -> Walk:
 
 def body_extents(character: Character, motion: Motion) -> Array:
     """Returns the (frame, way) outline of the body, as a `Mover` has it."""
-    places = as_places(character.outline_points(motion)[:, :, ::2]).reshape(len(motion), -1)
-    return extents_of(places) + 0.01 * character.leg
+    return skin_extents(character, character.outline_points(motion)[:, :, ::2])
+
+
+def skin_extents(character: Character, skin: Array) -> Array:
+    """The same from its (frame, part, point, xyz) outline points."""
+    return extents_of(as_places(skin).reshape(len(skin), -1)) + 0.01 * character.leg
 
 
 def touched_movers(character: Character, walk: Walk, movers: list[Mover]) -> dict[int, str]:
