@@ -27,6 +27,8 @@ def require_editable(rig: Any) -> None:
     stored_clips(rig)
     if rig.library:
         raise FootworkError("it is linked from another file; make an editable library override of it first.")
+    if rig.override_library and (text := rig.footwork.library) and (text.library or text.override_library):
+        rig.footwork.library = text.copy().make_local()  # the shot's own, which begins with the character's clips
     if (text := rig.footwork.library) and text.library:
         raise FootworkError(f'library "{text.name}" is linked from another file; make it local, or choose another.')
 
@@ -58,6 +60,7 @@ def store(rig: Any, entries: list[Entry], name: str) -> None:
 
 def store_unused(rig: Any, entry: Entry) -> str:
     """For a clip that is played whole, and that walks are not to take steps from. Returns its name."""
+    require_editable(rig)
     count = len(stored_clips(rig))
     store(rig, [entry], f"{rig.name} Clips")
     clips = stored_clips(rig)

@@ -97,6 +97,7 @@ def _keys(name: str, description: str) -> Any:
 class _Row:
     """What beats and passes share."""
 
+    name: setting(StringProperty, "Name", "What it is called in the list, and in the name of its action")
     uid: setting(StringProperty, "Id", "Tells it from all others, however it is renamed or moved")
     use: _asked(BoolProperty, "Use", "Play it. When this is off it is skipped", default=True)
     is_locked: _asked(

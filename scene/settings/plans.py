@@ -59,6 +59,7 @@ class FootworkTask(bpy.types.PropertyGroup):
 
 
 class FootworkPlanned(bpy.types.PropertyGroup):
+    name: setting(StringProperty, "Name", "The behaviour")
     frame_start: setting(IntProperty, "Start", "The frame on which this behaviour begins")
     frame_end: setting(IntProperty, "End", "The frame on which the next one begins")
 
