@@ -28,7 +28,7 @@ def _shapes(piece: Piece, samples: Array, rate: float, way: Array, reach: float,
     shapes: dict[int, Array] = {}
     shown = -1
     for start in range(0, len(samples), every):
-        sample = samples[min(start + every // 2, len(samples) - 1)]
+        sample = samples[start]
         if sample != shown:
             shown = sample
             corners = _corners(piece, sample)
