@@ -9,13 +9,10 @@ import numpy as np
 from ..scene import clock
 from ..scene.lookup import find_again
 from ..scene.rig import characters
-from ..scene.rig.skeleton import read_placement
-from ..scene.rig.skin import read_props
 from ..scene.set.prints import write_prints
 from ..scene.set.sequence import ordered_prints
 from ..scene.settings.objects import require_known_format
 from ..scene.space import metres_per_unit
-from ..solvers.character.build import with_props
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError, about
 from ..solvers.footprints.prints import Prints
@@ -63,12 +60,6 @@ def measured(rig: Any) -> Character:
     require_armature(rig)
     with about(rig.name):
         return characters.read_character(rig, current_scene())
-
-
-def dressed(rig: Any, character: Character) -> Character:
-    """With its props in its outlines."""
-    scene = bpy.context.scene
-    return with_props(character, read_props(rig, scene, character.stance.rig, read_placement(rig, scene)))
 
 
 def _kept_beat(rig: Any) -> Any:

@@ -18,13 +18,14 @@ from ..scene.settings.objects import style_of
 from ..scene.space import in_metres, metres_per_unit, require_numbers_in, transform
 from ..solvers.arrays import Array, norm
 from ..solvers.behaviour.scattering import scatter_points
+from ..solvers.character.build import with_props
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.prints import Gait
 from ..solvers.motion.track import as_places
 from ..solvers.motion_graph.walking import clearance_for
 from ..solvers.navigation.routes import survey
 from ..solvers.navigation.walkable import Reach
-from .common import about, current_scene, dressed, measured, standing_place, view_layer
+from .common import about, current_scene, measured, standing_place, view_layer
 from .planning import MAX_CHARACTERS
 
 
@@ -42,7 +43,7 @@ def scatter(rig: Any, count: int = 10, area: Any = None, goal_area: Any = None, 
 
     They start within the bounds of `area`, and their goals lie within those of `goal_area`.
     """
-    character, scene, random = dressed(rig, measured(rig)), current_scene(), np.random.default_rng(seed)
+    character, scene, random = with_props(measured(rig)), current_scene(), np.random.default_rng(seed)
     with about(rig.name):
         if not 0 < count <= MAX_CHARACTERS:
             raise FootworkError(f"{count:,} copies cannot be made; ask for 1 to {MAX_CHARACTERS:,}.")

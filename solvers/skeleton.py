@@ -91,6 +91,19 @@ class Skin:
     def empty(cls) -> "Skin":
         return cls(np.zeros((0, 3)), np.zeros((0, 1), dtype=int), np.zeros((0, 1)))
 
+    @classmethod
+    def joined(cls, skins: list["Skin"]) -> "Skin":
+        columns = zip(*((each.points, each.bones, each.weights) for each in skins), strict=True)
+        return cls(*map(np.concatenate, columns)) if skins else cls.empty()
+
+    def take(self, rows: Array) -> "Skin":
+        return Skin(self.points[rows], self.bones[rows], self.weights[rows])
+
+    @cached_property
+    def leading_bones(self) -> Array:
+        """The bone that each vertex goes with most."""
+        return self.bones[np.arange(len(self.points)), self.weights.argmax(axis=1)]
+
     def share(self, bones: list[int]) -> Array:
         """How much of each vertex follows these bones."""
         return (self.weights * np.isin(self.bones, bones)).sum(axis=1)

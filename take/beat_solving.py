@@ -8,7 +8,6 @@ import numpy as np
 
 from ..scene.jobs import Work
 from ..scene.keys.verify import Verifier
-from ..scene.rig.skin import props_of
 from ..solvers.arrays import Array
 from ..solvers.beats.carrying import handled_within, spells_of
 from ..solvers.beats.crowds import must_leave
@@ -118,13 +117,7 @@ def solve(slot: Slot, drafts: Drafts) -> Generator[Work, Any, None]:
     reading = slot.reading
     record = Record.of(slot.beat)
     before = slot.start.ending() or Ending(reading.opening_state(), {})
-    try:
-        keyed = yield from _solve(slot, before, record)
-    except FootworkError as error:
-        if slot.beat.item and (worn := props_of(reading.rig, reading.scene)):
-            cure = f'; props such as "{worn[0].name}" count as its body, unless disabled in renders.'
-            error.args = (str(error).removesuffix(".") + cure,)
-        raise
+    keyed = yield from _solve(slot, before, record)
     channels = _checked_channels(slot, keyed, before)
     _store(slot, drafts, record, before, keyed, channels)
 

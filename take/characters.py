@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
+from ..scene.rig import attire
 from ..scene.rig.characters import corrections, read_character
 from ..scene.rig.skeleton import read_placement
-from ..scene.rig.skin import read_props, rigid_meshes, skinned_meshes
+from ..scene.rig.skin import rigid_meshes, skinned_meshes
 from ..scene.set.world import read_gravity
 from ..scene.space import metres_per_unit, read_array
 from ..solvers.arrays import Array
+from ..solvers.character.attire import BONE, GROUP, Thing
 from ..solvers.character.build import with_props
 from ..solvers.character.model import Character
 from ..solvers.packing import digest
@@ -25,7 +27,7 @@ _measured: "dict[tuple[str, tuple[str, ...]], Measured]" = {}
 @dataclass(frozen=True, eq=False)
 class Measured:
     bare: Character
-    dressed: Character  # with what it wears and holds on its bones in its outlines
+    dressed: Character  # with the solid things that it wears in its outlines
 
 
 def unturned(matrix: Array) -> Array:
@@ -51,11 +53,22 @@ def _mesh_digest(obj: Any) -> str:
     )
 
 
+def _thing_digest(rig: Any, scene: Any, thing: Thing) -> str:
+    if thing.kind == BONE:
+        return digest(rig.data.bones.find(thing.name))
+    obj = scene.objects.get(thing.name)
+    if obj is None or obj.type != "MESH":
+        return ""
+    return digest(_mesh_digest(obj), obj.vertex_groups.find(thing.part) if thing.kind == GROUP else thing.part)
+
+
 def shape_digest(rig: Any, scene: Any, matrix: Array) -> str:
     """Of all that it is measured from. `matrix` is the armature's in the world. The names of bones play no part."""
     settings = rig.footwork
     corrected = corrections(rig)
     corrected["bones"] = {role: rig.data.bones.find(name) for role, name in corrected["bones"].items()}
+    if worn := attire.corrections(rig):
+        corrected["attire"] = {_thing_digest(rig, scene, thing): counts_as for thing, counts_as in worn.items()}
     placement = read_placement(rig, scene, Matrix(unturned(matrix).tolist()))
     return digest(
         read_array(rig.data.bones, "matrix_local", (16,)),
@@ -73,10 +86,9 @@ def measure(rig: Any, scene: Any, matrix: Array, shape: str) -> Measured:
     if key not in _measured:
         placed = Matrix(unturned(matrix).tolist())
         bare = read_character(rig, scene, placed)
-        props = read_props(rig, scene, bare.stance.rig, read_placement(rig, scene, placed))
         if len(_measured) >= _KEPT:
             del _measured[next(iter(_measured))]
-        _measured[key] = Measured(bare, with_props(bare, props))
+        _measured[key] = Measured(bare, with_props(bare))
     return _measured[key]
 
 

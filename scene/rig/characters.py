@@ -8,12 +8,14 @@ from ...solvers.character.build import build_character
 from ...solvers.character.detect import detect_roles
 from ...solvers.character.model import Character
 from ...solvers.character.roles import Roles
+from ...solvers.character.tell_apart import bones_left_out, tell_apart
 from ...solvers.errors import FootworkError, NotABipedError
 from ..set.world import read_gravity
 from ..settings.objects import LIMITS, mark_used, require_known_format, stored
 from ..space import metres_per_unit
+from . import attire
 from .skeleton import read_placement, read_skeleton
-from .skin import read_skin
+from .skin import read_meshes, read_skin
 
 
 def corrections(rig: Any) -> dict[str, dict[str, Any]]:
@@ -35,20 +37,23 @@ def read_character(rig: Any, scene: Any, matrix_world: Any = None) -> Character:
     skeleton = read_skeleton(rig, placement)
     bones = stored(rig)["bones"]
     corrected = corrections(rig)
+    worn = attire.corrections(rig)
     renamed = not corrected["bones"] and any(name not in skeleton.index for name in bones.values() if name)
     if any(bones.values()) and not renamed:
         roles = Roles.from_names(skeleton, bones)
     else:
         try:
-            roles = detect_roles(skeleton, read_skin(rig, scene, skeleton, placement))
+            roles = detect_roles(skeleton, read_skin(rig, scene, skeleton, placement), bones_left_out(skeleton, worn))
         except NotABipedError as error:
             raise NotABipedError(
                 f"this tool needs a biped, and {error}; use a two-legged rig, or choose its legs under Bones and Body."
             ) from None
         roles.check_limbs(skeleton)
-    skin = read_skin(rig, scene, skeleton, placement, skeleton.heads[[leg[2] for leg in roles.legs]])
+    ankles = skeleton.heads[[leg[2] for leg in roles.legs]]
+    meshes = read_meshes(rig, scene, skeleton, placement, ankles, {thing.part for thing in worn})
+    told = tell_apart(skeleton, roles, meshes, worn)
     offset = settings.sole_offset * metres_per_unit(scene)
-    character = build_character(skeleton, skin, roles, placement.verticals, settings.flip_facing, offset)
+    character = build_character(skeleton, told, roles, placement.verticals, settings.flip_facing, offset)
     character = character.with_masses(character.part_masses() | corrected["masses"])
     return replace(character, limits=replace(character.limits, **corrected["limits"])).under(read_gravity(scene))
 
@@ -70,6 +75,7 @@ def remember(rig: Any, character: Character) -> None:
             for key, values in stored(rig).items()
         }
     )
+    attire.remember(rig, character.attire)
     sole = character.soles[0]
     forward = stance.upright[0]
     axis = int(abs(forward).argmax())

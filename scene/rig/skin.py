@@ -1,6 +1,6 @@
 """Reads the meshes that an armature moves, as they are at rest. Nothing of the animator's is posed or written."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...solvers.arrays import Array
-from ...solvers.character.names import meanings
+from ...solvers.character.attire import Mesh
 from ...solvers.rig.placement import Placement
 from ...solvers.skeleton import Skeleton, Skin
 from ..set.members import ancestors, rendered_objects
@@ -80,46 +80,52 @@ def _unpose(obj: Any, player: Player) -> None:
             key.mute |= key.path_from_id("value") in animated
 
 
-def read_skin(rig: Any, scene: Any, skeleton: Skeleton, placement: Placement, feet: Array | None = None) -> Skin:
+def read_meshes(
+    rig: Any,
+    scene: Any,
+    skeleton: Skeleton,
+    placement: Placement,
+    feet: Array | None = None,
+    wanted_groups: Collection[str] = (),
+) -> list[Mesh]:
     """`feet` are the rest positions of the ankles, near which no vertex is skipped."""
-    meshes = skinned_meshes(rig, scene)
+    skinned = skinned_meshes(rig, scene)
     carriers = _carriers(rig, skeleton)
-    rigid = [obj for obj in rigid_meshes(rig, scene) if obj.parent_bone in carriers and _is_body_part(obj, meshes)]
-    pieces = []
-    with _at_rest(meshes + rigid, scene) as resting:
+    rigid = [obj for obj in rigid_meshes(rig, scene) if obj.parent_bone in carriers and obj not in skinned]
+    found = []
+    with _at_rest(skinned + rigid, scene) as resting:
         for obj, mesh in resting.items():
             points = _rest_points(rig, obj, mesh, placement)
-            if obj in meshes:
+            rows = _chosen(points, skeleton, feet)
+            if obj in skinned:
                 groups = {
                     group.index: carriers[group.name]
                     for group in obj.vertex_groups
                     if _deforms(rig, group.name, carriers)
                 }
-                pieces.append(_weighted(mesh.vertices, points, groups, _chosen(points, skeleton, feet)))
+                skin, rows = _weighted(mesh.vertices, points, groups, rows)
             else:
-                pieces.append(_rigid(points, carriers[obj.parent_bone]))
-    return _joined(pieces)
+                rows = np.arange(len(points))
+                skin = _rigid(points, carriers[obj.parent_bone])
+            members = {
+                group.name: _members(mesh.vertices, rows, group.index)
+                for group in obj.vertex_groups
+                if group.name in wanted_groups
+            }
+            edges = read_array(mesh.edges, "vertices", (2,), np.int32)
+            found.append(Mesh(obj.name, points, edges, skin, rows, is_rigid=obj in rigid, groups=members))
+    return found
 
 
-def props_of(rig: Any, scene: Any) -> list[Any]:
-    meshes = skinned_meshes(rig, scene)
-    return [obj for obj in rigid_meshes(rig, scene) if not _is_body_part(obj, meshes)]
+def read_skin(rig: Any, scene: Any, skeleton: Skeleton, placement: Placement) -> Skin:
+    """Enough to find the limbs by. What hangs from the bones of a skinned character is left out."""
+    meshes = read_meshes(rig, scene, skeleton, placement)
+    return Skin.joined([mesh.skin for mesh in [each for each in meshes if not each.is_rigid] or meshes])
 
 
-def read_props(rig: Any, scene: Any, skeleton: Skeleton, placement: Placement) -> Skin:
-    """What the character holds or wears on a bone, and `read_skin` leaves out."""
-    carriers = _carriers(rig, skeleton)
-    with _at_rest([obj for obj in props_of(rig, scene) if obj.parent_bone in carriers], scene) as resting:
-        return _joined(
-            [
-                _rigid(_rest_points(rig, obj, mesh, placement), carriers[obj.parent_bone])
-                for obj, mesh in resting.items()
-            ]
-        )
-
-
-def _joined(pieces: list[tuple[Array, Array, Array]]) -> Skin:
-    return Skin(*(np.concatenate(column) for column in zip(*pieces, strict=True))) if pieces else Skin.empty()
+def _members(vertices: Any, rows: Array, group: int) -> Array:
+    memberships = (vertices[row].groups for row in rows.tolist())
+    return np.array([any(each.group == group and each.weight > 0.5 for each in own) for own in memberships], dtype=bool)
 
 
 def _rest_points(rig: Any, obj: Any, mesh: Any, placement: Placement) -> Array:
@@ -144,14 +150,9 @@ def _in_armature_space(obj: Any, rig: Any) -> Any:
     return above @ obj.matrix_parent_inverse @ obj.matrix_basis
 
 
-def _rigid(points: Array, bone: int) -> tuple[Array, Array, Array]:
+def _rigid(points: Array, bone: int) -> Skin:
     weights = np.tile(np.eye(_INFLUENCES)[0], (len(points), 1))
-    return points, np.full(weights.shape, bone), weights
-
-
-def _is_body_part(obj: Any, meshes: list[Any]) -> bool:
-    """On a skinned character, what hangs from a bone is a prop, unless it is a shoe."""
-    return not meshes or bool(meanings(obj.parent_bone) & {"foot", "toe"})
+    return Skin(points, np.full(weights.shape, bone), weights)
 
 
 def _deforms(rig: Any, name: str, carriers: dict[str, int]) -> bool:
@@ -179,7 +180,8 @@ def _chosen(points: Array, skeleton: Skeleton, feet: Array | None) -> Array:
     return np.union1d(chosen, near[:: len(near) // _FOOT_VERTICES + 1])
 
 
-def _weighted(vertices: Any, points: Array, groups: dict[int, int], chosen: Array) -> tuple[Array, Array, Array]:
+def _weighted(vertices: Any, points: Array, groups: dict[int, int], chosen: Array) -> tuple[Skin, Array]:
+    """Returns the chosen vertices that a bone moves, and which those are."""
     padding = [(0.0, 0)] * _INFLUENCES
     rows = [
         (
@@ -194,4 +196,5 @@ def _weighted(vertices: Any, points: Array, groups: dict[int, int], chosen: Arra
     table = np.array(rows).reshape(-1, _INFLUENCES, 2)
     totals = table[..., 0].sum(axis=1)
     moved = totals > 1e-4
-    return points[chosen[moved]], table[moved, :, 1].astype(int), table[moved, :, 0] / totals[moved, None]
+    weights = table[moved, :, 0] / totals[moved, None]
+    return Skin(points[chosen[moved]], table[moved, :, 1].astype(int), weights), chosen[moved]

@@ -157,6 +157,8 @@ class FootworkObject(bpy.types.PropertyGroup):
     is_set_up: setting(BoolProperty, "Is Set Up", "The bones have been found")
     summary: setting(StringProperty, "Summary", "What Set Up Character found")
     found: setting(StringProperty, "Found", "The values that were estimated, as JSON. Any other is a correction")
+    attire_found: setting(StringProperty, "Attire Found", "What set-up told from the body, as JSON")
+    attire: setting(StringProperty, "Attire", "Your corrections of what is told from the body, as JSON")
     bones: group(FootworkBones)
     masses: group(FootworkMasses)
     limits: group(FootworkLimits)

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..arrays import Array, norm, reject, unit
 from ..errors import FootworkError
-from ..skeleton import Skeleton, Skin
+from ..skeleton import Skeleton
+from .attire import Attire
 from .flesh import Flesh, outermost
 from .model import Character
 from .roles import Roles
@@ -15,7 +16,7 @@ from .stance import body_axes, neutral_stance, standing_up
 
 
 def build_character(
-    rig: Skeleton, skin: Skin, roles: Roles, verticals: Array, flip: bool = False, sole_offset: float = 0.0
+    rig: Skeleton, attire: Attire, roles: Roles, verticals: Array, flip: bool = False, sole_offset: float = 0.0
 ) -> Character:
     """`verticals` are the directions that the rest pose might stand along. `flip` makes it face the other way."""
     hips = rig.heads[[leg[0] for leg in roles.legs]]
@@ -23,6 +24,7 @@ def build_character(
         raise FootworkError(
             "both thighs start at the same point; choose the bones at the hip joints under Bones and Body."
         )
+    skin = attire.body
     up = standing_up(rig, roles, verticals)
     feet = [find_foot(rig, skin, leg, up) for leg in roles.legs]
     forward = body_axes(rig, roles, up)[:, 0]
@@ -34,7 +36,7 @@ def build_character(
         ahead = foot.forward if believed else unit(reject(forward, foot.up))
         feet[side] = replace(foot, forward=ahead) if foot.from_mesh else with_stand_in_skin(foot, rig, leg, ahead)
 
-    stance = neutral_stance(rig, roles, feet, up)
+    stance = neutral_stance(rig, roles, feet, up, attire.bones)
     soles = tuple(
         measure_sole(
             foot,
@@ -46,25 +48,27 @@ def build_character(
         for foot, (_, shin, ankle, toe) in zip(feet, roles.legs, strict=True)
     )
     flesh = Flesh(stance, skin)
+    outlines = flesh.outlines()
+    solid = zip(outlines, Flesh(stance, attire.solid).clouds, flesh.pivots, strict=True)
+    masses, centres = flesh.masses()
     return Character(
-        stance,
-        soles,
-        *flesh.masses(),
-        flesh.girths(),
-        flesh.limits(),
-        flesh.arm_spread(),
-        flesh.outlines(),
-        flesh.palms(),
+        stance=stance,
+        soles=soles,
+        masses=masses,
+        centres=centres,
+        girths=flesh.girths(),
+        limits=flesh.limits(),
+        arm_spread=flesh.arm_spread(),
+        outlines=outlines,
+        palms=flesh.palms(),
+        dressed_outlines=np.array([outermost(np.vstack([own, more - pivot])) for own, more, pivot in solid]),
+        attire=attire.found,
     )
 
 
-def with_props(character: Character, props: Skin) -> Character:
-    """What it carries widens its outlines, and nothing else."""
-    flesh = Flesh(character.stance, props)
-    parts = zip(character.outlines, flesh.clouds, flesh.pivots, strict=True)
-    return replace(
-        character, outlines=np.array([outermost(np.vstack([own, more - pivot])) for own, more, pivot in parts])
-    )
+def with_props(character: Character) -> Character:
+    """The solid things that it wears widen its outlines, and nothing else."""
+    return replace(character, outlines=character.dressed_outlines)
 
 
 def with_open_hands(character: Character) -> Character:

@@ -27,7 +27,7 @@ class _Pair:
 class _Tree:
     """The skeleton without its helper bones, with the length of the longest chain below each bone."""
 
-    def __init__(self, skeleton: Skeleton, skin: Skin) -> None:
+    def __init__(self, skeleton: Skeleton, skin: Skin, left_out: frozenset[int]) -> None:
         self.skeleton, self.heads = skeleton, skeleton.heads
         self.meanings = [meanings(name) for name in skeleton.names]
         self.load = skin.load(len(skeleton))
@@ -36,7 +36,8 @@ class _Tree:
         parents = self._parents()
         for bone in sorted(range(len(skeleton)), key=lambda bone: -self._depth(parents, bone)):
             below = self.children[bone]
-            if "helper" in self.meanings[bone] and not self.load[bone] and not any(self.load[below]):
+            is_helper = "helper" in self.meanings[bone] and not self.load[bone] and not any(self.load[below])
+            if is_helper or bone in left_out:
                 continue
             below.sort()
             self.reach[bone] = max((self._branch(bone, child) for child in below), default=0.0)
@@ -141,9 +142,9 @@ class _Tree:
         return parent if parent in chain and norm(self.heads[head] - self.heads[parent]) < 1e-4 else head
 
 
-def detect_roles(skeleton: Skeleton, skin: Skin) -> Roles:
+def detect_roles(skeleton: Skeleton, skin: Skin, left_out: frozenset[int] = frozenset()) -> Roles:
     """Left and right may come out swapped: the feet settle that when the character is built."""
-    tree = _Tree(skeleton, skin)
+    tree = _Tree(skeleton, skin, left_out)
     leg_pair, arm_pair = _limb_pairs(tree)
     legs = [_leg(tree, chain) for chain in leg_pair.chains]
     arms = [tuple(chain[at] for at in tree.limb(chain, ARM)) for chain in arm_pair.chains] if arm_pair else []

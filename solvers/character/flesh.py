@@ -39,7 +39,7 @@ class Flesh:
 
     def __init__(self, stance: Stance, skin: Skin) -> None:
         self.stance, self.pivots = stance, stance.figure.heads
-        bones = skin.bones[np.arange(len(skin.points)), skin.weights.argmax(axis=1)]
+        bones = skin.leading_bones
         points = stance.heads[bones] + rotate(stance.turns[bones], skin.points - stance.rig.heads[bones])
         self.clouds = [points[stance.parts[bones] == part] for part in range(len(stance.figure))]
         self._rest = [skin.points[stance.parts[bones] == arm[2]] for arm in stance.arms]

@@ -10,6 +10,7 @@ from ..motion.model import Motion
 from ..packing import digest
 from ..rotations import inverse, rotate
 from ..skeleton import Skeleton
+from .attire import Thing
 from .roles import MASS_PARTS, Roles
 from .sole import Sole
 
@@ -84,6 +85,8 @@ class Character:
     arm_spread: float  # how far the arms must hang from vertical to clear the hips
     outlines: Array  # (part, point, xyz): each part's outermost skin, from its head
     palms: tuple[Array, ...]  # per side: (point, xyz) of the hand's skin from the wrist, with the fingers open
+    dressed_outlines: Array  # as `outlines`, with the solid things that it wears
+    attire: dict[Thing, str]  # what was told from the body, to show to the animator
     gravity: float = GRAVITY  # m/s², under which it flies. On the ground it moves as it does on the Earth
 
     def under(self, gravity: float) -> "Character":
@@ -91,7 +94,7 @@ class Character:
 
     @cached_property
     def digest(self) -> str:
-        return digest([getattr(self, each.name) for each in fields(self)])
+        return digest([getattr(self, each.name) for each in fields(self) if each.name != "attire"])
 
     @cached_property
     def leg(self) -> float:

@@ -18,7 +18,8 @@ _WORDS = {
     "twist": r"twist|\broll\b|捩",
     "tip": r"\b(end|leaf|nub|tip|top|site)\b",
     "helper": r"\b(ik|pole|target|ctrl|control|mch|slot|socket|prop|weapon|heel)\b|handslot",
-    "extra": r"wing|tail|hair|skirt|cape|coat|\bear\b|breast|tentacle|antenna",
+    "worn": r"hair|skirt|\b(cape|cloak|coat|dress|gown|scarf|weapon|sword|shield)\b|髪|スカート|マント",
+    "extra": r"wing|tail|hair|skirt|cape|coat|\bear\b|breast|tentacle|antenna|髪|スカート|マント|尻尾|羽",
 }
 _NOISE = {"l", "r", "left", "right", "def", "org", "b", "bip", "jnt", "joint", "bone", "j"}
 
@@ -45,4 +46,4 @@ def side_of(name: str) -> int:
 
 def without_prefix(name: str) -> str:
     """The name with no namespace or letter case, to match bones between exports of one rig."""
-    return name.rsplit(":", 1)[-1].casefold()
+    return name.rsplit(":", 1)[-1].strip().casefold()

@@ -1,5 +1,6 @@
 """Brings any rest pose to the neutral stance and groups its bones into rigid parts."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -80,7 +81,8 @@ class _Builder:
         return Skeleton(tuple(self.kinds), tuple(self.parents), pivots, pivots, np.tile(np.eye(3), (len(pivots), 1, 1)))
 
 
-def neutral_stance(rig: Skeleton, roles: Roles, feet: list[RestFoot], up: Array | None) -> Stance:
+def neutral_stance(rig: Skeleton, roles: Roles, feet: list[RestFoot], up: Array | None, worn: frozenset[int]) -> Stance:
+    """`worn` are the bones that are no part of the body."""
     axes = body_axes(rig, roles, up)
     builder = _Builder(rig, roles, axes.T)
     chest_turn = axes.T
@@ -105,7 +107,7 @@ def neutral_stance(rig: Skeleton, roles: Roles, feet: list[RestFoot], up: Array 
         head = builder.extend(last, roles.head, squared(roles.head, chest_turn), "head")
 
     legs = tuple(_leg(builder, roles.pelvis, leg, foot) for leg, foot in zip(roles.legs, feet, strict=True))
-    arms = tuple(_arm(builder, chest, arm, side) for arm, side in zip(roles.arms, (1, -1), strict=False))
+    arms = tuple(_arm(builder, chest, arm, side, worn) for arm, side in zip(roles.arms, (1, -1), strict=False))
     builder.carry_the_rest()
     return Stance(
         *(rig, roles, axes.T, builder.parts, tuple(builder.posed), builder.turns, builder.heads, builder.figure()),
@@ -133,7 +135,7 @@ def _leg(builder: _Builder, pelvis: int, bones: tuple[int, ...], foot: RestFoot)
     return tuple(parts)
 
 
-def _arm(builder: _Builder, chest: int, bones: tuple[int, ...], side: int) -> tuple[int, ...]:
+def _arm(builder: _Builder, chest: int, bones: tuple[int, ...], side: int, worn: frozenset[int]) -> tuple[int, ...]:
     rig = builder.rig
     joints = rig.heads[list(bones)]
     upper, lower = np.diff(joints, axis=0)
@@ -151,7 +153,8 @@ def _arm(builder: _Builder, chest: int, bones: tuple[int, ...], side: int) -> tu
         builder.posed.append(shoulder)
     links = zip((shoulder, *bones), bones, (upper_turn, lower_turn, lower_turn), ARM, strict=False)
     parts = tuple(builder.extend(*link) for link in links)
-    for bone, turn in relaxed_fingers(rig, bones[2], lower_turn, side, float(norm(lower))).items():
+    bare = replace(rig, parents=tuple(-1 if bone in worn else parent for bone, parent in enumerate(rig.parents)))
+    for bone, turn in relaxed_fingers(bare, bones[2], lower_turn, side, float(norm(lower))).items():
         builder.attach(rig.parents[bone], bone, turn, parts[2])
         builder.posed.append(bone)
     return parts

@@ -121,14 +121,10 @@ def test_the_playhead_plays_no_part_and_an_item_in_the_air_is_named(rig, scene):
 
 
 @pytest.mark.slow
-def test_a_refusal_names_a_prop_until_props_are_disabled_in_renders():
-    rig = stage.load_character("Rogue")[0]
+def test_a_character_with_a_cape_and_weapons_in_its_hands_fetches():
+    stage.load_character("Rogue")
     add_obstacle("Table", (2, -2), (1.2, 0.8, 0.45))
     add_obstacle("Post", (-2.5, -1), (0.15, 0.15, 0.6))
     add_prop("Mug", (1.8, -1.65, 0.45), (0.08, 0.08, 0.11))
     add_marker("Spot", (-2.5, -1, 0.6))
-    with pytest.raises(RuntimeError, match="count as its body"):
-        bpy.ops.footwork.pick_and_place(item="Mug", destination="Spot")
-    for weapon in (obj for obj in rig.children if obj.parent_bone.startswith("handslot")):
-        weapon.hide_render = True
     assert bpy.ops.footwork.pick_and_place(item="Mug", destination="Spot") == {"FINISHED"}

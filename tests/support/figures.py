@@ -2,6 +2,7 @@
 
 import numpy as np
 from footwork.scene.rig import mannequin_shape
+from footwork.solvers.character.attire import Attire
 from footwork.solvers.character.build import build_character
 from footwork.solvers.character.detect import detect_roles
 from footwork.solvers.skeleton import Skeleton, Skin
@@ -18,4 +19,9 @@ def skeleton(turn=None, scale=1.0, rename=str):
 
 def character(rig=None):
     rig = rig or skeleton()
-    return build_character(rig, Skin.empty(), detect_roles(rig, Skin.empty()), np.vstack([np.eye(3), -np.eye(3)]))
+    return build_character(
+        rig,
+        Attire(Skin.empty(), Skin.empty(), frozenset(), {}),
+        detect_roles(rig, Skin.empty()),
+        np.vstack([np.eye(3), -np.eye(3)]),
+    )
