@@ -37,19 +37,16 @@ def from_rows(rows: Any) -> dict[Thing, str]:
 
 def meshes_of(rig: Any) -> list[Any]:
     """All that it moves, rendered or not."""
-    scenes = rig.users_scene
-    skinned = (
-        obj for obj in (scenes[0].objects if scenes else ()) if obj.type == "MESH" and obj.find_armature() == rig
-    )
+    objects = (obj for scene in rig.users_scene for obj in scene.objects)
+    skinned = (obj for obj in objects if obj.type == "MESH" and obj.find_armature() == rig)
     return list(dict.fromkeys([*skinned, *(obj for obj in rig.children if obj.type == "MESH")]))
 
 
 def _marks(rig: Any, kind: str) -> dict[str, str]:
     """By name, what each bone or mesh is known by once it has been renamed."""
     if kind == BONE:
-        return {
-            bone.name: " ".join(f"{x:.4f}" for x in (*bone.head_local, *bone.tail_local)) for bone in rig.data.bones
-        }
+        ends = {bone.name: (*bone.head_local, *bone.tail_local) for bone in rig.data.bones}
+        return {name: " ".join(f"{x:.4f}" for x in each) for name, each in ends.items()}
     return {obj.name: f"{len(obj.data.vertices)} {len(obj.data.edges)} {obj.parent_bone}" for obj in meshes_of(rig)}
 
 
@@ -63,9 +60,8 @@ def _name_now(name: str, mark: str | None, marks: dict[str, str]) -> str:
         return name
     alike = [each for each in marks if _loosely(each) == _loosely(name)]
     same = [each for each in marks if marks[each] == mark]
-    return next(
-        (found[0] for found in ([each for each in alike if each in same], same, alike) if len(found) == 1), name
-    )
+    both = [each for each in alike if each in same]
+    return next((fits[0] for fits in (both, same, alike) if len(fits) == 1), name)
 
 
 def _read(rig: Any, text: str) -> dict[Thing, str]:

@@ -142,10 +142,11 @@ class Envelope:
         forward = np.cross(self.down, self.left)
         fingers = np.array([0.6 * (wrist - elbow), *self._finger_joints(arm[2], float(norm(wrist - elbow)))])
         tip = fingers[(fingers @ (wrist - elbow)).argmax()]
-        spread = max(float(norm(reject(fingers, unit(tip))).max()), 0.45 * float(norm(tip)))
+        forearm = self._segment("forearm", elbow, wrist, self._inner_radii(arm[1], elbow, wrist, forward))
+        spread = max(float(norm(reject(fingers, unit(tip))).max()), 0.45 * float(norm(tip)), 1.2 * forearm.radius)
         return [
             self._segment("upper_arm", shoulder, elbow, self._inner_radii(arm[0], shoulder, elbow, forward)),
-            self._segment("forearm", elbow, wrist, self._inner_radii(arm[1], elbow, wrist, forward)),
+            forearm,
             self._segment("hand", wrist, wrist + tip, self._inner_radii(arm[2], wrist, wrist + tip, forward), spread),
         ]
 

@@ -13,6 +13,7 @@ _WORDS = {
     "hand": r"(hand|wrist|手首)$",
     "clavicle": r"clavicle|collar|肩",
     "head": r"(^| )head$|^頭$",
+    "pelvis": r"pelvis|hips?$|下半身",
     "thumb": r"thumb|親指",
     "palm": r"palm|metacarpal|carpal",
     "twist": r"twist|\broll\b|捩",

@@ -29,9 +29,8 @@ def tell_apart(rig: Skeleton, roles: Roles, meshes: list[Mesh], corrections: dic
         counts[wardrobe.points_of(thing)] = counts_as
     # A weapon's bones are no fingers, also where the weapon is listed as a mesh.
     bones = {bone for bone in wardrobe.worn_bones if not (counts[wardrobe.bones == bone] == BODY).any()}
-    return Attire(
-        skin.take(counts == BODY), skin.take(counts == SOLID), bones_left_out(rig, corrections) | bones, found
-    )
+    left_out = bones_left_out(rig, corrections) | bones
+    return Attire(skin.take(counts == BODY), skin.take(counts == SOLID), left_out, found)
 
 
 def bones_left_out(rig: Skeleton, corrections: dict[Thing, str]) -> frozenset[int]:
@@ -142,7 +141,9 @@ class _Wardrobe:
 
     def _islands(self) -> tuple[Array, Array]:
         """Returns a number for each connected surface, and one for each once they are cut through below the hips."""
-        islands, pieces, first = [], [], 0
+        islands: list[Array] = []
+        pieces: list[Array] = []
+        first = 0
         envelope = self.envelope
         for mesh in self.meshes:
             welded = _welded(mesh.points / (_WELD * envelope.leg))

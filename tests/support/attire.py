@@ -1,5 +1,7 @@
 """Clothes, hair and weapons for any character, made to its size. No name says what they are."""
 
+from itertools import pairwise
+
 import bpy
 import numpy as np
 
@@ -55,10 +57,8 @@ class Tailor:
         top = self.at("head") + (0, 0, 0.8 * self.character.outlines[stance.head, :, 2].max())
         half = self.character.girths[stance.head, 1]
         ring = 0.05 * self.leg * np.c_[np.cos(_AROUND), np.sin(_AROUND), 0 * _AROUND]
-        ends = [
-            ((0, side * half, top[2]), (-2 * self.waist, side * 2 * self.waist, 0.4 * self.hips)) for side in (1, -1)
-        ]
-        return [np.linspace(*each, 7)[:, None] + ring for each in ends], "head"
+        root, tip = np.array([(0, half, top[2]), (-2 * self.waist, 2 * self.waist, 0.4 * self.hips)])
+        return [np.linspace(root, tip, 7)[:, None] * (1, side, 1) + ring for side in (1, -1)], "head"
 
     def add(self, kind, on_own_bones=False, is_joined=False):
         """Returns the new mesh, or the body's that it was joined with."""
@@ -69,9 +69,7 @@ class Tailor:
         for rows in np.arange(len(points)).reshape(len(grids), *grids[0].shape[:2]):
             rows = rows if kind == "cape" else np.c_[rows, rows[:, 0]]
             faces += np.stack([rows[:-1, :-1], rows[:-1, 1:], rows[1:, 1:], rows[1:, :-1]], -1).reshape(-1, 4).tolist()
-        body = max(
-            (obj for obj in bpy.data.objects if obj.find_armature() == self.rig), key=lambda o: len(o.data.vertices)
-        )
+        body = next(obj for obj in bpy.data.objects if obj.find_armature() == self.rig)
         obj = bpy.data.objects.new("Plane", bpy.data.meshes.new("Plane"))
         obj.data.from_pydata(points.tolist(), [], faces)
         bpy.context.scene.collection.objects.link(obj)
@@ -101,7 +99,7 @@ class Tailor:
                 columns = ((np.arange(count) + 0.5) * grid.shape[1] / count).astype(int)
                 for line in grid[:, columns].swapaxes(0, 1) if count > 1 else [grid.mean(axis=1)]:
                     parent = bones[self.names[role]]
-                    for head, tail in zip(line, line[1:], strict=False):
+                    for head, tail in pairwise(line):
                         bone = bones.new("Bone")
                         bone.head, bone.tail, bone.parent = head, tail, parent
                         names.append(bone.name)

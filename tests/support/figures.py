@@ -19,9 +19,5 @@ def skeleton(turn=None, scale=1.0, rename=str):
 
 def character(rig=None):
     rig = rig or skeleton()
-    return build_character(
-        rig,
-        Attire(Skin.empty(), Skin.empty(), frozenset(), {}),
-        detect_roles(rig, Skin.empty()),
-        np.vstack([np.eye(3), -np.eye(3)]),
-    )
+    bare = Attire(Skin.empty(), Skin.empty(), frozenset(), {})
+    return build_character(rig, bare, detect_roles(rig, Skin.empty()), np.vstack([np.eye(3), -np.eye(3)]))
