@@ -8,7 +8,7 @@ metres per second.
 from ..solvers.errors import FootworkError
 from ..take.calls import Bake
 from .baking import add_layer, bake_footprints, bake_job, keep_bake
-from .characters import add_character, load_preset, save_preset, setup_character
+from .characters import Thing, add_character, attire_of, count_as, load_preset, save_preset, setup_character
 from .checking import check_motion, check_motion_job
 from .clips import add_actions, add_actions_job, add_clips, add_clips_job, remove_clip, remove_stretch, split_stretch
 from .crowds import scatter
@@ -81,6 +81,7 @@ __all__ = [
     "FootworkError",
     "GroundPicker",
     "Placer",
+    "Thing",
     "add_actions",
     "add_actions_job",
     "add_beat",
@@ -100,6 +101,7 @@ __all__ = [
     "add_task",
     "add_to_set",
     "add_waypoint",
+    "attire_of",
     "bake_footprints",
     "bake_job",
     "bake_pins",
@@ -110,6 +112,7 @@ __all__ = [
     "check_motion_job",
     "choose_row",
     "clear_footprints",
+    "count_as",
     "cover_beat",
     "drag_joint",
     "edit_limits",

@@ -1,16 +1,18 @@
 """Adding and setting up characters."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from ..scene.rig import characters, presets
+from ..scene.rig import attire, characters, presets
 from ..scene.rig.mannequin import build_mannequin
+from ..solvers.character.attire import BODY, BONE, KINDS, LOOSE, PART, SOLID, Thing
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..take.characters import forget as forget_measures
-from .common import about, measured
+from .common import about, measured, require_armature
 
 
 def add_character() -> Any:
@@ -30,7 +32,34 @@ def setup_character(rig: Any, detect_again: bool = False) -> Character:
     blank = presets.capture(rig)
     for group, nothing in (("bones", ""), ("masses", 0), ("limits", 0)):
         blank[group] = dict.fromkeys(blank[group], nothing)
-    return _set_up_as(rig, blank)
+    return _set_up_as(rig, blank | {"attire": []})
+
+
+def attire_of(rig: Any) -> dict[Thing, str]:
+    """Returns what is told from the body, with the animator's corrections, and what each thing counts as."""
+    return measured(rig).attire | attire.corrections(rig)
+
+
+def count_as(rig: Any, things: Iterable[Thing], counts_as: str | None) -> Character:
+    """Makes these count as "BODY", "LOOSE" or "SOLID", or with None as set-up finds them, and sets it up again."""
+    require_armature(rig)
+    things = list(things)
+    with about(rig.name):
+        if counts_as not in (BODY, LOOSE, SOLID, None):
+            raise FootworkError(f'nothing can count as "{counts_as}"; choose {BODY}, {LOOSE} or {SOLID}.')
+        for thing in things if counts_as else ():
+            is_listed = thing.kind != PART or thing in attire_of(rig)
+            if thing.kind not in KINDS or not attire.exists(rig, thing) or not is_listed:
+                raise FootworkError(
+                    f'there is no {thing.kind.lower()} "{thing.label}"; choose one of the character\'s.'
+                )
+    corrected = {thing: use for thing, use in attire.corrections(rig).items() if thing not in things}
+    if counts_as:
+        corrected |= dict.fromkeys(things, counts_as)
+    preset = presets.capture(rig) | {"attire": attire.as_rows(corrected)}
+    if any(thing.kind == BONE for thing in things) and not characters.corrections(rig)["bones"]:
+        preset["bones"] = dict.fromkeys(preset["bones"], "")  # hair may have been taken for the arms
+    return _set_up_as(rig, preset)
 
 
 def _set_up_as(rig: Any, preset: dict[str, Any]) -> Character:

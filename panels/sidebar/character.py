@@ -5,12 +5,16 @@ from typing import Any
 
 from bpy.types import Menu
 
+from ...operators.character import USES
 from ...scene.lookup import active_rig
-from ...scene.rig import presets
+from ...scene.rig import attire, presets
 from ...scene.settings.objects import LIMITS
+from ...solvers.character.attire import BONE, GROUP, MESH, PART
 from ...solvers.character.roles import MASS_PARTS, ROLES
 from ...solvers.footprints.style import Style
 from .base import Closed, paragraph
+
+_ICONS = {MESH: "MESH_DATA", PART: "FACESEL", BONE: "BONE_DATA", GROUP: "GROUP_VERTEX"}
 
 
 class FOOTWORK_MT_presets(Menu):
@@ -85,6 +89,26 @@ class FOOTWORK_PT_bones(Closed):
         layout.operator("footwork.setup_character", text="Detect Again", icon="FILE_REFRESH").detect_again = True
 
 
+class FOOTWORK_PT_attire(Closed):
+    bl_label = "Hair, Clothes and Props"
+    bl_parent_id = "FOOTWORK_PT_bones"
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        things = attire.shown(rig)
+        if not things:
+            paragraph(layout, context, "All of it counts as body." if rig.footwork.is_set_up else "Press Set Up.")
+        labels = {key: label for key, label, *_ in USES}
+        column = layout.column(align=True)
+        for thing, counts_as in things.items():
+            row = column.split(factor=0.66, align=True)
+            row.label(text=thing.label, icon=_ICONS[thing.kind], translate=False)
+            choice = row.operator_menu_enum("footwork.count_as", "counts_as", text=labels[counts_as])
+            choice.kind, choice.name, choice.part = thing.kind, thing.name, thing.part
+        column = layout.column(align=True)
+        column.operator_menu_enum("footwork.count_as", "counts_as", text="Count Selection As")
+        column.operator_menu_enum("footwork.count_as", "counts_as", text="Count Vertex Group As").kind = GROUP
+
+
 class FOOTWORK_PT_body(Closed):
     bl_label = "Masses and Joint Limits"
     bl_parent_id = "FOOTWORK_PT_bones"
@@ -104,6 +128,7 @@ CLASSES: tuple[type, ...] = (
     FOOTWORK_MT_presets,
     FOOTWORK_PT_character,
     FOOTWORK_PT_bones,
+    FOOTWORK_PT_attire,
     FOOTWORK_PT_body,
     FOOTWORK_PT_style,
     FOOTWORK_PT_output,

@@ -7,7 +7,7 @@ import json
 import re
 from typing import Any
 
-from ...solvers.character.attire import BODY, BONE, KINDS, LOOSE, PART, SOLID, Thing
+from ...solvers.character.attire import BODY, BONE, GROUP, KINDS, LOOSE, PART, SOLID, Thing
 from ...solvers.character.names import without_prefix
 
 _FIELDS = ("kind", "name", "part", "counts_as")
@@ -82,7 +82,19 @@ def corrections(rig: Any) -> dict[Thing, str]:
 
 def correct(rig: Any, things: dict[Thing, str]) -> None:
     """Replaces all the corrections."""
-    rig.footwork.attire = _written(rig, things)
+    rig.footwork.attire = _written(rig, _read(rig, json.dumps(as_rows(things))))
+
+
+def shown(rig: Any) -> dict[Thing, str]:
+    """All that the panel lists, with what each counts as."""
+    return found(rig) | corrections(rig)
+
+
+def exists(rig: Any, thing: Thing) -> bool:
+    if thing.kind == BONE:
+        return thing.name in rig.data.bones
+    mesh = next((obj for obj in meshes_of(rig) if obj.name == thing.name), None)
+    return mesh is not None and (thing.kind != GROUP or thing.part in mesh.vertex_groups)
 
 
 def found(rig: Any) -> dict[Thing, str]:
@@ -92,5 +104,5 @@ def found(rig: Any) -> dict[Thing, str]:
 def remember(rig: Any, things: dict[Thing, str]) -> None:
     """They may have been measured on a copy of the character, or before a mesh was renamed."""
     things = _read(rig, json.dumps(as_rows(things)))
-    if all(thing.name in (rig.data.bones if thing.kind == BONE else _marks(rig, thing.kind)) for thing in things):
+    if all(exists(rig, thing) for thing in things):
         rig.footwork.attire_found = _written(rig, things)

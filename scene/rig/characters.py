@@ -4,16 +4,18 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from ...solvers.character.build import build_character
+from ...solvers.arrays import UP
+from ...solvers.character.build import build_character, from_zero_pose
 from ...solvers.character.detect import detect_roles
 from ...solvers.character.model import Character
 from ...solvers.character.roles import Roles
 from ...solvers.character.tell_apart import bones_left_out, tell_apart
+from ...solvers.character.zero_pose import stood_up
 from ...solvers.errors import FootworkError, NotABipedError
 from ..set.world import read_gravity
 from ..settings.objects import LIMITS, mark_used, require_known_format, stored
 from ..space import metres_per_unit
-from . import attire
+from . import attire, zero_pose
 from .skeleton import read_placement, read_skeleton
 from .skin import read_meshes, read_skin
 
@@ -53,7 +55,12 @@ def read_character(rig: Any, scene: Any, matrix_world: Any = None) -> Character:
     meshes = read_meshes(rig, scene, skeleton, placement, ankles, {thing.part for thing in worn})
     told = tell_apart(skeleton, roles, meshes, worn)
     offset = settings.sole_offset * metres_per_unit(scene)
-    character = build_character(skeleton, told, roles, placement.verticals, settings.flip_facing, offset)
+    if (turns := zero_pose.standing_turns(rig, scene, skeleton, roles)) is None:
+        character = build_character(skeleton, told, roles, placement.verticals, settings.flip_facing, offset)
+    else:
+        standing, roles = stood_up(skeleton, roles, turns)
+        character = build_character(standing, told, roles, UP[None], settings.flip_facing, offset)
+        character = from_zero_pose(character, skeleton, turns)
     character = character.with_masses(character.part_masses() | corrected["masses"])
     return replace(character, limits=replace(character.limits, **corrected["limits"])).under(read_gravity(scene))
 
@@ -76,6 +83,7 @@ def remember(rig: Any, character: Character) -> None:
         }
     )
     attire.remember(rig, character.attire)
+    zero_pose.remember(rig, rig.users_scene[0], stance.rig, stance.roles)
     sole = character.soles[0]
     forward = stance.upright[0]
     axis = int(abs(forward).argmax())

@@ -10,7 +10,8 @@ import bpy
 
 from ...solvers.character.names import without_prefix
 from ...solvers.errors import FootworkError
-from ..settings.objects import GROUPS, stored
+from ..settings.objects import GROUPS, WIDEST_LIMIT, stored
+from . import attire
 
 FORMAT_VERSION = 1
 _MAX_BYTES = 1_000_000
@@ -37,7 +38,12 @@ def path_for(name: str) -> Path:
 
 
 def capture(rig: Any) -> dict[str, Any]:
-    return {"format_version": FORMAT_VERSION, **stored(rig), **{key: getattr(rig.footwork, key) for key in _SINGLES}}
+    return {
+        "format_version": FORMAT_VERSION,
+        **stored(rig),
+        **{key: getattr(rig.footwork, key) for key in _SINGLES},
+        "attire": attire.as_rows(attire.corrections(rig)),
+    }
 
 
 def apply(rig: Any, preset: dict[str, Any]) -> None:
@@ -46,6 +52,7 @@ def apply(rig: Any, preset: dict[str, Any]) -> None:
             setattr(getattr(rig.footwork, key), name, value)
     for key in _SINGLES:
         setattr(rig.footwork, key, preset[key])
+    attire.correct(rig, attire.from_rows(preset["attire"]))
 
 
 def write(rig: Any, path: Path) -> None:
@@ -60,13 +67,14 @@ def read(rig: Any, path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise ValueError("it is over 1 MB")
-        data = json.loads(path.read_bytes())
+        data = json.loads(path.read_bytes(), object_hook=_with_plain_keys)
         if (version := _checked(data, "format_version", float)) > FORMAT_VERSION:
             raise FootworkError(f"it was saved by a newer Footwork (format {version:g}); update Footwork to use it.")
         preset: dict[str, Any] = {key: _checked(data, key, kind) for key, kind in _SINGLES.items()}
         for key, names in GROUPS.items():
             group = _checked(data, key, dict)
             preset[key] = {name: _checked(group, name, str if key == "bones" else float) for name in names}
+        preset["attire"] = attire.as_rows(attire.from_rows(data.get("attire", [])))
     except (OSError, ValueError, RecursionError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise FootworkError(
@@ -74,8 +82,27 @@ def read(rig: Any, path: Path) -> dict[str, Any]:
         ) from None
     loose = {without_prefix(bone.name): bone.name for bone in rig.data.bones}
     for role, name in preset["bones"].items():
-        preset["bones"][role] = name if name in rig.data.bones else loose.get(without_prefix(name), name)
+        preset["bones"][role] = name if name in rig.data.bones else loose.get(without_prefix(name), name.strip())
+    _require_sense(preset, path)
     return preset
+
+
+def _with_plain_keys(values: dict[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in values.items()}
+
+
+def _require_sense(preset: dict[str, Any], path: Path) -> None:
+    """Blender would clamp such values to what its fields allow, with no word."""
+    for part, mass in preset["masses"].items():
+        is_there = preset["bones"].get(f"left_{part}", preset["bones"].get(part, part))
+        if mass < 0 or (mass == 0 and is_there):
+            raise FootworkError(f'"{path.name}" has a mass of {mass:g} for "{part}"; give it in kilograms, above 0.')
+    for joint, limit in preset["limits"].items():
+        if not 0 < limit <= WIDEST_LIMIT + 1e-5:
+            raise FootworkError(
+                f'"{path.name}" has a limit of {limit:g} for "{joint}"; '
+                f"give it in radians and not in degrees, above 0 and up to {WIDEST_LIMIT:.2f}."
+            )
 
 
 def _checked(data: Any, key: str, kind: type) -> Any:

@@ -30,6 +30,7 @@ from .walks import FACINGS, GAITS, FootworkClip, FootworkLibrary, FootworkStretc
 FORMAT_VERSION = 2
 
 SIDE_COLOURS = ((0.1, 0.45, 1.0, 1.0), (0.15, 0.8, 0.3, 1.0))
+WIDEST_LIMIT = radians(175)
 LIMITS = {
     "knee": "How far the knee folds",
     "elbow": "How far the elbow folds",
@@ -61,7 +62,7 @@ FootworkLimits = table_group(
     "FootworkLimits",
     {
         joint: setting(
-            FloatProperty, label(joint).title(), f"{text}. 0 is the estimate", subtype="ANGLE", min=0, max=radians(175)
+            FloatProperty, label(joint).title(), f"{text}. 0 is the estimate", subtype="ANGLE", min=0, max=WIDEST_LIMIT
         )
         for joint, text in LIMITS.items()
     },
@@ -159,6 +160,7 @@ class FootworkObject(bpy.types.PropertyGroup):
     found: setting(StringProperty, "Found", "The values that were estimated, as JSON. Any other is a correction")
     attire_found: setting(StringProperty, "Attire Found", "What set-up told from the body, as JSON")
     attire: setting(StringProperty, "Attire", "Your corrections of what is told from the body, as JSON")
+    standing: setting(StringProperty, "Standing", "How it stands if its rest pose is no human one, as JSON")
     bones: group(FootworkBones)
     masses: group(FootworkMasses)
     limits: group(FootworkLimits)

@@ -20,6 +20,12 @@ def build_character(
 ) -> Character:
     """`verticals` are the directions that the rest pose might stand along. `flip` makes it face the other way."""
     hips = rig.heads[[leg[0] for leg in roles.legs]]
+    leg_length = float(norm(np.diff(rig.heads[list(roles.legs[0][:3])], axis=0)).sum())
+    if not -leg_length / 2 <= sole_offset <= leg_length:
+        raise FootworkError(
+            f"its Sole Offset (sole_offset) of {sole_offset:g} m is too large for legs of {leg_length:.2f} m; "
+            "give only the extra thickness under its feet."
+        )
     if norm(hips[0] - hips[1]) < 1e-3 * norm(rig.heads[roles.legs[0][2]] - hips[0]):
         raise FootworkError(
             "both thighs start at the same point; choose the bones at the hip joints under Bones and Body."
@@ -64,6 +70,13 @@ def build_character(
         dressed_outlines=np.array([outermost(np.vstack([own, more - pivot])) for own, more, pivot in solid]),
         attire=attire.found,
     )
+
+
+def from_zero_pose(standing: Character, rig: Skeleton, turns: Array) -> Character:
+    """Returns for `rig` the character that was built on it once `turns` had stood it up."""
+    stance = standing.stance
+    upright = stance.upright @ turns[stance.roles.pelvis]
+    return replace(standing, stance=replace(stance, rig=rig, upright=upright, turns=stance.turns @ turns))
 
 
 def with_props(character: Character) -> Character:

@@ -14,7 +14,12 @@ from .roles import ARM, LEG
 
 _MOST_BRANCHES = 16  # of one bone that are looked at
 _FLAT = 0.35  # in its own radii: skin that reaches less far on some side of its bone is a sheet
-_SHEET, _STRAND, _FRINGE, _SKINLESS = 0.25, 0.4, 0.4, 0.3  # what is left of the trust in each
+# What is left of the trust in a pair:
+_SHEET = 0.25  # whose skin is flat
+_STRAND = 0.4  # whose bones are all alike
+_FRINGE = 0.4  # that is one of many, as round a skirt
+_UNEVEN = 0.6  # with more joints on one side
+_SKINLESS = 0.3
 _WAYS = np.linspace(0, 2 * np.pi, 12, endpoint=False)
 
 
@@ -152,8 +157,10 @@ class Tree:
                 a, b = map(list, zip(*twins, strict=True))
             trust = (1 + is_named + is_opposite) * (0.2 if "extra" in words and not is_named else 1)
             if not is_named:
-                alike = sum(abs(self.reach[each[0]] - length) < 0.15 * length for each in chains)
-                trust *= self._limb_likeness(a) * (_FRINGE if alike > 4 else 1)
+                like_a = (each for each in chains if len(each) == len(a))
+                alike = sum(abs(self.reach[each[0]] - length) < 0.15 * length for each in like_a)
+                trust *= min(map(self._limb_likeness, (a, b))) * (_FRINGE if alike > 4 else 1)
+                trust *= _UNEVEN if len(a) != len(b) else 1
             is_skinless = self.load.any() and not self.load[a].any()
             yield Pair(parent, (a, b), float(length), trust * (_SKINLESS if is_skinless else 1), words)
 

@@ -65,7 +65,7 @@ def _legs(tree: Tree) -> Pair:
         raise NotABipedError("it has arms but no pair of legs")
 
     def is_rival(pair: Pair) -> bool:
-        is_near = norm(tree.middle(pair, 0) - tree.middle(lowest, 0)) < 0.3 * pair.length
+        is_near = norm(tree.middle(pair, 0) - tree.middle(lowest, 0)) < 0.3 * np.sqrt(pair.length * lowest.length)
         is_along = pair.parent != lowest.parent or angle_between(_line(tree, pair), _line(tree, lowest)) < 0.9
         return bool(is_near and is_along and _leg_words(pair) == _leg_words(lowest))
 

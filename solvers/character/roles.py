@@ -30,6 +30,11 @@ class Roles:
     def swapped(self) -> "Roles":
         return Roles(self.pelvis, self.chest, self.head, self.legs[::-1], self.arms[::-1])
 
+    def spine(self, skeleton: Skeleton) -> list[int]:
+        """The bones that bend the back. One that the thighs hang from, as in a 3ds Max Biped, rides on the pelvis."""
+        over_legs = {bone for leg in self.legs for bone in skeleton.lineage(leg[0])}
+        return [bone for bone in skeleton.path(self.pelvis, self.chest) if bone not in over_legs]
+
     def to_names(self, skeleton: Skeleton) -> dict[str, str]:
         limbs = [bone for limb in self.legs + self.arms for bone in limb]
         bones = dict(zip(ROLES, [self.pelvis, self.chest, self.head, *limbs], strict=False))

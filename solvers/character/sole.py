@@ -47,12 +47,23 @@ class RestFoot:
     from_mesh: bool
 
 
+def toes_of(skeleton: Skeleton, leg: tuple[int, ...]) -> list[int]:
+    """Returns the toe bone and, on a foot with a bone for each toe, those beside it."""
+    _, _, foot, toe = leg
+    if toe < 0:
+        return []
+    reach = norm(skeleton.heads[toe] - skeleton.heads[foot])
+    others = (bone for bone in skeleton.children[skeleton.parents[toe]] if bone != toe and bone != foot)
+    beside = [bone for bone in others if 0 < norm(skeleton.heads[bone] - skeleton.heads[toe]) < 0.45 * reach]
+    return [toe, *(bone for bone in beside if not meanings(skeleton.names[bone]) & {"helper", "tip"})]
+
+
 def find_foot(skeleton: Skeleton, skin: Skin, leg: tuple[int, ...], standing_up: Array | None) -> RestFoot:
     """`standing_up` is the vertical of a rest pose that stands upright. `forward` is zero if the foot gives no clue."""
     _, knee, ankle, toe = leg
     heads = skeleton.heads
     shin = heads[knee] - heads[ankle]
-    toes = skin.share([toe, *skeleton.descendants(toe)]) if toe >= 0 else np.zeros(len(skin.points))
+    toes = skin.share([bone for each in toes_of(skeleton, leg) for bone in (each, *skeleton.descendants(each))])
     whole = skin.share([ankle, *skeleton.descendants(ankle)])
     chosen = whole > 0.5
     up = _sole_normal(skin.points[chosen], unit(shin))

@@ -11,7 +11,7 @@ from ..skeleton import Skeleton
 from .hands import relaxed_fingers
 from .model import Stance
 from .roles import ARM, Roles
-from .sole import RestFoot
+from .sole import RestFoot, toes_of
 
 _SHOULDER_DROP = np.radians(10)
 _CLEAR_KNEE, _CLEAR_ELBOW = np.radians([20, 12])  # a smaller bend at rest is noise, not a hinge direction
@@ -96,7 +96,7 @@ def neutral_stance(rig: Skeleton, roles: Roles, feet: list[RestFoot], up: Array 
         return turn if up is not None or across @ turn[1] < 0.9 else turn @ between(across, turn[1])
 
     last, spine = roles.pelvis, []
-    spine_bones = rig.path(roles.pelvis, roles.chest)
+    spine_bones = roles.spine(rig)
     for count, bone in enumerate(spine_bones, 1):
         spine.append(builder.extend(last, bone, blend(axes.T, chest_turn, count / len(spine_bones)), "trunk"))
         last = bone
@@ -130,6 +130,9 @@ def _leg(builder: _Builder, pelvis: int, bones: tuple[int, ...], foot: RestFoot)
     turns = [*_hanging(joints, hinge), foot_turn, foot_turn]
     links = zip((pelvis, *bones), bones, turns, ("thigh", "shin", "foot", "foot"), strict=False)
     parts = [builder.extend(*link) for link in links if link[1] >= 0]
+    for toe in toes_of(builder.rig, bones)[1:]:
+        builder.attach(bones[2], toe, foot_turn, parts[3])
+        builder.posed.append(toe)
     if len(parts) == 3:  # solvers need not ask whether there is a toe
         parts.append(builder.add_part("foot", parts[2], builder.pivots[parts[2]]))
     return tuple(parts)

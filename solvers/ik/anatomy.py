@@ -78,7 +78,7 @@ def biped_body(character: Character) -> Body:
     pelvis, upright = roles.pelvis, (LEFT, UP)
     builder.joints[pelvis] = floating_joint(pelvis, stance.turns[pelvis].T @ np.column_stack([LEFT, UP, FORWARD]))
 
-    spine = rig.path(pelvis, roles.chest)
+    spine = roles.spine(rig)
     chest = spine[-1] if spine else pelvis
     to_head = rig.path(chest, roles.head) if roles.head >= 0 else []
     neck = list(dict.fromkeys(to_head[:1] + to_head[-1:]))

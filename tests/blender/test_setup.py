@@ -1,6 +1,7 @@
 """Set Up Character, corrections and presets."""
 
 import json
+import re
 
 import bpy
 import numpy as np
@@ -74,6 +75,12 @@ def test_a_preset_carries_corrections_to_a_rig_with_another_prefix(rig, tmp_path
         (lambda data: {**data, "sole_offset": "thick"}, '"sole_offset" is missing or of the wrong kind'),
         (lambda data: {**data, "format_version": 2}, "newer Footwork"),
         (lambda data: {**data, "bones": {**data["bones"], "pelvis": "tail"}}, 'no bone "tail"'),
+        (lambda data: {**data, "masses": dict.fromkeys(data["masses"], 0)}, 'a mass of 0 for "trunk"'),
+        (lambda data: {**data, "masses": {**data["masses"], "shin": -2}}, 'a mass of -2 for "shin"'),
+        (lambda data: {**data, "limits": {**data["limits"], "toe": 50}}, 'a limit of 50 for "toe"; give it in radians'),
+        (lambda data: {**data, "sole_offset": 5}, r"\(sole_offset\) of 5 m"),
+        (lambda data: {**data, "sole_offset": -5}, r"\(sole_offset\) of -5 m"),
+        (lambda data: {**data, "attire": [{"name": "Cape"}]}, 'a row of "attire" lacks'),
     ],
 )
 def test_a_bad_preset_is_refused(rig, tmp_path, change, sentence):
@@ -82,6 +89,25 @@ def test_a_bad_preset_is_refused(rig, tmp_path, change, sentence):
     path.write_text(json.dumps(change(json.loads(path.read_text()))))
     with judge.refused(sentence):
         footwork.load_preset(filepath=str(path))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: b"\xef\xbb\xbf" + text.upper().replace("FALSE", "false").replace("\n", "\r\n").encode(),
+        lambda text: text.replace("\n", "\r").encode("utf-16"),
+        lambda text: re.sub(r'"([^"]*)"', r'\t" \1 "\n', text).encode(),
+        lambda text: json.dumps({key: each for key, each in json.loads(text).items() if key != "attire"}).encode(),
+    ],
+    ids=["Notepad and capitals", "UTF-16", "stray spacing", "from the last release"],
+)
+def test_a_preset_is_the_same_however_it_was_saved(rig, tmp_path, saved):
+    path = tmp_path / "hero.json"
+    rig.footwork.bones.head, rig.footwork.bones.left_toe, rig.footwork.limits.knee = "neck", "", 2.0
+    api.save_preset(rig, path)
+    clean = api.load_preset(rigs.unknown_mannequin(), path)
+    path.write_bytes(saved(path.read_text()))
+    assert api.load_preset(rigs.unknown_mannequin(), path).digest == clean.digest
 
 
 def test_bones_that_are_renamed_after_set_up_are_found_again(rig):

@@ -3,9 +3,10 @@
 import bpy
 import numpy as np
 import pytest
+from footwork import api
 from footwork.demo.sets import add_prop
 from footwork.scene.rig.characters import read_character
-from support import judge, odd_sets, stage
+from support import attire, judge, odd_sets, stage
 
 
 def outlines(rig):
@@ -41,6 +42,35 @@ def test_a_disabled_skin_with_a_modifier_is_read_after_reopening(rig, reopen):
     before = outlines(rig)
     skin.hide_viewport = True
     assert outlines(reopen()) == pytest.approx(before, abs=1e-6)
+
+
+@pytest.mark.slow
+def test_a_walk_in_baked_cloth_is_the_same_from_any_frame(rig, scene):
+    bare = outlines(rig)
+    cape = attire.Tailor(rig, read_character(rig, scene)).add("cape")
+    cache = cape.modifiers.new("Cloth", "CLOTH").point_cache
+    cache.frame_end = 100
+    bpy.ops.ptcache.bake_all()
+    scene.frame_set(100)
+    fallen = judge.skin(rig, 100)[-1]
+    assert fallen[2] < -3 and outlines(rig) == pytest.approx(bare, abs=1e-6)
+    rig.footwork.goal = stage.empty("Goal", (0, -2, 0))
+    api.walk_to(rig)
+    assert cache.is_baked and judge.joints(rig, ["pelvis"], [scene.frame_end])[0, 0, 1] == pytest.approx(-2, abs=0.1)
+
+
+@pytest.mark.slow
+def test_the_full_mesh_is_what_walks_when_a_proxy_is_shown(rig, scene, reopen):
+    rig.location, full = (5, 3, 0), skin_of(rig)
+    before = outlines(rig)
+    proxy = full.copy()
+    proxy.scale, proxy.hide_render, full.hide_viewport = (1.5, 1.5, 1.1), True, True
+    scene.collection.objects.link(proxy)
+    rig = reopen()
+    assert outlines(rig) == pytest.approx(before, abs=1e-6)
+    rig.footwork.goal = stage.empty("Goal", (5, 1, 0))
+    api.walk_to(rig)
+    assert not api.check_motion(rig, 1, 90)
 
 
 @pytest.mark.parametrize("how", ["excluded", "unrendered", "worn"])

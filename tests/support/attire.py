@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import bmesh
 import bpy
 import numpy as np
 
@@ -105,3 +106,15 @@ class Tailor:
                         names.append(bone.name)
                         parent = bone
         return names
+
+
+def delete_skin(obj, bones, before=None):
+    """Of these bones, among the vertices before that number."""
+    groups = {obj.vertex_groups[name].index for name in bones}
+    rows = [each.index for each in obj.data.vertices[:before] if any(own.group in groups for own in each.groups)]
+    mesh = bmesh.new()
+    mesh.from_mesh(obj.data)
+    mesh.verts.ensure_lookup_table()
+    bmesh.ops.delete(mesh, geom=[mesh.verts[row] for row in rows])
+    mesh.to_mesh(obj.data)
+    mesh.free()
