@@ -18,7 +18,16 @@ from .common import Subject, about, current_scene
 from .pins import rigged
 
 _SLICE = 0.3  # seconds of looking between redraws
-_NOUNS = {"SLIDE": "slide", "SINK": "sink", "POP": "pop", "COLLISION": "collision"}
+_CLEAN = "no sliding, sinking, pops, spins, tears or collisions"
+_NOUNS = {
+    "SLIDE": "slide",
+    "SINK": "sink",
+    "POP": "pop",
+    "COLLISION": "collision",
+    "SELF": "self-collision",
+    "SPIN": "spin",
+    "TEAR": "tear",
+}
 
 
 def _words(fault: Fault) -> str:
@@ -28,6 +37,9 @@ def _words(fault: Fault) -> str:
         "SINK": f"{fault.subject} sinks {distance}",
         "POP": f"{fault.subject} pops, {fault.amount:.0f} m/s²",
         "COLLISION": f"Hits {fault.subject}",
+        "SELF": fault.subject,
+        "SPIN": f"{fault.subject} {'spins' if fault.amount > np.pi else 'twists'} {np.degrees(fault.amount):.0f}°",
+        "TEAR": f"{fault.subject} tears off by {distance}",
     }[fault.kind]
 
 
@@ -40,7 +52,7 @@ def _store(rig: Any, faults: list[Fault], first: int, last: int) -> None:
         row.name, row.kind, row.subject, row.amount = _words(fault), fault.kind, fault.subject, fault.amount
         row.frame, row.frame_start, row.frame_end = fault.worst, fault.first, fault.last
     found = [f"{counts[kind]} {noun}{'s' * (counts[kind] > 1)}" for kind, noun in _NOUNS.items() if counts[kind]]
-    check.summary = f"Frames {first} to {last}: {', '.join(found) or 'no sliding, sinking, pops or collisions'}."
+    check.summary = f"Frames {first} to {last}: {', '.join(found) or _CLEAN}."
     mark_used(rig)
 
 
@@ -64,6 +76,7 @@ def check_motion_job(rig: Any, frame_start: int, frame_end: int) -> Job:
         while len(inspector) < len(frames):
             yield len(inspector) / len(frames)
             inspector.look(*subject.find(), frames[len(inspector) :], np.inf if bpy.app.background else _SLICE)
+        inspector.joints.look_between(*subject.find(), frame_start)
         faults = [
             replace(each, first=each.first + frame_start, last=each.last + frame_start, worst=each.worst + frame_start)
             for each in inspector.faults(rate, tolerance)
@@ -75,5 +88,5 @@ def check_motion_job(rig: Any, frame_start: int, frame_end: int) -> Job:
 
 
 def check_motion(rig: Any, frame_start: int, frame_end: int) -> list[Fault]:
-    """Finds sliding, sinking, pops and collisions, in order of time. They are also in `rig.footwork.check.findings`."""
+    """Finds faults of every kind, in order of time. They are also in `rig.footwork.check.findings`."""
     return check_motion_job(rig, frame_start, frame_end).run()

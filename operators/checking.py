@@ -12,7 +12,7 @@ from .overlays import RangeOperator
 
 
 class FOOTWORK_OT_check_motion(RangeOperator):
-    """List where the character slides, sinks, pops or hits something in the scene's range. No key is changed"""
+    """List where the character slides, sinks, pops, spins, tears, or hits something or itself. No key is changed"""
 
     bl_idname = "footwork.check_motion"
     bl_label = "Check Motion"

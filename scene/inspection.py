@@ -15,6 +15,7 @@ from ..solvers.motion.planting import sole_points
 from ..solvers.rig.rigging import Rigging
 from ..solvers.rotations import rotations_of
 from ..solvers.world.model import Role, surfaces_of
+from .joint_watch import JointWatch
 from .rig.performance import Recorder
 from .rig.skin import rigid_meshes, skinned_meshes
 from .set.members import characters_in
@@ -84,6 +85,7 @@ class Inspector:
         self._meshes = [obj.name for obj in own if len(obj.data.vertices)]
         self._bones: dict[int, Array] = {}  # by the mesh's place in that list
         self._recorder = Recorder(rig, scene, body.skeleton.names)
+        self.joints = JointWatch(rig, rigging, self.names, self.size)
         self._read_surroundings(rig, scene, first, last)
         self.points: list[Array] = []
         self.patches: dict[int, list[review.Patch]] = {bone: [] for bone in self.ends}
@@ -134,6 +136,7 @@ class Inspector:
                 performance = self._recorder.finish()
                 if not np.isfinite(performance.world).all():
                     raise NotANumberError(f'On frame {frame}, "{rig.name}" or a bone of it')
+                self.joints.add(posed, performance)
                 self.points.append(self._levers(performance.world[0]))
                 points, bones = self._skin(own, scene) if own else self._bare(performance)
                 self._measure(points, bones)
@@ -257,6 +260,10 @@ class Inspector:
         points = np.reshape(self.points, (len(self), -1, 3, 3))
         axes = (points[:, :, ::2] - points[:, :, 1:2]) / (_LEVER * self.size)
         found += review.flips(axes, [self.names[bone] for bone in core], rate, found)
+        in_itself = self.joints.faults(rate)
+        spins = [fault for fault in in_itself if fault.kind == "SPIN"]
+        found = [pop for pop in found if not any(spin.first - 1 <= pop.worst <= spin.last + 1 for spin in spins)]
+        found += in_itself
         for bone, patches in self.patches.items():
             found += review.slides(self.names[bone], patches, limit, self.size)
         for bone, rows in self.depths.items():

@@ -18,12 +18,12 @@ _QUIET, _OUTLIER, _VIOLENT = 30.0, 3.0, 450.0  # m/s², times what is around it,
 
 @dataclass(frozen=True)
 class Fault:
-    kind: str  # "SLIDE", "SINK", "POP" or "COLLISION"
+    kind: str  # "SLIDE", "SINK", "POP", "COLLISION", "SELF", "SPIN" or "TEAR"
     first: int
     last: int
     worst: int
-    subject: str  # a bone, or for a collision the object
-    amount: float  # metres, or m/s² for a pop
+    subject: str  # a bone. For a collision it is the object, and for SELF "one bone through another"
+    amount: float  # metres, m/s² for a pop, or radians for a spin
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,9 @@ _CURES = {
     "SINK": "A Planted Feet pass lifts feet. Check that the floor is in Ground.",
     "POP": "Look for a stray key, or a beat that is set to Cut. A Physics pass on Bridge joins two actions.",
     "COLLISION": "Move the object or add it to Obstacles, and press Solve.",
+    "SELF": "Move the limb aside on a layer, or with a pin.",
+    "SPIN": "In the Graph Editor, use Discontinuity (Euler) Filter, or negate the quaternion's keys from here on.",
+    "TEAR": "Look for a control that is left behind, or a stray location key.",
 }
 
 

@@ -12,6 +12,9 @@ FAULTS = [
     ("SINK", "Sink", "Skin is under the ground", "SORT_ASC", 1),
     ("POP", "Pop", "A joint jumps or flips", "IPO_CONSTANT", 2),
     ("COLLISION", "Collision", "The body is in an obstacle or another character", "MOD_PHYSICS", 3),
+    ("SELF", "Self-Collision", "A limb is in the trunk, the head or another limb", "SELECT_INTERSECT", 4),
+    ("SPIN", "Spin", "A joint goes right round, or is wrung about its length", "DRIVER_ROTATIONAL_DIFFERENCE", 5),
+    ("TEAR", "Tear", "A joint has left the bone above it", "UNLINKED", 6),
 ]
 
 
@@ -21,7 +24,9 @@ class FootworkFinding(bpy.types.PropertyGroup):
     frame_start: setting(IntProperty, "Start", "The frame on which it begins")
     frame_end: setting(IntProperty, "End", "The frame on which it ends")
     subject: setting(StringProperty, "Subject", "The bone, or the object that is hit")
-    amount: setting(FloatProperty, "Amount", "How far, in metres, or for a pop how sharp, in m/s²")
+    amount: setting(
+        FloatProperty, "Amount", "How far, in metres or for a spin in radians, or for a pop how sharp, in m/s²"
+    )
 
 
 def _jump(check: Any, context: Any) -> None:

@@ -68,6 +68,7 @@ def build_character(
         outlines=outlines,
         palms=flesh.palms(),
         dressed_outlines=np.array([outermost(np.vstack([own, more - pivot])) for own, more, pivot in solid]),
+        has_skin=any(len(flesh.clouds[part]) for part in (0, *stance.spine)),
         attire=attire.found,
     )
 

@@ -86,6 +86,7 @@ class Character:
     outlines: Array  # (part, point, xyz): each part's outermost skin, from its head
     palms: tuple[Array, ...]  # per side: (point, xyz) of the hand's skin from the wrist, with the fingers open
     dressed_outlines: Array  # as `outlines`, with the solid things that it wears
+    has_skin: bool  # on its trunk. Without, its bulk is a guess
     attire: dict[Thing, str]  # what was told from the body, to show to the animator
     gravity: float = GRAVITY  # m/s², under which it flies. On the ground it moves as it does on the Earth
 
