@@ -7,9 +7,10 @@ from mathutils import Vector
 
 from ..scene.keys import actions, stack, stamps
 from ..scene.rig import pins
+from ..scene.rig.outside import owner_of
 from ..scene.space import read_array
 from ..solvers.errors import FootworkError
-from ..solvers.rig.channels import rotation_property
+from ..solvers.rig.channels import rotation_property, title_of
 from .common import about, current_scene
 from .pins import remember, rigged
 
@@ -81,12 +82,12 @@ def key_pose(rig: Any) -> list[str]:
         active.use_fake_user = True
         actions.assign(rig.animation_data, actions.new_action(f"{rig.name} Poses", rig))
         notes.append(f'The keys go in a new action, "{rig.animation_data.action.name}"; "{active.name}" is unchanged.')
-    for name, control in rigging.controls.items():
-        bone = rig.pose.bones[name]
-        if control.follows in body.core or not bone.matrix_basis.is_identity:
+    for name, control in rigging.controls.keyed.items():
+        bone = owner_of(rig, name)
+        if control.follows in body.core or name == rigging.controls.centre or not bone.matrix_basis.is_identity:
             for path in ["location"] * control.moves + [rotation_property(bone.rotation_mode)] * control.turns:
-                bone.keyframe_insert(path, frame=frame, group=name)
-    for name in rigging.stretchy:
+                bone.keyframe_insert(path, frame=frame, group=title_of(name))
+    for name in rigging.controls.stretchy:
         rig.pose.bones[name].keyframe_insert("scale", frame=frame, group=name)
     hubs = [limb.bones[0] for limb in body.limbs] or [body.root]
     trunk = Vector(

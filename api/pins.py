@@ -33,7 +33,7 @@ def body_name(rigging: Rigging, name: str) -> str:
         raise FootworkError(f'there is no bone "{name}"; check the name.' if name else "no bone is chosen; select one.")
     own = rigging.body.skeleton.names[rigging.bone_for(name)]
     is_there = np.allclose(rigging.bones[name].head, rigging.bones[own].head, atol=1e-4)
-    return own if is_there or not (name in rigging.controls or name.startswith("DEF-")) else name
+    return own if is_there or not (name in rigging.controls.keyed or rigging.bones[name].deforms) else name
 
 
 def add_pins(

@@ -13,7 +13,7 @@ import numpy as np
 
 Packed = TypeVar("Packed")
 
-_LABELS = ("name", "names")
+_LABELS = ("name", "names", "stand_ins")
 _ATOMS = {type(None), str, bytes, bool, int, float, complex}
 _MAX_BYTES = 200_000_000
 
@@ -21,7 +21,7 @@ _MAX_BYTES = 200_000_000
 def digest(*values: Any) -> str:
     """Equal for equal arrays, numbers, texts, and dataclasses and containers of those.
 
-    Fields called `name` or `names` are left out, since a renamed bone or wall changes no motion. A dataclass that
+    Fields that hold names are left out, since a renamed bone or wall changes no motion. A dataclass that
     has a `digest` of its own is taken by that.
     """
     hasher = hashlib.sha1(usedforsecurity=False)

@@ -1,6 +1,6 @@
 """A tree of bones at rest, and the skin that follows it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,10 @@ class Skeleton:
     heads: Array  # (bone, xyz)
     tails: Array  # (bone, xyz); only a hint, because importers guess them
     axes: Array  # (bone, 3, 3)
+    # The bone that each of the armature's other bones moves with, if any.
+    stand_ins: dict[str, int] = field(default_factory=dict)
+    strays: tuple[int, ...] = ()  # bones that their parent here does not carry in the armature, so they need keys
+    stretches: Array | None = None  # (bone, 4, 4): what bones that are scaled in the pose do to the skin
 
     def __len__(self) -> int:
         return len(self.names)
@@ -22,6 +26,11 @@ class Skeleton:
     @cached_property
     def index(self) -> dict[str, int]:
         return {name: bone for bone, name in enumerate(self.names)}
+
+    @cached_property
+    def carriers(self) -> dict[str, int]:
+        """For each bone of the armature that goes with the body, the bone here that it moves with."""
+        return self.stand_ins | self.index
 
     @cached_property
     def children(self) -> tuple[tuple[int, ...], ...]:
@@ -103,6 +112,12 @@ class Skin:
     def leading_bones(self) -> Array:
         """The bone that each vertex goes with most."""
         return self.bones[np.arange(len(self.points)), self.weights.argmax(axis=1)]
+    def stretched(self, skeleton: Skeleton) -> "Skin":
+        """As it lies on a skeleton whose proportions are set by scaling its bones."""
+        if skeleton.stretches is None:
+            return self
+        blended = np.einsum("vi,vijk->vjk", self.weights, skeleton.stretches[self.bones])
+        return replace(self, points=np.einsum("vjk,vk->vj", blended[:, :3, :3], self.points) + blended[:, :3, 3])
 
     def share(self, bones: list[int]) -> Array:
         """How much of each vertex follows these bones."""

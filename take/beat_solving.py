@@ -112,23 +112,21 @@ def _solve(slot: Slot, before: Ending, record: Record) -> Generator[Work, Any, K
             return keyed
 
 
-def solve(slot: Slot, drafts: Drafts) -> Generator[Work, Any, None]:
+def solve(slot: Slot, drafts: Drafts) -> Generator[Work | float, Any, None]:
     """The beat is written whole, or not at all."""
     reading = slot.reading
     record = Record.of(slot.beat)
     before = slot.start.ending() or Ending(reading.opening_state(), {})
     keyed = yield from _solve(slot, before, record)
-    channels = _checked_channels(slot, keyed, before)
+    channels = yield from _checked_channels(slot, keyed, before)
     _store(slot, drafts, record, before, keyed, channels)
 
 
-def _checked_channels(slot: Slot, keyed: Keyed, before: Ending) -> list[Channel]:
+def _checked_channels(slot: Slot, keyed: Keyed, before: Ending) -> Generator[Work | float, Any, list[Channel]]:
     if keyed.keys is None:
         return []
     reading = slot.reading
-    verifier = Verifier(reading.rig, reading.scene, reading.keyer, unkeyed_values(reading.own))
-    keys = verifier.without_stretch(keyed.keys, keyed.first)
-    verifier.require_feet_land(keys, keyed.first)
+    keys = yield from Verifier(reading.rig, reading.scene, unkeyed_values(reading.own), keyed.first).verify(keyed.keys)
     more = None if slot.rigid else slot.asked.more_channels
     return continued(keys.channels + (more(keyed.segment.phases) if more else []), before.channels)
 

@@ -7,9 +7,13 @@ import numpy as np
 from mathutils import Matrix
 
 from ..scene.rig import attire
+from ..scene.rig.armature import is_rigged
 from ..scene.rig.characters import corrections, read_character
-from ..scene.rig.skeleton import read_placement
+from ..scene.rig.placement import read_placement
+from ..scene.rig.probe import rig_digest
+from ..scene.rig.proportions import read_proportions
 from ..scene.rig.skin import rigid_meshes, skinned_meshes
+from ..scene.rig.switches import Switches
 from ..scene.set.world import read_gravity
 from ..scene.space import metres_per_unit, read_array
 from ..solvers.arrays import Array
@@ -21,7 +25,7 @@ from ..solvers.rotations import yaw
 
 _KEPT = 8  # characters
 _WEIGHED = 100  # vertices of a mesh whose weights are looked at: Blender gives them only one at a time
-_measured: "dict[tuple[str, tuple[str, ...]], Measured]" = {}
+_measured: "dict[tuple[str, tuple[str, ...], str], Measured]" = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,17 +79,18 @@ def shape_digest(rig: Any, scene: Any, matrix: Array) -> str:
         read_array(rig.data.bones, "tail_local", (3,)),
         sorted(map(_mesh_digest, (*skinned_meshes(rig, scene), *rigid_meshes(rig, scene)))),
         placement.to_rest,
+        list(read_proportions(rig).values()),
         corrected,
         (settings.flip_facing, settings.sole_offset, metres_per_unit(scene), read_gravity(scene)),
     )
 
 
-def measure(rig: Any, scene: Any, matrix: Array, shape: str) -> Measured:
+def measure(rig: Any, scene: Any, matrix: Array, shape: str, switches: Switches) -> Measured:
     """`shape` is the `shape_digest`."""
-    key = shape, tuple(rig.data.bones.keys())
+    key = shape, tuple(rig.data.bones.keys()), rig_digest(rig, switches) if is_rigged(rig) else ""
     if key not in _measured:
         placed = Matrix(unturned(matrix).tolist())
-        bare = read_character(rig, scene, placed)
+        bare = read_character(rig, scene, placed, switches)
         if len(_measured) >= _KEPT:
             del _measured[next(iter(_measured))]
         _measured[key] = Measured(bare, with_props(bare))

@@ -7,20 +7,23 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ..scene import libraries
 from ..scene.clock import frame_rate
 from ..scene.keys import actions
-from ..scene.keys.channels import held_switches, posed_paths, read_keyer
+from ..scene.keys.channels import posed_paths, read_keyer
 from ..scene.keys.props import prop_digest
 from ..scene.keys.stack import Layout
+from ..scene.rig.armature import is_rigged
 from ..scene.rig.performance import Recorder
+from ..scene.rig.probe import working_digest
 from ..scene.rig.recordings import Source
+from ..scene.rig.switches import Switches, switch_paths
 from ..scene.set.items import read_item
 from ..scene.set.members import ancestors
 from ..scene.set.places import read_place
+from ..scene.settings.controls import control_corrections
 from ..scene.settings.objects import style_of
 from ..scene.settings.plans import costs_of
 from ..solvers.arrays import Array, norm
@@ -67,6 +70,7 @@ class Opening:
     performance: Performance
     basis: Array
     parent_space: Array
+    switches: Switches  # those that the animator has keyed
 
 
 class Reading:
@@ -126,7 +130,9 @@ class Reading:
             seen = actor.double.evaluated_get(depsgraph)
             basis = np.array(seen.matrix_basis)
             parent_space = np.array(seen.matrix_world @ seen.matrix_basis.inverted_safe())
-        return Opening(recorder.finish(), basis, parent_space)
+            keyed = switch_paths(self.rig, self.own.paths_of(self.own.solid))
+            switches = {path: values for path in keyed if (values := actions.value_at(seen, path))}
+        return Opening(recorder.finish(), basis, parent_space, switches)
 
     @cached_property
     def opening_digest(self) -> str:
@@ -146,7 +152,9 @@ class Reading:
 
     @cached_property
     def measured(self) -> Measured:
-        return measure(self.rig, self.scene, self.opening.parent_space @ self.opening.basis, self.shape)
+        return measure(
+            self.rig, self.scene, self.opening.parent_space @ self.opening.basis, self.shape, self.opening.switches
+        )
 
     @cached_property
     def bodily_digest(self) -> str:
@@ -207,12 +215,10 @@ class Reading:
     def rigging_digest(self) -> str:
         """Of the rotation modes, the locks and the switches that keys must suit."""
         bones = self.rig.pose.bones
-        if any(bone.constraints for bone in bones):  # which drivers may switch. Evaluating a whole crowd is slow
-            bones = self.rig.evaluated_get(bpy.context.evaluated_depsgraph_get()).pose.bones
-        is_keyed = bool(held_switches(self.rig, self.own.paths_of(self.own.players)))
         return digest(
             repr([(bone.rotation_mode, bone.lock_rotation[:], bone.lock_location[:]) for bone in bones]),
-            repr([each.enabled and each.influence for bone in bones for each in bone.constraints if not is_keyed]),
+            is_rigged(self.rig) and working_digest(self.rig, self.opening.switches),
+            list(control_corrections(self.rig).items()),
             self.rig.rotation_mode,
         )
 
@@ -254,7 +260,7 @@ class Reading:
             basis=self.opening.basis,
             parent_space=self.opening.parent_space,
             displaced=animated | posed | gestured,
-            held=held_switches(self.rig, animated),
+            switches=self.opening.switches,
         )
 
     def horizon(self, frame: int) -> int:

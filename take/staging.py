@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..scene.keys import actions, nla, stack
+from ..scene.keys import actions, companions, nla, stack
 from ..scene.keys.stack import Layout
 from ..scene.rig.sampling import Understudy, understudy
 from .own_keys import OwnKeys
@@ -27,8 +27,7 @@ def staged(
         double = actor.double
         if rig.animation_data:
             _silence(double.animation_data, rig.animation_data, list(silenced))
-        for path, values in unkeyed_values(own).items():
-            actions.set_value(double, path, values)
+        companions.set_values(double, unkeyed_values(own))
         if layout or rig.animation_data:
             stack.arrange(double, layout, own.results)
         yield actor

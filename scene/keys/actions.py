@@ -47,6 +47,12 @@ def curves_of(action: Any, slot: Any = None) -> list[Any]:
     return [curve for holder in _holders(action, slot) for curve in holder.fcurves.values()]
 
 
+def curves_at(action: Any, slot: Any, path: str, count: int) -> list[Any]:
+    """Those of one property, which has `count` components."""
+    found = (holder.fcurves.find(path, index=index) for holder in _holders(action, slot) for index in range(count))
+    return [curve for curve in found if curve]
+
+
 def count_curves_and_modifiers(action: Any, slot: Any = None) -> tuple[int, int]:
     curves = curves_of(action, slot)
     return len(curves), sum([len(curve.modifiers) for curve in curves])

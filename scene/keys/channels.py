@@ -9,14 +9,12 @@ from mathutils import Matrix
 
 from ...solvers.arrays import Array, norm
 from ...solvers.character.model import Character
-from ...solvers.rig.channels import Channel, bone_path, rotation_property
-from ...solvers.rig.controls import find_controls
+from ...solvers.rig.channels import bone_path, rotation_property
 from ...solvers.rig.keyer import Home, Keyer
-from ..rig.armature import read_bones
-from ..rig.skeleton import is_rigify, read_placement, top_bone
+from ..rig.controls import read_controls
+from ..rig.placement import read_placement
+from ..rig.switches import Switches, held
 from ..space import metres_per_unit
-
-_SWITCH_OWNERS = ("_parent.L", "_parent.R", "torso")  # how the names of Rigify's bones with switches end
 
 
 def read_keyer(
@@ -26,25 +24,27 @@ def read_keyer(
     basis: Array | Matrix,
     parent_space: Array | Matrix,
     displaced: Iterable[str],
-    held: Iterable[Channel],
+    switches: Switches,
 ) -> Keyer:
-    """`basis` and `parent_space` place the object at home. Paths in `displaced` that move no control are ignored."""
+    """`basis` and `parent_space` place the object at home. Paths in `displaced` that move no control are ignored.
+
+    `switches` are those that the animator has keyed, with the values to hold them at.
+    """
     stance = character.stance
     home = _read_home(rig, np.array(basis, dtype=float), np.array(parent_space, dtype=float))
-    bones = read_bones(rig, bpy.context.evaluated_depsgraph_get())
+    bones, controls = read_controls(rig, scene, stance.rig, stance.roles, stance.posed, switches)
     unit = metres_per_unit(scene)
     return Keyer(
         character=character,
         bones=bones,
-        controls=find_controls(bones, stance.rig, stance.roles, stance.posed, is_rigify(rig)),
-        top=top_bone(rig).name,
+        controls=controls,
         placement=read_placement(rig, scene, home.parent_space @ home.basis),
         home=home,
         travel=rig.footwork.travel,
         unit=unit,
         tolerance=rig.footwork.key_tolerance * unit,
         displaced=frozenset(displaced),
-        held=tuple(held),
+        held=tuple(held(switches)),
     )
 
 
@@ -74,15 +74,3 @@ def posed_paths(rig: Any) -> set[str]:
         }
         found |= {f"{bone_path(bone.name)}.{name}" for name in is_posed if is_posed[name]}
     return found
-
-
-def held_switches(rig: Any, paths: Iterable[str]) -> list[Channel]:
-    """Those of these paths that are switches of a Rigify rig, at the values that they have now."""
-    if not is_rigify(rig):
-        return []
-    owners = tuple(bone_path(bone.name) + '["' for bone in rig.pose.bones if bone.name.endswith(_SWITCH_OWNERS))
-    return [
-        Channel(path, "Switches", np.array([[float(rig.path_resolve(path))]]))
-        for path in sorted(paths)
-        if path.startswith(owners)
-    ]

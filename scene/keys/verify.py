@@ -1,83 +1,178 @@
-"""Tries keys out in Blender itself, on a few frames, before they go on the rig."""
+"""Tries keys out in Blender itself before they go on the rig, and corrects them where the rig does something else."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+import time
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import bpy
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
 from ...solvers.arrays import Array, norm
+from ...solvers.character.roles import label
 from ...solvers.errors import FootworkError
-from ...solvers.rig.bones import lineage
-from ...solvers.rig.channels import Channel, bone_path
-from ...solvers.rig.keyer import Keyer, Keys
-from ..rig.sampling import sample_bones
-from . import actions
+from ...solvers.rig.bones import distances
+from ...solvers.rig.channels import Channel, bone_path, title_of
+from ...solvers.rig.correcting import Corrector, Miss, corrected
+from ...solvers.rig.editing import MOST_SCALE, Edit
+from ...solvers.rig.keyer import Keys
+from ...solvers.rig.performance import Performance
+from ..jobs import Work
+from ..rig.outside import owner_of, path_of, pointers
+from ..rig.performance import Recorder
+from ..rig.sampling import play_only, understudy
+from ..set.stillness import Stillness
+from ..settings.controls import control_corrections
+from . import actions, companions
 
-_FRAMES = 9
-_TOLERANCE = 0.012  # in legs
+_SAMPLES = 11  # frames that are looked at, at least
+_SAMPLE_EVERY = 25
+_ROUNDS = 4
+_GAIN = 0.8  # a round that leaves more of the error than this is the last
+_SLICE = 0.3  # seconds of reading between redraws
+
+Trial = TypeVar("Trial", Keys, Edit)
+Step = Work | float
+# Plays these channels on these of their rows, and records these bones.
+Play = Callable[[list[Channel], Array, list[str]], Generator[Step, Any, Performance]]
+
+
+def verified(rig: Any, trial: Trial, play: Play) -> Generator[Step, Any, Trial]:
+    """Looks at some frames. If those are off, it corrects every frame. What cannot be corrected is refused."""
+    corrector = trial.corrector
+    count = trial.frame_count
+    rows = np.unique(np.linspace(0, count - 1, max(_SAMPLES, count // _SAMPLE_EVERY)).astype(int))
+    wanted = trial.wanted(rows)
+    seen = yield from play(trial.channels, rows, corrector.watched)
+    error = corrector.error(wanted, seen)
+    for done in range(_ROUNDS):
+        if error <= 1:
+            break
+        everything = yield from play(trial.channels, np.arange(count), corrector.watched)
+        better = yield Work(corrected, (trial, everything, done == 0), 1, 1)
+        after = yield from play(better.channels, rows, corrector.watched)
+        before = error
+        error = corrector.error(wanted, after)
+        if error < before or done == 0:
+            trial = better
+            seen = after
+        if error > _GAIN * before and done > 0:
+            break
+    if miss := corrector.miss(wanted, seen):
+        raise FootworkError(_sentence(rig, corrector, miss))
+    return trial
 
 
 @dataclass(frozen=True)
 class Verifier:
+    """For keys that play alone."""
+
     rig: Any
     scene: Any
-    keyer: Keyer
     unkeyed: dict[str, list[float]]  # by data path: the values under the rig's keys
+    first_frame: int
 
-    def _heads(self, channels: list[Channel], frames: Array, names: list[str], first_frame: int) -> Array:
-        """(frame, bone, xyz) in the world, with only these frames of the channels keyed."""
+    def verify(self, keys: Keys) -> Generator[Step, Any, Keys]:
+        keys = yield from self._without_stretch(keys)
+        return (yield from verified(self.rig, keys, self._play))
+
+    def _play(self, channels: list[Channel], rows: Array, names: list[str]) -> Generator[Step, Any, Performance]:
+        recorder = Recorder(self.rig, self.scene, names)
+        while True:
+            self._play_slice(recorder, channels, rows[len(recorder) :])
+            if len(recorder) == len(rows):
+                return recorder.finish()
+            yield 1.0
+
+    def _play_slice(self, recorder: Recorder, channels: list[Channel], rows: Array) -> None:
         action = actions.new_action("Footwork Trial", self.rig)
         try:
-            actions.write_samples(action, channels, first_frame, frames)
-            return sample_bones(self.rig, self.scene, names, first_frame + frames, action, self.unkeyed)[..., :3, 3]
+            for each, own in companions.split(self.rig, action, channels):
+                actions.write_samples(each, own, self.first_frame, rows)
+            with understudy(self.rig, self.scene) as actor:
+                play_only(actor.double, action)
+                companions.set_values(actor.double, self.unkeyed)
+                deadline = time.monotonic() + _SLICE
+                for frame in self.first_frame + rows:
+                    recorder.add(actor.double, [], actor.at(frame))
+                    if time.monotonic() > deadline and not bpy.app.background:
+                        break
         finally:
-            bpy.data.actions.remove(action)
+            companions.remove(action)
 
-    def without_stretch(self, keys: Keys, first_frame: int) -> Keys:
-        """Blender's stretchy IK also shortens a limb as it bends, by 3% in a Rigify run. A scale key undoes that."""
-        keyer = self.keyer
-        skeleton = keyer.character.stance.rig
-        channels = keys.channels
-        for control, limb in keyer.controls.stretchy.items():
-            spans = keys.spans[control]
-            path = f"{bone_path(control)}.scale"
-            channels = [*(each for each in channels if each.path != path), Channel(path, control, np.ones((1, 3)))]
-            frames = np.unique(np.abs(spans[:, None] - np.linspace(spans.min(), spans.max(), 7)).argmin(axis=0))
-            heads = self._heads(channels, frames, [skeleton.names[bone] for bone in limb], first_frame)
-            rest = norm(np.diff(skeleton.heads[list(limb)], axis=0)).sum()
-            shrunk = norm(np.diff(heads, axis=1)).sum(axis=1) * keyer.unit / rest
-            tried, order = np.unique(spans[frames].round(3), return_index=True)
-            shrinking = make_interp_spline(tried, shrunk[order], k=min(len(tried) - 1, 1))
-            scale = np.ones(len(spans))
-            for _ in range(3):  # the scaled limb is a little more bent, and so shrinks a little more
-                scale = 1 / shrinking(spans / scale)
-            channels[-1] = keyer.thinned_control(Channel(path, control, np.repeat(scale[:, None], 3, axis=1)), rest)
-        return replace(keys, channels=channels)
-
-    def require_feet_land(self, keys: Keys, first_frame: int) -> None:
-        keyer = self.keyer
+    def _without_stretch(self, keys: Keys) -> Generator[Step, Any, Keys]:
+        """Blender's stretchy IK also shortens a limb as it bends, by 3% in a run. A scale key undoes that."""
+        keyer = keys.keyer
+        stretchy = keyer.controls.stretchy
+        if not stretchy:
+            return keys
         stance = keyer.character.stance
-        feet = [stance.rig.names[leg[2]] for leg in stance.roles.legs]
-        frames = np.unique(np.linspace(0, keys.frame_count - 1, _FRAMES).astype(int))
-        ankles = self._heads(keys.channels, frames, feet, first_frame)
-        errors = (norm(ankles - keys.ankles[frames]) * keyer.unit).max(axis=0)
-        if errors.max() > _TOLERANCE * keyer.character.leg:
-            foot = feet[int(errors.argmax())]
-            raise FootworkError(
-                f'"{foot}" would miss its place by {errors.max():.2f} m, because {_suspect(self.rig, keyer, foot)}.'
-            )
+        part_heads = keys.aim.motion.heads()
+        spans = {
+            name: norm(np.diff(part_heads[:, stance.parts[[each[0], each[2]]]], axis=1))[:, 0]
+            for name, each in stretchy.items()
+        }
+        samples = {
+            name: np.abs(each[:, None] - np.linspace(each.min(), each.max(), 6)).argmin(axis=0)
+            for name, each in spans.items()
+        }
+        rows = np.unique(np.concatenate(list(samples.values())))
+        unscaled = keys.with_scales(
+            tuple(Channel(f"{bone_path(name)}.scale", name, np.ones((1, 3))) for name in stretchy)
+        )
+        seen = yield from self._play(unscaled.channels, rows, list(stance.rig.names))
+        scales = []
+        for name, limb in stretchy.items():
+            rest = norm(np.diff(stance.rig.heads[list(limb)], axis=0)).sum()
+            shrunk = norm(np.diff([seen.point(stance.rig.names[bone], 0) for bone in limb], axis=0)).sum(axis=0) / rest
+            tried, order = np.unique(spans[name][rows].round(3), return_index=True)
+            shrinking = make_interp_spline(tried, shrunk[order], k=min(len(tried) - 1, 1))
+            scale = np.ones(len(part_heads))
+            for _ in range(3):  # the scaled limb is a little more bent, and so shrinks a little more
+                scale = np.clip(1 / shrinking(spans[name] / scale), 1 / MOST_SCALE, MOST_SCALE)
+            channel = Channel(f"{bone_path(name)}.scale", name, np.repeat(scale[:, None], 3, axis=1))
+            scales.append(keyer.thinned_control(channel, rest))
+        return keys.with_scales(tuple(scales))
 
 
-def _suspect(rig: Any, keyer: Keyer, foot: str) -> str:
-    line = lineage(keyer.bones, foot)
-    for name in [*(name for name in keyer.controls.keyed if name in keyer.controls.holding_feet), *line]:
-        outside = [link for link in keyer.bones[name].links if not link.target or name in keyer.controls.keyed]
-        if outside:
-            return f'constraint "{outside[0].name}" on "{name}" overrides the keys; switch it off and solve again'
+def _sentence(rig: Any, corrector: Corrector, miss: Miss) -> str:
+    what = (
+        f"be torn {miss.distance:.2f} m from its place" if miss.is_torn else f"miss its place by {miss.distance:.2f} m"
+    )
+    return f'"{miss.bone}" would {what}, because {_suspect(rig, corrector, miss.bone)}.'
+
+
+def _suspect(rig: Any, corrector: Corrector, name: str) -> str:
+    """The likeliest cause and its cure, from what is nearest to the bone."""
+    bones = corrector.bones
+    keyed = corrector.controls.keyed
+    if off := [
+        job for job, control in corrector.controls.jobs.items() if not control and job in control_corrections(rig)
+    ]:
+        return f"its {label(off[0])} control is switched off; switch it on under Controls"
     if active := [constraint for constraint in rig.constraints if constraint.enabled and constraint.influence]:
         return f'constraint "{active[0].name}" moves the armature; switch it off and solve again'
-    if rig.parent:
+    if rig.parent and Stillness().place(rig.parent) > -np.inf:
         return f'its parent "{rig.parent.name}" moves; clear the parent, or mute its animation while you bake'
-    return "constraints or drivers override the keys; switch off those on the legs and solve again"
+    suspects = []
+    for each in distances(bones, [name]):
+        for title, kind in bones[each].constraints:
+            read = {getattr(holder, pointer) for holder, pointer, _ in pointers(owner_of(rig, each).constraints[title])}
+            if other := next((obj for obj in read if obj != rig and obj.type == "ARMATURE"), None):
+                return f'it follows the armature "{other.name}"; select that one instead'
+            is_foreign = any(obj != rig and path_of(obj) not in keyed for obj in read)
+            is_unkeyed = bool(bones[each].steered_by) and keyed.keys().isdisjoint(
+                distances(bones, bones[each].steered_by)
+            )
+            rank = (
+                0 if is_foreign or (kind.startswith("LIMIT") and each in keyed) else 1 if is_unkeyed or not read else 2
+            )
+            suspects.append((rank + (rank == 2 and each not in keyed), f'constraint "{title}" on "{title_of(each)}"'))
+        if bones[each].is_driven:
+            suspects.append((1, f'a driver on "{each}"'))
+    if corrections := control_corrections(rig):
+        return f"the control chosen for {label(next(iter(corrections)))} does not do that job; clear it under Controls"
+    if suspects:
+        return f"{min(suspects, key=lambda each: each[0])[1]} overrides the keys; switch it off and solve again"
+    return "the bones above it are connected or scaled so that it cannot get there; disconnect it, or clear their scale"

@@ -9,8 +9,7 @@ from ...solvers.errors import FootworkError
 from ...solvers.ik.outline import range_of
 from ...solvers.rig.rigging import Rigging
 from ...solvers.rotations import rotations_of
-from ..rig.rigging import estimate_body, read_rigging
-from ..rig.skeleton import body_bone
+from ..rig.rigging import deforming_bones, estimate_body, read_rigging
 from .prints import body_key
 
 _OWN = [f"{name}_{axis}" for name in ("use_ik_limit", "lock_ik", "ik_min", "ik_max") for axis in "xyz"]
@@ -83,7 +82,7 @@ def _grips(rig: Any, rigging: Rigging) -> list[tuple[str, bool]]:
         roles = rigging.character.stance.roles
         bones, tips = [*body.core, *(leg[3] for leg in roles.legs if leg[3] >= 0)], [roles.head][: roles.head >= 0]
     else:
-        deforming = {body_bone(rig, bone.name) or bone.name for bone in rig.data.bones if bone.use_deform} or set(names)
-        bones = [bone for bone in body.joints if names[bone] in deforming]
+        deforming = deforming_bones(rig, body.skeleton) or body.joints
+        bones = [bone for bone in body.joints if bone in deforming]
         tips = [bone for bone in bones if not body.skeleton.children[bone]]
     return [(names[bone], False) for bone in bones] + [(names[bone], True) for bone in tips]

@@ -16,8 +16,11 @@ from ..set.world import read_gravity
 from ..settings.objects import LIMITS, mark_used, require_known_format, stored
 from ..space import metres_per_unit
 from . import attire, zero_pose
-from .skeleton import read_placement, read_skeleton
+from .controls import without_stiff_toes
+from .placement import read_placement
+from .skeleton import read_skeleton
 from .skin import read_meshes, read_skin
+from .switches import Switches
 
 
 def corrections(rig: Any) -> dict[str, dict[str, Any]]:
@@ -29,18 +32,23 @@ def corrections(rig: Any) -> dict[str, dict[str, Any]]:
     }
 
 
-def read_character(rig: Any, scene: Any, matrix_world: Any = None) -> Character:
+def read_character(rig: Any, scene: Any, matrix_world: Any = None, switches: Switches | None = None) -> Character:
     """Measures the rig as it is now, and changes nothing. If no bones are chosen yet, they are detected."""
     settings = rig.footwork
     require_known_format(rig)
     if rig.mode == "EDIT":
         raise FootworkError("it is in Edit Mode; switch to Object or Pose Mode first.")
     placement = read_placement(rig, scene, matrix_world)
-    skeleton = read_skeleton(rig, placement)
+    skeleton = read_skeleton(rig, scene, placement, switches)
     bones = stored(rig)["bones"]
     corrected = corrections(rig)
     worn = attire.corrections(rig)
     renamed = not corrected["bones"] and any(name not in skeleton.index for name in bones.values() if name)
+    # A control, or a piece of a limb, stands for the bone of the body that it goes with.
+    bones = {
+        role: skeleton.names[skeleton.carriers[name]] if name in skeleton.carriers else name
+        for role, name in bones.items()
+    }
     if any(bones.values()) and not renamed:
         roles = Roles.from_names(skeleton, bones)
     else:
@@ -51,6 +59,7 @@ def read_character(rig: Any, scene: Any, matrix_world: Any = None) -> Character:
                 f"this tool needs a biped, and {error}; use a two-legged rig, or choose its legs under Bones and Body."
             ) from None
         roles.check_limbs(skeleton)
+    roles = without_stiff_toes(rig, scene, skeleton, roles, switches)
     ankles = skeleton.heads[[leg[2] for leg in roles.legs]]
     meshes = read_meshes(rig, scene, skeleton, placement, ankles, {thing.part for thing in worn})
     told = tell_apart(skeleton, roles, meshes, worn)

@@ -16,7 +16,7 @@ def leg_paths(rig: Any) -> set[str]:
     """With those of the object itself. Where no legs have been found, every bone counts."""
     names = [getattr(rig.footwork.bones, role) for role in _ROLES]
     if all(name in rig.pose.bones for name in names):
-        moving = dependencies(read_bones(rig, bpy.context.evaluated_depsgraph_get()), names)
+        moving = dependencies(read_bones(rig, rig.evaluated_get(bpy.context.evaluated_depsgraph_get())), names)
     else:
         moving = set(rig.pose.bones.keys())
     return {*_TRANSFORMS, *(f"{bone_path(name)}.{each}" for name in moving for each in _TRANSFORMS)}

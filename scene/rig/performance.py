@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ...solvers.rig.channels import is_outside
 from ...solvers.rig.performance import Performance
 from ..space import metres_per_unit
+from .outside import outside_controls
+from .transforms import own_basis
 
 
 class Recorder:
@@ -17,7 +20,9 @@ class Recorder:
         self._original = rig
         self._carriers = {at: bone for at, bone in enumerate(carriers) if bone}
         order = {name: at for at, name in enumerate(rig.pose.bones.keys())}
-        self._rows = {name: at for at, name in enumerate(names)}
+        self._outside = list(filter(is_outside, names))
+        names = [name for name in names if not is_outside(name)]
+        self._rows = {name: at for at, name in enumerate([*names, *self._outside])}
         self._chosen = np.array([order[name] for name in names])
         self._buffer = np.empty(16 * len(order), dtype=np.float32)
         self._unit = metres_per_unit(scene)
@@ -48,6 +53,12 @@ class Recorder:
         for attribute in ("matrix", "matrix_basis"):
             bones.foreach_get(attribute, self._buffer)
             matrices.append(self._buffer.reshape(-1, 16).take(self._chosen, axis=0))
+        if self._outside:
+            empties = list(map(outside_controls(posed).__getitem__, self._outside))
+            undoing = posed.matrix_world.inverted_safe()
+            more = [undoing @ obj.matrix_world for obj in empties], list(map(own_basis, empties))
+            for at, added in enumerate(more):
+                matrices[at] = np.vstack([matrices[at], np.array(added).swapaxes(1, 2).reshape(-1, 16)])
         places = [row[:] for obj in (posed, *seen) for row in obj.matrix_world]
         self._frames.append((*matrices, places, [obj.footwork.pin_influence for obj in seen]))
 

@@ -17,8 +17,9 @@ from ..clock import frame_rate
 from ..keys import actions, nla, stamps
 from .characters import read_character
 from .performance import Recorder
+from .placement import read_placement
 from .sampling import understudy
-from .skeleton import read_placement, read_skeleton
+from .skeleton import read_skeleton
 from .skin import skinned_meshes
 
 
@@ -30,7 +31,9 @@ class Source:
         if character is None and (skinned_meshes(rig, scene) or rig.footwork.is_set_up):
             with suppress(FootworkError):  # its motion may still show what its rest pose does not
                 self.character = read_character(rig, scene)
-        self.skeleton = self.character.stance.rig if self.character else read_skeleton(rig, read_placement(rig, scene))
+        self.skeleton = (
+            self.character.stance.rig if self.character else read_skeleton(rig, scene, read_placement(rig, scene))
+        )
 
     def perform(
         self, rig: Any, scene: Any, frames: Array, action: Any = None, names: Sequence[str] | None = None

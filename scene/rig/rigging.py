@@ -1,10 +1,8 @@
 """Reads any armature as a body for the whole-body solver, with the limits and locks that its bones have."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
-import bpy
 import numpy as np
 from mathutils import Matrix
 
@@ -14,12 +12,14 @@ from ...solvers.errors import NotABipedError
 from ...solvers.ik.anatomy import biped_body
 from ...solvers.ik.body import UNLIMITED, Body
 from ...solvers.ik.creature import creature_body
-from ...solvers.rig.controls import find_controls, ik_limbs
 from ...solvers.rig.rigging import Rigging
+from ...solvers.skeleton import Skeleton
 from ..space import read_array
-from .armature import read_bones
 from .characters import read_character
-from .skeleton import body_bone, is_rigify, read_placement, read_skeleton, top_bone
+from .controls import read_controls
+from .placement import read_placement
+from .skeleton import read_skeleton
+from .switches import Switches
 
 
 def estimate_body(rig: Any, scene: Any) -> tuple[Body, Character | None]:
@@ -36,10 +36,15 @@ def body_of(rig: Any, scene: Any, character: Character | None, matrix_world: Mat
     floats = {"AUTO": None, "FREE": True, "FIXED": False}[rig.footwork.rules.base]
     if character:
         return replace(biped_body(character), floats=floats is not False)
-    skeleton = read_skeleton(rig, read_placement(rig, scene, matrix_world))
-    deforming = {body_bone(rig, bone.name) or bone.name for bone in rig.data.bones if bone.use_deform}
-    is_flesh = np.array([name in deforming for name in skeleton.names])
+    skeleton = read_skeleton(rig, scene, read_placement(rig, scene, matrix_world))
+    is_flesh = np.isin(np.arange(len(skeleton)), deforming_bones(rig, skeleton))
     return creature_body(skeleton, is_flesh | ~is_flesh.any(), floats)
+
+
+def deforming_bones(rig: Any, skeleton: Skeleton) -> list[int]:
+    """The bones of the skeleton that deform, or that stand for one that does."""
+    own = (bone.name for bone in rig.data.bones if bone.use_deform and bone.name in skeleton.carriers)
+    return sorted({skeleton.carriers[name] for name in own})
 
 
 def read_limits(rig: Any) -> list[Any]:
@@ -79,22 +84,24 @@ def with_own_limits(body: Body, bone: int, posed: Any, locks: tuple[bool, ...], 
 
 
 def read_rigging(
-    rig: Any, scene: Any, estimate: tuple[Body, Character | None] | None = None, matrix_world: Matrix | None = None
+    rig: Any,
+    scene: Any,
+    estimate: tuple[Body, Character | None] | None = None,
+    matrix_world: Matrix | None = None,
+    switches: Switches | None = None,
 ) -> Rigging:
     """`matrix_world` is the one that the estimate was made with, if that is not the present one."""
     body, character = estimate or estimate_body(rig, scene)
     skeleton = body.skeleton
-    rigify = is_rigify(rig)
-    bones = read_bones(rig, bpy.context.evaluated_depsgraph_get())
-    under_ik = ik_limbs(bones, skeleton)
-    roles = character.stance.roles if character else Roles(body.root, -1, -1, under_ik, ())
+    roles = character.stance.roles if character else Roles(body.root, -1, -1, (), ())
     posed = [*(character.stance.posed if character else ()), *body.joints]
-    found = find_controls(bones, skeleton, roles, list(dict.fromkeys(posed)), rigify)
+    bones, found = read_controls(rig, scene, skeleton, roles, posed, switches)
+    under_ik = found.solved
     controls = found.keyed
 
     turners: dict[int, list[str]] = {}
     for name, control in controls.items():
-        if control.turns:
+        if control.turns and not control.is_guide:
             turners.setdefault(control.follows, []).append(name)
     solved = {bone for limb in under_ik for bone in limb[:2]}
     for bone in body.joints:
@@ -111,13 +118,14 @@ def read_rigging(
     for _, lower, _ in under_ik if character else ():
         if lower in body.joints:  # Blender's IK leaves the twist to the hand
             body = body.with_limits(lower, body.joints[lower].low * (1, 0, 1), body.joints[lower].high * (1, 0, 1))
-    carriers = [name for name, control in controls.items() if control.follows == body.root and control.moves]
+    carriers = [
+        name
+        for name, control in controls.items()
+        if name == found.centre or (control.follows == body.root and control.moves)
+    ]
     if carriers and all(all(bones[name].locked_location) for name in carriers):
         body = replace(body, floats=False)
 
-    stand_ins = skeleton.index | {name: control.follows for name, control in controls.items()}
-    for name in bones.keys() - stand_ins.keys() if rigify else ():
-        original = body_bone(rig, name) or "ORG-" + re.sub(r"^tweak_|_(ik|fk|tweak)\b", "", name)
-        stand_ins[name] = skeleton.index.get(original, -1)
-    placement = read_placement(rig, scene, matrix_world)
-    return Rigging(body, character, placement, bones, controls, stand_ins, top_bone(rig).name, found.stretchy)
+    followed = {name: control.follows for name, control in controls.items() if control.follows >= 0}
+    stand_ins = skeleton.carriers | followed | skeleton.index
+    return Rigging(body, character, read_placement(rig, scene, matrix_world), bones, found, stand_ins)

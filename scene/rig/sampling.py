@@ -8,7 +8,8 @@ import bpy
 import numpy as np
 
 from ...solvers.arrays import Array
-from ..keys import actions, nla
+from ..keys import companions, nla
+from .outside import copy_working_parts
 
 
 class Understudy:
@@ -32,7 +33,8 @@ def understudy(rig: Any, scene: Any, others: Iterable[Any] = ()) -> Iterator[Und
         stage.render.fps, stage.render.fps_base = scene.render.fps, scene.render.fps_base
         double.hide_viewport = False
         double.property_unset("footwork")  # Blender would copy every action that the take points to
-        stage.collection.objects.link(double)
+        for obj in (double, *copy_working_parts(rig, double)):
+            stage.collection.objects.link(obj)
         for obj in set(others):  # a constraint brings in even an object that is disabled in viewports
             holder: Any = bpy.data.objects.new("Footwork", None)
             holder.constraints.new("COPY_LOCATION").target = obj
@@ -45,25 +47,20 @@ def understudy(rig: Any, scene: Any, others: Iterable[Any] = ()) -> Iterator[Und
         bpy.data.batch_remove({double, *stage.collection.objects, stage})
 
 
-def sample_bones(
-    rig: Any,
-    scene: Any,
-    names: list[str],
-    frames: Iterable[int],
-    action: Any = None,
-    unkeyed: dict[str, list[float]] | None = None,
-) -> Array:
-    """(frame, bone, 4, 4) world matrices. With `action`, that alone plays, over these `unkeyed` values by data path."""
+def sample_bones(rig: Any, scene: Any, names: list[str], frames: Iterable[int], action: Any = None) -> Array:
+    """(frame, bone, 4, 4) world matrices. With `action`, that alone plays."""
     with understudy(rig, scene) as actor:
         if action is not None:
-            data = actor.double.animation_data or actor.double.animation_data_create()
-            for track in list(data.nla_tracks):
-                data.nla_tracks.remove(track)
-            nla.activate(data, action)
-        for path, values in (unkeyed or {}).items():
-            actions.set_value(actor.double, path, values)
+            play_only(actor.double, action)
         matrices = []
         for frame in frames:
             posed = actor.double.evaluated_get(actor.at(frame))
             matrices.append([posed.matrix_world @ posed.pose.bones[name].matrix for name in names])
         return np.array(matrices, dtype=float)
+
+
+def play_only(double: Any, action: Any) -> None:
+    for obj, own in companions.players(double, action):
+        data = obj.animation_data or obj.animation_data_create()
+        data.use_nla = False
+        nla.activate(data, own)

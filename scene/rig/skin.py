@@ -16,7 +16,6 @@ from ..set.playing import Player, playing
 from ..set.stillness import TIMELESS_MODIFIERS, Stillness, animated_paths
 from ..set.tracks import plain_matrix
 from ..space import NotANumberError, read_array, transform
-from .skeleton import body_bone, is_rigify
 
 _INFLUENCES = 6
 _BULK_VERTICES = 6000  # per mesh: enough to weigh a body. The feet are read in full
@@ -90,7 +89,7 @@ def read_meshes(
 ) -> list[Mesh]:
     """`feet` are the rest positions of the ankles, near which no vertex is skipped."""
     skinned = skinned_meshes(rig, scene)
-    carriers = _carriers(rig, skeleton)
+    carriers = skeleton.carriers
     rigid = [obj for obj in rigid_meshes(rig, scene) if obj.parent_bone in carriers and obj not in skinned]
     found = []
     with _at_rest(skinned + rigid, scene) as resting:
@@ -107,6 +106,8 @@ def read_meshes(
             else:
                 rows = np.arange(len(points))
                 skin = _rigid(points, carriers[obj.parent_bone])
+            skin = skin.stretched(skeleton)
+            points[rows] = skin.points
             members = {
                 group.name: _members(mesh.vertices, rows, group.index)
                 for group in obj.vertex_groups
@@ -157,18 +158,6 @@ def _rigid(points: Array, bone: int) -> Skin:
 
 def _deforms(rig: Any, name: str, carriers: dict[str, int]) -> bool:
     return name in carriers and rig.data.bones[name].use_deform
-
-
-def _carriers(rig: Any, skeleton: Skeleton) -> dict[str, int]:
-    """For each bone of the armature, the bone of the skeleton that it moves with."""
-    if not is_rigify(rig):
-        return skeleton.index
-    found = {}
-    for bone in rig.data.bones:
-        names = (body_bone(rig, each.name) for each in (bone, *bone.parent_recursive))
-        if (name := next((name for name in names if name in skeleton.index), None)) is not None:
-            found[bone.name] = skeleton.index[name]
-    return found
 
 
 def _chosen(points: Array, skeleton: Skeleton, feet: Array | None) -> Array:

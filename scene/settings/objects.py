@@ -23,6 +23,7 @@ from . import beats as beat_settings
 from . import checks as check_settings
 from . import physics as physics_settings
 from . import plans as plan_settings
+from .controls import FootworkControl
 from .pins import FootworkJoint, FootworkPin, FootworkRules
 from .properties import OVERRIDABLE, announce, group, rows, setting, table_group
 from .walks import FACINGS, GAITS, FootworkClip, FootworkLibrary, FootworkStretch, FootworkWalk, FootworkWaypoint
@@ -164,6 +165,7 @@ class FootworkObject(bpy.types.PropertyGroup):
     bones: group(FootworkBones)
     masses: group(FootworkMasses)
     limits: group(FootworkLimits)
+    controls: rows(FootworkControl)
     flip_facing: setting(BoolProperty, "Face the Other Way", "Use this if the character walks backward")
     sole_offset: setting(
         FloatProperty, "Sole Offset", "Extra thickness under the feet. Negative sinks them", unit="LENGTH", step=0.1
@@ -311,6 +313,7 @@ _CLASSES: tuple[Any, ...] = (
     FootworkBones,
     FootworkMasses,
     FootworkLimits,
+    FootworkControl,
     FootworkStyle,
     FootworkPrint,
     FootworkPin,

@@ -68,12 +68,13 @@ def key_beat(ask: Ask, natural: Ask | None, world: World, keyer: Keyer, progress
         segment.course[rows],
         segment.headings[rows],
         lambda share: progress(_SOLVING + (1 - _SOLVING) * share),
+        uses_hands=bool(segment.props),
     )
     return Keyed(_without_motion(segment), keys, first, trace)
 
 
 def _without_motion(segment: Segment) -> Segment:
-    """The keys say the same, and need not travel twice."""
+    """The keys carry it, and it need not travel twice."""
     return replace(segment, motion=segment.motion.take(slice(1)))
 
 

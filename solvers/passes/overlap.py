@@ -11,8 +11,7 @@ from ..errors import FootworkError
 from ..ik.footing import footing
 from ..ik.linkage import Poses
 from ..motion.overlap import Spring, follow_through
-from ..rig.channels import Channel
-from ..rig.editing import Editor
+from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
 from ..rig.rigging import Rigging
 from ..world.model import World
@@ -63,7 +62,7 @@ def add_overlap(
     span: Span,
     world: World,
     progress: Callable[[float], None],
-) -> list[Channel]:
+) -> Edit:
     poses = before.poses(rigging)
     blur = _LETTING_GO * span.rate
     mode = "wrap" if trailing.spring.loops else "nearest"
@@ -76,10 +75,10 @@ def add_overlap(
     moved, turned = follow_through(
         rigging.body, poses, list(trailing.bones), held, span.rate, trailing.spring, span.fade
     )
-    channels = Editor(rigging, before, poses, turned).channels(moved) if turned else []
-    if not channels:
+    edit = Edit.of(Editor(rigging, before, poses, turned), moved) if turned else None
+    if not (edit and edit.channels):
         raise FootworkError(
             "those bones never speed up or slow down in this range, or are held; "
             "animate the character first, or select others."
         )
-    return channels
+    return edit

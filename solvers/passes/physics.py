@@ -25,8 +25,7 @@ from ..physics.scripting import Push
 from ..physics.simulating import Film, Options, Setup, film, find_controls, set_up
 from ..physics.staging import stage_of
 from ..physics.takes import Take
-from ..rig.channels import Channel
-from ..rig.editing import Editor
+from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
 from ..rig.rigging import Rigging
 from ..world.model import World
@@ -68,7 +67,7 @@ class Stunt:
 @dataclass(frozen=True, eq=False)
 class Simulated:
     take: Take
-    channels: list[Channel]
+    edit: Edit
     notes: list[str]
     outcome: str  # a sentence or two for the panel
     lost_frame: int | None  # on which the keyed body loses the animation and goes limp
@@ -240,7 +239,7 @@ def _keyed(reference: _Reference, stunt: Stunt, take: Take, filmed: Film) -> Sim
     apart = (played.root[-1] - take.given.root[count - 1]) * character.size * stunt.blend
     return Simulated(
         take=take,
-        channels=editor.channels(moved),
+        edit=Edit.of(editor, moved),
         notes=said + _join_notes(stunt, take, stunt.first + count - 1, apart, slide, character.leg),
         outcome=" ".join(plain + said),
         lost_frame=lost_frame,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..arrays import Array
 
 _ESCAPES = str.maketrans(dict(zip('\\"\t\n\r\a\b\f', ("\\" + letter for letter in '\\"tnrabf'), strict=True)))
+_OUTSIDE = '\x01objects["'  # nobody can type a bone's name that begins so
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +20,22 @@ class Channel:
 
 
 def bone_path(name: str) -> str:
-    return f'pose.bones["{name.translate(_ESCAPES)}"]'
+    """An Empty that is a control is known by its own path."""
+    return name if is_outside(name) else f'pose.bones["{name.translate(_ESCAPES)}"]'
+
+
+def object_path(name: str) -> str:
+    return f'{_OUTSIDE}{name.translate(_ESCAPES)}"]'
+
+
+def is_outside(path: str) -> bool:
+    """Whether it leads to another object than the armature."""
+    return path.startswith(_OUTSIDE)
+
+
+def title_of(name: str) -> str:
+    """What the animator calls a bone or an Empty."""
+    return name[len(_OUTSIDE) : -2] if is_outside(name) else name
 
 
 def rotation_property(mode: str) -> str:

@@ -1,140 +1,114 @@
-"""Decides which bones get keys, and which bone of the body each of them follows."""
+"""The controls that get keys, and the bone of the body that each of them follows."""
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
-from ..character.names import meanings
+import numpy as np
+
+from ..arrays import Array, norm
 from ..character.roles import Roles
 from ..skeleton import Skeleton
-from .bones import Bone, Link, dependencies, lineage
+from .bones import Bones, dependencies, lineage
+from .probing import Neutral
 
-_MECHANISM = ("ORG-", "DEF-", "MCH-", "VIS_")
-_COPIES = ("COPY_TRANSFORMS", "COPY_ROTATION")
+# What a control can go with, besides a bone of the skeleton.
+ARMATURE = -1
+WORLD = -2
+TRAVEL = -3  # the smooth course of the whole body
+
+_SAME_PLACE = 0.01  # in the lengths of its limb
+_MOST_MARKERS = 3  # at one hand or foot. More are the remains of an exported rig
+
+Carrier = int | str  # a bone of the skeleton or one of the above, or another control by its name
+
+
+@dataclass(frozen=True)
+class Space:
+    """What moves a control while its own channels stay as they are."""
+
+    place: Carrier
+    turn: Carrier
+    # It also takes `share` of the turn that `leader` makes against `base`. With no base, against its own space.
+    leader: Carrier | None = None
+    base: Carrier | None = None
+    share: float = 0.0
+    aim: tuple[int, int] | None = None  # and then swings with the line between these bones
 
 
 @dataclass(frozen=True)
 class Control:
-    follows: int  # a bone of the character's rig, which it moves rigidly with
+    follows: int  # a bone of the skeleton, which it moves rigidly with, or TRAVEL
     moves: bool = True
     turns: bool = True
+    is_carried: bool = False  # the joint above takes it along, so that it need not slide
     only_unlocked: bool = False  # its locks are part of how it works
+    is_guide: bool = False  # it only says which way a limb bends
+    space: Space = Space(ARMATURE, ARMATURE)
+
+
+@dataclass(frozen=True, eq=False)
+class Limb:
+    bones: tuple[int, ...]  # the upper, the lower and the end
+    hinge: Array  # (xyz) at rest: the lower bone turns about this as the limb bends
 
 
 @dataclass(frozen=True, eq=False)
 class Controls:
     keyed: dict[str, Control]
-    root: str  # the bone that can carry travel, or ""
-    resting: set[str]  # controls that must be at rest, if anything has moved them
-    holding_feet: set[str]  # all that the feet depend on
-    stretchy: dict[str, tuple[int, ...]]  # limbs whose IK changes their length, by the control that scales them
+    neutral: Neutral  # of the controls and the skeleton, and of `skin`
+    root: str = ""  # the control that can carry travel
+    centre: str = ""  # the one that carries the whole body
+    resting: set[str] = field(default_factory=set)  # bones that must be at rest, if anything has moved them
+    holding_feet: set[str] = field(default_factory=set)  # all that the feet depend on
+    skin: tuple[str, ...] = ()  # deforming bones that only follow the skeleton
+    solved: tuple[tuple[int, ...], ...] = ()  # the limbs that IK bends
+    stretchy: dict[str, tuple[int, ...]] = field(default_factory=dict)  # those that it also scales, by their control
+    jobs: dict[str, str] = field(default_factory=dict)  # for the animator to see: the control that does each, or ""
+    is_plain: bool = False  # each bone is its own control
 
 
-def ik_limbs(bones: dict[str, Bone], rig: Skeleton) -> tuple[tuple[int, ...], ...]:
-    """The upper, lower and end bone of each chain that an IK constraint bends."""
-    return tuple(
-        (parent, bone, next(iter(rig.children[bone]), bone))
-        for bone, parent in enumerate(rig.parents)
-        if parent >= 0 and _solvers(bones, rig.names[bone])
-    )
-
-
-def find_controls(bones: dict[str, Bone], rig: Skeleton, roles: Roles, posed: Sequence[int], rigify: bool) -> Controls:
-    """`posed` are the bones that are to be moved. On a body that is no biped, the legs of `roles` are its IK limbs."""
-    names = rig.names
-
-    def is_control(name: str) -> bool:
-        return name in bones and not (rigify and name.startswith(_MECHANISM))
-
-    keyed = _rigify_body(bones, rig, roles, posed) if rigify else {names[bone]: Control(bone) for bone in posed}
+def plain_controls(
+    bones: Bones, skeleton: Skeleton, roles: Roles, posed: Sequence[int]
+) -> tuple[dict[str, Control], str]:
+    """Returns the keyed bones and the root of a rig whose body has no constraints or drivers."""
+    names = skeleton.names
+    follows = {names[bone]: bone for bone in posed}
     line = lineage(bones, names[roles.pelvis])
-    root = "root" if rigify and "root" in bones else line[-1] if len(line) > 1 else ""
-    if not rigify and bones[line[0]].connected:  # it cannot slide, so the bone that it is fixed to must
+    root = line[-1] if len(line) > 1 else ""
+    if bones[line[0]].connected:  # it cannot slide, so the bone that it is fixed to must
         carrier = next(name for name in line if not bones[name].connected)
-        keyed[carrier] = Control(roles.pelvis)
+        follows[carrier] = roles.pelvis
         root = "" if carrier == root else root
-    trunk = dependencies(bones, [names[bone] for bone in (roles.pelvis, roles.chest) if bone >= 0]) | {root}
-    stretchy = {}
-    for limb in roles.legs + roles.arms:
-        for name, _ in _solvers(bones, names[limb[1]]):
-            if bones[name].stretches and is_control(bones[name].parent):
-                stretchy[bones[name].parent] = limb[:3]
-        for name in (names[bone] for bone in limb if bone >= 0):
-            keyed.pop(name, None)
-        keyed |= _limb(bones, [(bone, names[bone]) for bone in limb if bone >= 0], trunk, is_control)
-
-    body = [names[bone] for bone in posed]
-    feet = [names[bone] for leg in roles.legs for foot in leg[2:3] for bone in (foot, *rig.descendants(foot))]
-    twists = [name for name, bone in bones.items() if bone.parent in body and "twist" in meanings(name)]
-    skin = [
-        name
-        for name in bones
-        if rigify and name.startswith("DEF-") and re.sub(r"^DEF|\.\d+$", "", name) in {each[3:] for each in body}
-    ]
-    resting = {name for name in dependencies(bones, body + feet + twists + skin) if is_control(name)}
-    return Controls(
-        {name: control for name, control in keyed.items() if is_control(name)},
-        root,
-        resting - {*keyed, root},
-        dependencies(bones, feet),
-        stretchy,
-    )
-
-
-def _rigify_body(bones: dict[str, Bone], rig: Skeleton, roles: Roles, posed: Sequence[int]) -> dict[str, Control]:
-    """Everything but the limbs. The big controls take the motion, and the FK spine takes what is left."""
+    if root:
+        follows[root] = TRAVEL
     keyed = {}
-    in_limbs = {bone for limb in roles.legs + roles.arms for bone in limb}
-    for bone in (bone for bone in posed if bone not in in_limbs):
-        plain = rig.names[bone][4:]
-        stem, dot, suffix = plain.partition(".")
-        for name in (plain, f"{stem}_fk{dot}{suffix}"):
-            keyed[name] = Control(bone)
-    spine = [roles.pelvis, *rig.path(roles.pelvis, roles.chest)]
-    if "hips" in bones:  # the hips and the chest turn about the same joint
-        pivot = min(spine, key=lambda bone: abs(bones[rig.names[bone]].head - bones["hips"].head).sum())
-        keyed |= {
-            "torso": Control(pivot),
-            "hips": Control(spine[0], moves=False),
-            "chest": Control(spine[-1], moves=False),
-        }
-    if roles.head >= 0:
-        keyed |= {"neck": Control(rig.path(spine[-1], roles.head)[0]), "head": Control(roles.head)}
-    return keyed
+    for name, bone in follows.items():
+        above = skeleton.parents[bone] if bone >= 0 and bone != roles.pelvis else -1
+        is_carried = above >= 0 and names[above] in follows and names[above] in lineage(bones, name)
+        is_carried &= above >= 0 and follows.get(names[above]) != TRAVEL
+        keyed[name] = Control(bone, is_carried=is_carried, space=inherited_space(bones, name, follows))
+    return keyed, root
 
 
-def _copied(bones: dict[str, Bone], name: str) -> list[str]:
-    """The bones whose rotation this one ends up with: one, or two while an IK/FK switch is halfway."""
-    found: list[str] = []
-    for link in reversed(bones[name].links):
-        if link.kind in _COPIES and link.space == "WORLD" and link.target:
-            found.append(link.target)
-            if link.influence > 0.999:
-                return found
-    return [*found, name]
+def inherited_space(bones: Bones, name: str, keyed: Collection[str]) -> Space:
+    line = lineage(bones, name)
+    end = next((at for at, each in enumerate(line) if at and each in keyed), len(line))
+    carrier: Carrier = line[end] if end < len(line) else ARMATURE
+    return Space(carrier, carrier if all(bones[each].inherits_rotation for each in line[:end]) else ARMATURE)
 
 
-def _solvers(bones: dict[str, Bone], lower: str) -> list[tuple[str, Link]]:
-    """The IK constraints that bend this shin or forearm, each with the bone that has it."""
-    owners = _copied(bones, lower)
-    return [(name, link) for name in owners for link in bones[name].links if link.kind == "IK" and link.target]
-
-
-def _limb(
-    bones: dict[str, Bone], joints: list[tuple[int, str]], trunk: set[str], is_control: Callable[[str], bool]
-) -> dict[str, Control]:
-    """Follows the constraints from a limb's bones to its FK controls, its IK controls, or both."""
-    (upper, _), (_, lower_name), (end, _) = joints[:3]
-    solvers = _solvers(bones, lower_name)
-    solved = {each for name, _ in solvers for each in (name, bones[name].parent)}
-    keyed = {name: Control(bone) for bone, own in joints for name in _copied(bones, own) if name not in solved}
-    for name, link in solvers:
-        # A foot roll is a stack of controls. The outermost one takes the keys, and the others rest.
-        handles = [each for each in lineage(bones, link.target) if is_control(each) and each not in trunk]
-        keyed = {each: control for each, control in keyed.items() if each not in handles}
-        keyed[handles[-1] if handles else link.target] = Control(end)
-        if link.pole:
-            keyed[link.pole] = Control(upper, turns=False)
-        else:
-            keyed[bones[name].parent] = Control(upper, moves=False, only_unlocked=True)
-    return keyed
+def markers(bones: Bones, skeleton: Skeleton, roles: Roles, keyed: dict[str, Control]) -> dict[str, Control]:
+    """Loose bones that lie on a hand or a foot for a game engine's IK to aim at. They follow it."""
+    used = dependencies(bones, [*keyed, *(name for name, bone in bones.items() if not bone.is_free)])
+    body = {name for name, control in keyed.items() if control.follows >= 0}
+    loose = [name for name in bones if name not in used and body.isdisjoint(lineage(bones, name))]
+    loose = [name for name in loose if all(bones[each].is_free for each in lineage(bones, name))]
+    follows: dict[str, int] = {}
+    for limb in roles.legs + roles.arms if loose else ():
+        joints = np.array([bones[skeleton.names[bone]].head for bone in limb[:3]])
+        near = _SAME_PLACE * norm(np.diff(joints, axis=0)).sum()
+        there = [name for name in loose if norm(bones[name].head - joints[2]) < near]
+        follows |= dict.fromkeys(there if len(there) <= _MOST_MARKERS else (), limb[2])
+    return {
+        name: Control(bone, space=inherited_space(bones, name, {*keyed, *follows})) for name, bone in follows.items()
+    }

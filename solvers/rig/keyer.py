@@ -2,34 +2,78 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.ndimage import binary_dilation
 
 from ..arrays import Array, norm
 from ..character.model import Character
+from ..ik.linkage import Poses
 from ..motion.model import Motion
 from ..motion.thinning import thin
 from ..rotations import continuous_eulers, inverse, rotate, yaw
-from .bones import Bone
-from .channels import Channel, bone_path, rotation_property
-from .controls import Controls
+from .bones import Bones
+from .channels import Channel, bone_path, rotation_property, title_of
+from .controls import ARMATURE, TRAVEL, Controls
+from .correcting import Corrector, limbs_of
+from .finding import with_strays
+from .performance import Performance
 from .placement import Placement
-from .posing import Pose, Poser, Wish, rest_pose, rotation_values
+from .posing import REST, Pose, change_between, rotation_values
+from .steering import Steering
 
 _PLANTED_ERROR = 0.00012  # in legs, per channel: what thinning may cost a foot on or near the ground
 _SWINGING_ERROR = 0.001
+_STILL = 2e-5  # metres
 _CHAIN = 6  # about how many channels' errors add up at the end of a limb
 
 
 @dataclass(frozen=True, eq=False)
+class Aim:
+    """What the keys are to show."""
+
+    motion: Motion
+    carrier: Pose  # the smooth travel
+    uses_hands: bool  # so that those must be as exact as the feet
+
+
+@dataclass(frozen=True, eq=False)
 class Keys:
+    """Keys that Blender may yet show to be off."""
+
+    keyer: "Keyer"
+    aim: Aim
     channels: list[Channel]
-    frame_count: int
-    ankles: Array  # (frame, side, xyz): where the keys should put the feet, in Blender's units
-    spans: dict[str, Array]  # (frame): the distance between the ends of each stretchy limb, by its control
     notes: list[str]
+    scales: tuple[Channel, ...] = ()  # among the channels: those that keep stretchy limbs at their length
+
+    @property
+    def frame_count(self) -> int:
+        return len(self.aim.motion)
+
+    @property
+    def corrector(self) -> Corrector:
+        return self.keyer.corrector(self.aim.uses_hands)
+
+    def wanted(self, rows: Array) -> Poses:
+        carrier = self.aim.carrier
+        aim = replace(
+            self.aim, motion=self.aim.motion.take(rows), carrier=Pose(carrier.turn[rows], carrier.place[rows])
+        )
+        pose_of = self.keyer.poses_in(aim)
+        stance = self.keyer.character.stance
+        poses = [pose_of(bone if part >= 0 else stance.roles.pelvis) for bone, part in enumerate([*stance.parts, -1])]
+        return Poses(np.stack([each.place for each in poses], axis=1), np.stack([each.turn for each in poses], axis=1))
+
+    def with_locals(self, locals_: dict[str, Pose]) -> "Keys":
+        return self.keyer.keys_of(self.aim, locals_).with_scales(self.scales)
+
+    def with_scales(self, scales: tuple[Channel, ...]) -> "Keys":
+        paths = {each.path for each in scales}
+        return replace(
+            self, channels=[*(each for each in self.channels if each.path not in paths), *scales], scales=scales
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +93,8 @@ class Keyer:
     """All that it takes to key a motion on one rig."""
 
     character: Character
-    bones: dict[str, Bone]
+    bones: Bones
     controls: Controls
-    top: str  # the parentless bone that carries the most
     placement: Placement  # at home
     home: Home
     travel: str  # "ROOT", "OBJECT" or "IN_PLACE"
@@ -86,85 +129,127 @@ class Keyer:
         course: Array,
         headings: Array,
         progress: Callable[[float], None],
-        details: dict[int, Array] | None = None,
+        uses_hands: bool = False,
     ) -> Keys:
-        """`course` and `headings` are the smooth travel that the root or the object takes over from the body.
-
-        `details` are as from `Character.details`. Without them, hands are relaxed and shoulders level.
-        """
+        """`course` and `headings` are the smooth travel that the root or the object takes over from the body."""
+        aim = Aim(motion, self._carrier(course, headings), uses_hands or bool(motion.contacts[:, 2:].any()))
         stance = self.character.stance
-        placement = self.placement
-        details = details or motion.details
-        carrier = self._carrier(course, headings)
-        # From the world to the armature's own axes, still in metres.
-        placed = Pose(placement.turn[None], np.zeros((1, 3)))
-        still = Pose(placement.turn[None], placement.offset[None])
-        to_armature = (still if self.travel == "ROOT" else carrier.then(placed)).inverted()
-        part_heads = motion.heads()
+        rest = self._neutral.poses_of(stance.rig, self.rest_turn)
+        pose_of = self.poses_in(aim)
+        unturned = Pose(self.placement.turn @ self.rest_turn.T[None], np.zeros((1, 3)))
+        at_home = Pose(unturned.turn, self.placement.offset[None])
+        travelling = self._in_place(aim).then(aim.carrier).then(unturned)
 
-        def following(name: str, bone: int) -> Pose:
-            turn, head = self.character.bone_pose(motion, part_heads, bone)
-            turn = motion.turns[:, stance.parts[bone]] @ details[bone] if bone in details else turn
-            moved = to_armature.then(Pose(turn @ self.rest_turn, head))
-            rest = self.bones[name]
-            anchor = self.bones[stance.rig.names[bone]].head
-            return Pose(moved.turn, moved.place / placement.scale).then(
-                Pose(rest.axes[None], (rest.head - anchor)[None])
-            )
+        def change_of(bone: int) -> Pose:
+            if bone >= 0:
+                return change_between(Pose(rest.turns[:, bone], rest.heads[:, bone]), pose_of(bone))
+            return travelling if bone == TRAVEL or (bone == ARMATURE and self.travel == "OBJECT") else at_home
 
-        def travelling() -> Pose:
-            moved = to_armature.then(carrier).then(placed)
-            return Pose(moved.turn, moved.place / placement.scale).then(rest_pose(self.bones[self.controls.root]))
-
-        holding = self.controls.holding_feet
         legs = {bone for leg in stance.roles.legs for bone in stance.rig.lineage(leg[2])}
-        wishes = {
-            name: Wish(
-                partial(following, name, control.follows),
-                control.moves and not {control.follows, stance.rig.parents[control.follows]} & (details.keys() - legs),
-                control.turns,
-                control.only_unlocked or name not in holding,
-            )
-            for name, control in self.controls.keyed.items()
-        }
-        if self.controls.root:
-            wishes[self.controls.root] = Wish(travelling, True, True, False)
-        poser = Poser(
-            self.bones,
-            wishes,
-            {stance.rig.names[bone]: partial(following, stance.rig.names[bone], bone) for bone in stance.posed},
+        hanging = motion.details.keys() - legs  # their heads are where the turns above them put them
+        keyed = self.controls.keyed
+        sliding = [
+            name
+            for name, control in keyed.items()
+            if control.moves
+            and not (control.is_carried and {control.follows, stance.rig.parents[control.follows]} & hanging)
+        ]
+        turning = [name for name, control in keyed.items() if control.turns]
+        locals_ = Steering(self.bones, keyed, self._neutral, rest.heads).locals(
+            change_of, turning, sliding, self._unlocked
+        )
+        return self.keys_of(aim, locals_, progress)
+
+    @cached_property
+    def _neutral(self) -> Performance:
+        """In the skeleton's own space."""
+        neutral = self.controls.neutral
+        to_rest = np.eye(4)
+        to_rest[:3, :3] = self.rest_turn * self.placement.scale
+        nothing = np.zeros((1, 0))
+        return Performance(
+            neutral.rows, to_rest[None], (to_rest @ neutral.world)[None], neutral.basis[None], nothing, nothing
         )
 
-        near_ground = binary_dilation(motion.contacts, np.ones((5, 1)))
-        corners = np.flatnonzero((motion.contacts & binary_dilation(~motion.contacts, np.ones((3, 1)))).any(axis=1))
+    @cached_property
+    def _unlocked(self) -> frozenset[str]:
+        """A lock is overruled where the feet depend on it."""
+        needed = self.controls.holding_feet | {self.controls.root}
+        return frozenset(
+            name for name, each in self.controls.keyed.items() if name in needed and not each.only_unlocked
+        )
+
+    def _in_place(self, aim: Aim) -> Pose:
+        """What takes the travel out of the motion, if it is to be left out."""
+        home = Pose(REST.turn, self.placement.offset[None])
+        return home.then(aim.carrier.inverted()) if self.travel == "IN_PLACE" else REST
+
+    def poses_in(self, aim: Aim) -> Callable[[int], Pose]:
+        """Returns a function that gives the wanted turn from rest, and the head, of a bone of the skeleton."""
+        stance = self.character.stance
+        motion = aim.motion
+        part_heads = motion.heads()
+        back = self._in_place(aim)
+
+        @cache
+        def pose_of(bone: int) -> Pose:
+            parent = stance.rig.parents[bone]
+            if stance.parts[bone] < 0:
+                return pose_of(stance.roles.pelvis).then(
+                    Pose(REST.turn, (stance.rig.heads[bone] - stance.rig.heads[stance.roles.pelvis])[None])
+                )
+            turn, head = self.character.bone_pose(motion, part_heads, bone)
+            if bone in motion.details:
+                turn = motion.turns[:, stance.parts[bone]] @ motion.details[bone]
+            pose = back.then(Pose(turn, head))
+            if parent in motion.details and bone not in stance.leaders:
+                return Pose(pose.turn, pose_of(parent).carry(stance.rig.links[bone]))
+            return pose
+
+        return pose_of
+
+    def corrector(self, uses_hands: bool) -> Corrector:
+        stance = self.character.stance
+        feet = [bone for leg in stance.roles.legs for bone in leg[2:] if bone >= 0]
+        hands = [arm[2] for arm in stance.roles.arms if uses_hands]
+        return Corrector(
+            bones=self.bones,
+            controls=self.controls,
+            skeleton=stance.rig,
+            rest_turn=self.rest_turn,
+            size=self.character.leg,
+            posed=tuple(with_strays(stance.rig, stance.roles, stance.posed)),
+            exact=(*feet, *hands),
+            limbs=limbs_of(self.character),
+            unlocked=self._unlocked,
+        )
+
+    def keys_of(self, aim: Aim, locals_: dict[str, Pose], progress: Callable[[float], None] = lambda _: None) -> Keys:
+        contacts = aim.motion.contacts
+        near_ground = binary_dilation(contacts, np.ones((5, 1)))
+        corners = np.flatnonzero((contacts & binary_dilation(~contacts, np.ones((3, 1)))).any(axis=1))
         channels = list(self.held)
         forced = []
-        names = [name for name in self.bones if name in wishes or name in self.controls.resting]
+        names = [name for name in self.bones if name in locals_ or name in self.controls.resting]
         for done, name in enumerate(names):
             progress(done / len(names))
-            found = self._bone_channels(name, poser.local(name), wishes.get(name), near_ground)
-            carries_feet = name in holding or name == self.controls.root
+            local = locals_.get(name, REST)
+            found = self._bone_channels(name, local, near_ground)
+            carries_feet = name in self.controls.holding_feet or name == self.controls.root
             channels += [replace(each, corners=corners) for each in found] if carries_feet else found
-            forced += [name] * self._overrides_lock(name, poser.local(name))
+            forced += [name] * (name in self._unlocked and self._overrides_lock(name, local))
         if self.travel == "OBJECT" or self.holds_object:
-            moved = carrier if self.travel == "OBJECT" else None
+            moved = aim.carrier if self.travel == "OBJECT" else None
             channels += [
                 self._thinned(replace(each, corners=corners), lever, self._allowed(near_ground.any(axis=1)))
                 for each, lever in self._object_channels(moved)
             ]
         if "scale" in self.displaced and not any(each.path == "scale" for each in self.held):
             channels.append(Channel("scale", "Object Transforms", self.home.scale[None]))
-
-        ankles = part_heads[:, [leg[2] for leg in stance.legs]]
-        if self.travel == "IN_PLACE":
-            back = still.then(to_armature)
-            ankles = rotate(back.turn[:, None], ankles) + back.place[:, None]
-        notes = [f'Locked channels of "{name}" are keyed, because the feet depend on them.' for name in forced[:1]]
-        spans = {
-            name: norm(part_heads[:, stance.parts[limb[0]]] - part_heads[:, stance.parts[limb[2]]])
-            for name, limb in self.controls.stretchy.items()
-        }
-        return Keys(channels, len(motion), ankles / self.unit, spans, notes)
+        notes = [
+            f'Locked channels of "{title_of(name)}" are keyed, because the feet depend on them.' for name in forced
+        ]
+        return Keys(self, aim, channels, notes[:1])
 
     def _standing_spot(self) -> Array:
         """The point of the rest pose that travels along the ground: its origin, if that is about under its feet."""
@@ -175,32 +260,32 @@ class Keyer:
         at_origin = (abs(under[2]) < 0.25 * leg and norm(under[:2]) < 0.5 * leg) or stance.upright[2, 2] < 0.99
         return np.zeros(3) if at_origin else self.placement.turn @ self.rest_turn.T @ under
 
-    def _bone_channels(self, name: str, local: Pose, wish: Wish | None, near_ground: Array) -> list[Channel]:
+    def _bone_channels(self, name: str, local: Pose, near_ground: Array) -> list[Channel]:
         bone = self.bones[name]
+        control = self.controls.keyed.get(name)
         path = bone_path(name)
-        scale = self.placement.scale
+        group = title_of(name)
+        scale = self.unit if bone.is_outside else self.placement.scale
         rotation = f"{path}.{rotation_property(bone.rotation_mode)}"
-        place = local.place * (self.placement.root_scale if name == self.top else 1)
         allowed, lever = self._budget(name, near_ground)
         channels = []
-        if np.abs(place).max() * scale > 2e-5 or f"{path}.location" in self.displaced:
-            channels.append(self._thinned(Channel(f"{path}.location", name, place), scale, allowed))
-        if (wish and wish.turns) or rotation in self.displaced:
+        is_placed = bone.is_outside and control is not None and control.moves
+        if is_placed or np.abs(local.place).max() * scale > _STILL or f"{path}.location" in self.displaced:
+            channels.append(self._thinned(Channel(f"{path}.location", group, local.place), scale, allowed))
+        if (control and control.turns) or rotation in self.displaced:
             values = rotation_values(local.turn, bone.rotation_mode)
             channels.append(
-                self._thinned(Channel(rotation, name, values), lever * _per_radian(bone.rotation_mode), allowed)
+                self._thinned(Channel(rotation, group, values), lever * _per_radian(bone.rotation_mode), allowed)
             )
         if f"{path}.scale" in self.displaced and name in self.controls.holding_feet:
-            channels.append(
-                Channel(f"{path}.scale", name, np.full((1, 3), self.placement.root_scale if name == self.top else 1.0))
-            )
+            channels.append(Channel(f"{path}.scale", group, self.controls.neutral.scale(name)[None]))
         return channels
 
     def _budget(self, name: str, near_ground: Array) -> tuple[Array, float]:
         """The error that thinning may cause in each frame, and the length of what the bone turns."""
         stance = self.character.stance
         control = self.controls.keyed.get(name)
-        bone = control.follows if control else stance.roles.pelvis
+        bone = control.follows if control and control.follows >= 0 else stance.roles.pelvis
         carried = stance.rig.heads[[bone, *stance.rig.descendants(bone)]]
         lever = float(norm(carried - carried[0]).max()) + 0.15 * self.character.leg
         if name not in self.controls.holding_feet:

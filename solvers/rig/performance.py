@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array, norm
 from ..ik.linkage import Poses
 from ..rotations import rotations_of
+from ..skeleton import Skeleton
 from .posing import Pose
 from .rigging import Rigging
 
@@ -25,7 +26,7 @@ class Performance:
     def __len__(self) -> int:
         return len(self.armature)
 
-    def take(self, frames: slice) -> "Performance":
+    def take(self, frames: slice | Array) -> "Performance":
         return Performance(
             rows=self.rows,
             armature=self.armature[frames],
@@ -36,11 +37,14 @@ class Performance:
         )
 
     def poses(self, rigging: Rigging) -> Poses:
-        skeleton = rigging.body.skeleton
+        return self.poses_of(rigging.body.skeleton, rigging.placement.turn)
+
+    def poses_of(self, skeleton: Skeleton, rest_turn: Array) -> Poses:
+        """`rest_turn` is how the armature was turned when the skeleton was read."""
         matrices = np.concatenate(
             [self.world[:, [self.rows[name] for name in skeleton.names]], self.armature[:, None]], 1
         )
-        rest = np.concatenate([skeleton.axes, rigging.placement.turn[None]])
+        rest = np.concatenate([skeleton.axes, rest_turn[None]])
         turns = rotations_of(matrices) @ rest.swapaxes(1, 2).copy()
         return Poses(matrices[..., :3, 3], skeleton.without_collapses(turns))
 

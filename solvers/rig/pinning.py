@@ -14,7 +14,6 @@ from ..ik.rules import Rules
 from ..ik.whole_body import Problem
 from ..rotations import blend, inverse, rotate, rotations_of, to_vectors
 from ..world.terrain import Terrain
-from .bones import lineage
 from .editing import bones_to_record
 from .performance import Performance
 from .rigging import Rigging
@@ -43,12 +42,6 @@ class Pin:
 
 
 def spot_on(rigging: Rigging, name: str, at_tail: bool) -> Spot:
-    for above in lineage(rigging.bones, name):
-        if link := next((link for link in rigging.bones[above].links if link.kind == "IK" and not link.target), None):
-            raise FootworkError(
-                f'bone "{above}" follows its constraint "{link.name}", whose target is no bone of this armature; '
-                "move that target instead, or turn the constraint off."
-            )
     return Spot(name, rigging.bones[name].length * at_tail, rigging.body.holder(rigging.bone_for(name)))
 
 

@@ -17,7 +17,6 @@ class Placement:
     turn: Array  # (3, 3), which may also mirror
     scale: float
     offset: Array
-    root_scale: float  # the part of `scale` that comes from the root bone's pose
 
     @property
     def to_rest(self) -> Array:

@@ -81,7 +81,7 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
     @cache
     def played() -> tuple[Performance, float, dict[str, str]]:
         controls = reading.keyer.controls
-        others = moved_bones(rig, action, slot_for(rig, action)) - {*controls.keyed, *controls.resting, controls.root}
+        others = moved_bones(rig, action, slot_for(rig, action)) - {*controls.keyed, *controls.resting}
         modes = {name: rig.pose.bones[name].rotation_mode for name in sorted(others)}
         source = Source(rig, reading.scene, reading.measured.bare)
         with about(action.name):

@@ -12,11 +12,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...scene.keys import actions, nla
+from ...scene.keys import actions, companions, nla
 from ...scene.keys.stack import Layout
+from ...scene.keys.verify import Step, verified
 from ...scene.rig.performance import Recorder
+from ...solvers.arrays import Array
 from ...solvers.errors import FootworkError
 from ...solvers.rig.channels import Channel
+from ...solvers.rig.editing import Edit
 from ...solvers.rig.performance import Performance
 from .. import layout, spans
 from ..reading import Reading
@@ -59,35 +62,58 @@ class Under:
         objects: Sequence[str],
         span: tuple[float, float],
         trial: list[Channel] | None = None,
+        rows: Array | None = None,
     ) -> Generator[float, None, Performance]:
-        """Reads the frames a slice at a time. `trial` plays those keys on top. `span` is its part of the progress."""
+        """Reads the frames, or these `rows` of them, a slice at a time. `span` is its part of the progress.
+
+        `trial` plays those keys on top.
+        """
         recorder.clear()
-        while len(recorder) < len(frames):
+        rows = np.arange(len(frames)) if rows is None else rows
+        while len(recorder) < len(rows):
             if gone := [name for name in objects if name not in bpy.data.objects]:
                 raise FootworkError(f'"{gone[0]}" was deleted or renamed during the bake, so nothing was keyed.')
             self.reading.stack_changed()
-            self._record_slice(recorder, frames, [bpy.data.objects[name] for name in objects], trial)
-            yield span[0] + (span[1] - span[0]) * len(recorder) / len(frames)
+            self._record_slice(
+                recorder, frames[0], rows[len(recorder) :], [bpy.data.objects[name] for name in objects], trial
+            )
+            yield span[0] + (span[1] - span[0]) * len(recorder) / len(rows)
         self.reading.stack_changed()
         return recorder.finish()
 
-    def _record_slice(self, recorder: Recorder, frames: Any, others: list[Any], trial: list[Channel] | None) -> None:
+    def verified(self, edit: Edit, frames: Array) -> Generator[Step, Any, list[Channel]]:
+        """Returns the channels of a change to this motion, once the rig has been seen to follow them."""
+
+        def play(channels: list[Channel], rows: Array, names: list[str]) -> Generator[float, None, Performance]:
+            return self.record(
+                Recorder(self.reading.rig, self.reading.scene, names), frames, [], (1, 1), channels, rows
+            )
+
+        if not edit.editor.is_direct:
+            edit = yield from verified(self.reading.rig, edit, play)
+        return edit.faded
+
+    def _record_slice(
+        self, recorder: Recorder, first: int, rows: Array, others: list[Any], trial: list[Channel] | None
+    ) -> None:
         own = self.reading.own
         action = None if trial is None else actions.new_action("Footwork Trial", own.rig)
         try:
             silenced = [] if self.sees_layers else own.layers
             with staged(self.reading.scene, own, self.layout(self.sees_layers), silenced, others) as actor:
                 if trial is not None:
-                    actions.write_channels(action, trial, frames[0], len(frames))
-                    data = actor.double.animation_data or actor.double.animation_data_create()
-                    if data.action:
-                        nla.push_down(data)
-                    nla.activate(data, action)
+                    for each, channels in companions.split(own.rig, action, trial):
+                        actions.write_samples(each, channels, first, rows)
+                    for obj, each in companions.players(actor.double, action):
+                        data = obj.animation_data or obj.animation_data_create()
+                        if data.action:
+                            nla.push_down(data)
+                        nla.activate(data, each)
                 deadline = time.monotonic() + _SLICE
-                for frame in frames[len(recorder) :]:
+                for frame in first + rows:
                     recorder.add(actor.double, others, actor.at(frame))
                     if time.monotonic() > deadline and not bpy.app.background:
                         break
         finally:
             if action:
-                bpy.data.actions.remove(action)
+                companions.remove(action)

@@ -83,9 +83,9 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     if len(span) < _FEWEST:
         raise FootworkError("follow-through needs at least four frames; choose a longer range.")
     recorder = Recorder(reading.rig, reading.scene, bones_to_record(rigging))
-    before = yield from Under(reading, row).record(recorder, span.frames, [pin.handle.name for pin in pinned], (0, 0.5))
+    under = Under(reading, row)
+    before = yield from under.record(recorder, span.frames, [pin.handle.name for pin in pinned], (0, 0.5))
     region = region_of(before, rigging)
-    channels = yield Work(
-        add_overlap, (rigging, before, trailing, span, world_in(reading, region, first, last)), 0.5, 1
-    )
+    edit = yield Work(add_overlap, (rigging, before, trailing, span, world_in(reading, region, first, last)), 0.5, 1)
+    channels = yield from under.verified(edit, span.frames)
     return PassResult(channels, span.first, len(span), figures={"region": region})

@@ -121,10 +121,12 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
         saved = saved_take(row.physics)
 
     recorder = Recorder(reading.rig, reading.scene, bones_to_record(rigging))
-    before = yield from Under(reading, row).record(recorder, span.frames, [], (0, 0.02))
+    under = Under(reading, row)
+    before = yield from under.record(recorder, span.frames, [], (0, 0.02))
     region = region_of(before.take(stunt.inside), rigging, REACH + 1)
     world = world_in(reading, region, first, last)
     done = yield Work(replay if replays else simulate, (rigging, before, stunt, world, saved), 0.02, 1)
+    channels = yield from under.verified(done.edit, span.frames)
 
     began = _pushes_from(row, first)
     for push in row.physics.pushes:
@@ -132,4 +134,4 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     can_trim = done.take.can_trim and not stunt.is_trimmed
     restore(row.physics, {"controls": takes.pack(done.take), "outcome": done.outcome, "can_trim": can_trim})
     figures = {"region": region, "began": (row.anchors, first), "lost_frame": done.lost_frame}
-    return PassResult(done.channels, span.first, len(span), done.notes, stunt.moves_rest, figures)
+    return PassResult(channels, span.first, len(span), done.notes, stunt.moves_rest, figures)

@@ -28,7 +28,9 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     if len(span) < _FEWEST:
         raise FootworkError("planting needs at least three frames; choose a longer range.")
     recorder = Recorder(reading.rig, reading.scene, bones_to_record(rigging))
-    before = yield from Under(reading, row).record(recorder, span.frames, [], (0, 0.5))
+    under = Under(reading, row)
+    before = yield from under.record(recorder, span.frames, [], (0, 0.5))
     region = region_of(before, rigging)
-    channels, notes = yield Work(plant_feet, (rigging, before, span, world_in(reading, region, first, last)), 0.5, 1)
+    edit, notes = yield Work(plant_feet, (rigging, before, span, world_in(reading, region, first, last)), 0.5, 1)
+    channels = yield from under.verified(edit, span.frames)
     return PassResult(channels, span.first, len(span), notes, figures={"region": region})

@@ -1,0 +1,59 @@
+"""The settings that change how a rig works, such as IK or FK and the space of a control."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ...solvers.rig.bones import dependencies
+from ...solvers.rig.channels import Channel, bone_path
+from .armature import driver_sources, drivers_of, owner_path, read_bones
+
+Switches = dict[str, list[float]]  # by data path
+
+TRANSFORMS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
+
+
+def _switching(rig: Any) -> list[Any]:
+    return [
+        curve for curve in drivers_of(rig) if curve.data_path.removeprefix(owner_path(curve)).startswith(".constraints")
+    ]
+
+
+def slider_bones(rig: Any) -> list[str]:
+    """The bones that move nothing, but whose place or turn switches a constraint."""
+    read = {path for curve in _switching(rig) for path in driver_sources(rig, curve)}
+    names = [name for name in rig.pose.bones.keys() if bone_path(name) in read] if read else []  # noqa: SIM118
+    if not names:
+        return []
+    bones = read_bones(rig, rig)
+    moving = dependencies(bones, [source for bone in bones.values() for source in bone.steered_by])
+    return [name for name in names if name not in moving and not rig.pose.bones[name].children]
+
+
+def switch_paths(rig: Any, paths: Iterable[str]) -> list[str]:
+    """Those of these paths that are switches."""
+    paths = sorted(paths)
+    switching = _switching(rig) if paths else []
+    targets = (each for curve in switching for variable in curve.driver.variables for each in variable.targets)
+    read = {target.data_path.replace("'", '"') for target in targets if target.data_path.endswith("]")}
+    read |= {f"{bone_path(name)}.{each}" for name in (slider_bones(rig) if switching else ()) for each in TRANSFORMS}
+    return [path for path in paths if path in read or (path.startswith("pose.bones") and "].constraints[" in path)]
+
+
+def held(switches: Switches) -> list[Channel]:
+    return [Channel(path, "Switches", np.array([values])) for path, values in switches.items()]
+
+
+def set_switches(rig: Any, switches: Switches) -> None:
+    for path, values in switches.items():
+        is_custom = path.endswith('"]')
+        above, _, name = path[:-2].rpartition('["') if is_custom else path.rpartition(".")
+        owner = rig.path_resolve(above) if above else rig
+        now = rig.path_resolve(path)
+        value = type(now)(values[0]) if isinstance(now, int | float) else values
+        if is_custom:
+            owner[name.replace('\\"', '"').replace("\\\\", "\\")] = value
+        else:
+            setattr(owner, name, value)
+    rig.update_tag()

@@ -1,0 +1,166 @@
+"""Compares what a rig has done with what it was meant to do, and works out channels that come nearer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, norm, unit
+from ..character.model import Character
+from ..ik.linkage import Poses
+from ..ik.two_bone import bend_change
+from ..rotations import between, from_vectors, inverse, rotate, to_vectors
+from ..skeleton import Skeleton
+from .bones import Bones
+from .controls import Controls, Limb
+from .performance import Performance
+from .posing import REST, Pose, change_between
+from .steering import Steering
+
+# How far a joint may be off, in legs.
+_EXACT = 5e-4  # one that touches something
+_NEAR = 0.03  # any other
+_MISSED = 0.012  # past these two, the keys are refused
+_TORN = 0.12
+_LEVER = 0.2  # at which a wrong turn counts, in legs
+
+
+@dataclass(frozen=True)
+class Miss:
+    bone: str
+    distance: float  # metres
+    is_torn: bool  # and not just off its place
+
+
+def limbs_of(character: Character) -> tuple[Limb, ...]:
+    stance = character.stance
+    legs = [Limb(leg[:3], stance.turns[leg[1]][1]) for leg in stance.roles.legs]
+    return (*legs, *(Limb(arm, -stance.turns[arm[1]][1]) for arm in stance.roles.arms))
+
+
+@dataclass(frozen=True, eq=False)
+class Corrector:
+    bones: Bones
+    controls: Controls
+    skeleton: Skeleton
+    rest_turn: Array  # how the armature was turned when the skeleton was read
+    size: float  # of a leg, in metres
+    posed: tuple[int, ...]  # the bones that have a pose to meet, the pelvis first
+    exact: tuple[int, ...]  # those that touch something
+    limbs: tuple[Limb, ...]
+    unlocked: frozenset[str]  # the controls that overrule their locks
+
+    @property
+    def watched(self) -> list[str]:
+        """The bones that a performance must have."""
+        return list(dict.fromkeys([*self.skeleton.names, *self.controls.keyed, *self.controls.skin]))
+
+    @cached_property
+    def _turned(self) -> set[int]:
+        controls = self.controls.keyed.values()
+        return {each.follows for each in controls if each.turns and not each.is_guide} & set(self.posed)
+
+    @cached_property
+    def _steered(self) -> list[int]:
+        return sorted(self._turned | {bone for limb in self.controls.solved for bone in limb})
+
+    def _poses(self, seen: Performance) -> Poses:
+        return seen.poses_of(self.skeleton, self.rest_turn)
+
+    def _errors(self, wanted: Poses, seen: Poses, bones: list[int]) -> Array:
+        """(frame, bone) in legs."""
+        angles = norm(to_vectors(wanted.turns[:, bones] @ inverse(seen.turns[:, bones])))
+        is_turned = np.array([bone in self._turned for bone in bones], dtype=bool)
+        is_turned &= np.array([all(bone not in limb.bones[:2] for limb in self.limbs) for bone in bones], dtype=bool)
+        return np.maximum(norm(wanted.heads[:, bones] - seen.heads[:, bones]) / self.size, _LEVER * angles * is_turned)
+
+    def error(self, wanted: Poses, seen: Performance) -> float:
+        """The worst that can be mended, as a share of what is allowed."""
+        allowed = np.array([_EXACT if bone in self.exact else _NEAR for bone in self._steered])
+        return float((self._errors(wanted, self._poses(seen), self._steered) / allowed).max(initial=0))
+
+    def miss(self, wanted: Poses, seen: Performance) -> Miss | None:
+        """The first joint that is too far off for the keys to be used, if any."""
+        poses = self._poses(seen)
+        apart = norm(wanted.heads - poses.heads).max(axis=0)
+        for bone in sorted(self.posed):
+            if not apart[bone] < _TORN * self.size:
+                return Miss(self.skeleton.names[bone], float(apart[bone]), is_torn=True)
+        for bone in self.exact:
+            if apart[bone] > _MISSED * self.size:
+                return Miss(self.skeleton.names[bone], float(apart[bone]), is_torn=False)
+        neutral = self.controls.neutral
+        for name in self.controls.skin:
+            carrier = self.skeleton.names[self.skeleton.stand_ins[name]]
+            on_carrier = np.linalg.solve(neutral.world[neutral.rows[carrier]], np.r_[neutral.head(name), 1])
+            distance = norm(seen.world[:, seen.rows[carrier], :3] @ on_carrier - seen.point(name, 0)).max()
+            if distance > _TORN * self.size:
+                return Miss(name, float(distance), is_torn=True)
+        return None
+
+    def locals(self, wanted: Poses, seen: Performance, is_first: bool) -> dict[str, Pose]:
+        """After the first time, a trunk that is near enough stays, so that the limbs can be made exact on it."""
+        poses = self._poses(seen)
+        trunk = [
+            bone
+            for bone in self._steered
+            if not any(limb.bones[0] in self.skeleton.lineage(bone) for limb in self.limbs)
+        ]
+        moves_trunk = is_first or self._errors(wanted, poses, trunk).max(initial=0) > _NEAR
+        changes = self._changes(wanted, poses, set() if moves_trunk else set(trunk))
+        keyed = self.controls.keyed
+        if self.controls.centre in keyed and keyed[self.controls.centre].follows >= 0:
+            keyed = keyed | {self.controls.centre: replace(keyed[self.controls.centre], follows=self.posed[0])}
+        return Steering(self.bones, keyed, seen, poses.heads).locals(
+            lambda bone: changes[bone] if bone >= 0 else REST,
+            turning=[name for name, control in keyed.items() if control.turns],
+            sliding=[name for name, control in keyed.items() if control.moves],
+            unlocked=self.unlocked,
+        )
+
+    def _changes(self, wanted: Poses, seen: Poses, staying: set[int]) -> list[Pose]:
+        """For each bone, the move toward its pose that the controls can really make. Limbs bend to meet their ends."""
+        placed = {each.follows for each in self.controls.keyed.values() if each.moves and not each.is_guide}
+        placed = (placed | {self.posed[0]}) & set(self.posed) - staying
+        placed -= {each.follows for each in self.controls.keyed.values() if each.is_carried}
+        limbs = {limb.bones[0]: limb for limb in self.limbs}
+        turns = {bone: wanted.turns[:, bone] for bone in self._turned - staying}
+        changes: list[Pose] = []
+        for bone, parent in enumerate(self.skeleton.parents):
+            above = changes[parent] if parent >= 0 else REST
+            old = Pose(seen.turns[:, bone], seen.heads[:, bone])
+            head = wanted.heads[:, bone] if bone in placed else above.carry(old.place)
+            if bone in limbs:
+                turns |= self._bent(limbs[bone], head, wanted, seen)
+            changes.append(
+                change_between(old, Pose(turns[bone], head)) if bone in turns else _at(above, old.place, head)
+            )
+        return changes
+
+    def _bent(self, limb: Limb, start: Array, wanted: Poses, seen: Poses) -> dict[int, Array]:
+        """Returns the turns of the limb's bones, as near to those wanted as takes its end from `start` to its place."""
+        upper, lower, end = limb.bones
+        links = []
+        for bone, child in ((upper, lower), (lower, end)):
+            own = rotate(inverse(seen.turns[:, bone]), seen.heads[:, child] - seen.heads[:, bone])
+            links.append(rotate(wanted.turns[:, bone], own))
+        hinge = unit(rotate(wanted.turns[:, lower], limb.hinge))
+        line = wanted.heads[:, end] - start
+        bend = from_vectors(hinge * bend_change(links[0], links[1], hinge, norm(line))[:, None])
+        swing = between(links[0] + rotate(bend, links[1]), line)
+        turns = {bone: swing @ wanted.turns[:, bone] for bone in (upper, *self.skeleton.path(upper, lower)[:-1])}
+        return turns | {
+            bone: swing @ bend @ wanted.turns[:, bone] for bone in self.skeleton.path(upper, end)[len(turns) - 1 : -1]
+        }
+
+
+def _at(change: Pose, old: Array, new: Array) -> Pose:
+    """Returns a move with this one's turn that takes the old point to the new."""
+    return Pose(change.turn, new - rotate(change.turn, old))
+
+
+def corrected(trial: Any, seen: Performance, is_first: bool, progress: Callable[[float], None]) -> Any:
+    """Returns better `Keys`, or a better `Edit`, given what the rig does on every frame with these."""
+    return trial.with_locals(trial.corrector.locals(trial.wanted(np.arange(len(seen))), seen, is_first))
