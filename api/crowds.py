@@ -9,8 +9,11 @@ from mathutils import Matrix
 from scipy.optimize import linear_sum_assignment
 
 from ..scene.clock import first_frame
-from ..scene.keys import stack
+from ..scene.keys import companions, stack
 from ..scene.rig import characters
+from ..scene.rig.outside import outside_controls, point_at_twins, working_parts
+from ..scene.rig.proportions import read_proportions
+from ..scene.rig.switches import slider_bones
 from ..scene.set import goals
 from ..scene.set.world import read_world
 from ..scene.settings.copying import restore
@@ -116,22 +119,28 @@ def _collection(scene: Any, name: str) -> Any:
 def _copy(rig: Any, collection: Any, move: Any) -> Any:
     """With its meshes and props, and without its animation, pins, prints and tasks."""
     skins = [obj for obj in rig.users_scene[0].objects if obj.find_armature() == rig]
-    twins: dict[Any, Any] = {obj: obj.copy() for obj in dict.fromkeys([rig, *rig.children_recursive, *skins])}
+    twins: dict[Any, Any] = {
+        obj: obj.copy() for obj in dict.fromkeys([rig, *rig.children_recursive, *skins, *working_parts(rig)])
+    }
+    for twin in (twins[obj] for obj in outside_controls(rig).values()):
+        companions.go_home(twin, forgets=True)
+        twin.animation_data_clear()
+    point_at_twins(twins)
     for obj, twin in twins.items():
         collection.objects.link(twin)
         twin.parent = twins.get(obj.parent)
         twin.matrix_parent_inverse = obj.matrix_parent_inverse if twin.parent else Matrix.Identity(4)
         if not twin.parent:
-            twin.matrix_basis = move @ obj.matrix_world
-        for modifier in (each for each in twin.modifiers if each.type == "ARMATURE" and each.object == rig):
-            modifier.object = twins[rig]
+            twin.matrix_basis = move @ (obj.matrix_world if obj.parent or obj == rig else twin.matrix_basis)
     copy, settings = twins[rig], twins[rig].footwork
     if data := copy.animation_data:
         data.action = None
         for track in list(data.nla_tracks):
             data.nla_tracks.remove(track)
-    for bone in copy.pose.bones:
-        bone.matrix_basis.identity()
+    proportions = read_proportions(rig)
+    sliders = slider_bones(rig)
+    for bone in (bone for bone in copy.pose.bones if bone.name not in sliders):
+        bone.matrix_basis = Matrix.Diagonal((*proportions.get(bone.name, (1, 1, 1)), 1))
     for name in ("bake", "pin_bake", "plant_bake", "overlap_bake", "physics_bake", "footprints", "curve"):
         setattr(settings, name, None)
     for rows in (settings.pins, settings.walk.waypoints, settings.plan.tasks, settings.physics.pushes):

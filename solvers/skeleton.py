@@ -112,6 +112,7 @@ class Skin:
     def leading_bones(self) -> Array:
         """The bone that each vertex goes with most."""
         return self.bones[np.arange(len(self.points)), self.weights.argmax(axis=1)]
+
     def stretched(self, skeleton: Skeleton) -> "Skin":
         """As it lies on a skeleton whose proportions are set by scaling its bones."""
         if skeleton.stretches is None:

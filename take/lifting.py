@@ -45,6 +45,8 @@ def _obstacle(row: Any) -> str:
     strip = strips_of_rows(row.id_data).get(row.uid)
     if action is None or not stamps.is_stamped(action) or not stamps.changes_to(action).is_edited:
         return f'the keys of "{row.name}" have not been edited; change some first, or unlock it.'
+    if stamps.has_edited_companion(action):
+        return f'"{row.name}" has edited keys on an Empty, which no layer of the armature can hold; leave it locked.'
     if (strip and not nla.is_plain(strip)) or stamps.changes_to(action).added_paths:
         return f'"{row.name}" has a scaled strip or new curves, which no layer can hold; leave it locked.'
     return ""

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ..scene.clock import frame_rate
-from ..scene.keys import actions, nla, stack, stamps
+from ..scene.keys import actions, companions, nla, stack, stamps
 from ..scene.keys.memo import remembered
 from ..scene.rig.legs import leg_paths
 from ..scene.rig.recordings import slot_for
@@ -54,7 +54,9 @@ def action_digest(action: Any, slot: Any = None) -> str:
         summary = stamps.summarise(action, slot)
         return digest(summary.sums, summary.first, stamps.modifier_settings(summary.curves))
 
-    return remembered(action, slot, "", keys_digest)
+    own = remembered(action, slot, "", keys_digest)
+    others = [action_digest(each) for each in companions.companions_of(action).values()]
+    return digest(own, others) if others else own
 
 
 def player_digest(user: Any) -> str:

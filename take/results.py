@@ -7,11 +7,11 @@ import bpy
 import numpy as np
 
 from ..scene import clock
-from ..scene.keys import actions, nla, prop_tracks, props, stack, stamps
+from ..scene.keys import actions, companions, nla, prop_tracks, props, stack, stamps
 from ..scene.keys.stamps import POSE
 from ..scene.settings.copying import alive, restore
 from ..solvers.packing import digest
-from ..solvers.rig.channels import Channel
+from ..solvers.rig.channels import Channel, is_outside
 from . import gestures, layout
 from .own_keys import OwnKeys
 from .records import Ledger, Record, amend
@@ -31,9 +31,10 @@ class Drafts:
     has_changed: bool = False  # what plays is not as it was
 
     def new_action(self, name: str, channels: list[Channel], first: int, count: int, own: OwnKeys) -> Any:
-        _remember_unkeyed(self.rig, {channel.path for channel in channels}, own)
+        _remember_unkeyed(self.rig, {each.path for each in channels if not is_outside(each.path)}, own)
         action = actions.new_action(name, self.rig)
-        actions.write_channels(action, channels, first, count)
+        companions.write(self.rig, action, channels, first, count)
+        companions.keep_homes(self.rig, action)
         return self.adopt(action, name)
 
     def adopt(self, action: Any, name: str) -> Any:
@@ -62,7 +63,8 @@ class Drafts:
             self.retire_carried(row, must_keep)
 
     def discard(self) -> None:
-        bpy.data.batch_remove([action for action, _ in self.made if alive(action)])
+        for action in (action for action, _ in self.made if alive(action)):
+            companions.remove(action)
         self.made.clear()
         self.retired.clear()
 
@@ -97,6 +99,8 @@ class Drafts:
         for action, name in (each for each in self.made if alive(each[0])):
             action.name = name
             stamps.amend(action, name=action.name)
+            for obj, companion in list(companions.players(rig, action))[1:]:
+                companion.name = f"{name} {obj.name}"
         if self.made:
             _list_behaviours(rig)
             clock.cover(scene, max((Record.of(beat).end for beat in used_beats(rig)), default=0))
@@ -231,7 +235,7 @@ def _let_go(action: Any, must_keep: bool, changes: stamps.Changes | None) -> str
         return ""
     is_edited = bool(changes and (changes.is_edited or changes.added_paths))
     if not (must_keep or is_edited or action.users or (changes and changes.is_renamed)):
-        bpy.data.actions.remove(action)
+        companions.remove(action)
         return ""
     if action.users > action.use_fake_user and not is_edited:
         return ""

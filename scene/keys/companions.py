@@ -5,13 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 import bpy
+import numpy as np
 
-from ...solvers.rig.channels import Channel, is_outside
+from ...solvers.rig.channels import Channel, is_outside, rotation_property
 from ..rig.outside import outside_controls, path_of
+from ..space import read_array
 from . import actions
 
 _COMPANIONS = "footwork_companions"  # on an action: a list of each Empty with its action
-_HOME = "footwork_home"  # on an object that Footwork keys: its transform from before
+_HOME = "footwork_home"  # on an Empty that Footwork keys: an action with its transform from before
 _TRANSFORMS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 
 
@@ -34,11 +36,42 @@ def players(rig: Any, action: Any) -> Iterator[tuple[Any, Any]]:
 def home_of(obj: Any) -> dict[str, list[float]]:
     """Its transform under its keys, which is the same wherever the playhead is."""
     home = {name: list(getattr(obj, name)) for name in _TRANSFORMS}
-    for user in reversed(list(actions.players(obj))):
+    played = [(user.action, actions.slot_of(user)) for user in reversed(list(actions.players(obj)))]
+    for action, slot in [*played, *([(obj[_HOME], None)] if obj.get(_HOME) else [])]:
         for name, values in home.items():
-            for curve in actions.curves_at(user.action, actions.slot_of(user), name, len(values)):
+            for curve in actions.curves_at(action, slot, name, len(values)):
                 values[curve.array_index] = curve.evaluate(curve.range()[0])
-    return home | {name: list(values) for name, values in obj.get(_HOME, {}).items()}
+    return home
+
+
+def home_action(obj: Any) -> Any:
+    return obj.get(_HOME)
+
+
+def write(rig: Any, action: Any, channels: list[Channel], first_frame: int, frame_count: int) -> None:
+    for each, own in split(rig, action, channels):
+        actions.write_channels(each, own, first_frame, frame_count)
+
+
+def keep_homes(rig: Any, action: Any) -> None:
+    """Keys overwrite an Empty's transform, so what that was is kept, for as long as Footwork keys it."""
+    for obj, _ in list(players(rig, action))[1:]:
+        if not home_action(obj):
+            home = actions.new_action(f"{obj.name} Unkeyed Pose", obj)
+            own = home_of(obj)
+            names = ("location", rotation_property(obj.rotation_mode))
+            actions.write_channels(home, [Channel(name, "Pose", np.array([own[name]])) for name in names], 1, 2)
+            obj[_HOME] = home
+
+
+def go_home(obj: Any, forgets: bool) -> None:
+    """Gives an Empty back the transform that it had before Footwork keyed it."""
+    if home := home_action(obj):
+        for name, values in home_of(obj).items():
+            setattr(obj, name, values)
+        if forgets:
+            del obj[_HOME]
+            bpy.data.batch_remove([] if home.users else [home])
 
 
 def split(rig: Any, action: Any, channels: list[Channel]) -> list[tuple[Any, list[Channel]]]:
@@ -64,11 +97,16 @@ def remove(action: Any) -> None:
 
 
 def set_values(rig: Any, values: dict[str, list[float]]) -> None:
-    """As `actions.set_value`, for paths that may lead to its Empties too."""
-    outside = outside_controls(rig) if any(map(is_outside, values)) else {}
+    """Gives a copy of the rig these values by data path, and its Empties their own from under their keys."""
     for path, each in values.items():
-        above, _, name = path.rpartition(".")
-        if not is_outside(path):
-            actions.set_value(rig, path, each)
-        elif above in outside:
-            actions.set_value(outside[above], name, each)
+        actions.set_value(rig, path, each)
+    for obj in outside_controls(rig).values():
+        go_home(obj, forgets=False)
+
+
+def shift(action: Any, frames: float) -> None:
+    for curve in actions.curves_of(action):
+        for name in ("co", "handle_left", "handle_right"):
+            points = read_array(curve.keyframe_points, name, (2,)) + (frames, 0)
+            curve.keyframe_points.foreach_set(name, points.astype(np.float32).ravel())
+        curve.update()

@@ -1,14 +1,16 @@
 """Puts Footwork's strips into an armature's NLA stack: above the animator's own keys, and below their layers."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...solvers.errors import FootworkError
-from . import actions, nla
+from ..rig.outside import outside_controls
+from . import actions, companions, nla, stamps
 
 _ID = re.compile(r" #([0-9a-f]{8})$")  # ends the name of each strip of Footwork's
+_HOME_ID = "00000000"
 _NAME_LENGTH = 13  # letters, which may take four bytes each of the 63 that a strip's name has
 
 
@@ -99,7 +101,41 @@ def _matches(strip: Any, play: Play) -> bool:
     return is_same and is_on_time and (play.model is not None or abs(nla.shift_of(strip) - play.shift) < 4e-3)
 
 
+def _on_empties(rig: Any, layout: Layout, results: Collection[Any]) -> Iterator[tuple[Any, Layout, set[Any]]]:
+    """Yields each Empty that is a control, with the layout and the results as their companions make them."""
+    for path, obj in outside_controls(rig).items():
+
+        def mirrored(plays: list[Play], path: str = path) -> list[Play]:
+            pairs = ((play, companions.companions_of(play.action).get(path)) for play in plays)
+            return [replace(play, action=action, slot=None) for play, action in pairs if action]
+
+        tracks = [(name, own) for name, plays in layout.tracks if (own := mirrored(plays))]
+        active = next(iter(mirrored([layout.active] if layout.active else [])), None)
+        ours = {companions.companions_of(action).get(path) for action in results} | {companions.home_action(obj)}
+        ours |= {user.action for user in actions.players(obj) if stamps.is_stamped(user.action)}
+        ours -= {None}
+        is_keyed = any(not nla.is_layer(user) for user in own_players(obj, ours))
+        if (tracks or active) and not is_keyed and (home := companions.home_action(obj)):
+            # Where no strip plays, the NLA would put it at the origin.
+            tracks.insert(0, ("Footwork Pose", [Play(_HOME_ID, "Pose", home, 1, 2, extrapolation="HOLD")]))
+        if tracks or active or our_strips(obj.animation_data, ours) or companions.home_action(obj):
+            yield obj, Layout(tracks, active), ours
+
+
 def is_arranged(rig: Any, layout: Layout, results: Collection[Any]) -> bool:
+    return all(_is_arranged(*each) for each in [(rig, layout, results), *_on_empties(rig, layout, results)])
+
+
+def arrange(rig: Any, layout: Layout, results: Collection[Any]) -> Any:
+    """Makes Footwork's strips those of the layout. Returns the action of the animator's that it pushed down, if any."""
+    for obj, own, ours in list(_on_empties(rig, layout, results)):
+        _arrange(obj, own, ours)
+        if not own:
+            companions.go_home(obj, forgets=True)
+    return _arrange(rig, layout, results)
+
+
+def _is_arranged(rig: Any, layout: Layout, results: Collection[Any]) -> bool:
     data = rig.animation_data
     if data is None:
         return not layout
@@ -126,8 +162,7 @@ def is_arranged(rig: Any, layout: Layout, results: Collection[Any]) -> bool:
     return met == len(layout.tracks)
 
 
-def arrange(rig: Any, layout: Layout, results: Collection[Any]) -> Any:
-    """Makes Footwork's strips those of the layout. Returns the action of the animator's that it pushed down, if any."""
+def _arrange(rig: Any, layout: Layout, results: Collection[Any]) -> Any:
     data = rig.animation_data or rig.animation_data_create()
     old = our_strips(data, results)
     pushed = None
@@ -179,6 +214,8 @@ def _add(track: Any, play: Play) -> Any:
         strip.blend_in = strip.blend_out = play.fade
     else:
         strip = nla.copy_strip(track, play.name, play.model)
+        if strip.action != play.action:
+            actions.assign(strip, play.action)
         if abs(strip.frame_end - play.end) > 1e-3:
             strip.frame_end_ui = play.end
     strip.extrapolation = play.extrapolation

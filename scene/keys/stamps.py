@@ -2,13 +2,13 @@
 
 import json
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ...solvers.arrays import Array
-from . import actions
+from . import actions, companions
 from .memo import remembered
 
 POSE = "footwork_pose"  # on the action that holds posed, unkeyed bones: the digest of its values
@@ -78,6 +78,8 @@ def modifier_settings(curves: list[Any]) -> list[Any]:
 
 def stamp(action: Any) -> None:
     """Takes the action as it is now for Footwork's own. Its values are kept too, so that edits can be lifted off."""
+    for companion in companions.companions_of(action).values():
+        stamp(companion)
     summary = summarise(action)
     about = {
         "name": action.name,
@@ -118,6 +120,19 @@ def amend(action: Any, **changes: Any) -> None:
 def accept_move(action: Any, changes: Changes) -> None:
     about = _about(action)
     amend(action, first=about["first"] + changes.moved_start, last=about["last"] + changes.moved_end)
+    for companion in _stamped_companions(action):  # they go along, unless the animator has moved them too
+        companions.shift(companion, changes.moved_start - changes_to(companion).moved_start)
+        accept_move(companion, changes)
+
+
+def _stamped_companions(action: Any) -> list[Any]:
+    return list(filter(is_stamped, companions.companions_of(action).values()))
+
+
+def has_edited_companion(action: Any) -> bool:
+    moved = _own_changes(action).moved_start if _stamped_companions(action) else 0.0
+    found = map(changes_to, _stamped_companions(action))
+    return any(each.is_edited or each.added_paths or each.moved_start not in (0.0, moved) for each in found)
 
 
 def same_origin(action: Any, other: Any) -> bool:
@@ -130,7 +145,8 @@ def is_stamped(action: Any) -> bool:
 
 
 def disown(action: Any) -> None:
-    action.pop(_STAMP, None)
+    for each in (action, *companions.companions_of(action).values()):
+        each.pop(_STAMP, None)
 
 
 def _pairs(channels: list[list[Any]], curves: list[Any]) -> list[int]:
@@ -141,6 +157,12 @@ def _pairs(channels: list[list[Any]], curves: list[Any]) -> list[int]:
 
 
 def changes_to(action: Any) -> Changes:
+    """An edit to the keys of an Empty that is a control is an edit to the action that those go with."""
+    changes = _own_changes(action)
+    return replace(changes, is_edited=True) if has_edited_companion(action) else changes
+
+
+def _own_changes(action: Any) -> Changes:
     def changes() -> str:
         return json.dumps(vars(_changes_to(action)), default=sorted)
 

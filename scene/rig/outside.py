@@ -64,7 +64,7 @@ def owner_of(rig: Any, name: str) -> Any:
     return outside_controls(rig)[name] if is_outside(name) else rig.pose.bones[name]
 
 
-def _working_parts(rig: Any) -> list[Any]:
+def working_parts(rig: Any) -> list[Any]:
     """The outside controls, and whatever else the rig's bones read that they or the rig in turn move."""
     read = [getattr(holder, name) for each in constraints_of(rig) for holder, name, _ in pointers(each)]
     read = [obj for obj in dict.fromkeys(read) if obj != rig]
@@ -80,19 +80,25 @@ def _working_parts(rig: Any) -> list[Any]:
 
 def copy_working_parts(rig: Any, double: Any) -> list[Any]:
     """Gives a copy of the armature copies of its own of all that it works by. Returns those."""
-    twins = {obj: obj.copy() for obj in _working_parts(rig)}
+    twins = {obj: obj.copy() for obj in working_parts(rig)}
     for obj, twin in twins.items():
         twin[_PATH] = path_of(obj)
         twin.hide_viewport = False
         twin.property_unset("footwork")
-    for twin in (double, *twins.values()) if twins else ():
+    if twins:
+        point_at_twins(twins | {rig: double})
+    return list(twins.values())
+
+
+def point_at_twins(twins: dict[Any, Any]) -> None:
+    """Makes copies go by each other, where their originals do."""
+    for twin in twins.values():
         for holder, name, _ in list(links_of(twin)):
-            if other := (twins | {rig: double}).get(getattr(holder, name)):
+            if other := twins.get(getattr(holder, name)):
                 _point_at(holder, name, other)
         for curve in twin.animation_data.drivers if twin.animation_data else ():
             for target in (target for variable in curve.driver.variables for target in variable.targets):
-                target.id = (twins | {rig: double}).get(target.id, target.id)
-    return list(twins.values())
+                target.id = twins.get(target.id, target.id)
 
 
 def _point_at(holder: Any, name: str, obj: Any) -> None:

@@ -42,7 +42,7 @@ def find_body_bones(probe: Probe, weighted: Collection[str]) -> BodyBones:
     shaken = None if is_plain else _shaken(probe, set(flesh))
     replaced = {} if shaken is None else _rigid_bones(probe, flesh, shaken, size)
     members = list(dict.fromkeys(replaced.get(name, name) for name in flesh))
-    members += _joiners(probe.bones, members, size)
+    members += _joiners(probe.bones, members, size, is_plain)
     tree = _Tree(probe, members, shaken, size)
     parents, strays = tree.parents(replaced)
     if is_plain:
@@ -158,7 +158,7 @@ def _rigid_bones(probe: Probe, flesh: list[str], shaken: Array, size: float) -> 
     return found
 
 
-def _joiners(bones: Bones, members: list[str], size: float) -> list[str]:
+def _joiners(bones: Bones, members: list[str], size: float, is_plain: bool) -> list[str]:
     """Bones with no skin of their own that hold most of the body together, as the hips of some rigs do."""
     is_member = set(members)
     tops = {name: next(each for each in reversed(lineage(bones, name)) if each in is_member) for name in members}
@@ -166,7 +166,8 @@ def _joiners(bones: Bones, members: list[str], size: float) -> list[str]:
     near: dict[str, list[str]] = {}
     for top in (top for top in members if top in counts):
         for above in lineage(bones, top)[1:]:
-            if not bones[above].is_free or norm(bones[above].head - bones[top].head) > _JOINED * size:
+            is_control = not is_plain and (bones[above].has_shape or not bones[above].deforms)
+            if is_control or not bones[above].is_free or norm(bones[above].head - bones[top].head) > _JOINED * size:
                 break
             near.setdefault(above, []).append(top)
     joining = [

@@ -21,6 +21,8 @@ _MECHANISM = re.compile(r"(?i)(^|[^a-z])(mch|org|vis|mech)([^a-z]|$)")
 _FOLLOWING = {"ARMATURE", "COPY_TRANSFORMS", "COPY_LOCATION", "COPY_ROTATION", "TRANSFORM", "STRETCH_TO", "ACTION"}
 _NEAR_HIPS = 0.45  # in legs: a control that carries the body from farther off is a root
 _AT_JOINT = 0.05  # in the lengths of its limb
+_LESS_INVITING = 1.2  # in appeal: what it costs a control to be hidden, and a little more
+_STILL = 0.3  # of a control's turn: the most that the joint before its own may take
 _SOME = 0.05  # the least share of a limb that IK, or FK, must have to get keys
 
 
@@ -103,7 +105,7 @@ class Chooser:
         named += [(limb, f"{side}_arm", f"{side}_elbow") for side, limb in zip(SIDES, roles.arms, strict=False)]
         named += [(limb, "", "") for limb in limbs]
         ends = [limb[2] for limb, _, _ in named]
-        owners = self._owners(roles, set(posed))
+        owners = self._owners(roles, set(posed), ends)
         self._carry_body(roles, owners, ends)
         done = set()
         for limb, job, guide_job in named:
@@ -122,12 +124,14 @@ class Chooser:
         ranked = self._ranked(usable or (spare if may_be_hidden and not is_served else []))
         name = self._give(job, ranked, Control(bone))
         if usable and name and job not in self.corrections:
-            self.keyed.setdefault(max(usable, key=self.depth), Control(bone))
+            alike = [each for each in usable if self.appeal(each) > self.appeal(name) - _LESS_INVITING]
+            self.keyed.setdefault(max(alike, key=self.depth), Control(bone))
 
-    def _owners(self, roles: Roles, posed: set[int]) -> dict[int, list[str]]:
+    def _owners(self, roles: Roles, posed: set[int], ends: list[int]) -> dict[int, list[str]]:
         """By bone, the controls that turn it and not the joint before it."""
         skeleton = self.skeleton
         spine = self.spine
+        trunk = {roles.pelvis, *spine, *skeleton.lineage(roles.head)} if roles.legs else posed
         owners: dict[int, list[str]] = {}
         for name, effect in self.effects.items():
             turned = [bone for bone in effect.shares if bone in posed and effect.turns(bone)]
@@ -139,7 +143,8 @@ class Chooser:
                 effect.turns(roles.pelvis) and spine and not effect.turns(roles.chest)
             ):  # it hangs the hips from the waist
                 tops = [[roles.pelvis, *filter(effect.turns, spine)][-1]]
-            if len(tops) == 1:
+            may_move_parent = tops[0] in trunk or tops[0] in ends
+            if len(tops) == 1 and (may_move_parent or effect.spins.get(skeleton.parents[tops[0]], 0.0) < _STILL):
                 owners.setdefault(tops[0], []).append(name)
         neck = skeleton.path(roles.chest, roles.head)[:-1] if min(roles.chest, roles.head) >= 0 else []
         for bone, others in ((roles.chest, spine[-2::-1]), (roles.head, neck[::-1]), (roles.pelvis, spine)):
@@ -248,12 +253,16 @@ class Chooser:
     def _roll(self, limb: tuple[int, ...], handle: str, owners: dict[int, list[str]], jobs: dict[int, str]) -> set[int]:
         """A reverse foot with no control for the toe bends it by lifting the heel. Returns the toe, if so."""
         foot, toe = limb[2], limb[3] if len(limb) > 3 else -1
-        if toe < 0 or self._has_usable(owners.get(toe, [])) or not self.effects[handle].turns(toe):
+        if toe < 0 or not self.effects[handle].turns(toe):
             return set()
         rolls = [name for name in owners.get(foot, []) if self.effects[name].spins.get(toe, 0.0) < 0.3]
         rolls = [name for name in rolls if self.appeal(name) > 0 and self.effects[name].swept.get(toe, 0.0) < 0.01]
-        if not self._give(jobs.get(toe, ""), self._ranked(rolls), Control(foot, moves=False, only_unlocked=True)):
+        job = jobs.get(toe, "")
+        bends = max(map(self.appeal, owners.get(toe, [])), default=0.0)
+        rolls = self._ranked(name for name in rolls if self.appeal(name) > bends + _LESS_INVITING or bends <= 0)
+        if not (self.corrections[job] in owners.get(foot, []) if job in self.corrections else rolls):
             return set()
+        self._give(job, rolls, Control(foot, moves=False, only_unlocked=True))
         self.keyed[handle] = Control(toe)
         return {toe}
 

@@ -90,7 +90,7 @@ class Trials:
         """All that can move its space and that it cannot move. Of equally good ones, the first is the surest."""
         sources = distances(self.probe.bones, [name])
         controls = [each for each in sources if each in self.keyed and name not in self._needs[each]]
-        controls = [each for each in controls if not (self.keyed[each].is_guide and self.keyed[each].turns)]
+        controls = [each for each in controls if not self.keyed[each].is_guide]
         bones = [bone for bone, each in enumerate(self.skeleton.names) if name not in self._needs[each]]
         followed = {control.follows for control in self.keyed.values()}
         bones = [
