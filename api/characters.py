@@ -7,12 +7,14 @@ from typing import Any
 import bpy
 
 from ..scene.rig import attire, characters, presets
+from ..scene.rig.controls import read_controls
+from ..scene.settings.controls import show_controls
 from ..scene.rig.mannequin import build_mannequin
 from ..solvers.character.attire import BODY, BONE, KINDS, LOOSE, PART, SOLID, Thing
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..take.characters import forget as forget_measures
-from .common import about, measured, require_armature
+from .common import about, current_scene, measured, require_armature
 
 
 def add_character() -> Any:
@@ -27,7 +29,11 @@ def setup_character(rig: Any, detect_again: bool = False) -> Character:
     forget_measures()
     if not detect_again:
         character = measured(rig)
+        stance = character.stance
+        with about(rig.name):
+            controls = read_controls(rig, current_scene(), stance.rig, stance.roles, stance.posed)[1]
         characters.remember(rig, character)
+        show_controls(rig, controls.jobs)
         return character
     blank = presets.capture(rig)
     for group, nothing in (("bones", ""), ("masses", 0), ("limits", 0)):

@@ -5,12 +5,25 @@ from typing import Any
 import bpy
 
 from . import take_watcher, watcher
-from .sidebar import beat, character, checking, footprints, library, passes, physics, pins, planning, sets, take
+from .sidebar import (
+    beat,
+    character,
+    checking,
+    controls,
+    footprints,
+    library,
+    passes,
+    physics,
+    pins,
+    planning,
+    sets,
+    take,
+)
 from .timeline import bars
 from .viewport import diagram, drag_tool, overlay, picking
 
 # The sidebar shows its panels in this order.
-_SIDEBAR = take, beat, footprints, passes, physics, pins, sets, character, library, planning, checking
+_SIDEBAR = take, beat, footprints, passes, physics, pins, sets, character, controls, library, planning, checking
 _CLASSES: tuple[Any, ...] = tuple(
     each for module in (*_SIDEBAR, diagram, picking, drag_tool) for each in module.CLASSES
 )

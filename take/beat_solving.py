@@ -8,6 +8,7 @@ import numpy as np
 
 from ..scene.jobs import Work
 from ..scene.keys.verify import Verifier
+from ..scene.settings.controls import show_controls
 from ..solvers.arrays import Array
 from ..solvers.beats.carrying import handled_within, spells_of
 from ..solvers.beats.crowds import must_leave
@@ -165,6 +166,7 @@ def _store(slot: Slot, drafts: Drafts, record: Record, before: Ending, keyed: Ke
     record.save(beat)
     beat.ending = pack(ending)
     beat.trace = pack(keyed.trace)
+    show_controls(reading.rig, reading.keyer.controls.jobs)
     show_frames(beat, start, record.end)
     if not slot.rigid and (finish := getattr(kind_of(beat), "finish", None)):
         finish(reading, beat)

@@ -19,7 +19,7 @@ from ..scene.rig.armature import is_rigged
 from ..scene.rig.performance import Recorder
 from ..scene.rig.probe import working_digest
 from ..scene.rig.recordings import Source
-from ..scene.rig.switches import Switches, switch_paths
+from ..scene.rig.switches import Switches, keyed_states
 from ..scene.set.items import read_item
 from ..scene.set.members import ancestors
 from ..scene.set.places import read_place
@@ -70,7 +70,6 @@ class Opening:
     performance: Performance
     basis: Array
     parent_space: Array
-    switches: Switches  # those that the animator has keyed
 
 
 class Reading:
@@ -130,9 +129,18 @@ class Reading:
             seen = actor.double.evaluated_get(depsgraph)
             basis = np.array(seen.matrix_basis)
             parent_space = np.array(seen.matrix_world @ seen.matrix_basis.inverted_safe())
-            keyed = switch_paths(self.rig, self.own.paths_of(self.own.solid))
-            switches = {path: values for path in keyed if (values := actions.value_at(seen, path))}
-        return Opening(recorder.finish(), basis, parent_space, switches)
+        return Opening(recorder.finish(), basis, parent_space)
+
+    @cached_property
+    def switches(self) -> Switches:
+        """Those that the animator has keyed, as they are on the first frame. The beats hold them so."""
+        return keyed_states(self.rig, self.own.solid if is_rigged(self.rig) else (), self.first)[0]
+
+    @cached_property
+    def _gestured_switches(self) -> list[Switches]:
+        """The other ways that the rig is set while gestures play over the beats."""
+        states = keyed_states(self.rig, self.own.gestures if is_rigged(self.rig) else (), self.first)
+        return [self.switches | state for state in states if self.switches | state != self.switches]
 
     @cached_property
     def opening_digest(self) -> str:
@@ -152,9 +160,7 @@ class Reading:
 
     @cached_property
     def measured(self) -> Measured:
-        return measure(
-            self.rig, self.scene, self.opening.parent_space @ self.opening.basis, self.shape, self.opening.switches
-        )
+        return measure(self.rig, self.scene, self.opening.parent_space @ self.opening.basis, self.shape, self.switches)
 
     @cached_property
     def bodily_digest(self) -> str:
@@ -217,8 +223,9 @@ class Reading:
         bones = self.rig.pose.bones
         return digest(
             repr([(bone.rotation_mode, bone.lock_rotation[:], bone.lock_location[:]) for bone in bones]),
-            is_rigged(self.rig) and working_digest(self.rig, self.opening.switches),
+            is_rigged(self.rig) and working_digest(self.rig, self.switches),
             list(control_corrections(self.rig).items()),
+            [list(state.values()) for state in self._gestured_switches],
             self.rig.rotation_mode,
         )
 
@@ -260,7 +267,8 @@ class Reading:
             basis=self.opening.basis,
             parent_space=self.opening.parent_space,
             displaced=animated | posed | gestured,
-            switches=self.opening.switches,
+            switches=self.switches,
+            other_switches=self._gestured_switches,
         )
 
     def horizon(self, frame: int) -> int:

@@ -89,6 +89,7 @@ def follow_renamed_bones(rig: Any) -> None:
     settings = rig.footwork
     holders = [(settings.bones, role) for role in ROLES] + [(pin, "bone") for pin in settings.pins]
     holders += [(bone, "name") for row in settings.passes for bone in row.bones]
+    holders += [(row, name) for row in settings.controls for name in ("bone", "found")]
     for holder, name in holders:
         if getattr(holder, name) in renamed:
             setattr(holder, name, renamed[getattr(holder, name)])

@@ -25,14 +25,18 @@ def read_keyer(
     parent_space: Array | Matrix,
     displaced: Iterable[str],
     switches: Switches,
+    other_switches: Iterable[Switches] = (),
 ) -> Keyer:
     """`basis` and `parent_space` place the object at home. Paths in `displaced` that move no control are ignored.
 
-    `switches` are those that the animator has keyed, with the values to hold them at.
+    `switches` are those that the animator has keyed, with the values to hold them at. The controls that the rig
+    goes by under `other_switches` get keys too.
     """
     stance = character.stance
     home = _read_home(rig, np.array(basis, dtype=float), np.array(parent_space, dtype=float))
     bones, controls = read_controls(rig, scene, stance.rig, stance.roles, stance.posed, switches)
+    for other in other_switches:
+        controls = controls.joined(read_controls(rig, scene, stance.rig, stance.roles, stance.posed, other)[1])
     unit = metres_per_unit(scene)
     return Keyer(
         character=character,

@@ -10,26 +10,23 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 
 from ...solvers.arrays import Array, norm
-from ...solvers.character.roles import label
 from ...solvers.errors import FootworkError
-from ...solvers.rig.bones import distances
-from ...solvers.rig.channels import Channel, bone_path, title_of
-from ...solvers.rig.correcting import Corrector, Miss, corrected
+from ...solvers.rig.channels import Channel, bone_path
+from ...solvers.rig.correcting import corrected
 from ...solvers.rig.editing import MOST_SCALE, Edit
 from ...solvers.rig.keyer import Keys
 from ...solvers.rig.performance import Performance
 from ..jobs import Work
-from ..rig.outside import owner_of, path_of, pointers
+from ..rig.blame import explain
 from ..rig.performance import Recorder
 from ..rig.sampling import play_only, understudy
-from ..set.stillness import Stillness
-from ..settings.controls import control_corrections
 from . import actions, companions
 
 _SAMPLES = 11  # frames that are looked at, at least
 _SAMPLE_EVERY = 25
 _ROUNDS = 4
 _GAIN = 0.8  # a round that leaves more of the error than this is the last
+_UNSEEN = 0.002  # of its length: a limb that shrinks by less is left alone
 _SLICE = 0.3  # seconds of reading between redraws
 
 Trial = TypeVar("Trial", Keys, Edit)
@@ -59,8 +56,8 @@ def verified(rig: Any, trial: Trial, play: Play) -> Generator[Step, Any, Trial]:
             seen = after
         if error > _GAIN * before and done > 0:
             break
-    if miss := corrector.miss(wanted, seen):
-        raise FootworkError(_sentence(rig, corrector, miss))
+    if misses := list(corrector.misses(wanted, seen)):
+        raise FootworkError(explain(rig, corrector, misses))
     return trial
 
 
@@ -131,48 +128,7 @@ class Verifier:
             scale = np.ones(len(part_heads))
             for _ in range(3):  # the scaled limb is a little more bent, and so shrinks a little more
                 scale = np.clip(1 / shrinking(spans[name] / scale), 1 / MOST_SCALE, MOST_SCALE)
-            channel = Channel(f"{bone_path(name)}.scale", name, np.repeat(scale[:, None], 3, axis=1))
-            scales.append(keyer.thinned_control(channel, rest))
+            if np.abs(scale - 1).max() > _UNSEEN:
+                channel = Channel(f"{bone_path(name)}.scale", name, np.repeat(scale[:, None], 3, axis=1))
+                scales.append(keyer.thinned_control(channel, rest))
         return keys.with_scales(tuple(scales))
-
-
-def _sentence(rig: Any, corrector: Corrector, miss: Miss) -> str:
-    what = (
-        f"be torn {miss.distance:.2f} m from its place" if miss.is_torn else f"miss its place by {miss.distance:.2f} m"
-    )
-    return f'"{miss.bone}" would {what}, because {_suspect(rig, corrector, miss.bone)}.'
-
-
-def _suspect(rig: Any, corrector: Corrector, name: str) -> str:
-    """The likeliest cause and its cure, from what is nearest to the bone."""
-    bones = corrector.bones
-    keyed = corrector.controls.keyed
-    if off := [
-        job for job, control in corrector.controls.jobs.items() if not control and job in control_corrections(rig)
-    ]:
-        return f"its {label(off[0])} control is switched off; switch it on under Controls"
-    if active := [constraint for constraint in rig.constraints if constraint.enabled and constraint.influence]:
-        return f'constraint "{active[0].name}" moves the armature; switch it off and solve again'
-    if rig.parent and Stillness().place(rig.parent) > -np.inf:
-        return f'its parent "{rig.parent.name}" moves; clear the parent, or mute its animation while you bake'
-    suspects = []
-    for each in distances(bones, [name]):
-        for title, kind in bones[each].constraints:
-            read = {getattr(holder, pointer) for holder, pointer, _ in pointers(owner_of(rig, each).constraints[title])}
-            if other := next((obj for obj in read if obj != rig and obj.type == "ARMATURE"), None):
-                return f'it follows the armature "{other.name}"; select that one instead'
-            is_foreign = any(obj != rig and path_of(obj) not in keyed for obj in read)
-            is_unkeyed = bool(bones[each].steered_by) and keyed.keys().isdisjoint(
-                distances(bones, bones[each].steered_by)
-            )
-            rank = (
-                0 if is_foreign or (kind.startswith("LIMIT") and each in keyed) else 1 if is_unkeyed or not read else 2
-            )
-            suspects.append((rank + (rank == 2 and each not in keyed), f'constraint "{title}" on "{title_of(each)}"'))
-        if bones[each].is_driven:
-            suspects.append((1, f'a driver on "{each}"'))
-    if corrections := control_corrections(rig):
-        return f"the control chosen for {label(next(iter(corrections)))} does not do that job; clear it under Controls"
-    if suspects:
-        return f"{min(suspects, key=lambda each: each[0])[1]} overrides the keys; switch it off and solve again"
-    return "the bones above it are connected or scaled so that it cannot get there; disconnect it, or clear their scale"

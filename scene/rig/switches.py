@@ -7,6 +7,7 @@ import numpy as np
 
 from ...solvers.rig.bones import dependencies
 from ...solvers.rig.channels import Channel, bone_path
+from ..keys import actions, nla
 from .armature import driver_sources, drivers_of, owner_path, read_bones
 
 Switches = dict[str, list[float]]  # by data path
@@ -39,6 +40,24 @@ def switch_paths(rig: Any, paths: Iterable[str]) -> list[str]:
     read = {target.data_path.replace("'", '"') for target in targets if target.data_path.endswith("]")}
     read |= {f"{bone_path(name)}.{each}" for name in (slider_bones(rig) if switching else ()) for each in TRANSFORMS}
     return [path for path in paths if path in read or (path.startswith("pose.bones") and "].constraints[" in path)]
+
+
+def keyed_states(rig: Any, players: Iterable[Any], frame: float) -> list[Switches]:
+    """The switches that these players key: as they are on this frame and, if they change, at either extreme."""
+    now: Switches = {}
+    lows: Switches = {}
+    highs: Switches = {}
+    for user in players:
+        curves = [curve for curve in actions.curves_of(user.action, actions.slot_of(user)) if curve.keyframe_points]
+        paths = set(switch_paths(rig, {curve.data_path for curve in curves}))
+        for curve in (curve for curve in curves if curve.data_path in paths):
+            if (values := actions.value_at(rig, curve.data_path)) is None:
+                continue
+            keyed = [key.co.y for key in curve.keyframe_points]
+            on_frame = curve.evaluate(frame - (nla.shift_of(user) if nla.is_strip(user) else 0))
+            for state, value in ((now, on_frame), (lows, min(keyed)), (highs, max(keyed))):
+                state.setdefault(curve.data_path, list(values))[curve.array_index] = value
+    return [state for at, state in enumerate((now, lows, highs)) if state not in (now, lows)[:at]]
 
 
 def held(switches: Switches) -> list[Channel]:

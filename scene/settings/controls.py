@@ -6,6 +6,7 @@ import bpy
 from bpy.props import BoolProperty, PointerProperty, StringProperty
 
 from ...solvers.rig.channels import is_outside, object_path
+from .copying import restore
 from .properties import setting
 
 
@@ -24,11 +25,8 @@ class FootworkControl(bpy.types.PropertyGroup):
 
 
 def control_in(row: Any) -> str:
-    return (
-        object_path(row.target.name)
-        if row.target and (is_outside(row.found) or not row.bone or row.bone == row.found)
-        else row.bone
-    )
+    """Where a row has both a bone and an Empty, the one that was not found counts."""
+    return object_path(row.target.name) if row.target and row.bone in ("", row.found) else row.bone
 
 
 def control_corrections(rig: Any) -> dict[str, str]:
@@ -36,3 +34,24 @@ def control_corrections(rig: Any) -> dict[str, str]:
     rows = rig.footwork.controls
     chosen = {row.job: control_in(row) for row in rows if control_in(row) not in ("", row.found)}
     return chosen | {row.job: "" for row in rows if not row.use}
+
+
+def _row(job: str, found: str, chosen: str | None) -> dict[str, Any]:
+    name = chosen or found
+    target = (
+        next((obj for obj in bpy.data.objects if object_path(obj.name) == name), None) if is_outside(name) else None
+    )
+    return {"job": job, "found": found, "bone": "" if is_outside(name) else name, "target": target, "use": chosen != ""}
+
+
+def show_controls(rig: Any, jobs: dict[str, str]) -> None:
+    """Lists the control for each job. A correction stays, also while the rig is set so that its job does not arise."""
+    corrections = control_corrections(rig)
+    found = jobs | {row.job: row.found for row in rig.footwork.controls if row.job in corrections}
+    restore(rig.footwork, {"controls": [_row(job, name, corrections.get(job)) for job, name in found.items()]})
+
+
+def set_corrections(rig: Any, corrections: dict[str, str]) -> None:
+    """In place of those that it has."""
+    found = dict.fromkeys(corrections, "") | {row.job: row.found for row in rig.footwork.controls}
+    restore(rig.footwork, {"controls": [_row(job, name, corrections.get(job)) for job, name in found.items()]})

@@ -167,7 +167,13 @@ class Chooser:
         whole = [name for name in carriers if self.effects[name].slides(chest)]
         near = [name for name in carriers if norm(self.neutral.head(name) - self.heads[pelvis]) < _NEAR_HIPS * size]
         usable = [name for name in near if self.appeal(name, sliding=True) > 0]
-        tiers = [name for name in usable if name in whole], usable, [name for name in near if name in whole], carriers
+        tiers = (
+            [name for name in usable if name in whole and self.effects[name].turns(chest)],
+            [name for name in usable if name in whole],
+            usable,
+            [name for name in near if name in whole],
+            carriers,
+        )
         ranked = self._ranked(next((tier for tier in tiers if tier), []), sliding=True)
         self.centre = self._give("body", ranked, Control(pelvis))
 
@@ -219,10 +225,10 @@ class Chooser:
         reaches = {name: self._reach_of(name, limb) for name in self.effects}
         handles = [name for name, reach in reaches.items() if reach and name not in self.keyed]
         handles = [name for name in handles if not any(map(self.effects[name].slides, others))]
+        handles = [name for name in handles if self.appeal(name, sliding=True) > 0 or not self._is_blocked(name)]
         most = max(map(reaches.__getitem__, handles), default=0.0)
         handles = self._ranked((name for name in handles if reaches[name] > 0.8 * most), sliding=True, outermost=True)
-        if not handles and job in self.corrections and self.corrections[job] not in self.effects:
-            self.jobs[job] = ""
+        if not handles and self.corrections.get(job) in self.bones.keys() - self.effects.keys():
             return set()  # a correction that waits for the limb to be in IK again
         handle = self._give(job, handles, Control(end))
         if not handle:
@@ -238,8 +244,19 @@ class Chooser:
         if most and most < 1 - 3 * _SOME:  # it is partly in FK
             for bone in limb[:3]:
                 owners[bone] = self._blended_owners(bone, 1 - most, handles)
+            for toe in (toe for toe in limb[3:] if toe >= 0 and not owners.get(toe)):
+                either = self._blended_owners(toe, min(most, 1 - most), handles)
+                self.keyed |= {name: Control(toe) for name in either if self.appeal(name) > 0}
             return set()
         return done
+
+    def _is_blocked(self, name: str) -> bool:
+        """Whether it is the mechanism of a control that something else has taken over."""
+        above = (self.bones[each] for each in lineage(self.bones, name)[1:])
+        return any(bone.has_shape and bone.constraints and not self._can_slide(bone.name) for bone in above)
+
+    def _can_slide(self, name: str) -> bool:
+        return name in self.effects and bool(self.effects[name].slide.any() and self.effects[name].shifts)
 
     def _blended_owners(self, bone: int, share: float, handles: list[str]) -> list[str]:
         near = _AT_JOINT * self.bones[self.skeleton.names[bone]].length

@@ -1,7 +1,7 @@
 """The controls that get keys, and the bone of the body that each of them follows."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -65,6 +65,17 @@ class Controls:
     stretchy: dict[str, tuple[int, ...]] = field(default_factory=dict)  # those that it also scales, by their control
     jobs: dict[str, str] = field(default_factory=dict)  # for the animator to see: the control that does each, or ""
     is_plain: bool = False  # each bone is its own control
+
+    def joined(self, other: "Controls") -> "Controls":
+        """With the controls that the same rig has when it is switched another way."""
+        keyed = other.keyed | self.keyed
+        return replace(
+            self,
+            keyed=keyed,
+            neutral=self.neutral.joined(other.neutral),
+            resting=(self.resting | other.resting) - keyed.keys(),
+            holding_feet=self.holding_feet | other.holding_feet,
+        )
 
 
 def plain_controls(

@@ -1,6 +1,6 @@
 """Compares what a rig has done with what it was meant to do, and works out channels that come nearer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -81,24 +81,20 @@ class Corrector:
         allowed = np.array([_EXACT if bone in self.exact else _NEAR for bone in self._steered])
         return float((self._errors(wanted, self._poses(seen), self._steered) / allowed).max(initial=0))
 
-    def miss(self, wanted: Poses, seen: Performance) -> Miss | None:
-        """The first joint that is too far off for the keys to be used, if any."""
-        poses = self._poses(seen)
-        apart = norm(wanted.heads - poses.heads).max(axis=0)
+    def misses(self, wanted: Poses, seen: Performance) -> Iterator[Miss]:
+        """Yields the joints that are too far off for the keys to be used, from the hips outward."""
+        apart = norm(wanted.heads - self._poses(seen).heads).max(axis=0)
         for bone in sorted(self.posed):
-            if not apart[bone] < _TORN * self.size:
-                return Miss(self.skeleton.names[bone], float(apart[bone]), is_torn=True)
-        for bone in self.exact:
-            if apart[bone] > _MISSED * self.size:
-                return Miss(self.skeleton.names[bone], float(apart[bone]), is_torn=False)
+            is_torn = not apart[bone] < _TORN * self.size
+            if is_torn or (bone in self.exact and apart[bone] > _MISSED * self.size):
+                yield Miss(self.skeleton.names[bone], float(apart[bone]), is_torn)
         neutral = self.controls.neutral
         for name in self.controls.skin:
             carrier = self.skeleton.names[self.skeleton.stand_ins[name]]
             on_carrier = np.linalg.solve(neutral.world[neutral.rows[carrier]], np.r_[neutral.head(name), 1])
             distance = norm(seen.world[:, seen.rows[carrier], :3] @ on_carrier - seen.point(name, 0)).max()
             if distance > _TORN * self.size:
-                return Miss(name, float(distance), is_torn=True)
-        return None
+                yield Miss(name, float(distance), is_torn=True)
 
     def locals(self, wanted: Poses, seen: Performance, is_first: bool) -> dict[str, Pose]:
         """After the first time, a trunk that is near enough stays, so that the limbs can be made exact on it."""
@@ -142,18 +138,31 @@ class Corrector:
     def _bent(self, limb: Limb, start: Array, wanted: Poses, seen: Poses) -> dict[int, Array]:
         """Returns the turns of the limb's bones, as near to those wanted as takes its end from `start` to its place."""
         upper, lower, end = limb.bones
+        turns = {upper: wanted.turns[:, upper], lower: wanted.turns[:, lower]}
+        axis = self._only_axis(limb)
+        if axis is not None:  # it cannot twist, so it bends on from where it is
+            turns[lower] = turns[upper] @ inverse(seen.turns[:, upper]) @ seen.turns[:, lower]
         links = []
         for bone, child in ((upper, lower), (lower, end)):
             own = rotate(inverse(seen.turns[:, bone]), seen.heads[:, child] - seen.heads[:, bone])
-            links.append(rotate(wanted.turns[:, bone], own))
-        hinge = unit(rotate(wanted.turns[:, lower], limb.hinge))
+            links.append(rotate(turns[bone], own))
+        hinge = unit(rotate(turns[lower], limb.hinge if axis is None else axis))
         line = wanted.heads[:, end] - start
         bend = from_vectors(hinge * bend_change(links[0], links[1], hinge, norm(line))[:, None])
         swing = between(links[0] + rotate(bend, links[1]), line)
-        turns = {bone: swing @ wanted.turns[:, bone] for bone in (upper, *self.skeleton.path(upper, lower)[:-1])}
-        return turns | {
-            bone: swing @ bend @ wanted.turns[:, bone] for bone in self.skeleton.path(upper, end)[len(turns) - 1 : -1]
-        }
+        along = self.skeleton.path(upper, end)[:-1]
+        below = along[along.index(lower) :] if lower in along else [lower]
+        bent = {bone: swing @ wanted.turns[:, bone] for bone in (upper, *along) if bone not in below}
+        return bent | {bone: swing @ bend @ turns.get(bone, wanted.turns[:, bone]) for bone in below}
+
+    def _only_axis(self, limb: Limb) -> Array | None:
+        """At rest: the one axis that the control of its lower bone may turn about, if the others are locked."""
+        for name, control in self.controls.keyed.items():
+            bone = self.bones[name]
+            if control.follows == limb.bones[1] and name not in self.unlocked and sum(bone.locked_rotation) == 2:
+                axis = self.rest_turn @ bone.axes[:, bone.locked_rotation.index(False)]
+                return axis * np.sign(axis @ limb.hinge)
+        return None
 
 
 def _at(change: Pose, old: Array, new: Array) -> Pose:

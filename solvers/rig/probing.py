@@ -34,6 +34,11 @@ class Neutral:
         chosen = [self.rows[name] for name in names]
         return Neutral({name: at for at, name in enumerate(names)}, self.world[chosen], self.basis[chosen])
 
+    def joined(self, other: "Neutral") -> "Neutral":
+        more = other.only(name for name in other.rows if name not in self.rows)
+        rows = self.rows | {name: len(self.rows) + at for name, at in more.rows.items()}
+        return Neutral(rows, np.concatenate([self.world, more.world]), np.concatenate([self.basis, more.basis]))
+
     def head(self, name: str) -> Array:
         return self.world[self.rows[name], :3, 3]
 

@@ -32,7 +32,7 @@ def rigging_of(reading: Reading, needs_biped: bool = False) -> Rigging:
         character = None
     home = Matrix(unturned(reading.opening.parent_space @ reading.opening.basis).tolist())
     body = body_of(reading.rig, reading.scene, character, home)
-    return read_rigging(reading.rig, reading.scene, (body, character), home, reading.opening.switches)
+    return read_rigging(reading.rig, reading.scene, (body, character), home, reading.switches)
 
 
 def body_part(reading: Reading) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Builds control rigs on the mannequin from parts, as riggers do by hand. Nothing here knows how Footwork finds them."""
+"""Builds control rigs on the mannequin from parts, as riggers do by hand, with no knowledge of how they are found."""
 
 from dataclasses import dataclass, field
 
@@ -201,7 +201,9 @@ class _Builder:
 
     def trunk(self):
         kind, bones = self.plan.trunk, self.bones
-        pelvis, waist, middle, chest, neck = (self.driver[each] for each in ("pelvis", "spine_01", "spine_02", "chest", "neck"))
+        pelvis, waist, middle, chest, neck = (
+            self.driver[each] for each in ("pelvis", "spine_01", "spine_02", "chest", "neck")
+        )
         self.centre = pelvis
         if kind != "plain":
             place = bones[pelvis].head + Vector((0, *self.random.uniform(-0.08, 0.08, 2)))
@@ -215,7 +217,9 @@ class _Builder:
             bend = self.twin("bend", middle, self.centre, is_control=True)
             for name in (middle, chest):
                 self.hang(name, self.twin(f"share {name}", name, self.parent_of(name)))
-                self.constrain(f"share {name}", "COPY_ROTATION", bend, influence=0.5, owner_space="LOCAL", target_space="LOCAL")
+                self.constrain(
+                    f"share {name}", "COPY_ROTATION", bend, influence=0.5, owner_space="LOCAL", target_space="LOCAL"
+                )
         if self.plan.neck != "plain":
             self.hinge(neck, 0.5 if self.plan.neck == "half" else 1.0)
 
@@ -223,7 +227,12 @@ class _Builder:
         """It goes with its parent, but turns with the body."""
         socket = self.marker(f"socket {name}", self.bones[name].head, self.parent_of(name), is_control=False)
         self.hang(name, socket)
-        self.constrain(socket, "COPY_ROTATION", self.marker(f"level {name}", self.bones[name].head, self.centre, False), influence=share)
+        self.constrain(
+            socket,
+            "COPY_ROTATION",
+            self.marker(f"level {name}", self.bones[name].head, self.centre, False),
+            influence=share,
+        )
 
     def limb(self, names, limb):
         own = [self.driver[name] for name in names]
@@ -236,7 +245,9 @@ class _Builder:
             above = self.parent_of(own[0])
             by_hand, chain = [], []
             for name in own:
-                by_hand.append(self.twin(f"F {name}", name, by_hand[-1] if by_hand else above, limb.mode == "switched FK"))
+                by_hand.append(
+                    self.twin(f"F {name}", name, by_hand[-1] if by_hand else above, limb.mode == "switched FK")
+                )
                 chain.append(self.twin(f"I {name}", name, chain[-1] if chain else above))
                 self.constrain(name, "COPY_TRANSFORMS", by_hand[-1])
                 self.constrain(name, "COPY_TRANSFORMS", chain[-1], switch=(own[0], "blend"))

@@ -24,6 +24,16 @@ def measure():
     return module
 
 
+@cache
+def acting():
+    """The module that defines the figures of acting, which builds on the other."""
+    measure()
+    spec = importlib.util.spec_from_file_location("acting", shared("tools/acting.py"))
+    module = sys.modules["acting"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
 def body(rig, names):
     return measure().Body(rig, [names[0:3], names[5:8]], [names[3:5], names[8:10]])
 

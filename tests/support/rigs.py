@@ -80,16 +80,16 @@ def make_rest_pose(rig):
     bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def add_shoes(rig, prefix):
+def add_shoes(rig, prefix, foot="foot", toe="toe"):
     """A skin for the feet of Rigify's human."""
     points, faces, groups = [], [], {}
     for side in "LR":
-        ankle, ball = (rig.data.bones[f"{prefix}{part}.{side}"].head_local for part in ("foot", "toe"))
+        ankle, ball = (rig.data.bones[f"{prefix}{part}.{side}"].head_local for part in (foot, toe))
         for at, y in enumerate(np.r_[ankle.y + 0.06, ankle.y, ball.y + 0.02, ball.y - np.array([0, 0.03, 0.08])]):
             ring = list(range(len(points), len(points) + 4))
             points += [(ankle.x + x, y, z) for x, z in ((-0.045, 0), (0.045, 0), (0.045, 0.04), (-0.045, 0.04))]
             faces += [(a, b, b - 4, a - 4) for a, b in zip(ring, np.roll(ring, 1).tolist(), strict=True) if at]
-            groups.setdefault(f"{prefix}{'toe' if at > 3 else 'foot'}.{side}", []).extend(ring)
+            groups.setdefault(f"{prefix}{toe if at > 3 else foot}.{side}", []).extend(ring)
     mesh = bpy.data.meshes.new("Shoes")
     mesh.from_pydata(points, [], faces)
     shoes = bpy.data.objects.new("Shoes", mesh)
