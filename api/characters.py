@@ -8,9 +8,9 @@ import bpy
 
 from ..scene.rig import attire, characters, presets
 from ..scene.rig.controls import read_controls
-from ..scene.settings.controls import show_controls
 from ..scene.rig.mannequin import build_mannequin
-from ..solvers.character.attire import BODY, BONE, KINDS, LOOSE, PART, SOLID, Thing
+from ..scene.settings.controls import show_controls
+from ..solvers.character.attire import BODY, KINDS, LOOSE, PART, SOLID, Thing
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..take.characters import forget as forget_measures
@@ -38,7 +38,7 @@ def setup_character(rig: Any, detect_again: bool = False) -> Character:
     blank = presets.capture(rig)
     for group, nothing in (("bones", ""), ("masses", 0), ("limits", 0)):
         blank[group] = dict.fromkeys(blank[group], nothing)
-    return _set_up_as(rig, blank | {"attire": []})
+    return _set_up_as(rig, blank | {"attire": [], "controls": {}})
 
 
 def attire_of(rig: Any) -> dict[Thing, str]:
@@ -63,8 +63,6 @@ def count_as(rig: Any, things: Iterable[Thing], counts_as: str | None) -> Charac
     if counts_as:
         corrected |= dict.fromkeys(things, counts_as)
     preset = presets.capture(rig) | {"attire": attire.as_rows(corrected)}
-    if any(thing.kind == BONE for thing in things) and not characters.corrections(rig)["bones"]:
-        preset["bones"] = dict.fromkeys(preset["bones"], "")  # hair may have been taken for the arms
     return _set_up_as(rig, preset)
 
 

@@ -30,9 +30,9 @@ def explain(rig: Any, corrector: Corrector, misses: list[Miss]) -> str:
     doubt, cause, miss = min(suspects, key=lambda each: each[0], default=(_Doubt.OWN, "", misses[0]))
     if doubt != _Doubt.FOREIGN:
         cause = _general_cause(rig, corrector) or cause
-    cause = (
-        cause or "the bones above it are connected or scaled so that it cannot get there; disconnect or unscale them"
-    )
+    if not cause and corrector.controls.is_plain:
+        cause = "the bones above it are connected or scaled so that it cannot get there; disconnect or unscale them"
+    cause = cause or "no control that was found takes it there; choose its control under Controls"
     what = f"be torn {miss.distance:.2f} m from" if miss.is_torn else f"be {miss.distance:.2f} m off"
     return f'"{miss.bone}" would {what} its place, because {cause}.'
 

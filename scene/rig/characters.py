@@ -26,14 +26,18 @@ from .switches import Switches
 def corrections(rig: Any) -> dict[str, dict[str, Any]]:
     """What the animator has changed. The rest is estimated afresh, so it follows changes to the rig."""
     found = json.loads(rig.footwork.found or "{}")
-    return {
+    changed = {
         key: {name: value for name, value in values.items() if value and value != found.get(key, {}).get(name)}
         for key, values in stored(rig).items()
     }
+    bones = stored(rig)["bones"]
+    if any(bones.values()):  # a role that has been cleared is a correction too
+        changed["bones"] |= {role: "" for role, name in found.get("bones", {}).items() if name and not bones[role]}
+    return changed
 
 
 def read_character(rig: Any, scene: Any, matrix_world: Any = None, switches: Switches | None = None) -> Character:
-    """Measures the rig as it is now, and changes nothing. If no bones are chosen yet, they are detected."""
+    """Measures the rig as it is now, and changes nothing. Unless the animator has chosen bones, it detects them."""
     settings = rig.footwork
     require_known_format(rig)
     if rig.mode == "EDIT":
@@ -43,13 +47,12 @@ def read_character(rig: Any, scene: Any, matrix_world: Any = None, switches: Swi
     bones = stored(rig)["bones"]
     corrected = corrections(rig)
     worn = attire.corrections(rig)
-    renamed = not corrected["bones"] and any(name not in skeleton.index for name in bones.values() if name)
     # A control, or a piece of a limb, stands for the bone of the body that it goes with.
     bones = {
         role: skeleton.names[skeleton.carriers[name]] if name in skeleton.carriers else name
         for role, name in bones.items()
     }
-    if any(bones.values()) and not renamed:
+    if corrected["bones"]:
         roles = Roles.from_names(skeleton, bones)
     else:
         try:
@@ -85,12 +88,13 @@ def remember(rig: Any, character: Character) -> None:
         setattr(settings.masses, part, mass)
     for joint in LIMITS:
         setattr(settings.limits, joint, getattr(character.limits, joint))
-    settings.found = json.dumps(
-        {
-            key: {name: value for name, value in values.items() if name not in corrected[key]}
-            for key, values in stored(rig).items()
-        }
-    )
+    earlier = json.loads(settings.found or "{}").get("bones", {})
+    found = {
+        key: {name: value for name, value in values.items() if name not in corrected[key]}
+        for key, values in stored(rig).items()
+    }
+    found["bones"] |= {role: earlier[role] for role, name in corrected["bones"].items() if not name}
+    settings.found = json.dumps(found)
     attire.remember(rig, character.attire)
     zero_pose.remember(rig, rig.users_scene[0], stance.rig, stance.roles)
     sole = character.soles[0]

@@ -10,6 +10,8 @@ import bpy
 
 from ...solvers.character.names import without_prefix
 from ...solvers.errors import FootworkError
+from ...solvers.rig.channels import is_outside, object_path, title_of
+from ..settings.controls import control_corrections, set_corrections
 from ..settings.objects import GROUPS, WIDEST_LIMIT, stored
 from . import attire
 
@@ -43,6 +45,10 @@ def capture(rig: Any) -> dict[str, Any]:
         **stored(rig),
         **{key: getattr(rig.footwork, key) for key in _SINGLES},
         "attire": attire.as_rows(attire.corrections(rig)),
+        "controls": {
+            job: {"empty": title_of(name)} if is_outside(name) else name
+            for job, name in control_corrections(rig).items()
+        },
     }
 
 
@@ -53,6 +59,8 @@ def apply(rig: Any, preset: dict[str, Any]) -> None:
     for key in _SINGLES:
         setattr(rig.footwork, key, preset[key])
     attire.correct(rig, attire.from_rows(preset["attire"]))
+    chosen = preset["controls"].items()
+    set_corrections(rig, {job: each if isinstance(each, str) else object_path(each["empty"]) for job, each in chosen})
 
 
 def write(rig: Any, path: Path) -> None:
@@ -75,14 +83,21 @@ def read(rig: Any, path: Path) -> dict[str, Any]:
             group = _checked(data, key, dict)
             preset[key] = {name: _checked(group, name, str if key == "bones" else float) for name in names}
         preset["attire"] = attire.as_rows(attire.from_rows(data.get("attire", [])))
+        controls = _checked(data, "controls", dict) if "controls" in data else {}
+        preset["controls"] = {
+            job: each if isinstance(each, str) else {"empty": _checked(each, "empty", str)}
+            for job, each in controls.items()
+        }
     except (OSError, ValueError, RecursionError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise FootworkError(
             f'"{path.name}" is not a character preset ({cause}); choose one that Footwork saved.'
         ) from None
     loose = {without_prefix(bone.name): bone.name for bone in rig.data.bones}
-    for role, name in preset["bones"].items():
-        preset["bones"][role] = name if name in rig.data.bones else loose.get(without_prefix(name), name.strip())
+    for group in (preset["bones"], preset["controls"]):
+        for role, name in group.items():
+            if isinstance(name, str) and name not in rig.data.bones:
+                group[role] = loose.get(without_prefix(name), name.strip())
     _require_sense(preset, path)
     return preset
 

@@ -49,9 +49,11 @@ class Tree:
         self.reach = np.zeros(len(skeleton))
         self._roundest = np.full(len(skeleton), np.nan)  # of the skin on a bone and below it
         parents = self._parents()
+        followed = set(skeleton.stand_ins.values())
         for bone in sorted(range(len(skeleton)), key=lambda bone: -self._depth(parents, bone)):
             below = self.children[bone]
-            is_helper = "helper" in self.meanings[bone] and not self.load[bone] and not any(self.load[below])
+            is_bare = not (self.load[bone] or any(self.load[below]) or bone in followed)
+            is_helper = "helper" in self.meanings[bone] and is_bare
             if is_helper or bone in left_out:
                 continue
             below.sort()

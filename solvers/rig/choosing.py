@@ -174,7 +174,7 @@ class Chooser:
             [name for name in near if name in whole],
             carriers,
         )
-        ranked = self._ranked(next((tier for tier in tiers if tier), []), sliding=True)
+        ranked = self._ranked(next((tier for tier in tiers if tier), []), sliding=True, outermost=True)
         self.centre = self._give("body", ranked, Control(pelvis))
 
         above = dependencies(self.bones, [self.centre]) - {self.centre} if self.centre else set()

@@ -87,7 +87,7 @@ def test_a_lifted_knee_takes_its_foot_along_under_it(rig):
     assert judge.farthest(other, before[2]) < 1e-3
 
 
-def test_a_leg_under_ik_is_dragged_by_its_control_unless_that_is_an_object(rig):
+def test_a_leg_under_ik_is_dragged_by_its_control_also_if_that_is_an_empty(rig):
     with rigs.editing(rig) as bones:
         control = bones.new("foot_ik.L")
         control.head, control.tail, control.parent = bones["foot.L"].head, bones["foot.L"].tail, bones["root"]
@@ -96,9 +96,11 @@ def test_a_leg_under_ik_is_dragged_by_its_control_unless_that_is_an_object(rig):
     before = judge.now(rig, ["foot.L"])
     ops.drag(bone="foot_ik.L", offset=(0, -0.3, 0.3))
     assert judge.farthest(judge.now(rig, ["foot.L"]), before + (0, -0.3, 0.3)) < 0.002
-    solver.target = stage.empty("Target")
-    with judge.refused("move that target instead"):
-        ops.drag(bone="foot.L", offset=(0, 0, 0.1))
+    before = judge.now(rig, ["foot.L"])
+    solver.target = stage.empty("Target", before[0])
+    ops.drag(bone="foot.L", offset=(0, 0, 0.1))
+    assert judge.farthest(judge.now(rig, ["foot.L"]), before + (0, 0, 0.1)) < 0.002
+    assert solver.target.location.z > before[0, 2] + 0.09
 
 
 def test_a_foot_that_is_pinned_by_position_stays_flat(rig):

@@ -8,7 +8,10 @@ from support import judge, stage, studio, takes
 
 pytestmark = pytest.mark.slow
 each_biped = pytest.mark.parametrize("name", studio.BIPEDS)
-NO_CONTROLS = {"cloudrig": ("DEF-", "IK-M-", "P-", "STR-", "ROOT-"), "mesh2motion": ("pelvis", "thigh", "DRV_shin")}
+NO_CONTROLS = {
+    "cloudrig": ("DEF-", "IK-M-Knee", "IK-M-Foot", "IK-M-Spine", "P-", "STR-", "ROOT-"),
+    "mesh2motion": ("pelvis", "thigh", "DRV_shin"),
+}
 
 
 def set_up(name):
