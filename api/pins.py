@@ -102,8 +102,8 @@ def edit_limits(rig: Any, bone: str) -> Any:
     rigging = rigged(rig)
     with about(rig.name):
         holder = rigging.body.holder(rigging.bone_for(body_name(rigging, bone)))
-    skeleton, joint = rigging.body.skeleton, rigging.body.joints[holder]
-    own = rig.pose.bones[skeleton.names[holder]].footwork
+    joint = rigging.body.joints[holder]
+    own = rig.pose.bones[rigging.limit_holders[holder]].footwork
     own.low, own.high, own.is_edited, own.in_bone_axes = (
         *np.clip([joint.low, joint.high], -6.28, 6.28),
         True,

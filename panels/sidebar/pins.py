@@ -7,6 +7,7 @@ from typing import Any
 from bpy.types import UIList
 
 from ...scene.rig import pins
+from ...solvers.character.names import spoken
 from ...solvers.ik.rules import Rules
 from .. import watcher
 from ..viewport import drag_tool
@@ -20,7 +21,7 @@ class FOOTWORK_UL_pins(UIList):
         miss = 0.0 if is_broken else pins.miss(item, context.scene)
         name = layout.row()
         name.alert = is_broken or bool(miss)
-        label = item.bone.removeprefix("ORG-") + (f"  {distance_text(miss)}" if miss else "")
+        label = spoken(item.bone) + (f"  {distance_text(miss)}" if miss else "")
         name.label(text=label, icon="ERROR" if is_broken else "PINNED", translate=False)
         toggles = layout.row(align=True)
         toggles.prop(item, "use_location", text="", icon="CON_LOCLIKE")
@@ -100,11 +101,11 @@ class FOOTWORK_PT_joint(Closed):
         if live is None or live.rigging is None or (bone := live.active_joint(rig)) < 0:
             paragraph(layout, context, live.error if live and live.error else "Click a joint or select a bone.")
             return
-        joint, name = live.rigging.body.joints[bone], live.rigging.body.skeleton.names[bone]
+        joint, name = live.rigging.body.joints[bone], live.rigging.limit_holders[bone]
         if name not in rig.pose.bones:
             return
         own = rig.pose.bones[name].footwork
-        layout.label(text=name.removeprefix("ORG-"), icon="BONE_DATA", translate=False)
+        layout.label(text=spoken(name), icon="BONE_DATA", translate=False)
         column = layout.column(align=True)
         column.use_property_split = False
         for axis, title in enumerate(("Bend", "Twist", "Side")):

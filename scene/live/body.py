@@ -46,7 +46,7 @@ class LiveBody:
     def _limits_key(self, rig: Any) -> Any:
         if self.rigging is None or (bone := self.active_joint(rig)) < 0:
             return None
-        posed = rig.pose.bones.get(self.rigging.body.skeleton.names[bone])
+        posed = rig.pose.bones.get(self.rigging.limit_holders[bone])
         own = posed and posed.footwork
         return own and (
             bone,

@@ -8,28 +8,26 @@ from ...solvers.character.roles import Roles
 from ...solvers.recent import Recent
 from ...solvers.rig.bones import Bones, are_free
 from ...solvers.rig.controls import Controls
-from ...solvers.rig.effects import Effect, find_effects
-from ...solvers.rig.finding import chosen, own_controls, probed_controls, with_strays
-from ...solvers.rig.probing import Probe
+from ...solvers.rig.effects import find_effects
+from ...solvers.rig.finding import choose, own_controls, probed_controls, with_strays
+from ...solvers.rig.survey import Survey
 from ...solvers.skeleton import Skeleton
 from ..settings.controls import control_corrections
 from .armature import is_rigged
 from .probe import probing, rig_digest
 from .switches import Switches
 
-_surveys: Recent[tuple[Probe, dict[str, Effect]]] = Recent(6)
+_surveys: Recent[Survey] = Recent(6)
 _controls: Recent[tuple[Bones, Controls]] = Recent(12)
 
 
-def _survey(rig: Any, scene: Any, skeleton: Skeleton, switches: Switches, key: str) -> tuple[Probe, dict[str, Effect]]:
-    """The probe that it returns has been put away, so only its bones and its neutral pose are of use."""
-
-    def make() -> tuple[Probe, dict[str, Effect]]:
+def _survey(rig: Any, scene: Any, skeleton: Skeleton, switches: Switches, key: str) -> Survey:
+    def make() -> Survey:
         with probing(rig, scene, switches) as probe:
             effects = {} if are_free(probe.bones, skeleton.names) else find_effects(probe, skeleton)
-            return replace(probe, evaluate=lambda _: probe.neutral.world), effects
+            return Survey(probe.bones, probe.neutral, skeleton, effects)
 
-    return _surveys.get((key, skeleton.names, skeleton.parents), make)
+    return _surveys.get((key, skeleton.names, skeleton.parents, skeleton.strays), make)
 
 
 def read_controls(
@@ -42,12 +40,12 @@ def read_controls(
     posed = with_strays(skeleton, roles, posed)
 
     def make() -> tuple[Bones, Controls]:
-        surveyed, effects = _survey(rig, scene, skeleton, switches, key)
-        if are_free(surveyed.bones, [skeleton.names[bone] for bone in posed]):
-            return surveyed.bones, own_controls(surveyed.bones, surveyed.neutral, skeleton, roles, posed)
-        chooser = chosen(surveyed, skeleton, effects, roles, posed, corrections)
+        survey = _survey(rig, scene, skeleton, switches, key)
+        if are_free(survey.bones, [skeleton.names[bone] for bone in posed]):
+            return survey.bones, own_controls(survey.bones, survey.neutral, skeleton, roles, posed)
+        choice = choose(survey, roles, posed, corrections)
         with probing(rig, scene, switches) as probe:
-            return surveyed.bones, probed_controls(probe, chooser, roles, posed)
+            return survey.bones, probed_controls(probe, choice, roles, posed)
 
     return _controls.get((key, skeleton.names, skeleton.parents, roles, tuple(posed), tuple(corrections.items())), make)
 
@@ -59,10 +57,10 @@ def without_stiff_toes(
     toes = [leg[3] for leg in roles.legs if leg[3] >= 0]
     if not (toes and is_rigged(rig)):
         return roles
-    surveyed, effects = _survey(rig, scene, skeleton, switches or {}, rig_digest(rig, switches or {}))
-    if are_free(surveyed.bones, [skeleton.names[bone] for bone in toes]):
+    survey = _survey(rig, scene, skeleton, switches or {}, rig_digest(rig, switches or {}))
+    if are_free(survey.bones, [skeleton.names[bone] for bone in toes]):
         return roles
     posed = sorted({bone for toe in toes for bone in skeleton.lineage(toe)} - {*skeleton.lineage(roles.pelvis)[:-1]})
-    chooser = chosen(surveyed, skeleton, effects, roles, posed, control_corrections(rig))
-    followed = {control.follows for control in chooser.keyed.values()}
+    choice = choose(survey, roles, posed, control_corrections(rig))
+    followed = {control.follows for control in choice.keyed.values()}
     return replace(roles, legs=tuple((*leg[:3], leg[3] if leg[3] in followed else -1) for leg in roles.legs))

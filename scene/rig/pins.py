@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ...solvers.character.names import spoken
 from ...solvers.errors import FootworkError
 from ..space import metres_per_unit
 
@@ -41,7 +42,7 @@ def carrier(rig: Any, obj: Any) -> str:
 
 def add(rig: Any, scene: Any, bone: str, at_tail: bool, size: float) -> Any:
     """A pin in place. `size` is the handle's, in Blender's units."""
-    handle: Any = bpy.data.objects.new(f"Pin {bone.removeprefix('ORG-')}", None)
+    handle: Any = bpy.data.objects.new(f"Pin {spoken(bone)}", None)
     handle.empty_display_type = "SPHERE"
     handle.empty_display_size = size
     handle.show_in_front = True

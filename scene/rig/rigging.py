@@ -12,6 +12,7 @@ from ...solvers.errors import NotABipedError
 from ...solvers.ik.anatomy import biped_body
 from ...solvers.ik.body import UNLIMITED, Body
 from ...solvers.ik.creature import creature_body
+from ...solvers.rig.bones import Bones
 from ...solvers.rig.rigging import Rigging
 from ...solvers.skeleton import Skeleton
 from ..space import read_array
@@ -83,6 +84,17 @@ def with_own_limits(body: Body, bone: int, posed: Any, locks: tuple[bool, ...], 
     return body.with_limits(bone, low, high, 1 / (1.001 - stiffness))
 
 
+def _limit_holders(rig: Any, skeleton: Skeleton, bones: Bones) -> dict[int, str]:
+    """Each joint's own bone, unless the animator has given limits to another that lies as it does."""
+    holders = dict(enumerate(skeleton.names))
+    for name, bone in skeleton.stand_ins.items():
+        if rig.pose.bones[name].footwork.is_edited and not rig.pose.bones[holders[bone]].footwork.is_edited:
+            holders[bone] = (
+                name if np.allclose(bones[name].axes, bones[holders[bone]].axes, atol=0.02) else holders[bone]
+            )
+    return holders
+
+
 def read_rigging(
     rig: Any,
     scene: Any,
@@ -103,6 +115,7 @@ def read_rigging(
     for name, control in controls.items():
         if control.turns and not control.is_guide:
             turners.setdefault(control.follows, []).append(name)
+    holders = _limit_holders(rig, skeleton, bones)
     solved = {bone for limb in under_ik for bone in limb[:2]}
     for bone in body.joints:
         own = [bones[name] for name in turners.get(bone, [])]
@@ -114,7 +127,7 @@ def read_rigging(
         ):
             locks = own[0].locked_rotation
         is_human = character is not None and bone in body.core
-        body = with_own_limits(body, bone, rig.pose.bones[skeleton.names[bone]], locks, is_human)
+        body = with_own_limits(body, bone, rig.pose.bones[holders[bone]], locks, is_human)
     for _, lower, _ in under_ik if character else ():
         if lower in body.joints:  # Blender's IK leaves the twist to the hand
             body = body.with_limits(lower, body.joints[lower].low * (1, 0, 1), body.joints[lower].high * (1, 0, 1))
@@ -128,4 +141,4 @@ def read_rigging(
 
     followed = {name: control.follows for name, control in controls.items() if control.follows >= 0}
     stand_ins = skeleton.carriers | followed | skeleton.index
-    return Rigging(body, character, read_placement(rig, scene, matrix_world), bones, found, stand_ins)
+    return Rigging(body, character, read_placement(rig, scene, matrix_world), bones, found, stand_ins, holders)

@@ -14,7 +14,6 @@ from ...solvers.skeleton import Skeleton
 from ..space import read_array, read_matrices, transform
 from .probe import probing, rig_digest
 from .proportions import read_proportions
-from .skin import skinned_meshes
 from .switches import Switches
 
 _SAMPLED = 1500  # vertices of a mesh, since Blender gives weights only one at a time
@@ -32,8 +31,9 @@ _found: Recent[_Found] = Recent(8)
 
 
 def _weighted_bones(rig: Any, scene: Any, most: int) -> set[str]:
+    """Also by a mesh that does not render, which may be a cage that moves the skin."""
     names = set()
-    for obj in skinned_meshes(rig, scene):
+    for obj in (obj for obj in scene.objects if obj.type == "MESH" and obj.find_armature() == rig):
         vertices = obj.data.vertices
         sample = (vertices[at].groups for at in range(0, len(vertices), len(vertices) // most + 1))
         used = {each.group for groups in sample for each in groups if each.weight > _LEAST_WEIGHT}

@@ -48,3 +48,8 @@ def side_of(name: str) -> int:
 def without_prefix(name: str) -> str:
     """The name with no namespace or letter case, to match bones between exports of one rig."""
     return name.rsplit(":", 1)[-1].strip().casefold()
+
+
+def spoken(name: str) -> str:
+    """The name as an animator would say it, without a rigger's mark for the kind of bone."""
+    return re.sub(r"^(DEF|ORG)-", "", name)

@@ -286,6 +286,7 @@ class _Tree:
         costs += _FARTHEST_PARENT * np.isin(near, paired) * (not twins)  # a trunk does not hang from a limb
         costs[(near == above) & (drifts < _LOOSE)] = 0.0  # it hangs from a copy of that bone
         extent = np.ptp(self.heads[[self.order[each] for each in families[name]]], axis=0).max() / self.size
+        costs += 1e-4 * unit(self.spans[near])[:, 2]  # a spine hangs from hips that point down from the same joint
         costs += 0.01 * extent  # of two that touch, the smaller hangs from the larger
         return [(cost, name, self.members[at], drift) for cost, at, drift in zip(costs, near, drifts, strict=True)]
 

@@ -63,6 +63,7 @@ class Controls:
     skin: tuple[str, ...] = ()  # deforming bones that only follow the skeleton
     solved: tuple[tuple[int, ...], ...] = ()  # the limbs that IK bends
     stretchy: dict[str, tuple[int, ...]] = field(default_factory=dict)  # those that it also scales, by their control
+    left_alone: frozenset[int] = frozenset()  # the bones of an arm whose control the animator has switched off
     jobs: dict[str, str] = field(default_factory=dict)  # for the animator to see: the control that does each, or ""
     is_plain: bool = False  # each bone is its own control
 
@@ -112,7 +113,9 @@ def markers(bones: Bones, skeleton: Skeleton, roles: Roles, keyed: dict[str, Con
     """Loose bones that lie on a hand or a foot for a game engine's IK to aim at. They follow it."""
     used = dependencies(bones, [*keyed, *(name for name, bone in bones.items() if not bone.is_free)])
     body = {name for name, control in keyed.items() if control.follows >= 0}
-    loose = [name for name in bones if name not in used and body.isdisjoint(lineage(bones, name))]
+    loose = [
+        name for name in bones if name not in used and bones[name].deforms and body.isdisjoint(lineage(bones, name))
+    ]
     loose = [name for name in loose if all(bones[each].is_free for each in lineage(bones, name))]
     follows: dict[str, int] = {}
     for limb in roles.legs + roles.arms if loose else ():

@@ -64,7 +64,8 @@ class Corrector:
 
     @cached_property
     def _steered(self) -> list[int]:
-        return sorted(self._turned | {bone for limb in self.controls.solved for bone in limb})
+        solved = {bone for limb in self.controls.solved for bone in limb}
+        return sorted((self._turned | solved) - self.controls.left_alone)
 
     def _poses(self, seen: Performance) -> Poses:
         return seen.poses_of(self.skeleton, self.rest_turn)
@@ -84,7 +85,7 @@ class Corrector:
     def misses(self, wanted: Poses, seen: Performance) -> Iterator[Miss]:
         """Yields the joints that are too far off for the keys to be used, from the hips outward."""
         apart = norm(wanted.heads - self._poses(seen).heads).max(axis=0)
-        for bone in sorted(self.posed):
+        for bone in sorted(set(self.posed) - (self.controls.left_alone - set(self.exact))):
             is_torn = not apart[bone] < _TORN * self.size
             if is_torn or (bone in self.exact and apart[bone] > _MISSED * self.size):
                 yield Miss(self.skeleton.names[bone], float(apart[bone]), is_torn)

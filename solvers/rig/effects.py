@@ -30,6 +30,10 @@ class Effect:
     shifts: dict[int, Array]  # (xyz) of each head in that slide
     swings: dict[int, Array]  # (xyz): the rotation vector of each bone in it
 
+    @property
+    def moves_body(self) -> bool:
+        return bool(self.spins or self.shifts or self.swings)
+
     def turns(self, bone: int) -> bool:
         return 0.85 < self.shares.get(bone, 0.0) < 1.15
 
@@ -52,13 +56,11 @@ def find_effects(probe: Probe, skeleton: Skeleton) -> dict[str, Effect]:
     for bone, name in enumerate(skeleton.names):
         for source in distances(probe.bones, [name]):
             reach.setdefault(source, []).append(bone)
-    survey = _Survey(probe, skeleton, reach)
+    trier = _Trier(probe, skeleton, reach)
     effects: dict[str, Effect] = {}
     for group in _groups({name: reach[name] for name in probe.bones if name in reach}):
-        effects |= survey.effects_of(group)
-    return {
-        name: effects[name] for name in probe.bones if name in effects and (effects[name].spins or effects[name].shifts)
-    }
+        effects |= trier.effects_of(group)
+    return {name: effects[name] for name in probe.bones if name in effects and effects[name].moves_body}
 
 
 def _groups(reach: dict[str, list[int]]) -> list[list[str]]:
@@ -77,7 +79,7 @@ def _groups(reach: dict[str, list[int]]) -> list[list[str]]:
     return [names for names, _ in groups]
 
 
-class _Survey:
+class _Trier:
     def __init__(self, probe: Probe, skeleton: Skeleton, reach: dict[str, list[int]]) -> None:
         self.probe = probe
         self.skeleton = skeleton

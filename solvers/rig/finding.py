@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..character.roles import Roles
+from ..character.roles import ARM, SIDES, Roles
 from ..skeleton import Skeleton
 from .bones import Bones, dependencies
-from .choosing import Chooser
+from .choosing import Choice
 from .controls import Controls, markers, plain_controls
-from .effects import Effect
 from .probing import ARMATURE_OBJECT, Neutral, Probe
 from .spaces import Trials, with_spaces
+from .survey import Survey
 
 
 def with_strays(skeleton: Skeleton, roles: Roles, posed: Sequence[int]) -> list[int]:
@@ -36,36 +36,33 @@ def own_controls(bones: Bones, neutral: Neutral, skeleton: Skeleton, roles: Role
     return _completed(controls, bones, skeleton, roles, posed)
 
 
-def chosen(
-    probe: Probe,
-    skeleton: Skeleton,
-    effects: dict[str, Effect],
-    roles: Roles,
-    posed: Sequence[int],
-    corrections: dict[str, str],
-) -> Chooser:
-    chooser = Chooser(probe.bones, probe.neutral, skeleton, effects, corrections)
-    chooser.choose(roles, posed, () if roles.legs else ik_limbs(probe.bones, skeleton))
-    return chooser
+def choose(survey: Survey, roles: Roles, posed: Sequence[int], corrections: dict[str, str]) -> Choice:
+    return Choice(survey, roles, posed, corrections, () if roles.legs else ik_limbs(survey.bones, survey.skeleton))
 
 
-def probed_controls(probe: Probe, chooser: Chooser, roles: Roles, posed: Sequence[int]) -> Controls:
-    skeleton = chooser.skeleton
-    trials = Trials(probe, skeleton, chooser.keyed, chooser.solved, {chooser.root, chooser.centre, *chooser.handles})
-    keyed = chooser.with_slides(set(filter(trials.is_carried, chooser.keyed)))
-    keyed = with_spaces(trials, keyed, {chooser.centre, *chooser.handles, *chooser.corrections.values()})
+def probed_controls(probe: Probe, choice: Choice, roles: Roles, posed: Sequence[int]) -> Controls:
+    skeleton = choice.survey.skeleton
+    trials = Trials(probe, skeleton, choice.keyed, choice.solved, {choice.root, choice.centre, *choice.handles})
+    keyed = choice.with_slides(set(filter(trials.is_carried, choice.keyed)))
+    keyed = with_spaces(trials, keyed, {choice.centre, *choice.handles, *choice.corrections.values()})
     followed = {control.follows: name for name, control in reversed(keyed.items()) if control.turns}
     jobs = {
-        job: name if name in keyed or not name else followed.get(chooser.keyed[name].follows, "")
-        for job, name in chooser.jobs.items()
+        job: name if name in keyed or not name else followed.get(choice.keyed[name].follows, "")
+        for job, name in choice.jobs.items()
     }
+    off = [job for job, name in choice.corrections.items() if not name and job in jobs]
+    parts = ("arm_ik", *ARM)
+    idle_arms = [
+        arm for side, arm in zip(SIDES, roles.arms, strict=False) if any(f"{side}_{part}" in off for part in parts)
+    ]
     controls = Controls(
         keyed=keyed,
         neutral=probe.neutral,
-        root=chooser.root,
-        centre=chooser.centre,
-        solved=tuple(chooser.solved),
-        stretchy=chooser.stretchy,
+        root=choice.root,
+        centre=choice.centre,
+        solved=tuple(choice.solved),
+        stretchy=choice.stretchy,
+        left_alone=frozenset(bone for arm in idle_arms for bone in (arm[0], *skeleton.descendants(arm[0]))),
         jobs=jobs,
     )
     return _completed(controls, probe.bones, skeleton, roles, posed)

@@ -19,6 +19,7 @@ class Rigging:
     bones: dict[str, Bone]
     controls: Controls
     stand_ins: dict[str, int]  # the bone of the skeleton that each other bone of the armature goes with
+    limit_holders: dict[int, str]  # the bone of the armature on which the limits of each joint are stored
 
     def bone_for(self, name: str) -> int:
         """The bone of the skeleton that moves this one of the armature."""

@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
+from footwork.scene.rig.rigging import read_rigging
 from footwork.solvers.errors import FootworkError
 from support import control_rigs, judge, rigs, stage, studio
 from support.control_rigs import FEET, Limb, Plan
@@ -234,3 +235,34 @@ def test_finding_the_controls_changes_nothing_of_the_animators():
     assert poses == [bone.matrix_basis for bone in rig.pose.bones] and rig.data.pose_position == "REST"
     jobs = {row.job: row.bone for row in rig.footwork.controls}
     assert (jobs["body"], jobs["left_leg_ik"], jobs["right_forearm"]) == ("TORSO-Spine1", "IK-Foot.L", "FK-Forearm.R")
+
+
+@pytest.mark.slow
+def test_a_head_that_aims_at_a_bone_takes_that_along():
+    rig = control_rigs.build(Plan()).rig
+    with rigs.editing(rig) as bones:
+        gaze = bones.new("gaze")
+        gaze.head = bones["head"].head + bones["head"].z_axis
+        gaze.tail, gaze.use_deform = gaze.head + bones["head"].vector, False
+    rig.pose.bones["gaze"].custom_shape = bpy.data.objects["Shape"]
+    constraint = rig.pose.bones["head"].constraints.new("TRACK_TO")
+    constraint.target, constraint.subtarget, constraint.track_axis, constraint.up_axis = rig, "gaze", "TRACK_Z", "UP_Y"
+    head, gaze = judge.joints(rig, ["head", "gaze"], stage.walk(3)[::5]).swapaxes(0, 1)
+    assert ((gaze - head)[:, 0] > 0.9).all()
+
+
+@pytest.mark.slow
+def test_an_arm_that_is_switched_off_stays_as_the_animator_has_it():
+    rig = control_rigs.build(Plan(arms=[Limb(space="empty")] * 2)).rig
+    api.setup_character(rig)
+    next(row for row in rig.footwork.controls if row.job == "left_arm_ik").use = False
+    judge.assert_planted(judge.record(rig, PLAIN_NAMES, stage.walk(1.5)))
+    assert not bpy.data.objects["handle hand.L"].animation_data and bpy.data.objects["handle hand.R"].animation_data
+
+
+@pytest.mark.slow
+def test_limits_on_a_bone_that_the_skin_follows_hold_for_its_joint(rigify):
+    own = rigify.pose.bones["ORG-spine.002"].footwork
+    own.is_edited, own.low, own.high = True, (-0.01,) * 3, (0.02,) * 3
+    rigging = read_rigging(rigify, bpy.context.scene)
+    assert np.allclose(rigging.body.joints[rigging.bone_for("DEF-spine.002")].high, 0.02)
