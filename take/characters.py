@@ -7,7 +7,6 @@ import numpy as np
 from mathutils import Matrix
 
 from ..scene.rig import attire
-from ..scene.rig.armature import is_rigged
 from ..scene.rig.characters import corrections, read_character
 from ..scene.rig.placement import read_placement
 from ..scene.rig.probe import rig_digest
@@ -87,7 +86,7 @@ def shape_digest(rig: Any, scene: Any, matrix: Array) -> str:
 
 def measure(rig: Any, scene: Any, matrix: Array, shape: str, switches: Switches) -> Measured:
     """`shape` is the `shape_digest`."""
-    key = shape, tuple(rig.data.bones.keys()), rig_digest(rig, switches) if is_rigged(rig) else ""
+    key = shape, tuple(rig.data.bones.keys()), rig_digest(rig, switches)
     if key not in _measured:
         placed = Matrix(unturned(matrix).tolist())
         bare = read_character(rig, scene, placed, switches)

@@ -42,6 +42,11 @@ def verified(rig: Any, trial: Trial, play: Play) -> Generator[Step, Any, Trial]:
     rows = np.unique(np.linspace(0, count - 1, max(_SAMPLES, count // _SAMPLE_EVERY)).astype(int))
     wanted = trial.wanted(rows)
     seen = yield from play(trial.channels, rows, corrector.watched)
+    if scaled := corrector.shearing(seen):
+        raise FootworkError(
+            f'"{scaled}" is scaled more along one axis than another, which shears the limb below it; '
+            "give it one scale, or set Inherit Scale to None on its children."
+        )
     error = corrector.error(wanted, seen)
     for done in range(_ROUNDS):
         if error <= 1:

@@ -38,7 +38,7 @@ def rig_digest(rig: Any, switches: Switches) -> str:
     """Of all that a probe would show."""
     bones = rig.data.bones
     return digest(
-        repr([(bone.name, bone.parent and bone.parent.name) for bone in bones]),
+        repr([(bone.name, bone.parent and bone.parent.name, bone.inherit_scale) for bone in bones]),
         repr([(bone.rotation_mode, bool(bone.custom_shape), getattr(bone, "hide", 0)) for bone in rig.pose.bones]),
         repr([each.is_visible_effectively for each in rig.data.collections_all]),
         [read_array(bones, name, (), bool) for name in _FLAGS],

@@ -13,7 +13,7 @@ from ..ik.linkage import Poses
 from ..ik.two_bone import bend_change
 from ..rotations import between, from_vectors, inverse, rotate, to_vectors
 from ..skeleton import Skeleton
-from .bones import Bones
+from .bones import Bones, distances
 from .controls import Controls, Limb
 from .performance import Performance
 from .posing import REST, Pose, change_between
@@ -24,6 +24,7 @@ _EXACT = 5e-4  # one that touches something
 _NEAR = 0.03  # any other
 _MISSED = 0.012  # past these two, the keys are refused
 _TORN = 0.12
+_SHEARED = 0.02  # of its size squared: a foot whose shape changes by more cannot be planted
 _LEVER = 0.2  # at which a wrong turn counts, in legs
 
 
@@ -96,6 +97,17 @@ class Corrector:
             distance = norm(seen.world[:, seen.rows[carrier], :3] @ on_carrier - seen.point(name, 0)).max()
             if distance > _TORN * self.size:
                 yield Miss(name, float(distance), is_torn=True)
+
+    def shearing(self, seen: Performance) -> str:
+        """The bone, if any, that the animator has scaled along one axis so that a foot changes shape as it moves."""
+        neutral = self.controls.neutral
+        for name in (self.skeleton.names[bone] for bone in self.exact):
+            axes = seen.world[:, seen.rows[name], :3, :3]
+            shapes = inverse(axes) @ axes
+            if np.ptp(shapes, axis=0).max() > _SHEARED * shapes[:, 0, 0].mean():
+                above = (each for each in distances(self.bones, [name]) if each in neutral.rows)
+                return next((each for each in above if np.ptp(neutral.scale(each)) > _SHEARED / 2), "")
+        return ""
 
     def locals(self, wanted: Poses, seen: Performance, is_first: bool) -> dict[str, Pose]:
         """After the first time, a trunk that is near enough stays, so that the limbs can be made exact on it."""

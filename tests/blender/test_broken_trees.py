@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from footwork import api
+from footwork.solvers.errors import FootworkError
 from mathutils import Vector
 from support import control_rigs, judge, rigs, stage
 from support.stage import PLAIN_NAMES
@@ -92,6 +93,13 @@ def test_proportions_that_are_set_by_scaling_bones_are_kept(scales, is_rigged):
     rig = control_rigs.build(control_rigs.Plan()).rig if is_rigged else rigs.unknown_mannequin()
     for name, scale in scales.items():
         rig.pose.bones[name].scale = np.broadcast_to(scale, 3)
+    if np.ndim(scales.get("thigh.L")):
+        api.add_beat(rig, "GO", target=stage.empty("Goal", (0, -2, 0)))
+        with pytest.raises(FootworkError, match=r'"thigh.L" is scaled more along one axis.*Inherit Scale to None'):
+            api.solve_take([rig])
+        api.remove_beat(rig, 0)
+        for side in "LR":
+            rig.data.bones[f"shin.{side}"].inherit_scale = "NONE"
     if is_rigged and "root" not in scales:  # as the animator would, to stand the longer legs up
         rig.pose.bones["centre"].location.z = 0.05
     thigh = np.linalg.norm(np.diff(judge.now(rig, PLAIN_NAMES[:2]), axis=0))
