@@ -49,11 +49,12 @@ class FOOTWORK_OT_setup_character(RigOperator):
         return rig.footwork.summary.replace("\n", ". ") + "."
 
 
+AS_FOUND = "FOUND"
 USES = [
+    (AS_FOUND, "As Found", "Drop your correction", "LOOP_BACK", 3),
     (BODY, "Body", "Flesh, which is weighed and measured", "USER", 0),
-    (LOOSE, "Loose", "Hair, cloth or a weapon, which changes no motion", "MOD_CLOTH", 1),
     (SOLID, "Solid", "No flesh, but it is kept clear of obstacles, as a pack or a helmet is", "MESH_CUBE", 2),
-    ("FOUND", "As Found", "Drop your correction", "LOOP_BACK", 3),
+    (LOOSE, "Loose", "Hair, cloth or a weapon, which changes no motion", "MOD_CLOTH", 1),
 ]
 
 
@@ -91,6 +92,10 @@ class FOOTWORK_OT_count_as(RigOperator):
         name="Part", description="The vertex group, or the part of the body", options={"HIDDEN", "SKIP_SAVE"}
     )
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return next(f"{label}. {text}" for use, label, text, *_ in USES if use == properties.counts_as)
+
     def act(self, api: Any, rig: Any, context: Any) -> str:
         things = [Thing(self.kind, self.name, self.part)]
         if not self.name:
@@ -100,7 +105,7 @@ class FOOTWORK_OT_count_as(RigOperator):
                 f'Nothing of "{rig.name}" is chosen; select bones in Pose Mode, or its meshes, '
                 "or a mesh with the vertex group active."
             )
-        api.count_as(rig, things, None if self.counts_as == "FOUND" else self.counts_as)
+        api.count_as(rig, things, None if self.counts_as == AS_FOUND else self.counts_as)
         return rig.footwork.summary.replace("\n", ". ") + "."
 
 

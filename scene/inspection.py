@@ -9,6 +9,7 @@ from mathutils.bvhtree import BVHTree
 
 from ..solvers import review
 from ..solvers.arrays import UP, Array, norm, unit
+from ..solvers.character.attire import BODY, MESH, Thing
 from ..solvers.character.model import REFERENCE_LEG
 from ..solvers.errors import FootworkError
 from ..solvers.motion.planting import sole_points
@@ -16,6 +17,7 @@ from ..solvers.rig.rigging import Rigging
 from ..solvers.rotations import rotations_of
 from ..solvers.world.model import Role, surfaces_of
 from .joint_watch import JointWatch
+from .rig import attire
 from .rig.performance import Recorder
 from .rig.skin import rigid_meshes, skinned_meshes
 from .set.members import characters_in
@@ -83,6 +85,8 @@ class Inspector:
         self._end_of = np.array([*(next((bone for bone in line if bone in self.ends), -1) for line in lines), -1])
         own = dict.fromkeys([*skinned_meshes(rig, scene), *rigid_meshes(rig, scene)])
         self._meshes = [obj.name for obj in own if len(obj.data.vertices)]
+        worn = (rigging.character.attire if rigging.character else {}) | attire.corrections(rig)
+        self._is_worn = [worn.get(Thing(MESH, name), BODY) != BODY for name in self._meshes]
         self._bones: dict[int, Array] = {}  # by the mesh's place in that list
         self._recorder = Recorder(rig, scene, body.skeleton.names)
         self.joints = JointWatch(rig, rigging, self.names, self.size)
@@ -169,6 +173,8 @@ class Inspector:
                     for row in rows
                 )
                 self._bones[at] = np.array([max(each or rigid)[1] for each in weights], dtype=int)
+                if self._is_worn[at]:  # a hem that drags is no foot that slides
+                    self._bones[at][:] = -1
         return np.concatenate(points), np.concatenate([self._bones[at] for at in range(len(meshes))])
 
     def _bare(self, performance: Any) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Menu
 
-from ...operators.character import USES
+from ...operators.character import AS_FOUND, USES
 from ...scene.lookup import active_rig
 from ...scene.rig import attire, presets
 from ...scene.settings.objects import LIMITS
@@ -97,16 +97,22 @@ class FOOTWORK_PT_attire(Closed):
         things = attire.shown(rig)
         if not things:
             paragraph(layout, context, "All of it counts as body." if rig.footwork.is_set_up else "Press Set Up.")
-        labels = {key: label for key, label, *_ in USES}
+        corrected = attire.corrections(rig)
         column = layout.column(align=True)
         for thing, counts_as in things.items():
-            row = column.split(factor=0.66, align=True)
+            row = column.row(align=True)
             row.label(text=thing.label, icon=_ICONS[thing.kind], translate=False)
-            choice = row.operator_menu_enum("footwork.count_as", "counts_as", text=labels[counts_as])
-            choice.kind, choice.name, choice.part = thing.kind, thing.name, thing.part
-        column = layout.column(align=True)
-        column.operator_menu_enum("footwork.count_as", "counts_as", text="Count Selection As")
-        column.operator_menu_enum("footwork.count_as", "counts_as", text="Count Vertex Group As").kind = GROUP
+            for use, _, _, icon, _ in USES:
+                if use != AS_FOUND or thing in corrected:
+                    button = row.operator("footwork.count_as", text="", icon=icon, depress=use == counts_as)
+                    button.counts_as, button.kind, button.name, button.part = use, thing.kind, thing.name, thing.part
+        for title, kind in (("Count the selection as", MESH), ("Count the active vertex group as", GROUP)):
+            column = layout.column(align=True)
+            column.label(text=title)
+            row = column.row(align=True)
+            for use, label, _, icon, _ in USES[1:]:
+                button = row.operator("footwork.count_as", text=label, icon=icon)
+                button.counts_as, button.kind = use, kind
 
 
 class FOOTWORK_PT_body(Closed):

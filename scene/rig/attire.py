@@ -5,6 +5,7 @@ Both are JSON texts, because a library override cannot remove the rows that its 
 
 import json
 import re
+from functools import cache, partial
 from typing import Any
 
 from ...solvers.character.attire import BODY, BONE, GROUP, KINDS, LOOSE, PART, SOLID, Thing
@@ -66,8 +67,11 @@ def _name_now(name: str, mark: str | None, marks: dict[str, str]) -> str:
 
 def _read(rig: Any, text: str) -> dict[Thing, str]:
     rows = json.loads(text or "[]")
-    marks = {kind: _marks(rig, kind) for kind in {row["kind"] for row in rows}}
-    return from_rows([row | {"name": _name_now(row["name"], row.get("mark"), marks[row["kind"]])} for row in rows])
+    marks = cache(partial(_marks, rig))
+    for row in rows:
+        if row["kind"] != BONE or row["name"] not in rig.data.bones:  # the panel reads this on every redraw
+            row["name"] = _name_now(row["name"], row.get("mark"), marks(row["kind"]))
+    return from_rows(rows)
 
 
 def _written(rig: Any, things: dict[Thing, str]) -> str:

@@ -20,7 +20,8 @@ class Thing:
 
     @property
     def label(self) -> str:
-        return {PART: f"{self.name}, off the {self.part}", GROUP: f"{self.name}, {self.part}"}.get(self.kind, self.name)
+        labels = {PART: f"By {self.part}: {self.name}", GROUP: f"{self.part}: {self.name}"}
+        return labels.get(self.kind, self.name)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from .roles import Roles
 # The least radius of each kind of segment, in legs.
 _LEAST = {"trunk": 0.17, "head": 0.12, "thigh": 0.1, "shin": 0.085, "upper_arm": 0.07, "forearm": 0.06, "hand": 0.08}
 _ZONES = {"trunk": "trunk", "head": "head", "thigh": "legs", "shin": "legs", "foot": "legs"}
+_LOPSIDED = 1.5  # flesh is at most this many times as thick on one side of its bone as on another
 _FACE = 0.35  # in legs from the head's joint: a chain that goes farther is hair
 _LONGEST_HAND, _LONGEST_KNUCKLE = 1.3, 0.7  # in forearms
 
@@ -53,6 +54,7 @@ class Envelope:
         leaders = {roles.head, *(bone for limb in roles.legs + roles.arms for bone in limb[:3])}
         owners = [next((each for each in rig.lineage(bone)[::-1] if each in leaders), -1) for bone in range(len(rig))]
         self._owners = np.array(owners)[bones]  # -1 on the trunk
+        self._is_on_legs = np.isin(self._owners, [leg[:3] for leg in roles.legs])
 
         tops = [arm[0] for arm in roles.arms] or [max(roles.head, roles.chest, roles.pelvis)]
         top = heads[tops].mean(axis=0)
@@ -66,7 +68,10 @@ class Envelope:
 
     def reaches(self) -> Array:
         """Returns (point, segment): how far each point is from each segment, in that segment's radii."""
-        return np.column_stack([self._reach(segment) for segment in self.segments])
+        reaches = np.column_stack([self._reach(segment) for segment in self.segments])
+        # A gown may be nearer to a hanging hand than to the legs that it goes with.
+        is_arm = np.array([segment.zone == "arms" for segment in self.segments])
+        return np.where(self._is_on_legs[:, None] & is_arm, np.inf, reaches)
 
     def _reach(self, segment: Segment) -> Array:
         offsets, line = self._points - segment.start, segment.end - segment.start
@@ -95,7 +100,8 @@ class Envelope:
         return np.array([row[(len(row) - 1) // 2] if len(row) else 0.0 for row in known])
 
     def _segment(self, kind: str, start: Array, end: Array, radii: Array, least: float = 0.0) -> Segment:
-        return Segment(kind, start, end, max(float(np.sort(radii)[-2]), _LEAST[kind] * self.leg, least))
+        second, widest = np.sort(radii)[-2:]  # a belly sticks out on one side, but so does a cape over sparse skin
+        return Segment(kind, start, end, max(min(widest, _LOPSIDED * second), _LEAST[kind] * self.leg, least))
 
     def _trunk(self, top: Array, shoulder: float) -> list[Segment]:
         return [
@@ -126,8 +132,9 @@ class Envelope:
         room = float(norm(inward)) / 2
         for kind, (bone, below) in zip(("thigh", "shin"), pairwise(leg), strict=False):
             radii = self._inner_radii(bone, heads[bone], heads[below], inward)
-            # A leg has skin on the side of the other leg. Without that, what is round it may be a gown.
-            found.append(self._segment(kind, heads[bone], heads[below], radii if radii[0] else radii.clip(max=room)))
+            # A leg is about as thick on the side of the other leg. What is farther out may be a gown.
+            radii = radii.clip(max=max(room, _LOPSIDED * radii[0]))
+            found.append(self._segment(kind, heads[bone], heads[below], radii))
         _, _, foot, toe = leg
         own = self._points[self._owners == foot]
         ball = heads[toe] if toe >= 0 else own.mean(axis=0) if len(own) else self._rig.tails[foot]

@@ -14,6 +14,7 @@ from .roles import Roles
 _FAR, _CLEAR = 1.7, 1.25  # in radii: no body's skin is so far out, and in a gown this much is cloth already
 _TELLING = 0.1  # the share of a piece that must be far out
 _SKIRT_CUT = 0.2  # in legs below the hips, where the two legs have parted
+_SHOE = 0.08  # in legs above the ankles
 _WELD = 1e-5  # in legs. Exporters split a vertex at every seam
 
 
@@ -67,9 +68,11 @@ class _Wardrobe:
         is_worn = on_own_bones | self._props(on_own_bones)
         islands, pieces = self._islands()
         is_far = self.reach > _FAR
-        # A shoe may be of any shape, so only what goes round both legs is far from a foot.
-        is_worn |= self._over_skin(islands, is_far & (self.kinds != "foot"), is_worn)
-        is_far &= (self.kinds != "foot") | self._goes_round_both_legs(pieces)
+        # A shoe may be of any shape, so only a hem is far from a foot.
+        ankles = self.rig.heads[[leg[2] for leg in self.roles.legs]].mean(axis=0)
+        is_shoe = (self.kinds == "foot") & ((ankles - self.points) @ self.envelope.down < _SHOE * self.envelope.leg)
+        is_worn |= self._over_skin(islands, is_far & ~is_shoe, is_worn)
+        is_far &= ~is_shoe | self._goes_round_both_legs(pieces)
         is_worn |= self._over_skin(pieces, is_far, is_worn)
         is_worn |= self._flares(pieces, is_far)
 
@@ -175,7 +178,9 @@ class _Wardrobe:
     def _flares(self, pieces: Array, is_far: Array) -> Array:
         """Where a gown or a sleeve is all the skin there is, the body is what keeps near the bones."""
         is_flared = _shares(pieces * len(self.envelope.segments) + self.segments, is_far) > 1.5 * _TELLING
-        return is_flared & (self.reach > _CLEAR) & ~np.isin(self.kinds, ("hand", "head"))
+        is_flared |= is_far & (self.reach > 2 * _CLEAR) & (self.zones == "legs")  # however fine the feet are
+        is_belly = (self.kinds == "trunk") & ((self.points - self.envelope.hips) @ self.envelope.down < 0)
+        return is_flared & (self.reach > _CLEAR) & ~is_belly & ~np.isin(self.kinds, ("hand", "head"))
 
     def _list_parts(self, is_worn: Array, islands: Array) -> None:
         """Each island is listed with the part of the body that most of it is at."""

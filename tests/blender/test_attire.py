@@ -63,6 +63,20 @@ def test_a_gown_with_no_legs_under_it_is_still_no_flesh(rig):
     assert figures(api.setup_character(rig)) == pytest.approx(bare, rel=0.2)
 
 
+@pytest.mark.parametrize(
+    ("low", "high", "scale"),
+    [(0.85, 1.4, (1.6, 2.6, 1)), (0, 0.09, (1, 2.2, 1)), (1.55, 2, (3, 3, 1))],
+    ids=["a fat belly", "long shoes", "a huge head"],
+)
+def test_an_odd_build_is_no_attire(rig, low, high, scale):
+    mass = api.setup_character(rig).masses.sum()
+    for vertex in rig.children[0].data.vertices:
+        if low <= vertex.co.z < high and abs(vertex.co.x) < 0.17:
+            vertex.co = np.multiply(vertex.co, scale)
+    character = api.setup_character(rig)
+    assert not character.attire and character.masses.sum() > mass
+
+
 def test_a_rigid_head_is_body_a_pack_is_solid_and_a_staff_is_loose(rig):
     attire.delete_skin(rig.children[0], ["head"])
     hang(rig, "head", "Cube", (0, 0, 1.55), (0.25, 0.25, 0.25))

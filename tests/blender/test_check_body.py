@@ -62,6 +62,12 @@ def test_a_hand_in_a_gown_is_in_no_body(rig):
     assert not found(rig, 12)
 
 
+@pytest.mark.slow
+def test_a_hem_that_drags_is_no_slide(rig):
+    attire.Tailor(rig, api.setup_character(rig)).add("gown")
+    assert not found(rig, stage.walk(2)[-1], "SLIDE")
+
+
 @pytest.mark.parametrize("gap", [1, 8])
 @pytest.mark.parametrize("bone", ["forearm.L", "upper_arm.R", "head", "index_01.L"])
 @pytest.mark.parametrize("mode", ["QUATERNION", "XYZ", "AXIS_ANGLE"])

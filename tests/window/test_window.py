@@ -95,3 +95,7 @@ def test_physics_shows_its_progress_a_ghost_and_the_body_and_esc_ends_its_worker
         np.asarray(shots[name].convert("RGB"), dtype=int)[..., [1, 0]] @ (1, -1) > 70 for name in ("body", "physics")
     ]
     assert mint[0].sum() > mint[1].sum() + 2000
+
+
+def test_a_gown_is_listed_and_made_solid_with_a_click(in_window):
+    in_window("attire.correct_a_gown")
