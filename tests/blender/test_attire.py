@@ -137,6 +137,7 @@ def test_selected_bones_are_no_longer_taken_for_limbs(rig):
         footwork.count_as(kind="BONE", name="tail")
 
 
+@pytest.mark.slow
 def test_corrections_follow_renaming_and_go_into_presets(rig, tmp_path, reopen):
     dressed(rig, "hair", on_own_bones=True, is_joined=True)
     gown = dressed(rig, "gown")
