@@ -1,10 +1,12 @@
 """Simple scenery."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ..api.common import current_scene
 from ..scene.materials import plain_material
@@ -88,3 +90,25 @@ def add_ground(obj: Any) -> Any:
         scene.collection.children.link(scene.footwork.ground)
     scene.footwork.ground.objects.link(obj)
     return obj
+
+
+def add_chair(
+    name: str, centre: Sequence[float], height: float, heading: float = 0.0, width: float = 0.44, back: float = 0.42
+) -> Any:
+    """An obstacle on four legs that faces its own -Y. With no `back` it is a stool."""
+    depth = min(width, 0.46)
+    boxes: list[tuple[Sequence[float], Sequence[float]]] = [((0, 0, height - 0.02), (width, depth, 0.04))]
+    for x, y in itertools.product((-1, 1), repeat=2):
+        boxes.append(((x * (width / 2 - 0.03), y * (depth / 2 - 0.03), height / 2 - 0.02), (0.04, 0.04, height - 0.04)))
+    boxes += [((0, depth / 2 - 0.02, height + back / 2), (width, 0.04, back))] if back else []
+    chair = add_obstacle(name, centre, (1, 1, 1), heading)
+    chair.matrix_basis = Matrix.Translation(centre) @ Matrix.Rotation(heading, 4, "Z")
+    cube = np.array([vertex.co for vertex in chair.data.vertices])
+    cube = (cube - cube.mean(axis=0)) / np.ptp(cube, axis=0)
+    sides = [face.vertices[:] for face in chair.data.polygons]
+    points = [point for middle, size in boxes for point in (middle + cube * size).tolist()]
+    chair.data.clear_geometry()
+    chair.data.from_pydata(
+        points, [], [[8 * at + corner for corner in side] for at in range(len(boxes)) for side in sides]
+    )
+    return chair

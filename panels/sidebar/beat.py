@@ -20,6 +20,7 @@ _LABELS = {
     ("CLIP", "target"): "Mark",
     ("WAIT", "target"): "Or Wait For",
     ("PUT_DOWN", "target"): "Place",
+    ("SIT", "target"): "Seat",
 }
 _LABELS_AT_ZERO = {"speed": "Speed (auto)", "trim_end": "To (its end)"}
 

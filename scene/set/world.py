@@ -15,7 +15,7 @@ from ...solvers.world.terrain import Terrain
 from .. import clock
 from ..space import NotANumberError, metres_per_unit
 from . import shapes
-from .members import Member, members_of
+from .members import Member, chains_from, members_of
 from .memory import Memory
 from .tracks import Track, read_tracks
 
@@ -34,6 +34,14 @@ def read_terrain(scene: Any, frame: int | None = None) -> Terrain:
     """Returns the terrain of the world on a frame, by default the scene's first, without reading the obstacles."""
     frame = clock.first_frame(scene) if frame is None else frame
     return _world_of(scene, members_of(scene, only_ground=True), frame, frame).terrain
+
+
+def read_furniture(scene: Any, obj: Any, first_frame: int, last_frame: int) -> list[Piece]:
+    """Returns an object and its children as obstacles, whether or not they are among the set's."""
+    family = [obj, *(child for child in obj.children_recursive if not child.hide_render)]
+    chains = (each for member in family for each in chains_from(member, member.visible_get()))
+    members = [Member(chain, Role.OBSTACLE, is_in_viewport) for chain, is_in_viewport in chains]
+    return _read_pieces(scene, members, first_frame, last_frame)
 
 
 def read_gravity(scene: Any) -> float:

@@ -60,6 +60,8 @@ BEATS = {
     ),
     "PICK_UP": Kind(6, "Pick Up", "TRIA_UP_BAR", "Fetch an item", ("item",)),
     "PUT_DOWN": Kind(7, "Put Down", "TRIA_DOWN_BAR", "Set an item down at a place", ("item", "target")),
+    "SIT": Kind(8, "Sit", "SORT_ASC", "Go to a chair, a stool, a sofa or some steps, and sit down", ("target",)),
+    "STAND_UP": Kind(9, "Stand Up", "SORT_DESC", "Get up, and stay there", ()),
 }
 # In the order in which they are applied.
 PASSES = {
@@ -140,7 +142,9 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     use_length: _asked(BoolProperty, "End Early", "Hand over to the next beat before this one is done")
     length: _asked(IntProperty, "After", "The frames after which it hands over", min=1, default=24)
 
-    target: _object("Target", "Where to go, the mark to be on, where to put the item, or whom to wait for")
+    target: _object(
+        "Target", "Where to go, the mark to be on, where to put the item, what to sit on, or whom to wait for"
+    )
     item: _object("Item", "The object to carry")
     waypoints: rows(FootworkWaypoint)
     gait: _asked(EnumProperty, "Gait", "How the character gets along", items=GAITS)

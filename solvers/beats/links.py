@@ -15,6 +15,7 @@ from ..motion.transition import transition
 from ..world.model import World
 from ..world.terrain import FlatGround, Terrain
 from .model import Actor, Posture, Segment, State
+from .rising import can_rise, rise
 from .segments import nothing, segment_of, then, until
 
 LONGEST_LIFE = 20.0  # seconds: a longer wait holds its last pose, and so costs nothing
@@ -82,9 +83,11 @@ def stop(actor: Actor, start: State, world: World) -> Segment:
 
 
 def stand_up(actor: Actor, start: State, world: World) -> Segment:
-    """Returns a blend from sitting or lying to standing, or no frames for a body that is on its feet."""
+    """Returns the way up from a seat, a blend from the floor, or no frames for a body that is on its feet."""
     if start.posture == Posture.STANDING or not start.is_posed:
         return nothing(actor, start)
+    if can_rise(actor, start):
+        return rise(actor, start, world, terrain_under(actor, start.poses, world))
     seconds = _RISING * actor.character.tempo
     risen = _standing(actor, start, round(seconds * actor.rate), seconds, world)
     note = f"It is blended up to standing from frame {start.frame}; add a clip of getting up before this beat."

@@ -71,6 +71,7 @@ class State:
     moved: dict[str, Item] = field(default_factory=dict)  # by id: the items that beats have moved, as they are now
     handled: tuple[str, ...] = ()  # the items that the beat which ends here has itself picked up or put down
     course: Array | None = None  # (xyz and heading): where the segment's course has ended, for the next to go on from
+    way_out: Array | None = None  # (xyz and heading): where to step to after rising, from a seat at a table
 
 
 @dataclass(frozen=True, eq=False)

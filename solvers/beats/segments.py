@@ -21,6 +21,7 @@ from .model import Actor, Posture, PropMotion, Segment, State
 
 _DIGITS = 6
 _BEHIND = 0.25  # in legs: hips that are low and this far from the feet rest on something
+_STAYS = 0.03  # in legs: hips that have moved less are still on their seat
 _FASTEST = 1.22  # times its own speed that a motion is played at, and the slowest
 _SLOWEST = 0.8
 _QUICKEST = 1.6  # for a moment, in the steps between two strides
@@ -46,7 +47,10 @@ def state_after(actor: Actor, start: State, motion: Motion, still: int = 0) -> S
             if np.abs(turns - relaxed[bone]).max() > 1e-5
         },
     )
-    posture = posture_of(actor.character, poses)
+    has_stayed = (
+        start.posture == Posture.SEATED and norm(poses.root[-1] - start.poses.root[-1]) < _STAYS * actor.character.leg
+    )
+    posture = Posture.SEATED if has_stayed else posture_of(actor.character, poses)  # on a high stool it all but stands
     return replace(
         start, frame=start.frame + last + still, poses=poses, is_posed=True, is_opening=False, posture=posture
     )

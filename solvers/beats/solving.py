@@ -27,6 +27,7 @@ from .model import Actor, Onward, Segment, State
 from .pick_up import PickUp
 from .put_down import PutDown
 from .segments import continued, frames_within_reach, nothing, posture_of, retimed, then, until
+from .sit import Sit
 from .wait import Wait
 
 Progress = Callable[[float], None]
@@ -159,7 +160,7 @@ class _Solver:
         """Returns what the request itself gives, after getting up if it has to."""
         ask = self.ask
         risen = nothing(ask.actor, ask.start)
-        if isinstance(ask.request, Go | PickUp | PutDown):
+        if isinstance(ask.request, Go | PickUp | PutDown | Sit):
             risen = carried(ask.actor, ask.start, stand_up(ask.actor, ask.start, self.world))
         start = risen.end if len(risen.motion) > 1 else ask.start
         own = ask.request.solve(

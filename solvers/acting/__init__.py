@@ -1,0 +1,1 @@
+"""How a body does everyday things with the set."""

@@ -1,0 +1,120 @@
+"""Sitting down and rising, with the feet staying where they are."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+
+from ..arrays import FORWARD, LEFT, UP, Array, mix, norm, ramp, smooth
+from ..character.model import Character
+from ..ik.arms import flat_hand, reach_wrist
+from ..ik.legs import ankles_of, move_ankles
+from ..motion.model import Motion
+from ..rotations import from_vectors, heading_of, pitch, rotate, yaw
+from . import sitting_curves as curves
+
+_PELVIS_LEAN = 0.63  # of the trunk's lean
+_SLUMP = np.radians(14)  # by which the pelvis rolls back on a seat
+_HEAD_LEAN = 0.3  # of the trunk's: the eyes stay nearly level
+_KNEES_APART = np.radians(7)
+_USUAL_WAY_BACK = 0.35  # in legs
+_ARM_EASE = 0.84  # of its length: how far a hand that rests on a thigh is from its shoulder
+_ALONG_THIGH = 0.25, 0.8  # the wrist stays between these shares of it
+_FINGERS_IN = np.radians(18)
+_EASING = 0.07  # seconds on a body of reference size, by which the curves are rounded off at their ends
+_SETTLING = 0.15  # likewise: added at either end for that
+
+
+@dataclass(frozen=True)
+class Manner:
+    """There may be no room for the usual one, as at a table."""
+
+    lean: float = 1.0  # of the usual
+    rests_hands: bool = True  # on the thighs. Otherwise the arms hang
+    elbows_out: float = 0.6
+
+
+MANNERS = (Manner(), Manner(elbows_out=0.15), Manner(lean=0.6, elbows_out=0.15), Manner(lean=0.6, rests_hands=False))
+
+
+def seated_poses(character: Character, standing: Motion, hips: Array, manner: Manner) -> Motion:
+    """Returns a pose for each (xyz) of the middle of the hips, with the feet as they stand."""
+    return _posed(character, standing, hips, np.zeros(len(hips)), np.ones(len(hips)), manner)
+
+
+def sitting_down(character: Character, standing: Motion, hips: Array, manner: Manner) -> Motion:
+    return _along(character, standing, hips, manner, np.array(curves.DOWN), curves.DOWN_SECONDS)
+
+
+def rising(character: Character, standing: Motion, hips: Array, manner: Manner) -> Motion:
+    return _along(character, standing, hips, manner, np.array(curves.UP), curves.UP_SECONDS)
+
+
+def _along(character: Character, standing: Motion, hips: Array, manner: Manner, table: Array, seconds: float) -> Motion:
+    """A lower seat takes longer, and more of a lean."""
+    way = hips - standing.root[0]
+    depth = float(np.clip(-way[2] / character.leg / curves.DROP, 0.1, 1.3))
+    second = character.tempo * standing.rate
+    count = max(round(seconds * (0.55 + 0.45 * depth) * second), 4)
+    margin = round(_SETTLING * second) + 1
+    values = PchipInterpolator(np.linspace(0, count, len(table)), table)(
+        np.arange(-margin, count + margin + 1).clip(0, count)
+    )
+    down, back, lean = smooth(values, min(_EASING * second, margin / 4)).T
+    back = back.clip(0) ** np.clip(norm(way[:2]) / character.leg / _USUAL_WAY_BACK, 1, 2)  # the weight stays over the feet
+    roots = standing.root[0] + np.column_stack([back, back, down]) * way
+    leans = np.radians(lean) * manner.lean * (0.55 + 0.45 * depth)
+    return _posed(character, standing, roots, leans, down, manner)
+
+
+def _posed(character: Character, standing: Motion, roots: Array, leans: Array, downs: Array, manner: Manner) -> Motion:
+    """`downs` are the (frame) shares of the way from standing to sitting."""
+    stance = character.stance
+    facing = yaw(heading_of(standing.turns[0, 0]))
+    motion = replace(standing.take(np.zeros(len(roots), dtype=int)), root=roots.copy())
+    pelvis = _PELVIS_LEAN * leans - _SLUMP * downs
+    pitches = {0: pelvis} | dict(zip(stance.spine, _spine_pitches(character, pelvis, leans), strict=True))
+    chest = pitches[stance.chest]
+    pitches |= {stance.neck: mix(chest, _HEAD_LEAN * leans, 0.6), stance.head: _HEAD_LEAN * leans}
+    pitches |= {part: 0.1 * leans for arm in stance.arms for part in arm}
+    pitches.pop(-1, None)  # a part that it lacks
+    turns = from_vectors(np.column_stack(list(pitches.values()))[..., None] * facing[:, 1])
+    motion.turns[:, list(pitches)] = turns @ motion.turns[:, list(pitches)]
+    for side, leg in enumerate(stance.legs):
+        motion.turns[:, leg[:2]] = yaw((1 - 2 * side) * _KNEES_APART * downs)[:, None] @ motion.turns[:, leg[:2]]
+    move_ankles(character, motion, np.broadcast_to(ankles_of(character, standing.heads()), (len(motion), 2, 3)))
+    for side in range(len(stance.arms) * manner.rests_hands):
+        _rest_hand(character, motion, side, ramp(downs + 0.5 * leans, 0.15, 0.7), manner)
+    return motion
+
+
+def _spine_pitches(character: Character, pelvis: Array, leans: Array) -> list[Array]:
+    """The spine curves evenly from the pelvis, so that the line from the hips to the shoulders has this lean."""
+    stance = character.stance
+    if not stance.spine:
+        return []
+    top = stance.arms[0][0] if stance.arms else max(stance.head, stance.chest)
+    lengths = np.diff(stance.figure.heads[[0, *stance.spine, top], 2]).clip(1e-6)
+    shares = np.linspace(0, 1, len(lengths))
+    return [pelvis + (leans - pelvis) * share / max(shares @ lengths / lengths.sum(), 0.4) for share in shares[1:]]
+
+
+def _rest_hand(character: Character, motion: Motion, side: int, shares: Array, manner: Manner) -> None:
+    """In place. It slides toward the knee as the shoulder comes forward."""
+    stance = character.stance
+    arm = stance.arms[side]
+    thigh = stance.legs[side][0]
+    out = 1 - 2 * side
+    heads = motion.heads()
+    lap = motion.turns[:, thigh] @ pitch(np.pi / 2)  # with X toward the knee, and Z out of the thigh's top
+    flat, palm = flat_hand(character, side)
+    flat = yaw(-out * _FINGERS_IN) @ flat
+    top = character.centres[thigh, 0] + character.girths[thigh, 0]
+    alongs = np.linspace(*_ALONG_THIGH, 24) * stance.lengths(stance.legs[side])[0]
+    spots = alongs[:, None] * FORWARD + (top + palm) * UP + out * 0.35 * character.girths[thigh, 1] * LEFT
+    wrists = heads[:, thigh, None] + rotate(lap[:, None], spots)
+    strains = (norm(wrists - heads[:, arm[0], None]) / sum(stance.lengths(arm)) - _ARM_EASE) ** 2
+    weights = np.exp(-(strains - strains.min(axis=1, keepdims=True)) / 0.004)
+    wrists = np.einsum("fs,fsi->fi", weights / weights.sum(axis=1, keepdims=True), wrists)
+    elbow = rotate(motion.turns[:, stance.chest], -FORWARD + out * manner.elbows_out * LEFT - 0.2 * UP)
+    reach_wrist(character, motion, side, wrists, lap @ flat, elbow, shares)

@@ -1,0 +1,52 @@
+"""Getting up from a seat."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..acting.sitting import MANNERS, rising
+from ..arrays import norm
+from ..footprints.linking import Link, Stride, standing_on
+from ..ik.legs import ankles_of
+from ..motion.transition import transition
+from ..world.model import World
+from ..world.terrain import Terrain
+from .model import Actor, Posture, Segment, State
+from .segments import segment_of, then
+
+_LOWEST_SEAT = 0.15  # in legs, from the ankles up to the hips
+_FARTHEST_FEET = 0.8  # in legs, from the hips as seen from above
+_BY_THE_SEAT = 1.8  # in legs: a way out that is farther off belongs to another seat
+
+
+def can_rise(actor: Actor, state: State) -> bool:
+    """Whether it sits on something, with both feet on the ground and near enough to get its weight over."""
+    if state.posture != Posture.SEATED or not state.poses.contacts[-1, :2].all():
+        return False
+    legs = state.poses.root[-1] - ankles_of(actor.character, state.poses.heads())[-1].mean(axis=0)
+    return bool(legs[2] > _LOWEST_SEAT * actor.character.leg and norm(legs[:2]) < _FARTHEST_FEET * actor.character.leg)
+
+
+def rise(actor: Actor, start: State, world: World, terrain: Terrain) -> Segment:
+    """Returns the way up to standing, in the manner that touches least, and then out from behind a table."""
+    character = actor.character
+    standing = replace(
+        standing_on(character, actor.style, Stride.of(character, start.poses, 1), terrain), rate=actor.rate
+    )
+    tried = []
+    for manner in MANNERS:
+        motion = rising(character, standing, start.poses.root[-1], manner)
+        touched = world.collider(character).touched(motion, np.arange(len(motion)))
+        tried.append((sum(name != touched.get(0) for name in touched.values()), motion))
+        if not tried[-1][0]:
+            break
+    motion = transition(character, min(tried, key=lambda each: each[0])[1], terrain, start.poses)
+    still = np.zeros(len(motion), dtype=int)
+    risen = segment_of(actor, replace(start, way_out=None), motion, behaviours=[("Stand Up", 0)])
+    risen = replace(risen, headings=risen.headings[still])
+    if start.way_out is None or norm(start.way_out[:2] - motion.root[-1, :2]) > _BY_THE_SEAT * character.leg:
+        return risen
+    outside = Stride.standing(character, start.way_out[:3], float(start.way_out[3]))
+    steps = Link(character, actor.style, Stride.of(character, risen.end.poses, 1), outside).solve(terrain, actor.rate)
+    motion = transition(character, steps.motion, terrain, risen.end.poses)
+    return then(actor, risen, segment_of(actor, risen.end, motion, steps.course, steps.headings))
