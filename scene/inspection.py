@@ -11,6 +11,7 @@ from ..solvers import review
 from ..solvers.arrays import UP, Array, norm, unit
 from ..solvers.character.attire import BODY, MESH, Thing
 from ..solvers.character.model import REFERENCE_LEG
+from ..solvers.character.names import spoken
 from ..solvers.errors import FootworkError
 from ..solvers.motion.planting import sole_points
 from ..solvers.rig.rigging import Rigging
@@ -79,7 +80,7 @@ class Inspector:
     def __init__(self, rig: Any, scene: Any, rigging: Rigging, first: int, last: int) -> None:
         body, self.rigging = rigging.body, rigging
         self.size = (rigging.character.leg if rigging.character else body.size) / REFERENCE_LEG
-        self.names = [name.removeprefix("ORG-") for name in body.skeleton.names]
+        self.names = [spoken(name) for name in body.skeleton.names]
         self.ends = [limb.bones[2] for limb in body.limbs] or list(body.feet)
         lines = map(body.skeleton.lineage, range(len(self.names)))
         self._end_of = np.array([*(next((bone for bone in line if bone in self.ends), -1) for line in lines), -1])

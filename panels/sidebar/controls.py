@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...scene.rig.armature import is_rigged
+from ...scene.rig.drivers import is_rigged
 from ...solvers.rig.channels import is_outside
 from .base import Closed, paragraph
 

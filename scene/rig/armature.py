@@ -1,7 +1,5 @@
 """Reads an armature's bones, and what its constraints and drivers make each of them depend on."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,36 +9,10 @@ from ...solvers.rig.bones import Bone, Bones, lineage
 from ...solvers.rig.channels import bone_path
 from ...solvers.rotations import rotations_of
 from ..space import read_matrices
+from .drivers import CHANNELS, driver_sources, drivers_of, owner_path
 from .outside import links_of, outside_controls, path_of, pointers
 
-_OWNER = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
-_TRANSFORMS = (".location", ".rotation_euler", ".rotation_quaternion", ".rotation_axis_angle", ".scale")
 _CHAINS = ("IK", "SPLINE_IK")
-
-
-def is_rigged(rig: Any) -> bool:
-    """Whether any bone has a constraint or a driver."""
-    return any(bone.constraints for bone in rig.pose.bones) or any(map(owner_path, drivers_of(rig)))
-
-
-def drivers_of(rig: Any) -> list[Any]:
-    return [curve for curve in rig.animation_data.drivers if not curve.mute] if rig.animation_data else []
-
-
-def owner_path(holder: Any) -> str:
-    """The part of a curve's or a variable's data path that leads to a bone, or ""."""
-    found = _OWNER.match(holder.data_path)
-    return found[0] if found else ""
-
-
-def driver_sources(rig: Any, curve: Any) -> Iterator[str]:
-    """Yields the path of each bone whose transform a driver reads."""
-    for variable in curve.driver.variables:
-        for target in (each for each in variable.targets if each.id == rig):
-            if variable.type != "SINGLE_PROP" and target.bone_target:
-                yield bone_path(target.bone_target)
-            elif target.data_path.removeprefix(owner_path(target)).startswith((*_TRANSFORMS, ".matrix")):
-                yield owner_path(target)
 
 
 def read_bones(rig: Any, evaluated: Any) -> Bones:
@@ -49,7 +21,7 @@ def read_bones(rig: Any, evaluated: Any) -> Bones:
     names = {bone_path(name): name for name in rig.pose.bones.keys()}  # noqa: SIM118
     driven: dict[str, list[str]] = {}
     for curve in drivers_of(rig):
-        if (owner := owner_path(curve)) in names and curve.data_path.removeprefix(owner) in _TRANSFORMS:
+        if (owner := owner_path(curve)) in names and curve.data_path.removeprefix(owner) in CHANNELS:
             sources = driven.setdefault(names[owner], [])
             sources += [names[path] for path in driver_sources(rig, curve) if path in names]
     reader = _Reader(rig, outside)

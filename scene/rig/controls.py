@@ -13,7 +13,7 @@ from ...solvers.rig.finding import choose, own_controls, probed_controls, with_s
 from ...solvers.rig.survey import Survey
 from ...solvers.skeleton import Skeleton
 from ..settings.controls import control_corrections
-from .armature import is_rigged
+from .drivers import is_rigged
 from .probe import probing, rig_digest
 from .switches import Switches
 

@@ -17,7 +17,8 @@ from ...solvers.rig.probing import ARMATURE_OBJECT, Neutral, Nudge, Probe
 from ...solvers.rotations import rotations_of
 from ..keys import actions, companions
 from ..space import read_array, read_matrices
-from .armature import drivers_of, is_rigged, read_bones
+from .armature import read_bones
+from .drivers import drivers_of, is_rigged
 from .outside import outside_controls, pointers
 from .proportions import read_proportions
 from .sampling import understudy

@@ -8,7 +8,8 @@ import numpy as np
 from ...solvers.rig.bones import dependencies
 from ...solvers.rig.channels import Channel, bone_path
 from ..keys import actions, nla
-from .armature import driver_sources, drivers_of, owner_path, read_bones
+from .armature import read_bones
+from .drivers import driver_sources, drivers_of, owner_path
 
 Switches = dict[str, list[float]]  # by data path
 

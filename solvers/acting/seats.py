@@ -48,13 +48,17 @@ class Seat:
 
 
 def find_seats(
-    character: Character, mesh: Surfaces, axis: float, terrain: Terrain, obstacles: Surfaces, here: complex
+    character: Character, mesh: Surfaces, axis: float, terrain: Terrain, obstacles: Surfaces, start: Array
 ) -> list[Seat]:
-    """The best come first, whatever their height. `axis` is the heading of one of the mesh's own sides."""
+    """The best come first, whatever their height. `axis` is the heading of one of the mesh's own sides.
+
+    `start` is the (xyz) on the ground that the body comes from.
+    """
     leg = character.leg
+    here = complex(as_places(start))
     places = as_places(mesh.points)
     half_hips = character.hip_width / 2 + 0.6 * character.girths[character.stance.legs[0][0], 1]
-    is_raised = mesh.points[:, 2] > mesh.points[:, 2].min() + _DROP * leg  # it may have a floor of its own
+    is_raised = mesh.points[:, 2] > start[2] + _DROP * leg  # it may have a floor of its own
     nearest = _nearest_in_box(places[is_raised] if is_raised.any() else places, axis, here)
     seats: list[Seat] = []
     for heading in (axis + _TURNS).tolist():
@@ -88,7 +92,11 @@ def _footings(
     last = np.inf
     for ahead, (heel, ankle, ball) in zip(_FEET_AHEAD * leg, floors.tolist(), strict=True):
         is_level = abs(heel + ball - 2 * ankle) < _UNEVEN * leg and ankle > -1e6
-        if is_level and ahead > np.interp((height - ankle) / leg, *_AHEAD_BY_HEIGHT) * leg - 1e-6 and ankle < last - _DROP * leg:
+        if (
+            is_level
+            and ahead > np.interp((height - ankle) / leg, *_AHEAD_BY_HEIGHT) * leg - 1e-6
+            and ankle < last - _DROP * leg
+        ):
             last = ankle
             yield float(ahead), ankle
 

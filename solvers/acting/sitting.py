@@ -61,7 +61,9 @@ def _along(character: Character, standing: Motion, hips: Array, manner: Manner, 
         np.arange(-margin, count + margin + 1).clip(0, count)
     )
     down, back, lean = smooth(values, min(_EASING * second, margin / 4)).T
-    back = back.clip(0) ** np.clip(norm(way[:2]) / character.leg / _USUAL_WAY_BACK, 1, 2)  # the weight stays over the feet
+    back = back.clip(0) ** np.clip(
+        norm(way[:2]) / character.leg / _USUAL_WAY_BACK, 1, 2
+    )  # the weight stays over the feet
     roots = standing.root[0] + np.column_stack([back, back, down]) * way
     leans = np.radians(lean) * manner.lean * (0.55 + 0.45 * depth)
     return _posed(character, standing, roots, leans, down, manner)

@@ -22,7 +22,7 @@ from ..motion.transition import transition
 from ..motion_graph.walking import clearance_for
 from ..world.collider import Collider
 from ..world.model import Piece, Role, World, in_order, surfaces_of
-from .links import stepped, stop, stride_of
+from .links import floor_under, stepped, stop, stride_of
 from .model import Actor, Onward, Posture, Segment, State
 from .segments import segment_of, then, until
 from .travel import Trip, place_at, travel
@@ -111,7 +111,7 @@ class _Sitter:
         leg = self.character.leg
         matrix = self.furniture[0].matrices[0]
         side = matrix[:3, int(np.abs(matrix[2, :2]).argmin())]
-        here = complex(as_places(self.start.poses.root[-1]))
+        here = floor_under(self.actor, self.start.poses, self.world.terrain)
         axis = float(np.arctan2(side[1], side[0]))
         found = find_seats(self.character, self.mesh, axis, self.world.terrain, self.world.obstacles, here)
         if not found:
@@ -190,7 +190,9 @@ class _Sitter:
         poses = seated_poses(character, standing, tried, MANNERS[1])
         legs = poses.heads()[:, [leg[0] for leg in stance.legs]] - ankles_of(character, standing.heads())
         cutting = self._in_seat.touched(self._lifted(poses, seat), np.arange(len(tried)))
-        fitting = (row for row in np.flatnonzero(norm(legs).max(axis=1) < _LONGEST_LEG * character.leg) if row not in cutting)
+        fitting = (
+            row for row in np.flatnonzero(norm(legs).max(axis=1) < _LONGEST_LEG * character.leg) if row not in cutting
+        )
         return next((tried[row] for row in fitting), None)
 
     def _lifted(self, motion: Motion, seat: Seat) -> Motion:
