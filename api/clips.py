@@ -44,7 +44,7 @@ def _adding(rig: Any, readers: dict[str, Callable[[], dict[str, Recording]]], ti
                 notes.append(str(error))
                 yield done / len(readers)
                 continue
-            good, bad = yield Work(label_recordings, (recordings,), done / len(readers), (done + 1) / len(readers))
+            good, bad = yield Work(label_recordings, (recordings, True), done / len(readers), (done + 1) / len(readers))
             entries = entries + good
             notes = notes + bad
         if not entries:

@@ -28,13 +28,16 @@ def actors_in(text: str) -> list[Actor]:
         raise FootworkError(
             "there is no BVH hierarchy and motion in UTF-8 text: it is cut short or damaged; export it again."
         )
-    if re.search(r"\d,\d", text[motion.start() :]):
+    if "," in text and re.search(r"\d,\d", text[motion.start() :]):
         raise FootworkError("its numbers have decimal commas; export it again with points.")
     frame_time = _frame_time(motion[2])
     lines = re.sub(r"[{}]", r"\n\g<0>\n", text[: motion.start()]).splitlines()
     skeletons = _ROOT.split("\n".join(filter(None, map(str.strip, lines))))[1:]
     widths = [sum(len(joint[2].split()) for joint in _PLACING.finditer(each)) for each in skeletons]
-    values = _values(text[motion.end() :], int(motion[1]), sum(widths))
+    rows = [line for line in text[motion.end() :].splitlines() if line.strip()]
+    values = _values(rows, int(motion[1]), sum(widths))
+    if len(skeletons) == 1:
+        return [_actor(skeletons[0], values, frame_time, rows)]
     columns = np.split(values, np.cumsum(widths)[:-1], axis=1)
     return [_actor(skeleton, own, frame_time) for skeleton, own in zip(skeletons, columns, strict=True)]
 
@@ -53,33 +56,35 @@ def _frame_time(word: str) -> float:
     return seconds
 
 
-def _values(text: str, promised: int, width: int) -> Array:
+def _values(lines: list[str], promised: int, width: int) -> Array:
     """Returns (frame, channel). Many exporters write one frame fewer than they count."""
-    lines = [line for line in text.splitlines() if line.strip()]
     if len(lines) > MAX_FRAMES:
         raise FootworkError(f"there are {len(lines):,} frames, over the limit of {MAX_FRAMES:,}; cut it into parts.")
     if len(lines) < max(promised - 1, 1):
         raise FootworkError(f"the motion stops after {len(lines)} of its {promised} frames; copy or export it again.")
-    values = np.empty((len(lines), width))
-    for frame, words in enumerate(map(str.split, lines)):
+    rows = [line.split() for line in lines]
+    for frame, words in enumerate(rows):
         if len(words) != width:
             raise FootworkError(f"frame {frame + 1} has {len(words)} values for {width} channels; export it again.")
-        values[frame] = _numbers(words)
-    return values
+    return _numbers(rows)
 
 
-def _actor(skeleton: str, values: Array, frame_time: float) -> Actor:
-    """Where every joint has positions, some exporters leave those at 0, and others the offsets. Both get the length."""
+def _actor(skeleton: str, values: Array, frame_time: float, rows: list[str] | None = None) -> Actor:
+    """Where every joint has positions, some exporters leave those at 0, and others the offsets. Both get the length.
+
+    `rows` are the values as text, which saves writing them out again unless they change.
+    """
     done = 0
 
     def agreed(joint: re.Match[str]) -> str:
-        nonlocal done
+        nonlocal done, rows
         channels = joint[2].lower().split()
         offset = _numbers(joint[1].split())
         if done and all(f"{axis}position" in channels for axis in "xyz"):
             columns = [done + channels.index(f"{axis}position") for axis in "xyz"]
             if not values[:, columns].any():
                 values[:, columns] = offset
+                rows = None
             elif not offset.any():
                 offset = np.median(values[:, columns], axis=0)
         done += len(channels)
@@ -87,7 +92,7 @@ def _actor(skeleton: str, values: Array, frame_time: float) -> Actor:
 
     hierarchy = _PLACING.sub(agreed, skeleton)
     head = f"HIERARCHY\n{hierarchy}\nMOTION\nFrames: {len(values)}\nFrame Time: {frame_time!r}\n"
-    return Actor(skeleton.splitlines()[0][4:].strip(), head + "\n".join(map(_line, values)) + "\n")
+    return Actor(skeleton.splitlines()[0][4:].strip(), head + "\n".join(rows or map(_line, values)) + "\n")
 
 
 def _line(values: Array) -> str:

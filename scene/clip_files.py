@@ -1,8 +1,9 @@
 """Reads BVH, FBX and glTF files through Blender's importers, and leaves nothing of them in the file."""
 
 import io
+import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ import bpy
 from ..solvers.errors import FootworkError
 from ..solvers.retarget.recording import Recording
 from .bvh_text import actors_in
+from .clip_nodes import read_nodes, rest_places
+from .keys import nla
 from .rig.recordings import Source, actions_for
 
 MAX_FILES = 2000
@@ -61,18 +64,34 @@ def read_file(path: Path) -> dict[str, Recording]:
 
 def _read(path: Path, name: str) -> dict[str, Recording]:
     with _scratch_scene() as stage:
-        before = set(bpy.data.actions)
-        _import(path)
-        rigs = [obj for obj in stage.objects if obj.type == "ARMATURE"]
-        rig = max(rigs, key=lambda obj: len(obj.data.bones), default=None)
-        found = actions_for(rig, [action for action in bpy.data.actions if action not in before]) if rig else []
-        if not found:
+        before = {action.name: action for action in bpy.data.actions}
+        with rest_places(stage) as rest:
+            run_importer(path)
+        made = [action for action in bpy.data.actions if before.get(action.name) != action]
+        animated = [(obj, found) for obj in stage.objects if obj.type == "ARMATURE" if (found := _clips_of(obj, made))]
+        if animated:
+            rig, found = max(animated, key=lambda pair: len(pair[0].data.bones))
+            source = Source(rig, stage)
+            recordings: dict[str, Recording] = {}
+            for action in found:
+                recordings[_own_name(action.name, before, recordings)] = source.read(rig, stage, action)
+        else:
+            recordings = read_nodes(stage, rest)
+        if not recordings:
             raise FootworkError("there is no animated skeleton; export it with its armature and its animation.")
-        stage.view_layers[0].update()
-        source = Source(rig, stage)
-        return {
-            name if len(found) == 1 else f"{name}: {action.name}": source.read(rig, stage, action) for action in found
-        }
+        return {name if len(recordings) == 1 else f"{name}: {key}": each for key, each in recordings.items()}
+
+
+def _clips_of(rig: Any, actions: list[Any]) -> list[Any]:
+    """In the file's own order, which an importer shows by putting the first animation on the top track."""
+    order = [strip.action for strip in reversed(nla.strips_of(rig.animation_data))]
+    return sorted(actions_for(rig, actions), key=lambda action: order.index(action) if action in order else len(order))
+
+
+def _own_name(name: str, taken: Container[str], used: Container[str]) -> str:
+    """Returns an action's name without the number that Blender has added because the .blend had one of that name."""
+    bare = re.sub(r"\.\d{3}$", "", name)
+    return bare if bare in taken and bare not in used else name
 
 
 def _require_readable(path: Path) -> None:
@@ -89,20 +108,38 @@ def _require_readable(path: Path) -> None:
         raise FootworkError(f"there are over {_MAX_BYTES // 10**6} MB; export the skeleton alone, or in parts.")
 
 
-def _import(path: Path) -> None:
+def run_importer(path: Path) -> None:
     add_on, name, options = _IMPORTERS[path.suffix.lower()]
-    kind, (group, operator) = path.suffix[1:].upper(), name.split(".")
+    kind = path.suffix[1:].upper()
+    if kind == "FBX" and _is_text(path):
+        if "fbx_import" not in dir(bpy.ops.wm):
+            raise FootworkError("the FBX is ASCII, which Blender reads from 4.5 on; export it as binary FBX.")
+        name = "wm.fbx_import"
+        options = {}
+    group, operator = name.split(".")
     if operator not in dir(getattr(bpy.ops, group)):
         addon_utils.enable(add_on)
     if operator not in dir(getattr(bpy.ops, group)):
         raise FootworkError(f"Blender's {kind} importer is needed; enable it under Preferences, Add-ons.")
+    said = ""
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            outcome = getattr(getattr(bpy.ops, group), operator)(filepath=str(path), **options)
-    except RuntimeError:
-        outcome = set()
-    if "FINISHED" not in outcome:
-        raise FootworkError(f"Blender finds no readable {kind}: it is cut short, damaged or too old; export it again.")
+            if "FINISHED" in getattr(getattr(bpy.ops, group), operator)(filepath=str(path), **options):
+                return
+    except RuntimeError as error:
+        said = "" if "Traceback" in str(error) else str(error).removeprefix("Error:").strip().split("\n")[0].rstrip(".")
+    if missing := re.search(r"Missing resource, '(.*)'", said):
+        raise FootworkError(f'its data file "{missing[1][:80]}" is missing; put that beside it, or export it as .glb.')
+    cause = f" ({said[:120]})" if said else ""
+    raise FootworkError(
+        f"Blender finds no readable {kind}{cause}: it is cut short, damaged or too old; export it again."
+    )
+
+
+def _is_text(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(4096)
+    return b"FBX" in start and b"\0" not in start
 
 
 @contextmanager

@@ -33,8 +33,8 @@ def require_editable(rig: Any) -> None:
         raise FootworkError(f'library "{text.name}" is linked from another file; make it local, or choose another.')
 
 
-def store(rig: Any, entries: list[Entry], name: str) -> None:
-    """A clip that is there already keeps its labels. `name` is for the library, if it is a new one."""
+def store(rig: Any, entries: list[Entry], name: str) -> list[str]:
+    """Returns their names there. One that is there already keeps its labels. `name` is for a library that is new."""
     packed = {entry.name: pack(entry.clip) for entry in entries}
     seconds = sum(clip.seconds for clip in stored_clips(rig) if clip.name not in packed)
     if seconds + sum(entry.clip.seconds for entry in entries) > MAX_SECONDS:
@@ -44,7 +44,8 @@ def store(rig: Any, entries: list[Entry], name: str) -> None:
     if rig.footwork.library is None:
         text: Any = bpy.data.texts.new(name)
         text.write("A Footwork clip library. Its clips are listed in the sidebar of the 3D viewport.\n")
-        text.footwork.format_version, rig.footwork.library = LIBRARY_VERSION, text
+        rig.footwork.library = text
+    rig.footwork.library.footwork.format_version = LIBRARY_VERSION  # the clips of format 1 are valid in it
     clips = rig.footwork.library.footwork.clips
     for entry in entries:
         digest = _digest(packed[entry.name])
@@ -56,18 +57,18 @@ def store(rig: Any, entries: list[Entry], name: str) -> None:
         for stretch in entry.stretches:
             row = clip.stretches.add()
             row.start, row.label = stretch.start, stretch.label.name
+    names_by_digest = {clip.digest: clip.name for clip in clips}
+    return [names_by_digest[_digest(packed[entry.name])] for entry in entries]
 
 
-def store_unused(rig: Any, entry: Entry) -> str:
-    """For a clip that is played whole, and that walks are not to take steps from. Returns its name."""
+def store_unused(rig: Any, entries: list[Entry]) -> list[str]:
+    """For clips that are played whole, and that walks are not to take steps from. Returns their names."""
     require_editable(rig)
     count = len(stored_clips(rig))
-    store(rig, [entry], f"{rig.name} Clips")
-    clips = stored_clips(rig)
-    if len(clips) > count:
-        clips[-1].use = False
-    digest = _digest(pack(entry.clip))
-    return next(clip.name for clip in clips if clip.digest == digest)
+    names = store(rig, entries, f"{rig.name} Clips")
+    for clip in stored_clips(rig)[count:]:
+        clip.use = False
+    return names
 
 
 def _digest(packed: str) -> str:

@@ -79,7 +79,7 @@ _DRAWN_BY: dict[str, Callable[[Any, Any], None] | None] = {
 _SHOWN_IF: dict[str, Callable[[Any], Any]] = {
     "action": lambda beat: beat.kind != "CLIP" or not beat.clip,
     "armature": lambda beat: not beat.clip,
-    "source_rate": lambda beat: beat.armature and not beat.clip,
+    "source_rate": lambda beat: (beat.armature or beat.action) and not beat.clip,
     "mark_time": lambda beat: beat.target,
     "until": lambda beat: beat.target and beat.target.type == "ARMATURE",
     "seconds": lambda beat: beat.kind != "WAIT" or not beat.target,

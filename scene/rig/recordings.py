@@ -1,9 +1,11 @@
 """Reads the animation of any armature, for retargeting."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...solvers.arrays import Array
@@ -15,10 +17,13 @@ from ...solvers.rig.performance import Performance
 from ...solvers.rotations import inverse, rotations_of
 from ..clock import frame_rate
 from ..keys import actions, nla, stamps
+from ..set.members import ancestors
+from ..space import transform
+from . import plain_playing
 from .characters import read_character
 from .performance import Recorder
 from .placement import read_placement
-from .sampling import understudy
+from .sampling import Understudy, understudy
 from .skeleton import read_skeleton
 from .skin import skinned_meshes
 
@@ -40,21 +45,87 @@ class Source:
     ) -> Performance:
         """With `action`, that alone plays, from the rest pose."""
         recorder = Recorder(rig, scene, names or self.skeleton.names)
-        with understudy(rig, scene) as actor:
+        with ExitStack() as copies, understudy(rig, scene) as actor:
+            if rig.data.pose_position == "REST":  # which only hides the animation
+                actor.double.data = copies.enter_context(_copy_of(rig.data))
+                actor.double.data.pose_position = "POSE"
             if action is not None:
                 play_alone(actor.double, action)
+                _carry_as_with(rig, action, actor, copies)
             for frame in frames:
                 recorder.add(actor.double, [], actor.at(frame))
         return recorder.finish()
 
     def recording(self, performance: Performance, rate: float) -> Recording:
-        matrices = performance.world[:, [performance.rows[name] for name in self.skeleton.names]]
-        turns = self.skeleton.without_collapses(rotations_of(matrices) @ inverse(self.skeleton.axes))
-        return Recording(self.skeleton, matrices[..., :3, 3], turns, rate, self.character)
+        return self._of(performance.world[:, [performance.rows[name] for name in self.skeleton.names]], rate)
 
-    def read(self, rig: Any, scene: Any, action: Any) -> Recording:
-        frames = frames_between(*action_range(action, slot_for(rig, action)))
-        return self.recording(self.perform(rig, scene, frames, action), frame_rate(scene))
+    def _of(self, matrices: Array, rate: float) -> Recording:
+        turns = self.skeleton.without_collapses(rotations_of(matrices) @ inverse(self.skeleton.axes))
+        return Recording(self.skeleton, matrices[..., :3, 3].copy(), turns, rate, self.character)
+
+    def read(self, rig: Any, scene: Any, action: Any = None, rate: float = 0.0) -> Recording:
+        """Returns this action, or else what the rig plays. `rate` is that of the keys, if it is not the scene's."""
+        span = animated_range(rig) if action is None else action_range(action, slot_for(rig, action))
+        frames, density = samples_between(*span)
+        rate = density * (rate or frame_rate(scene))
+        if action is not None and plain_playing.is_plain(rig, action, slot := slot_for(rig, action)):
+            placed, matrices = plain_playing.play(rig, scene, action, slot, frames)
+            recording = self._of(np.stack([matrices[name] for name in self.skeleton.names], axis=1), rate)
+        else:
+            performance = self.perform(rig, scene, frames, action)
+            placed = performance.armature[0]
+            recording = self.recording(performance, rate)
+        rest = np.array([rig.data.bones[name].head_local for name in self.skeleton.names])
+        return replace(recording, home=transform(placed, rest))
+
+
+@contextmanager
+def _copy_of(block: Any) -> Iterator[Any]:
+    copy = block.copy()
+    try:
+        yield copy
+    finally:
+        bpy.data.batch_remove([copy])
+
+
+def _carry_as_with(rig: Any, action: Any, actor: Understudy, copies: ExitStack) -> None:
+    """Has the objects above the rig move as they do in this action's animation, and not as in the active one."""
+    above = list(ancestors(rig))
+    is_active = rig.animation_data and rig.animation_data.action == action
+    shares = [_share_in(obj, rig, action) for obj in above]
+    if not any(shares) and (is_active or not any(obj.animation_data for obj in above)):
+        return
+    child = actor.double
+    for obj, share in zip(above, shares, strict=True):
+        parent = copies.enter_context(_copy_of(obj))
+        if data := share and (parent.animation_data or parent.animation_data_create()):
+            data.use_nla = False
+            actions.assign(data, *share)
+        elif not is_active:
+            parent.animation_data_clear()
+        inverse_matrix = child.matrix_parent_inverse.copy()
+        kind = child.parent_type
+        bone = child.parent_bone
+        child.parent = parent
+        child.parent_type = kind
+        child.parent_bone = bone
+        child.matrix_parent_inverse = inverse_matrix
+        child = parent
+
+
+def _share_in(obj: Any, rig: Any, action: Any) -> tuple[Any, Any] | None:
+    """Returns the action and the slot that an importer has made for this object, of the same animation."""
+    for slot in getattr(action, "slots", ()):
+        if slot.identifier == f"OB{obj.name}":
+            return action, slot
+    data = rig.animation_data
+    names = {nla.track_of(data, strip).name for strip in nla.strips_of(data) if strip.action == action}
+    for track in obj.animation_data.nla_tracks if obj.animation_data else ():
+        if track.name in names and track.strips:
+            return track.strips[0].action, actions.slot_of(track.strips[0])
+    _, bar, take = action.name.partition("|")  # as FBX takes are named
+    twin = bpy.data.actions.get(f"{obj.name}|{take}") if bar else None
+    return (twin, None) if twin else None
 
 
 def play_alone(double: Any, action: Any) -> None:
@@ -70,13 +141,14 @@ def play_alone(double: Any, action: Any) -> None:
 
 def slot_for(rig: Any, action: Any) -> Any:
     """The one that the rig plays, or else the one that moves most of its bones."""
-    used = [actions.slot_of(user) for user in actions.players(rig) if user.action == action]
+    users = [*actions.players(rig), *nla.strips_of(rig.animation_data)]
+    used = [actions.slot_of(user) for user in users if user.action == action and actions.slot_of(user)]
     slots = used or list(getattr(action, "slots", []))
     return max(slots, key=lambda slot: len(moved_bones(rig, action, slot)), default=None)
 
 
 def moved_bones(rig: Any, action: Any, slot: Any) -> set[str]:
-    prefixes = {curve.data_path.rpartition(".")[0] for curve in actions.curves_of(action, slot)}
+    prefixes = {path.rpartition(".")[0] for path in actions.paths_of(action, slot)}
     return {bone.name for bone in rig.pose.bones if bone.path_from_id() in prefixes}
 
 
@@ -92,10 +164,19 @@ def action_range(action: Any, slot: Any = None) -> tuple[float, float]:
     return start, end
 
 
+def shown_players(rig: Any) -> list[Any]:
+    """As `actions.players`. A soloed track plays alone, even while it is muted."""
+    data = rig.animation_data
+    solo = [track for track in data.nla_tracks if track.is_solo] if data and data.use_nla else []
+    if not solo or data.use_tweak_mode:
+        return list(actions.players(rig))
+    return [strip for strip in solo[0].strips if strip.action and not strip.mute]
+
+
 def animated_range(rig: Any) -> tuple[float, float]:
     """Of its active action. If there is none, or that only changes what lies under it, of the strips that it plays."""
     data = rig.animation_data
-    users = list(actions.players(rig))
+    users = shown_players(rig)
     if not users:
         raise FootworkError("it has no animation; give it an action, or choose another armature.")
     strips = [user for user in users if user != data]
@@ -115,3 +196,9 @@ def frames_between(start: float, end: float) -> Array:
     if end - start >= MAX_FRAMES:
         raise FootworkError(f"it lasts {end - start:,.0f} frames, over the limit of {MAX_FRAMES:,}; cut it into parts.")
     return np.arange(np.ceil(start - 1e-3), np.floor(end + 1e-3) + 1).astype(int)
+
+
+def samples_between(start: float, end: float) -> tuple[Array, float]:
+    """Returns about one to a frame, and how many exactly. Both ends are among them, or a loop would not close."""
+    count = len(frames_between(0, round(end - start))) - 1
+    return (np.linspace(start, end, count + 1), count / (end - start)) if count else (np.array([start]), 1.0)

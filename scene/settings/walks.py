@@ -15,7 +15,7 @@ from bpy.props import (
 from ...solvers.motion_graph.labels import Label
 from .properties import announce, rows, setting
 
-LIBRARY_VERSION = 1
+LIBRARY_VERSION = 2
 GAITS = [
     ("WALK", "Walk", "One foot is always on the ground", 0),
     ("RUN", "Run", "Both feet leave the ground between steps. A long step becomes a leap", 1),

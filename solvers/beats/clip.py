@@ -21,8 +21,9 @@ from ..motion.track import Track, as_places, as_points, track_of
 from ..motion.transition import transition
 from ..motion_graph.grounding import Ground, onto_ground, planted_on, prints_under
 from ..retarget.clip import Clip
-from ..retarget.fitting import duration_on, evened, fit, planted
-from ..retarget.reading import read_clip, read_slowed_clip
+from ..retarget.fitting import duration_on, performed
+from ..retarget.loops import line_of
+from ..retarget.reading import read_clip
 from ..retarget.recording import Recording
 from ..world.model import World
 from ..world.terrain import FlatGround, Terrain
@@ -45,7 +46,6 @@ _CHASES = 4  # solves, to meet a mark that moves
 class PlayClip:
     name: str
     source: Clip | Recording
-    may_be_slowed: bool = False  # a recording whose rate is only the scene's
     keeps_timing: bool = False
     trim_start: float = 0.0  # seconds of the source
     trim_end: float = 0.0  # likewise, or 0 for its end
@@ -71,11 +71,15 @@ class PlayClip:
         speed = speed or natural_paces(character, actor.style)[Gait.WALK].speed
         return Onward(speed=speed, toward=self.mark.points[0], is_followed=True)
 
+    @property
+    def _loops(self) -> bool:
+        clip = _read(self.source)
+        return clip.is_loop and not self.trim_start and not 0 < self.trim_end < clip.seconds
+
     def _fitted(self, actor: Actor) -> "_Fitted":
         with about(self.name):
-            clip, notes = _read(self.source, self.may_be_slowed)
-            fitted = _fit(clip, actor.character, actor.rate, self.keeps_timing, self.trim_start, self.trim_end)
-        return replace(fitted, notes=notes)
+            clip = _read(self.source)
+            return _fit(clip, actor.character, actor.rate, self.keeps_timing, self.trim_start, self.trim_end)
 
     def solve(
         self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
@@ -93,21 +97,21 @@ class PlayClip:
         if is_down and start.is_posed and start.posture == Posture.STANDING and not (self.cuts or self.at_source):
             note = f'It is blended down from standing into "{self.name}"; add a clip of getting down before this beat.'
             segment = replace(segment, notes=[*segment.notes, note])
-        length = _read(self.source, self.may_be_slowed)[0].seconds
+        length = _read(self.source).seconds
         figures = {
             "source_seconds": length,
             "played_seconds": min(self.trim_end or length, length) - self.trim_start,
             "frames_per_second": fitted.rows_per_second,
             "zero_row": len(segment.motion) - len(fitted.motion) - fitted.first_second * fitted.rows_per_second,
         }
-        return replace(segment, notes=fitted.notes + segment.notes, figures=segment.figures | figures)
+        return replace(segment, figures=segment.figures | figures)
 
     def _played(
         self, actor: Actor, start: State, motion: Motion, placing: Track, floor: float, terrain: Terrain
     ) -> Segment:
         """Returns the clip moved into place. Its contacts follow ground that is not level."""
         character = actor.character
-        track = placing.then(track_of(motion, character.stance.chest, character.tempo))
+        track = placing.then(line_of(character, motion, self._loops))
         course = as_points(track.places) + floor * UP
         heights = ground_under(course, terrain, character.leg)
         gaps = sole_gaps(character, motion, FlatGround())[motion.contacts[:, FEET]]
@@ -220,14 +224,11 @@ class _Fitted:
     belt: Array  # (xyz): the velocity of that travel, or zero
     first_second: float  # of the source
     rows_per_second: float  # of the source
-    notes: list[str]
 
 
 @lru_cache(maxsize=8)
-def _read(source: Clip | Recording, may_be_slowed: bool) -> tuple[Clip, list[str]]:
-    if isinstance(source, Clip):
-        return source, []
-    return read_slowed_clip(source) if may_be_slowed else (read_clip(source), [])
+def _read(source: Clip | Recording) -> Clip:
+    return source if isinstance(source, Clip) else read_clip(source)
 
 
 @lru_cache(maxsize=16)
@@ -238,17 +239,19 @@ def _fit(clip: Clip, character: Character, rate: float, keeps_timing: bool, firs
             f"it lasts {clip.seconds:.2f} s, and the trim from {first:.2f} s to {last:.2f} s leaves nothing; "
             "trim it less."
         )
+    if clip.is_loop and not first and last == clip.seconds:
+        motion = performed(clip, character, rate, keeps_timing)
+        stretch = (len(motion) - 1) / rate / clip.seconds
+        return _Fitted(motion, clip.belt * character.leg / clip.leg / stretch, 0.0, rate * stretch)
     rows = slice(max(round((first - _CONTEXT) * clip.motion.rate), 0), round((last + _CONTEXT) * clip.motion.rate) + 1)
-    excerpt = replace(clip, motion=clip.motion.take(rows), gaps=clip.gaps[rows])
     stretch = duration_on(clip, character, keeps_timing)
     begins = rows.start / clip.motion.rate
     kept = slice(round((first - begins) * rate * stretch), round((last - begins) * rate * stretch) + 1)
     return _Fitted(
-        motion=evened(character, planted(character, fit(excerpt, character, rate, keeps_timing))).take(kept),
+        motion=performed(clip.take(rows), character, rate, keeps_timing).take(kept),
         belt=clip.belt * character.leg / clip.leg / stretch,
         first_second=begins + kept.start / rate / stretch,
         rows_per_second=rate * stretch,
-        notes=[],
     )
 
 

@@ -3,7 +3,7 @@
 States that are alike are then equal, so merging them loses no plan.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
@@ -139,7 +139,7 @@ def _probes(move: Move, radius: float, tick: float) -> tuple[Array, Array, Array
     piece, times = move.pieces[0], np.linspace(0, 1, max(round(move.seconds / tick), 1) + 1)[1:]
     frames = np.rint(times * (piece.last - piece.first)).astype(int)
     stands, local = piece.bent(move.place, move.angle)[frames], piece.take.local
-    poses = replace(local, root=local.root[piece.first + frames], turns=local.turns[piece.first + frames])
+    poses = local.take(piece.first + frames)
     ahead = piece.take.character.outline_points(poses)[..., 0].reshape(len(frames), -1)
     ends = np.column_stack([np.minimum(ahead.min() + radius, 0 * times), np.maximum(ahead.max() - radius, 0 * times)])
     count = int(np.ceil(np.ptp(ends) / (1.5 * radius))) + 1

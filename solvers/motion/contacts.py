@@ -1,4 +1,4 @@
-"""Tells when a foot stands, from how its sole moves."""
+"""Tells when a foot, a hand or a knee rests, from how its skin moves."""
 
 from dataclasses import replace
 
@@ -15,7 +15,11 @@ NEAR_GROUND = 0.12  # a foot that rests higher stands on something that is not i
 CLEARANCE = 0.0085
 _LIFTED = 0.012  # above where it rested
 _ON_THE_GROUND = 0.03
+_BEARING = 0.15  # the highest that a wrist or a knee is over the floor that it bears on
+_DRAGGED = 0.2
+_ROCKING = 4.0  # how many times as far as a sole such a joint may rise while it still bears
 STILL = 0.45  # metres per second on a body of reference size
+_BRIEFEST = 0.1  # seconds on such a body, for a hand or a knee
 
 
 def sole_points(character: Character, motion: Motion, heads: Array, side: int) -> Array:
@@ -104,6 +108,27 @@ def resting(skin: Array, heights: Array, body_speed: Array, leg: float, rate: fl
         is_apex = heights[start:stop].min() > NEAR_GROUND * leg and stop - start < 0.3 * tempo * rate
         still[start:stop] = stop - start >= 0.05 * tempo * rate and not is_apex
     return still
+
+
+def bearing(points: Array, heights: Array, leg: float, rate: float) -> Array:
+    """Returns the frames on which a hand or a knee bears on the floor. `heights` are of the wrist or the knee joint.
+
+    One that is dragged along does not, so that no contact is pulled far from where the performer had it.
+    """
+    is_low = heights < _BEARING * leg
+    if not is_low.any():
+        return is_low
+    tempo = np.sqrt(leg / REFERENCE_LEG)
+    found = resting(points, heights / _ROCKING, np.zeros(len(points)), leg, rate) & is_low
+    places = points.mean(axis=1)[:, :2]
+    speeds = smooth(norm(np.gradient(places, axis=0)), 0.03 * rate) * rate / tempo
+    for limit in STILL * np.array([1.0, 0.5, 0.25, 0.12]):
+        for start, stop in spans(found):
+            if norm(np.ptp(places[start:stop], axis=0)) > _DRAGGED * leg:
+                found[start:stop] = speeds[start:stop] < limit
+    for start, stop in spans(found):
+        found[start:stop] = stop - start >= _BRIEFEST * tempo * rate
+    return found
 
 
 def close_gaps(contacts: Array, touching: Array, longest: float) -> None:

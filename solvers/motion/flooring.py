@@ -9,6 +9,7 @@ from ..rotations import from_vectors, inverse
 from .fairing import smoothest_above
 from .model import Motion
 
+_NECK_BEND = np.radians(35)
 _WRIST_BENDS = np.radians(np.linspace(0, 90, 19))
 
 
@@ -16,6 +17,7 @@ def keep_off_the_floor(motion: Motion, character: Character, ankles: Array) -> N
     """A body that lies, crawls or stands on its hands is lifted by however much bulkier it is."""
     others = np.setdiff1d(np.arange(len(motion.skeleton)), [leg[2:] for leg in character.stance.legs])
     shins = [leg[1] for leg in character.stance.legs]
+    _raise_head(motion, character)
     for _ in range(2):
         for side, arm in enumerate(character.stance.arms):
             _lay_hand(motion, character, side)
@@ -30,6 +32,23 @@ def keep_off_the_floor(motion: Motion, character: Character, ankles: Array) -> N
         motion.root[:] += lift[:, None] * UP
         ankles += (lift[:, None] * ramp(ankles[..., 2], 0.3 * character.leg, 0.8 * character.leg))[..., None] * UP
         move_ankles(character, motion, ankles)
+
+
+def _raise_head(motion: Motion, character: Character) -> None:
+    """A large head turns up out of the floor as far as a neck may, before the whole body is lifted for it."""
+    head = character.stance.head
+    if head < 0:
+        return
+    joint = motion.heads()[:, head]
+    points = character.outlines[head] @ inverse(motion.turns[:, head])
+    sunk = -joint[:, 2] - points[..., 2].min(axis=1)
+    if sunk.max() <= 0:
+        return
+    lever = points.mean(axis=1) * (1, 1, 0)
+    lying = ramp(norm(lever) / np.maximum(norm(points.mean(axis=1)), 1e-9), 0.2, 0.7)
+    angles = _lift(motion, character, np.minimum(sunk / (norm(lever) + 1e-9), _NECK_BEND) * lying)
+    turns = from_vectors(smooth(unit(np.cross(lever, UP)) * angles[:, None], 0.08 * motion.rate))
+    motion.turns[:, head] = turns @ motion.turns[:, head]
 
 
 def _raise_arm(motion: Motion, character: Character, arm: list[int]) -> None:

@@ -134,6 +134,15 @@ def chain(motions: Sequence[Motion], relaxed: Array) -> Motion:
     return replace(result, touches=Touches(touches[0].parts, supports, joined([each.points for each in touches])))
 
 
+def relaxed_details(motion: Motion, bones: Sequence[int], relaxed: Array) -> Array:
+    """Returns the (frame, bone, 3, 3) details of these bones, with `Stance.turns` for those that it does not have."""
+    result = np.tile(relaxed[list(bones)], (len(motion), 1, 1, 1))
+    for at, bone in enumerate(bones):
+        if bone in motion.details:
+            result[:, at] = motion.details[bone]
+    return result
+
+
 def _with_limbs(motion: Motion, parts: tuple[int, ...]) -> Motion:
     """Returns the motion with a column for each of these parts. A limb that it did not have touches nothing."""
     own = motion.touches

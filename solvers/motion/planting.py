@@ -6,6 +6,7 @@ Bones alone cannot promise that: vertices of the heel often follow the shin in p
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from ..arrays import UP, Array, dot, ramp, spans
 from ..character.model import Character
@@ -36,6 +37,7 @@ class Floors:
     holds_start: bool = False  # a foot that stands on the first frame stays where it is then
     is_hasty: bool = False  # as in a crowd: it stops as soon as the pelvis has little left to give
     keeps_ends: bool = False  # both feet stay exactly as they are on the first and the last frame
+    lets_go: float = 0.0  # if set, a limb is unchanged this many seconds from a contact, on a body of reference size
 
     @classmethod
     def under(cls, character: Character, motion: Motion, terrain: Terrain) -> "Floors":
@@ -83,9 +85,7 @@ def plant_feet(
         ankles = heads[:, [leg[2] for leg in character.stance.legs]]
         for side in range(2):
             skin = sole_points(character, motion, heads, side)
-            ankles[:, side] += share * _correction(
-                skin, motion.contacts[:, side], floors, side, character.leg, interval
-            )
+            ankles[:, side] += share * correction(skin, motion.contacts[:, side], floors, side, character.leg, interval)
         if count < passes - 1:
             bring_within_reach(character, motion, ankles)
         move_ankles(character, motion, ankles)
@@ -108,7 +108,8 @@ def plant_steadily(character: Character, motion: Motion, floors: Floors) -> Moti
     return result
 
 
-def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: float, interval: float) -> Array:
+def correction(skin: Array, planted: Array, floors: Floors, side: int, leg: float, interval: float) -> Array:
+    """Returns the (frame, xyz) shift that plants the (frame, vertex, xyz) skin of a foot, a hand or a knee."""
     normals = floors.normals[:, side]
     heights = (skin @ normals[..., None])[..., 0] - dot(floors.points[:, side], normals)[:, None]
     uneven = floors.uneven[:, side]
@@ -135,7 +136,10 @@ def _correction(skin: Array, planted: Array, floors: Floors, side: int, leg: flo
         fade = ramp(times, min(_LETTING_GO, times.max()), 0) if planted[end] else times == 0
         wanted -= np.outer(fade, wanted[end])
         known[end] = True
-    shift = bridge(wanted, known, interval) if known.any() else 0 * drift
+    is_far = np.zeros_like(known)
+    if floors.lets_go:
+        is_far = ~maximum_filter1d(known, 2 * round(floors.lets_go / interval) + 1)
+    shift = bridge(wanted * ~is_far[:, None], known | is_far, interval) if known.any() else 0 * drift
     short = floors.clearance[:, side] - lowest - dot(shift, normals)
     return shift + (smoothest_above(short, ~known, interval) * ~known)[:, None] * normals
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import binary_closing
 
 from ..arrays import Array, mix, ramp, resample, spans
-from ..motion.model import Motion
+from ..motion.model import Motion, relaxed_details
 from ..motion.track import Track
 from ..rotations import orthonormal
 from .graph import STAND, Edges, Graph
@@ -58,6 +58,11 @@ def join_frames(pieces: list[tuple[Take, int, int]], half: int) -> tuple[Strides
         for each in (model.local.root, model.local.turns, model.local.contacts, model.ankles)
     )
     moves, spins = np.zeros(count, complex), np.zeros(count)
+    relaxed = model.character.stance.turns
+    riders = sorted({bone for take, _, _ in pieces for bone in take.local.details})
+    details = np.zeros((count, len(riders), 3, 3))
+    has_offsets = any(take.local.offsets is not None for take, _, _ in pieces)
+    offsets = np.zeros((count, *model.local.skeleton.links.shape)) if has_offsets else None
     for row, end in zip(rows, [*times[rows[1:]], times[-1]], strict=True):
         take, first, _ = pieces[row]
         frames = np.arange(max(times[row] - half, 0), min(end + half + 1, count))
@@ -74,10 +79,22 @@ def join_frames(pieces: list[tuple[Take, int, int]], half: int) -> tuple[Strides
                     played[~is_inside] - values[np.clip(2 * inner - own, 0, len(take) - 1)[~is_inside]]
                 )
             result[frames] = mix(result[frames], played, shares.reshape(-1, *[1] * (values.ndim - 1)))
+        if riders or has_offsets:
+            shown = take.local.take(inner)
+            details[frames] = mix(details[frames], relaxed_details(shown, riders, relaxed), shares[:, None, None, None])
+            if offsets is not None:
+                offsets[frames] = mix(offsets[frames], shown.all_offsets(), shares[:, None, None])
         moves[frames] = mix(moves[frames], steps.places, shares)
         spins[frames] = mix(spins[frames], steps.headings, shares)
     contacts = _tidy(contacts > 0.5, model.local.rate * model.character.tempo)
-    local = replace(model.local, root=root, turns=orthonormal(turns), contacts=contacts)
+    local = replace(
+        model.local,
+        root=root,
+        turns=orthonormal(turns),
+        contacts=contacts,
+        offsets=offsets,
+        details=dict(zip(riders, orthonormal(details).swapaxes(0, 1), strict=True)),
+    )
     return Strides(local, ankles, Track(moves[:-1], spins[:-1])), times
 
 

@@ -6,17 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
+from ..character.hands import hands_of
 from ..character.model import Character
 from ..ik.legs import ankles_of
-from ..motion.model import Motion
+from ..motion.mirroring import mirrored
+from ..motion.model import Motion, relaxed_details
 from ..motion.track import Track, as_places, track_of
 from ..retarget.clip import Clip
-from ..retarget.fitting import duration_on, fit, planted
+from ..retarget.fitting import duration_on, fit, performed, planted
 from ..rotations import inverse, orthonormal
 from .labelling import frame_labels
 from .labels import Label, Stretch
 
-_MIRROR = np.array([1.0, -1.0, 1.0])
 _COMPASS = np.exp(2j * np.pi * np.arange(12) / 12)
 
 
@@ -53,12 +54,7 @@ class Take:
         return ankles_of(self.character, self.heads)
 
     def mirrored(self) -> "Take":
-        stance, local = self.character.stance, self.local
-        twins = np.arange(len(stance.figure))
-        for left, right in filter(None, (stance.legs, stance.arms)):
-            twins[[*left, *right]] = [*right, *left]
-        turns = local.turns[:, twins] * np.outer(_MIRROR, _MIRROR)
-        local = replace(local, root=local.root * _MIRROR, turns=turns, contacts=local.contacts[:, ::-1])
+        local = mirrored(self.character.stance, self.local)
         track = Track(self.track.places.conjugate(), -self.track.headings)
         return replace(self, name=f"{self.name} (mirrored)", local=local, track=track, is_mirrored=not self.is_mirrored)
 
@@ -80,7 +76,7 @@ def silhouette(character: Character, motion: Motion) -> Array:
 
 
 def in_posture_of(models: list[Take], takes: list[Take]) -> list[Take]:
-    """The takes with the trunk, head and arms held as the models hold theirs, so that a join changes no manner."""
+    """The takes with the upper body and the fingers held as in the models, so that a join changes no manner."""
     stance = takes[0].character.stance
     parents = np.maximum(stance.figure.parents, 0)
 
@@ -100,15 +96,28 @@ def in_posture_of(models: list[Take], takes: list[Take]) -> list[Take]:
     if wanted is None or own is None:
         return takes
     changed = []
+    fingers = _usual_fingers(models)
     for take in takes:
         local, turns = joints(take.local.turns) @ (inverse(own) @ wanted), take.local.turns.copy()
         for part in np.setdiff1d(np.arange(1, len(parents)), stance.legs):
             turns[:, part] = turns[:, parents[part]] @ local[:, part]
-        changed.append(replace(take, local=replace(take.local, turns=turns)))
+        details = {bone: np.tile(turn, (len(take), 1, 1)) for bone, turn in fingers.items()}
+        changed.append(replace(take, local=replace(take.local, turns=turns, details=details)))
     return changed
+
+
+def _usual_fingers(takes: list[Take]) -> dict[int, Array]:
+    """Returns by bone the turn of each finger in the take whose hands are most like the others'."""
+    stance = takes[0].character.stance
+    bones = [bone for hand in hands_of(stance) for digit in hand.digits for bone in digit]
+    if 2 * sum(bool(take.local.details.keys() & set(bones)) for take in takes) <= len(takes):
+        return {}
+    means = np.array([relaxed_details(take.local, bones, stance.turns).mean(axis=0) for take in takes])
+    usual = means[np.abs(means - np.median(means, axis=0)).sum(axis=(1, 2, 3)).argmin()]
+    return dict(zip(bones, orthonormal(usual), strict=True))
 
 
 def whole_take(name: str, clip: Clip, character: Character, rate: float) -> Take:
     """Of a clip that may do anything, such as roll on the floor."""
-    motion = planted(character, fit(clip, character, rate))
+    motion = performed(clip, character, rate)
     return Take.of(name, character, motion, np.full(len(motion), Label.UNUSED), False)

@@ -9,7 +9,6 @@ from ..arrays import Array, interpolate, norm, smooth, smooth_travel
 from ..motion.model import Motion
 from ..rotations import inverse, orthonormal
 
-MOST_RATE = 60.0
 _LEAD = 0.1  # seconds at either end in which a jump means a calibration pose or a marker that was not yet found
 _JUMP = 0.14  # in legs, in a thirtieth of a second, over what is usual there
 _GLITCH = 0.45  # radians off the running median
@@ -29,8 +28,8 @@ def without_lead_frames(joints: Array, leg: float, rate: float) -> slice:
     return slice(start, len(joints) - dropped(jumps[start:][::-1], moves[start:][::-1]))
 
 
-def without_glitches(motion: Motion, leg: float) -> Motion:
-    """Bridges each joint's brief flips, and takes the noise of a high rate out along with the rate."""
+def without_glitches(motion: Motion, leg: float, step: int) -> Motion:
+    """Bridges each joint's brief flips. It keeps one frame in `step`, and takes the noise of a high rate out."""
     parents, width = np.array(motion.skeleton.parents), 2 * max(round(0.04 * motion.rate), 1) + 1
     local = motion.turns.copy()
     local[:, 1:] = inverse(motion.turns[:, parents[1:]]) @ motion.turns[:, 1:]
@@ -39,11 +38,11 @@ def without_glitches(motion: Motion, leg: float) -> Motion:
         mended = orthonormal(_mended(local[:, part].reshape(-1, 9), 2**0.5 * _GLITCH, width).reshape(-1, 3, 3))
         turns[:, part] = mended if parent < 0 else turns[:, parent] @ mended
     motion = replace(motion, root=_mended(motion.root, _JUMP * leg, width), turns=turns)
-    if motion.rate <= MOST_RATE + 1:
+    if step == 1:
         return motion
-    blur, step = 0.008 * motion.rate, motion.rate / MOST_RATE
-    motion = replace(motion, root=smooth_travel(motion.root, blur), turns=smooth(motion.turns, blur))
-    return motion.at(np.arange(int((len(motion) - 1) / step + 1e-3) + 1) * step, MOST_RATE)
+    blur = 0.008 * motion.rate
+    turns = orthonormal(smooth(motion.turns, blur)[::step])
+    return replace(motion.every(step), root=smooth_travel(motion.root, blur)[::step], turns=turns)
 
 
 def _mended(values: Array, limit: float, width: int) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, mix, norm, ramp, smooth, smooth_travel
+from ..character.hands import hands_of
 from ..character.model import Character
 from ..ik.anatomy import STRAIGHTEST_KNEE
 from ..ik.legs import ankles_of, move_ankles, steady_knees
@@ -13,12 +14,19 @@ from ..motion.flooring import keep_off_the_floor
 from ..motion.model import Motion
 from ..motion.planting import Floors, plant_feet, plant_steadily, sole_points
 from ..motion.poses import is_upright
+from ..motion.supports import plant_supports
 from ..rotations import from_vectors, inverse, pitch, tip_of
 from ..world.terrain import FlatGround
-from .clip import ARMS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip
+from .arms import with_arms_placed
+from .clip import ARMS, FINGERS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip
+from .collars import with_collars
+from .fingers import finger_details
+from .loops import context_of, lapped, shut, travel_of
 from .spine import levels_of, resample_spine
+from .twist import with_twist
 
 _STEP_WIDTH, _LONGEST_FOOT = 0.12, 0.5  # a person's, in legs
+_TOE_NOISE = np.radians(12)  # a toe that is raised no more than this off the ground is on it
 _JOLT = 0.035  # seconds on a body of reference size
 
 
@@ -29,9 +37,42 @@ def duration_on(clip: Clip, character: Character, keep_timing: bool) -> float:
 
 def fit(clip: Clip, character: Character, rate: float, keep_timing: bool = False, only_walks: bool = False) -> Motion:
     """The clip on the character's figure, over the plane z = 0. Its feet are at the right height, but may slide."""
+    motion = _fit_at(clip, character, rate, _frames(clip, character, rate, keep_timing), only_walks)
+    return with_twist(character.stance, motion)
+
+
+def performed(clip: Clip, character: Character, rate: float, keep_timing: bool = False) -> Motion:
+    """The clip as it is keyed, with feet, hands and knees planted. A loop lasts a whole number of frames."""
+    if not clip.is_loop:
+        return _performed_at(clip, character, rate, _frames(clip, character, rate, keep_timing))
+    period = len(clip.motion) - 1
+    count = max(round(clip.seconds * duration_on(clip, character, keep_timing) * rate), 2)
+    context = context_of(count + 1, rate)
+    laps = lapped(clip, np.arange(-period, 2 * period + 1))
+    frames = period + np.arange(-context, count + context + 1) * period / count
+    lap = _performed_at(laps, character, rate, frames).take(slice(context, -context))
+    return shut(lap, travel_of(clip.motion) * character.leg / clip.leg)
+
+
+def _frames(clip: Clip, character: Character, rate: float, keep_timing: bool) -> Array:
+    """Returns the frames of the clip that those of the result show."""
     step = clip.motion.rate / rate / duration_on(clip, character, keep_timing)
-    frames = np.arange(int((len(clip.motion) - 1) / step + 1e-3) + 1) * step
-    source, scale = clip.motion.at(frames, rate), character.leg / clip.leg
+    return np.arange(max(int((len(clip.motion) - 1) / step + 1e-3), 2) + 1) * step
+
+
+def _performed_at(clip: Clip, character: Character, rate: float, frames: Array) -> Motion:
+    motion = evened(character, planted(character, _fit_at(clip, character, rate, frames, only_walks=False)))
+    supports = np.zeros((len(frames), 2, 2), dtype=bool)
+    if "supports" in clip.tracks:
+        supports = clip.tracks["supports"][np.minimum(np.rint(frames).astype(int), len(clip.motion) - 1)] > 0.5
+    has_fingers = any(name in clip.tracks for name in FINGERS)
+    return with_twist(character.stance, plant_supports(character, motion, supports, has_fingers))
+
+
+def _fit_at(clip: Clip, character: Character, rate: float, frames: Array, only_walks: bool) -> Motion:
+    source = clip.motion.at(frames, rate)
+    tracks = clip.tracks_at(frames)
+    scale = character.leg / clip.leg
     gaps = np.column_stack([np.interp(frames, np.arange(len(clip.gaps)), each) for each in clip.gaps.T]) * scale
     nearest = clip.gaps[np.minimum(np.rint(frames).astype(int), len(clip.gaps) - 1)] * scale
     gaps = np.where(source.contacts, nearest, gaps)
@@ -40,7 +81,8 @@ def fit(clip: Clip, character: Character, rate: float, keep_timing: bool = False
     _spread_arms(given, character, character.arm_spread - clip.arm_spread)
     _hinge_knees(given, character)
     _roll_less(given, character, gaps)
-    _bend_toes(given, character)
+    _bend_toes(given, character, tracks.get("toes", np.zeros((len(frames), 2))))
+    given = _with_riders(given, character, tracks)
 
     # The performer's legs, scaled, say where the feet go. Thighs and shins may be in another proportion here.
     heads, given_heads = source.heads(), given.heads()
@@ -61,6 +103,7 @@ def fit(clip: Clip, character: Character, rate: float, keep_timing: bool = False
 
     motion = given.take(slice(None))
     move_ankles(character, motion, ankles)
+    motion = with_arms_placed(character, motion, tracks)
     if not only_walks:
         keep_off_the_floor(motion, character, ankles)
     steady_knees(character, motion, given, ankles)
@@ -96,7 +139,18 @@ def _turns(source: Motion, character: Character) -> Array:
     for part, standard in pairs:
         if part >= 0:
             turns[:, part] = source.turns[:, standard]
+    for arm, hand in zip(stance.arms, hands_of(stance), strict=True):
+        turns[:, arm[2]] = turns[:, arm[2]] @ hand.axes @ stance.turns[hand.bone].T
     return turns
+
+
+def _with_riders(motion: Motion, character: Character, tracks: dict[str, Array]) -> Motion:
+    """Returns the motion with the clip's fingers and collar bones."""
+    stance = character.stance
+    for side, name in enumerate(FINGERS):
+        if stance.arms and name in tracks:
+            motion = replace(motion, details=motion.details | finger_details(stance, side, tracks[name]))
+    return with_collars(stance, motion, tracks["collars"]) if "collars" in tracks else motion
 
 
 def _spread_arms(motion: Motion, character: Character, angle: float) -> None:
@@ -125,13 +179,16 @@ def _roll_less(motion: Motion, character: Character, gaps: Array) -> None:
         motion.turns[:, leg[2]] = motion.turns[:, leg[2]] @ pitch(-tipped * excess * stepping)
 
 
-def _bend_toes(motion: Motion, character: Character) -> None:
-    """They stay flat on the ground while the heel lifts, and relax in the air."""
+def _bend_toes(motion: Motion, character: Character, own: Array) -> None:
+    """They stay flat on the ground while the heel lifts. In the air they have the clip's `own` (frame, side) bends."""
     for side, (leg, sole) in enumerate(zip(character.stance.legs, character.soles, strict=True)):
         foot, blur = motion.turns[:, leg[2]], 0.04 * character.tempo * motion.rate
         tipped = np.clip(np.arctan2(-foot[:, 2, 0], np.maximum(foot[:, 2, 2], 0.01)), 0, character.limits.toe)
         loaded = np.minimum(2 * smooth(motion.contacts[:, side], blur), 1)
-        motion.turns[:, leg[3]] = foot @ pitch(-tipped * sole.toe_flex * loaded)
+        bends = np.clip(own[:, side], -character.limits.toe, character.limits.toe)
+        tapping = np.maximum(bends - tipped - _TOE_NOISE, 0)
+        free = bends * min(2 * sole.toe_flex, 1)  # a boot that is all but stiff stays so
+        motion.turns[:, leg[3]] = foot @ pitch(-mix(free, (tipped + tapping) * sole.toe_flex, loaded))
 
 
 def _extra_width(clip: Clip, character: Character) -> float:

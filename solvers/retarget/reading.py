@@ -5,20 +5,34 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import binary_propagation
 
-from ..arrays import GRAVITY, Array, norm, smooth, spans
+from ..arrays import UP, Array, norm, smooth, spans, unit
 from ..character.model import REFERENCE_LEG
 from ..character.roles import Roles
 from ..errors import FootworkError
-from ..motion.contacts import CLEARANCE, NEAR_GROUND, belt_velocity, close_gaps, resting, speed_of
+from ..motion.contacts import CLEARANCE, NEAR_GROUND, bearing, belt_velocity, close_gaps, resting, speed_of
 from ..motion.model import Motion
-from ..rotations import inverse, pitch, rotate, tip_of
+from ..rotations import heading_of, inverse, pitch, rotate, tip_of, wrap
 from .cleaning import without_glitches, without_lead_frames
-from .clip import ARMS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip, standard_figure
+from .clip import ARMS, HEAD, LEGS, NECK, SPINE, SPINE_LEVELS, Clip, standard_figure
+from .collars import read_collars
+from .fingers import read_fingers, recorded_hand
+from .loops import closed, context_of, lapped_recording
 from .neutral import neutral_turns, trunk_bones
 from .recording import Recording, find_roles, in_world
 from .spine import levels_of, resample_spine
+from .touching import palms_of, read_touches
+from .twist import whole_twist
 
-_SHORTEST = 0.2  # seconds
+_SHORTEST = 0.2  # seconds: a pose, or anything briefer, is held for this long
+_MOST_RATE = 61.0
+_AT_HOME = 0.6, np.radians(75)  # how far a clip may begin from its rest pose, in legs, and turned from it
+# In legs.
+_LEG_FLESH = np.array([0.11, 0.06, 0.06])  # round the hip, the knee and the ankle of a body that lies
+_ARM_FLESH = np.array([0.08, 0.045, 0.04])
+_LYING = 0.4  # the height of the hips
+_UNEVEN = 0.12  # how far off its floor a capture may be
+_FLAT_FOOT = np.radians(12)
+_STILL_TOES = np.radians(3)
 _DOUBLE_SUPPORT = 0.085  # seconds at the least, on a body of reference size
 _HEEL, _BALL, _TIP = np.array([(-0.045, 0, -0.09), (0.15, 0, -0.09), (0.21, 0, -0.09)])  # from the ankle, in legs
 _TOE_BEND = np.radians(45)
@@ -28,73 +42,104 @@ _ARM_SPREAD = np.radians(6)
 def read_clip(recording: Recording) -> Clip:
     if not (np.isfinite(recording.heads).all() and np.isfinite(recording.turns).all()):
         raise FootworkError("some of its values are not numbers; export it again.")
-    _require_length(recording)
     roles = find_roles(recording)
-    recording = in_world(recording, roles)
+    recording = in_world(_long_enough(recording), roles)
     leg = float(recording.leg_bones(roles).sum())
-    joints = recording.heads[:, np.ravel([limb[:3] for limb in roles.legs + roles.arms])]
-    recording = recording.take(without_lead_frames(joints, leg, recording.rate))
-    _require_length(recording)
-    motion = without_glitches(_on_standard_figure(recording, roles), leg)
+    joints = np.ravel([limb[:3] for limb in roles.legs + roles.arms])
+    recording = _long_enough(recording.take(without_lead_frames(recording.heads[:, joints], leg, recording.rate)))
+    step = int(np.ceil(recording.rate / _MOST_RATE))
+    loop = closed(recording, roles, leg)
+    if loop is None:
+        clip = _read(recording, roles, leg, step)
+    else:  # with some of the laps before and after, so that its two ends are read alike
+        period = len(loop) - 1
+        step = 1 if period % step else step
+        context = context_of(period // step + 1, loop.rate / step)
+        frames = np.arange(-context * step, period + context * step + 1)
+        laps = _read(lapped_recording(loop, loop.middle(roles.legs, 0), frames), roles, leg, step)
+        clip = laps.take(slice(context, -context))
+        clip = replace(clip, motion=clip.motion.moved(np.eye(3), -clip.belt * context / clip.motion.rate), is_loop=True)
+    return replace(clip, home=_home(recording, roles, clip))
+
+
+def _long_enough(recording: Recording) -> Recording:
+    count = max(4, round(_SHORTEST * recording.rate)) + 1
+    return recording if len(recording) >= count else recording.take(np.minimum(np.arange(count), len(recording) - 1))
+
+
+def _read(recording: Recording, roles: Roles, leg: float, step: int) -> Clip:
+    neutral = neutral_turns(recording, roles)
+    hands = []
+    for side, arm in enumerate(roles.arms):
+        recording, hand = recorded_hand(recording, arm, neutral[arm[2]], side)
+        if recording.character or len(hand.fingers) > 1:
+            neutral[arm[2]] = hand.axes
+        hands.append(hand)
+    motion = without_glitches(_on_standard_figure(recording, roles, neutral), leg, step)
+    recording = recording.take(slice(None, None, step))
+    tracks: dict[str, Array | None] = {"collars": read_collars(recording, roles, motion)}
+    tracks |= read_touches(recording, roles, motion, leg)
+    tracks |= read_fingers(recording, hands)
 
     soles = _soles(motion, _shoe(recording, leg))
     belt = belt_velocity(motion.root, soles, leg, motion.rate)
     travel = np.arange(len(motion))[:, None] / motion.rate * belt
+    floor = _floor(recording, roles, motion, soles, leg)[:, None, None]
+    recording = replace(recording, heads=recording.heads + travel[:, None] - floor * UP)
     motion = replace(motion, root=motion.root + travel)
-    contacts, gaps = _footing(motion, soles + travel[:, None, None], leg)
+    contacts, gaps = _footing(motion, soles + (travel[:, None] - floor * UP)[:, None], leg)
+    motion = replace(motion, contacts=contacts)
+    tracks["toes"] = _toes(recording, roles, motion, neutral)
+    tracks["supports"] = _supports(recording, roles, motion, leg)
     spread = recording.character.arm_spread if recording.character else _ARM_SPREAD
-    return Clip(replace(motion, contacts=contacts), gaps, spread, belt)
+    return Clip(motion, gaps, spread, belt, {name: values for name, values in tracks.items() if values is not None})
 
 
-def read_slowed_clip(recording: Recording) -> tuple[Clip, list[str]]:
-    """For a capture that may have been imported a frame to a frame. No step takes over a second, and all falls at g."""
-    clip = read_clip(recording)
-    hips, ankles = (clip.motion.heads()[:, [leg[joint] for leg in LEGS]] for joint in (0, 2))
-    ahead = np.cross(hips[:, 0] - hips[:, 1], ankles[:, 1] - ankles[:, 0])[:, 2] / clip.hip_width
-    leading = np.flatnonzero(np.abs(ahead) > 0.35 * clip.leg)
-    changes = leading[1:][np.diff(ahead[leading] > 0)]
-    step = np.median(np.diff(changes)) / clip.motion.rate / clip.tempo if len(changes) > 2 else 0.0
-    slowness = _slowness_of_falls(clip) or (step / 0.48 if step >= 1.2 else 1.0)
-    if slowness < 1.7:
-        return clip, []
-    rate = min((60.0, 120.0, 240.0), key=lambda rate: abs(np.log(slowness * recording.rate / rate)))
-    note = (
-        f"The source moves in slow motion, so it was read as {rate:.0f} frames per second; Source Rate overrides that."
-    )
-    return read_clip(replace(recording, rate=rate)), [note]
+def _home(recording: Recording, roles: Roles, clip: Clip) -> Array | None:
+    """Returns `Clip.home`. A capture begins anywhere, and its rest pose may stand any way up."""
+    if recording.home is None:
+        return None
+    hips, ankles = (recording.home[[leg[joint] for leg in roles.legs]] for joint in (0, 2))
+    across = hips[0] - hips[1]
+    heading = np.arctan2(-across[0], across[1])
+    is_near = norm((hips.mean(axis=0) - clip.motion.root[0])[:2]) < _AT_HOME[0] * clip.leg
+    is_facing = abs(wrap(heading_of(clip.motion.turns[0, 0]) - heading)) < _AT_HOME[1]
+    stands = unit((hips - ankles).mean(axis=0))[2] > 0.95
+    is_keyed_there = recording.character is not None or is_facing
+    return np.r_[hips.mean(axis=0)[:2], heading] if stands and is_near and is_keyed_there else None
 
 
-def _slowness_of_falls(clip: Clip) -> float:
-    """How many times too long the body takes to fall, or 0 if it never leaves the ground for long."""
-    motion, found = clip.motion, []
-    for start, stop in spans(motion.heads()[..., 2].min(axis=1) > 0.17 * clip.leg):
-        if stop - start > 0.3 * motion.rate and start > 0 and stop < len(motion):
-            times, heights = np.arange(stop - start) / motion.rate, motion.root[start:stop, 2]
-            curve = np.polyfit(times, heights, 2)
-            if curve[0] < 0 and np.abs(np.polyval(curve, times) - heights).max() < 0.12 * np.ptp(heights):
-                found.append(np.sqrt(GRAVITY / (-2 * curve[0])))
-    return float(np.median(found)) if found else 0.0
+def _toes(recording: Recording, roles: Roles, motion: Motion, neutral: dict[int, Array]) -> Array | None:
+    """Returns the track "toes". A capture's are often set askew, and are taken to be straight under a flat foot."""
+    bends = np.zeros((len(motion), 2))
+    for side, (_, _, foot, toe) in enumerate(roles.legs):
+        if toe < 0:
+            continue
+        turns = neutral[foot] @ inverse(recording.turns[:, foot]) @ recording.turns[:, toe] @ neutral[foot].T
+        bends[:, side] = -tip_of(turns)
+        if recording.character is None:
+            is_flat = motion.contacts[:, side] & (np.abs(tip_of(motion.turns[:, LEGS[side][2]])) < _FLAT_FOOT)
+            straight = np.median(bends[is_flat, side] if is_flat.any() else bends[:, side])
+            bends[:, side] = np.maximum(smooth(wrap(bends[:, side] - straight), 0.03 * motion.rate), 0)
+    return bends if np.abs(bends).max() > _STILL_TOES else None
 
 
-def looped(clip: Clip) -> Clip:
-    """An in-place cycle four times over, so that it has steps to cut between. Any other clip as it is."""
-    motion, period = clip.motion, len(clip.motion) - 1
-    seam = np.abs(motion.turns[-1] - motion.turns[0]).max() if clip.belt.any() else np.inf
-    if seam > 0.3:
-        return clip
-    laps, frames = np.divmod(np.arange(4 * period), period)
-    root = motion.root[frames] + np.outer(laps, clip.belt * period / motion.rate)
-    motion = replace(motion, root=root, turns=motion.turns[frames], contacts=motion.contacts[frames])
-    return replace(clip, motion=motion, gaps=clip.gaps[frames])
+def _supports(recording: Recording, roles: Roles, motion: Motion, leg: float) -> Array | None:
+    """Returns the track "supports". The recording's floor is at zero."""
+    supports = np.zeros((len(motion), 2, 2))
+    palms = palms_of(recording, roles, motion, leg)[0] if roles.arms else np.zeros(0)
+    for side, arm in enumerate(roles.arms):
+        wrist = recording.heads[:, arm[2]]
+        supports[:, side, 0] = bearing(np.stack([wrist, palms[:, side]], axis=1), wrist[:, 2], leg, motion.rate)
+    for side, limb in enumerate(roles.legs):
+        knee = recording.heads[:, limb[1]]
+        kneels = motion.turns[:, LEGS[side][1], 2, 0] < -0.3  # and does not lie on its back
+        supports[:, side, 1] = bearing(knee[:, None], np.where(kneels, knee[:, 2], leg), leg, motion.rate)
+    return supports if supports.any() else None
 
 
-def _require_length(recording: Recording) -> None:
-    if len(recording) < max(4, _SHORTEST * recording.rate):
-        raise FootworkError(f"it is a pose or lasts under {_SHORTEST} s; use a longer animation.")
-
-
-def _on_standard_figure(recording: Recording, roles: Roles) -> Motion:
-    neutral, (spine, neck) = neutral_turns(recording, roles), trunk_bones(recording, roles)
+def _on_standard_figure(recording: Recording, roles: Roles, neutral: dict[int, Array]) -> Motion:
+    spine, neck = trunk_bones(recording, roles)
 
     def turned(bones: list[int] | tuple[int, ...]) -> Array:
         return recording.turns[:, bones] @ inverse(np.array([neutral[bone] for bone in bones]))
@@ -109,7 +154,8 @@ def _on_standard_figure(recording: Recording, roles: Roles) -> Motion:
     if neck:
         turns[:, [NECK, HEAD]] = turned([neck[(len(neck) - 1) // 2], neck[-1]])
     for parts, bones in zip(LEGS + ARMS, roles.legs + roles.arms, strict=False):
-        turns[:, parts] = turned(bones[:3])
+        own = whole_twist(recording, bones, is_arm=parts in ARMS)
+        turns[:, parts] = own @ inverse(np.array([neutral[bone] for bone in bones[:3]]))
     return Motion(figure, recording.rate, hips.mean(axis=1), turns, np.zeros((len(recording), 2), dtype=bool))
 
 
@@ -132,15 +178,28 @@ def _soles(motion: Motion, shoe: Array) -> Array:
     return points
 
 
+def _uprightness(motion: Motion) -> Array:
+    """Returns (frame, side): whether the sole faces down at all."""
+    return motion.turns[:, [limb[2] for limb in LEGS], 2, 2] > 0.05
+
+
+def _floor(recording: Recording, roles: Roles, motion: Motion, soles: Array, leg: float) -> Array:
+    """Returns its (frame) height. A body that is off its feet shows that by whichever of its joints is lowest."""
+    feet = np.where(_uprightness(motion), soles[..., 2].min(axis=2), np.inf).min(axis=1)
+    level = np.quantile(np.minimum(feet, motion.heads()[..., 2].min(axis=1) - 0.05 * leg), 0.1)
+    limbs = [(roles.legs, _LEG_FLESH), (roles.arms, _ARM_FLESH)]
+    joints = np.hstack([recording.heads[:, limb[:3], 2] - flesh * leg for pair, flesh in limbs for limb in pair])
+    lowest = np.minimum(joints.min(axis=1), feet) - level
+    is_down = (motion.turns[:, SPINE[-1], 2, 2] < 0) | (motion.root[:, 2] - level < _LYING * leg)
+    raised = np.where(is_down & (lowest < _UNEVEN * leg), np.maximum(lowest, 0), 0)
+    return level + smooth(raised, 0.1 * motion.rate)
+
+
 def _footing(motion: Motion, soles: Array, leg: float) -> tuple[Array, Array]:
-    """The contacts, and each sole's height with the capture's uneven floor taken out."""
+    """The contacts, and each sole's height with the capture's uneven floor taken out. `soles` are over z = 0."""
     rate, tempo = motion.rate, np.sqrt(leg / REFERENCE_LEG)
     heights, speed = soles[..., 2].min(axis=2), speed_of(motion.root, rate)
-    joints = motion.heads()[..., 2].min(axis=1) - 0.1 * leg
-    upright = motion.turns[:, [limb[2] for limb in LEGS], 2, 2] > 0.05
-    heights = heights - np.quantile(
-        np.minimum(np.where(upright, heights, np.inf).min(axis=1), joints + 0.05 * leg), 0.1
-    )
+    upright = _uprightness(motion)
     contacts = np.zeros(heights.shape, dtype=bool)
     for side in range(2):
         # Twice, because what counts as lifted depends on how high the foot rests around there.

@@ -25,12 +25,15 @@ class Recording:
     turns: Array  # (frame, bone, 3, 3), from rest
     rate: float
     character: Character | None = None  # if the skeleton has a skin, which shows how it stands
+    home: Array | None = None  # (bone, xyz): the heads of the rest pose, where the armature is as it begins
 
     def __len__(self) -> int:
         return len(self.heads)
 
-    def take(self, frames: slice) -> "Recording":
-        return replace(self, heads=self.heads[frames], turns=self.turns[frames])
+    def take(self, frames: slice | Array) -> "Recording":
+        """The step of a slice lowers the rate."""
+        step = (frames.step or 1) if isinstance(frames, slice) else 1
+        return replace(self, heads=self.heads[frames], turns=self.turns[frames], rate=self.rate / step)
 
     def middle(self, limbs: tuple[tuple[int, ...], ...], joint: int) -> Array:
         """(frame, xyz): between this joint of the left limb and of the right."""
@@ -92,4 +95,5 @@ def in_world(recording: Recording, roles: Roles) -> Recording:
     """In metres, with Z up."""
     turn = between(up_axis(recording, roles), UP)
     scale = metres_per_unit(recording.leg_bones(roles).sum())
-    return replace(recording, heads=recording.heads @ turn.T * scale, turns=turn @ recording.turns)
+    home = None if recording.home is None else recording.home @ turn.T * scale
+    return replace(recording, heads=recording.heads @ turn.T * scale, turns=turn @ recording.turns, home=home)

@@ -12,11 +12,11 @@ from ...scene import libraries
 from ...scene.clip_files import read_file
 from ...scene.jobs import Steps, Work
 from ...scene.keys import actions
-from ...scene.rig.recordings import Source, actions_for, animated_range, frames_between, slot_for
+from ...scene.rig.recordings import Source, actions_for, animated_range, frames_between, shown_players, slot_for
 from ...scene.settings.copying import restore
 from ...solvers.beats.clip import PlayClip
 from ...solvers.errors import FootworkError, about
-from ...solvers.motion_graph.entries import label_whole
+from ...solvers.motion_graph.entries import label_recordings
 from ..own_keys import action_digest, player_digest
 from ..reading import Asked, Reading
 
@@ -30,12 +30,17 @@ def prepare(reading: Reading, beat: Any) -> Steps:
         return []
     libraries.require_editable(reading.rig)
     with about(path.name):
-        name, *others = recordings = read_file(path)
-        entry = yield Work(label_whole, (name, recordings[name]))
-    restore(beat, {"clip": libraries.store_unused(reading.rig, entry)})
-    return [
-        f'The file has {len(recordings)} animations, and this is "{name}"; add it to the library to choose.'
-    ] * bool(others)
+        entries, notes = yield Work(label_recordings, (read_file(path), False))
+        if not entries:
+            raise FootworkError(notes[0])
+    names = libraries.store_unused(reading.rig, entries)
+    name = next((name for name, entry in zip(names, entries, strict=True) if not entry.clip.is_pose), names[0])
+    restore(beat, {"clip": name})
+    if len(names) > 1:
+        notes.append(
+            f'"{path.name}" has {len(names)} animations, and this beat plays "{name}"; choose any as its Clip.'
+        )
+    return notes
 
 
 def _from_library(reading: Reading, beat: Any) -> tuple[Any, Callable[[], dict[str, Any]]]:
@@ -53,9 +58,9 @@ def _from_action(reading: Reading, beat: Any) -> tuple[Any, Callable[[], dict[st
 
     def read() -> dict[str, Any]:
         source = Source(rig, reading.scene, reading.measured.bare if rig == reading.rig else None)
-        return {"name": action.name, "source": source.read(rig, reading.scene, action)}
+        return {"name": action.name, "source": source.read(rig, reading.scene, action, beat.source_rate)}
 
-    return action_digest(action, slot_for(rig, action)), read
+    return (action_digest(action, slot_for(rig, action)), beat.source_rate), read
 
 
 def _from_armature(reading: Reading, beat: Any) -> tuple[Any, Callable[[], dict[str, Any]]]:
@@ -63,17 +68,16 @@ def _from_armature(reading: Reading, beat: Any) -> tuple[Any, Callable[[], dict[
     with about(rig.name):
         if rig.type != "ARMATURE" or rig == reading.rig:
             raise FootworkError("there is no other skeleton to copy; choose an animated armature as the source.")
-        frames = frames_between(*animated_range(rig))
-        if not len(frames):
-            raise FootworkError("it is a pose; use a longer animation.")
+        frames_between(*animated_range(rig))  # which refuses none, or too many
 
     def read() -> dict[str, Any]:
         with about(rig.name):
-            source = Source(rig, reading.scene)
-            recording = source.recording(source.perform(rig, reading.scene, frames), beat.source_rate or reading.rate)
-        return {"name": rig.name, "source": recording, "may_be_slowed": not (beat.source_rate or source.character)}
+            return {
+                "name": rig.name,
+                "source": Source(rig, reading.scene).read(rig, reading.scene, rate=beat.source_rate),
+            }
 
-    users = list(actions.players(rig))
+    users = shown_players(rig)
     is_carried = rig.parent or any("location" in actions.paths_of(user.action, actions.slot_of(user)) for user in users)
     place = None if is_carried else np.array(rig.matrix_world)
     return ([player_digest(user) for user in users], place, beat.source_rate), read

@@ -127,6 +127,6 @@ def test_a_newer_or_damaged_library_is_refused(rig):
     library.clips[0].motion = library.clips[0].motion[:999]
     with judge.refused("Male1_C03_Run.*damaged"):
         bpy.ops.footwork.walk_to()
-    library.format_version = 2
+    library.format_version += 1
     with judge.refused("newer Footwork"):
         bpy.ops.footwork.walk_to()

@@ -39,7 +39,7 @@ def test_the_operator_copies_an_armature_and_leaves_it_alone(rig):
     source = bpy.context.object
     keys = judge.keys(source.animation_data.action)
     stage.activate(rig).location = 5, 0, 0
-    assert bpy.ops.footwork.retarget(source=source.name) == {"FINISHED"}
+    assert bpy.ops.footwork.retarget(source=source.name, source_rate=120) == {"FINISHED"}
     start, end = map(round, rig.footwork.bake.frame_range)
     take = judge.record(rig, stage.PLAIN_NAMES, range(start, end + 1))
     judge.assert_planted(take)
@@ -76,3 +76,39 @@ def test_every_sample_capture_retargets(rig, folder):
         figures = judge.measure().feet(take)
         assert np.isfinite(take.legs).all() and figures["sink_mm"] <= 5, (name, figures)
         assert figures["slide_mm"] <= 5 or not folder.startswith("locomotion"), (name, figures)
+
+
+@pytest.mark.slow
+def test_a_slow_dance_at_its_own_rate_keeps_its_speed(rig, scene):
+    bpy.ops.import_anim.bvh(filepath=str(clips.capture("other-skeletons/05_20-daz.bvh")), use_fps_scale=True)
+    bake = api.retarget(rig, bpy.context.object, keep_timing=True)
+    assert (bake.frame_end - bake.frame_start) / 30 == pytest.approx(9.1, abs=0.15) and not bake.notes
+
+
+def test_a_source_in_rest_position_gives_its_animation_and_stays_so(rig):
+    bpy.ops.import_anim.bvh(filepath=str(stage.shared("data/odd-clips/plain.bvh")))
+    source = bpy.context.object
+    source.data.pose_position = "REST"
+    armatures = len(bpy.data.armatures)
+    take = retargeted(rig, stage.PLAIN_NAMES, source, keep_timing=True)
+    assert judge.farthest(take.legs[0, :, 0], take.legs[-1, :, 0]) > 1.3 and len(take.legs) == 70
+    assert source.data.pose_position == "REST" and len(bpy.data.armatures) == armatures
+
+
+@pytest.mark.slow
+def test_a_soloed_track_is_the_source_even_while_it_is_muted(rig):
+    source = stage.load_character("AnimationLibrary")[0]
+    next(track for track in source.animation_data.nla_tracks if track.name == "Walk_Loop").is_solo = True
+    take = retargeted(rig, stage.PLAIN_NAMES, source, keep_timing=True)
+    assert len(take.legs) == 41 and np.ptp(take.legs[:, 0, 2, 1]) > 0.4
+
+
+def test_a_single_pose_retargets(rig):
+    source = api.add_character()
+    for bone in ("upper_arm.L", "upper_arm.R", "forearm.L", "forearm.R"):
+        rigs.key_pose(source, bone, "rotation_quaternion", {1: (0.92, 0.38, 0, 0)})
+    wanted = judge.record(source, stage.PLAIN_NAMES, [1]).arms[0]
+    arms = retargeted(rig, stage.PLAIN_NAMES, source).arms
+    assert (
+        judge.farthest(np.diff(arms[0], axis=1), np.diff(wanted, axis=1)) < 0.02 and np.ptp(arms, axis=0).max() < 1e-3
+    )

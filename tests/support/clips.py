@@ -2,13 +2,17 @@
 
 from functools import cache
 
+import bpy
 import numpy as np
+from footwork import api
 from footwork.scene import libraries
 from footwork.scene.clip_files import read_file
+from footwork.scene.rig.recordings import Source
 from footwork.solvers.motion_graph.library import Entry
 from footwork.solvers.retarget.fitting import planted
 from footwork.solvers.retarget.reading import read_clip
 
+from . import stage
 from .stage import shared
 
 FEW = [
@@ -66,3 +70,21 @@ def join_ratios(walk, recorded):
             for join in walk.joins
         ]
     )
+
+
+@cache
+def library_recording(name):
+    """An action of the sample animation library, read on its own rig. It leaves the file empty."""
+    stage.fresh_scene()
+    source = stage.load_character("AnimationLibrary")[0]
+    action = next(each for each in bpy.data.actions if each.name in (name, f"{name}_{source.name}"))
+    recording = Source(source, bpy.context.scene).read(source, bpy.context.scene, action)
+    stage.fresh_scene()
+    return recording
+
+
+def played(rig, recording, **settings):
+    """Solves a Clip beat of this recording. Returns its frames."""
+    name = libraries.store_unused(rig, [Entry.labelled("Performance", read_clip(recording))])[0]
+    bake = api.retarget(rig, name, **settings)
+    return range(bake.frame_start, bake.frame_end + 1)

@@ -15,7 +15,7 @@ WALK = "locomotion-cmu16/16_15.bvh"
 
 def clip(rig, name=WALK):
     """Puts a capture in the library, for CLIP beats alone. Returns its name there."""
-    return libraries.store_unused(rig, clips.entry(name))
+    return libraries.store_unused(rig, [clips.entry(name)])[0]
 
 
 def go(rig, x, y, **settings):
