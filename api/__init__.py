@@ -7,6 +7,7 @@ metres per second.
 
 from ..solvers.errors import FootworkError
 from ..take.calls import Bake
+from .action_sets import retarget_all, retarget_all_job
 from .baking import add_layer, bake_footprints, bake_job, keep_bake
 from .characters import Thing, add_character, attire_of, count_as, load_preset, save_preset, setup_character
 from .checking import check_motion, check_motion_job
@@ -151,6 +152,8 @@ __all__ = [
     "replay_physics_job",
     "restyle_footprints",
     "retarget",
+    "retarget_all",
+    "retarget_all_job",
     "retarget_job",
     "retime_footprints",
     "route_to_curve",

@@ -215,6 +215,63 @@ class FOOTWORK_OT_retarget(JobOperator):
         )
 
 
+class FOOTWORK_OT_retarget_all(BrowsingOperator):
+    """Make a named action for each clip of a folder or of the files that you select in it. The take stays as it is"""
+
+    bl_idname = "footwork.retarget_all"
+    bl_label = "Retarget All"
+
+    directory: StringProperty(
+        name="Folder", description="Where the clips are", subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"}
+    )
+    files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
+    source: StringProperty(
+        name="Source", description="The armature whose actions to use instead", options={"SKIP_SAVE", "HIDDEN"}
+    )
+    action: StringProperty(name="Action", description="The name of the only action", options={"SKIP_SAVE", "HIDDEN"})
+    keep_timing: BoolProperty(name="Keep Timing", description="Keep each clip's speed, whatever this body's size")
+    source_rate: FloatProperty(
+        name="Source Rate",
+        description="The frames per second that the actions were keyed at. 0 is the scene's",
+        min=0,
+        max=1000,
+        options={"SKIP_SAVE", "HIDDEN"},
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if properties.source:
+            return "Make a named action for each action of the armature in Actions Of. The take stays as it is"
+        return ""
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        is_chosen = self.directory or self.source or self.action
+        return super().invoke(context, event) if is_chosen or bpy.app.background else self.browse(context)
+
+    def chosen(self) -> dict[str, Any]:
+        files = [{"name": each.name} for each in self.files]
+        return {"directory": self.directory, "files": files, "keep_timing": self.keep_timing}
+
+    def job(self, api: Any, rig: Any, context: Any) -> Job:
+        armature = named_object(context, self.source) if self.source else None
+        sources: list[Any] = []
+        if self.directory:
+            folder = Path(bpy.path.abspath(self.directory))
+            sources += [folder / each.name for each in self.files if each.name] or [folder]
+        if self.action and self.action not in bpy.data.actions:
+            raise FootworkError(f'The file has no action called "{self.action}"; check the name.')
+        if self.action or armature:
+            sources.append(bpy.data.actions[self.action] if self.action else armature)
+        return api.retarget_all_job(rig, sources, self.keep_timing, armature, self.source_rate)
+
+    def finished(self, result: Any) -> str:
+        self.warn(result.notes)
+        made = f"Made {len(result.actions)} action" + "s" * (len(result.actions) != 1)
+        if result.notes:
+            self.warn([f"{made}, and left out {len(result.notes)}; click here to see why."])
+        return "" if result.notes else f"{made}, which the Action Editor lists"
+
+
 CLASSES: tuple[type, ...] = (
     FOOTWORK_OT_add_clips,
     FOOTWORK_OT_add_actions,
@@ -223,4 +280,5 @@ CLASSES: tuple[type, ...] = (
     FOOTWORK_OT_mark_at_playhead,
     FOOTWORK_OT_edit_stretches,
     FOOTWORK_OT_retarget,
+    FOOTWORK_OT_retarget_all,
 )

@@ -1,4 +1,4 @@
-"""The Clip Library panel."""
+"""The Clip Library and Retarget All panels."""
 
 from typing import Any
 
@@ -64,4 +64,25 @@ class FOOTWORK_PT_clips(Closed):
         row.prop(library, "keep_timing")
 
 
-CLASSES: tuple[type, ...] = (FOOTWORK_UL_clips, FOOTWORK_UL_stretches, FOOTWORK_PT_clips)
+class FOOTWORK_PT_retarget_all(Closed):
+    bl_label = "Retarget All"
+    bl_parent_id = "FOOTWORK_PT_character"
+
+    def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        settings = rig.footwork.walk
+        layout.prop(settings, "source", text="Actions Of")
+        if settings.source:
+            layout.prop(settings, "source_rate")
+        layout.prop(settings, "keep_timing")
+        row = layout.row(align=True)
+        if files := job_button(row, "footwork.retarget_all", text="From Files", icon="FILE_FOLDER"):
+            files.keep_timing = settings.keep_timing
+            half = row.row(align=True)
+            half.enabled = settings.source is not None
+            button = half.operator("footwork.retarget_all", text="From Actions", icon="ACTION")
+            button.source = settings.source.name if settings.source else ""
+            button.keep_timing = settings.keep_timing
+            button.source_rate = settings.source_rate
+
+
+CLASSES: tuple[type, ...] = (FOOTWORK_UL_clips, FOOTWORK_UL_stretches, FOOTWORK_PT_clips, FOOTWORK_PT_retarget_all)
