@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from ...solvers.arrays import Array, norm, unit
 from ...solvers.rig.channels import bone_path, rotation_property
-from ...solvers.rotations import from_eulers, from_vectors
+from ...solvers.rotations import from_vectors, pitch, roll, yaw
 from ..keys import actions
 from ..set.members import ancestors
 from ..space import in_metres
@@ -81,4 +81,7 @@ def _turns(values: Array, mode: str) -> Array:
     if mode == "QUATERNION":
         values[norm(values) < 1e-9] = (1, 0, 0, 0)
         return Rotation.from_quat(np.roll(values, -1, axis=1)).as_matrix()
-    return from_vectors(unit(values[:, 1:]) * values[:, :1]) if mode == "AXIS_ANGLE" else from_eulers(values, mode)
+    if mode == "AXIS_ANGLE":
+        return from_vectors(unit(values[:, 1:]) * values[:, :1])
+    turns = {"X": roll(values[:, 0]), "Y": pitch(values[:, 1]), "Z": yaw(values[:, 2])}  # scipy takes six times as long
+    return turns[mode[2]] @ turns[mode[1]] @ turns[mode[0]]
