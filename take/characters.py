@@ -8,8 +8,8 @@ from mathutils import Matrix
 
 from ..scene.rig import attire
 from ..scene.rig.characters import corrections, read_character
+from ..scene.rig.digests import rig_digest
 from ..scene.rig.placement import read_placement
-from ..scene.rig.probe import rig_digest
 from ..scene.rig.proportions import read_proportions
 from ..scene.rig.skin import rigid_meshes, skinned_meshes
 from ..scene.rig.switches import Switches

@@ -15,9 +15,9 @@ from ..scene.keys import actions
 from ..scene.keys.channels import posed_paths, read_keyer
 from ..scene.keys.props import prop_digest
 from ..scene.keys.stack import Layout
+from ..scene.rig.digests import working_digest
 from ..scene.rig.drivers import is_rigged
 from ..scene.rig.performance import Recorder
-from ..scene.rig.probe import working_digest
 from ..scene.rig.recordings import Source
 from ..scene.rig.switches import Switches, keyed_states
 from ..scene.set.items import read_item

@@ -6,14 +6,17 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Euler, Matrix, Quaternion
 
 from ...solvers.rig.channels import Channel, is_outside, rotation_property
+from ...solvers.rig.posing import rotation_values
 from ..rig.outside import outside_controls, path_of
 from ..space import read_array
 from . import actions
 
 _COMPANIONS = "footwork_companions"  # on an action: a list of each Empty with its action
 _HOME = "footwork_home"  # on an Empty that Footwork keys: an action with its transform from before
+_BESIDE = "footwork_home_beside"  # on one with no parent: its armature, and where that was then
 _TRANSFORMS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 
 
@@ -41,7 +44,29 @@ def home_of(obj: Any) -> dict[str, list[float]]:
         for name, values in home.items():
             for curve in actions.curves_at(action, slot, name, len(values)):
                 values[curve.array_index] = curve.evaluate(curve.range()[0])
-    return home
+    return _taken_along(obj, home)
+
+
+def _matrix(obj: Any, values: dict[str, list[float]]) -> Any:
+    turn: Any = values[rotation_property(obj.rotation_mode)]
+    if obj.rotation_mode == "AXIS_ANGLE":
+        turn = Quaternion(turn[1:], turn[0])
+    rotation = Euler(turn, obj.rotation_mode) if len(turn) == 3 else Quaternion(turn).normalized()
+    return Matrix.LocRotScale(values["location"], rotation, values["scale"])
+
+
+def _taken_along(obj: Any, home: dict[str, list[float]]) -> dict[str, list[float]]:
+    """Keys hold an Empty where it is, so the animator cannot move it with its armature. Its home goes along instead."""
+    beside = obj.get(_BESIDE)
+    if not (beside and (rig := beside["rig"])) or obj.parent:
+        return home
+    then = Matrix(np.reshape(beside["matrix"], (4, 4)).tolist())
+    now = _matrix(rig, home_of(rig))
+    if np.allclose(np.array(now), np.array(then), atol=1e-6):
+        return home
+    place, turn, _ = (now @ then.inverted_safe() @ _matrix(obj, home)).decompose()
+    values = rotation_values(np.array([turn.to_matrix()]), obj.rotation_mode)[0]
+    return home | {"location": list(place), rotation_property(obj.rotation_mode): values.tolist()}
 
 
 def home_action(obj: Any) -> Any:
@@ -62,6 +87,8 @@ def keep_homes(rig: Any, action: Any) -> None:
             names = ("location", rotation_property(obj.rotation_mode))
             actions.write_channels(home, [Channel(name, "Pose", np.array([own[name]])) for name in names], 1, 2)
             obj[_HOME] = home
+            if not obj.parent:
+                obj[_BESIDE] = {"rig": rig, "matrix": np.ravel(_matrix(rig, home_of(rig))).tolist()}
 
 
 def go_home(obj: Any, forgets: bool) -> None:
@@ -71,6 +98,7 @@ def go_home(obj: Any, forgets: bool) -> None:
             setattr(obj, name, values)
         if forgets:
             del obj[_HOME]
+            obj.pop(_BESIDE, None)
             bpy.data.batch_remove([] if home.users else [home])
 
 

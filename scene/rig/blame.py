@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ...solvers.arrays import norm
 from ...solvers.character.roles import label
-from ...solvers.rig.bones import dependencies, distances
-from ...solvers.rig.channels import title_of
+from ...solvers.rig.bones import Bone, dependencies, distances, lineage
+from ...solvers.rig.channels import is_outside, title_of
 from ...solvers.rig.correcting import Corrector, Miss
 from ..set.stillness import Stillness
 from ..settings.controls import control_corrections
@@ -22,12 +23,13 @@ class _Doubt(IntEnum):
     LIMITING = 1  # it holds a keyed control back
     IDLE = 2  # it goes by bones that no keyed control moves
     OWN = 3  # it is on a keyed control, or on a bone that has none
+    NARROW = 4  # it is a limit on a joint under IK
 
 
 def explain(rig: Any, corrector: Corrector, misses: list[Miss]) -> str:
     """Returns one sentence."""
     suspects = [(*suspect, miss) for miss in misses for suspect in _suspects(rig, corrector, miss.bone)]
-    doubt, cause, miss = min(suspects, key=lambda each: each[0], default=(_Doubt.OWN, "", misses[0]))
+    doubt, cause, miss = min(suspects, key=lambda each: each[0], default=(_Doubt.NARROW, "", misses[0]))
     if doubt != _Doubt.FOREIGN:
         cause = _general_cause(rig, corrector) or cause
     if not cause and corrector.controls.is_plain:
@@ -56,6 +58,7 @@ def _suspects(rig: Any, corrector: Corrector, name: str) -> Iterator[tuple[_Doub
     keyed = corrector.controls.keyed.keys()
     steered = {control.follows for control in corrector.controls.keyed.values()}
     steered |= {bone for limb in corrector.controls.solved for bone in limb}
+    line = lineage(bones, name)
     for each in distances(bones, [name]):
         bone = bones[each]
         if (
@@ -71,6 +74,9 @@ def _suspects(rig: Any, corrector: Corrector, name: str) -> Iterator[tuple[_Doub
             if other := next((obj for obj in others if obj.type == "ARMATURE"), None):
                 yield _Doubt.FOREIGN, f'it follows the armature "{other.name}"; select that one instead'
                 continue
+            if kind == "IK" and (target := _left_behind(corrector, bone)):
+                yield _Doubt.FOREIGN, f'its IK target "{title_of(target)}" is far away; move it to the limb'
+                continue
             if any(path_of(obj) not in keyed for obj in others) and kind not in ("CHILD_OF", "ARMATURE", "SPLINE_IK"):
                 doubt = _Doubt.FOREIGN
             elif kind.startswith("LIMIT") or kind == "FLOOR":
@@ -82,5 +88,23 @@ def _suspects(rig: Any, corrector: Corrector, name: str) -> Iterator[tuple[_Doub
             else:
                 continue
             yield doubt, f'constraint "{title}" on "{title_of(each)}" overrides the keys; switch it off and solve again'
-        if bone.is_driven:
+        is_mechanism = not (each in line or bone.has_shape) or not keyed.isdisjoint(
+            dependencies(bones, bone.steered_by)
+        )
+        if bone.is_driven and (each in keyed or not is_mechanism):
             yield _Doubt.IDLE, f'a driver on "{each}" overrides the keys; switch it off and solve again'
+        if not bone.is_outside and _has_ik_limit(rig.pose.bones[each]):
+            yield _Doubt.NARROW, f'the IK limit on "{each}" stops the limb; widen it and solve again'
+
+
+def _left_behind(corrector: Corrector, lower: Bone) -> str:
+    """The Empty that its IK reaches for, if that lies too far from the limb to have been found as its control."""
+    empty = next(filter(is_outside, distances(corrector.bones, filter(None, [lower.reaches_for]))), "")
+    is_far = empty and norm(corrector.bones[empty].head - lower.tail) > 0.5 * lower.length
+    return empty if is_far and empty not in corrector.controls.keyed else ""
+
+
+def _has_ik_limit(bone: Any) -> bool:
+    return bone.is_in_ik_chain and any(
+        getattr(bone, f"use_ik_limit_{axis}") and not getattr(bone, f"lock_ik_{axis}") for axis in "xyz"
+    )

@@ -13,8 +13,9 @@ from ...solvers.rig.finding import choose, own_controls, probed_controls, with_s
 from ...solvers.rig.survey import Survey
 from ...solvers.skeleton import Skeleton
 from ..settings.controls import control_corrections
+from .digests import rig_digest
 from .drivers import is_rigged
-from .probe import probing, rig_digest
+from .probe import probing
 from .switches import Switches
 
 _surveys: Recent[Survey] = Recent(6)

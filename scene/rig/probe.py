@@ -1,6 +1,5 @@
 """Lets the solvers try out a rig's controls, on a copy that plays no animation."""
 
-import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -10,76 +9,18 @@ import numpy as np
 from mathutils import Matrix
 
 from ...solvers.arrays import Array
-from ...solvers.packing import digest
 from ...solvers.rig.bones import Bones
-from ...solvers.rig.channels import bone_path
 from ...solvers.rig.probing import ARMATURE_OBJECT, Neutral, Nudge, Probe
 from ...solvers.rotations import rotations_of
 from ..keys import actions, companions
-from ..space import read_array, read_matrices
+from ..space import read_matrices
 from .armature import read_bones
-from .drivers import drivers_of, is_rigged
-from .outside import outside_controls, pointers
+from .drivers import is_rigged
+from .outside import outside_controls
 from .proportions import read_proportions
 from .sampling import understudy
-from .switches import TRANSFORMS, Switches, set_switches, slider_bones
+from .switches import Switches, set_switches, slider_bones
 from .transforms import own_basis, set_rotation
-
-_FLAGS = ("use_deform", "use_connect", "use_inherit_rotation", "use_local_location", "hide", "hide_select")
-_SETTINGS = ("type", "influence", "mute", "owner_space", "target_space", "chain_count", "pole_angle", "use_stretch")
-
-
-def _numbers(owner: Any, path: str, driven: set[str]) -> list[Any]:
-    """Its custom properties, which is where rigs keep their switches."""
-    numbers = (each for each in owner.items() if isinstance(each[1], int | float))
-    return [value for name, value in numbers if f'{path}["{name}"]' not in driven]
-
-
-def rig_digest(rig: Any, switches: Switches) -> str:
-    """Of all that a probe would show."""
-    bones = rig.data.bones
-    return digest(
-        repr([(bone.name, bone.parent and bone.parent.name, bone.inherit_scale) for bone in bones]),
-        repr([(bone.rotation_mode, bool(bone.custom_shape), getattr(bone, "hide", 0)) for bone in rig.pose.bones]),
-        repr([each.is_visible_effectively for each in rig.data.collections_all]),
-        [read_array(bones, name, (), bool) for name in _FLAGS],
-        [read_array(rig.pose.bones, name, (3,), bool) for name in ("lock_location", "lock_rotation")],
-        read_array(bones, "matrix_local", (16,)),
-        read_array(bones, "tail_local", (3,)),
-        read_proportions(rig),
-        is_rigged(rig) and working_digest(rig, switches),
-    )
-
-
-def working_digest(rig: Any, switches: Switches) -> str:
-    """Of its constraints and switches, and not of names. What a driver sets follows from the rest."""
-    driven = {curve.data_path for curve in drivers_of(rig)} | switches.keys()
-    order = {name: at for at, name in enumerate(rig.pose.bones.keys())}
-    found: list[Any] = [_numbers(rig, "", driven), _numbers(rig.data, "", set())]
-    for bone in rig.pose.bones:
-        path = bone_path(bone.name)
-        found += _numbers(bone, path, driven)
-        for constraint in bone.constraints:
-            own = f"{path}.constraints[{json.dumps(constraint.name, ensure_ascii=False)}]"
-            found += [f"{own}.{name}" in driven or getattr(constraint, name, 0) for name in _SETTINGS]
-            for at, (holder, name, target) in enumerate(pointers(constraint)):
-                weight = holder == constraint or f"{own}.targets[{at}].weight" in driven or holder.weight
-                found += [getattr(holder, name) == rig, order.get(target), weight]
-    for name in slider_bones(rig):
-        found += [
-            f"{bone_path(name)}.{each}" in driven or getattr(rig.pose.bones[name], each)[:] for each in TRANSFORMS
-        ]
-    outside = outside_controls(rig)
-    for path, obj in outside.items():
-        found += [
-            path,
-            companions.home_of(obj),
-            obj.rotation_mode,
-            obj.parent and obj.parent.type,
-            len(obj.constraints),
-        ]
-    found += [companions.home_of(rig) if outside else None, list(switches.values())]
-    return digest(repr(found), read_array(rig.pose.bones, "ik_stretch", ()))
 
 
 @contextmanager

@@ -12,7 +12,8 @@ from ...solvers.rig.placement import Placement
 from ...solvers.rotations import rotations_of
 from ...solvers.skeleton import Skeleton
 from ..space import read_array, read_matrices, transform
-from .probe import probing, rig_digest
+from .digests import rig_digest
+from .probe import probing
 from .proportions import read_proportions
 from .switches import Switches
 

@@ -20,6 +20,7 @@ from ..motion_graph.guide import Walls
 from ..motion_graph.joining import join_frames
 from ..motion_graph.openings import Ending, Stride, unlikeness
 from ..motion_graph.stairs import Spliced, over_ground
+from ..motion_graph.takes import OTHER_FOOT_FIRST
 from ..motion_graph.walks import Walk, begun, without_repeats
 from ..rotations import wrap
 from .crawl import openness, plant_supports
@@ -95,6 +96,7 @@ class Rehearsal:
 def choose_pieces(moves: list[Move]) -> list[Piece]:
     """By dynamic programming: each as near to its move, and as like the one before where they meet, as can be."""
     totals, links = np.resize(moves[0].misfits, len(moves[0].pieces)), []
+    totals = totals + OTHER_FOOT_FIRST * np.array([piece.take.is_mirrored for piece in moves[0].pieces])
     for before, move in pairwise(moves):
         leaving, entering = before.ends[1], move.ends[0]
         costs = (norm(leaving[0][:, None] - entering[0]) / _MISMATCH) ** 2 + 1e3 * (leaving[1][:, None] != entering[1])

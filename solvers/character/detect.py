@@ -122,8 +122,10 @@ def _head(tree: Tree, chest: int, limb_starts: list[int], below: Array) -> int:
         choices = tree.children[chain[-1]]
     if not chain:
         return -1
-    if tree.load[chain].any():
-        return chain[int(tree.load[chain].argmax())]
+    tips = [[child for child in tree.children[bone] if "tip" in tree.meanings[child]] for bone in chain]
+    loads = np.array([tree.load[[bone, *own]].sum() for bone, own in zip(chain, tips, strict=True)])
+    if loads.any():
+        return chain[int(loads.argmax())]
     head = next((bone for bone in chain if len(tree.children[bone]) > 1), chain[-1])
     parent = skeleton.parents[head]  # a face bone sits exactly on the head
     return parent if parent in chain and norm(heads[head] - heads[parent]) < 1e-4 else head

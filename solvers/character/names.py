@@ -13,6 +13,7 @@ _WORDS = {
     "hand": r"(hand|wrist|手首)$",
     "clavicle": r"clavicle|collar|肩",
     "head": r"(^| )head$|^頭$",
+    "eye": r"(^| )eye( ?ball)?$|^目$",
     "pelvis": r"pelvis|hips?$|下半身",
     "thumb": r"thumb|親指",
     "palm": r"palm|metacarpal|carpal",
@@ -22,7 +23,26 @@ _WORDS = {
     "worn": r"hair|skirt|\b(cape|cloak|coat|dress|gown|scarf|weapon|sword|shield)\b|髪|スカート|マント",
     "extra": r"wing|tail|hair|skirt|cape|coat|\bear\b|breast|tentacle|antenna|髪|スカート|マント|尻尾|羽",
 }
-_NOISE = {"l", "r", "left", "right", "def", "org", "b", "bip", "jnt", "joint", "bone", "j"}
+_NOISE = {
+    "l",
+    "r",
+    "left",
+    "right",
+    "def",
+    "org",
+    "b",
+    "bip",
+    "jnt",
+    "joint",
+    "bone",
+    "j",
+    "x",
+    "c",
+    "m",
+    "mid",
+    "center",
+    "centre",
+}
 
 
 @lru_cache(maxsize=4096)

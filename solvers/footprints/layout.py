@@ -18,6 +18,7 @@ from .style import Style
 from .timing import extend, natural_timing
 
 TOE_OUT = np.radians(5)
+STRAIGHT = 0.03  # in steps or legs to the side: within this the left foot leads, so that rounding does not choose
 _TURN_PER_STEP = np.radians(45)
 _SIDE_STEP = 0.5  # of a step forward
 _BACK_STEP = 0.7
@@ -137,7 +138,7 @@ def step_to(prints: Prints, point: Array, gait: Gait, pace: Pace, keep_heading: 
     centre, heading = body_line(prints, -1, pace.width)
     side = 1 - prints.sides[-1]
     if prints.previous[-1] < 0 and not keep_heading:  # from standing, the foot on that side goes first
-        side = int((point - centre) @ yaw(heading)[:, 1] < 0)
+        side = int((point - centre) @ yaw(heading)[:, 1] < -STRAIGHT * pace.step)
     way = (point - centre)[:2]
     if not keep_heading and norm(way) > 2 * pace.width:
         aside = 0.0 if gait == Gait.JUMP else (1 - 2 * side) * np.arcsin(pace.width / 2 / norm(way))

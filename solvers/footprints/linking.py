@@ -18,7 +18,7 @@ from ..motion.poses import footprints_under, stands_of, stride_distances, veloci
 from ..motion.track import Track, as_places, as_points
 from ..rotations import heading_of, wrap
 from ..world.terrain import Terrain
-from .layout import beside, standing_pair
+from .layout import STRAIGHT, beside, standing_pair
 from .pace import Paces, nearest_paces, standing_width
 from .prints import Gait, Prints
 from .snapping import snap
@@ -242,7 +242,7 @@ class Link:
         cruise = max(pace.speed, fastest)
         effort = efforts(track, character, pace)
         opening = track[0].to(track[len(track) // 3])
-        opens_right = opening.headings * character.leg + 4 * opening.places.imag < 0
+        opens_right = opening.headings * character.leg + 4 * opening.places.imag < -STRAIGHT * character.leg
         turned = 1 - np.abs(np.diff(track.places)).sum() / pace.step / effort[-1]  # the share that goes on turning
         ends = self.first, self.last
         walks = [not each.is_standing and gait_at(character, each.speed) < gait_at(character, fastest) for each in ends]

@@ -22,6 +22,7 @@ from .guide import Guide, Walls
 from .labelling import TURNING
 from .labels import Label
 from .openings import Ending, closings
+from .takes import OTHER_FOOT_FIRST
 from .walks import RUNNING
 
 # A cost of 1 is about a second of walking. Each of these costs 1 too.
@@ -106,6 +107,8 @@ class Search:
         per_second += (
             _MIRRORED * np.array([take.is_mirrored and not take.is_generated for take in graph.takes])[edges.take]
         )
+        is_mirrored = np.array([take.is_mirrored for take in graph.takes])[edges.take]
+        per_second += OTHER_FOOT_FIRST * (is_mirrored & (labels == Label.START))
         per_second *= np.exp(np.maximum(error, 0))  # or haste would be cheaper by the metre
         kept_speed = min(ending.speed or self.speed, self.speed)
         lacking = np.maximum(_KEPT_SPEED - graph.least_speeds[edges.step] / kept_speed, 0) / _SLOWING

@@ -20,6 +20,8 @@ from .labels import Label, Stretch
 
 _COMPASS = np.exp(2j * np.pi * np.arange(12) / 12)
 
+OTHER_FOOT_FIRST = 0.05  # what a mirrored start costs, so that rounding does not choose the foot that leads
+
 
 @dataclass(frozen=True, eq=False)
 class Take:

@@ -73,8 +73,7 @@ class Choice:
     def _give(self, job: str, ranked: Sequence[str], control: Control) -> str:
         """Gives the job to the animator's choice, or to the first of these."""
         name = self.corrections.get(job, next(iter(ranked), ""))
-        if name and name not in self._effects:
-            cause = "moves no part of the body as the rig is set" if name in self.survey.bones else "does not exist"
+        if job in self.corrections and name and (cause := self._unfitness(name, control)):
             raise FootworkError(
                 f'"{title_of(name)}", chosen as the control for {label(job)}, {cause}; choose another under Controls.'
             )
@@ -83,6 +82,15 @@ class Choice:
         if name:
             self.keyed[name] = control
         return name
+
+    def _unfitness(self, name: str, control: Control) -> str:
+        """Why this bone cannot be such a control, or ""."""
+        if name not in self._effects:
+            return "moves no part of the body as the rig is set" if name in self.survey.bones else "does not exist"
+        bone = control.follows if control.follows >= 0 else self._roles.pelvis
+        effect = self._effects[name]
+        is_moved = bone in effect.spins or bone in effect.shifts or bone in effect.swings
+        return "" if is_moved else f'does not move "{self.survey.skeleton.names[bone]}"'
 
     def _turn(self, bone: int, may_be_hidden: bool) -> None:
         """The most inviting control takes the turn, and the last one before the bone takes what is left of it."""

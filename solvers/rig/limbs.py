@@ -16,6 +16,7 @@ _STAYS_UNDER_TARGET = 0.5  # more for a true target, since IK may reach up into 
 _STRETCH = 0.5  # of the end's move: how much a bone's length may change
 _KNEE_LAGS = 0.25  # of the end's move: the least by which the middle joint goes another way
 _LEAST_SWING = 0.005  # radians
+_GEARED = 1.15  # an end that goes this many times as far as a control is not carried by it
 _SWIVELS = 0.15  # of a control's turn
 
 Joints = tuple[int, ...]
@@ -44,6 +45,10 @@ def reach_of(survey: Survey, name: str, limb: Joints) -> float:
     return share if share > SOME and is_bent and is_anchored and stretch < _STRETCH * moved else 0.0
 
 
+def _carries_end(survey: Survey, name: str, limb: Joints) -> bool:
+    return survey.effects[name].slides(limb[2]) and survey.appeal(name, sliding=True) > 0
+
+
 def find_handles(
     survey: Survey, limb: Joints, other_ends: list[int], taken: Collection[str]
 ) -> tuple[list[str], float]:
@@ -51,6 +56,10 @@ def find_handles(
     reaches = {name: reach_of(survey, name, limb) for name in survey.effects if name not in taken}
     own = [name for name, reach in reaches.items() if reach and not any(map(survey.effects[name].slides, other_ends))]
     own = [name for name in own if not survey.is_blocked(name)]
+    # A slider that rolls a foot moves the ankle too, but not just as it is moved itself.
+    own = [name for name in own if _carries_end(survey, name, limb)] or [
+        name for name in own if reaches[name] < _GEARED
+    ]
     most = max(map(reaches.__getitem__, own), default=0.0)
     return survey.to_slide(name for name in own if reaches[name] > 0.8 * most), most
 
