@@ -101,7 +101,8 @@ def _left_behind(corrector: Corrector, lower: Bone) -> str:
     """The Empty that its IK reaches for, if that lies too far from the limb to have been found as its control."""
     empty = next(filter(is_outside, distances(corrector.bones, filter(None, [lower.reaches_for]))), "")
     is_far = empty and norm(corrector.bones[empty].head - lower.tail) > 0.5 * lower.length
-    return empty if is_far and empty not in corrector.controls.keyed else ""
+    is_solved = any(corrector.skeleton.carriers.get(lower.name) in limb for limb in corrector.controls.solved)
+    return empty if is_far and not is_solved else ""
 
 
 def _has_ik_limit(bone: Any) -> bool:
