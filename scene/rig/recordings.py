@@ -16,7 +16,7 @@ from ...solvers.retarget.recording import Recording
 from ...solvers.rig.performance import Performance
 from ...solvers.rotations import inverse, rotations_of
 from ..clock import frame_rate
-from ..keys import actions, nla, stamps
+from ..keys import actions, companions, nla, stamps
 from ..set.members import ancestors
 from ..space import transform
 from . import plain_playing
@@ -129,10 +129,11 @@ def _share_in(obj: Any, rig: Any, action: Any) -> tuple[Any, Any] | None:
 
 
 def play_alone(double: Any, action: Any) -> None:
-    data = double.animation_data or double.animation_data_create()
-    data.use_nla, data.action_blend_type, data.action_influence = False, "REPLACE", 1.0
-    if data.action != action:
-        actions.assign(data, action, slot_for(double, action))
+    for obj, own in companions.players(double, action):
+        data = obj.animation_data or obj.animation_data_create()
+        data.use_nla, data.action_blend_type, data.action_influence = False, "REPLACE", 1.0
+        if data.action != own:
+            actions.assign(data, own, slot_for(double, own) if obj == double else None)
     for bone in double.pose.bones:
         scale = bone.scale.copy()  # which is how a control rig is resized
         bone.matrix_basis.identity()

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from footwork import api
 from footwork.demo.sets import add_obstacle, add_prop
-from footwork.scene.keys import actions, stamps
+from footwork.scene.keys import actions, companions, stamps
 from mathutils import Vector
 
 from . import clips, stage
@@ -67,7 +67,12 @@ class Task:
         footwork.footprints_from_curve(curve=stage.poly_curve([self.at(0, 0, 0), self.at(0, -5, 0)]).name)
         footwork.bake_footprints()
         cycle, prints = settings.bake.copy(), stage.prints_of(self.rig)[1]
-        for curve in actions.curves_of(cycle):
+        for pair in cycle.get("footwork_companions", ()):
+            pair["action"] = pair["action"].copy()
+            stamps.disown(pair["action"])
+        for curve in (
+            each for action in (cycle, *companions.companions_of(cycle).values()) for each in actions.curves_of(action)
+        ):
             for name in ("co", "handle_left", "handle_right"):
                 points = np.empty((len(curve.keyframe_points), 2), dtype=np.float32)
                 curve.keyframe_points.foreach_get(name, points.ravel())
