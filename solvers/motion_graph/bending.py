@@ -62,9 +62,7 @@ def fit_track(
         if done in (0, 2):
             leaning, outlines = _leaning(strides, track, tempo), np.zeros((count, 12), complex)
             if len(near):
-                outlines[near] = silhouette(
-                    character, replace(leaning, root=leaning.root[near], turns=leaning.turns[near])
-                )
+                outlines[near] = silhouette(character, leaning.take(near))
             outlines = np.hstack([outlines, outlines / 2])
         now, back = track.steps(), np.exp(-1j * track.headings[:-1])
         slips = now.places - steps.places
