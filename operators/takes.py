@@ -143,6 +143,7 @@ class FOOTWORK_OT_add_pass(RigOperator):
     bl_options = {"UNDO"}
 
     kind: EnumProperty(name="Kind", description="How it changes the motion", items=items_of(PASSES))
+    target: StringProperty(name="Target", description="What a Look follows, by name", options={"SKIP_SAVE", "HIDDEN"})
     frame_start: IntProperty(name="Start", description="Its first frame. Unset, the take's", options={"SKIP_SAVE"})
     frame_end: IntProperty(name="End", description="Its last frame. Unset, the take's", options={"SKIP_SAVE"})
 
@@ -152,7 +153,9 @@ class FOOTWORK_OT_add_pass(RigOperator):
 
     def act(self, api: Any, rig: Any, context: Any) -> None:
         given = (name for name in ("frame_start", "frame_end") if self.properties.is_property_set(name))
-        api.add_pass(rig, self.kind, **{name: getattr(self, name) for name in given})
+        settings = {name: getattr(self, name) for name in given}
+        settings |= {"target": named_object(context, self.target)} if self.target else {}
+        api.add_pass(rig, self.kind, **settings)
 
 
 class FOOTWORK_OT_remove_pass(RigOperator):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..scene.set.members import characters_in
-from ..scene.set.places import read_bodies, read_place
+from ..scene.set.places import read_bodies, read_place, read_sight
 from ..scene.set.world import read_world
 from ..scene.space import metres_per_unit, transform
 from ..solvers.arrays import Array, norm
@@ -153,6 +153,16 @@ class Cast:
         points = np.vstack([np.column_stack([trace.hips, trace.course[:, 2]]) for trace in traces])
         headings = np.unwrap(np.concatenate([trace.headings for trace in traces]))
         return Place(name, frames_, points[rows], headings[rows], _GIRTH * traces[0].leg)
+
+    def sight_of(self, obj: Any, frames: tuple[int, int]) -> tuple[Array, Array]:
+        """Returns some frames, and on each the point to look at: an object's origin, or a character's face."""
+        owner = obj.find_armature() or obj
+        traces = [trace_of(beat) for beat in used_beats(owner)] if owner in self._ranks else []
+        seen = [(trace.frames, trace.faces) for trace in traces if trace and trace.faces is not None]
+        if not seen:
+            return read_sight(self.scene, obj, *frames)
+        times, rows = np.unique(np.concatenate([each for each, _ in seen]), return_index=True)
+        return times, np.vstack([each for _, each in seen])[rows]
 
 
 def _moving_body(rig: Any, traces: list[Any]) -> Body:

@@ -162,6 +162,10 @@ class Evaluator:
         for other in filter(alive, self.courses):
             if other not in needs and not self.courses[other].is_busy and self.cast.is_above(other, rig):
                 needs[other] = self.cast.seen_count(other, rig, index)
+        yield from self._solve_others(needs)
+
+    def _solve_others(self, needs: dict[Any, int]) -> Steps:
+        """This many beats of each character."""
         for other, count in needs.items():
             if other.library or (other in self.courses and self.courses[other].done >= count):
                 continue
@@ -177,6 +181,8 @@ class Evaluator:
         """Those in use, but for this many of the lowest."""
         course = self.course_of(rig)
         passes = used_passes(rig)[skipped:]
+        seen = (row.look.target.find_armature() or row.look.target for row in passes if row.look.target)
+        yield from self._solve_others({each: len(used_beats(each)) for each in seen if each in self.cast.directed})
         try:
             with about(course.reading.name):
                 for at, row in enumerate(passes):

@@ -50,6 +50,16 @@ def read_place(scene: Any, obj: Any, name: str, first_frame: int, last_frame: in
     return _place(name, first_frame + np.arange(len(points)), points, facings, radius=0.0)
 
 
+def read_sight(scene: Any, obj: Any, first_frame: int, last_frame: int) -> tuple[Array, Array]:
+    """Returns some frames, and on each the (xyz) of its origin or, for a character, of its head."""
+    rig = obj.find_armature() or obj
+    if is_character(rig) and _has_hips(rig) and rig.footwork.bones.head in rig.pose.bones:
+        frames, joints = _read_joints(scene, [rig], first_frame, last_frame)[0]
+        return frames, joints[:, len(_HIPS) + _EXTREMES.index("head")]
+    matrices = read_matrices_over(scene, obj, first_frame, last_frame)
+    return first_frame + np.arange(len(matrices)), matrices[:, :3, 3] * metres_per_unit(scene)
+
+
 def read_body(scene: Any, rig: Any, first_frame: int, last_frame: int) -> Body:
     """Returns a character with no take, as it plays."""
     return read_bodies(scene, [rig], first_frame, last_frame)[0]

@@ -67,6 +67,7 @@ BEATS = {
 PASSES = {
     "PHYSICS": Kind(0, "Physics", "PHYSICS", "Give the motion real weight and contact", ("physics",)),
     "OVERLAP": Kind(2, "Follow-Through", "FORCE_HARMONIC", "Let bones lag, overshoot and settle", ("overlap", "bones")),
+    "LOOK": Kind(3, "Look", "HIDE_OFF", "Follow something with the eyes, the head and the spine", ("look",)),
     "PLANT": Kind(4, "Planted Feet", "SNAP_FACE", "Take the sliding and sinking out of the feet", ()),
     "PINS": Kind(5, "Pins", "PINNED", "Hold the character's pins", ()),
 }
@@ -217,12 +218,18 @@ class FootworkBoneName(bpy.types.PropertyGroup):
     """Its `name` is that of a bone."""
 
 
+class FootworkLook(bpy.types.PropertyGroup):
+    target: _object("Target", "The object to look at. A character is looked in the face")
+    amount: _asked(FloatProperty, "Amount", "How far it turns to it", default=1, min=0, max=1, subtype="FACTOR")
+
+
 class FootworkPass(_Row, bpy.types.PropertyGroup):
     kind: setting(EnumProperty, "Kind", "How it changes the motion", items=items_of(PASSES))
     use_range: _asked(BoolProperty, "Own Range", "Change only these frames, which move with their beats")
     anchors: setting(StringProperty, "Anchors", "The beats that its first and last frame are tied to, as JSON")
     bones: rows(FootworkBoneName)
     overlap: group(FootworkOverlap)
+    look: group(FootworkLook)
     physics: group(FootworkPhysics)
 
 
@@ -234,4 +241,4 @@ class FootworkTake(bpy.types.PropertyGroup):
     ledger: setting(StringProperty, "Ledger", "The pose, the bones and the actions that it has met, as JSON")
 
 
-CLASSES: tuple[type, ...] = (FootworkCarried, FootworkBeat, FootworkBoneName, FootworkPass, FootworkTake)
+CLASSES: tuple[type, ...] = (FootworkCarried, FootworkBeat, FootworkBoneName, FootworkLook, FootworkPass, FootworkTake)

@@ -16,10 +16,12 @@ from . import sitting_curves as curves
 _PELVIS_LEAN = 0.63  # of the trunk's lean
 _SLUMP = np.radians(14)  # by which the pelvis rolls back on a seat
 _HEAD_LEAN = 0.3  # of the trunk's: the eyes stay nearly level
+_RISING_LEAN = 1.2  # of the fitted one, which is near the least of the 31° to 58° in other captures
 _KNEES_APART = np.radians(7)
 _USUAL_WAY_BACK = 0.35  # in legs
 _ARM_EASE = 0.84  # of its length: how far a hand that rests on a thigh is from its shoulder
 _ALONG_THIGH = 0.25, 0.8  # the wrist stays between these shares of it
+_TO_THE_KNEE = 0.015  # the pull on a hand that is within easy reach. At the hip it would put the elbow up behind
 _FINGERS_IN = np.radians(18)
 _EASING = 0.07  # seconds on a body of reference size, by which the curves are rounded off at their ends
 _SETTLING = 0.15  # likewise: added at either end for that
@@ -47,7 +49,7 @@ def sitting_down(character: Character, standing: Motion, hips: Array, manner: Ma
 
 
 def rising(character: Character, standing: Motion, hips: Array, manner: Manner) -> Motion:
-    return _along(character, standing, hips, manner, np.array(curves.UP), curves.UP_SECONDS)
+    return _along(character, standing, hips, manner, np.array(curves.UP) * (1, 1, _RISING_LEAN), curves.UP_SECONDS)
 
 
 def _along(character: Character, standing: Motion, hips: Array, manner: Manner, table: Array, seconds: float) -> Motion:
@@ -61,11 +63,10 @@ def _along(character: Character, standing: Motion, hips: Array, manner: Manner, 
         np.arange(-margin, count + margin + 1).clip(0, count)
     )
     down, back, lean = smooth(values, min(_EASING * second, margin / 4)).T
-    back = back.clip(0) ** np.clip(
-        norm(way[:2]) / character.leg / _USUAL_WAY_BACK, 1, 2
-    )  # the weight stays over the feet
+    far = float(np.clip(norm(way[:2]) / character.leg / _USUAL_WAY_BACK, 1, 2))
+    back = back.clip(0) ** far  # the weight stays over the feet, however far from the seat those are
     roots = standing.root[0] + np.column_stack([back, back, down]) * way
-    leans = np.radians(lean) * manner.lean * (0.55 + 0.45 * depth)
+    leans = np.radians(lean) * manner.lean * (0.55 + 0.45 * depth) * far**0.4
     return _posed(character, standing, roots, leans, down, manner)
 
 
@@ -115,7 +116,8 @@ def _rest_hand(character: Character, motion: Motion, side: int, shares: Array, m
     alongs = np.linspace(*_ALONG_THIGH, 24) * stance.lengths(stance.legs[side])[0]
     spots = alongs[:, None] * FORWARD + (top + palm) * UP + out * 0.35 * character.girths[thigh, 1] * LEFT
     wrists = heads[:, thigh, None] + rotate(lap[:, None], spots)
-    strains = (norm(wrists - heads[:, arm[0], None]) / sum(stance.lengths(arm)) - _ARM_EASE) ** 2
+    reaches = norm(wrists - heads[:, arm[0], None]) / sum(stance.lengths(arm))
+    strains = np.maximum(reaches - _ARM_EASE, 0) ** 2 + np.linspace(_TO_THE_KNEE, 0, len(alongs))
     weights = np.exp(-(strains - strains.min(axis=1, keepdims=True)) / 0.004)
     wrists = np.einsum("fs,fsi->fi", weights / weights.sum(axis=1, keepdims=True), wrists)
     elbow = rotate(motion.turns[:, stance.chest], -FORWARD + out * manner.elbows_out * LEFT - 0.2 * UP)

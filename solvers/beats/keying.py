@@ -41,6 +41,7 @@ class Trace:
     heights: Array  # (lowest/highest) of the skin
     leg: float
     ghost: Array  # (part, point, xyz): the outline of its last pose
+    faces: Array | None = None  # (sample, xyz), for others to look at
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +128,7 @@ def trace_of(actor: Actor, start: int, segment: Segment) -> Trace:
         heights=np.array([skin[..., 2].min(), skin[..., 2].max()]).round(3),
         leg=round(character.leg, 4),
         ghost=skin[-1].astype(np.float32),
+        faces=skin[:, character.stance.head].mean(axis=1).round(3) if character.stance.head >= 0 else None,
     )
 
 

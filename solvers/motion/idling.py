@@ -1,5 +1,7 @@
 """The life in a body that waits: it breathes, shifts its weight and looks about."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..arrays import Array, norm, ramp
@@ -8,33 +10,65 @@ from ..ik.legs import ankles_of, hip_offsets, move_ankles
 from ..rotations import heading_of, inverse, pitch, roll, yaw
 from .model import Motion
 
-# Each is an amplitude, in legs or radians, and a period in seconds on a body of reference size.
-_WEIGHT_SHIFT = 0.036, 7.3
-_ROCKING = 0.012, 4.7
-_BREATH = np.radians(0.9), 3.9
-_TWIST = np.radians(4), 10.1
-_GLANCE = np.radians(13), 6.1
+
+@dataclass(frozen=True)
+class _Habit:
+    """It holds a value for a while, and then goes to another. Seconds are on a body of reference size."""
+
+    size: float  # the farthest value, in legs or radians
+    holds: tuple[float, float]  # the least and the most seconds
+    takes: float  # seconds to change
+    changes_side: float = 0.5  # how often the next value lies on the other side
+
+
+# The shifts and the sway are sized so that the shoulders move as much as in captured waits.
+_WEIGHT_SHIFT = _Habit(0.06, (1.0, 2.8), 1.5, changes_side=1.0)
+_ROCKING = _Habit(0.018, (0.0, 0.6), 1.3, changes_side=0.85)
+_SWAY = _Habit(0.009, (0.0, 0.05), 0.75, changes_side=1.0)
+_TWIST = _Habit(np.radians(6), (1.0, 5.0), 1.6)
+_GLANCE = _Habit(np.radians(28), (0.8, 3.5), 0.55, changes_side=0.7)
+_NOD = _Habit(np.radians(6), (0.8, 3.0), 0.6)
+_BREATH = _Habit(np.radians(1.1), (0.0, 0.3), 1.8, changes_side=1.0)  # which makes 15 breaths a minute
+_FOLLOWS_GLANCE = 0.12  # the share of a glance that the chest takes, a moment later
+_LAG = 0.25  # seconds
 _HIP_DROP = 1.5  # radians of the pelvis's roll for each leg of its shift
-_FADE = 1.2  # seconds in which the life begins, and dies away
+_FADE = 0.5  # seconds in which the life dies away
+
+
+def _wander(habit: _Habit, times: Array, random: np.random.Generator) -> Array:
+    """A longer wait begins as a shorter one does, and no stretch of it comes again."""
+    values = np.zeros(len(times))
+    value = 0.0
+    side = random.choice([-1, 1])
+    begins = random.uniform(0, habit.holds[0] / 2)
+    while begins < times[-1]:
+        side *= -1 if random.random() < habit.changes_side else 1
+        goal = side * habit.size * random.uniform(0.45, 1)
+        ends = begins + habit.takes * random.uniform(0.8, 1.25)
+        values += (goal - value) * ramp(times, begins, ends)
+        value = goal
+        begins = ends + random.uniform(*habit.holds)
+    return values
 
 
 def idle(character: Character, pose: Motion, frames: int, rate: float, stands: bool, dies_away: bool) -> Motion:
     """Returns one pose kept alive for this many more frames. A body that does not stand only breathes and glances."""
     stance = character.stance
     times = np.arange(frames + 1) / rate / character.tempo
-    life = ramp(times, 0, _FADE) * (ramp(times, times[-1], times[-1] - _FADE) if dies_away else 1.0)
-    phase = pose.root[0, :2] @ (1.7, 2.3)  # so that neighbours do not sway as one
+    life = ramp(times, times[-1], times[-1] - _FADE) if dies_away else 1.0
+    place = np.round(pose.root[0, :2] * 10).astype(int) % 2**16  # so that neighbours do not sway as one
+    seeds = iter(np.random.SeedSequence(place.tolist()).spawn(8))
 
-    def wave(amplitude: float, period: float, dwells: float = 0.0) -> Array:
-        angles = 2 * np.pi * times / period + phase * period
-        values = np.sin(angles + 0.5 * np.sin(0.37 * angles))
-        return amplitude * life * (np.tanh(dwells * values) / np.tanh(dwells) if dwells else values)
+    def wave(habit: _Habit) -> Array:
+        return life * _wander(habit, times, np.random.default_rng(next(seeds)))
 
     motion = pose.at(np.zeros(frames + 1), rate)
     facing = yaw(heading_of(pose.turns[0, 0])) if stands else pose.turns[0, stance.chest]
-    shift = wave(*_WEIGHT_SHIFT, dwells=1.6) * stands
-    twist = wave(*_TWIST) * stands
-    breath = wave(*_BREATH)
+    shift = (wave(_WEIGHT_SHIFT) + wave(_SWAY)) * stands
+    glance = wave(_GLANCE) * (1.0 if stands else 0.7)
+    nod = wave(_NOD)
+    twist = (wave(_TWIST) + _FOLLOWS_GLANCE * np.interp(times - _LAG, times, glance)) * stands
+    breath = wave(_BREATH)
 
     def turn(parts: list[int], turns: Array) -> None:
         motion.turns[:, parts] = (facing @ turns @ inverse(facing))[:, None] @ motion.turns[:, parts]
@@ -48,10 +82,10 @@ def idle(character: Character, pose: Motion, frames: int, rate: float, stands: b
         turn(list(arm), yaw(twist) @ pitch(breath * stands))
     for part, share in ((stance.neck, 0.5), (stance.head, 1.0)):
         if part >= 0:
-            turn([part], yaw(twist + share * wave(*_GLANCE, dwells=3.0) * (1.0 if stands else 0.3)))
+            turn([part], yaw(twist + share * glance) @ pitch(share * nod))
     if stands:
         turn([0], yaw(0.4 * twist) @ roll(_HIP_DROP * shift))
-        motion.root[:] += np.column_stack([wave(*_ROCKING), shift, 0 * shift]) @ facing.T * character.leg
+        motion.root[:] += np.column_stack([wave(_ROCKING) + wave(_SWAY), shift, 0 * shift]) @ facing.T * character.leg
         _stand_on(character, motion, pose)
     return motion
 

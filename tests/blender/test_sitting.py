@@ -1,0 +1,94 @@
+"""Sitting down on what the set has, and getting up again."""
+
+import bpy
+import numpy as np
+import pytest
+from footwork import api
+from footwork.demo.sets import add_chair, add_obstacle, add_prop
+from footwork.solvers.errors import FootworkError
+from support import judge, seating, stage, studio, takes
+from support.stage import PLAIN_NAMES
+
+
+def sit_and_leave(rig, seat):
+    api.add_beat(rig, "SIT", target=seat)
+    api.add_beat(rig, "WAIT", seconds=0.5)
+    api.add_beat(rig, "STAND_UP")
+    takes.go(rig, 0, 0)
+    assert not api.solve_take([rig]).notes
+    return rig.footwork.beats
+
+
+def assert_clean(rig, names, seat, others):
+    frames = takes.frames_of(rig)
+    seated = rig.footwork.beats[0].frame_end
+    judge.assert_planted(judge.record(rig, names, frames), [] if others else [seat], walking=False)
+    inside, gap = seating.depth_mm(rig, names, [*frames[::8], seated], seat)
+    assert inside <= 30 and gap <= 5
+    assert all(seating.depth_mm(rig, names, frames[::8], each)[0] <= 10 for each in others[1:])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["human-female", "AnimationLibrary", "mesh2motion"])
+def test_the_timing_and_the_lean_are_within_those_of_the_captures(name):
+    rig, names = studio.load(name)
+    size = api.setup_character(rig).size
+    seat, others = seating.furnish("chair", size, 0.45, (0.6, -2.5, 0), 2.0)
+    sit, _, stand_up, _ = sit_and_leave(rig, seat)
+    assert_clean(rig, names, seat, others)
+    down = judge.acting().rise(judge.record(rig, names, range(sit.frame_end, sit.frame_end - 70, -1)))
+    up = judge.acting().rise(judge.record(rig, names, range(stand_up.frame_start, stand_up.frame_end + 1)))
+    assert 0.6 <= down["rise_s"] <= 1.1 and 30 <= down["lean_deg"] <= 65 and down["behind_cm"] <= 15, down
+    assert 0.5 <= up["rise_s"] <= 1.0 and 28 <= up["lean_deg"] <= 60 and up["behind_cm"] <= 10, up
+    assert judge.peak_acceleration(judge.joints(rig, names, takes.frames_of(rig))) < 85
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(10, 15))
+def test_every_kind_of_seat_from_any_side(rig, seed):
+    seat, others = seating.seeded(seed, api.setup_character(rig).size)
+    sit_and_leave(rig, seat)
+    assert_clean(rig, PLAIN_NAMES, seat, others)
+
+
+def test_a_go_gets_up_by_itself_and_a_moved_chair_makes_the_take_stale(rig):
+    chair = add_chair("Chair", (0, -1.6, 0), 0.45, np.pi)
+    api.add_beat(rig, "SIT", target=chair)
+    goal = takes.go(rig, 1.2, 0)
+    assert not api.solve_take([rig]).notes
+    sit, go = rig.footwork.beats
+    hips, knee = judge.joints(rig, ["thigh.L", "shin.L"], [sit.frame_end])[0]
+    assert 0.5 < hips[2] < 0.58 and abs(hips[1] + 1.6) < 0.15 and knee[1] > hips[1] + 0.35
+    assert takes.miss(rig, go.frame_end, goal) < 0.01 and takes.sharpest(rig) < 85
+    chair.location.x += 0.2
+    assert sit.is_stale
+
+
+@pytest.mark.slow
+def test_what_is_held_comes_along(rig):
+    add_obstacle("Table", (0, -1.2, 0), (1, 0.5, 0.9))
+    mug = add_prop("Mug", (0, -1.05, 0.9), (0.07, 0.07, 0.12))
+    api.add_beat(rig, "PICK_UP", item=mug)
+    api.add_beat(rig, "SIT", target=add_chair("Chair", (2, 0, 0), 0.45, -np.pi / 2))
+    api.solve_take([rig])
+    hands = judge.joints(rig, ["hand.L", "hand.R"], [rig.footwork.beats[1].frame_end])[0]
+    assert np.linalg.norm(hands - mug.matrix_world.translation, axis=1).min() < 0.2 and hands[:, 2].max() < 0.95
+
+
+@pytest.mark.parametrize(
+    ("height", "table", "sentence"),
+    [(1.2, None, r'seat "Chair" is 1.20 m high; make it 0.1\d to 0.8\d m'), (0.45, -0.3, '"Table"')],
+)
+def test_a_seat_that_will_not_do_gets_one_sentence_and_changes_nothing(rig, height, table, sentence):
+    api.add_beat(rig, "SIT", target=add_chair("Chair", (2, 0, 0), height))
+    if table:
+        add_obstacle("Table", (2, table - 0.3, 0), (1.4, 0.7, 0.75))
+    with pytest.raises(FootworkError, match=sentence):
+        api.solve_take([rig])
+    assert not judge.playing(rig) and not bpy.data.actions
+
+
+def test_something_with_no_seat_is_named(rig):
+    api.add_beat(rig, "SIT", target=stage.empty("Nothing", (1, 0, 0)))
+    with pytest.raises(FootworkError, match='"Nothing" has no faces to sit on'):
+        api.solve_take([rig])
