@@ -99,3 +99,7 @@ def test_physics_shows_its_progress_a_ghost_and_the_body_and_esc_ends_its_worker
 
 def test_a_gown_is_listed_and_made_solid_with_a_click(in_window):
     in_window("attire.correct_a_gown")
+
+
+def test_the_controls_are_listed_and_one_is_switched_off_with_a_click(in_window):
+    in_window("controls.switch_off_the_root")
