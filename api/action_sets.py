@@ -44,7 +44,7 @@ Reader = Callable[[], dict[str, Recording]]
 @dataclass(frozen=True)
 class Retargeted:
     actions: list[Any]
-    notes: list[str]  # a sentence for each file or action that was left out
+    notes: list[str]  # a sentence for each file or action that was left out, and one if Empties have keys
 
 
 class _Target:
@@ -287,6 +287,10 @@ def _steps(target: _Target, readers: _Readers, keep_timing: bool) -> Steps:
         rig = target.subject.find()[0]
         if not batch.paths:
             raise FootworkError(batch.notes[0])
+        if companions.companions_of(batch.actions()[0]):
+            batch.notes.append(
+                f'The Empties of "{rig.name}" have actions of their own; use a Keys beat to play a clip with those.'
+            )
         _hold_alike(batch.actions(), batch.paths)
         if not rig.library:
             characters.remember(rig, target.character)

@@ -21,6 +21,7 @@ from ..set.members import ancestors
 from ..space import transform
 from . import plain_playing
 from .characters import read_character
+from .drivers import CHANNELS, is_rigged
 from .performance import Recorder
 from .placement import read_placement
 from .sampling import Understudy, understudy
@@ -154,10 +155,18 @@ def moved_bones(rig: Any, action: Any, slot: Any) -> set[str]:
 
 
 def actions_for(rig: Any, candidates: Sequence[Any]) -> list[Any]:
-    """Those that move at least four of its bones."""
+    """Those that move at least four of its bones, or fewer controls and nothing else."""
     if rig.type != "ARMATURE":
         raise FootworkError(f'"{rig.name}" is no armature; choose the one that the animation was made on.')
-    return [action for action in candidates if len(moved_bones(rig, action, slot_for(rig, action))) >= 4]
+    has_controls = is_rigged(rig)
+
+    def moves_body(action: Any) -> bool:
+        slot = slot_for(rig, action)
+        count = len(moved_bones(rig, action, slot))
+        keyed = {path.rpartition(".")[0] for path in actions.paths_of(action, slot) if path.endswith(CHANNELS)} - {""}
+        return count >= 4 or (has_controls and 0 < count == len(keyed))
+
+    return list(filter(moves_body, candidates))
 
 
 def action_range(action: Any, slot: Any = None) -> tuple[float, float]:

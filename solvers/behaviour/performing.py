@@ -162,16 +162,28 @@ def perform(rehearsal: Rehearsal, entrance: Entrance, easing: float, count: int)
     source = np.interp(frames, np.arange(len(spliced.frames)), spliced.frames)
     motion = _with_hands_planted(staging, motion, rehearsal.supports[np.rint(source).astype(int)])
     firsts = np.rint(seconds[:-1] / seconds[-1] * count).astype(int).tolist()
-    names = [move.behaviour for move in rehearsal.script.moves]
     return Walk(
         motion=motion,
         track=rehearsal.track.at(source),
         course=course_on(staging.ground, rehearsal.track.at(source), character, staging.rate),
-        behaviours=without_repeats(list(zip(names, firsts, strict=False))),
+        behaviours=without_repeats(_behaviours(rehearsal.script.moves, firsts, motion)),
         notes=spliced.notes,
         generated_share=rehearsal.generated_share,
         is_planned=True,
     )
+
+
+def _behaviours(moves: list[Move], firsts: list[int], motion: Motion) -> list[tuple[str, int]]:
+    """Each with its first frame. The running steps by which a captured duck begins or ends are no part of it."""
+    flights = np.flatnonzero(~motion.contacts[:, :2].any(axis=1))
+    found: list[tuple[str, int]] = []
+    for move, first, last in zip(moves, firsts, [*firsts[1:], len(motion)], strict=False):
+        own = flights[(flights >= first) & (flights < last) & (move.behaviour == "Duck")].tolist()
+        before = [frame for frame in own if 2 * frame < first + last]
+        after = own[len(before) :]
+        found += [("Jog", first), (move.behaviour, before[-1] + 1)] if before else [(move.behaviour, first)]
+        found += [("Jog", after[0] - 1)] if after else []
+    return found
 
 
 def _settled(script: Script, pins: dict[int, Track], leg: float) -> Track:

@@ -10,6 +10,7 @@ from ..rotations import basis, between, blend, roll
 from ..skeleton import Skeleton
 from .hands import relaxed_fingers
 from .model import Stance
+from .names import meanings
 from .roles import ARM, Roles
 from .sole import RestFoot, toes_of
 
@@ -109,10 +110,21 @@ def neutral_stance(rig: Skeleton, roles: Roles, feet: list[RestFoot], up: Array 
     legs = tuple(_leg(builder, roles.pelvis, leg, foot) for leg, foot in zip(roles.legs, feet, strict=True))
     arms = tuple(_arm(builder, chest, arm, side, worn) for arm, side in zip(roles.arms, (1, -1), strict=False))
     builder.carry_the_rest()
+    builder.posed += _twist_bones_aside(builder, legs + arms)
     return Stance(
         *(rig, roles, axes.T, builder.parts, tuple(builder.posed), builder.turns, builder.heads, builder.figure()),
         *(tuple(spine), neck, head, legs, arms),
     )
+
+
+def _twist_bones_aside(builder: _Builder, limbs: tuple[tuple[int, ...], ...]) -> list[int]:
+    """Returns those that hang beside a limb's chain, as Unreal's do. They get keys, so that a clip can twist them."""
+    parts = {part for limb in limbs for part in limb[:2]}
+    return [
+        bone
+        for bone, name in enumerate(builder.rig.names)
+        if builder.parts[bone] in parts and bone not in builder.posed and "twist" in meanings(name)
+    ]
 
 
 def _hanging(joints: Array, hinge: Array) -> list[Array]:

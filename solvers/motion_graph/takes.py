@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, norm
 from ..character.hands import hands_of
 from ..character.model import Character
 from ..ik.legs import ankles_of
@@ -14,7 +14,7 @@ from ..motion.model import Motion, relaxed_details
 from ..motion.track import Track, as_places, track_of
 from ..retarget.clip import Clip
 from ..retarget.fitting import duration_on, fit, performed, planted
-from ..rotations import inverse, orthonormal
+from ..rotations import inverse, orthonormal, rotate
 from .labelling import frame_labels
 from .labels import Label, Stretch
 
@@ -65,8 +65,26 @@ def take_of(
     name: str, clip: Clip, stretches: list[Stretch], character: Character, rate: float, keep_timing: bool
 ) -> Take:
     motion = planted(character, fit(clip, character, rate, keep_timing, only_walks=True))
+    motion = _without_open_hands(character, motion)
     seconds = np.arange(len(motion)) / rate / duration_on(clip, character, keep_timing)
     return Take.of(name, character, motion, frame_labels(stretches, seconds), False)
+
+
+def _without_open_hands(character: Character, motion: Motion) -> Motion:
+    """A route leaves room for relaxed hands, so fingers that reach farther than those stay relaxed."""
+    stance = character.stance
+    details = dict(motion.details)
+
+    def reach(wrist: int, finger: list[int], turns: Array) -> Array:
+        links = np.vstack([stance.rig.heads[finger[1:]], stance.rig.tails[finger[-1]]]) - stance.rig.heads[finger]
+        return norm(rotate(turns, links).sum(axis=-2) + stance.heads[finger[0]] - stance.heads[wrist])
+
+    for hand in hands_of(stance):
+        posed = (reach(hand.bone, each, relaxed_details(motion, each, stance.turns)).max() for each in hand.fingers)
+        relaxed = (reach(hand.bone, each, stance.turns[each]) for each in hand.fingers)
+        if max(posed, default=0) > max(relaxed, default=0):
+            details = {bone: turns for bone, turns in details.items() if all(bone not in each for each in hand.digits)}
+    return replace(motion, details=details)
 
 
 def silhouette(character: Character, motion: Motion) -> Array:

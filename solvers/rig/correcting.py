@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, norm, unit
+from ..arrays import Array, cross, dot, norm, ramp, reject, unit
 from ..character.model import Character
 from ..ik.linkage import Poses
 from ..ik.two_bone import bend_change
-from ..rotations import between, from_vectors, inverse, rotate, to_vectors
+from ..rotations import between, blend, from_vectors, inverse, rotate, to_vectors
 from ..skeleton import Skeleton
 from .bones import Bones, distances
 from .controls import Controls, Limb
@@ -25,6 +25,7 @@ _NEAR = 0.03  # any other
 _MISSED = 0.012  # past these two, the keys are refused
 _TORN = 0.12
 _SHEARED = 0.02  # of its size squared: a foot whose shape changes by more cannot be planted
+_BENT = 0.01, 0.05  # in legs from its limb's line: between these, a knee or an elbow comes to show the limb's plane
 _LEVER = 0.2  # at which a wrong turn counts, in legs
 
 
@@ -143,6 +144,8 @@ class Corrector:
             head = wanted.heads[:, bone] if bone in placed else above.carry(old.place)
             if bone in limbs:
                 turns |= self._bent(limbs[bone], head, wanted, seen)
+                if limbs[bone].bones in self.controls.solved and bone not in self._turned:
+                    turns[bone] = self._swivelled(limbs[bone], head, turns[bone], wanted, seen)
             changes.append(
                 change_between(old, Pose(turns[bone], head)) if bone in turns else _at(above, old.place, head)
             )
@@ -167,6 +170,18 @@ class Corrector:
         below = along[along.index(lower) :] if lower in along else [lower]
         bent = {bone: swing @ wanted.turns[:, bone] for bone in (upper, *along) if bone not in below}
         return bent | {bone: swing @ bend @ turns.get(bone, wanted.turns[:, bone]) for bone in below}
+
+    def _swivelled(self, limb: Limb, start: Array, turn: Array, wanted: Poses, seen: Poses) -> Array:
+        """Returns the upper bone's turn that puts the middle joint where `turn` would, however askew IK bends it."""
+        upper, lower, end = limb.bones
+        line = unit(wanted.heads[:, end] - start)
+        swung = between(seen.heads[:, end] - seen.heads[:, upper], line) @ seen.turns[:, upper]
+        link = rotate(inverse(seen.turns[:, upper]), seen.heads[:, lower] - seen.heads[:, upper])
+        old = reject(rotate(swung, link), line)
+        new = reject(rotate(turn, link), line)
+        angles = np.arctan2(dot(cross(old, new), line), dot(old, new))
+        is_bent = ramp(np.minimum(norm(old), norm(new)) / self.size, *_BENT)
+        return blend(turn, from_vectors(line * angles[:, None]) @ swung, is_bent[:, None])
 
     def _only_axis(self, limb: Limb) -> Array | None:
         """At rest: the one axis that the control of its lower bone may turn about, if the others are locked."""

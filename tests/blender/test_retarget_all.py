@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from footwork import api
 from footwork.scene.keys import actions
-from support import clips, judge, rooms, stage
+from mathutils import Matrix
+from support import clips, control_rigs, judge, rooms, stage, studio
+from support.control_rigs import Limb, Plan
 
 RUN = "locomotion-accad/Male1_C03_Run.bvh"
 
@@ -136,3 +138,32 @@ def test_a_large_folder_is_solved_beside_the_importer_to_the_same_keys(rig, fold
     assert len(result.actions) == 8 and judge.same_keys(judge.keys(result.actions[3]), alone)
     assert [note.split('"')[1] for note in result.notes] == ["Arm.bvh", "Empty.bvh", "Letter.docx", "Short.bvh"]
     assert "two-legged" in result.notes[0]
+
+
+@pytest.mark.slow
+def test_an_action_of_two_controls_is_a_clip_and_a_keys_beat_plays_the_empties():
+    source = control_rigs.build(Plan()).rig
+    for side in "LR":
+        bone = source.pose.bones[f"handle hand.{side}"]
+        for frame, place in ((1, (0.45, -0.2, 1.2)), (20, (0.2, -0.35, 1.3))):
+            bone.matrix = (
+                Matrix.Translation(np.multiply(place, (1 if side == "L" else -1, 1, 1)))
+                @ Matrix(bone.bone.matrix_local.to_3x3()).to_4x4()
+            )
+            bone.keyframe_insert("location", frame=frame)
+    hands = judge.joints(source, ["hand.L", "hand.R"], [1, 20])
+    rig = control_rigs.build(Plan(arms=[Limb(space="empty", pole="empty")] * 2)).rig
+    result = api.retarget_all(rig, source)
+    assert len(result.actions) == 1 and "Keys beat" in result.notes[0]
+    api.add_beat(rig, "KEYS", action=result.actions[0])
+    api.solve_take([rig])
+    assert judge.farthest(judge.joints(rig, ["hand.L", "hand.R"], [1, 20]), hands) < 0.06
+
+
+@pytest.mark.slow
+def test_an_elbow_that_ik_bends_askew_still_gets_to_its_place():
+    rig, _ = studio.load("mesh2motion")
+    source = stage.load_character("AnimationLibrary")[0]
+    wanted = [each for each in bpy.data.actions if each.name.startswith(("Punch_Cross", "Jog_Fwd_Loop"))]
+    result = api.retarget_all(rig, wanted, armature=source)
+    assert len(result.actions) == 2 and not result.notes

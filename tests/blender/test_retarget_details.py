@@ -85,7 +85,7 @@ def test_toes_curl_in_the_air(rig):
     assert 2 * np.arccos(np.abs(bends)) == pytest.approx([0, 0.6], abs=0.1)
 
 
-@pytest.mark.parametrize("is_in_chain", [True])
+@pytest.mark.parametrize("is_in_chain", [True, False])
 def test_a_twist_bone_takes_its_share_of_the_wrist(rig, is_in_chain):
     with rigs.editing(rig):
         bones = rig.data.edit_bones
