@@ -91,10 +91,14 @@ def find_swivels(survey: Survey, limb: Joints, taken: Collection[str]) -> list[s
 
 def find_rolls(survey: Survey, turning_foot: list[str], toe: int) -> list[str]:
     """Of the controls that turn a foot, those that lift its heel about the ball and leave the toe, best first."""
-    effects = {name: survey.effects[name] for name in survey.usable(turning_foot)}
-    return survey.to_turn(
-        name for name, effect in effects.items() if effect.spins.get(toe, 0) < 0.3 and effect.swept.get(toe, 0) < 0.01
-    )
+    near = 2 * _AT_JOINT * norm(survey.heads[toe] - survey.heads[survey.skeleton.parents[toe]])
+
+    def leaves_toe(name: str) -> bool:
+        effect = survey.effects[name]
+        # A roll that lowers the heel takes the toe along, since a straight leg cannot follow it.
+        return effect.spins.get(toe, 0) < 0.3 and (effect.swept.get(toe, 0) < 0.01 or survey.distance(name, toe) < near)
+
+    return survey.to_turn(filter(leaves_toe, survey.usable(turning_foot)))
 
 
 def find_scalers(survey: Survey, limb: Joints) -> list[str]:
