@@ -17,8 +17,11 @@ _LIFTED = 0.012  # above where it rested
 _ON_THE_GROUND = 0.03
 _BEARING = 0.15  # the highest that a wrist or a knee is over the floor that it bears on
 _DRAGGED = 0.2
+_CARRYING = 0.3  # the highest that the wrist is of a hand that the body stands on
+_SHARING = 0.03  # and how much higher than the other wrist
 _ROCKING = 4.0  # how many times as far as a sole such a joint may rise while it still bears
 STILL = 0.45  # metres per second on a body of reference size
+_PIVOTING = 0.85  # likewise, for a captured wrist that the body wheels over
 _BRIEFEST = 0.1  # seconds on such a body, for a hand or a knee
 
 
@@ -128,6 +131,26 @@ def bearing(points: Array, heights: Array, leg: float, rate: float) -> Array:
                 found[start:stop] = speeds[start:stop] < limit
     for start, stop in spans(found):
         found[start:stop] = stop - start >= _BRIEFEST * tempo * rate
+    return found
+
+
+def carrying(arms: Array, hips: Array, gaps: Array, leg: float, rate: float) -> Array:
+    """Returns (frame, side): the hands that a body stands on. `arms` are (frame, side, joint, xyz), `gaps` the soles'.
+
+    Captured shoulders do not shrug, so such a wrist wanders and rises more than `bearing` allows. But nothing else
+    can be holding the body up.
+    """
+    tempo = np.sqrt(leg / REFERENCE_LEG)
+    shoulders, wrists = arms[:, :, 0], arms[:, :, 2]
+    heights = wrists[..., 2]
+    is_over = (hips[:, None, 2] > shoulders[..., 2]) & (shoulders[..., 2] > heights + _CARRYING * leg)
+    is_low = heights < np.minimum(heights.min(axis=1, keepdims=True) + _SHARING * leg, _CARRYING * leg)
+    speeds = smooth(norm(np.gradient(wrists, axis=0)), 0.03 * rate) * rate
+    found = is_over & is_low & (speeds < _PIVOTING * tempo)
+    is_off_its_feet = gaps.min(axis=1) > _CARRYING * leg
+    for side in range(2):
+        for start, stop in spans(found[:, side]):
+            found[start:stop, side] = is_off_its_feet[start:stop].sum() >= _BRIEFEST * tempo * rate
     return found
 
 

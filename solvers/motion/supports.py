@@ -47,6 +47,7 @@ def plant_supports(character: Character, motion: Motion, supports: Array, has_fi
         wrists = _wrists(character, motion, skins, held)
         _plant_knees(character, motion, supports[..., KNEE])
         _stoop(character, motion, wrists, supports)
+        wrists = _wrists(character, motion, skins, held)  # a free hand has gone along with its shoulder
         _reach(character, motion, wrists)
         _lift(character, motion)
         motion = plant_feet(character, motion, floors, 2)

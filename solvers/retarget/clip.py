@@ -31,9 +31,11 @@ TRACKS = {
     "supports": (2, 2),  # side, and 1 while the hand or the knee bears on the floor
     "touches": (2, 5, 5),  # side, place on the body, and what `touching.py` says
     "meeting": (4,),  # how much the hands belong together, and that times the way from the left palm to the right
+    "lying": (3,),  # the heights of the hips, the chest and the head, as `lying.py` says
 }
 FINGERS = "left_fingers", "right_fingers"
-_EXTRAS_HEADER = 5 + len(TRACKS)
+_FLAGGED = tuple(TRACKS)[:-1]  # the last track is there if any values are left
+_EXTRAS_HEADER = 5 + len(_FLAGGED)
 _LONGEST_EXTRAS = _EXTRAS_HEADER + MAX_FRAMES * sum(int(np.prod(shape)) for shape in TRACKS.values())
 
 
@@ -93,7 +95,7 @@ def pack(clip: Clip) -> str:
     rows = np.hstack([motion.root, to_vectors(motion.turns).reshape(len(motion), -1), clip.gaps, motion.contacts])
     home = np.zeros(3) if clip.home is None else clip.home
     extras = [
-        np.r_[clip.is_loop, clip.home is not None, home, [name in clip.tracks for name in TRACKS]],
+        np.r_[clip.is_loop, clip.home is not None, home, [name in clip.tracks for name in _FLAGGED]],
         *(clip.tracks[name].ravel() for name in TRACKS if name in clip.tracks),
     ]
     return f"{_block(np.r_[header, rows.ravel()])} {_block(np.concatenate(extras))}"
@@ -133,8 +135,9 @@ def _figure_from(values: Array) -> Clip:
 def _with_extras(clip: Clip, values: Array) -> Clip:
     header, values = np.split(values, [_EXTRAS_HEADER])
     tracks = {}
-    for (name, shape), is_there in zip(TRACKS.items(), header[5:], strict=True):
-        if is_there:
+    flags = dict(zip(_FLAGGED, header[5:], strict=True))
+    for name, shape in TRACKS.items():
+        if flags.get(name, len(values) > 0):
             track, values = np.split(values, [len(clip.motion) * int(np.prod(shape))])
             tracks[name] = track.reshape(len(clip.motion), *shape)
     return replace(clip, tracks=tracks, is_loop=bool(header[0]), home=header[2:5] if header[1] else None)

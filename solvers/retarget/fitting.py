@@ -9,7 +9,7 @@ from ..character.hands import hands_of
 from ..character.model import Character
 from ..ik.anatomy import STRAIGHTEST_KNEE
 from ..ik.legs import ankles_of, move_ankles, steady_knees
-from ..motion.contacts import swing_clearance
+from ..motion.contacts import CLEARANCE, swing_clearance
 from ..motion.flooring import keep_off_the_floor
 from ..motion.model import Motion
 from ..motion.planting import Floors, plant_feet, plant_steadily, sole_points
@@ -22,6 +22,7 @@ from .clip import ARMS, FINGERS, HEAD, LEGS, NECK, SPINE_LEVELS, Clip
 from .collars import with_collars
 from .fingers import finger_details
 from .loops import context_of, lapped, shut, travel_of
+from .lying import free_elbows, lay_down
 from .spine import levels_of, resample_spine
 from .twist import with_twist
 
@@ -96,14 +97,21 @@ def _fit_at(clip: Clip, character: Character, rate: float, frames: Array, only_w
     )
     gaps = np.where(source.contacts, gaps, np.maximum(gaps, swing_clearance(source.contacts, character.leg, rate)))
     lifts = gaps + ankles_of(character, given_heads)[..., 2] - lowest - ankles[..., 2]
+    if not clip.motion.contacts.any() and clip.gaps.min() > CLEARANCE * clip.leg:  # no foot follows the floor
+        lifts = np.full(lifts.shape, max(lifts.mean(), (lifts - gaps).max() + gaps.min()))
     ankles[..., 2] += lifts
     weights = smooth(source.contacts, 0.05 * character.tempo * rate) + 0.01
     blur = 0.1 * character.tempo * rate
     given.root[:, 2] += smooth((weights * lifts).sum(axis=1), blur) / smooth(weights.sum(axis=1), blur)
+    if "lying" in tracks:
+        drops = lay_down(character, given, tracks["lying"])[:, None]
+        ankles[..., 2] -= drops * ramp(gaps, 0, 3 * drops + 1e-9)  # a raised leg keeps its pose
 
     motion = given.take(slice(None))
     move_ankles(character, motion, ankles)
     motion = with_arms_placed(character, motion, tracks)
+    if "lying" in tracks:
+        free_elbows(character, motion, tracks["lying"])
     if not only_walks:
         keep_off_the_floor(motion, character, ankles)
     steady_knees(character, motion, given, ankles)

@@ -9,16 +9,18 @@ from ..arrays import UP, Array, norm, smooth, spans, unit
 from ..character.model import REFERENCE_LEG
 from ..character.roles import Roles
 from ..errors import FootworkError
-from ..motion.contacts import CLEARANCE, NEAR_GROUND, bearing, belt_velocity, close_gaps, resting, speed_of
+from ..motion.contacts import CLEARANCE, NEAR_GROUND, bearing, belt_velocity, carrying, close_gaps, resting, speed_of
 from ..motion.model import Motion
 from ..rotations import heading_of, inverse, pitch, rotate, tip_of, wrap
 from .cleaning import without_glitches, without_lead_frames
 from .clip import ARMS, HEAD, LEGS, NECK, SPINE, SPINE_LEVELS, Clip, standard_figure
 from .collars import read_collars
 from .fingers import read_fingers, recorded_hand
+from .floating import floats
 from .loops import closed, context_of, lapped_recording
+from .lying import foot_heights, lies_at, read_lying, trunk_heights
 from .neutral import neutral_turns, trunk_bones
-from .recording import Recording, find_roles, in_world
+from .recording import Recording, find_roles, in_world, rest_floor
 from .spine import levels_of, resample_spine
 from .touching import palms_of, read_touches
 from .twist import whole_twist
@@ -31,6 +33,7 @@ _LEG_FLESH = np.array([0.11, 0.06, 0.06])  # round the hip, the knee and the ank
 _ARM_FLESH = np.array([0.08, 0.045, 0.04])
 _LYING = 0.4  # the height of the hips
 _UNEVEN = 0.12  # how far off its floor a capture may be
+_AFLOAT = 0.03  # the least that a body which floats is over the floor
 _FLAT_FOOT = np.radians(12)
 _STILL_TOES = np.radians(3)
 _DOUBLE_SUPPORT = 0.085  # seconds at the least, on a body of reference size
@@ -50,13 +53,13 @@ def read_clip(recording: Recording) -> Clip:
     step = int(np.ceil(recording.rate / _MOST_RATE))
     loop = closed(recording, roles, leg)
     if loop is None:
-        clip = _read(recording, roles, leg, step)
+        clip = _read(recording, roles, leg, step, is_loop=False)
     else:  # with some of the laps before and after, so that its two ends are read alike
         period = len(loop) - 1
         step = 1 if period % step else step
         context = context_of(period // step + 1, loop.rate / step)
         frames = np.arange(-context * step, period + context * step + 1)
-        laps = _read(lapped_recording(loop, loop.middle(roles.legs, 0), frames), roles, leg, step)
+        laps = _read(lapped_recording(loop, loop.middle(roles.legs, 0), frames), roles, leg, step, is_loop=True)
         clip = laps.take(slice(context, -context))
         clip = replace(clip, motion=clip.motion.moved(np.eye(3), -clip.belt * context / clip.motion.rate), is_loop=True)
     return replace(clip, home=_home(recording, roles, clip))
@@ -67,7 +70,7 @@ def _long_enough(recording: Recording) -> Recording:
     return recording if len(recording) >= count else recording.take(np.minimum(np.arange(count), len(recording) - 1))
 
 
-def _read(recording: Recording, roles: Roles, leg: float, step: int) -> Clip:
+def _read(recording: Recording, roles: Roles, leg: float, step: int, is_loop: bool) -> Clip:
     neutral = neutral_turns(recording, roles)
     hands = []
     for side, arm in enumerate(roles.arms):
@@ -81,16 +84,29 @@ def _read(recording: Recording, roles: Roles, leg: float, step: int) -> Clip:
     tracks |= read_touches(recording, roles, motion, leg)
     tracks |= read_fingers(recording, hands)
 
-    soles = _soles(motion, _shoe(recording, leg))
-    belt = belt_velocity(motion.root, soles, leg, motion.rate)
-    travel = np.arange(len(motion))[:, None] / motion.rate * belt
-    floor = _floor(recording, roles, motion, soles, leg)[:, None, None]
-    recording = replace(recording, heads=recording.heads + travel[:, None] - floor * UP)
-    motion = replace(motion, root=motion.root + travel)
-    contacts, gaps = _footing(motion, soles + (travel[:, None] - floor * UP)[:, None], leg)
-    motion = replace(motion, contacts=contacts)
+    shoe = _shoe(recording, leg)
+    soles = _soles(motion, shoe)
+    heights = soles[..., 2].min(axis=2)
+    trunk = trunk_heights(recording, roles, motion, leg)
+    lowest = np.column_stack([heights, trunk, _limb_heights(recording, roles, leg)]).min(axis=1)
+    known = rest_floor(recording, roles, ankle_height=-shoe[0, 2])
+    is_lying = known is not None and recording.character is not None and lies_at(trunk, motion.root[:, 2], known, leg)
+    if not is_lying and floats(motion, heights, lowest, leg, known, is_loop):
+        belt = np.zeros(3)
+        gaps = heights - min(lowest.min() - _AFLOAT * leg, np.inf if known is None else known)
+    else:
+        belt = belt_velocity(motion.root, soles, leg, motion.rate)
+        travel = np.arange(len(motion))[:, None] / motion.rate * belt
+        floor = _floor(recording, roles, motion, soles, leg, known if is_lying else None)[:, None, None]
+        recording = replace(recording, heads=recording.heads + travel[:, None] - floor * UP)
+        motion = replace(motion, root=motion.root + travel)
+        contacts, gaps = _footing(motion, soles + (travel[:, None] - floor * UP)[:, None], leg)
+        motion = replace(motion, contacts=contacts)
+        tracks["supports"] = _supports(recording, roles, motion, gaps, leg)
+        if is_lying and recording.character:
+            gaps = np.clip(foot_heights(recording, recording.character, leg), 0, gaps)
+        tracks["lying"] = read_lying(trunk - floor[:, 0], leg)
     tracks["toes"] = _toes(recording, roles, motion, neutral)
-    tracks["supports"] = _supports(recording, roles, motion, leg)
     spread = recording.character.arm_spread if recording.character else _ARM_SPREAD
     return Clip(motion, gaps, spread, belt, {name: values for name, values in tracks.items() if values is not None})
 
@@ -124,13 +140,16 @@ def _toes(recording: Recording, roles: Roles, motion: Motion, neutral: dict[int,
     return bends if np.abs(bends).max() > _STILL_TOES else None
 
 
-def _supports(recording: Recording, roles: Roles, motion: Motion, leg: float) -> Array | None:
+def _supports(recording: Recording, roles: Roles, motion: Motion, gaps: Array, leg: float) -> Array | None:
     """Returns the track "supports". The recording's floor is at zero."""
     supports = np.zeros((len(motion), 2, 2))
     palms = palms_of(recording, roles, motion, leg)[0] if roles.arms else np.zeros(0)
     for side, arm in enumerate(roles.arms):
         wrist = recording.heads[:, arm[2]]
         supports[:, side, 0] = bearing(np.stack([wrist, palms[:, side]], axis=1), wrist[:, 2], leg, motion.rate)
+    if roles.arms:
+        arms = recording.heads[:, [arm[:3] for arm in roles.arms]]
+        supports[..., 0] = np.maximum(supports[..., 0], carrying(arms, motion.root, gaps, leg, motion.rate))
     for side, limb in enumerate(roles.legs):
         knee = recording.heads[:, limb[1]]
         kneels = motion.turns[:, LEGS[side][1], 2, 0] < -0.3  # and does not lie on its back
@@ -183,13 +202,19 @@ def _uprightness(motion: Motion) -> Array:
     return motion.turns[:, [limb[2] for limb in LEGS], 2, 2] > 0.05
 
 
-def _floor(recording: Recording, roles: Roles, motion: Motion, soles: Array, leg: float) -> Array:
+def _limb_heights(recording: Recording, roles: Roles, leg: float) -> Array:
+    """Returns (frame, joint): about how high the flesh under each joint of the limbs is."""
+    limbs = [(roles.legs, _LEG_FLESH), (roles.arms, _ARM_FLESH)]
+    return np.hstack([recording.heads[:, limb[:3], 2] - flesh * leg for pair, flesh in limbs for limb in pair])
+
+
+def _floor(recording: Recording, roles: Roles, motion: Motion, soles: Array, leg: float, known: float | None) -> Array:
     """Returns its (frame) height. A body that is off its feet shows that by whichever of its joints is lowest."""
+    if known is not None:
+        return np.full(len(motion), known)
     feet = np.where(_uprightness(motion), soles[..., 2].min(axis=2), np.inf).min(axis=1)
     level = np.quantile(np.minimum(feet, motion.heads()[..., 2].min(axis=1) - 0.05 * leg), 0.1)
-    limbs = [(roles.legs, _LEG_FLESH), (roles.arms, _ARM_FLESH)]
-    joints = np.hstack([recording.heads[:, limb[:3], 2] - flesh * leg for pair, flesh in limbs for limb in pair])
-    lowest = np.minimum(joints.min(axis=1), feet) - level
+    lowest = np.minimum(_limb_heights(recording, roles, leg).min(axis=1), feet) - level
     is_down = (motion.turns[:, SPINE[-1], 2, 2] < 0) | (motion.root[:, 2] - level < _LYING * leg)
     raised = np.where(is_down & (lowest < _UNEVEN * leg), np.maximum(lowest, 0), 0)
     return level + smooth(raised, 0.1 * motion.rate)
