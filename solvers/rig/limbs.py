@@ -91,7 +91,7 @@ def find_swivels(survey: Survey, limb: Joints, taken: Collection[str]) -> list[s
 
 def find_rolls(survey: Survey, turning_foot: list[str], toe: int) -> list[str]:
     """Of the controls that turn a foot, those that lift its heel about the ball and leave the toe, best first."""
-    near = 2 * _AT_JOINT * norm(survey.heads[toe] - survey.heads[survey.skeleton.parents[toe]])
+    near = 2 * _AT_JOINT * float(norm(survey.heads[toe] - survey.heads[survey.skeleton.parents[toe]]))
 
     def leaves_toe(name: str) -> bool:
         effect = survey.effects[name]
