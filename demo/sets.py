@@ -13,6 +13,8 @@ from ..scene.materials import plain_material
 from ..solvers.arrays import UP, Array
 from ..solvers.rotations import between
 
+Boxes = list[tuple[Sequence[float], Sequence[float]]]  # the middle and the size of each
+
 
 def stair_profile(start: float, count: int, depth: float, rise: float) -> Array:
     """(point, xz) from the foot of the first riser to the top of the last."""
@@ -97,18 +99,47 @@ def add_chair(
 ) -> Any:
     """An obstacle on four legs that faces its own -Y. With no `back` it is a stool."""
     depth = min(width, 0.46)
-    boxes: list[tuple[Sequence[float], Sequence[float]]] = [((0, 0, height - 0.02), (width, depth, 0.04))]
+    boxes: Boxes = [((0, 0, height - 0.02), (width, depth, 0.04))]
     for x, y in itertools.product((-1, 1), repeat=2):
         boxes.append(((x * (width / 2 - 0.03), y * (depth / 2 - 0.03), height / 2 - 0.02), (0.04, 0.04, height - 0.04)))
     boxes += [((0, depth / 2 - 0.02, height + back / 2), (width, 0.04, back))] if back else []
     chair = add_obstacle(name, centre, (1, 1, 1), heading)
     chair.matrix_basis = Matrix.Translation(centre) @ Matrix.Rotation(heading, 4, "Z")
-    cube = np.array([vertex.co for vertex in chair.data.vertices])
+    _shape_as(chair, boxes)
+    return chair
+
+
+def add_door(
+    name: str, hinge: Sequence[float], heading: float = 0.0, width: float = 0.9, wall: float = 2.0, size: float = 1.0
+) -> tuple[Any, Any]:
+    """Returns a shut door with a lever on each face, and the wall that reaches this far to either side of it.
+
+    The leaf lies along its own X from the hinge, or along -X for a negative width. `size` scales all of it.
+    """
+    way = np.sign(width)
+    leaf: Boxes = [((width / 2, 0, 1.06), (abs(width), 0.04, 2.1))]
+    for face in (-1, 1):
+        leaf.append(((width - way * 0.06, face * 0.045, 1.02), (0.02, 0.05, 0.02)))
+        leaf.append(((width - way * 0.11, face * 0.07, 1.02), (0.12, 0.018, 0.02)))
+    walls: Boxes = [
+        ((-way * (wall / 2 + 0.025), 0, 1.25), (wall, 0.12, 2.5)),
+        ((width + way * (wall / 2 + 0.005), 0, 1.25), (wall, 0.12, 2.5)),
+        ((width / 2 - way * 0.01, 0, 2.31), (abs(width) + 0.03, 0.12, 0.38)),
+    ]
+    made = add_obstacle(name, hinge, (1, 1, 1), heading), add_obstacle(f"{name} Wall", hinge, (1, 1, 1), heading)
+    for obj, boxes in zip(made, (leaf, walls), strict=True):
+        _shape_as(obj, boxes)
+        obj.scale = (size, size, size)
+    return made
+
+
+def _shape_as(box: Any, boxes: Boxes) -> None:
+    """Gives a box the mesh of all of these."""
+    cube = np.array([vertex.co for vertex in box.data.vertices])
     cube = (cube - cube.mean(axis=0)) / np.ptp(cube, axis=0)
-    sides = [face.vertices[:] for face in chair.data.polygons]
+    sides = [face.vertices[:] for face in box.data.polygons]
     points = [point for middle, size in boxes for point in (middle + cube * size).tolist()]
-    chair.data.clear_geometry()
-    chair.data.from_pydata(
+    box.data.clear_geometry()
+    box.data.from_pydata(
         points, [], [[8 * at + corner for corner in side] for at in range(len(boxes)) for side in sides]
     )
-    return chair

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..scene.set.doors import Hung, read_door
 from ..scene.set.members import characters_in
 from ..scene.set.places import read_bodies, read_place, read_sight
 from ..scene.set.world import read_world
@@ -32,11 +33,17 @@ class Cast:
         self._bodies: dict[Any, dict[int, Body | None]] = {}
         self._bystanders: dict[tuple[int, int], list[Body]] = {}
         self._worlds: dict[tuple[Any, ...], World] = {}
+        self._doors: dict[tuple[Any, int], Hung] = {}
 
     def read_world(self, first: int, last: int, left_out: frozenset[Any]) -> World:
         if (key := (first, last, left_out)) not in self._worlds:
             self._worlds[key] = read_world(self.scene, first, last, left_out)
         return self._worlds[key]
+
+    def read_door(self, obj: Any, first: int) -> Hung:
+        if (obj, first) not in self._doors:
+            self._doors[obj, first] = read_door(obj, self.scene, first)
+        return self._doors[obj, first]
 
     @cached_property
     def objects(self) -> set[Any]:

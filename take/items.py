@@ -11,10 +11,12 @@ from ..scene.rig.performance import Recorder
 from ..scene.set.members import ancestors
 from ..solvers.arrays import Array, norm
 from ..solvers.beats.carrying import spells_of
+from ..solvers.beats.door import LEAF
 from ..solvers.beats.model import Segment, State
 from ..solvers.packing import digest, pack, unpack
 from ..solvers.passes.holding import Held, held_between, in_moved_hands
 from . import layout
+from .doors import door_of
 from .own_keys import action_digest, player_digest
 from .reading import Reading
 from .records import Record
@@ -41,14 +43,14 @@ def store(slot: Slot, drafts: Drafts, record: Record, segment: Segment) -> None:
     beat = slot.beat
     if slot.rigid and beat.is_locked and any(map(is_edited, beat.carried)):
         return
-    kept = record.figures.get("own items", 0) if slot.rigid and beat.item else 0
+    kept = record.figures.get("own items", 0) if slot.rigid and (beat.item or door_of(beat)) else 0
     while len(beat.carried) > kept:
         drafts.retire(beat.carried[-1], "result", record.is_migrated)
         drafts.items.add(beat.carried[-1].item)
         beat.carried.remove(len(beat.carried) - 1)
     del record.carried[kept:]
     del record.hands[kept:]
-    items = {uid: obj for obj, uid in reading.item_ids.items()}
+    items = {uid: obj for obj, uid in reading.item_ids.items()} | {LEAF: door_of(beat)}
     spells = spells_of(segment)
     for uid, motion in segment.props.items():
         start = segment.still_before + motion.first
@@ -62,7 +64,7 @@ def store(slot: Slot, drafts: Drafts, record: Record, segment: Segment) -> None:
         record.carried.append([first, first + len(motion.matrices) - 1])
         record.hands.append([int(side) for side in motion.grip.sides] if motion.grip else [])
     if not slot.rigid:
-        segment.figures["own items"] = len(beat.carried)
+        segment.figures["own items"] = int(LEAF in segment.props) if door_of(beat) else len(beat.carried)
 
 
 def moved_from_lock(slot: Slot, start: State) -> list[str]:

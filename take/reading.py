@@ -20,6 +20,7 @@ from ..scene.rig.drivers import is_rigged
 from ..scene.rig.performance import Recorder
 from ..scene.rig.recordings import Source
 from ..scene.rig.switches import Switches, keyed_states
+from ..scene.set.doors import Hung
 from ..scene.set.items import read_item
 from ..scene.set.members import ancestors
 from ..scene.set.places import read_place
@@ -36,9 +37,10 @@ from ..solvers.rig.channels import Channel
 from ..solvers.rig.keyer import Keyer
 from ..solvers.rig.performance import Performance
 from ..solvers.rotations import inverse, to_vectors
-from ..solvers.world.model import World
+from ..solvers.world.model import World, in_order
 from .cast import Cast
 from .characters import Measured, measure, shape_digest
+from .doors import door_of, pieces_of
 from .own_keys import OwnKeys, player_digest
 from .records import Ledger
 from .results import Drafts
@@ -276,17 +278,36 @@ class Reading:
         seconds = max(frame - self.first, 0) / self.rate + _HORIZON
         return self.first + round(2 * _HORIZON * 2 ** max(math.ceil(math.log2(seconds / _HORIZON)) - 1, 0) * self.rate)
 
-    def set_over(self, first: int, last: int) -> World:
-        """Without other characters, and without the items of this take and of those below it."""
+    def set_over(self, first: int, last: int, index: int | None = None) -> World:
+        """Without other characters, and without the items of this take and of those below it.
+
+        Doors are as the takes above swing them, and the beats before this place among those in use.
+        """
+        doors = self._doors(first)
         if (first, last) not in self._worlds:
             lower = (other for other in self.cast.directed if not self.cast.is_above(other, self.rig))
             left_out = {beat.item for other in lower for beat in used_beats(other) if beat.item}
-            self._worlds[first, last] = self.cast.read_world(first, last, frozenset(left_out))
-        return self._worlds[first, last]
+            self._worlds[first, last] = self.cast.read_world(first, last, frozenset(left_out | doors.keys()))
+        world = self._worlds[first, last]
+        if not doors:
+            return world
+        above = (other for other in self.cast.directed if self.cast.is_above(other, self.rig))
+        beats = [*(beat for other in above for beat in used_beats(other)), *used_beats(self.rig)[:index]]
+        pieces = [piece for door, hung in doors.items() for piece in pieces_of(door, hung, first, beats)]
+        return replace(world, pieces=in_order([*world.pieces, *pieces]))
+
+    def _doors(self, first: int) -> dict[Any, Hung]:
+        """Those of every take. One that cannot be read is left out, and its own beat says why."""
+        found = {}
+        for door in (door_of(beat) for other in self.cast.directed for beat in used_beats(other)):
+            if self.is_in_scene(door):
+                with suppress(FootworkError):
+                    found[door] = self.cast.read_door(door, first)
+        return found
 
     def world(self, index: int, horizon: int) -> World:
         """As the beat at this place among those in use has it."""
-        world = self.set_over(self.first, horizon)
+        world = self.set_over(self.first, horizon, index)
         bodies = self.cast.bodies_for(self.rig, index, self.first, horizon)
         return world.with_bodies(bodies) if bodies else world
 

@@ -21,6 +21,7 @@ _LABELS = {
     ("WAIT", "target"): "Or Wait For",
     ("PUT_DOWN", "target"): "Place",
     ("SIT", "target"): "Seat",
+    ("DOOR", "target"): "Door",
 }
 _LABELS_AT_ZERO = {"speed": "Speed (auto)", "trim_end": "To (its end)"}
 

@@ -62,6 +62,7 @@ BEATS = {
     "PUT_DOWN": Kind(7, "Put Down", "TRIA_DOWN_BAR", "Set an item down at a place", ("item", "target")),
     "SIT": Kind(8, "Sit", "SORT_ASC", "Go to a chair, a stool, a sofa or some steps, and sit down", ("target",)),
     "STAND_UP": Kind(9, "Stand Up", "SORT_DESC", "Get up, and stay there", ()),
+    "DOOR": Kind(10, "Door", "MOD_BUILD", "Go to a door, push or pull it open, and pass through", ("target", "opens")),
 }
 # In the order in which they are applied.
 PASSES = {
@@ -144,7 +145,7 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     length: _asked(IntProperty, "After", "The frames after which it hands over", min=1, default=24)
 
     target: _object(
-        "Target", "Where to go, the mark to be on, where to put the item, what to sit on, or whom to wait for"
+        "Target", "Where to go, the mark to be on, where to put the item, the seat, the door, or whom to wait for"
     )
     item: _object("Item", "The object to carry")
     waypoints: rows(FootworkWaypoint)
@@ -165,6 +166,16 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
         items=[
             ("AUTO", "Automatic", "Walk round things, or plan where they move or must be ducked or jumped", 0),
             ("PLANNER", "Always Plan", "Use the behaviours, with their costs and pace, whatever is in the way", 1),
+        ],
+    )
+    opens: _asked(
+        EnumProperty,
+        "Opens",
+        "Which way the door is opened",
+        items=[
+            ("AUTO", "Automatic", "As its frame, the walls and a Limit Rotation allow. Pushed, if both do", 0),
+            ("PUSH", "Push", "Away from the character, whatever a Limit Rotation says", 1),
+            ("PULL", "Pull", "Toward the character, whatever a Limit Rotation says", 2),
         ],
     )
     seconds: _seconds("Time", "How long to wait", default=1)

@@ -19,6 +19,7 @@ from .approach import Approach, hurried
 from .carrying import carried, held_on
 from .clip import PlayClip
 from .cycle import Cycle
+from .door import Door
 from .footprints import Footprints
 from .go import Go
 from .keys import Keys
@@ -160,7 +161,7 @@ class _Solver:
         """Returns what the request itself gives, after getting up if it has to."""
         ask = self.ask
         risen = nothing(ask.actor, ask.start)
-        if isinstance(ask.request, Go | PickUp | PutDown | Sit):
+        if isinstance(ask.request, Go | PickUp | PutDown | Door | Sit):
             risen = carried(ask.actor, ask.start, stand_up(ask.actor, ask.start, self.world))
         start = risen.end if len(risen.motion) > 1 else ask.start
         own = ask.request.solve(

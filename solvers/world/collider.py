@@ -19,9 +19,9 @@ _BATCH = 64  # frames
 
 
 class Collider:
-    def __init__(self, obstacles: Surfaces, character: Character) -> None:
+    def __init__(self, obstacles: Surfaces, character: Character, slack: float = _SLACK) -> None:
         self.obstacles = obstacles
-        self.slack = _SLACK * character.leg
+        self.slack = slack * character.leg
         self.character = replace(character, outlines=padded(character.outlines, self.slack))
 
     @cached_property
