@@ -27,9 +27,12 @@ _SQUASH = 0.65  # the share of its thickness that an arm keeps where it lies aga
 _PUSH = 2.5  # how much more it matters to be out of the body than on a spot
 _MEETING = 2.0  # and that the hands meet
 _ACTIVE_SETS = 3
+_BURIED = 0.15  # in legs: a hand that begins this deep in the body first goes straight to its place
+_APPROACHES = 3
 _SLACK = 0.05  # in legs: what is this near the body may be carried into it by a step
 _BETWEEN_POINTS = 0.011  # in legs: how far skin stands out between the points that a hand and a hull are made of
 _SHALLOW = 0.004  # in legs: an arm that is never deeper in the body than this is left alone
+_OPPOSITE = 1.3, 1.7  # in the radii of a place: two hands that are this far apart have it between them
 _ALONG_FOREARM = np.array([0.0, 0.35, 0.7, 1.0])
 _ROUND_HAND = np.array([way for way in np.ndindex(3, 3, 3) if way.count(1) in (0, 2)]) - 1.0  # faces and corners
 
@@ -104,7 +107,7 @@ class _Arms:
                 depths[close] = np.maximum(found, depths[close])
         return depths, ways
 
-    def step(self, goals: _Goals, closing: Array | None = None) -> None:
+    def step(self, goals: _Goals, closing: Array | None = None, avoids_body: bool = True) -> None:
         """With `closing`, it only brings the hands together, by these (frame) shares of what they miss by."""
         count = len(self.given)
         holds = goals.holds
@@ -131,7 +134,7 @@ class _Arms:
         matrix = inverse(wanted) @ wanted + (_DAMPING * arm) ** 2 * np.eye(8)
         pulls = inverse(wanted) @ np.hstack(misses)[..., None]
         steps = np.linalg.solve(matrix, pulls)
-        if closing is None:
+        if closing is None and avoids_body:
             depths, ways = self.depths(balls, _SLACK * self.character.leg)
             depths = np.maximum(depths, -arm).reshape(count, -1, 1)
             leaving = _for_both(slopes(moved[:, :, 1:], ways))
@@ -177,6 +180,9 @@ def with_arms_placed(character: Character, motion: Motion, tracks: dict[str, Arr
         return motion
     arms = _Arms(character, motion.take(rows))
     goals = _Goals(goals.palms[rows], goals.weights[rows], goals.between[rows], goals.together[rows])
+    if depths.max() > _BURIED * character.leg:  # the nearest way out may be on the wrong side
+        for _ in range(_APPROACHES):
+            arms.step(goals, avoids_body=False)
     for blur in _BLURS:
         arms.step(goals)
         if blur:
@@ -226,9 +232,18 @@ def _goals(character: Character, motion: Motion, tracks: dict[str, Array]) -> _G
             targets[:, side] = mix(palms[:, side], points, weights[:, side, None])
     meeting = tracks.get("meeting", np.zeros((count, 4)))
     together = np.clip(meeting[:, 0], 0, 1) * (meeting[:, 0] > 0.01)
+    if "touches" in tracks:
+        together = together * (1 - _parted(tracks["touches"]))
     between = meeting[:, 1:] / np.maximum(meeting[:, :1], 0.01) * palm_of(character, 0).length
     between = rotate(motion.turns[:, character.stance.chest], between)
     return _Goals(targets, weights, mix(targets[:, 1] - targets[:, 0], between, together[:, None]), together)
+
+
+def _parted(touches: Array) -> Array:
+    """Returns (frame): 1 for hands that hold the head or a thigh between them, and are as far apart as that is wide."""
+    spots = touches[..., 1:4] / np.maximum(touches[..., :1], 0.01)
+    both = np.clip(touches[..., 0].min(axis=1), 0, 1)
+    return (ramp(both, 0.01, 0.5) * ramp(norm(spots[:, 0] - spots[:, 1]), *_OPPOSITE)).max(axis=1)
 
 
 def _on_the_body(character: Character, motion: Motion, touches: Array) -> tuple[Array, Array]:

@@ -8,18 +8,15 @@ from scipy.ndimage import maximum_filter1d
 
 from ..arrays import UP, Array, mix, norm, ramp, smooth, unit
 from ..character.model import Character
-from ..character.roles import Roles
 from ..motion.model import Motion
 from ..rotations import from_vectors
 from .bulk import parts_of
 from .recording import Recording
-from .touching import typical_bulk
 
 _HIPS, _CHEST, _HEAD = range(3)
 # In legs.
 _TOUCHING, _CLEAR = 0.07, 0.12
 _PROPPED = 0.4, 0.25  # a chest that is higher than this between the hips and the head is held up
-_GUESSED = 0.04  # how far off the girth of a performer with no skin may be
 _LEVEL = 0.4, 0.7  # the sine of a part's lean, from which on a turn of its joint lowers it
 _SETTLING = 0.12  # seconds on a body of reference size, like the next
 _BLUR = 0.03
@@ -27,15 +24,12 @@ _MOST_TURN = np.radians(18)  # in each round
 _ROUNDS = 2
 
 
-def trunk_heights(recording: Recording, roles: Roles, motion: Motion, leg: float) -> Array:
-    """Returns (frame, place): how high the lowest skin of the source is. `motion` is the standard one."""
+def trunk_heights(recording: Recording, leg: float) -> Array:
+    """Returns (frame, place): how high the lowest skin of the source is. With no skin, nothing is known to lie."""
     character = recording.character
-    if not roles.arms:
+    if not (character and character.has_skin and character.stance.arms):
         return np.full((len(recording), 3), np.inf)
-    if character and character.has_skin:
-        return _recorded_heights(recording, character, parts_of(character)[:3], leg)
-    bulk = typical_bulk(recording, roles, motion, leg)
-    return (bulk.centres[..., 2] - norm(bulk.turns[..., 2, :] * bulk.radii))[:, :3] - _GUESSED * leg
+    return _recorded_heights(recording, character, parts_of(character)[:3], leg)
 
 
 def foot_heights(recording: Recording, character: Character, leg: float) -> Array:

@@ -87,7 +87,7 @@ def _read(recording: Recording, roles: Roles, leg: float, step: int, is_loop: bo
     shoe = _shoe(recording, leg)
     soles = _soles(motion, shoe)
     heights = soles[..., 2].min(axis=2)
-    trunk = trunk_heights(recording, roles, motion, leg)
+    trunk = trunk_heights(recording, leg)
     lowest = np.column_stack([heights, trunk, _limb_heights(recording, roles, leg)]).min(axis=1)
     known = rest_floor(recording, roles, ankle_height=-shoe[0, 2])
     is_lying = known is not None and recording.character is not None and lies_at(trunk, motion.root[:, 2], known, leg)

@@ -62,7 +62,7 @@ def _touches(recording: Recording, roles: Roles, motion: Motion, palms: Array, l
         bulk = Bulk.of(character, own)
     else:
         scale = 1.0
-        bulk = typical_bulk(recording, roles, motion, leg)
+        bulk = _typical_bulk(recording, roles, motion, leg)
     touches = np.zeros((len(recording), 2, len(bulk.radii), 5))
     for side, arm in enumerate(roles.arms):
         points = palms[:, side] / scale
@@ -89,7 +89,7 @@ def _hanging(joints: Array, chest: Array) -> Array:
     return is_straight * ramp(dot(unit(upper + lower), -chest @ UP), 0.7, 0.85)
 
 
-def typical_bulk(recording: Recording, roles: Roles, motion: Motion, leg: float) -> Bulk:
+def _typical_bulk(recording: Recording, roles: Roles, motion: Motion, leg: float) -> Bulk:
     hips = recording.heads[:, [limb[0] for limb in roles.legs]]
     shoulders = recording.middle(roles.arms, 0)
     head = recording.heads[:, roles.head] if roles.head >= 0 else shoulders

@@ -8,6 +8,8 @@ import pytest
 from footwork import api
 from footwork.scene import libraries
 from footwork.solvers.arrays import angle_between, ramp
+from footwork.solvers.ik.arms import reach_wrist
+from footwork.solvers.motion.palms import palm_of
 from footwork.solvers.motion_graph.entries import label_recordings
 from footwork.solvers.motion_graph.labels import Label
 from footwork.solvers.retarget.collars import with_collars
@@ -189,6 +191,33 @@ def test_hands_rest_on_the_hips(name, has_skin):
         gap, hidden = against_the_trunk(rig, names, points[hand])
         assert gap * take.scale < 0.015 and hidden < 0.25
         assert -0.2 < (points[hand, 2].mean() - hips) / (shoulders - hips) < 0.45
+
+
+def hands_over_the_ears():
+    motion = gestures.standing(PERFORMER)
+    head = PERFORMER.stance.head
+    outline = PERFORMER.outline_points(motion)[:, head]
+    middle = (outline.min(axis=1) + outline.max(axis=1)) / 2
+    shares = ramp(np.arange(len(motion)), 0, 30)
+    for side, sign in enumerate((1, -1)):
+        palm = palm_of(PERFORMER, side)
+        turn = pitch(-2.9) @ palm.axes.T
+        ears = middle + (0, sign * PERFORMER.outlines[head][:, 1].max(), 0)
+        turns = np.tile(turn, (len(motion), 1, 1))
+        reach_wrist(PERFORMER, motion, side, ears - turn @ palm.centre, turns, np.array([1, sign, -1.0]), shares)
+    return motion
+
+
+@pytest.mark.parametrize("has_skin", [True, False])
+@pytest.mark.parametrize("name", ["human-female", "kenney"])
+def test_hands_over_the_ears_part_for_a_wider_head(name, has_skin):
+    rig, names = rooms.at_rest(name)
+    frames = clips.played(rig, gestures.recording_of(PERFORMER, hands_over_the_ears(), has_skin))
+    points, (left, right, head) = skin_of(rig, [*names[4::5], rig.footwork.bones.head], frames[-1])
+    middle, size = (points[head].min(axis=0) + points[head].max(axis=0)) / 2, np.ptp(points[head], axis=0)
+    for hand, sign in ((left, 1), (right, -1)):
+        across, _, up = (points[hand].mean(axis=0) - middle) / size
+        assert 0.4 < sign * across < 0.8 and abs(up) < 0.35
 
 
 @pytest.mark.parametrize("name", ["kenney", "Rogue"])

@@ -50,7 +50,7 @@ def test_animation_with_another_up_axis_than_its_rest_pose_is_stood_up(turn, has
 
 
 def test_what_lies_is_stored_with_the_clip():
-    clip = read_clip(level_body(0.1))
+    clip = read_clip(replace(level_body(0.1), character=replace(PERFORMER, has_skin=True)))
     assert unpack(pack(clip)).tracks["lying"] == pytest.approx(clip.tracks["lying"], abs=1e-6)
     upright = read_clip(gestures.recording_of(PERFORMER, gestures.standing(PERFORMER, 20)))
     assert unpack(pack(upright)).tracks.keys() == upright.tracks.keys() - {"lying"}
