@@ -9,7 +9,7 @@ from footwork import api
 from support import control_rigs, judge, rigs, stage, studio
 
 RANDOM = int(os.environ.get("FOOTWORK_RIGS", "200"))
-FIRST_SEED = 5000  # none of these was used to develop with
+FIRST_SEED = 6000  # none of these was used to develop with
 
 
 def timed(name: str) -> None:

@@ -61,7 +61,10 @@ def find_handles(
         name for name in own if reaches[name] < _GEARED
     ]
     most = max(map(reaches.__getitem__, own), default=0.0)
-    return survey.to_slide(name for name in own if reaches[name] > 0.8 * most), most
+    ranked = survey.to_slide(name for name in own if reaches[name] > 0.8 * most)
+    # An Empty has no shape to show that it is the handle, and the heel of a reverse foot under it has.
+    above = dependencies(survey.bones, ranked[:1])
+    return sorted(ranked, key=lambda name: not (survey.bones[name].is_outside and name in above)), most
 
 
 def find_poles(survey: Survey, limb: Joints, taken: Collection[str]) -> list[str]:

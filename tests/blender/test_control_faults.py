@@ -35,6 +35,12 @@ def test_a_slider_that_rolls_the_foot_is_not_taken_for_its_handle(gain):
     assert jobs_of(with_rockers(gain))["left_leg_ik"] == "handle foot.L"
 
 
+def test_an_empty_is_the_handle_of_the_reverse_foot_under_it():
+    rig = control_rigs.build(Plan(legs=[Limb(space="empty", end="roll")] * 2)).rig
+    api.setup_character(rig)
+    assert next(row for row in rig.footwork.controls if row.job == "left_leg_ik").target.name == "handle foot.L"
+
+
 EDITS = {
     "expression": lambda rig: setattr(rig.animation_data.drivers[0].driver, "expression", "value * 3"),
     "no driver": lambda rig: rig.animation_data.drivers.remove(rig.animation_data.drivers[0]),
