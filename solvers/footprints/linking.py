@@ -153,7 +153,7 @@ def run_up(character: Character, style: Style, speed: float) -> float:
     return float(step * _shares(character, count, 0.0, speed, speed).sum())
 
 
-def _ends(character: Character, stride: Stride, paces: Paces, way: int) -> list[_End]:
+def ends_of(character: Character, stride: Stride, paces: Paces, way: int) -> list[_End]:
     """Returns the choices. `way` is 1 for the start of a link and -1 for its end, where time runs backward."""
     sides = np.arange(2)
     own = Prints.untimed(stride.feet.copy(), stride.toes.copy(), sides, np.full(2, Gait.WALK))
@@ -211,7 +211,7 @@ class Link:
     @classmethod
     def to_rest(cls, character: Character, style: Style, first: Stride) -> "Link":
         """Returns the shortest natural stop."""
-        centre = _ends(character, first, _paces(character, style, [first.speed]), 1)[0].centre
+        centre = ends_of(character, first, _paces(character, style, [first.speed]), 1)[0].centre
         centre += run_up(character, style, first.speed) * np.exp(1j * np.angle(first.velocity))
         point = as_points(centre) + (0, 0, first.feet[:, 2].min())
         return cls(character, style, first, Stride.standing(character, point, first.heading))
@@ -231,10 +231,10 @@ class Link:
         return self._choice.can_stutter and not self._choice.is_natural
 
     @cached_property
-    def _choice(self) -> "_Choice":
+    def _choice(self) -> "Choice":
         character = self.character
-        heads = _ends(character, self.first, self.paces, 1)
-        tails = _ends(character, self.last, self.paces, -1)
+        heads = ends_of(character, self.first, self.paces, 1)
+        tails = ends_of(character, self.last, self.paces, -1)
         track, is_direct = self._track(heads[0].centre, tails[0].centre)
         fastest = max(self.first.speed, self.last.speed)
         is_under_way = fastest > STILL * character.tempo
@@ -272,7 +272,7 @@ class Link:
             lengths = _lengths(shares, effort[-1], least)
             cost += _LIMPING * np.abs(lengths - shares * effort[-1] / shares.sum()).max()
             rows = np.interp(np.cumsum(lengths), effort, np.arange(len(effort)))
-            choices.append(_Choice(head, tail, track, np.r_[0, rows], stretch, cost, is_natural, can_stutter))
+            choices.append(Choice(head, tail, track, np.r_[0, rows], stretch, cost, is_natural, can_stutter))
         return min(choices, key=lambda choice: (not choice.is_natural, not choice.can_stutter, choice.cost))
 
     def _track(self, start: complex, end: complex) -> tuple[Track, bool]:
@@ -375,7 +375,7 @@ class Link:
 
 
 @dataclass(frozen=True, eq=False)
-class _Choice:
+class Choice:
     head: _End
     tail: _End
     track: Track

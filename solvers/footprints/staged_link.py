@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import mix, ramp
 from ..motion.track import Track
 from ..rotations import wrap
-from .linking import Link, _Choice, _ends
+from .linking import Choice, Link, ends_of
 from .pace import Paces, natural_paces
 from .prints import Gait
 
@@ -41,8 +41,8 @@ class StagedLink(Link):
         )
 
     @cached_property
-    def _choice(self) -> _Choice:
-        heads = _ends(self.character, self.first, self.paces, 1)
+    def _choice(self) -> Choice:
+        heads = ends_of(self.character, self.first, self.paces, 1)
         lead = self._lead(heads[0].centre)
         steps = lead.steps()
         step = self.paces[Gait.WALK].step
@@ -60,9 +60,9 @@ class StagedLink(Link):
         led = lead.at(rows)
         places = np.r_[led.places, self.stands.places[1:], self.last.hips]
         headings = np.unwrap(np.r_[led.headings, self.stands.headings[1:], self.last.heading])
-        tails = _ends(self.character, self.last, self.paces, -1)
+        tails = ends_of(self.character, self.last, self.paces, -1)
         tail = next(each for each in tails if not (head.prints.sides[-1] + each.prints.sides[-1] + len(places) - 1) % 2)
-        return _Choice(head, tail, Track(places, headings), np.arange(len(places), dtype=float), 1.0, 0.0, True, False)
+        return Choice(head, tail, Track(places, headings), np.arange(len(places), dtype=float), 1.0, 0.0, True, False)
 
     def _lead(self, start: complex) -> Track:
         """Returns the body's line to the first stand."""
