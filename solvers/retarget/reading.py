@@ -9,7 +9,17 @@ from ..arrays import UP, Array, norm, smooth, spans, unit
 from ..character.model import REFERENCE_LEG
 from ..character.roles import Roles
 from ..errors import FootworkError
-from ..motion.contacts import CLEARANCE, NEAR_GROUND, bearing, belt_velocity, carrying, close_gaps, resting, speed_of
+from ..motion.contacts import (
+    CLEARANCE,
+    NEAR_GROUND,
+    STILL,
+    bearing,
+    belt_velocity,
+    carrying,
+    close_gaps,
+    resting,
+    speed_of,
+)
 from ..motion.model import Motion
 from ..rotations import heading_of, inverse, pitch, rotate, tip_of, wrap
 from .cleaning import without_glitches, without_lead_frames
@@ -34,6 +44,7 @@ _ARM_FLESH = np.array([0.08, 0.045, 0.04])
 _LYING = 0.4  # the height of the hips
 _UNEVEN = 0.12  # how far off its floor a capture may be
 _AFLOAT = 0.03  # the least that a body which floats is over the floor
+_SKATING = 0.3  # how far a foot may slip in one contact
 _FLAT_FOOT = np.radians(12)
 _STILL_TOES = np.radians(3)
 _DOUBLE_SUPPORT = 0.085  # seconds at the least, on a body of reference size
@@ -236,10 +247,20 @@ def _footing(motion: Motion, soles: Array, leg: float) -> tuple[Array, Array]:
     lingering = (slowest < np.clip(0.6 * speed, 0.15 * tempo, 1.3 * tempo)[:, None]) & (heights < 0.035 * leg) & upright
     contacts = binary_propagation(contacts, np.ones((3, 1)), contacts | lingering)
     close_gaps(contacts, (heights.min(axis=1) < 3 * CLEARANCE * leg) & (speed < 2.1 * tempo), 0.25 * tempo * rate)
+    _free_skating(contacts, slowest / tempo, leg * rate / tempo)
     _overlap_steps(contacts, speed < 2.1 * tempo, round(_DOUBLE_SUPPORT * tempo * rate))
     for side in range(2):
         heights[:, side] -= _floor_under(heights[:, side], contacts[:, side], leg, rate, exact=True)
     return contacts, np.maximum(heights, 0)
+
+
+def _free_skating(contacts: Array, speeds: Array, leg: float) -> None:
+    """A foot that skates into a lunge takes a step, or it would be planted half way. `leg` is in summed `speeds`."""
+    for side in range(2):
+        for start, stop in spans(contacts[:, side]):
+            is_moving = speeds[start:stop, side] > STILL
+            if speeds[start:stop, side][is_moving].sum() > _SKATING * leg and is_moving.mean() < 0.5:
+                contacts[start:stop, side] = ~is_moving
 
 
 def _overlap_steps(contacts: Array, walking: Array, frames: int) -> None:

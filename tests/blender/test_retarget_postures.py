@@ -125,3 +125,15 @@ def test_a_cartwheel_is_on_its_hands(capture, contacts):
 def test_every_gait_of_a_fox_is_refused(name):
     with pytest.raises(api.FootworkError, match="stands on four legs"):
         read_clip(animations("Fox.glb")[name])
+
+
+@pytest.mark.slow
+def test_a_foot_that_skates_into_a_lunge_gets_there():
+    attack = clips.library_recording("Sword_Attack")
+    feet = attack.heads[:, [attack.skeleton.names.index(f"DEF-foot.{side}") for side in "LR"]]
+    rig, names = rooms.at_rest("AnimationLibrary")
+    frames = clips.played(rig, attack)
+    own = judge.joints(rig, [names[2], names[7]], frames)
+    spans = [np.linalg.norm(each[:, 0] - each[:, 1], axis=1).max() for each in (feet, own)]
+    assert spans[1] == pytest.approx(spans[0], abs=0.06)
+    judge.assert_planted(judge.record(rig, names, frames), walking=False)
