@@ -104,6 +104,7 @@ def test_a_gown_goes_through_a_door_until_it_is_made_solid(rig):
         footwork.solve_take()
 
 
+@pytest.mark.slow
 def test_it_is_corrected_both_ways_and_detect_again_drops_that(rig):
     bare = api.setup_character(rig).masses.sum()
     body = dressed(rig, "gown", is_joined=True)

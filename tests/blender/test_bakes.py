@@ -69,6 +69,7 @@ def test_baking_again_replaces_the_bake_with_the_same_keys(rig, scene, reopen):
     assert len(bpy.data.actions) == 1 and not rig.animation_data.nla_tracks
 
 
+@pytest.mark.slow
 def test_the_api_and_the_operators_agree(rig):
     stage.walk(5, gait="RUN", speed=3)
     other = api.add_character()
@@ -76,6 +77,7 @@ def test_the_api_and_the_operators_agree(rig):
     assert judge.same_keys(judge.keys(api.bake_footprints(other).action), judge.keys(rig.footwork.bake))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("output", ["ACTION", "NLA"])
 def test_earlier_animation_plays_outside_the_range(rig, scene, output, reopen):
     rig.pose.bones["upper_arm.L"].rotation_quaternion = (0.8, 0.6, 0, 0)  # posed and never keyed
@@ -135,6 +137,7 @@ def test_a_kept_bake_plays_before_the_next(rig, scene):
     assert judge.farthest(judge.joints(rig, PLAIN_NAMES, later[:1]), before[-1]) < 0.05
 
 
+@pytest.mark.slow
 def test_continuing_a_kept_bake_takes_only_the_new_steps(rig, scene):
     frames = stage.walk(3)
     footwork.keep_bake()

@@ -23,6 +23,7 @@ def test_selected_meshes_become_ground_or_obstacles_and_the_character_stays_in_t
     assert box.name in scene.collection.objects and footwork.add_path.poll()
 
 
+@pytest.mark.slow
 def test_a_keyed_foot_waits_for_its_own_move_and_then_arcs(rig, scene):
     footwork.pin_limbs()
     footwork.key_pose()
@@ -50,6 +51,7 @@ def test_a_layer_stays_on_top_whatever_the_output(rig, output):
     assert rig.animation_data.action == layer and judge.farthest(judge.joints(rig, ["head"], [30]), before) < 0.005
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", ["walk_to", "plan"])
 def test_it_ends_facing_an_object(rig, operator):
     api.place_goal(rig, (0, -3, 0))

@@ -57,6 +57,7 @@ def done(tool, *changes):
     return task, judge.joints(task.rig, list(map(task.bone, JOINTS)), FRAMES), judge.skin(task.rig, 17)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [orphaned, loose_feet, second_legs])
 @pytest.mark.parametrize("tool", [tool for tool in TOOLS if tool != "simulate"])
 def test_one_body_moves(tool, change):

@@ -17,6 +17,7 @@ def found(rig, frames, kind):
     return [fault for fault in api.check_motion(rig, frames[0], frames[-1]) if fault.kind == kind]
 
 
+@pytest.mark.slow
 def test_a_stray_key_and_a_cart_are_listed_and_jumped_to(rig, scene):
     frames = stage.walk(2)
     scene.frame_end = frames[-1]

@@ -142,6 +142,7 @@ def test_a_limb_that_is_switched_during_a_walk_has_both_sets_of_controls_keyed(s
     judge.assert_planted(judge.record(rig, PLAIN_NAMES, range(1, rig.footwork.beats[0].frame_end)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bone", "kind", "named"),
     [("C spine_02", "COPY_LOCATION", "spine_02"), ("handle C foot.L", "COPY_LOCATION", "shin.L|foot.L")],

@@ -110,6 +110,7 @@ def test_every_style_is_planted_and_differs_from_the_others(rig):
     assert all(np.abs(looks[a] - looks[b]).max() > 1 for a, b in combinations(looks, 2)), looks
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("slider", "value", "figure", "change"),
     [

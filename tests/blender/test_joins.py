@@ -77,6 +77,7 @@ def test_a_walk_joins_a_locked_stride_wherever_its_goal_is_moved(rig, distance):
         assert join.kept_speed >= 0.7, join
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nudge", [(0.15, 0), (-0.15, 0), (0, 0.3), (0, -0.3), (0.3, 0), (-0.5, 0), (0.5, -0.5)])
 def test_a_goal_that_is_nudged_before_a_locked_corner_is_passed_or_its_miss_is_said(nudge):
     rig, names = rooms.at_rest("human-female")

@@ -58,6 +58,7 @@ def test_adding_300_files_shows_progress_and_can_be_cancelled(rig, tmp_path):
     assert 0.005 <= running.progress < 0.1 and judge.file_state() == before and not bpy.data.texts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["fbx", "glb"])
 def test_an_exported_walk_comes_back_at_its_size_and_speed(rig, tmp_path, kind):
     bpy.context.scene.frame_end = stage.walk(3)[-1]

@@ -40,6 +40,7 @@ def assert_saved(rig, reopen, frames=FRAMES):
     return rig
 
 
+@pytest.mark.slow
 def test_a_take_is_built_saved_changed_and_saved_again(tmp_path, reopen):
     rig = link(tmp_path, api.add_character)
     takes.go(rig, 0, -2.5)

@@ -112,6 +112,7 @@ def test_renaming_bones_changes_nothing(rig, kind):
     assert judge.farthest(judge.joints(rig, names, frames), walked) < 1e-6 and len(bpy.data.actions) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", ["mannequin", "rigify"])
 def test_planting_and_pins_hold_under_a_layer_that_lowers_the_pelvis(body, request):
     rig = request.getfixturevalue("rig" if body == "mannequin" else body)

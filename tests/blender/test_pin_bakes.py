@@ -151,6 +151,7 @@ def test_a_range_that_is_too_long_or_backward_is_refused(rig):
             ops.bake_pins(frame_start=start, frame_end=end)
 
 
+@pytest.mark.slow
 def test_a_hand_is_pinned_to_a_prop_in_the_other_hand(rig):
     rigs.key_pose(rig, "upper_arm.R", "rotation_quaternion", {1: (1, 0, 0, 0), 60: (1, 0.1, 0, 0.1)})
     for bone, offset in (("hand.R", (0.65, -0.35, -0.2)), ("hand.L", (-0.6, -0.3, -0.2))):

@@ -93,6 +93,7 @@ def test_the_guide_never_overestimates_through_a_duck_and_a_crawl(walker):
     assert (guide.left(cells, lattice.sources[outcome.rows]) <= left + 1e-6).all()
 
 
+@pytest.mark.slow
 def test_shape_decides_and_the_animator_overrides(walker):
     corridor(7)
     beam, behaviours = add_obstacle("Beam", (3.5, 0, 1.5), (0.2, 3, 0.2)), walker.footwork.plan.behaviours
@@ -142,6 +143,7 @@ def test_it_arrives_on_a_frame_by_waiting_or_jogging_or_says_why_not(walker):
         bpy.ops.footwork.plan(keep_start=True)
 
 
+@pytest.mark.slow
 def test_it_meets_a_goal_that_moves_and_then_does_its_next_tasks(walker):
     target = add_marker("Friend", (4, -3, 0))
     stage.key(target, "location", {1: (4, -3, 0), 600: (4, 6, 0)})

@@ -8,6 +8,7 @@ from support import judge, stage
 ops = bpy.ops.footwork
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("speed", [0.9, 1.0, 1.1])
 def test_plant_feet_brings_a_carried_cycle_within_the_contact_limits(speed):
     rig, names = stage.carried_walk_loop(speed)
@@ -21,11 +22,13 @@ def test_plant_feet_brings_a_carried_cycle_within_the_contact_limits(speed):
     assert new <= old
 
 
+@pytest.mark.slow
 def test_plant_feet_says_that_a_cycle_in_place_has_nothing_to_plant():
     rig = stage.carried_walk_loop(0)[0]
     assert "in-place cycle" in api.plant_feet(rig, 1, 60).notes[0]
 
 
+@pytest.mark.slow
 def test_nothing_is_planted_across_a_cut():
     rig, names = stage.carried_walk_loop(1)
     bpy.data.objects["Carrier"].animation_data.drivers[0].driver.expression = "-frame / 30 + 3 * (frame > 60)"

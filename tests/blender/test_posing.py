@@ -23,6 +23,7 @@ def matrices(rig):
     return np.array([bone.matrix for bone in rig.pose.bones])
 
 
+@pytest.mark.slow
 def test_200_random_poses_of_human_female_are_met_within_the_limits(scene):
     body = read_rigging(stage.load_character("human-female")[0], scene).body
     met = 0
@@ -145,6 +146,7 @@ def reach(rig, names=JOINTS, unit=1.0):
     return judge.now(rig, names) * unit
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("oddity", ["unapplied", "centimetres", "names", "rolls"])
 def test_an_odd_rig_gets_the_pose_of_the_clean_one(oddity):
     clean, scene = reach(rigs.unknown_mannequin()), stage.fresh_scene()

@@ -59,6 +59,7 @@ def test_a_run_leaps_a_gap(rig):
     judge.assert_planted(judge.record(rig, PLAIN_NAMES, frames), ground, walking=False)
 
 
+@pytest.mark.slow
 def test_walk_run_and_jump_mix_in_one_sequence(rig):
     for start, end, gait in ((0, 3, "WALK"), (3, 10, "RUN"), (10, 12, "JUMP"), (12, 14, "WALK")):
         curve = stage.poly_curve([(start, 0), (end, 0)])

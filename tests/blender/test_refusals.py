@@ -103,6 +103,7 @@ def test_the_fox():
         footwork.footprints_from_curve(curve=curve.name)
 
 
+@pytest.mark.slow
 def test_a_constraint_that_would_pull_the_feet_off(rig):
     stage.walk(3)
     rig.pose.bones["thigh.L"].constraints.new("COPY_ROTATION").target = bpy.data.objects["Path"]

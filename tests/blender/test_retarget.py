@@ -14,6 +14,7 @@ def retargeted(rig, names, source, **options):
     return judge.record(rig, names, range(bake.frame_start, bake.frame_end + 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["human-female", "Rogue", "CesiumMan"])
 def test_a_capture_with_no_human_zero_pose_and_sunken_toes_is_a_planted_walk(name):
     take = retargeted(*rooms.at_rest(name), "locomotion-accad/Male1_B3_Walk.bvh")
@@ -47,6 +48,7 @@ def test_the_operator_copies_an_armature_and_leaves_it_alone(rig):
     assert judge.same_keys(judge.keys(source.animation_data.action), keys)
 
 
+@pytest.mark.slow
 def test_a_source_is_read_for_as_long_as_what_lies_under_its_layer(rig):
     frames, other = stage.walk(1.5), api.add_character()
     api.add_layer(rig)

@@ -10,6 +10,7 @@ def limb_lengths(take):
     return np.linalg.norm(np.diff(take.legs, axis=2), axis=-1).sum(axis=-1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pole", [False, True])
 def test_one_leg_in_ik_and_one_in_fk_with_stretch_and_a_lock(rigify, pole):
     bones = rigify.pose.bones
@@ -27,6 +28,7 @@ def test_one_leg_in_ik_and_one_in_fk_with_stretch_and_a_lock(rigify, pole):
     assert np.abs(limb_lengths(take) / at_rest - 1).max() < 0.01
 
 
+@pytest.mark.slow
 def test_ik_and_fk_give_the_same_walk(rigify):
     frames = stage.walk(3)[::5]
     in_ik = judge.joints(rigify, RIGIFY_NAMES, frames)

@@ -52,6 +52,7 @@ def passes_at(rig, frames):
     return abs(path[np.abs(path[:, 0] - 2).argmin(), 1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tool", [walk_to, plan], ids=name_of)
 @pytest.mark.parametrize("build", odd_sets.STANDING[1:] + odd_sets.MOVING + [odd_sets.baked_cloth], ids=name_of)
 def test_a_walk_goes_round_what_renders(rig, build, tool):

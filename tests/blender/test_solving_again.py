@@ -62,6 +62,7 @@ def test_the_command_fails_with_one_sentence_and_writes_nothing(rig, tmp_path, f
     assert [path.name for path in tmp_path.iterdir()] == ["shot.blend"]
 
 
+@pytest.mark.slow
 def test_the_command_prints_only_the_path_and_keeps_the_workspaces(rig, tmp_path):
     stage.walk(2)
     bpy.data.workspaces[0].name = "Blocking"
@@ -173,6 +174,7 @@ def test_prints_are_baked_again_under_what_goes_on_from_them(rig):
     assert judge.farthest(judge.joints(rig, PLAIN_NAMES, frames), before) < 1e-3
 
 
+@pytest.mark.slow
 def test_the_stack_is_whole_whenever_solving_again_waits_and_after_esc(rig):
     frames = run_and_walk_off(rig)
     names, running = [action.name for action in judge.playing(rig)], Running(api.solve_again_job([rig]))

@@ -23,6 +23,7 @@ def hits(rig, frames, obstacle, names=PLAIN_NAMES):
     return judge.measure().collisions(judge.body(rig, names), frames, [obstacle])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mannequin", "human-female"])
 def test_one_solve_repairs_a_shot_whose_first_goal_has_moved(name):
     rig, names = stage.load_character(name)
@@ -214,6 +215,7 @@ def test_a_copy_that_is_moved_has_its_own_prints_and_keys(rig):
     assert copy.footwork.footprints != rig.footwork.footprints and not copy.footwork.beats[0].is_locked
 
 
+@pytest.mark.slow
 def test_one_character_waits_for_a_beat_of_another_and_a_circle_is_refused(rig):
     other = api.add_character()
     other.name, other.location.x = "Other", 6

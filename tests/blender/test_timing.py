@@ -17,6 +17,7 @@ def first_touch(rig, footprint, frames):
     return frames[np.argmax(near & (sole[..., 2].min(axis=1) < 0.001))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("gait", "length", "row"), [("WALK", 6, 7), ("RUN", 14, 8)])
 def test_land_here_on_frame_96(rig, scene, gait, length, row):
     stage.walk(length, gait=gait)
@@ -45,6 +46,7 @@ def test_a_frame_that_cannot_be_met_is_refused(rig):
         footwork.land_on_frame(footprint=prints_of(rig)[1][8].name, frame=12)
 
 
+@pytest.mark.slow
 def test_the_gait_follows_the_timing_alone(rig):
     stage.walk(7)
     objects = prints_of(rig)[1]

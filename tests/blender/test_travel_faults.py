@@ -51,6 +51,7 @@ def off_facing(rig, frame, point):
     return abs(np.degrees(np.angle(complex(*(point - place)) * np.exp(-1j * heading))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("walked", OTHERS)
 @pytest.mark.parametrize("named", ["armature", "skin"])
 def test_a_character_as_the_target_means_its_body(rig, walked, named):
@@ -166,6 +167,7 @@ def test_a_fixed_arrival_after_stairs_is_on_time(rig, method, share):
     judge.assert_planted(judge.record(rig, NAMES, takes.frames_of(rig)), ground, walking=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("gait", "method"), [("WALK", "AUTO"), ("RUN", "AUTO"), ("WALK", "PLANNER")])
 @pytest.mark.parametrize("distance", [6, 1, 14])
 def test_the_least_time_that_is_quoted_is_the_least(rig, gait, method, distance):

@@ -25,6 +25,7 @@ def follow(hero, cycle, points, speed=0.0, ground=(), walking=True):
     return bake, take
 
 
+@pytest.mark.slow
 def test_a_walk_keeps_its_own_speed_and_its_feet_round_a_bend(hero):
     bake, take = follow(hero, "Walk_Loop", [(3 * np.sin(at), 3 - 3 * np.cos(at)) for at in np.linspace(0, 2, 20)])
     hips = take.legs[:, :, 0].mean(axis=1)

@@ -153,6 +153,7 @@ def test_walk_on_keeps_the_last_walk(rig):
     assert after[-1, 0, 0] == pytest.approx(3, abs=0.1)
 
 
+@pytest.mark.slow
 def test_a_walk_becomes_footprints_whose_bake_replaces_it(rig):
     take = walk(rig, (2, -3, 0))[1]
     bpy.ops.footwork.walk_to_footprints()
