@@ -45,6 +45,7 @@ Reader = Callable[[], dict[str, Recording]]
 class Retargeted:
     actions: list[Any]
     notes: list[str]  # a sentence for each file or action that was left out, and one if Empties have keys
+    left_out: int
 
 
 class _Target:
@@ -287,6 +288,7 @@ def _steps(target: _Target, readers: _Readers, keep_timing: bool) -> Steps:
         rig = target.subject.find()[0]
         if not batch.paths:
             raise FootworkError(batch.notes[0])
+        left_out = len(batch.notes)
         if companions.companions_of(batch.actions()[0]):
             batch.notes.append(
                 f'The Empties of "{rig.name}" have actions of their own; use a Keys beat to play a clip with those.'
@@ -298,7 +300,7 @@ def _steps(target: _Target, readers: _Readers, keep_timing: bool) -> Steps:
         for action in batch.actions():
             companions.remove(action)
         raise
-    return Retargeted(batch.actions(), batch.notes)
+    return Retargeted(batch.actions(), batch.notes, left_out)
 
 
 def retarget_all_job(

@@ -267,8 +267,8 @@ class FOOTWORK_OT_retarget_all(BrowsingOperator):
     def finished(self, result: Any) -> str:
         self.warn(result.notes)
         made = f"Made {len(result.actions)} action" + "s" * (len(result.actions) != 1)
-        if result.notes:
-            self.warn([f"{made}, and left out {len(result.notes)}; click here to see why."])
+        if result.left_out:
+            self.warn([f"{made}, and left out {result.left_out}; click here to see why."])
         return "" if result.notes else f"{made}, which the Action Editor lists"
 
 

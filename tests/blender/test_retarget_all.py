@@ -34,6 +34,7 @@ def test_a_folder_gives_named_actions_and_names_the_bad_files(rig, folder):
     result = api.retarget_all(rig, folder)
     assert [action.name for action in result.actions] == ["Run", "歩く"]
     assert [note.split('"')[1] for note in result.notes] == ["Empty.bvh", "Letter.docx", "Short.bvh"]
+    assert result.left_out == 3
     assert not (rig.footwork.beats or rig.footwork.library or judge.playing(rig))
     take = judge.record(rig, stage.PLAIN_NAMES, playing(rig, result.actions[1]))
     judge.assert_planted(take)
@@ -154,7 +155,7 @@ def test_an_action_of_two_controls_is_a_clip_and_a_keys_beat_plays_the_empties()
     hands = judge.joints(source, ["hand.L", "hand.R"], [1, 20])
     rig = control_rigs.build(Plan(arms=[Limb(space="empty", pole="empty")] * 2)).rig
     result = api.retarget_all(rig, source)
-    assert len(result.actions) == 1 and "Keys beat" in result.notes[0]
+    assert len(result.actions) == 1 and "Keys beat" in result.notes[0] and not result.left_out
     api.add_beat(rig, "KEYS", action=result.actions[0])
     api.solve_take([rig])
     assert judge.farthest(judge.joints(rig, ["hand.L", "hand.R"], [1, 20]), hands) < 0.06
