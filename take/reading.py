@@ -179,6 +179,10 @@ class Reading:
     def is_in_scene(self, obj: Any) -> bool:
         return obj is not None and obj in self.cast.objects
 
+    def is_own(self, obj: Any) -> bool:
+        """Whether it is the armature, its skin, or something that hangs from it."""
+        return self.rig in (obj, obj.find_armature(), *ancestors(obj))
+
     @cached_property
     def items(self) -> dict[str, Item]:
         """Those that cannot be read are left out, and their own beats say why."""
@@ -315,7 +319,7 @@ class Reading:
         """`role` is what the object is to the beat, such as "goal"."""
         if not self.is_in_scene(obj):
             raise FootworkError(f'beat "{beat.name}" has no {role or "target"}; choose one, or remove the beat.')
-        if self.rig in (obj, obj.find_armature(), *ancestors(obj)):
+        if self.is_own(obj):
             raise FootworkError(
                 f'its {role or "target"} "{obj.name}" moves with it; choose another object, or clear its parent.'
             )

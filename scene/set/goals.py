@@ -51,8 +51,3 @@ def facing_of(obj: Any, matrix: Array | None = None) -> float:
     is_arrow = obj.type == "EMPTY" and obj.empty_display_type == "SINGLE_ARROW" and abs(z[2]) < 0.7
     way = z if is_arrow else -z if abs(y[2]) > 0.7 else -y
     return float(np.arctan2(way[1], way[0]))
-
-
-def facings_toward(point: Array, places: Array) -> Array:
-    ways = point - places
-    return np.arctan2(ways[..., 1], ways[..., 0])

@@ -52,13 +52,6 @@ class Collider:
                 found |= {frame: self._name(triangle) for frame, triangle in hits.items()}
         return found
 
-    def cut_by(self, points: Array, faces: list[list[int]]) -> str:
-        """Returns the obstacle that these triangles cut into, or ""."""
-        if not len(self.obstacles) or not self._straddle(points[None])[0]:
-            return ""
-        triangle = self.obstacles.tree.cuts(points[np.array(faces)]).max()
-        return self._name(triangle) if triangle >= 0 else ""
-
     def heights(self, points: Array) -> Array:
         """Returns the height of the first obstacle under each point, or -inf."""
         return self.obstacles.tree.heights(points)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 from ...scene.keys.props import prop_digest
-from ...scene.set.members import ancestors
 from ...solvers.beats.door import PULL, PUSH, Door
 from ...solvers.errors import FootworkError
 from ..reading import Asked, Reading
@@ -14,7 +13,7 @@ _WAYS = {"AUTO": 0, "PUSH": PUSH, "PULL": PULL}
 
 def read(reading: Reading, beat: Any, frame: int) -> Asked:
     door = beat.target
-    if not reading.is_in_scene(door) or reading.rig in (door, door.find_armature(), *ancestors(door)):
+    if not reading.is_in_scene(door) or reading.is_own(door):
         raise FootworkError(f'beat "{beat.name}" has no Door apart from the character; choose one, or remove the beat.')
     hung = reading.cast.read_door(door, reading.first)
     request = Door(

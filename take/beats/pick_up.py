@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ...scene.set.members import ancestors
 from ...solvers.beats.pick_up import PickUp
 from ...solvers.errors import FootworkError
 from ..reading import Asked, Reading
@@ -10,7 +9,7 @@ from ..reading import Asked, Reading
 
 def read_item_id(reading: Reading, beat: Any) -> str:
     item = beat.item
-    if not reading.is_in_scene(item) or reading.rig in (item, item.find_armature(), *ancestors(item)):
+    if not reading.is_in_scene(item) or reading.is_own(item):
         raise FootworkError(f'beat "{beat.name}" has no Item apart from the character; choose one, or remove the beat.')
     if reading.item_ids[item] not in reading.items:
         reading.read_item(item)  # which says why it cannot be carried

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ...scene.set.members import ancestors
 from ...scene.set.world import read_furniture
 from ...solvers.beats.sit import Sit
 from ...solvers.errors import FootworkError
@@ -11,7 +10,7 @@ from ..reading import Asked, Reading
 
 def read(reading: Reading, beat: Any, frame: int) -> Asked:
     seat = beat.target
-    if not reading.is_in_scene(seat) or reading.rig in (seat, seat.find_armature(), *ancestors(seat)):
+    if not reading.is_in_scene(seat) or reading.is_own(seat):
         raise FootworkError(f'beat "{beat.name}" has no Seat apart from the character; choose one, or remove the beat.')
     furniture = read_furniture(reading.scene, seat, reading.first, reading.horizon(frame))
     if not furniture:

@@ -6,7 +6,6 @@ import numpy as np
 
 from ...scene.jobs import Steps, Work
 from ...scene.rig.performance import Recorder
-from ...scene.set.members import ancestors
 from ...solvers.arrays import Array, interpolate
 from ...solvers.errors import FootworkError
 from ...solvers.passes.look import look
@@ -28,7 +27,7 @@ def _span(reading: Reading, first: int, last: int) -> Span:
 def _points(reading: Reading, row: Any, span: Span) -> Array:
     """Returns where the target is on each frame. A character is looked in the face."""
     target = row.look.target
-    if not reading.is_in_scene(target) or reading.rig in (target, target.find_armature(), *ancestors(target)):
+    if not reading.is_in_scene(target) or reading.is_own(target):
         raise FootworkError(f'"{row.name}" has no Target apart from the character; choose one, or remove the pass.')
     frames, points = reading.cast.sight_of(target, (span.first, int(span.frames[-1])))
     return interpolate(span.frames, frames, points).round(4)

@@ -155,17 +155,9 @@ def test_corrections_follow_renaming_and_go_into_presets(rig, tmp_path, reopen):
 
 
 @pytest.mark.slow
-def test_a_library_override_keeps_its_own_corrections(rig, scene, tmp_path, reopen):
+def test_a_library_override_keeps_its_own_corrections(rig, tmp_path, reopen):
     name = dressed(rig, "gown").name
     api.count_as(rig, [Thing("MESH", name)], "SOLID")
-    home = odd_sets.collection_in(scene.collection, "Hero")
-    for obj in (rig, *rig.children):
-        odd_sets.moved_to(obj, home)
-    bpy.data.libraries.write(str(tmp_path / "hero.blend"), {home})
-    scene = stage.fresh_scene()
-    with bpy.data.libraries.load(str(tmp_path / "hero.blend"), link=True) as (_, wanted):
-        wanted.collections = ["Hero"]
-    local = wanted.collections[0].override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
-    stage.activate(next(obj for obj in local.objects if obj.type == "ARMATURE"))
+    stage.activate(odd_sets.overridden(rig, tmp_path))
     footwork.count_as(kind="MESH", name=name, counts_as="BODY")
     assert api.attire_of(reopen()) == {Thing("MESH", name): "BODY"}

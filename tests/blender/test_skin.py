@@ -90,17 +90,9 @@ def test_spare_boots_count_only_if_they_render(rig, scene, how):
 
 
 @pytest.mark.slow
-def test_the_skin_of_a_library_override_is_read(rig, scene, tmp_path):
+def test_the_skin_of_a_library_override_is_read(rig, tmp_path):
     skin_of(rig).modifiers.new("Subdivision", "SUBSURF")
     before = outlines(rig)
-    home = odd_sets.collection_in(scene.collection, "Hero")
-    for obj in (rig, *rig.children):
-        odd_sets.moved_to(obj, home)
-    bpy.data.libraries.write(str(tmp_path / "hero.blend"), {home})
-    scene = stage.fresh_scene()
-    with bpy.data.libraries.load(str(tmp_path / "hero.blend"), link=True) as (_, wanted):
-        wanted.collections = ["Hero"]
-    local = wanted.collections[0].override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
-    rig = next(obj for obj in local.objects if obj.type == "ARMATURE")
+    rig = odd_sets.overridden(rig, tmp_path)
     rig.pose.bones["thigh.L"].rotation_quaternion = (0.9, 0.4, 0, 0)
     assert rig.data.library and outlines(rig) == pytest.approx(before, abs=1e-6)

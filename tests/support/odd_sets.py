@@ -392,3 +392,16 @@ def rendered_middles(frame):
     scene.render.engine = engine
     bpy.utils.unregister_class(Probe)
     return np.vstack(found)
+
+
+def overridden(rig, folder):
+    """Saves the character as a library, and returns its editable override in a new scene."""
+    home = collection_in(bpy.context.scene.collection, "Hero")
+    for obj in (rig, *rig.children):
+        moved_to(obj, home)
+    bpy.data.libraries.write(str(folder / "hero.blend"), {home})
+    scene = stage.fresh_scene()
+    with bpy.data.libraries.load(str(folder / "hero.blend"), link=True) as (_, wanted):
+        wanted.collections = ["Hero"]
+    local = wanted.collections[0].override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+    return next(obj for obj in local.objects if obj.type == "ARMATURE")
