@@ -67,6 +67,7 @@ def build_character(
         arm_spread=flesh.arm_spread(),
         outlines=outlines,
         palms=flesh.palms(),
+        hand_skins=flesh.hand_skins(),
         dressed_outlines=np.array([outermost(np.vstack([own, more - pivot])) for own, more, pivot in solid]),
         has_skin=any(len(flesh.clouds[part]) for part in (0, *stance.spine)),
         attire=attire.found,

@@ -1,5 +1,7 @@
 """Estimates from the bulk of a body: its masses, its joint limits and the room that its arms need."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
@@ -42,7 +44,7 @@ class Flesh:
         bones = skin.leading_bones
         points = stance.heads[bones] + rotate(stance.turns[bones], skin.points - stance.rig.heads[bones])
         self.clouds = [points[stance.parts[bones] == part] for part in range(len(stance.figure))]
-        self._rest = [skin.points[stance.parts[bones] == arm[2]] for arm in stance.arms]
+        self._rest = [skin.take(stance.parts[bones] == arm[2]) for arm in stance.arms]
         self.leg = sum(stance.lengths(stance.legs[0]))
 
     def masses(self) -> tuple[Array, Array]:
@@ -100,14 +102,18 @@ class Flesh:
             found.append(outermost(points))
         return np.array(found)
 
-    def palms(self) -> tuple[Array, ...]:
-        """The fingers are as in the rest pose. A hand with no skin is a slab."""
-        stance, slab = self.stance, (np.array(list(np.ndindex(2, 2, 2))) - (0.5, 0.5, 1)) * (0.1, 0.04, 0.2) * self.leg
-        hands = [arm[2] for arm in stance.roles.arms]
+    def hand_skins(self) -> tuple[Skin, ...]:
+        """From the wrist, with the fingers as in the rest pose."""
+        stance = self.stance
         return tuple(
-            (points - stance.rig.heads[hand]) @ stance.turns[hand].T if len(points) else slab
-            for points, hand in zip(self._rest, hands, strict=True)
+            replace(skin, points=(skin.points - stance.rig.heads[arm[2]]) @ stance.turns[arm[2]].T)
+            for skin, arm in zip(self._rest, stance.roles.arms, strict=True)
         )
+
+    def palms(self) -> tuple[Array, ...]:
+        """The points of `hand_skins`. A hand with no skin is a slab."""
+        slab = (np.array(list(np.ndindex(2, 2, 2))) - (0.5, 0.5, 1)) * (0.1, 0.04, 0.2) * self.leg
+        return tuple(skin.points if len(skin.points) else slab for skin in self.hand_skins())
 
     def limits(self) -> Limits:
         """Thick limbs fold less far than thin ones."""

@@ -9,7 +9,7 @@ from ..arrays import GRAVITY, Array, norm
 from ..motion.model import Motion
 from ..packing import digest
 from ..rotations import inverse, rotate
-from ..skeleton import Skeleton
+from ..skeleton import Skeleton, Skin
 from .attire import Thing
 from .roles import MASS_PARTS, Roles
 from .sole import Sole
@@ -85,6 +85,7 @@ class Character:
     arm_spread: float  # how far the arms must hang from vertical to clear the hips
     outlines: Array  # (part, point, xyz): each part's outermost skin, from its head
     palms: tuple[Array, ...]  # per side: (point, xyz) of the hand's skin from the wrist, with the fingers open
+    hand_skins: tuple[Skin, ...]  # those points with the bones that move them. A hand with no skin has none
     dressed_outlines: Array  # as `outlines`, with the solid things that it wears
     has_skin: bool  # on its trunk. Without, its bulk is a guess
     attire: dict[Thing, str]  # what was told from the body, to show to the animator

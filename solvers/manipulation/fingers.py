@@ -1,12 +1,18 @@
-"""Opens and closes a character's hands. A curl of 0 is open, 1 is relaxed and about 2.4 is a fist."""
+"""Poses a character's fingers.
+
+A curl of 0 is open and 1 is relaxed. A bend is a rotation vector from the relaxed pose, against the bone before, so
+bends can be mixed however tight the fist.
+"""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import Array, norm
 from ..character.model import Character
-from ..rotations import blend, to_vectors
+from ..motion.model import Motion, relaxed_details
+from ..rotations import blend, from_vectors, inverse, to_vectors
 
 _BENDS, _FIST = np.radians(np.arange(0, 76, 5)), np.radians(175)  # of one joint, and of all together
 _THICKNESS = 0.011  # in legs, from a finger's bones to its skin
@@ -29,6 +35,40 @@ class Fingers:
         """As `Character.details`, for (frame, bone) curls."""
         changed = np.flatnonzero(np.abs(curls - 1).max(axis=0, initial=0) > 1e-6)
         return {int(self.bones[at]): self._turns(at, curls[:, at]) for at in changed}
+
+    def bent(self, side: int, bends: Array) -> dict[int, Array]:
+        """Returns `Motion.details` of one hand, for (frame, bone, xyz) bends."""
+        stance = self.character.stance
+        changes = {self._hands[side]: np.eye(3)}
+        own = from_vectors(bends)
+        for at in np.flatnonzero(self.sides == side):
+            bone = int(self.bones[at])
+            changes[bone] = changes[stance.rig.parents[bone]] @ own[:, at]
+        return {bone: changes[bone] @ stance.turns[bone] for bone in self.bones[self.sides == side].tolist()}
+
+    def bends_of(self, motion: Motion) -> Array:
+        """Returns (frame, bone, xyz)."""
+        return self._bends(relaxed_details(motion, self.bones.tolist(), self.character.stance.turns))
+
+    def bends_from_rest(self, side: int, turns: dict[int, Array]) -> Array:
+        """Returns (bone, xyz) for these bones' turns from rest, in the axes of the hand's part. The others follow."""
+        stance = self.character.stance
+        hand = self._hands[side]
+        known = {hand: np.eye(3)}
+        details = stance.turns[self.bones]
+        for at in np.flatnonzero(self.sides == side):
+            bone = int(self.bones[at])
+            known[bone] = turns.get(bone, known[stance.rig.parents[bone]])
+            details[at] = known[bone] @ stance.turns[hand]
+        return self._bends(details[None])[0]
+
+    def _bends(self, details: Array) -> Array:
+        stance = self.character.stance
+        changes = details @ inverse(stance.turns[self.bones])
+        rows = {bone: at for at, bone in enumerate(self.bones.tolist())}
+        before = [rows.get(stance.rig.parents[bone], -1) for bone in rows]
+        with_hand = np.concatenate([changes, np.tile(np.eye(3), (len(changes), 1, 1, 1))], axis=1)
+        return to_vectors(inverse(with_hand[:, before]) @ changes)
 
     def closed_on(self, side: int, distance: Callable[[Array], Array]) -> Array:
         """(bone): one hand's fingers wrap round a thing. `distance` is from it, for points in the hand's frame."""
@@ -61,3 +101,13 @@ class Fingers:
             chosen = int(np.argmax(np.r_[gaps[1:] < min(gaps[0] - 0.004, 0), True]))
             curls[at], joint, angle = tried[chosen], ends[chosen, 0], tried[chosen] * relaxed[at]
         return curls
+
+
+def with_bends(character: Character, motion: Motion, side: int, bends: Array, shares: Array | float = 1.0) -> Motion:
+    """Returns the motion with one hand's fingers at these ([frame,] bone, xyz) bends. A share of 0 leaves its own."""
+    fingers = Fingers(character)
+    if side not in fingers.sides:
+        return motion
+    own = fingers.bends_of(motion)
+    details = fingers.bent(side, own + (bends - own) * np.reshape(shares, (-1, 1, 1)))
+    return replace(motion, details=motion.details | details)
