@@ -209,6 +209,7 @@ class Means:
             frames=None if self._frames is None else self._frames - delay,
             graph_for=lambda gait, speed: graph_of(actor, gait, speed, self._report(0.1, 0.6)),
             touched=touch_test(actor, self.start, self.world, self.trip.raised),
+            has_clips=bool(actor.library.entries),
             can_halt=self.can_halt,
         )
         walk = plan_walk(request, self._report(0.6, 1.0))

@@ -7,11 +7,12 @@ import numpy as np
 
 from ..arrays import Array, mix, ramp, spans
 from ..character.model import Character
+from ..footprints.footfalls import prints_along
 from ..footprints.layout import beside
 from ..footprints.pace import Paces, natural_paces, standing_width
 from ..footprints.prints import Gait, Prints
 from ..footprints.solve import solve
-from ..footprints.stepping import body_track, efforts, prints_along
+from ..footprints.stepping import body_track, efforts
 from ..footprints.style import Style
 from ..footprints.timing import natural_timing
 from ..ik.legs import ankles_of, move_ankles
@@ -52,9 +53,8 @@ def steps_to(character: Character, style: Style, rate: float, end: Track) -> Tak
     ways = (False, True)[: 1 + (abs(end.places) > 0.5 * character.leg)]
     tracks = (body_track(line, 0.0, end.headings, character.leg, faces_ahead) for faces_ahead in ways)
     track = min(tracks, key=lambda each: efforts(each, character, paces[Gait.WALK])[-1])
-    prints = natural_timing(prints_along(track, character, paces[Gait.WALK]), character, paces)
-    motion = _solved(prints, character, style, rate)
-    return generated_take("Steps", character, motion.take(slice(None, -round(0.3 * character.tempo * rate))))
+    prints = prints_along(track, character, paces, staggers=False)
+    return generated_take("Steps", character, _solved(prints, character, style, rate))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from enum import Enum
 
 import numpy as np
 
-from ..arrays import Array, norm, ramp
+from ..arrays import UP, Array, norm, ramp
 from ..character.model import Character
 from ..errors import FootworkError
 from ..rotations import wrap, yaw
@@ -18,6 +18,7 @@ from .style import Style
 from .timing import extend, natural_timing
 
 TOE_OUT = np.radians(5)
+STAGGER = 0.13  # in legs: how far one foot stops ahead of the other
 STRAIGHT = 0.03  # in steps or legs to the side: within this the left foot leads, so that rounding does not choose
 _TURN_PER_STEP = np.radians(45)
 _SIDE_STEP = 0.5  # of a step forward
@@ -97,6 +98,8 @@ def along_path(
     if gait == Gait.RUN:
         gaits[-2:] = Gait.WALK
     centres, headings = route.at(stations)
+    if not in_pairs and facing == Facing.FORWARD:
+        centres[-2:] = _staggered(centres[-1], headings[-1], character, terrain)
     prints = beside(centres, headings + facing.value * np.pi / 2, sides, widths, gaits)
     prints = snap(prints, character, terrain)[0]
     if after is None:
@@ -105,6 +108,15 @@ def along_path(
         norm(prints.positions[np.argsort(sides[:2])] - after.positions[after.last_pair]).max() < 0.1 * character.leg
     )
     return extend(after, prints.take(slice(2 if flowing or in_place else 0, None)), character, paces)
+
+
+def _staggered(centre: Array, heading: float, character: Character, terrain: Terrain) -> Array:
+    """Returns the centres for the last two prints. On even ground the closing foot goes on past the other."""
+    ahead = yaw(heading)[:, 0]
+    stagger = STAGGER * character.leg
+    probes = centre + np.outer(np.linspace(-0.5, 0.5, 5) * (stagger + character.soles[0].length), ahead)
+    is_even = (np.abs(terrain.heights(probes + 0.3 * character.leg * UP) - centre[2]) < 0.01 * character.leg).all()
+    return centre + np.outer([-0.5, 0.5], ahead) * stagger * is_even
 
 
 def _flows_into(prints: Prints, route: Route, character: Character) -> bool:

@@ -18,14 +18,14 @@ from ..motion.poses import footprints_under, stands_of, stride_distances, veloci
 from ..motion.track import Track, as_places, as_points
 from ..rotations import heading_of, wrap
 from ..world.terrain import Terrain
-from .layout import STRAIGHT, beside, standing_pair
+from .layout import STAGGER, STRAIGHT, beside, standing_pair
 from .pace import Paces, nearest_paces, standing_width
 from .prints import Gait, Prints
 from .snapping import snap
 from .solve import Solution, solve
 from .stepping import efforts
 from .style import Style
-from .timing import land_at, natural_timing
+from .timing import READY, SETTLE, land_at, natural_timing
 
 RUNS_FROM = 2.15  # metres per second on a body of reference size
 _STEADY_STEPS = 4  # before a start and after an end that are under way
@@ -44,12 +44,10 @@ _BREAKING_INTO_A_RUN = 0.1  # seconds more for the first running step, on a body
 _TURNING_COST = 1.0
 _BRISKER = 1.1  # a walking step next to a run
 _IN_PLACE = 0.003  # in legs: a foot that is this near its print does not step
-_READYING = 0.4  # seconds before the first foot lifts, on a body of reference size
 _FINE_RATE = 50.0  # samples per second at the least, among which the likest is looked for
 _OTHER_FOOTING = 0.05  # in legs: how unlike a pose counts for having other feet on the ground
 _FOLLOWING_THROUGH = 0.25  # in steps: a swinging foot goes on at least this far before it lands
 _LIMPING = 0.5  # the cost of a step that is a whole step longer or shorter than those beside it
-_SETTLING = 0.5  # seconds after the last landing, on a body of reference size
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,11 +208,14 @@ class Link:
 
     @classmethod
     def to_rest(cls, character: Character, style: Style, first: Stride) -> "Link":
-        """Returns the shortest natural stop."""
+        """Returns the shortest natural stop, in which the closing foot goes on past the other."""
         centre = ends_of(character, first, _paces(character, style, [first.speed]), 1)[0].centre
         centre += run_up(character, style, first.speed) * np.exp(1j * np.angle(first.velocity))
         point = as_points(centre) + (0, 0, first.feet[:, 2].min())
-        return cls(character, style, first, Stride.standing(character, point, first.heading))
+        square = cls(character, style, first, Stride.standing(character, point, first.heading))
+        closing = square._choice.tail.prints.sides[0]
+        ahead = np.where(np.arange(2) == closing, 0.5, -0.5) * STAGGER * character.leg * np.exp(1j * first.heading)
+        return replace(square, last=replace(square.last, feet=square.last.feet + as_points(ahead)))
 
     @cached_property
     def paces(self) -> Paces:
@@ -357,9 +358,9 @@ class Link:
             distances += _OTHER_FOOTING * (motion.contacts[shift : shift + len(times)] != planted).any(axis=1)
             return int(np.where(is_near, distances, np.inf).argmin())
 
-        lifts = prints.held_until.min() - _READYING * character.tempo
+        lifts = prints.held_until.min() - READY * character.tempo
         first = max(round(lifts * fine), 0) if np.isfinite(lifts) else 0
-        last = min(round((prints.land[-1] + _SETTLING * character.tempo) * fine), len(motion) - 1)
+        last = min(round((prints.land[-1] + SETTLE * character.tempo) * fine), len(motion) - 1)
         if self.first.poses is not None and not self.first.is_standing:
             first = most_like(self.first.poses, _STEADY_STEPS, self.first.planted, between) + between
         if self.last.poses is not None and not self.last.is_standing:

@@ -121,7 +121,7 @@ class Prints:
         return paired
 
     def duration(self, tempo: float) -> float:
-        return float(max(self.lift.max(), self.land.max() + 0.5 * tempo))
+        return float(max(self.lift.max(), self.land.max() + 0.3 * tempo))
 
     def gaits_from_timing(self) -> Array:
         return np.where(self.paired, Gait.JUMP, np.where(self.flight_before > 0, Gait.RUN, Gait.WALK))

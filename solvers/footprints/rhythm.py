@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
-from ..arrays import Array, ramp, smooth
+from ..arrays import Array, dot, ramp, smooth
 from ..character.model import Character
 from .prints import Prints
+
+_WAKING = 0.45  # seconds on a body of reference size
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,12 @@ class Rhythm:
         flown = ramp(np.stack([prints.flight_before, prints.flight_after]), 0, 0.05 * self.tempo)
         self.running_prints = np.maximum(flown.max(axis=0) * 0.7, flown.min(axis=0)) * brief * ~prints.paired
         self.running = self.blur(self.per_step(self.running_prints), 0.12)
-        self.moving = np.minimum(1.6 * self.blur(~self.planted.all(axis=1), 0.17), 1.0)
+        # A blur looks ahead and behind, and this keeps it from reaching the two ends, where the body is at rest.
+        self.awake = ramp(np.minimum(times - times[0], times[-1] - times), 0, _WAKING * self.tempo)
+        self.moving = np.minimum(1.6 * self.blur(~self.planted.all(axis=1), 0.17), 1.0) * self.awake
+        rises = np.abs(dot(prints.positions - prints.positions[prints.other], prints.normals)) / character.leg
+        stairs = self.per_step(ramp(rises, 0.05, 0.2) * (prints.flight_before == 0))
+        self.on_stairs = maximum_filter1d(stairs, 2 * round(0.2 * self.tempo / self.interval) + 1)
         self.leaps = self._leaps()
 
     def blur(self, signal: Array, seconds: float) -> Array:

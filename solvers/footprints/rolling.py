@@ -80,6 +80,7 @@ def scheduled_tilt(rhythm: Rhythm, swings: Swings, character: Character, sole: S
     reaching = mix(arriving + 2 * (arriving > 0), passing, 0.1 * swings.run)
 
     stood = (swings.lift - prints.held_from[swings.start]).clip(max=0.75 * tempo)
+    stood = np.minimum(stood, np.maximum(1.6 * swings.lift, 0.05 * tempo))  # the heels are down at the start
     stays = (prints.held_until[swings.end] - swings.land).clip(max=0.75 * tempo)
     rising = stood * mix(mix(0.42, 0.58, swings.run_off), 0.25, swings.jump_off)
     keys = [

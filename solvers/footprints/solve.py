@@ -27,7 +27,7 @@ from .upper_body import Travel, upper_body
 
 _LEAST_RATE = 56.0  # samples per second on a body of reference size: a running contact needs about ten
 _PLANTED_KNEE = np.radians(5), np.radians(12)  # at its straightest, walking and running
-_LANDING_KNEE = np.radians(11)  # more, as the weight changes feet: a straighter knee would snap
+_LANDING_KNEE = np.radians(11), np.radians(38)  # more as the weight changes feet, on the level and on stairs
 _STRAIN = 0.03  # in legs: the most that planting is left to make up for
 _KEPT_BEND = np.radians(40)
 _SWINGING_KNEE = np.radians(9), np.radians(24)
@@ -72,10 +72,9 @@ class Walker:
     def support(self, body: Array, reach_ankles: Array) -> Support:
         """`body` is the centre of mass from the middle of the hips."""
         to_centre = body[:, None] - self.hips
-        straightest = (
-            mix(*_PLANTED_KNEE, self.rhythm.running)
-            + _LANDING_KNEE * self.rhythm.blur(self.rhythm.planted.sum(axis=1) != 1, 0.05) * self.rhythm.moving
-        )
+        rhythm = self.rhythm
+        changing = rhythm.blur(rhythm.planted.sum(axis=1) != 1, 0.05) * rhythm.moving
+        straightest = mix(*_PLANTED_KNEE, rhythm.running) + mix(*_LANDING_KNEE, rhythm.on_stairs) * changing
         reach = np.where(self.rhythm.planted, span(*self.bones, straightest[:, None]), 100 * self.character.leg)
         return Support(
             interval=self.rhythm.interval,

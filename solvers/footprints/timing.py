@@ -5,16 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import GRAVITY, Array, norm, ramp
+from ..arrays import GRAVITY, Array, dot, mix, norm, ramp
 from ..character.model import Character
+from ..rotations import wrap
 from .pace import Paces
 from .prints import Gait, Prints
 
 # Seconds, on a body of reference size.
-_READY = 0.55  # standing before the first foot lifts, to shift the weight
-_SETTLE = 0.9
+READY = 0.27  # standing before the first foot lifts, to shift the weight
+SETTLE = 0.33
+_RECOVERY = 0.9  # after a jump
+_WINDING_UP = 0.55  # before one
 _SHORTEST_SWING = 0.3
 _DOUBLE_SUPPORT = ([0.45, 0.55, 0.9], [0.165, 0.2, 0.27])  # by the time that a step takes: the share on both feet
+_ON_STAIRS = 1.25  # of the time of a full step
+_QUICKEST = 0.6  # likewise
+_QUICKENING = 0.24  # a short step's time goes with this power of how far its foot travels
 _LEAST_LEAP = GRAVITY * 0.28**2  # metres: eight times the height of a hop that takes 0.28 s on the Earth
 
 
@@ -23,11 +29,13 @@ def natural_timing(prints: Prints, character: Character, paces: Paces) -> Prints
     tempo = character.tempo
     periods, flights = _periods(prints, character, paces)
     moved = prints.previous >= 0
+    gaps = periods * moved
     if moved.any():
         first = moved.argmax()
-        periods[first] = max(periods[first], _READY * tempo + max(0.8 * periods[first], flights[first]))
-    land = np.cumsum(periods * moved)
-    lift = np.full(len(prints), land[-1] + _SETTLE * tempo)
+        ready = _WINDING_UP if prints.gaits[first] == Gait.JUMP else READY
+        gaps[first] = max(periods[first], ready * tempo + max(0.8 * periods[first], flights[first]))
+    land = np.cumsum(gaps)
+    lift = np.full(len(prints), land[-1] + (_RECOVERY if flights[-2:].any() else SETTLE) * tempo)
     for row in np.flatnonzero(prints.following >= 0):
         back = prints.following[row]
         walked = prints.gaits[back] == Gait.WALK
@@ -64,7 +72,11 @@ def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array,
     offsets = prints.positions - prints.positions[prints.other]
     apart = norm(offsets[:, :2])
     rise = offsets[:, 2]
-    stairs = ramp(np.abs(np.einsum("pi,pi->p", offsets, prints.normals)), 0.05 * leg, 0.15 * leg)
+    swings = prints.positions - prints.positions[prints.previous]
+    stairs = ramp(np.abs(dot(np.stack([offsets, swings]), prints.normals)).max(axis=0), 0.05 * leg, 0.15 * leg)
+    turned = np.abs(wrap(prints.headings - prints.headings[prints.previous]))
+    travels = np.hypot(norm(swings), character.soles[0].length * turned)
+    quick = mix(np.clip((travels / (1.8 * paces[Gait.WALK].step)) ** _QUICKENING, _QUICKEST, 1), _ON_STAIRS, stairs)
     periods, flights = np.zeros(len(prints)), np.zeros(len(prints))
     speed = 0.0  # of the last jump
     for row in np.flatnonzero(prints.previous >= 0):
@@ -73,7 +85,7 @@ def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array,
         stretch = np.sqrt(max(apart[row] ** 2 - pace.width**2, 0.0)) / pace.step
         drop_time = 1.3 * np.sqrt(2 * max(abs(rise[row]) - 0.25 * leg, 0.0) / gravity)
         if gait == Gait.WALK:
-            periods[row] = pace.period * max(stretch, 1.0) ** 0.5 * (1 + 0.15 * stairs[row])
+            periods[row] = pace.period * max(stretch, 1.0) ** 0.5 * quick[row]
             periods[row] += 0.3 * tempo * (before == Gait.JUMP)
         elif gait == Gait.RUN:
             periods[row] = pace.period * stretch**0.75 if stretch > 1 else pace.period

@@ -10,6 +10,8 @@ from .rhythm import Rhythm
 from .style import Style
 
 _DEGREE = np.pi / 180
+_GLANCE = 38 * _DEGREE
+_DRIVE = 17 * _DEGREE  # with the lean for speed and for force, this makes the 22° to 32° of captured runs
 
 
 class Travel:
@@ -17,13 +19,14 @@ class Travel:
 
     def __init__(self, rhythm: Rhythm, feet: list[Foot]) -> None:
         self.between_feet = (feet[0].glide + feet[1].glide) / 2
-        self.position = rhythm.blur(self.between_feet, 0.22)
-        self.heading = rhythm.blur((feet[0].heading + feet[1].heading) / 2, 0.16)
+        self.position = mix(self.between_feet, rhythm.blur(self.between_feet, 0.22), rhythm.awake[:, None])
+        heading = (feet[0].heading + feet[1].heading) / 2
+        self.heading = mix(heading, rhythm.blur(heading, 0.16), rhythm.awake)
         self.frame = yaw(self.heading)
-        velocity = np.gradient(self.position, rhythm.interval, axis=0)
+        velocity = np.gradient(rhythm.blur(self.between_feet, 0.22), rhythm.interval, axis=0)
         acceleration = rhythm.blur(np.gradient(velocity, rhythm.interval, axis=0), 0.12)
-        self.velocity = np.einsum("ti,tij->tj", velocity, self.frame)  # forward, left, up
-        self.acceleration = np.einsum("ti,tij->tj", acceleration, self.frame)
+        self.velocity = np.einsum("ti,tij->tj", velocity, self.frame) * rhythm.awake[:, None]  # forward, left, up
+        self.acceleration = np.einsum("ti,tij->tj", acceleration, self.frame) * rhythm.awake[:, None]
 
 
 def upper_body(
@@ -35,24 +38,28 @@ def upper_body(
     # +1 with the left foot a leg's length ahead of the right. A runner's shins trail, so look a little ahead.
     split = dot(feet[0].ankle() - feet[1].ankle(), travel.frame[..., 0]) / character.leg
     split = rhythm.blur(1.13 * np.tanh(split / 0.9), 0.045) * rhythm.moving * (1 - jumping)
-    split = _shifted(rhythm, split, 0.025 * run)
+    split = _shifted(rhythm, split * mix(1, 1.5, rhythm.on_stairs), 0.025 * run)
     on_left = _shifted(rhythm, rhythm.blur(rhythm.load[:, 0] - rhythm.load[:, 1], 0.07), mix(0.07, 0.0, run))
     on_left *= (1 - jumping) * rhythm.moving
 
     forward_speed, _, climb = (travel.velocity / rhythm.tempo).T
     crouched = rhythm.blur(give, 0.04) / character.leg
-    lean = style.lean + np.clip(1.6 * forward_speed + 3 * run, -4, 12) * _DEGREE
-    lean += np.clip(0.55 * travel.acceleration[:, 0] / GRAVITY, -0.15, 0.3) + np.clip(0.35 * climb, 0, 0.16) * (
-        1 - jumping
-    )
+    lean = style.lean + np.clip(1.6 * forward_speed + 7 * run, -4, 16) * _DEGREE
+    lean += np.clip(0.55 * travel.acceleration[:, 0] / GRAVITY, -0.15, 0.3)
+    lean += np.clip(0.85 * climb, 0, 0.22) * (1 - jumping)
+    drive = _driving(rhythm, travel)
+    lean += drive
     lean += mix(1.0, 2.1, jumping) * crouched
     bank = -0.85 * np.clip(np.arctan(travel.acceleration[:, 1] / GRAVITY), -0.5, 0.5)
-    look = np.clip(_shifted(rhythm, travel.heading, 0.4) - travel.heading, -limits.neck_turn, limits.neck_turn)
+    look = _shifted(rhythm, travel.heading, 0.4) - travel.heading
+    aside = _shifted(rhythm, travel.velocity[:, 1], 0.3) / rhythm.tempo  # the eyes lead a step to the side too
+    look += _GLANCE * np.tanh(aside / 0.5) * ramp(np.abs(forward_speed), 1.2, 0.4)
+    look = np.clip(look, -limits.neck_turn, limits.neck_turn) * rhythm.awake
 
     swagger = 1 + 0.35 * max(style.posture, 0) + 0.25 * (style.weight - 1)
     drop = np.interp(np.abs(forward_speed), [0.9, 1.7], [2.5, 4.8]) * _DEGREE * style.weight**0.5 * on_left
     drop *= mix(1, 0.65, run)
-    pelvis = np.stack([-mix(8, 10, run) * _DEGREE * split * swagger, 0.8 * bank + drop, 0.5 * lean])
+    pelvis = np.stack([-mix(8, 10, run) * _DEGREE * split * swagger, 0.8 * bank + drop, 0.5 * (lean + drive)])
     shoulders = mix(5, 10, run) * _DEGREE * split * swagger * style.arm_swing**0.5 + 0.25 * look
     waddle = (0.8 + 2.5 * max(style.weight - 1, 0)) * _DEGREE * rhythm.blur(on_left, 0.08)
     slump = -style.posture * (6 if style.posture > 0 else 17) * _DEGREE
@@ -75,9 +82,19 @@ def upper_body(
         turns[:, stance.head] = turn(head)
     # Arms hang by gravity, so they take the chest's turn but little of its lean.
     girdle = turn(chest * np.array([0.8, 0.8, 0.25])[:, None])
+    apart = dot(feet[0].ankle() - feet[1].ankle(), travel.frame[..., 1]) / character.leg
+    straddle = rhythm.blur(ramp(apart, 0.35, 1.1), 0.12) * rhythm.moving  # the arms open with the legs
     for arm, side in zip(stance.arms, (1, -1), strict=False):
-        turns[:, list(arm)] = _arm(rhythm, girdle, -side * split, side, character, style)
+        opened = girdle @ roll(side * 14 * _DEGREE * straddle)
+        turns[:, list(arm)] = _arm(rhythm, opened, -side * split, side, character, style)
     return turns
+
+
+def _driving(rhythm: Rhythm, travel: Travel) -> Array:
+    """The lean of a runner who gathers speed, which begins before the first foot has left the ground."""
+    soon_runs = _shifted(rhythm, rhythm.blur(rhythm.running, 0.15), 0.45)
+    push = ramp(travel.acceleration[:, 0] / GRAVITY, 0.02, 0.2)
+    return _DRIVE * rhythm.blur(push * soon_runs, 0.12) * rhythm.awake
 
 
 def _shifted(rhythm: Rhythm, signal: Array, seconds: Array | float) -> Array:
@@ -118,7 +135,7 @@ def _arm(rhythm: Rhythm, girdle: Array, ahead: Array, side: int, character: Char
     swing = (mix(-4, -16, run) + mix(15, 33, run) * ahead) * _DEGREE + thrown * min(style.arm_swing, 1.3)
     # Each joint trails the one above it a little, which keeps the arm from swinging like a rod.
     trailing = _shifted(rhythm, ahead, -0.05)
-    bent = 17 + 12 * max(style.arm_swing - 1, 0) + 62 * guard
+    bent = 17 + 12 * max(style.arm_swing - 1, 0) + 62 * guard + 14 * rhythm.blur(rhythm.on_stairs, 0.2)
     elbow = (mix(bent, 97, run) + mix(9, 13, run) * trailing + 4 * trailing**2) * _DEGREE + 0.4 * np.maximum(thrown, 0)
     spread = character.arm_spread + (7 * run + 7 * guard + 7 * max(style.weight - 1.3, 0)) * _DEGREE + balancing
     inward = (mix(6, 13, run) + 13 * run * ahead) * _DEGREE

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, smooth, smooth_travel
+from ..arrays import Array, mix, ramp, smooth, smooth_travel
 from ..rotations import heading_of, yaw
 from .model import Motion
 
@@ -68,8 +68,14 @@ def chained(tracks: list[Track]) -> Track:
     return Track(places, np.concatenate([tracks[0].headings, *(track.headings[1:] for track in tracks[1:])]))
 
 
-def track_of(motion: Motion, chest: int, tempo: float) -> Track:
-    """The body's line, without the sway of its steps. The hips and the chest swing against each other."""
+def track_of(motion: Motion, chest: int, tempo: float, rests: bool = False) -> Track:
+    """The body's line, without the sway of its steps. The hips and the chest swing against each other.
+
+    With `rests`, the body is known to stand still at both ends, and so does its line.
+    """
     blur = 0.17 * tempo * motion.rate
     headings = np.unwrap(heading_of(motion.turns[:, 0] + motion.turns[:, chest]))
-    return Track(as_places(smooth_travel(motion.root, blur)), smooth(headings, blur))
+    rows = np.arange(len(motion))
+    blurred = ramp(np.minimum(rows, rows[::-1]), 0, 3 * blur) if rests else 1.0
+    places = mix(as_places(motion.root), as_places(smooth_travel(motion.root, blur)), blurred)
+    return Track(places, mix(headings, smooth(headings, blur), blurred))

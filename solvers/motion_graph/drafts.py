@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise, product
+from itertools import islice, pairwise, product
 
 import numpy as np
 
 from ..arrays import Array, mix
+from ..footprints.footfalls import prints_along
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
 from ..footprints.solve import solve
-from ..footprints.stepping import body_track, efforts, prints_along
-from ..footprints.timing import natural_timing
+from ..footprints.stepping import body_track, efforts
 from ..ik.legs import ankles_of
 from ..motion.track import Track, as_places, chained, track_of
 from ..world.terrain import FlatGround
@@ -27,6 +27,8 @@ from .takes import silhouette
 from .walks import RUNNING, MustHaltError, Request, speed_of
 
 _SHORT = 1.5  # in legs: a nearer goal is reached by footprints alone
+_ERRAND = 12.0  # and with no clips this one too: the graph's whole steps would waste time
+_KEEPS_FACING = 1.4  # on a shorter way it need not turn to where it goes
 _ABOUT_TURN = np.radians(125)  # at a waypoint, a sharper one is a stop and a start
 _EFFORTS = (Effort(), Effort(breadth=120, margin=0.1), Effort(breadth=120, margin=0.16))
 _RUN_OUT = 2  # steps that are made past an end in mid-stride and then cut off, so that nothing slows down for it
@@ -59,6 +61,8 @@ def drafts(request: Request, walls: Walls, progress: Callable[[float], None]) ->
     pace = natural_paces(character, request.style, request.gait, request.speed)[Gait.WALK]
     is_creeping = request.gait == Gait.WALK and pace.speed < SLOWEST * character.tempo and request.frames is None
     is_far = request.length > _SHORT * character.leg and not is_creeping
+    if is_far and _is_errand(request):
+        yield from islice(_from_footprints(request, walls), 1)
     if is_far or request.is_moving or request.ending.speed:
         for effort in _EFFORTS[: 2 if request.gait == Gait.RUN else None]:
             draft = from_graph(request, walls, effort, progress)
@@ -76,6 +80,13 @@ def drafts(request: Request, walls: Walls, progress: Callable[[float], None]) ->
     if request.is_moving and request.can_halt:
         raise MustHaltError
     yield from _from_footprints(request, walls)
+
+
+def _is_errand(request: Request) -> bool:
+    """Whether it is a plain walk from standing to standing, for which the graph has nothing better to offer."""
+    is_plain = request.gait == Gait.WALK and request.frames is None and len(request.lines) == 1
+    stands = not (request.is_moving or request.ending.speed)
+    return is_plain and stands and not request.has_clips and request.length < _ERRAND * request.character.leg
 
 
 def _legs(request: Request) -> list[list[Array]]:
@@ -191,7 +202,9 @@ def _from_footprints(request: Request, walls: Walls) -> Iterator[Draft]:
     first = float(request.entrance.stand(character).headings)
     last = request.ending.heading
     if np.isnan(last):
-        last = float(np.angle(line[-1] - line[-2])) if request.length > character.leg else first
+        ahead = float(np.angle(line[-1] - line[-2]))
+        is_behind = np.cos(ahead - first) < -0.3
+        last = ahead if request.length > (_KEEPS_FACING if is_behind else 1) * character.leg else first
     standing = standing_pose(character, request.style)
     # The pelvis, not the middle of the feet, is what stands on a mark.
     ways = np.linspace(np.exp(1j * first), np.exp(1j * last), len(line))
@@ -208,7 +221,7 @@ def _from_footprints(request: Request, walls: Walls) -> Iterator[Draft]:
 
     name = "Shuffle" if request.length < _SHORT * character.leg else "Walk"
     for track in sorted(tracks, key=cost)[:3]:
-        prints = natural_timing(prints_along(track, character, paces[Gait.WALK]), character, paces)
+        prints = prints_along(track, character, paces)
         motion = solve(prints, character, request.style, FlatGround(), request.rate).motion
         own = track_of(motion, character.stance.chest, character.tempo)
         local = own.inverted().carry(motion)

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..character.model import Character
+from ..footprints.footfalls import prints_along
 from ..footprints.layout import along_path, standing_pair
 from ..footprints.pace import Paces, natural_paces, standing_width
 from ..footprints.prints import Gait, Prints
 from ..footprints.solve import solve
-from ..footprints.stepping import body_track, prints_along
+from ..footprints.stepping import body_track
 from ..footprints.style import Style
 from ..footprints.timing import natural_timing
 from ..motion.model import Motion
@@ -21,7 +22,7 @@ from .labelling import find_stretches, frame_labels
 from .takes import Take
 
 SLOWEST = 0.48  # metres per second on a body of reference size: a slower walk has no steps to cut between
-_PIVOTS = np.radians([45, 90, 135, 178])
+_PIVOTS = np.radians([0, 45, 90, 135, 178])
 _standing_poses = Recent[Motion](16)
 
 
@@ -49,7 +50,7 @@ def generated_takes(
 
 def generated_take(name: str, character: Character, motion: Motion) -> Take:
     chest = character.stance.chest
-    stretches = find_stretches(motion, track_of(motion, chest, character.tempo), character.leg, chest)
+    stretches = find_stretches(motion, track_of(motion, chest, character.tempo, rests=True), character.leg, chest)
     return Take.of(name, character, motion, frame_labels(stretches, np.arange(len(motion)) / motion.rate), True)
 
 
@@ -58,7 +59,7 @@ def pivot_prints(character: Character, paces: Paces, steps: float) -> Iterator[t
     walk = paces[Gait.WALK]
     for angle in _PIVOTS:
         track = body_track(np.array([0, steps * walk.step + 0j]), -angle, angle, character.leg, True)
-        yield f"Pivot {np.degrees(angle):.0f}°", natural_timing(prints_along(track, character, walk), character, paces)
+        yield f"Pivot {np.degrees(angle):.0f}°", prints_along(track, character, paces)
 
 
 def _sequences(character: Character, style: Style, gait: Gait, speed: float) -> Iterator[tuple[str, Prints]]:

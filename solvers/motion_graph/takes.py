@@ -35,7 +35,7 @@ class Take:
 
     @classmethod
     def of(cls, name: str, character: Character, motion: Motion, labels: Array, is_generated: bool) -> "Take":
-        track = track_of(motion, character.stance.chest, character.tempo)
+        track = track_of(motion, character.stance.chest, character.tempo, rests=is_generated)
         return cls(name, character, track.inverted().carry(motion), track, labels, is_generated)
 
     def __len__(self) -> int:

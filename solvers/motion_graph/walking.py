@@ -28,7 +28,7 @@ _SLOWEST = 0.85
 _HURRIED = 3.0  # how much faster the standing at the end of a timed walk plays
 _PACES = {Gait.WALK: (0.6, 2.0), Gait.RUN: (2.2, 6.0)}  # the range in metres per second, on a body of reference size
 _LEISURE = 3.0  # with this many times the time that it needs, it waits and then goes at its own speed
-_SETTLING = 0.2  # seconds that an end takes longer for being at rest
+_SETTLING = 0.2  # seconds that an end takes longer for being at rest, which a clip's never quite is
 
 
 def clearance_for(character: Character, style: Style, gait: Gait) -> tuple[Clearance, float]:
@@ -107,7 +107,7 @@ class _Laid:
         """Returns the scene's frames for leaving its pose, for each end that is at rest, and for its own steps."""
         request = self.request
         step = self.spliced.motion.rate * (1 if is_timed else self.haste) / request.rate
-        settling = round(_SETTLING * request.character.tempo * request.rate)
+        settling = round(_SETTLING * request.character.tempo * request.rate) * (self.draft.generated_share < 1)
         moving = int(np.ceil((len(self.shown(is_timed)) - 1) / step - 1e-6))
         return round(0.7 * self.easing * request.rate), settling, moving
 

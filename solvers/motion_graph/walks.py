@@ -41,6 +41,7 @@ class Request:
     frames: int | None  # until it is on the goal, or None for as many as it takes
     graph_for: Callable[[Gait, float], Graph]  # by the speed of that gait's generated takes
     touched: Callable[[Motion, Array], dict[int, str]]  # of these frames, those that cut into an obstacle, and which
+    has_clips: bool  # of the animator's, in its graphs
     can_halt: bool = False  # it may raise `MustHaltError`
 
     @property
