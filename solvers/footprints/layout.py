@@ -52,7 +52,7 @@ def paces_facing(
     reached = min(speed, fastest * character.tempo)
     step = longest * character.size * np.sqrt(reached / fastest / character.tempo)
     period = step / reached / (2 if is_sideways else 1)  # sideways, both feet land for each step
-    paces[gait] = Pace(step / (_SIDE_STEP if is_sideways else _BACK_STEP), period, pace.width)
+    paces[gait] = Pace(step / (_SIDE_STEP if is_sideways else _BACK_STEP), period, pace.width, quickens=False)
     if reached > 0.98 * speed:
         return paces, []
     way = "sideways" if is_sideways else "backward"

@@ -18,6 +18,7 @@ class Pace:
     step: float  # from one foot's print to the other's; for a jump, from pair to pair
     period: float
     width: float
+    quickens: bool = True  # whether a short step takes less time
 
     @property
     def speed(self) -> float:

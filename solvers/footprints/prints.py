@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import UP, Array
+from ..arrays import UP, Array, norm
 from ..rotations import on_ground
 
 MAX_PRINTS = 5000
@@ -121,7 +121,9 @@ class Prints:
         return paired
 
     def duration(self, tempo: float) -> float:
-        return float(max(self.lift.max(), self.land.max() + 0.3 * tempo))
+        """The weight takes longer to settle between feet that end far apart."""
+        apart = norm(np.subtract(*self.positions[self.last_pair])) / tempo**2
+        return float(max(self.lift.max(), self.land.max() + np.interp(apart, [0.3, 0.5], [0.3, 0.9]) * tempo))
 
     def gaits_from_timing(self) -> Array:
         return np.where(self.paired, Gait.JUMP, np.where(self.flight_before > 0, Gait.RUN, Gait.WALK))

@@ -76,7 +76,9 @@ def _periods(prints: Prints, character: Character, paces: Paces) -> tuple[Array,
     stairs = ramp(np.abs(dot(np.stack([offsets, swings]), prints.normals)).max(axis=0), 0.05 * leg, 0.15 * leg)
     turned = np.abs(wrap(prints.headings - prints.headings[prints.previous]))
     travels = np.hypot(norm(swings), character.soles[0].length * turned)
-    quick = mix(np.clip((travels / (1.8 * paces[Gait.WALK].step)) ** _QUICKENING, _QUICKEST, 1), _ON_STAIRS, stairs)
+    walk = paces[Gait.WALK]
+    quick = np.clip((travels / (1.8 * walk.step)) ** (_QUICKENING * walk.quickens), _QUICKEST, 1)
+    quick = mix(quick, _ON_STAIRS, stairs)
     periods, flights = np.zeros(len(prints)), np.zeros(len(prints))
     speed = 0.0  # of the last jump
     for row in np.flatnonzero(prints.previous >= 0):

@@ -20,6 +20,7 @@ _DRAGGED = 0.2
 _CARRYING = 0.3  # the highest that the wrist is of a hand that the body stands on
 _SHARING = 0.03  # and how much higher than the other wrist
 _ROCKING = 4.0  # how many times as far as a sole such a joint may rise while it still bears
+_EXACTLY_DOWN = 0.0015  # in legs
 STILL = 0.45  # metres per second on a body of reference size
 _PIVOTING = 0.85  # likewise, for a captured wrist that the body wheels over
 _BRIEFEST = 0.1  # seconds on such a body, for a hand or a knee
@@ -71,6 +72,9 @@ def with_footing(character: Character, motion: Motion, terrain: Terrain) -> Moti
     is_down = gaps < np.maximum(gaps.min(axis=1, keepdims=True), 0) + _ON_THE_GROUND * character.leg
     contacts = motion.contacts.copy()
     contacts[:, FEET] = find_contacts(character, motion, terrain) & is_down
+    # At either end only one frame beside it gives a foot's speed, and in that one it may be in the air.
+    is_flat_down = np.abs(gaps[[0, -1]]) < _EXACTLY_DOWN * character.leg
+    contacts[[0, -1], FEET] |= is_flat_down & (gaps[[1, -2]] > 3 * _EXACTLY_DOWN * character.leg)
     return replace(motion, contacts=contacts)
 
 

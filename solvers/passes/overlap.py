@@ -39,8 +39,11 @@ def _held(
 ) -> Iterator[tuple[int, Array]]:
     """Yields bones, each with the frames on which it must stay."""
     body = rigging.body
+    legs = rigging.character.stance.roles.legs if rigging.character else ()
     for goal in footing(body, poses, world.terrain, span.rate):
-        yield goal.bone, goal.influences > 0.5
+        # Toes that trailed would scrape the ground.
+        for bone in next((leg[2:] for leg in legs if leg[2] == goal.bone), [goal.bone]):
+            yield bone, goal.influences > 0.5
     for at, bone in enumerate(trailing.pinned):
         yield bone, before.influences[:, at] > 0
     hands = [arm[2] for arm in rigging.character.stance.roles.arms] if rigging.character else []

@@ -368,7 +368,7 @@ def test_a_locked_pass_never_plays_unsaid_over_other_motion(rig, is_kept):
     (note,) = api.solve_take(rig).notes
     assert row.is_locked == row.is_stale == is_kept and ("unlock it" if is_kept else "layer") in note
     nods = [judge.channel(rig, "head", "rotation_quaternion", frame)[1] for frame in range(25, 45)]
-    assert max(nods) - np.median(nods) == pytest.approx(0.2, abs=0.04)
+    assert -np.diff(nods, 2).min() / 2 == pytest.approx(0.2, abs=0.04)
 
 
 @pytest.mark.slow

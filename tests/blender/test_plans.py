@@ -135,7 +135,7 @@ def test_it_arrives_on_a_frame_by_waiting_or_jogging_or_says_why_not(walker):
     api.place_goal(walker, (12, 0, 0))
     walk = walker.footwork.walk
     walk.use_arrival = True
-    for walk.arrival_frame, behaviour in ((450, "Wait"), (290, "Jog")):
+    for walk.arrival_frame, behaviour in ((450, "Wait"), (250, "Jog")):
         bake = plans.planned(walker, frame_start=1)
         assert bake.frame_end == walk.arrival_frame and behaviour in plans.done(bake)
     walk.arrival_frame = 61

@@ -40,7 +40,9 @@ def test_a_bare_metarig_walks():
     rig = rigs.add_metarig()
     frames = stage.walk(3)
     assert found(rig) == PLAIN_NAMES and "estimated" in rig.footwork.summary
-    assert judge.joints(rig, ["foot.L"], frames[-1:])[0, 0, [0, 2]] == pytest.approx((2.95, 0.085), abs=0.05)
+    assert judge.joints(rig, ["foot.L", "foot.R"], frames[-1:])[0].mean(axis=0)[[0, 2]] == pytest.approx(
+        (2.95, 0.085), abs=0.05
+    )
 
 
 def test_a_correction_is_used_and_detect_again_drops_it(rig):
