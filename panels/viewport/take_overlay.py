@@ -27,7 +27,8 @@ _COLOURS = {
     8: (0.48, 0.33, 0.25, 1.0),
 }
 _WALKING = ("Start", "Walk", "Veer", "Turn", "Sharp Turn", "Stop", "Turn on the Spot", "Shuffle")
-_SWATCHES = dict.fromkeys(_WALKING, 4) | {"Jog": 3, "Jump": 2, "Step Over": 2, "Duck": 5, "Crawl": 6, "Wait": 8}
+_OVER = ("Step Over", "Step Onto", "Vault", "Jump")
+_SWATCHES = dict.fromkeys(_WALKING, 4) | dict.fromkeys(_OVER, 2) | {"Jog": 3, "Duck": 5, "Crawl": 6, "Wait": 8}
 _OTHER = 7
 _ROUTE = (0.75, 0.85, 0.95, 0.8)
 _STALE = (1.0, 0.6, 0.15, 1.0)

@@ -92,7 +92,7 @@ class FootworkProp(bpy.types.PropertyGroup):
             ("UPRIGHT", "Going Round", "Never under or over", 1),
             ("DUCK", "Ducking", "Ducking, or going round", 2),
             ("CRAWL", "Crawling", "Crawling, or going round", 3),
-            ("JUMP", "Jumping", "Jumping, or going round", 4),
+            ("JUMP", "Going Over", "Stepping, vaulting or jumping over it, or going round", 4),
             ("IGNORE", "Ignoring It", "It is not in the way, like a curtain or tall grass", 5),
         ],
     )

@@ -24,6 +24,7 @@ from .model import Actor, State
 _LEAP = 4.0  # in legs
 _BARRING = 0.45, 0.9  # in legs: what has a surface between these heights can be neither jumped nor crawled under
 _areas = Recent[Area](12)
+_ways = Recent[Way](2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,8 @@ class Surroundings:
 
     def way(self, names: Sequence[str]) -> Way:
         """Returns the route through the stops. `names` are for all but the first."""
-        return find_way(self.area, self.stops, ["the character", *names], self.clearance)
+        key = self.area, self.clearance, tuple(names), digest(self.stops)
+        return _ways.get(key, lambda: find_way(self.area, self.stops, ["the character", *names], self.clearance))
 
 
 def entrance_of(start: State) -> Entrance:

@@ -14,6 +14,7 @@ from ..motion.track import as_places
 from ..motion_graph.walks import MustHaltError, Walk, new_hits, without_repeats
 from ..navigation.routes import NoRouteError, require_in_range
 from ..world.model import World
+from .crossing import Crosser
 from .links import stop
 from .means import Means
 from .meeting import meeting_frames, met_on
@@ -35,6 +36,20 @@ def travel(actor: Actor, start: State, trip: Trip, world: World, progress: Progr
 
     Where there is no room to pass the goal in mid-stride, it stops there.
     """
+
+    def plainly(start: State, trip: Trip) -> Segment:
+        return _plainly(actor, start, trip, world, progress)
+
+    require_possible(actor, start, trip)
+    if len(world.obstacles) or len(world.ground):
+        crosser = Crosser(actor, start, with_still_waypoints(actor, start, trip), world, progress, plainly)
+        if segment := crosser.travel():
+            return segment
+    return plainly(start, trip)
+
+
+def _plainly(actor: Actor, start: State, trip: Trip, world: World, progress: Progress) -> Segment:
+    """By the motion graph or the planner alone."""
     if not (trip.delay and entrance_of(start).is_moving(actor.character)):
         with suppress(MustHaltError):
             return _segment(actor, start, walk_of(actor, start, trip, world, progress, can_halt=True))

@@ -36,5 +36,7 @@ COSTS = {
     "Duck": 2.0,
     "Crawl": 2.0,
     "Step Over": 1.6,
+    "Step Onto": 3.0,
+    "Vault": 4.0,
     "Jump": 4.5,
 }

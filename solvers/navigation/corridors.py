@@ -37,6 +37,13 @@ class Roadmap:
         portals = self.portal_of[3 * triangle : 3 * triangle + 3]
         return (portals[portals >= 0, None] * len(_CROSSINGS) + np.arange(len(_CROSSINGS))).ravel()
 
+    def around_all(self, triangles: Array) -> tuple[Array, Array]:
+        """Pairs of a row of `triangles` and a place on one of its sides."""
+        portals = self.portal_of.reshape(-1, 3)[triangles]
+        rows, sides = np.nonzero(portals >= 0)
+        places = portals[rows, sides, None] * len(_CROSSINGS) + np.arange(len(_CROSSINGS))
+        return rows.repeat(len(_CROSSINGS)), places.ravel()
+
     def distances(self, point: Array, triangle: int, limit: float = np.inf) -> tuple[Array, Array]:
         """From a point in this triangle to every place, and the place before each on the way."""
         first, count = self.around(triangle), len(self.places)

@@ -66,6 +66,10 @@ class NavMesh:
         found = self._triangle_tree.query(shapely.Point(point), predicate="intersects")
         return int(found.min()) if len(found) else -1
 
+    def locate_all(self, points: Array) -> Array:
+        """The triangle under each (point, xy), or else the nearest."""
+        return self._triangle_tree.query_nearest(shapely.points(points), all_matches=False)[1]
+
     def clearance(self, shapes: Any) -> Array:
         """How far each shapely geometry is from the nearest wall."""
         return self._wall_tree.query_nearest(shapes, return_distance=True, all_matches=False)[1]
