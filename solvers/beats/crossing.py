@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import UP, Array, norm
+from ..arrays import Array
 from ..behaviour.kinds import Passage
 from ..behaviour.planning import touched_movers
 from ..behaviour.traffic import Mover
@@ -15,7 +15,7 @@ from ..crossing.feats import Feat
 from ..crossing.gates import Gate, Gates, Judge
 from ..crossing.performing import Performance, perform, with_open_hands
 from ..crossing.steps import Finish, Stepper
-from ..errors import BlockedError, FootworkError, TooEarlyError
+from ..errors import BlockedError, TooEarlyError
 from ..footprints.linking import Stride, gait_at
 from ..footprints.pace import Paces, natural_paces, nearest_paces
 from ..footprints.prints import Gait
@@ -26,6 +26,7 @@ from ..motion_graph.generated import standing_pose
 from ..motion_graph.walks import Walk, new_hits, without_repeats
 from ..navigation.approaches import is_clear, length_of
 from ..navigation.routes import NoRouteError, find_way, require_room
+from ..packing import digest
 from ..rotations import wrap
 from ..world.collider import Collider
 from ..world.model import World
@@ -47,11 +48,12 @@ _IN_SIGHT = 14.0  # steps that are generated anyway are laid this far in one pie
 _NEAR = 0.9  # a way this short may lead in any direction
 _LEVEL = 0.1
 _SLACK = 0.002  # between the body and the set
+_PRESSED = 0.008  # how far what rests on a barrier may go into it
 
 _LEAD = 3.0  # steps before a barrier, at which plain travel hands over
 _FEW_STEPS = 4.5
 _SWERVE = {Gait.WALK: np.radians(65), Gait.RUN: np.radians(40)}
-_TRIES = 4  # choices of where and how to cross
+_TRIES = 3  # choices of where and how to cross
 _WAITS = (0.0, 1.5, 3.0, 6.0, 12.0, 24.0)  # seconds, for what moves across a barrier
 
 
@@ -81,6 +83,7 @@ class Crosser:
     world: World
     progress: Progress
     plainly: Travel
+    _tried: dict[str, Segment | _TouchError] = field(default_factory=dict, init=False)
 
     def travel(self) -> Segment | None:
         """Returns None if plain travel is the better way, or knows better why there is none."""
@@ -118,7 +121,9 @@ class Crosser:
 
     def _around(self, leaps: bool) -> Surroundings:
         points = np.array([place.points[0] for place in self._stops])
-        return surroundings(self.actor, self.start, points, self.world, lambda _: self.progress(0.0), self.trip.gait, leaps)
+        return surroundings(
+            self.actor, self.start, points, self.world, lambda _: self.progress(0.0), self.trip.gait, leaps
+        )
 
     @cached_property
     def _lengths(self) -> list[float] | None:
@@ -141,7 +146,11 @@ class Crosser:
             area=around.area,
             ground=self.world.ground,
             radius=around.clearance.least,
-            costs={name: cost for name, cost in self.actor.behaviours.costs.items() if name != "Crawl" or not self.start.held},
+            costs={
+                name: cost
+                for name, cost in self.actor.behaviours.costs.items()
+                if name != "Crawl" or not self.start.held
+            },
             passages=self.world.marks.passages,
             runs=self.trip.gait == Gait.RUN,
             has_free_hands=not self.start.held,
@@ -180,12 +189,16 @@ class Crosser:
         trouble = gate.trouble if gate else ""
         if gate is None and failed:
             gate = failed[-1]
-            trouble = "and there is too little room to get past it; make more room before it, behind it and at its sides."
-        block = gate and (gate.barrier.low or gate.barrier.high)
+            trouble = (
+                "and there is too little room to get past it; make more room before it, behind it and at its sides."
+            )
+        block = gate.barrier.low or gate.barrier.high if gate else None
         if gate is None or block is None or (gate.barrier.low and block.height > self.around.area.reach.height):
             return None
         place = gate.barrier.lane.origin
-        reached = self.around.area.lifted(as_points(self._line(complex(as_places(self.around.stops[0])), gate.entry))[:, :2])
+        reached = self.around.area.lifted(
+            as_points(self._line(complex(as_places(self.around.stops[0])), gate.entry))[:, :2]
+        )
         return BlockedError(
             f'the way to {self.trip.goal.name} is blocked by "{block.name}" '
             f"at x {place.real:z.1f} m, y {place.imag:z.1f} m, {trouble}",
@@ -243,7 +256,9 @@ class Crosser:
             so_far = crossed
             if is_there:
                 return self._named(so_far, delay)
-        rest = replace(self.trip, waypoints=tuple(each for each in left if isinstance(each, Place)), arrival=None, delay=0.0)
+        rest = replace(
+            self.trip, waypoints=tuple(each for each in left if isinstance(each, Place)), arrival=None, delay=0.0
+        )
         return self._named(then(actor, so_far, self.plainly(so_far.end, rest)), delay)
 
     def _named(self, segment: Segment, delay: float) -> Segment:
@@ -256,26 +271,32 @@ class Crosser:
     def _next(
         self, so_far: Segment, waypoints: tuple[Place, ...], ahead: list[Gate | Place]
     ) -> tuple[Segment, list[Gate | Place], bool]:
-        """Returns `so_far` carried past the first of the gates, what is left of those, and whether it is on the goal."""
+        """Returns `so_far` carried past the first of the gates, the rest of those, and whether it is on the goal."""
         error = None
         first = ahead[0]
         assert isinstance(first, Gate)
         for lead, is_careful in self._leads(so_far, waypoints, first):
             gates = [first]
             for each in () if is_careful else ahead[1:]:
-                if not isinstance(each, Gate) or not self._is_plain(gates[-1].exit, _heading(gates[-1]), each.entry, _heading(each)):
+                if not isinstance(each, Gate) or not self._is_plain(
+                    gates[-1].exit, _heading(gates[-1]), each.entry, _heading(each)
+                ):
                     break
                 gates.append(each)
-            left = ahead[len(gates) :]
-            finish, is_there = self._finish(gates[-1], left, is_careful)
-            for other_foot in (False, True):
-                try:
-                    steps = self._steps(lead.end, gates, finish, is_there, other_foot)
+            feet = [False, True]
+            while feet:
+                left = ahead[len(gates) :]
+                finish, is_there = self._finish(gates[-1], left, is_careful)
+                steps = self._remembered(lead.end, gates, finish, is_there, feet[0])
+                if isinstance(steps, Segment):
                     return then(self.actor, lead, steps), left, is_there
-                except _TouchError as touch:
-                    if touch.is_moving:
-                        raise
-                    error = touch
+                if steps.is_moving:
+                    raise steps
+                error = steps
+                if steps.gate is first:
+                    del feet[0]
+                else:  # a later one, which gets tries of its own
+                    gates = gates[: gates.index(steps.gate)]
         assert error is not None
         raise error
 
@@ -287,7 +308,9 @@ class Crosser:
         heading = np.nan if stride.is_standing else float(np.angle(stride.velocity))
         before = self._place(gate.entry)
         onward = replace(self.trip, goal=before, waypoints=waypoints, heading=np.nan, faces_as_goal=False, faces=None)
-        onward = replace(onward, end_speed=0.0, end_pose=None, toward=None, arrival=None, delay=0.0, stays=0.0, raised={})
+        onward = replace(
+            onward, end_speed=0.0, end_pose=None, toward=None, arrival=None, delay=0.0, stays=0.0, raised={}
+        )
         if not waypoints and self._is_plain(stride.hips, heading, gate.entry, _heading(gate)):
             yield so_far, False
         else:
@@ -301,7 +324,9 @@ class Crosser:
             lead = None
             with suppress(BlockedError, NoRouteError):
                 is_far = trip.goal is not before
-                lead = then(actor, so_far, self.plainly(so_far.end, trip) if is_far else self._set_off(so_far.end, stride, gate))
+                lead = then(
+                    actor, so_far, self.plainly(so_far.end, trip) if is_far else self._set_off(so_far.end, stride, gate)
+                )
             if lead:
                 yield lead, False
         yield then(actor, so_far, self.plainly(so_far.end, replace(onward, heading=_heading(gate)))), True
@@ -363,7 +388,9 @@ class Crosser:
         area = self.around.area
         if not is_clear(area.mesh, line, 0.9 * self.around.clearance.least):
             with suppress(NoRouteError):
-                return as_places(find_way(area, area.lifted(as_points(line)[:, :2]), ["", ""], self.around.clearance).lines[0])
+                return as_places(
+                    find_way(area, area.lifted(as_points(line)[:, :2]), ["", ""], self.around.clearance).lines[0]
+                )
         return line
 
     @cached_property
@@ -386,7 +413,24 @@ class Crosser:
         if np.ptp(area.walkable.heights(as_points(line)[:, :2])) > _LEVEL * leg:
             return False
         inner = line[2:-2] if len(line) > 5 else line
-        return is_clear(area.mesh, line, 0.0) and is_clear(area.mesh, inner, self.around.clearance.least * (len(line) > 5))
+        return is_clear(area.mesh, line, 0.0) and is_clear(
+            area.mesh, inner, self.around.clearance.least * (len(line) > 5)
+        )
+
+    def _remembered(
+        self, start: State, gates: list[Gate], finish: Finish, is_last: bool, other_foot: bool
+    ) -> Segment | _TouchError:
+        """Another way past one barrier leaves the steps at those before it as they were."""
+        key = digest(start.frame, start.poses, finish, is_last, other_foot, [(each.barrier.lane, each.feat.value) for each in gates if each.feat])
+        if key not in self._tried:
+            try:
+                self._tried[key] = self._steps(start, gates, finish, is_last, other_foot)
+            except _TouchError as error:
+                self._tried[key] = error
+        found = self._tried[key]
+        if isinstance(found, _TouchError):
+            return _TouchError(min(gates, key=lambda gate: abs(gate.entry - found.gate.entry)), found.is_moving)
+        return found
 
     def _steps(self, start: State, gates: list[Gate], finish: Finish, is_last: bool, other_foot: bool) -> Segment:
         """Raises `_TouchError` if the body touches anything that it does not rest on."""
@@ -406,7 +450,9 @@ class Crosser:
         steps = stepper.steps(stride, [gate.crossing for gate in gates], finish)
         played = perform(character, actor.style, steps, stride, terrain, actor.rate)
         last = len(played.motion) - 1 if finish.stops else _leaving_row(played, goal if is_last else None)
-        motion = transition(character, played.motion.take(slice(last + 1)), terrain, start.poses if start.is_posed else None)
+        motion = transition(
+            character, played.motion.take(slice(last + 1)), terrain, start.poses if start.is_posed else None
+        )
         self._require_clear(start, motion, played, gates)
         going = "Jog" if self.trip.gait == Gait.RUN and any(laid.runs for laid in steps.laid) else "Walk"
         landings = np.flatnonzero(np.diff(motion.contacts[:, FEET].sum(axis=1)) > 0) + 1
@@ -417,7 +463,9 @@ class Crosser:
             behaviours += [(feat.value, first), *[(going, ends)] * is_followed]
         if finish.stops and len(landings) > 1 and landings[-2] >= played.feats[-1][2]:
             behaviours.append(("Stop", int(landings[-2])))
-        return segment_of(actor, start, motion, played.course[: last + 1], played.headings[: last + 1], behaviours=behaviours)
+        return segment_of(
+            actor, start, motion, played.course[: last + 1], played.headings[: last + 1], behaviours=behaviours
+        )
 
     def _require_clear(self, start: State, motion: Motion, played: Performance, gates: list[Gate]) -> None:
         actor = self.actor
@@ -430,6 +478,7 @@ class Crosser:
             rows = np.flatnonzero((bearing == resting).all(axis=1))
             body = replace(character, outlines=character.outlines * ~resting[:, None, None])
             hits |= Collider(obstacles, body, _SLACK * (not resting.any())).touched(motion, rows)
+        hits |= Collider(obstacles, character, -_PRESSED).touched(motion, np.flatnonzero(bearing.any(axis=1)))
         if start.held:
             hits |= touch_test(actor, start, self.world, {})(motion, np.zeros(0, dtype=int))
         hits = new_hits(hits)

@@ -90,7 +90,9 @@ class _Problem:
         self.limbs = limbs = puppet.limbs
         count = len(guide)
         kinds = ["leg", "leg", "arm", "arm"][: len(limbs)]
-        self.weights = np.concatenate([_BODY_WEIGHTS, *(_LEG_WEIGHTS if kind == "leg" else _ARM_WEIGHTS for kind in kinds)])
+        self.weights = np.concatenate(
+            [_BODY_WEIGHTS, *(_LEG_WEIGHTS if kind == "leg" else _ARM_WEIGHTS for kind in kinds)]
+        )
         self.fixed = np.zeros(guide.shape)
         self.fixed[[0, 1, -2, -1]] = _FIXED
         for side in range(2):
@@ -117,7 +119,7 @@ class _Problem:
         self.shortest, self.longest = _reaches(puppet, heads, acting)
 
     def _sampled(self, controls: Array, is_fresh: bool) -> list[Array]:
-        """Returns the (nudge, frame, ...) joints, turns and reaches. Unless fresh, each nudge does what it did before."""
+        """Returns the (nudge, frame, ...) joints, turns and reaches. Unless fresh, a nudge does as it did before."""
         if is_fresh:
             motion, lengths = self.copies.posed((controls + self.nudges).reshape(-1, controls.shape[1]))
             found = motion.heads(), motion.turns, lengths
@@ -163,7 +165,9 @@ class _Problem:
     def _smoothness(self, controls: Array, heads: Array) -> tuple[Array, Array]:
         """Returns the blocks that couple each frame with itself and the next two, and the gradient."""
         count, width = controls.shape
-        joints = self._linear(heads[:, :, self.joints].reshape(len(heads), count, -1), self.moves[self.joints].repeat(3, axis=0))
+        joints = self._linear(
+            heads[:, :, self.joints].reshape(len(heads), count, -1), self.moves[self.joints].repeat(3, axis=0)
+        )
         kinks = np.diff(joints.values, 2, axis=0).reshape(self.wanted.shape)
         weights = (self.stiffness * self.joint_weights * (1 + dot(kinks, kinks) / self.sharp**2)).repeat(3, axis=1)
         errors = (kinks - self.wanted).reshape(count - 2, -1)
@@ -192,7 +196,9 @@ class _Problem:
         points = outlines[parts, depths[np.arange(len(parts)), :, planes].argmin(axis=1)]
         places = heads[:, frames, parts] + rotate(turns[:, frames, parts], points)
         samples = np.full(heads.shape[:3], self.character.leg)
-        samples[:, frames, parts] = dot(places, solid.normals[planes]) - solid.offsets[planes] - solid.margins[frames, parts]
+        samples[:, frames, parts] = (
+            dot(places, solid.normals[planes]) - solid.offsets[planes] - solid.margins[frames, parts]
+        )
         return self._linear(samples, self.moves)
 
 

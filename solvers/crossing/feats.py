@@ -27,9 +27,11 @@ DEEPEST_VAULT = 0.85  # what is deeper gets a foot on top
 _LOWEST_VAULT = 0.5
 _LONGEST_STEP = 1.13
 _DEEPEST_JUMP = 1.15
-_ONE_FOOTHOLD = 0.85  # the deepest top that takes only one foot
+_ONE_FOOTHOLD = 0.72  # the deepest top that takes only one foot
 _FLAT = 0.012  # how uneven a foothold may be
 _LEAST_GAP = 0.1  # between a print and the barrier
+_TOES_AT_THE_EDGE = 0.52  # in foot lengths, from the middle of the last print on top to the far edge
+_STEPPING_DOWN = [0.2, 0.5, 0.6], [0.09, 0.03, -0.13]  # by height: seconds on both feet. From high up it drops
 
 LOWEST_DUCK = 0.59  # of the body's height
 _VAULTING_ROOM = 0.7  # likewise, above a top that is vaulted
@@ -84,7 +86,9 @@ def feats_for(barrier: Barrier, character: Character, height: float) -> list[Fea
     return [feat for feat, does_fit in fits.items() if does_fit and low.height <= HIGHEST[feat] * leg]
 
 
-def treads_of(crossing: Crossing, character: Character, paces: Paces, runs: bool, room: tuple[float, float]) -> list[Tread]:
+def treads_of(
+    crossing: Crossing, character: Character, paces: Paces, runs: bool, room: tuple[float, float]
+) -> list[Tread]:
     """Returns the prints from the last before the barrier to the first beyond it, and then the timing of one more.
 
     The first and the last keep within `room` of the barrier, if they can.
@@ -111,11 +115,12 @@ def can_run(crossing: Crossing, character: Character) -> bool:
 
 def _footholds(block: Block, character: Character) -> list[float]:
     """Returns the depths of the prints on top."""
+    foot = character.soles[0].length
     if block.depth <= _ONE_FOOTHOLD * character.leg:
-        return [(block.near + block.far) / 2]
-    margin = 0.7 * character.soles[0].length
-    count = int(np.ceil((block.depth - 2 * margin) / (0.72 * character.leg)))
-    return np.linspace(block.near + margin, block.far - margin, max(count, 1) + 1).tolist()
+        return [block.far - min(0.42 * block.depth + 0.1 * foot, block.depth / 2)]
+    first = block.near + 0.6 * foot
+    last = block.far - _TOES_AT_THE_EDGE * foot
+    return np.linspace(first, last, max(int(np.ceil((last - first) / (0.72 * character.leg))), 1) + 1).tolist()
 
 
 def _has_footholds(barrier: Barrier, character: Character) -> bool:
@@ -184,24 +189,27 @@ def _over_the_top(crossing: Crossing, character: Character, before: float, after
     else:
         up = 0.6 + 0.4 * height, 0.14 + 0.2 * height
         on = 0.62 + 0.6 * height, 0.12
-        down = 0.62 + 0.55 * height + 0.35 * height * (len(depths) == 1), 0.09
+        down = 0.62 + 0.55 * height + 0.3 * height * (len(depths) == 1), float(np.interp(height, *_STEPPING_DOWN))
         away = 0.54 + 0.15 * height, 0.12
     timings = [up, on, *[(np.nan, np.nan)] * len(depths)]
     return [
         Tread(block.near - min(half + 0.14 * size + 0.16 * block.height, before)),
-        *(Tread(depth, Gait.WALK, *timing, height=block.height) for depth, timing in zip(depths, timings, strict=False)),
-        Tread(block.far + min(half + 0.14 * size + 0.25 * block.height, after), Gait.WALK, *down),
+        *(
+            Tread(depth, Gait.WALK, *timing, height=block.height)
+            for depth, timing in zip(depths, timings, strict=False)
+        ),
+        Tread(block.far + min(half + 0.1 * size + 0.14 * block.height, after), Gait.WALK, *down),
         Tread(np.nan, Gait.WALK, *away),
     ]
 
 
 def _duck(block: Block, character: Character, paces: Paces, runs: bool) -> list[Tread]:
-    """Steps are shorter under what is low, and a runner's are quicker for that."""
+    """Steps are shorter under what is low, and quicker for that."""
     gait = Gait.RUN if runs else Gait.WALK
     share = float(np.interp(block.height / character.leg, [1.25, 1.9], [0.84 if runs else 0.76, 1.0]))
     step = share * paces[gait].step
     count = max(round(block.depth / step), 1)
     depths = (block.near + block.far) / 2 + step * (np.arange(count + 1) - count / 2)
-    period = paces[gait].period / character.tempo * (np.sqrt(share) if runs else 1.0)
+    period = paces[gait].period / character.tempo * np.sqrt(share)
     overlap = float(np.interp(share, [0.84, 1.0], [-0.04, -0.1])) if runs else np.nan
     return [Tread(depths[0], gait), *(Tread(depth, gait, period, overlap) for depth in depths[1:]), Tread(np.nan, gait)]

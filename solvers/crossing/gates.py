@@ -86,7 +86,9 @@ class Judge:
     def gate(self, lane: Lane, entry: complex, exit_: complex) -> Gate:
         leg = self.character.leg
         height = self.area.reach.height
-        barrier = measure(lane, lane.depths(exit_) - self.radius / 2, self.area.obstacles, self.ground, self.radius, height, leg)
+        barrier = measure(
+            lane, lane.depths(exit_) - self.radius / 2, self.area.obstacles, self.ground, self.radius, height, leg
+        )
         marks = {self.passages[name] for name in barrier.names if name in self.passages}
         fitting = feats_for(barrier, self.character, height)
         allowed = [feat for feat in fitting if marks <= {Passage.DUCK if feat == Feat.DUCK else Passage.JUMP}]
@@ -153,7 +155,7 @@ class Gates:
         self.round_about = round_about
 
     def cheapest(self, progress: Callable[[], None]) -> list[Gate]:
-        """Returns the gates on the cheapest way, in order. If there is no way, some have a trouble or there are none."""
+        """Returns the gates on the cheapest way, in order. With no way, some have a trouble or there are none."""
         lanes = self._lanes
         if not len(lanes.origins):
             return []
@@ -245,7 +247,14 @@ class Gates:
         is_useful = least[rows] + guesses + extras[rows] < self.round_about
         rows = rows[is_useful]
         return _Lanes(
-            origins[rows], ways[rows], inwards[rows], floors[rows], entries[rows], exits[rows], guesses[is_useful], extras[rows]
+            origins[rows],
+            ways[rows],
+            inwards[rows],
+            floors[rows],
+            entries[rows],
+            exits[rows],
+            guesses[is_useful],
+            extras[rows],
         )
 
     @property

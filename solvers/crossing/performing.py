@@ -58,7 +58,9 @@ def with_open_hands(character: Character) -> Character:
     return replace(character, outlines=outlines)
 
 
-def perform(character: Character, style: Style, steps: Steps, first: Stride, terrain: Terrain, rate: float) -> Performance:
+def perform(
+    character: Character, style: Style, steps: Steps, first: Stride, terrain: Terrain, rate: float
+) -> Performance:
     """Returns the motion from the row that is most like the first stride."""
     prints = steps.prints
     shown = int(np.ceil(_LEAST_RATE / rate - 1e-6))
@@ -74,7 +76,11 @@ def perform(character: Character, style: Style, steps: Steps, first: Stride, ter
     for start, stop in windows:
         is_changed[max(start - 2, 0) : stop + 2] = True
     bearing = _bearing(character, sketch)
-    solids = [each for laid, window in zip(steps.laid, windows, strict=True) for each in _solids(sketch, laid, window, bearing)]
+    solids = [
+        each
+        for laid, window in zip(steps.laid, windows, strict=True)
+        for each in _solids(sketch, laid, window, bearing)
+    ]
     motion = sketch.motion.take(slice(None))
     for start, stop in spans(is_changed):
         part = _fitted(sketch, slice(start, stop), solids, terrain)
@@ -84,10 +90,10 @@ def perform(character: Character, style: Style, steps: Steps, first: Stride, ter
 
     last = np.searchsorted(times, prints.land[-1] + _SETTLING * character.tempo)
     kept = np.arange(begins // between, min(last, len(times) - 1) + 1, shown)
-    feats = [
-        (laid.crossing.feat, *np.searchsorted(times[kept], _span(sketch, laid, times[window.clip(0, len(times) - 1)])).tolist())
-        for laid, window in zip(steps.laid, windows, strict=True)
-    ]
+    feats = []
+    for laid, window in zip(steps.laid, windows.clip(0, len(times) - 1), strict=True):
+        start, stop = np.searchsorted(times[kept], _span(sketch, laid, times[window])).tolist()
+        feats.append((laid.crossing.feat, start, stop))
     return Performance(
         motion=replace(motion.take(kept), rate=rate),
         course=solution.course[rows[kept]],
@@ -139,13 +145,15 @@ def _solids(sketch: Sketch, laid: Laid, window: Array, bearing: Array) -> list[S
     margins[slice(*window)] = _MARGIN * leg
     for side, limb in enumerate(character.stance.legs):
         margins[slice(*window), list(limb[2:])] = _FOOT_MARGIN * leg
-        margins[np.ix_(sketch.motion.contacts[:, side], limb[2:])] = -np.inf
+        margins[np.ix_(sketch.motion.contacts[:, side], np.array(limb[2:]))] = -np.inf
     is_minded = np.isfinite(margins)
     inward = as_points(lane.inward)
     begins = float(inward @ as_points(lane.origin))
     solids = []
     if block := barrier.low:
-        gaps = np.where(is_minded & (bearing < 1), np.maximum(margins, 0) * (1 - bearing), -np.inf)
+        is_end = np.ones(len(character.outlines), dtype=bool)
+        is_end[[limb[1] for limb in sketch.puppet.limbs]] = False
+        gaps = np.where(is_minded & ~(is_end & (bearing == 1)), np.maximum(margins, 0) * (1 - bearing), -np.inf)
         solids.append(box(inward, begins + block.near, begins + block.far, lane.floor + block.height, False, gaps))
     if block := barrier.high:
         gaps = np.where(is_minded, 0.85 * HEADROOM * leg, -np.inf)

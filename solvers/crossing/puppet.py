@@ -75,7 +75,10 @@ class Puppet:
     def _bend_trunk(self, motion: Motion, controls: Array) -> None:
         stance = self.character.stance
         groups = [([0], _PELVIS, 0.0)]
-        groups += [([part], mix(_PELVIS, _CHEST, (at / len(stance.spine)) ** 0.8), 0.0) for at, part in enumerate(stance.spine, 1)]
+        groups += [
+            ([part], mix(_PELVIS, _CHEST, (at / len(stance.spine)) ** 0.8), 0.0)
+            for at, part in enumerate(stance.spine, 1)
+        ]
         groups += [([stance.neck], mix(_CHEST, _HEAD, 0.5), 0.5)] * (stance.neck >= 0)
         groups += [([stance.head], _HEAD, 1.0)] * (stance.head >= 0)
         groups += [([part for arm in stance.arms for part in arm], _ARMS, 0.0)]

@@ -1,5 +1,6 @@
 """Sketches each feat over plain steps, as an animator would block it. `clearing.py` then fits the sketch to the set."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -77,7 +78,7 @@ class Sketch:
         land = self.prints.land
         return land[laid.first] - 0.45 * self.tempo, land[laid.last + 1] + 0.4 * self.tempo
 
-    def _keyed(self, keys: dict[float, float]) -> Array:
+    def _keyed(self, keys: Mapping[float, float]) -> Array:
         """Returns a curve through these values by time, which is level before the first and after the last."""
         times = np.maximum.accumulate(list(keys)) + 1e-4 * np.arange(len(keys))
         values = list(keys.values())
@@ -145,9 +146,13 @@ class Sketch:
         ankles[:, 2] -= np.minimum(since[rows], 0) * 0.7 * self.size
         self.strings.ankles[rows, side] = mix(self.strings.ankles[rows, side], ankles, shares)
         for part, angles in zip(leg[2:], (tilts, tilts + bends), strict=True):
-            self.motion.turns[rows, part] = blend(self.motion.turns[rows, part], prints.frames[row] @ pitch(-angles), shares)
+            self.motion.turns[rows, part] = blend(
+                self.motion.turns[rows, part], prints.frames[row] @ pitch(-angles), shares
+            )
 
-    def _swing(self, leaves: int, lands: int, via: list[Array], times: list[float] | None = None) -> tuple[float, float]:
+    def _swing(
+        self, leaves: int, lands: int, via: list[Array], times: list[float] | None = None
+    ) -> tuple[float, float]:
         """Leads the ankle from one print to another through these points. Returns when it lifts and lands."""
         side = self.prints.sides[leaves]
         ankles = self.strings.ankles[:, side]
@@ -168,7 +173,9 @@ class Sketch:
         self.motion.contacts[rows, side] = False
         ease = min(0.2 * self.tempo, 0.4 * (ends - begins))
         loose = ramp(self.times, begins, begins + ease) * ramp(self.times, ends, ends - 1.2 * ease)
-        self.strings.hanging[:, side] = np.maximum(self.strings.hanging[:, side], loose * ramp(np.ptp(points[:, 2]) / self.size, 0.1, 0.35))
+        self.strings.hanging[:, side] = np.maximum(
+            self.strings.hanging[:, side], loose * ramp(np.ptp(points[:, 2]) / self.size, 0.1, 0.35)
+        )
         acting = ramp(self.times, begins - ease, begins) * ramp(self.times, ends + ease, ends)
         self.acting[:, side] = np.maximum(self.acting[:, side], acting)
         return float(begins), float(ends)
@@ -204,12 +211,14 @@ class Sketch:
         first = lead[0] - 0.1 * self.tempo
         last = trail[1] + 0.2 * self.tempo
         leans = (10, 22) if is_leap else (4, 20)
-        self.guide[:, LEAN] += np.radians(effort * self._keyed({first: 0, leading: leans[0], trailing: leans[1], last: 0}))
+        self.guide[:, LEAN] += np.radians(
+            effort * self._keyed({first: 0, leading: leans[0], trailing: leans[1], last: 0})
+        )
         hikes = np.radians(effort * self._keyed({first: 0, leading: -6, trailing: 11, last: 0}))
         self.guide[:, HIKE] += outward * hikes
         self.guide[:, BANK] += outward * 0.4 * hikes
-        self.guide[:, swivel_of(self.prints.sides[row])] += outward * effort * np.radians(
-            self._keyed({trail[0]: 0, trailing: 45, trail[1]: 0})
+        self.guide[:, swivel_of(self.prints.sides[row])] += (
+            outward * effort * np.radians(self._keyed({trail[0]: 0, trailing: 45, trail[1]: 0}))
         )
         self._arms_out(laid, 0.16 * effort * self._keyed({first: 0, leading: 1, trailing: 0.9, last: 0}))
 
@@ -219,7 +228,13 @@ class Sketch:
         ends = [self._row(first), self._row(last)]
         speeds = np.gradient(heights)[ends] * self.plain.rate
         rows = slice(ends[0], ends[1] + 1)
-        times, values, slopes = np.transpose([(self.times[ends[0]], heights[ends[0]], speeds[0]), *keys, (self.times[ends[1]], heights[ends[1]], speeds[1])])
+        times, values, slopes = np.transpose(
+            [
+                (self.times[ends[0]], heights[ends[0]], speeds[0]),
+                *keys,
+                (self.times[ends[1]], heights[ends[1]], speeds[1]),
+            ]
+        )
         times = np.maximum.accumulate(times) + 1e-4 * np.arange(len(times))
         heights[rows] = CubicHermiteSpline(times, values, slopes)(self.times[rows])
         blurred = smooth(heights, 0.025 * self.tempo * self.plain.rate)
@@ -329,15 +344,17 @@ class Sketch:
         stoop = 32 + 55 * max(1.0 - block.height / size, 0)
         leans = {first: 0, lifts: stoop, during(0.45): stoop - 6, during(0.85): 8, lands + 0.2 * tempo: 14, last: 0}
         self.guide[:, LEAN] += np.radians(self._keyed(leans))
-        self.guide[:, BANK] += out * np.radians(self._keyed({lifts - 0.15 * tempo: 0, during(0.55): 36, lands + 0.15 * tempo: 0}))
+        self.guide[:, BANK] += out * np.radians(
+            self._keyed({lifts - 0.15 * tempo: 0, during(0.55): 36, lands + 0.15 * tempo: 0})
+        )
         self.guide[:, TWIST] += out * np.radians(self._keyed({lifts - 0.15 * tempo: 0, during(0.45): 14, settles: 0}))
 
         depth = min((block.near + block.far) / 2, block.near + 0.3 * size)
         grabs = self._passing(laid, depth - 0.58 * size)
         self._hold(laid, support, depth, -out * (0.31 - shift) * size, grabs, self._passing(laid, depth + 0.2 * size))
-        leaves = max(self._passing(laid, depth - 0.28 * size), grabs + 0.11 * tempo)
-        self._hold(laid, 1 - support, min(depth, block.near + 0.18 * size), out * 0.14 * size, grabs, leaves)
-        self._arms_out(laid, 0.3 * self._keyed({leaves: 0, during(0.65): 1, last: 0}), (1 - support,))
+        lets_go = max(self._passing(laid, depth - 0.28 * size), grabs + 0.11 * tempo)
+        self._hold(laid, 1 - support, min(depth, block.near + 0.18 * size), out * 0.14 * size, grabs, lets_go)
+        self._arms_out(laid, 0.3 * self._keyed({lets_go: 0, during(0.65): 1, last: 0}), (1 - support,))
         self._arms_out(laid, 0.15 * self._keyed({during(0.6): 0, lands: 1, last: 0}), (support,))
 
     def _over_the_top(self, laid: Laid) -> None:
@@ -371,7 +388,11 @@ class Sketch:
         sinks = max(prints.lift[laid.last - 2] + 0.1 * tempo, risen + 0.03 * tempo)
         height = block.height * (1 - 0.3 * effort * is_short)
         lifts = {steps_up - 0.15 * tempo: 0, prints.lift[row]: 0.18 * height, risen: height, sinks: height}
-        self.motion.root[:, 2] += self._keyed(lifts | {lands: 0.16 * height, lands + 0.22 * tempo: -0.05 * height, lands + 0.6 * tempo: 0})
+        self.motion.root[:, 2] += self._keyed(
+            lifts | {lands: 0.16 * height, lands + 0.22 * tempo: -0.05 * height, lands + 0.6 * tempo: 0}
+        )
+        late = self._keyed({risen: 0, lands - 0.15 * tempo: 0.11, lands + 0.4 * tempo: 0})  # or the upper knee would kneel
+        self.motion.root[:] -= np.outer(late * effort * size, as_points(laid.crossing.barrier.lane.way))
         first = prints.land[row] - 0.1 * tempo
         last = prints.land[laid.last + 1] + 0.15 * tempo
         leans = {first: 0, prints.lift[row]: 27, risen: 8 + 10 * is_short, sinks: 6 + 12 * is_short, lands: 14, last: 0}
@@ -413,7 +434,9 @@ class Sketch:
         self.guide[:, LEAN] += np.radians(self._keyed(leans | {lands + 0.22 * tempo: 22, last: 0}))
         for side in range(2):
             outward = 1 - 2 * side
-            self._hold(laid, side, block.near + 0.2 * size, outward * 0.27 * size, lifts - 0.15 * tempo, mounts + 0.03 * tempo)
+            self._hold(
+                laid, side, block.near + 0.2 * size, outward * 0.27 * size, lifts - 0.15 * tempo, mounts + 0.03 * tempo
+            )
         self._arms_out(laid, 0.22 * self._keyed({mounts: 0, drops: 0.6, lands: 1, last: 0}))
 
     def _duck(self, laid: Laid) -> tuple[float, float]:
@@ -422,13 +445,19 @@ class Sketch:
         lane = laid.crossing.barrier.lane
         size = self.size
         depths = np.linspace(0, 1, 9)
-        under = slice(self._row(self._passing(laid, block.near - 0.45 * size)), self._row(self._passing(laid, block.far)) + 1)
+        under = slice(
+            self._row(self._passing(laid, block.near - 0.45 * size)), self._row(self._passing(laid, block.far)) + 1
+        )
         rows = np.arange(len(self.times))[under][:: max(round(self.plain.rate / 10), 1)]
         tried = self.puppet.take(np.tile(rows, len(depths)))
         controls, nods = self._ducked(depths.repeat(len(rows)), lane.way)
         posed = replace(tried, strings=replace(tried.strings, nods=nods)).posed(controls)[0]
         tops = self.character.outline_points(posed)[..., 2].reshape(len(depths), -1).max(axis=1)
-        depth = float(np.interp(-(lane.floor + block.height - HEADROOM * self.character.leg), np.maximum.accumulate(-tops), depths))
+        depth = float(
+            np.interp(
+                -(lane.floor + block.height - HEADROOM * self.character.leg), np.maximum.accumulate(-tops), depths
+            )
+        )
         lean = _DEEPEST_LEAN * depth**0.8
         down = self._passing(laid, block.near - (0.12 + 0.6 * np.sin(lean)) * size)
         up = self._passing(laid, block.far - 0.3 * np.sin(lean) * size * (1 - depth) + 0.05 * size)
@@ -445,10 +474,12 @@ class Sketch:
         """Returns the controls and the nods for ducks from 0, which is upright, to 1."""
         controls = np.zeros((len(depths), self.guide.shape[1]))
         controls[:, LEAN] = _DEEPEST_LEAN * depths**0.8
-        controls[:, :3] = np.outer(-0.14 * np.sin(controls[:, LEAN]), as_points(way))
+        controls[:, :3] = np.outer(-0.09 * np.sin(controls[:, LEAN]), as_points(way))
         controls[:, 2] = -_DEEPEST_DROP * depths**1.15
         for side in range(2):
             controls[:, swivel_of(side)] = (1 - 2 * side) * 0.22 * depths
         for side in range(len(self.character.stance.arms)):
-            controls[:, end_of(2 + side)] = np.outer(depths, as_points(way * (0.03 + 0.13j * (1 - 2 * side))) + 0.12 * UP)
+            controls[:, end_of(2 + side)] = np.outer(
+                depths, as_points(way * (0.03 + 0.13j * (1 - 2 * side))) + 0.12 * UP
+            )
         return controls, np.radians(16) * ramp(depths, 0, 0.25) * (1 - 0.6 * depths)

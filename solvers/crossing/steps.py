@@ -88,7 +88,7 @@ class Stepper:
         character = self.character
         own_gait = gait_at(character, first.speed)
         heads = ends_of(character, first, self.paces, 1)
-        opening = wrap(np.angle(crossings[0].barrier.lane.origin - first.hips) - first.heading)
+        opening = np.angle((crossings[0].barrier.lane.origin - first.hips) * np.exp(-1j * first.heading))
         head = min(heads, key=lambda each: (each.prints.sides[0] != (opening < -0.1)) ^ self.other_foot)
         stands = [_Stand(head.centre, first.heading, 0.0, own_gait)]
         stride = first.speed * self.paces[own_gait].period
@@ -168,7 +168,9 @@ class Stepper:
         cruise = max(self.paces[self.gait].step, *strides)
         gather = 2 if cruise < 1.2 * walk else 4
         turning = moves.headings / _TURN_PER_STEP * walk
-        effort = np.r_[0, np.cumsum(np.hypot(np.hypot(moves.places.real, moves.places.imag / _SIDE_STEP), turning) + 1e-9)]
+        effort = np.r_[
+            0, np.cumsum(np.hypot(np.hypot(moves.places.real, moves.places.imag / _SIDE_STEP), turning) + 1e-9)
+        ]
 
         def lengths(count: int) -> Array:
             since = np.arange(1, count + 1) / gather
@@ -188,8 +190,8 @@ class Stepper:
         for at, step in enumerate(steps[:-1]):
             is_run = cruise > 1.2 * walk and step > _RUNS_FROM * self.paces[Gait.RUN].step
             gait = Gait.RUN if is_run else Gait.WALK
-            width = self.paces[gait].width
-            width = mix(width, max(width, standing_width(self.character)), ramp(step, 0.7 * walk, 0.2 * walk))
+            own = self.paces[gait].width
+            width = mix(own, max(own, standing_width(self.character)), ramp(step, 0.7 * walk, 0.2 * walk))
             width += 0.3 * self.character.soles[0].length * min(turns[at : at + 2])
             stands.append(_Stand(line.places[at], line.headings[at], float(width), gait))
         stands.append(end)
@@ -203,10 +205,16 @@ class Stepper:
         chord = end.place - start.place
         bearing = np.angle(chord)
         forward = float(ramp(abs(chord) / leg, *_SHUFFLE))
-        leaves, arrives = np.clip(wrap(np.array([start.heading, end.heading]) - bearing), -_MOST_BOW, _MOST_BOW) * forward
+        leaves, arrives = (
+            np.clip(wrap(np.array([start.heading, end.heading]) - bearing), -_MOST_BOW, _MOST_BOW) * forward
+        )
         reach = min(2.5 * leg / max(abs(chord), 1e-6), 1.0)  # a long line bows only near its ends
         bows = [np.maximum(1 - each / reach, 0) ** 2 * each for each in (shares, 1 - shares)]
-        line = shares + bows[0] * (np.exp(1j * leaves * is_moving) - 1) + bows[1] * (1 - np.exp(1j * arrives * (not stops)))
+        line = (
+            shares
+            + bows[0] * (np.exp(1j * leaves * is_moving) - 1)
+            + bows[1] * (1 - np.exp(1j * arrives * (not stops)))
+        )
         ways = bearing + np.unwrap(np.angle(np.gradient(line)))
         ways += start.heading - ways[0] - wrap(start.heading - ways[0])
         turning = min(_TURNING * leg / max(abs(chord), 1e-6), 0.5)

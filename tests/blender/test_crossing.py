@@ -23,7 +23,9 @@ def walker(rig):
 
 
 def loaded(name):
-    rig, names = (rigs.generate_rigify(), [f"DEF-{each}" for each in NAMES]) if name == "Rigify" else rooms.at_rest(name)
+    rig, names = (
+        (rigs.generate_rigify(), [f"DEF-{each}" for each in NAMES]) if name == "Rigify" else rooms.at_rest(name)
+    )
     rig.rotation_mode = "XYZ"
     rig.rotation_euler.z += np.pi / 2
     return rig, names
@@ -62,7 +64,7 @@ def test_a_hurdle_a_crate_and_a_wall_are_passed_without_a_stop(name, scene):
     hurdles.go(rig, 11)
     walls = hurdles.corridor(11)
     assert not api.solve_take(rig).notes
-    assert feats(rig) == ["Step Over", "Step Onto", "Vault"]
+    assert feats(rig) == ["Step Over", "Step Over" if name == "Rigify" else "Step Onto", "Vault"]  # its legs are long
     assert_sound(rig, names, things, walls)
     frames = hurdles.frames_of(rig)
     assert judge.acting().speed(judge.record(rig, names, frames))[40:-50].min() > 0.4
