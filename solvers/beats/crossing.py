@@ -421,7 +421,14 @@ class Crosser:
         self, start: State, gates: list[Gate], finish: Finish, is_last: bool, other_foot: bool
     ) -> Segment | _TouchError:
         """Another way past one barrier leaves the steps at those before it as they were."""
-        key = digest(start.frame, start.poses, finish, is_last, other_foot, [(each.barrier.lane, each.feat.value) for each in gates if each.feat])
+        key = digest(
+            start.frame,
+            start.poses,
+            finish,
+            is_last,
+            other_foot,
+            [(each.barrier.lane, each.feat.value) for each in gates if each.feat],
+        )
         if key not in self._tried:
             try:
                 self._tried[key] = self._steps(start, gates, finish, is_last, other_foot)

@@ -391,7 +391,9 @@ class Sketch:
         self.motion.root[:, 2] += self._keyed(
             lifts | {lands: 0.16 * height, lands + 0.22 * tempo: -0.05 * height, lands + 0.6 * tempo: 0}
         )
-        late = self._keyed({risen: 0, lands - 0.15 * tempo: 0.11, lands + 0.4 * tempo: 0})  # or the upper knee would kneel
+        late = self._keyed(
+            {risen: 0, lands - 0.15 * tempo: 0.11, lands + 0.4 * tempo: 0}
+        )  # or the upper knee would kneel
         self.motion.root[:] -= np.outer(late * effort * size, as_points(laid.crossing.barrier.lane.way))
         first = prints.land[row] - 0.1 * tempo
         last = prints.land[laid.last + 1] + 0.15 * tempo
