@@ -24,6 +24,7 @@ from ..scene.set.doors import Hung
 from ..scene.set.items import read_item
 from ..scene.set.members import ancestors
 from ..scene.set.places import read_place
+from ..scene.set.world import read_furniture
 from ..scene.settings.controls import control_corrections
 from ..scene.settings.objects import style_of
 from ..scene.settings.plans import costs_of
@@ -291,7 +292,8 @@ class Reading:
         if (first, last) not in self._worlds:
             lower = (other for other in self.cast.directed if not self.cast.is_above(other, self.rig))
             left_out = {beat.item for other in lower for beat in used_beats(other) if beat.item}
-            self._worlds[first, last] = self.cast.read_world(first, last, frozenset(left_out | doors.keys()))
+            world = self.cast.read_world(first, last, frozenset(left_out | doors.keys()))
+            self._worlds[first, last] = self._with_what_is_climbed(world, first, last)
         world = self._worlds[first, last]
         if not doors:
             return world
@@ -299,6 +301,15 @@ class Reading:
         beats = [*(beat for other in above for beat in used_beats(other)), *used_beats(self.rig)[:index]]
         pieces = [piece for door, hung in doors.items() for piece in pieces_of(door, hung, first, beats)]
         return replace(world, pieces=in_order([*world.pieces, *pieces]))
+
+    def _with_what_is_climbed(self, world: World, first: int, last: int) -> World:
+        """A ladder or a ledge that is in neither collection is an obstacle, so that it can be stood on."""
+        targets = dict.fromkeys(beat.target for beat in used_beats(self.rig) if beat.kind == "CLIMB")
+        climbed = [obj for obj in targets if self.is_in_scene(obj) and not self.is_own(obj)]
+        known = {piece.name for piece in world.pieces}
+        pieces = [each for obj in climbed for each in read_furniture(self.scene, obj, first, last)]
+        missing = [piece for piece in pieces if piece.name not in known]
+        return replace(world, pieces=in_order([*world.pieces, *missing])) if missing else world
 
     def _doors(self, first: int) -> dict[Any, Hung]:
         """Those of every take. One that cannot be read is left out, and its own beat says why."""

@@ -22,6 +22,7 @@ _LABELS = {
     ("PUT_DOWN", "target"): "Place",
     ("SIT", "target"): "Seat",
     ("DOOR", "target"): "Door",
+    ("CLIMB", "target"): "Ladder or Ledge",
 }
 _LABELS_AT_ZERO = {"speed": "Speed (auto)", "trim_end": "To (its end)"}
 

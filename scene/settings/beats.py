@@ -63,6 +63,7 @@ BEATS = {
     "SIT": Kind(8, "Sit", "SORT_ASC", "Go to a chair, a stool, a sofa or some steps, and sit down", ("target",)),
     "STAND_UP": Kind(9, "Stand Up", "SORT_DESC", "Get up, and stay there", ()),
     "DOOR": Kind(10, "Door", "MOD_BUILD", "Go to a door, push or pull it open, and pass through", ("target", "opens")),
+    "CLIMB": Kind(11, "Climb", "MOD_ARRAY", "Go to a ladder or a ledge, and climb up it or down", ("target",)),
 }
 # In the order in which they are applied.
 PASSES = {

@@ -35,9 +35,10 @@ _STIFF_TIMES = np.array([[0.13] * 5, *[(0.06, 0.06, 0.06, 0.11, 0.09)] * 4])  # 
 _LONGEST_STEPS = np.array([(0.08, 0.08, 0.08, 0.2, 0.15), *[(0.1, 0.1, 0.1, 0.35, 0.35)] * 4])
 _IN_FLIGHT = 200.0  # times the cost of bending the path of the hips
 
-_SAMPLE_RATE = 15.0  # per second on a body of reference size
-_MOST_ROUNDS = 7
+_SAMPLE_RATE = 11.0  # per second on a body of reference size
+_MOST_ROUNDS = 9
 _ACTIVE_SETS = 3  # that are tried in each round
+_LAST_STEP = 0.4  # of the longest
 _DAMPING = 0.5  # of the weights
 _NUDGE = 1e-4
 _SWEEP = 0.45  # samples either way
@@ -50,10 +51,11 @@ _MARGIN = 0.014  # skin bulges between the points of an outline
 _TOUCHING = -0.002
 _WATCHED = 0.06
 _YIELDING = 0.015  # a gap that is shorter by more than this pushes no harder
-_SETTLED = 0.004
+_SETTLED = 0.008
 
 _LONGEST_LEG = 0.988  # of its length
 _LONGEST_ARM = 0.975
+_HOOKED = 8  # a hand's outline takes in what its fingers are round, so it counts only once it is well off
 _WRIST_END = 0.75  # the share of a forearm that is kept clear. The rest goes where its hand does
 _ANKLE = np.radians([-32, 52])  # toes up and down
 _HEEL_STOP = 30.0  # k
@@ -132,6 +134,8 @@ def _freedom(character: Character, tracks: Tracks) -> Array:
     free = np.ones((len(tracks.times), len(character.stance.figure)))
     for parts, track in zip((*character.stance.legs, *character.stance.arms), tracks.limbs, strict=True):
         free[:, parts[2:]] = track.free[:, None]
+    hands = [arm[2] for arm in character.stance.arms]
+    free[:, hands] **= _HOOKED
     return free
 
 
@@ -208,7 +212,8 @@ class _Fitter:
             )
             step = self._step(offsets, rows, diagonals, _DAMPING * (1 + count))
             offsets += longest * np.tanh(step / longest)
-            if np.abs(step / longest).max() * longest[0, 0] < _SETTLED:
+            is_clear = rows.values[0, rows.stiffness > _RESTING].min() > -_SETTLED
+            if is_clear and np.abs(step / longest).max() < _LAST_STEP:
                 break
         return offsets
 

@@ -11,7 +11,20 @@ from ..character.model import Character
 from ..manipulation.fingers import Fingers
 from ..motion.model import Motion
 from ..retarget.collars import with_collars
-from ..rotations import blend, heading_of, inverse, on_ground, pitch, roll, rotate, tip_of, wrap, yaw
+from ..rotations import (
+    blend,
+    from_vectors,
+    heading_of,
+    inverse,
+    on_ground,
+    pitch,
+    roll,
+    rotate,
+    tip_of,
+    to_vectors,
+    wrap,
+    yaw,
+)
 from .gaze import looking
 from .holds import Hold, Limb, Pass, Plan
 from .limb_posing import flat_toes, rolled_foot, splay_of
@@ -27,7 +40,6 @@ _GLANCE = 0.25
 
 _HIKE = np.radians(6)  # of the hip whose foot is in the air
 _HEAD_LEAN = 0.45  # of the chest's
-_STEP_HEELS = np.radians([28, 8])  # as a foot leaves the first pose, and as it lands in the last
 _STEP_LIFT = 0.07  # in legs
 _ROUNDING = 0.9
 _HIGHEST_HEEL = np.radians(75)
@@ -122,13 +134,13 @@ class _Ends:
         after: list[Hold | Pass] = []
         if isinstance(first, Hold):
             heel = first.heels[0]
-            leaving = max(_STEP_HEELS[0], heel + 0.1)
+            leaving = max(limb.heels[0], heel + 0.1)
             heels = heel, (heel + leaving) / 2 if limb.leaves < _ROLLING else max(heel, 0.0) / 2, leaving
             before = [replace(first, stop=max(limb.leaves, 1e-3), heels=heels)]
         else:
             before = [first, *([replace(first, time=limb.leaves)] if limb.leaves > 0 and index > 1 else [])]
         if isinstance(last, Hold):
-            heels = _STEP_HEELS[1], last.heels[0], last.heels[0]
+            heels = limb.heels[1], last.heels[0], last.heels[0]
             after = [replace(last, start=min(limb.arrives, seconds - 1e-3), stop=seconds, heels=heels)]
         else:
             after = [replace(last, time=time) for time in sorted({min(limb.arrives, seconds), seconds})]
@@ -268,22 +280,33 @@ class _Tracer:
         is_carried = np.array([isinstance(each, Pass) and each.is_carried for _, each in knots])
         given = np.array([each.place for _, each in knots], dtype=float)
         in_world = np.where(is_carried[:, None], known_tops + rotate(facings, given), given)
-        relative = _curve(known, rotate(inverse(facings), in_world - known_tops), times, {0: own_speed})
-        carried = _curve(known, is_carried * 1.0, times)
-        along = tops + rotate(yaw(self.headings), relative)
-        places = mix(_curve(known, in_world, times, {0: speed}), along, carried[:, None])
-
         own_turns = [
             facings[row] if each.turn is None and index < 2 else each.turn for row, (_, each) in enumerate(knots)
         ]
+        values = np.column_stack(
+            [
+                in_world,
+                rotate(inverse(facings), in_world - known_tops),
+                is_carried,
+                [each is not None for each in own_turns],
+                [each.splay for _, each in knots],
+            ]
+        )
+        curves = _curve(known, values, times, {0: np.r_[speed, own_speed, 0, 0, 0]})
+        carried, bound, splays = curves[:, 6:].T
+        places = mix(curves[:, :3], tops + rotate(yaw(self.headings), curves[:, 3:6]), carried[:, None])
+
         turns = np.tile(np.eye(3), (len(times), 1, 1))
+        swings = np.zeros((len(times), 3))
         for row, ((start, before), (stop, after)) in enumerate(pairwise(knots)):
             rows = (times >= start) & (times <= stop)
             shares = (times[rows, None] - start) / (stop - start)
-            if (pair := [each for each in own_turns[row : row + 2] if each is not None]) and rows.any():
-                turns[rows] = blend(pair[0], pair[-1], ramp(shares, 0, 1))
+            if pair := [each for each in own_turns[row : row + 2] if each is not None]:
+                turns[rows] = pair[0]
+                swings[rows] = ramp(shares, 0, 1) * to_vectors(pair[0].T @ pair[-1]) if pair[0] is not pair[-1] else 0
             if before is not after:
                 places[rows] += _arc(before, after, shares)
+        turns = turns @ from_vectors(swings)
 
         is_held = _held(stations, times)
         holds = [each for each in stations if isinstance(each, Hold)]
@@ -296,8 +319,8 @@ class _Tracer:
             places=places,
             turns=turns,
             carried=carried,
-            bound=_curve(known, np.array([each is not None for each in own_turns]) * 1.0, times),
-            splays=_curve(known, np.array([each.splay for _, each in knots], dtype=float), times),
+            bound=bound,
+            splays=splays,
             heels=np.minimum(self._heels(stations, rolling), highest),
             highest_heels=highest,
             is_held=is_held,

@@ -51,6 +51,7 @@ class Limb:
     leaves: float
     stations: tuple[Hold | Pass, ...]  # in the order of time
     arrives: float
+    heels: tuple[float, float] = (0.5, 0.14)  # how far a planted foot is on its toes as it leaves, and as it arrives
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +110,8 @@ class Plan:
 
         def limb(each: Limb) -> Limb:
             leaves, arrives = span(each.leaves, each.arrives)
-            return Limb(leaves, tuple(map(station, each.stations[::way])), arrives)
+            first, last = each.heels[::way]
+            return Limb(leaves, tuple(map(station, each.stations[::way])), arrives, (first, last))
 
         return replace(
             self,

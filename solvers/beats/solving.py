@@ -17,9 +17,11 @@ from ..motion.poses import is_travelling
 from ..world.model import World
 from .approach import Approach, hurried
 from .carrying import carried, held_on
+from .climb import Climb
 from .clip import PlayClip
 from .cycle import Cycle
 from .door import Door
+from .footing import with_footing_as_ground
 from .footprints import Footprints
 from .go import Go
 from .keys import Keys
@@ -64,6 +66,7 @@ def solve_beat(ask: Ask, world: World, progress: Progress) -> Segment:
 
     Raises TooEarlyError, with the least frame that would do, if it cannot end by `next_frame`.
     """
+    world = with_footing_as_ground(ask.actor, ask.start, world)
     ask = replace(ask, start=_grounded(ask.actor, ask.start, world))
     segment = _Solver(ask, world, progress).run()
     if isinstance(ask.request, Footprints | Cycle | PlayClip):
@@ -161,7 +164,7 @@ class _Solver:
         """Returns what the request itself gives, after getting up if it has to."""
         ask = self.ask
         risen = nothing(ask.actor, ask.start)
-        if isinstance(ask.request, Go | PickUp | PutDown | Door | Sit):
+        if isinstance(ask.request, Go | PickUp | PutDown | Door | Sit | Climb):
             risen = carried(ask.actor, ask.start, stand_up(ask.actor, ask.start, self.world))
         start = risen.end if len(risen.motion) > 1 else ask.start
         own = ask.request.solve(
