@@ -83,12 +83,17 @@ def _posed(character: Character, standing: Motion, roots: Array, leans: Array, d
     pitches.pop(-1, None)  # a part that it lacks
     turns = from_vectors(np.column_stack(list(pitches.values()))[..., None] * facing[:, 1])
     motion.turns[:, list(pitches)] = turns @ motion.turns[:, list(pitches)]
-    for side, leg in enumerate(stance.legs):
-        motion.turns[:, leg[:2]] = yaw((1 - 2 * side) * _KNEES_APART * downs)[:, None] @ motion.turns[:, leg[:2]]
+    open_knees(character, motion, downs)
     move_ankles(character, motion, np.broadcast_to(ankles_of(character, standing.heads()), (len(motion), 2, 3)))
     for side in range(len(stance.arms) * manner.rests_hands):
         _rest_hand(character, motion, side, ramp(downs + 0.5 * leans, 0.15, 0.7), manner)
     return motion
+
+
+def open_knees(character: Character, motion: Motion, downs: Array) -> None:
+    """In place. The ankles are left to be put back."""
+    for side, leg in enumerate(character.stance.legs):
+        motion.turns[:, leg[:2]] = yaw((1 - 2 * side) * _KNEES_APART * downs)[:, None] @ motion.turns[:, leg[:2]]
 
 
 def _spine_pitches(character: Character, pelvis: Array, leans: Array) -> list[Array]:

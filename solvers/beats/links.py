@@ -15,12 +15,13 @@ from ..motion.transition import transition
 from ..world.model import World
 from ..world.terrain import FlatGround, Terrain
 from .model import Actor, Posture, Segment, State
-from .rising import can_rise, rise
+from .rising import can_rise, get_up, rise
 from .segments import nothing, segment_of, then, until
 
 LONGEST_LIFE = 20.0  # seconds: a longer wait holds its last pose, and so costs nothing
 _RISING = 1.5  # seconds on a body of reference size
 _RELAXING = 0.9  # likewise
+_ON_THE_FLOOR = 0.3  # in legs: a body whose hips, chest or knee is this low is down
 _ON_A_PLATFORM = 0.3  # in legs: a body that rests this far off the plane z = 0 stands on something
 
 
@@ -83,14 +84,20 @@ def stop(actor: Actor, start: State, world: World) -> Segment:
 
 
 def stand_up(actor: Actor, start: State, world: World) -> Segment:
-    """Returns the way up from a seat, a blend from the floor, or no frames for a body that is on its feet."""
+    """Returns the way up from a seat or from the floor, or no frames for a body that is on its feet."""
     if start.posture == Posture.STANDING or not start.is_posed:
         return nothing(actor, start)
+    terrain = terrain_under(actor, start.poses, world)
     if can_rise(actor, start):
-        return rise(actor, start, world, terrain_under(actor, start.poses, world))
+        return rise(actor, start, world, terrain)
+    floor = floor_under(actor, start.poses, terrain)
+    stance = actor.character.stance
+    lowest = start.poses.heads()[-1, [0, stance.chest, *(leg[1] for leg in stance.legs)], 2].min()
+    if lowest - floor[2] < _ON_THE_FLOOR * actor.character.leg:
+        return get_up(actor, start, world, terrain, floor)
     seconds = _RISING * actor.character.tempo
     risen = _standing(actor, start, round(seconds * actor.rate), seconds, world)
-    note = f"It is blended up to standing from frame {start.frame}; add a clip of getting up before this beat."
+    note = f"It is blended to standing from frame {start.frame}; add a clip that gets it to its feet before this beat."
     return replace(risen, notes=[note])
 
 

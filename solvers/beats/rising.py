@@ -1,13 +1,18 @@
-"""Getting up from a seat."""
+"""Getting up from a seat, or from the floor."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain, islice
 
 import numpy as np
 
+from ..acting.getting_up import ways_up
 from ..acting.sitting import MANNERS, rising
-from ..arrays import norm
+from ..acting.sitting_clips import as_clips_rise
+from ..arrays import Array, norm
 from ..footprints.linking import Link, Stride, standing_on
 from ..ik.legs import ankles_of
+from ..motion.model import Motion
 from ..motion.transition import transition
 from ..world.model import World
 from ..world.terrain import Terrain
@@ -16,6 +21,7 @@ from .segments import segment_of, then
 
 _LOWEST_SEAT = 0.15  # in legs, from the ankles up to the hips
 _FARTHEST_FEET = 0.8  # in legs, from the hips as seen from above
+_MOST_WAYS = 4
 _BY_THE_SEAT = 1.8  # in legs: a way out that is farther off belongs to another seat
 
 
@@ -27,20 +33,35 @@ def can_rise(actor: Actor, state: State) -> bool:
     return bool(legs[2] > _LOWEST_SEAT * actor.character.leg and norm(legs[:2]) < _FARTHEST_FEET * actor.character.leg)
 
 
+def _touching_least(actor: Actor, ways: Iterable[Motion], world: World) -> tuple[Motion, list[str]]:
+    """Returns the first that touches nothing new, or else the least, with the name of what it touches on each frame."""
+    tried = []
+    for motion in ways:
+        touched = world.collider(actor.character).touched(motion, np.arange(len(motion)))
+        tried.append((motion, [name for name in touched.values() if name != touched.get(0)]))
+        if not tried[-1][1]:
+            break
+    return min(tried, key=lambda each: len(each[1]))
+
+
+def get_up(actor: Actor, start: State, world: World, terrain: Terrain, floor: Array) -> Segment:
+    """Returns the way up from lying, kneeling or sitting on the floor. `floor` is the point under the hips."""
+    ways = ways_up(actor.character, actor.style, start.poses, floor, terrain, actor.library.clips)
+    motion, touched = _touching_least(actor, islice(ways, _MOST_WAYS), world)
+    notes = [f'It gets up through "{name}" after frame {start.frame}; make more room there.' for name in touched[:1]]
+    return segment_of(actor, start, motion, behaviours=[("Stand Up", 0)], notes=notes)
+
+
 def rise(actor: Actor, start: State, world: World, terrain: Terrain) -> Segment:
     """Returns the way up to standing, in the manner that touches least, and then out from behind a table."""
     character = actor.character
     standing = replace(
         standing_on(character, actor.style, Stride.of(character, start.poses, 1), terrain), rate=actor.rate
     )
-    tried = []
-    for manner in MANNERS:
-        motion = rising(character, standing, start.poses.root[-1], manner)
-        touched = world.collider(character).touched(motion, np.arange(len(motion)))
-        tried.append((sum(name != touched.get(0) for name in touched.values()), motion))
-        if not tried[-1][0]:
-            break
-    motion = transition(character, min(tried, key=lambda each: each[0])[1], terrain, start.poses)
+    hips = start.poses.root[-1]
+    own = as_clips_rise(character, standing, hips, actor.library.clips)
+    ways = chain(own, (rising(character, standing, hips, manner) for manner in MANNERS))
+    motion = transition(character, _touching_least(actor, ways, world)[0], terrain, start.poses)
     still = np.zeros(len(motion), dtype=int)
     risen = segment_of(actor, replace(start, way_out=None), motion, behaviours=[("Stand Up", 0)])
     risen = replace(risen, headings=risen.headings[still])

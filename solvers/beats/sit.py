@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from ..acting import seats
 from ..acting.seats import Seat, find_seats
 from ..acting.sitting import MANNERS, Manner, seated_poses, sitting_down
+from ..acting.sitting_clips import as_clips_sit
 from ..arrays import UP, Array, norm
 from ..errors import FootworkError, TooEarlyError
 from ..footprints.linking import Link, Stride, standing_on
@@ -24,7 +25,7 @@ from ..world.collider import Collider
 from ..world.model import Piece, Role, World, in_order, surfaces_of
 from .links import floor_under, stepped, stop, stride_of
 from .model import Actor, Onward, Posture, Segment, State
-from .segments import segment_of, then, until
+from .segments import segment_of, then, until, with_motion
 from .travel import Trip, place_at, travel
 
 Progress = Callable[[float], None]
@@ -250,8 +251,9 @@ class _Sitter:
             walk = travel(
                 actor, self.start, trip, self._world_for(fit.seat), lambda share: self.progress(0.3 + 0.6 * share)
             )
-            if entry is None:
-                return walk
+            if entry is None:  # its last steps land side by side, since a foot that stops behind would be in the seat
+                poses = self._standing(there).take(np.zeros(2, dtype=int))
+                return with_motion(actor, walk, transition(self.character, walk.motion, terrain, end=poses))
         link = Link(self.character, actor.style, stride_of(actor, walk.end, terrain), there)
         return then(actor, walk, stepped(actor, walk.end, link, terrain))
 
@@ -263,8 +265,13 @@ class _Sitter:
         grazed = {} if self.is_ground else self._in_seat.touched(self._lifted(walk.motion, fit.seat), rows)
         if (grazed and 0 not in grazed) or (entry is not None and self._is_newly_blocked(walk.motion, rows)):
             return None
-        down = sitting_down(self.character, walk.motion.take(slice(-1, None)), fit.hips, fit.manner)
-        if self._blocker(down.every(2), fit.seat):
+        standing = walk.motion.take(slice(-1, None))
+        # The fit is as deep as the generated way allows, and a clip's may need to be shallower.
+        spots = fit.hips + np.outer(np.arange(3), as_points(_DEPTH_STEP * self.character.leg * fit.seat.way))
+        own = (as_clips_sit(self.character, standing, hips, actor.library.clips) for hips in spots)
+        ways = chain(*own, [sitting_down(self.character, standing, fit.hips, fit.manner)])
+        down = next((way for way in ways if not self._blocker(way.every(2), fit.seat)), None)
+        if down is None:
             return None
         settled = np.flatnonzero(~walk.motion.contacts[:, :2].all(axis=1)).max(initial=0) + 2
         spare = min(len(walk.motion) - 1 - settled, round(_OVERLAP * self.character.tempo * actor.rate))

@@ -77,6 +77,10 @@ class Library:
     mirrors: bool = True
     keeps_timing: bool = False
 
+    @property
+    def clips(self) -> list[Clip]:
+        return [entry.clip for entry in self.entries]
+
     def graph(
         self,
         character: Character,

@@ -92,3 +92,25 @@ def test_something_with_no_seat_is_named(rig):
     api.add_beat(rig, "SIT", target=stage.empty("Nothing", (1, 0, 0)))
     with pytest.raises(FootworkError, match='"Nothing" has no faces to sit on'):
         api.solve_take([rig])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("height", [0.38, 0.6])
+def test_a_clip_of_sitting_is_warped_to_the_seat(height):
+    rig, names = stage.load_character("human-female")
+    seat, _ = seating.furnish("stool", 1.0, height, (0, -1.5, 0), np.pi)
+    beats = [api.add_beat(rig, "SIT", target=seat), api.add_beat(rig, "STAND_UP")]
+
+    def wrists():
+        api.solve_take(rig)
+        return judge.joints(rig, [names[4], names[9]], [beats[0].frame_end])
+
+    on_the_thighs = wrists()
+    api.add_clips(rig, stage.shared("data/everyday"), ["113_15_sit.bvh"])
+    assert judge.farthest(wrists(), on_the_thighs) > 0.1, "this performer's hands go to the arms of a chair"
+    frames = range(beats[0].frame_start, beats[1].frame_end + 1)
+    take = judge.record(rig, names, frames)
+    judge.assert_planted(take)
+    assert judge.measure().peak_acceleration(take) <= 85
+    depth, gap = seating.depth_mm(rig, names, range(beats[0].frame_end - 30, beats[0].frame_end + 1, 5), seat)
+    assert depth <= 30 and gap <= 5
