@@ -60,7 +60,7 @@ def ways_up(
         row = int(costs.argmin())
         choices.append((costs[row], clip, row / (len(apart) - 1), headings[row]))
     for _, clip, share, heading in sorted(choices, key=lambda choice: choice[0]):
-        motion = _performed(clip, character, poses.rate)
+        motion = replace(_performed(clip, character, poses.rate * style.slowness), rate=poses.rate)
         motion = motion.take(slice(round(share * (len(motion) - 1)), None)).moved(yaw(heading), np.zeros(3))
         motion = motion.moved(np.eye(3), floor - motion.root[0] * (1, 1, 0))
         yield _from(character, poses, _settled(character, style, motion, terrain), terrain)

@@ -7,6 +7,7 @@ from scipy.interpolate import PchipInterpolator
 
 from ..arrays import FORWARD, LEFT, UP, Array, mix, norm, ramp, smooth
 from ..character.model import Character
+from ..footprints.style import Style
 from ..ik.arms import flat_hand, reach_wrist
 from ..ik.legs import ankles_of, move_ankles
 from ..motion.model import Motion
@@ -34,9 +35,15 @@ class Manner:
     lean: float = 1.0  # of the usual
     rests_hands: bool = True  # on the thighs. Otherwise the arms hang
     elbows_out: float = 0.6
+    slowness: float = 1.0
 
 
-MANNERS = (Manner(), Manner(elbows_out=0.15), Manner(lean=0.6, elbows_out=0.15), Manner(lean=0.6, rests_hands=False))
+_MANNERS = (Manner(), Manner(elbows_out=0.15), Manner(lean=0.6, elbows_out=0.15), Manner(lean=0.6, rests_hands=False))
+
+
+def manners_of(style: Style) -> list[Manner]:
+    """Returns the usual one first. A heavy body leans farther."""
+    return [replace(each, lean=each.lean * style.weight**0.15, slowness=style.slowness) for each in _MANNERS]
 
 
 def seated_poses(character: Character, standing: Motion, hips: Array, manner: Manner) -> Motion:
@@ -57,7 +64,7 @@ def _along(character: Character, standing: Motion, hips: Array, manner: Manner, 
     way = hips - standing.root[0]
     depth = float(np.clip(-way[2] / character.leg / curves.DROP, 0.1, 1.3))
     second = character.tempo * standing.rate
-    count = max(round(seconds * (0.55 + 0.45 * depth) * second), 4)
+    count = max(round(seconds * manner.slowness * (0.55 + 0.45 * depth) * second), 4)
     margin = round(_SETTLING * second) + 1
     values = PchipInterpolator(np.linspace(0, count, len(table)), table)(
         np.arange(-margin, count + margin + 1).clip(0, count)

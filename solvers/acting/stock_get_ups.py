@@ -57,8 +57,8 @@ def _performer() -> Skeleton:
             names.append(name + suffix)
             links.append(np.multiply(link, mirror))
     heads = np.array(links, dtype=float)
-    for bone, parent in enumerate(parents[1:], 1):
-        heads[bone] += heads[parent]
+    for bone in range(1, len(heads)):
+        heads[bone] += heads[parents[bone]]
     tails = heads + 0.4 * np.array(links)
     return Skeleton(tuple(names), tuple(parents), heads, tails, np.tile(np.eye(3), (len(names), 1, 1)))
 

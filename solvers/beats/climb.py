@@ -266,7 +266,7 @@ class _Climber:
         back = yaw(-ledge.heading)
         found = []
         for climbing in options:
-            plan = climbing.plan.slowed(style.weight**0.1 / np.sqrt(style.speed))
+            plan = climbing.plan.slowed(style.slowness)
             point, heading, last_floor = self._on_ground(ledge, climbing.last)
             last = self._standing(point, heading, last_floor, behind=int(plan.feet[1].arrives > plan.feet[0].arrives))
             plan = replace(plan, sway=plan.sway * style.weight**0.5, floors=(back @ first_floor, back @ last_floor))

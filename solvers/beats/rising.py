@@ -7,7 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from ..acting.getting_up import ways_up
-from ..acting.sitting import MANNERS, rising
+from ..acting.sitting import manners_of, rising
 from ..acting.sitting_clips import as_clips_rise
 from ..arrays import Array, norm
 from ..footprints.linking import Link, Stride, standing_on
@@ -60,7 +60,7 @@ def rise(actor: Actor, start: State, world: World, terrain: Terrain) -> Segment:
     )
     hips = start.poses.root[-1]
     own = as_clips_rise(character, standing, hips, actor.library.clips)
-    ways = chain(own, (rising(character, standing, hips, manner) for manner in MANNERS))
+    ways = chain(own, (rising(character, standing, hips, manner) for manner in manners_of(actor.style)))
     motion = transition(character, _touching_least(actor, ways, world)[0], terrain, start.poses)
     still = np.zeros(len(motion), dtype=int)
     risen = segment_of(actor, replace(start, way_out=None), motion, behaviours=[("Stand Up", 0)])

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..acting import seats
 from ..acting.seats import Seat, find_seats
-from ..acting.sitting import MANNERS, Manner, seated_poses, sitting_down
+from ..acting.sitting import Manner, manners_of, seated_poses, sitting_down
 from ..acting.sitting_clips import as_clips_sit
 from ..arrays import UP, Array, norm
 from ..errors import FootworkError, TooEarlyError
@@ -164,7 +164,7 @@ class _Sitter:
             hips = self._resting(standing, as_points(seat.edge - depth * seat.way) + seat.height * UP, seat)
             if hips is None:
                 continue
-            for manner in MANNERS:
+            for manner in manners_of(self.actor.style):
                 if not self._blocker(sitting_down(self.character, standing, hips, manner).every(2), seat):
                     return _Fit(seat, stand, hips, manner)
         return None
@@ -188,7 +188,7 @@ class _Sitter:
         # On a high seat the thighs slope, and it is the edge that the body rests on.
         is_perched = abs(as_places(spot) - seat.edge) < _PERCHED * character.leg
         tried = hips + np.arange(0, _EDGE_LIFT if is_perched else 1e-6, _SINK)[:, None] * character.leg * UP
-        poses = seated_poses(character, standing, tried, MANNERS[1])
+        poses = seated_poses(character, standing, tried, manners_of(self.actor.style)[1])
         legs = poses.heads()[:, [leg[0] for leg in stance.legs]] - ankles_of(character, standing.heads())
         cutting = self._in_seat.touched(self._lifted(poses, seat), np.arange(len(tried)))
         fitting = (

@@ -18,6 +18,11 @@ class Style:
     crouch: float = 0.0  # 0 upright, 1 low
     posture: float = 0.0  # -1 slumped, 1 chest out and chin up
 
+    @property
+    def slowness(self) -> float:
+        """How many times as long it takes over an action."""
+        return float(self.weight**0.1 / self.speed**0.5)
+
 
 PRESETS = {
     "NEUTRAL": Style(),

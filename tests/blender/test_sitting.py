@@ -88,6 +88,17 @@ def test_a_seat_that_will_not_do_gets_one_sentence_and_changes_nothing(rig, heig
     assert not judge.playing(rig) and not bpy.data.actions
 
 
+@pytest.mark.slow
+def test_a_tired_character_is_slower_to_rise(rig):
+    api.add_beat(rig, "SIT", target=add_chair("Chair", (0, -1.2, 0), 0.45, np.pi))
+    beat = api.add_beat(rig, "STAND_UP")
+    frames = {}
+    for rig.footwork.style.preset in ("BRISK", "TIRED"):
+        api.solve_take(rig)
+        frames[rig.footwork.style.preset] = beat.frame_end - beat.frame_start
+    assert frames["TIRED"] > 1.3 * frames["BRISK"]
+
+
 def test_something_with_no_seat_is_named(rig):
     api.add_beat(rig, "SIT", target=stage.empty("Nothing", (1, 0, 0)))
     with pytest.raises(FootworkError, match='"Nothing" has no faces to sit on'):
