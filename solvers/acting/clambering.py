@@ -22,18 +22,20 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import UP, Array, norm, ramp
+from ..arrays import UP, Array, norm, ramp, unit
 from ..character.model import Character
 from ..ik.arms import flat_hand
 from ..ik.legs import ankles_of, move_ankles
 from ..manipulation.fingers import Fingers
 from ..motion.contacts import sole_points
+from ..motion.fairing import smoothest_above
 from ..motion.model import Motion, Touches
 from ..motion.palms import palm_of
 from ..motion.planting import Floors, correction
 from ..rotations import blend, inverse, yaw
 from ..world.terrain import FlatGround
-from .hold_fitting import fitted_offsets, posed, skin_gaps
+from .hand_clearing import clear_hand
+from .hold_fitting import Posed, fitted_offsets, posed, skin_gaps
 from .hold_tracks import JOINING, Tracks, tracks_of
 from .holds import Hold, Key, Limb, Pass, Plan, Rest
 from .solids import Solid
@@ -41,6 +43,8 @@ from .solids import Solid
 __all__ = ["Clambered", "Hold", "Key", "Limb", "Pass", "Plan", "Rest", "Solid", "clamber", "foot_hold", "palm_hold"]
 
 _LIFT = 0.1  # in legs: the usual arc on to a level hold
+_SHORT = 0.001  # in legs: a miss that is made up, and by how much more, so that no knee locks
+_EASED = 0.004
 _HEELS = np.radians([8, 0, 28])
 _ELBOWS_OUT = np.radians(25)
 _LETTING_GO = 0.2  # seconds on a body of reference size
@@ -54,7 +58,7 @@ class Clambered:
     motion: Motion  # its contacts are the feet and then the hands
     miss: float  # metres: the farthest that a hand or a foot is from its hold
     depth: float  # metres: the deepest that any other skin is in a solid
-    solid: int  # which of the plan's that is, or -1
+    solid: int  # which of the plan's the body is deepest in, or -1
 
 
 def foot_hold(character: Character, start: float, stop: float, point: Array, heading: float = 0.0) -> Hold:
@@ -85,7 +89,7 @@ def clamber(character: Character, plan: Plan, first: Motion, last: Motion) -> Cl
     """
     stance = character.stance
     tracks = tracks_of(character, plan, first, last)
-    poses = posed(character, tracks, fitted_offsets(character, plan, tracks))
+    poses = _within_reach(character, tracks, fitted_offsets(character, plan, tracks))
     ends = tuple(limb[2] for limb in (*stance.legs, *stance.arms))
     contacts = np.column_stack([limb.is_held for limb in tracks.limbs])
     touches = Touches(ends, np.full(contacts.shape, ""), np.stack([limb.places for limb in tracks.limbs], axis=1))
@@ -93,13 +97,30 @@ def clamber(character: Character, plan: Plan, first: Motion, last: Motion) -> Cl
     for pose, row in ((first, 0), (last, -1)):
         motion = _joined(character, motion, pose, row, ramp(np.abs(tracks.times - tracks.times[row]), JOINING, 0))
     _plant(character, motion, tracks)
+    depths = [clear_hand(character, motion, side, held, plan.solids) for side, held in enumerate(contacts[:, 2:].T)]
     gaps = skin_gaps(character, plan, tracks, motion.heads(), motion.turns, within=0.0)
+    widths = np.where(np.isin(gaps.parts, ends[2:]), 0, gaps.widths)
     return Clambered(
         motion=motion,
         miss=float((norm(poses.heads[:, ends] - poses.ends) * contacts).max()),
-        depth=float(-gaps.widths.min(initial=0)),
-        solid=int(gaps.solids[gaps.widths.argmin()]) if len(gaps.widths) else -1,
+        depth=max([float(-widths.min(initial=0)), *depths]),
+        solid=int(gaps.solids[widths.argmin()]) if widths.min(initial=0) < 0 else -1,
     )
+
+
+def _within_reach(character: Character, tracks: Tracks, offsets: Array) -> Posed:
+    """The fit sees a few frames in each second. Between those, the hips make up what a limb on a hold falls short by."""
+    poses = posed(character, tracks, offsets)
+    is_inside = (tracks.times > 0) & (tracks.times < tracks.times[-1])
+    shifts = np.zeros((len(offsets), 3))
+    for index, parts in enumerate((*character.stance.legs, *character.stance.arms)):
+        misses = norm(poses.ends[:, index] - poses.heads[:, parts[2]]) * tracks.limbs[index].is_held
+        if misses.max() > _SHORT * character.leg:
+            needed = np.where(misses > _SHORT * character.leg, misses + _EASED * character.leg, 0)
+            ways = unit(poses.ends[:, index] - poses.heads[:, parts[0]])
+            shifts += ways * (smoothest_above(needed, is_inside, tracks.times[1]) * is_inside)[:, None]
+    offsets[:, 0, :3] += shifts / character.leg
+    return posed(character, tracks, offsets) if shifts.any() else poses
 
 
 def _joined(character: Character, motion: Motion, pose: Motion, row: int, shares: Array) -> Motion:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import UP, Array, norm
+from ..arrays import UP, Array
 from ..character.model import Character
 from ..manipulation.grasping import Grasp, grasp, hand_turn
 from ..packing import digest
@@ -80,17 +80,12 @@ class Planner:
     def grip(self, side: int, start: float, stop: float, solid: Solid, point: Array, along: Array, palm: Array) -> Hold:
         """Returns a hand closed on the solid. It is found once for each section and way of holding that."""
         turn = hand_turn(self.character, side, along, palm)
-        half = np.array([solid.half[0], 1e3, solid.half[2]]).round(4)
-        axes = solid.axes.round(4)
-        middle = ((solid.centre - point) @ solid.axes * (1, 0, 1)).round(4)
-        radius = round(solid.radius, 4)
-
-        def distance(points: Array) -> Array:
-            outside = np.abs(points @ axes - middle) - half
-            return norm(outside.clip(0)) + outside.max(axis=-1).clip(None, 0) - radius
-
-        key = digest(self.character, side, half, axes, middle, radius, turn.round(4))
-        held = _grasps.get(key, lambda: grasp(self.character, side, distance, np.zeros(3), turn.round(9)))
+        middle = solid.axes @ ((solid.centre - point) @ solid.axes * (1, 0, 1))
+        half = np.array([solid.half[0], self.leg, solid.half[2]])
+        section = Solid(middle.round(4), solid.axes.round(4), half.round(4), round(solid.radius, 4))
+        turn = turn.round(6)
+        key = digest(self.character, side, section, turn)
+        held = _grasps.get(key, lambda: grasp(self.character, side, section.distances, np.zeros(3), turn))
         off = 0.2 * self.leg * held.off
         return Hold(start, stop, held.wrist + point, held.turn, off, splay=0.3, closed=held.closed, ready=held.ready)
 

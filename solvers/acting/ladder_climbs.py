@@ -25,6 +25,7 @@ _EVEN = 0.5  # the share of the hips' rise that is steady, at this pace
 _SWAY = 0.4 * figures.SWAY  # the capture's includes its drift across the ladder
 
 # In legs.
+_USUAL_RISE = 0.33  # a higher step takes longer
 _LEAST_STEP = 0.2  # a rung that is nearer to the last, or to the landing, is passed over
 _STEPPED_OVER = 0.22  # with rungs higher than this over the landing, it steps off round a rail
 _HANDRAIL = 0.45  # rails that go this far over the landing are held
@@ -32,7 +33,8 @@ _HIGHEST_GRIP = 0.88
 _TOE_HOLD = 0.035
 _FINGER_ROOM = 0.04
 _BEHIND = 0.52, 0.4  # from the rung under the higher foot to the hips, on an upright ladder and on the capture's
-_UPRIGHT_LEAN = 0.24  # radians
+_DIAGONAL = 0.35  # radians by which the fingers point up along a rail
+_UPRIGHT_LEAN = 0.16  # radians
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,7 @@ class Ladder:
 
     def treads(self, leg: float) -> list[Rung]:
         """Returns the rungs that the feet take."""
-        highest = self.ledge.height + (0.12 if self.is_in_the_way(leg) else -0.12) * leg
+        highest = self.ledge.height + (0.03 if self.is_in_the_way(leg) else -0.12) * leg
         found: list[Rung] = []
         for rung in self.rungs.rungs:
             below = found[-1].tread[2] if found else 0.0
@@ -91,7 +93,9 @@ class _LadderPlanner(Planner):
         self.slant = self.rungs.slope / figures.SLOPE
         self.behind = float(mix(*_BEHIND, self.slant))
         self.lean = float(mix(_UPRIGHT_LEAN, figures.LEAN, self.slant))
-        self.times = _FIRST_RUNG + _STEP * np.arange(len(self.treads) + 1)
+        rise = self.treads[-1].tread[2] / len(self.treads) / self.leg
+        self.step = _STEP * float(np.sqrt(max(rise / _USUAL_RISE, 1)))
+        self.times = _FIRST_RUNG + self.step * np.arange(len(self.treads) + 1)
         self.times[-1] += 0.12  # the step on to the landing is a longer one
 
     def _side(self, step: int) -> int:
@@ -119,7 +123,7 @@ class _LadderPlanner(Planner):
                     time + 0.2,
                     rung.tread + (-0.15 * self.leg, (1 - 2 * self._side(step)) * 0.1 * self.leg, 0),
                 )
-                for step, (time, rung) in enumerate(zip(self.times + _STEP, self.treads, strict=False))
+                for step, (time, rung) in enumerate(zip(self.times + self.step, self.treads, strict=False))
             ]
             self.looks.append((self.times[-1] + 0.3, self.times[-1] + 1.7, self.at(0.2, 0.2, 0)))
         climbing = self.climbing(self.at(back, 0, self.floor), last, solids, sway=_SWAY * self.leg)
@@ -141,15 +145,20 @@ class _LadderPlanner(Planner):
                 x, y, z = mix(low, high, mix(risen, share, _EVEN))
                 twist = turn * np.cos(np.pi * (share - 0.4))
                 self.key(
-                    self.times[step] + share * _STEP, (x, y, z), self.lean, 0.25, heading=-twist / 2, twist=-twist / 2
+                    self.times[step] + share * self.step,
+                    (x, y, z),
+                    self.lean,
+                    0.25,
+                    heading=-twist / 2,
+                    twist=-twist / 2,
                 )
         self.key(self.times[-2], tuple(hips[-1]), self.lean, 0.25)
         self.leaves[self._side(0)] = FIRST_LIFT
-        self.leaves[self._side(1)] = self.times[0] + (1 - figures.FOOT_SWING) * _STEP
+        self.leaves[self._side(1)] = self.times[0] + (1 - figures.FOOT_SWING) * self.step
         for step, rung in enumerate(self.treads):
             side = self._side(step)
             self.feet[side].append(
-                self._on_rung(side, rung, self.times[step], self.times[step] + (2 - figures.FOOT_SWING) * _STEP)
+                self._on_rung(side, rung, self.times[step], self.times[step] + (2 - figures.FOOT_SWING) * self.step)
             )
 
     def _on_rung(self, side: int, rung: Rung, start: float, stop: float) -> Hold:
@@ -172,7 +181,7 @@ class _LadderPlanner(Planner):
 
         A hand that would be over the `ceiling` takes what is at the top.
         """
-        leaves = self.times + (figures.HAND_LAG - figures.HAND_SWING) * _STEP
+        leaves = self.times + (figures.HAND_LAG - figures.HAND_SWING) * self.step
         moves = [(self._side(-1), 0.95), (self._side(0), 1.1)]
         moves += [(self._side(step), time + _HAND_SWING) for step, time in enumerate(leaves) if step and time < until]
         is_done = [False, False]
@@ -220,8 +229,10 @@ class _LadderPlanner(Planner):
         top = rungs[-1].tread[2] if rungs else -np.inf
         over = (height - self.ledge.height) / self.leg
         if not self.goes_round and height > top + 0.15 * self.leg:
-            if self.has_handrails and over > 0.05:
-                return self._on_rail(side, time, min(over, self._highest_grip())), over >= self._highest_grip()
+            if self.has_handrails and over > 0.15:
+                return self._on_rail(
+                    side, time, min(over - 0.1, self._highest_grip())
+                ), over - 0.1 >= self._highest_grip()
             if not self.has_handrails and (over > -0.05 or not rungs):
                 return self._on_landing(side, time), True
         centres = np.array([each.solid.centre for each in rungs or self.rungs.rungs])
@@ -230,7 +241,7 @@ class _LadderPlanner(Planner):
         point = (
             solid.centre + out * min((self.shoulder - 0.02) * self.leg, self.rungs.half_width - 0.085 * self.leg) * LEFT
         )
-        along = pitch(0.3 * self.rungs.slope) @ (0.8, 0, 0.6)
+        along = pitch(0.6 * self.rungs.slope) @ (0.68, 0, 0.73)
         hold = self.grip(side, time, np.inf, solid, point, along, pitch(np.pi / 2) @ along)
         return replace(hold, off=hold.off - 0.05 * self.leg * FORWARD), False
 
@@ -242,9 +253,9 @@ class _LadderPlanner(Planner):
         up = rail.axes[:, 1] * np.sign(rail.axes[2, 1])
         point = rail.centre + up * (self.at(0, 0, height)[2] - rail.centre[2]) / up[2]
         out = 1 - 2 * side
-        inward = pitch(self.rungs.slope) @ yaw(-0.25 * out)
+        inward = pitch(self.rungs.slope - _DIAGONAL) @ yaw(-0.15 * out)
         hold = self.grip(side, time, np.inf, rail, point, inward @ FORWARD, inward @ (-out * LEFT))
-        return replace(hold, off=np.array([-0.2, 0.1 * out, 0]) * self.leg, splay=0.15)
+        return replace(hold, off=np.array([-0.17, 0.15 * out, 0]) * self.leg, splay=0.15)
 
     def _on_landing(self, side: int, time: float) -> Hold:
         """It is past the tips of rails that end a little higher."""
@@ -305,7 +316,7 @@ class _LadderPlanner(Planner):
         hips = self._own(self.treads[-1].tread)[2] + 0.98
         lean = float(np.arccos(np.clip((grip + 0.7 * self.arm - hips) / self.trunk, 0.4, np.cos(0.45))))
         self.key(lands, (min(self._x_at(0.0), 0) - 0.27, 0, hips), lean, 0.6 * lean)
-        self._hands(until=lands - 0.3, ceiling=grip + 0.01)
+        self._hands(until=lands - 0.3, ceiling=grip + 0.11)
         self._top_out(lands, hips, max(lean / 1.1, 0.45), 0.05)
         # Shoulders that are too wide go through one after the other.
         turn = -self.out * max(float(np.arccos(np.clip((self.half - 0.11) / self.shoulder, 0.3, 1))), 0.15)
@@ -335,13 +346,21 @@ class _LadderPlanner(Planner):
         self.feet[self.lead].append(replace(step, place=self._inside(step.place, 0.09)))
         held = self.feet[self.trail][-1]
         assert isinstance(held, Hold)
-        self.feet[self.trail][-1] = replace(held, stop=lands + 0.36, place=self._inside(held.place, 0.27), splay=-0.15)
-        self.key(joins, (x - 0.75 * self.behind, self.half - 0.24, z + self.standing - 0.06), self.lean, 0.2)
-        self.key(lands - 0.4, (x - 0.34, self.half - 0.17, min(z, 0) + self.standing - 0.07), self.lean, 0.2)
-        self.key(lands, (min(x, 0) - 0.32, beside - 0.04, min(z, 0) + self.standing - 0.12), 0.35, 0.2, heading=0.05)
+        self.feet[self.trail][-1] = replace(
+            held, stop=lands + 0.36, place=self._inside(held.place, 0.27), off=0.85 * held.off
+        )
+        self.key(joins, (x - 0.9 * self.behind, self.half - 0.24, z + self.standing - 0.06), self.lean, 0.2)
+        self.key(lands - 0.4, (x - 0.4, self.half - 0.17, min(z, 0) + self.standing - 0.07), self.lean, 0.2)
+        self.key(
+            lands,
+            (min(x, 0) - 0.32, beside - 0.04, min(z + self.standing - 0.06, self.standing - 0.1)),
+            0.35,
+            0.2,
+            heading=0.05,
+        )
         self.key(
             lands + 0.5,
-            (min(x, 0) - 0.22, beside + 0.15, min(z, 0) / 2 + self.standing - 0.14),
+            (min(x, 0) - 0.22, beside + 0.15, min(z + self.standing - 0.09, self.standing - 0.1)),
             0.55,
             0.2,
             heading=0.15,
@@ -349,7 +368,7 @@ class _LadderPlanner(Planner):
         )
         self.key(
             lands + 0.95,
-            (min(x, 0) / 2 - 0.04, beside + 0.28, self.standing - 0.08),
+            (min(x, 0) / 2 - 0.05, beside + 0.28, self.standing - 0.08 + z / 3),
             0.45,
             0.2,
             heading=0.1,
@@ -369,16 +388,18 @@ class _LadderPlanner(Planner):
         self.hands[self.trail].append(nearer)
         self.hands[self.lead].append(Pass(lands + 0.22, self.at(self._x_at(0.8) - 0.27, beside + 0.25, 0.8)))
         self.carry(self.lead, lands + 0.75, 0.25, 0.3, -0.8)
-        self.hands[self.trail].append(Pass(lands + 0.88, self.at(self._x_at(0.8) - 0.36, beside - 0.05, 0.85)))
-        self.carry(self.trail, lands + 1.35, 0.15, 0.0, -0.85, splay=0.0)
+        self.hands[self.trail].append(
+            Pass(lands + 0.88, self._inside(nearer.place, -0.05) - 0.2 * self.leg * FORWARD, turn=grip.turn)
+        )
+        self.carry(self.trail, lands + 1.4, 0.15, 0.05, -0.85, splay=0.0)
         height = max(z, 0) + 0.08
-        self.feet[self.lead].append(Pass(lands - 0.4, self.at(min(x, 0) - 0.22, beside + 0.08, height), heel=0.3))
+        self.feet[self.lead].append(Pass(lands - 0.4, self.at(min(x, 0) - 0.33, beside + 0.12, height), heel=0.3))
         step = foot_hold(self.character, lands, lands + 1.62, self.at(0.1, beside + 0.24, 0))
         self.feet[self.lead].append(step)
         self.feet[self.trail].append(
-            Pass(lands + 0.8, self.at(min(x, 0) - 0.32, beside + 0.02, z + 0.08), splay=-0.4, heel=0.6)
+            Pass(lands + 0.8, self.at(min(x, 0) - 0.46, beside, z + 0.12), splay=0.0, heel=0.6)
         )
-        self.feet[self.trail].append(Pass(lands + 1.15, self.at(-0.1, beside + 0.14, 0.1), splay=-0.15, heel=0.6))
+        self.feet[self.trail].append(Pass(lands + 1.17, self.at(-0.16, beside + 0.17, 0.08), splay=-0.15, heel=0.6))
         self.arrives[self.trail] = lands + 1.52
         self.arrives[self.lead] = lands + 2.08
         self.looks.append((joins + 0.1, lands + 0.1, self.at(0.3, beside + 0.2, 0)))

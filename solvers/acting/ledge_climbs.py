@@ -237,7 +237,7 @@ class _LedgePlanner(Planner):
         self.leaves[self.lead] = 1.42
         self.key(0.85, (0.85 * self.stand, 0, 0.9 * self.standing), 0.25, 0.25)
         self.key(1.42, (0.54, -0.04, 0.48), 1.0, 0.8)
-        self.key(1.82, (0.44, -0.02, 0.3), 0.7, 0.9)
+        self.key(1.82, (0.44, -0.02, seat + 0.19), 0.7, 0.9)
         self.key(sits, (0.19, 0, seat), 0.35, 0.9)
         self.key(sits + 0.33, (0.16, 0, seat), 0.42, 0.9)
         self.key(drops, (-0.17, 0, seat - 0.01), 0.2, 0.4)
@@ -248,7 +248,7 @@ class _LedgePlanner(Planner):
             self.feet[side].append(Pass(time, self.at(-0.24, y, 0.06), heel=0.1))
             self.feet[side].append(Pass(sits + 0.2 + 0.15 * (y < 0), self.at(-0.36, y, -0.5), heel=0.4))
         self.looks.append((sits, drops, self.at(-0.8, 0, self.floor)))
-        rest = Rest(sits, sits + 0.25, 0, self.at(0.18, 0, seat - 0.01))
+        rest = Rest(sits + 0.1, sits + 0.3, 0, self.at(0.18, 0, seat - 0.01))
         climbing = self._dropped(drops, -0.6, late=0.03)
         return replace(climbing, plan=replace(climbing.plan, rests=(rest,)))
 

@@ -34,6 +34,12 @@ class Solid:
         axes = basis(np.cross((1.0, 0.0, 0.0), along), along)
         return cls((start + end) / 2, axes, np.array([half[0], norm(end - start) / 2, half[1]]), radius)
 
+    def distances(self, points: Array) -> Array:
+        """Returns the metres from each (..., xyz) point to its surface, negative inside."""
+        x, y, z = np.moveaxis(np.abs((points - self.centre) @ self.axes) - self.half, -1, 0)
+        outside = np.sqrt(np.maximum(x, 0) ** 2 + np.maximum(y, 0) ** 2 + np.maximum(z, 0) ** 2)
+        return outside + np.minimum(np.maximum(np.maximum(x, y), z), 0) - self.radius
+
 
 @dataclass(frozen=True, eq=False)
 class Gaps:
