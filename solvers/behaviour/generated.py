@@ -126,7 +126,7 @@ def jump(character: Character, style: Style, rate: float, state: State) -> Take:
     paces = natural_paces(character, style)
     walk, run = paces[Gait.WALK].step, paces[Gait.RUN].step
     if state == State.WALK:
-        steps = [(0.7 * walk, Gait.WALK), *[(walk, Gait.WALK)] * 2, (1.15 * walk, Gait.WALK)]
+        steps = [(0.7 * walk, Gait.WALK), *[(walk, Gait.WALK)] * 2, (1.27 * walk, Gait.WALK)]
         steps += [(1.75 * character.leg, Gait.RUN), *steps[::-1]]
     else:
         steps = [(walk, Gait.WALK), (0.8 * run, Gait.RUN), *[(run, Gait.RUN)] * 3]
@@ -135,12 +135,13 @@ def jump(character: Character, style: Style, rate: float, state: State) -> Take:
     flights = spans(~motion.contacts.any(axis=1))
     start, stop = flights[np.diff(flights).argmax()]
     ankles, frames = ankles_of(character, motion.heads()), np.arange(len(motion))
+    tucked = (0.68 if state == State.WALK else 0.55) * character.leg  # a walker's leap leaves little time for it
     for side in range(2):
         first, last = next(swing for swing in spans(~motion.contacts[:, side]) if swing[0] <= start < swing[1])
         middle, ease = (start + stop) / 2, 0.3 * character.tempo * rate
         tuck = ramp(frames, first - 1, min(first + ease, middle)) * ramp(frames, last, max(last - ease, middle))
         tuck *= ramp(np.abs(frames - middle), (stop - start) / 2 + ease, 0.2 * (stop - start))
-        ankles[:, side, 2] += tuck * np.maximum(motion.root[:, 2] - 0.55 * character.leg - ankles[:, side, 2], 0)
+        ankles[:, side, 2] += tuck * np.maximum(motion.root[:, 2] - tucked - ankles[:, side, 2], 0)
     move_ankles(character, motion, ankles)
     return generated_take("Jump", character, motion)
 

@@ -9,6 +9,8 @@ from ..arrays import Array, dot, ramp, smooth
 from ..character.model import Character
 from .prints import Prints
 
+_LONG_FLIGHT = 0.16, 0.19  # seconds on a body of reference size
+
 _WAKING = 0.45  # seconds on a body of reference size
 
 
@@ -68,6 +70,7 @@ class Rhythm:
         stairs = self.per_step(ramp(rises, 0.05, 0.2) * (prints.flight_before == 0))
         self.on_stairs = maximum_filter1d(stairs, 2 * round(0.2 * self.tempo / self.interval) + 1)
         self.leaps = self._leaps()
+        self.alighting = self._alighting()
 
     def blur(self, signal: Array, seconds: float) -> Array:
         """`seconds` is for a body of reference size."""
@@ -118,6 +121,17 @@ class Rhythm:
             )
             if flight > 0.2 * self.tempo or prints.paired[row]
         ]
+
+    def _alighting(self) -> Array:
+        """Rises to 1 about the end of each flight that is longer than a running stride's."""
+        prints = self.prints
+        shares = ramp(prints.flight_before / self.tempo, *_LONG_FLIGHT)
+        signal = np.zeros(len(self.times))
+        for landing, share in zip(prints.land[shares > 0], shares[shares > 0], strict=True):
+            near = self.window(landing - 0.35 * self.tempo, landing + 0.2 * self.tempo)
+            since = (self.times[near] - landing) / self.tempo
+            signal[near] = np.maximum(signal[near], share * ramp(since, -0.35, -0.15) * ramp(since, 0.2, 0.06))
+        return signal
 
     def give(self, leg: float, weight: float) -> Array:
         """How far the legs shorten for the crouch before each leap and the landing after it."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from ..arrays import UP, Array, mix, norm, unit
+from ..arrays import UP, Array, mix, norm, ramp, unit
 from ..character.model import Character
 from ..errors import FootworkError
 from ..ik.legs import hip_offsets, reach_ankles
@@ -28,6 +28,9 @@ from .upper_body import Travel, upper_body
 _LEAST_RATE = 56.0  # samples per second on a body of reference size: a running contact needs about ten
 _PLANTED_KNEE = np.radians(5), np.radians(12)  # at its straightest, walking and running
 _LANDING_KNEE = np.radians(11), np.radians(38)  # more as the weight changes feet, on the level and on stairs
+_LEAPING_KNEE = np.radians(54)  # as it lands from a leap
+_REACHING_KNEE = np.radians(33)  # and just before
+_BRAKING = 0.02  # seconds on a body of reference size
 _STRAIN = 0.03  # in legs: the most that planting is left to make up for
 _KEPT_BEND = np.radians(40)
 _SWINGING_KNEE = np.radians(9), np.radians(24)
@@ -75,7 +78,12 @@ class Walker:
         rhythm = self.rhythm
         changing = rhythm.blur(rhythm.planted.sum(axis=1) != 1, 0.05) * rhythm.moving
         straightest = mix(*_PLANTED_KNEE, rhythm.running) + mix(*_LANDING_KNEE, rhythm.on_stairs) * changing
-        reach = np.where(self.rhythm.planted, span(*self.bones, straightest[:, None]), 100 * self.character.leg)
+        straightest = mix(straightest, _LEAPING_KNEE, self.rhythm.alighting)
+        # A foot that is out of reach until it lands from a leap would hit the ground at the body's own speed.
+        soon = np.roll(rhythm.planted, -round(_BRAKING * rhythm.tempo / rhythm.interval), axis=0)
+        is_single = np.stack([~rhythm.prints.paired[phase.upcoming] for phase in rhythm.phases], axis=1)
+        is_held = rhythm.planted | (soon & is_single & (rhythm.alighting > 0.5)[:, None])
+        reach = np.where(is_held, span(*self.bones, straightest[:, None]), 100 * self.character.leg)
         return Support(
             interval=self.rhythm.interval,
             leg=self.character.leg,
@@ -123,7 +131,8 @@ class Walker:
         phase, times = foot.phase, self.rhythm.times
         at_contact = np.interp(times, times[phase.planted], np.minimum(bend[phase.planted], _KEPT_BEND))
         least = mix(at_contact, mix(*_SWINGING_KNEE, self.rhythm.running), phase.inside_swing(0.1, 0.4))
-        return np.maximum(bend, least)
+        coming_down = self.rhythm.alighting * ramp(phase.swung, 0.5, 0.75)
+        return np.maximum(bend, mix(least, np.maximum(least, _REACHING_KNEE), coming_down))
 
     def follow_flight(self) -> None:
         """Shifts the pelvis in the air until the posed body's own centre of mass is on the optimised path."""
