@@ -14,7 +14,7 @@ from ..footprints.prints import Gait, Prints
 from ..footprints.solve import solve
 from ..footprints.stepping import body_track, efforts
 from ..footprints.style import Style
-from ..footprints.timing import natural_timing
+from ..footprints.timing import land_at, natural_timing
 from ..ik.legs import ankles_of, move_ankles
 from ..motion.model import Motion
 from ..motion.planting import Floors, plant_steadily
@@ -126,12 +126,16 @@ def jump(character: Character, style: Style, rate: float, state: State) -> Take:
     paces = natural_paces(character, style)
     walk, run = paces[Gait.WALK].step, paces[Gait.RUN].step
     if state == State.WALK:
-        steps = [(0.7 * walk, Gait.WALK), *[(walk, Gait.WALK)] * 2, (1.27 * walk, Gait.WALK)]
+        steps = [(0.7 * walk, Gait.WALK), *[(walk, Gait.WALK)] * 2, (1.15 * walk, Gait.WALK)]
         steps += [(1.75 * character.leg, Gait.RUN), *steps[::-1]]
     else:
         steps = [(walk, Gait.WALK), (0.8 * run, Gait.RUN), *[(run, Gait.RUN)] * 3]
         steps += [(2.9 * character.leg, Gait.RUN), *steps[::-1]]
-    motion = _solved(_in_line(character, paces, steps), character, style, rate)
+    prints = _in_line(character, paces, steps)
+    if state == State.WALK:  # a walker takes longer to push off
+        row = int(prints.flight_before.argmax())
+        prints = land_at(prints, row, prints.land[row] + 0.09 * character.tempo, row - 1)
+    motion = _solved(prints, character, style, rate)
     flights = spans(~motion.contacts.any(axis=1))
     start, stop = flights[np.diff(flights).argmax()]
     ankles, frames = ankles_of(character, motion.heads()), np.arange(len(motion))

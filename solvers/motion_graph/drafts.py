@@ -16,6 +16,7 @@ from ..ik.legs import ankles_of
 from ..motion.track import Track, as_places, chained, track_of
 from ..world.terrain import FlatGround
 from .bending import Mark, fit_track, stand_under
+from .dashing import Dash
 from .generated import SLOWEST, standing_pose
 from .graph import Edges, Graph
 from .guide import Guide, Walls
@@ -31,6 +32,8 @@ _ERRAND = 12.0  # and with no clips this one too: the graph's whole steps would 
 _KEEPS_FACING = 1.4  # on a shorter way it need not turn to where it goes
 _ABOUT_TURN = np.radians(125)  # at a waypoint, a sharper one is a stop and a start
 _EFFORTS = (Effort(), Effort(breadth=120, margin=0.1), Effort(breadth=120, margin=0.16))
+_DASHES = ((1.0, 0.04), (0.85, 0.07))  # the haste in bends, and the metres from walls
+_MOSTLY_RUNS = 0.15  # the share of its time that a body is in the air
 _RUN_OUT = 2  # steps that are made past an end in mid-stride and then cut off, so that nothing slows down for it
 _BEHAVIOURS = {Label.START: "Start", Label.TURN: "Turn", Label.STOP: "Stop", Label.RUN: "Jog"}
 
@@ -63,6 +66,8 @@ def drafts(request: Request, walls: Walls, progress: Callable[[float], None]) ->
     is_far = request.length > _SHORT * character.leg and not is_creeping
     if is_far and _is_errand(request):
         yield from islice(_from_footprints(request, walls), 1)
+    if request.gait == Gait.RUN:
+        yield from _dashes(request, walls, progress)
     if is_far or request.is_moving or request.ending.speed:
         for effort in _EFFORTS[: 2 if request.gait == Gait.RUN else None]:
             draft = from_graph(request, walls, effort, progress)
@@ -80,6 +85,26 @@ def drafts(request: Request, walls: Walls, progress: Callable[[float], None]) ->
     if request.is_moving and request.can_halt:
         raise MustHaltError
     yield from _from_footprints(request, walls)
+
+
+def _dashes(request: Request, walls: Walls, progress: Callable[[float], None]) -> Iterator[Draft]:
+    """Generated runs round tight bends, unless the animator's own clips can run those."""
+    character = request.character
+    legs = _legs(request)
+    dash = Dash(request, legs[0], walls)
+    if len(legs) > 1 or not dash.is_called_for:
+        return
+    own = from_graph(request, walls, _EFFORTS[0], progress) if request.has_clips else None
+    if own and (~own.strides.local.contacts.any(axis=1)).mean() > _MOSTLY_RUNS:
+        yield own
+    for haste, margin in _DASHES:
+        motion, last = dash.motion(haste)
+        track = track_of(motion, character.stance.chest, character.tempo, rests=not request.is_moving)
+        local = track.inverted().carry(motion)
+        strides = Strides(local, ankles_of(character, local.heads()), track.steps())
+        marks = _marks(request, strides, track, last)
+        fitted = fit_track(strides, track, marks, character, walls, margin, np.arange(len(track)) <= last)
+        yield Draft(strides, fitted, last, [("Jog", 0)])
 
 
 def _is_errand(request: Request) -> bool:
