@@ -63,8 +63,7 @@ def read_character(rig: Any, scene: Any, matrix_world: Any = None, switches: Swi
             ) from None
         roles.check_limbs(skeleton)
     roles = without_stiff_toes(rig, scene, skeleton, roles, switches)
-    ankles = skeleton.heads[[leg[2] for leg in roles.legs]]
-    meshes = read_meshes(rig, scene, skeleton, placement, ankles, {thing.part for thing in worn})
+    meshes = read_meshes(rig, scene, skeleton, placement, roles, {thing.part for thing in worn})
     told = tell_apart(skeleton, roles, meshes, worn)
     offset = settings.sole_offset * metres_per_unit(scene)
     if (turns := zero_pose.standing_turns(rig, scene, skeleton, roles)) is None:

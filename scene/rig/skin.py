@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 from mathutils import Matrix
+from scipy.spatial import cKDTree
 
 from ...solvers.arrays import Array
 from ...solvers.character.attire import Mesh
+from ...solvers.character.roles import Roles
 from ...solvers.rig.placement import Placement
 from ...solvers.skeleton import Skeleton, Skin
 from ..set.members import ancestors, rendered_objects
@@ -18,8 +20,11 @@ from ..set.tracks import plain_matrix
 from ..space import NotANumberError, read_array, transform
 
 _INFLUENCES = 6
-_BULK_VERTICES = 6000  # per mesh: enough to weigh a body. The feet are read in full
+_BULK_VERTICES = 6000  # per mesh: enough to weigh a body. The feet and the hands are read in full
 _FOOT_VERTICES = 60_000
+_HAND_VERTICES = 12_000
+_FOOT_REACH = 0.2  # of the skeleton's size
+_HAND_REACH = 0.035  # likewise, from any bone of a hand
 _POSING_MODIFIERS = {"ARMATURE", "CORRECTIVE_SMOOTH", "HOOK", "LAPLACIANDEFORM", "MESH_DEFORM", "SURFACE_DEFORM"}
 _STEERED_MODIFIERS = {"CAST", "CURVE", "LATTICE", "SHRINKWRAP", "WARP"}  # these pose it if bones move what they use
 
@@ -84,10 +89,10 @@ def read_meshes(
     scene: Any,
     skeleton: Skeleton,
     placement: Placement,
-    feet: Array | None = None,
+    roles: Roles | None = None,
     wanted_groups: Collection[str] = (),
 ) -> list[Mesh]:
-    """`feet` are the rest positions of the ankles, near which no vertex is skipped."""
+    """With `roles`, no vertex is skipped near the feet and the fingers."""
     skinned = skinned_meshes(rig, scene)
     carriers = skeleton.carriers
     rigid = [obj for obj in rigid_meshes(rig, scene) if obj.parent_bone in carriers and obj not in skinned]
@@ -95,7 +100,7 @@ def read_meshes(
     with _at_rest(skinned + rigid, scene) as resting:
         for obj, mesh in resting.items():
             points = _rest_points(rig, obj, mesh, placement)
-            rows = _chosen(points, skeleton, feet)
+            rows = _chosen(points, skeleton, roles)
             if obj in skinned:
                 groups = {
                     group.index: carriers[group.name]
@@ -160,13 +165,18 @@ def _deforms(rig: Any, name: str, carriers: dict[str, int]) -> bool:
     return name in carriers and rig.data.bones[name].use_deform
 
 
-def _chosen(points: Array, skeleton: Skeleton, feet: Array | None) -> Array:
+def _chosen(points: Array, skeleton: Skeleton, roles: Roles | None) -> Array:
     chosen = np.arange(0, len(points), len(points) // _BULK_VERTICES + 1)
-    if feet is None:
+    if roles is None:
         return chosen
-    reach = 0.2 * np.linalg.norm(np.ptp(skeleton.heads, axis=0))
-    near = np.flatnonzero(np.linalg.norm(points[:, None] - feet, axis=-1).min(axis=1) < reach)
-    return np.union1d(chosen, near[:: len(near) // _FOOT_VERTICES + 1])
+    size = np.linalg.norm(np.ptp(skeleton.heads, axis=0))
+    ankles = [leg[2] for leg in roles.legs]
+    fingers = [bone for arm in roles.arms for bone in skeleton.descendants(arm[2])]
+    for bones, reach, most in ((ankles, _FOOT_REACH, _FOOT_VERTICES), (fingers, _HAND_REACH, _HAND_VERTICES)):
+        gaps = cKDTree(skeleton.heads[bones]).query(points, distance_upper_bound=reach * size)[0]
+        near = np.flatnonzero(np.isfinite(gaps))
+        chosen = np.union1d(chosen, near[:: len(near) // most + 1])
+    return chosen
 
 
 def _weighted(vertices: Any, points: Array, groups: dict[int, int], chosen: Array) -> tuple[Skin, Array]:

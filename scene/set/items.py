@@ -13,7 +13,7 @@ from scipy.spatial import ConvexHull
 
 from ...solvers.arrays import Array
 from ...solvers.errors import FootworkError
-from ...solvers.manipulation.items import Item, OwnMotion
+from ...solvers.manipulation.items import Item, OwnMotion, Surface
 from ..keys.prop_motion import frames_until_still, is_still, own_keys, own_matrices
 from ..keys.prop_tracks import TAKE_TRACK, track_named
 from ..space import metres_per_unit, read_array, transform
@@ -41,7 +41,7 @@ def read_item(
     is_fixed = is_still(obj)
     frames = np.array([frame]) if is_fixed else frames_until_still(obj, scene, frame)
     matrices = to_metres @ own_matrices(obj, scene, frames)
-    shape = _shape(obj, scene, frame)
+    shape, surface = _shape(obj, scene, frame)
     if not (np.isfinite(matrices).all() and np.isfinite(shape).all()):
         raise FootworkError(f'"{obj.name}" has a transform that is not a number; clear it.')
     if len(shape) < 4 or not np.linalg.det(matrices[0]):
@@ -56,6 +56,7 @@ def read_item(
         hands=_SIDES[prop.hands],
         grip_height=prop.grip_height,
         own_motion=None if is_fixed else OwnMotion(frame, _until_still(matrices), own_keys(obj)),
+        surface=surface,
     )
     if (size := np.ptp(item.corners, axis=0).max()) > MAX_SIZE * leg:
         raise FootworkError(
@@ -74,22 +75,36 @@ def _until_still(matrices: Array) -> Array:
     return matrices[: changes[-1] + 2 if len(changes) else 1]
 
 
-def _shape(obj: Any, scene: bpy.types.Scene, frame: int) -> Array:
-    """Returns the corners of the hull of it and of its children that render, in its own space."""
+def _shape(obj: Any, scene: bpy.types.Scene, frame: int) -> tuple[Array, Surface | None]:
+    """Returns the corners of the hull of it and of its children that render, and their faces, in its own space."""
     family = [obj, *(child for child in obj.children_recursive if not child.hide_render)]
     if len(family) == 1 and obj.type == "MESH" and not (obj.modifiers or obj.data.shape_keys):
-        points = _vertices(obj.data)
+        meshes = [_placed(np.eye(4), _read_mesh(obj.data))]
     else:
-        points = np.vstack([np.zeros((0, 3)), *_evaluated_points(family, scene, frame)])
-    return _hull(points.tobytes()) if len(points) > 3 and np.isfinite(points).all() else points
+        meshes = list(_evaluated_meshes(family, scene, frame))
+    points = np.vstack([np.zeros((0, 3)), *(each.points for each in meshes)])
+    if len(points) < 4 or not np.isfinite(points).all():
+        return points, None
+    corners = np.concatenate([each.points[each.triangles] for each in meshes])
+    return _hull(points.tobytes()), _surface(corners.tobytes()) if len(corners) > 3 else None
 
 
-def _vertices(mesh: Any) -> Array:
-    return read_array(mesh.vertices, "co", (3,))
+def _read_mesh(mesh: Any) -> Surface:
+    return Surface(read_array(mesh.vertices, "co", (3,)), read_array(mesh.loop_triangles, "vertices", (3,), np.int32))
 
 
-def _evaluated_points(family: list[Any], scene: bpy.types.Scene, frame: int) -> Iterator[Array]:
-    """Gives the points of each mesh and instance, in the space of the first object."""
+def _placed(matrix: Array, mesh: Surface) -> Surface:
+    way = -1 if np.linalg.det(matrix[:3, :3]) < 0 else 1  # a mirror turns the faces over
+    return Surface(transform(matrix, mesh.points), mesh.triangles[:, ::way])
+
+
+@lru_cache(maxsize=16)
+def _surface(corners: bytes) -> Surface:
+    return Surface.simplified(np.frombuffer(corners).reshape(-1, 3, 3))
+
+
+def _evaluated_meshes(family: list[Any], scene: bpy.types.Scene, frame: int) -> Iterator[Surface]:
+    """Gives each mesh and instance, in the space of the first object."""
     chains = [chain for member in family for chain, _ in chains_from(member, True)]
     with playing(scene, [*family, *(obj for chain in chains for obj in chain)]) as player:
         player.go_to(frame)
@@ -98,7 +113,7 @@ def _evaluated_points(family: list[Any], scene: bpy.types.Scene, frame: int) -> 
             owner = instance.parent if instance.is_instance else instance.object
             if isinstance(instance.object.data, bpy.types.Mesh):
                 inside = np.array(owner.matrix_world.inverted_safe() @ instance.matrix_world).round(_INSTANCE_DIGITS)
-                clouds[owner.original].append(transform(inside, _vertices(instance.object.data)))
+                clouds[owner.original].append(_placed(inside, _read_mesh(instance.object.data)))
 
         def placing(member: Any) -> Any:
             if member == family[0]:
@@ -111,7 +126,7 @@ def _evaluated_points(family: list[Any], scene: bpy.types.Scene, frame: int) -> 
             for outer, inner in pairwise(chain):
                 offset = Matrix.Translation(-outer.instance_collection.instance_offset)
                 matrix = matrix @ offset @ player.seen(inner).matrix_world
-            yield from (transform(np.array(matrix), cloud) for cloud in clouds[player.cast[chain[-1]]])
+            yield from (_placed(np.array(matrix), cloud) for cloud in clouds[player.cast[chain[-1]]])
 
 
 @lru_cache(maxsize=64)

@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d
 from ..arrays import LEFT, Array, cross, mix, norm, ramp, smooth, smooth_travel, unit
 from ..character.model import Character
 from ..ik.arms import reach_wrist
-from ..manipulation.fingers import Fingers
+from ..manipulation.fingers import with_bends
 from ..motion.model import Motion
 from ..motion.track import as_places, as_points
 from ..rotations import blend, from_vectors, inverse, pitch, roll, rotate, yaw
@@ -173,10 +173,10 @@ def _handled(
     elbows = rotate(motion.turns[:, character.stance.chest], elbow)
     elbows -= _OFF_THE_LEAF * np.abs(np.sin(angles))[:, None] ** 2 * leaf[..., 0]
     reach_wrist(character, motion, side, hinge + rotate(leaf, path), leaf @ turns, elbows, ramp(shares, 0, _FREE))
-    fingers = Fingers(character).details(mix(1, hold.curls, shaped[:, None]))
+    bends = mix(hold.ready, hold.bends, shaped[:, None, None])
     misses = norm(motion.heads()[:, arm[2]] - wrists)[first : last + 1]
     return Opening(
-        motion=replace(motion, details=motion.details | fingers),
+        motion=with_bends(character, motion, side, bends, np.maximum(shaped, ramp(shares, *_OPENING))),
         angles=angles,
         miss=float(misses.max()) if first > _REACHING * second / 2.2 else np.inf,
         hand=arm[2],

@@ -2,42 +2,59 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 
 import numpy as np
 
 from ..arrays import UP, Array, norm
-from ..character.build import with_open_hands
 from ..character.model import Character
 from ..errors import BlockedError, FootworkError, TooEarlyError
 from ..footprints.style import Style
-from ..manipulation.arms import SETTLING, headings_of
+from ..manipulation.arms import in_hand, nearness, with_arms_on, with_fingers_on
 from ..manipulation.grips import Grip
-from ..manipulation.handling import Handler, Handling, Ways
+from ..manipulation.handling import Handler, Ways, item_hits
 from ..manipulation.items import Item
-from ..manipulation.stands import in_order, placed
-from ..motion.model import Motion
+from ..manipulation.reaching import Handling, Timing, handled, timing_of
+from ..manipulation.stands import Stands, placed, with_room
+from ..motion.model import FEET, Motion, chain
 from ..motion.track import Track, as_places, as_points
 from ..motion_graph.generated import standing_pose
+from ..motion_graph.walks import new_hits
+from ..rotations import wrap
 from ..world.collider import Collider
 from ..world.model import World
 from ..world.terrain import Surfaces
-from .carrying import carried
+from .approach import stepping_rows
+from .carrying import carried, loose_items, touch_test
+from .links import LONGEST_LIFE, stride_of, wait
 from .model import Actor, Onward, PropMotion, Segment, State
-from .segments import segment_of, then
+from .passing import Passer, Visit
+from .segments import nothing, then, until, with_motion
 from .travel import Trip, place_at, surroundings, travel
 
 Progress = Callable[[float], None]
-Gripping = Callable[[float], tuple[Grip, Array]]  # by the body's heading: the grip, and where the item's centre rests
+# By the heading of the grip's frame, and whether it must be exact: the grip, and where the item's centre rests.
+Gripping = Callable[[float, bool], tuple[Grip, Array]]
 
-_TRIES = 14  # stands that are walked to, before it gives up
+_PASSES = 5  # stands that are tried with steps of their own
+_TRIES = 14  # and that are walked to, before it gives up
 _AWKWARD = 60  # stands with no plain way for the hands, after which it searches for one
 _DEAD_ENDS = 3  # of those, the most that may be cut off
 _HANDLING = 5.0  # seconds for which a stand must be free
-_FAR_FROM_STAND = 2.0  # in legs
-_SAME_POSE = 0.004  # radians between the parts of an arm in two poses
+_DEEP = 0.5  # the effort from which the feet stand closer together
 _GAP = 0.03  # metres between an item and what it stands on
+
+# In legs.
+_FAR_FROM_STAND = 2.0
+_SAME_STAND = 0.5  # one route serves both
+_WHERE_IT_IS = 0.14  # a body that stands this near to a stand, and about so turned, takes no step
+_KICK = 0.015  # between the legs and an item
+
+_TURNED_ALIKE = np.radians(25)
+_STEPPING_COST = 1.0
+_EFFORT_COST = 14.0  # for a full bend more than is easy, or than the nearest stand needs
+_EASY = 0.16
 
 
 class OutOfReachError(FootworkError):
@@ -57,9 +74,9 @@ class Errand:
     what: str  # the place, as a sentence calls it
     is_taking: bool
     point: Array  # (xyz) of the place
-    stands: Track
+    radius: float  # of the item
+    stands: Stands
     grippings: tuple[Gripping, ...]  # each is tried on all the stands before the next
-    costs: Callable[[Array], Array] = np.zeros_like  # of standing at these headings
     arrival: int | None = None  # the frame before which the character does not come to the stand
     contact: int | None = None  # the frame before which the item does not leave the place, or come to it
 
@@ -73,6 +90,9 @@ class Done:
 @dataclass(frozen=True, eq=False)
 class _Option:
     stand: Track
+    grip_heading: float
+    exit: float  # the heading in which it goes on, or NaN
+    is_here: bool  # the character stands there already
     gripping: Gripping
     stays_upright: bool
 
@@ -82,12 +102,13 @@ class _Trial:
     option: _Option
     floor: float
     ways: Ways
+    timing: Timing
+    is_deep: bool
 
 
 @lru_cache(maxsize=4)
 def collider_for(character: Character, obstacles: Surfaces) -> Collider:
-    """Returns the test of this body with its hands both relaxed and open."""
-    return Collider(obstacles, with_open_hands(character))
+    return Collider(obstacles, character)
 
 
 @lru_cache(maxsize=4)
@@ -124,33 +145,45 @@ class Fetcher:
         self.around = surroundings(actor, start, errand.point[None], world, lambda share: progress(0.2 * share))
         self.collider = collider_for(actor.character, world.obstacles)
         self.standing = _standing(actor.character, actor.style, actor.rate)
+        self.passer = Passer(actor, start, onward, world, self.around, errand.point, errand.radius)
+        self._routes: dict[complex, Segment] = {}
         self._why = ""
 
     def run(self) -> Done:
-        for tried, trial in enumerate(islice(self._trials(), _TRIES), 1):
+        for tried, (trial, halts) in enumerate(islice(self._trials(), _PASSES + _TRIES), 1):
             try:
-                if done := self._on_time(trial):
+                if done := self._on_time(trial, halts):
                     return done
             except TooEarlyError:
                 raise
             except FootworkError as error:
-                if tried == _TRIES or (tried >= _DEAD_ENDS and self._is_cut_off(error, trial.option.stand)):
+                if tried >= _TRIES or (tried >= _DEAD_ENDS and self._is_cut_off(error, trial.option.stand)):
                     raise
                 self._why = "no spot beside it can be walked to"
         raise OutOfReachError(self.errand.what, self._why or "there is nowhere near enough to stand")
 
-    def _trials(self) -> Iterator[_Trial]:
-        """Gives the stands that would do for a body at ease there: first those from which the hands need no search."""
+    def _trials(self) -> Iterator[tuple[_Trial, bool]]:
+        """Gives each with whether to halt there. If none of the first few will do in passing, they come again."""
+        found = self._stands_that_do()
+        may_pass = self.errand.arrival is None and self.errand.contact is None and self.passer.is_quiet
+        first = []
+        for trial in islice(found, _PASSES * may_pass):
+            first.append(trial)
+            yield trial, False
+        yield from ((trial, True) for each in (first, found) for trial in each)
+
+    def _stands_that_do(self) -> Iterator[_Trial]:
+        """Gives those that would do for a body at ease there: first those from which the hands need no search."""
         awkward = []
         for option in self._options():
             self.progress(0.3)
             floor = float(self.around.ground.levels(as_points(option.stand.places)[None, :2])[0])
-            handler = self._handler(option, placed(self.standing, option.stand, floor), floor)
+            handler = self._handler(option, placed(self.standing, option.stand, floor), floor, is_exact=False)
             raised = handler.raising()
             ways = None if raised is None else handler.ways(raised, seed=None)
             self._why = self._why or (handler.blocker and f'"{handler.blocker}" is in the way')
             if ways:
-                yield _Trial(option, floor, ways)
+                yield self._trial(option, floor, handler, ways)
             elif raised is not None:
                 awkward.append((option, floor, handler, raised))
                 if len(awkward) == _AWKWARD:
@@ -158,7 +191,12 @@ class Fetcher:
         for seed, (option, floor, handler, raised) in enumerate(awkward[:_TRIES]):
             self.progress(0.4 + 0.5 * seed / _TRIES)
             if ways := handler.ways(raised, seed):
-                yield _Trial(option, floor, ways)
+                yield self._trial(option, floor, handler, ways)
+
+    def _trial(self, option: _Option, floor: float, handler: Handler, ways: Ways) -> _Trial:
+        actor = self.actor
+        timing = timing_of(handler, actor.style, ways, self.errand.is_taking, actor.rate)
+        return _Trial(option, floor, ways, timing, is_deep=handler.effort > _DEEP)
 
     def _is_cut_off(self, error: FootworkError, stand: Track) -> bool:
         """Whether the way is blocked so far from this stand that another would fare no better."""
@@ -167,43 +205,83 @@ class Fetcher:
         return bool(abs(as_places(error.reached[-1]) - stand.places) > _FAR_FROM_STAND * self.actor.character.leg)
 
     def _options(self) -> Iterator[_Option]:
-        """Gives all of them leaning, and then all with the trunk upright."""
-        errand = self.errand
-        here = complex(as_places(self.start.poses.root[-1]))
-        stands = in_order(errand.stands, here, self.around.area.mesh, self.around.clearance.standing, errand.costs)
+        """Gives all of them leaning, and then those that face the item with other grips, and with the trunk upright."""
+        stands = with_room(self.errand.stands, self.around.area.mesh, self.around.clearance.standing)
+        if not len(stands.track):
+            return
+        costs, exits = self.passer.ranked(stands.track)
+        now = stride_of(self.actor, self.start, self.passer.terrain)
+        is_here = np.abs(stands.track.places - now.hips) < _WHERE_IT_IS * self.actor.character.leg
+        is_here &= (np.abs(wrap(stands.track.headings - now.heading)) < _TURNED_ALIKE) & now.is_standing
+        costs += stands.costs + _STEPPING_COST * ~is_here
+        efforts = self._efforts(stands, float(stands.grips[costs.argmin()]))
+        costs += _EFFORT_COST * (efforts - max(efforts.min(), _EASY)).clip(0) * (1 - 0.8 * min(efforts.min(), 1))
+        order = np.argsort(costs.round(6), kind="stable")
         for stays_upright in (False, True):
-            for gripping in errand.grippings:
-                yield from (_Option(stand, gripping, stays_upright) for stand in stands)
+            for count, gripping in enumerate(self.errand.grippings):
+                for row in order[stands.is_square[order]] if count or stays_upright else order:
+                    stand = stands.track[row]
+                    yield _Option(stand, stands.grips[row], exits[row], is_here[row], gripping, stays_upright)
 
-    def _handler(self, option: _Option, pose: Motion, floor: float) -> Handler:
+    def _efforts(self, stands: Stands, heading: float) -> Array:
+        """Returns how far the body must bend on each, with the grip that it would have at this heading."""
+        grip, centre = self.errand.grippings[0](heading, False)
+        _, rows, kinds = np.unique(stands.kinds, return_index=True, return_inverse=True)
+        floors = self.around.ground.levels(as_points(stands.track.places[rows])[:, :2])
+        efforts = []
+        for row, floor in zip(rows, floors, strict=True):
+            pose = placed(self.standing, stands.track[row], floor)
+            handler = Handler(self.actor.character, pose, floor, grip, centre, stands.grips[row], self.collider, False)
+            efforts.append(handler.effort)
+        return np.array(efforts)[kinds]
+
+    def _handler(self, option: _Option, pose: Motion, floor: float, is_exact: bool) -> Handler:
+        grip, centre = option.gripping(option.grip_heading, is_exact)
         character = self.actor.character
-        grip, centre = option.gripping(float(headings_of(character, pose)[0]))
-        return Handler(character, pose, floor, grip, centre, self.collider, option.stays_upright)
+        return Handler(character, pose, floor, grip, centre, option.grip_heading, self.collider, option.stays_upright)
 
-    def _on_time(self, trial: _Trial) -> Done | None:
-        """Walks at its own pace, and then again if that is too soon for the item or too late for the next beat."""
+    def _on_time(self, trial: _Trial, halts: bool) -> Done | None:
+        """Goes at its own pace, and then again if that is too soon for the item or too late for the next beat."""
         errand = self.errand
-        stand = trial.option.stand
+        option = trial.option
+        timing = trial.timing
         trip = Trip(
-            goal=place_at(f"the spot beside {errand.what}", as_points(stand.places) + trial.floor * UP),
-            heading=float(stand.headings),
+            goal=place_at(f"the spot beside {errand.what}", as_points(option.stand.places) + trial.floor * UP),
+            heading=float(option.stand.headings),
             stays=_HANDLING if self.onward.is_followed else np.inf,
             raised={} if errand.is_taking else {errand.key: trial.ways.raised},
         )
-        walk = self._walk(trip if errand.arrival is None else replace(trip, arrival=errand.arrival), trip)
-        done = self._worked(trial, trip, walk)
+        if halts:
+            timed = trip if errand.arrival is None else replace(trip, arrival=errand.arrival)
+            visit: Visit | None = self._halted(self._walk(timed, trip), timing)
+        elif option.is_here:
+            visit = Visit(nothing(self.actor, self.start), 0)
+        else:
+            routed = partial(self._routed, trip)
+            planted = timing.planted_before, timing.planted_after
+            visit = self.passer.visit(option.stand, option.exit, planted, routed, trial.is_deep)
+        done = self._worked(trial, visit, is_checked=halts) if visit else None
         if done is None or self.onward.frame is None or done.segment.end.frame <= self.onward.frame:
             return done
-        work = done.segment.end.frame - walk.end.frame
+        return self._hurried(trial, trip, done.segment.end.frame)
+
+    def _hurried(self, trial: _Trial, trip: Trip, natural: int) -> Done:
+        """`natural` is the frame on which it would end at its own pace."""
+        assert self.onward.frame is not None
+        walk = self._walk(trip)
+        halted = self._halted(walk, trial.timing)
+        work = halted.arrival + trial.timing.after - (len(walk.motion) - 1)
         arrival = max(self.onward.frame - work, self.start.frame + 1)
-        if errand.arrival is not None and arrival < errand.arrival:
-            raise self._too_early(done.segment.end.frame)
+        if self.errand.arrival is not None and arrival < self.errand.arrival:
+            raise self._too_early(natural)
         try:
-            hurried = self._worked(trial, trip, self._walk(replace(trip, arrival=arrival)))
+            quick = self._walk(replace(trip, arrival=arrival))
         except TooEarlyError as error:
-            raise self._too_early(error.least_frame + work) from None
+            raise self._too_early(min(error.least_frame + work, natural)) from None
+        visit = Visit(quick, len(quick.motion) - len(walk.motion) + halted.arrival)
+        hurried = self._worked(trial, visit, is_checked=True)
         if hurried is None or hurried.segment.end.frame > self.onward.frame:
-            raise self._too_early(done.segment.end.frame)
+            raise self._too_early(natural)
         return hurried
 
     def _too_early(self, least: int) -> TooEarlyError:
@@ -218,75 +296,150 @@ class Fetcher:
                 raise
             return self._walk(if_too_early)
 
-    def _worked(self, trial: _Trial, trip: Trip, walk: Segment) -> Done | None:
-        """Returns the walk and the work after it, or None if something is in the way of the pose that it ends in."""
+    def _routed(self, trip: Trip) -> Segment:
+        """Returns a walk to the trip's goal, or to somewhere near it."""
+        goal = complex(as_places(trip.goal.points[0]))
+        known = next((each for each in self._routes if abs(each - goal) < _SAME_STAND * self.actor.character.leg), goal)
+        if known not in self._routes:
+            self._routes[known] = self._walk(replace(trip, heading=np.nan))
+        return self._routes[known]
+
+    def _halted(self, walk: Segment, timing: Timing) -> Visit:
+        """The hands arrive just after the last foot, unless the walk ends with a wait."""
+        if walk.still_after:
+            return Visit(walk, len(walk.motion) - 1 + walk.still_after)
+        landed = np.flatnonzero(~walk.motion.contacts[:, FEET].all(axis=1)).max(initial=0) + 1
+        return Visit(walk, int(landed) + timing.planted_before)
+
+    def _long_enough(self, visit: Visit, timing: Timing) -> Visit | None:
+        """Returns it with time for the hands before the arrival, and ended when they are done or on the next step."""
         actor = self.actor
-        errand = self.errand
-        handler = self._handler(trial.option, self._empty_handed(walk), trial.floor)
-        handling = handler.handle(trial.ways, errand.is_taking)
-        if handling is None and (ways := handler.ways(trial.ways.raised, seed=None)):
-            handling = handler.handle(ways, errand.is_taking)
-        if handling is None:
-            self._why = f'"{handler.blocker}" is in the way' if handler.blocker else self._why
+        walk = visit.walk
+        first = self.start.frame + walk.still_before
+        soonest = timing.least
+        if self.errand.contact is not None:
+            soonest = max(soonest, self.errand.contact - first - timing.stay * self.errand.is_taking)
+        steps_on = [row for row in stepping_rows(walk.motion, 0.5) if row > visit.arrival]
+        if steps_on and soonest > visit.arrival + timing.stay:
             return None
-        loaded = carried(actor, self.start, walk, raised=trip.raised)
-        pause = 0 if errand.contact is None else errand.contact - walk.end.frame - handling.contact
-        if not errand.is_taking and _apart(loaded.end.poses, handling.motion, handler) > _SAME_POSE:
-            pause = max(pause, round(SETTLING * actor.character.tempo * actor.rate) + 1)
-        if pause > 0:
-            walk = then(actor, walk, self._on_the_spot(walk, walk.end.poses.take(np.full(pause + 1, -1))))
-            loaded = carried(actor, self.start, walk, raised=trip.raised)
-        work = self._work(loaded, handler, handling, trial.ways.raised)
-        return Done(in_turn(actor, loaded, work), loaded.end.frame + handling.contact)
-
-    def _empty_handed(self, walk: Segment) -> Motion:
-        """Returns the walk's last pose, with the arms that are to let go hanging, and their fingers relaxed."""
-        stance = self.actor.character.stance
-        pose = walk.motion.take(slice(-1, None))
-        if self.errand.is_taking:
-            return pose
-        parts = [part for side in self.start.held[self.errand.key].sides for part in stance.arms[side]]
-        change = pose.turns[0, stance.chest] @ self.standing.turns[0, stance.chest].T
-        pose.turns[:, parts] = change @ self.standing.turns[:, parts]
-        return replace(
-            pose, details={bone: each for bone, each in pose.details.items() if stance.parts[bone] not in parts}
+        arrival = max(visit.arrival, soonest)
+        last = arrival + timing.after
+        # The last two steps only bring it to rest.
+        last = (
+            next((row for row in steps_on[:-1] if row >= last - timing.stay), len(walk.motion) - 1)
+            if steps_on
+            else last
         )
+        last = max(last, arrival + timing.after)
+        while walk.end.frame - walk.still_after < first + last:
+            frames = min(max(first + last - walk.end.frame, 1), round(LONGEST_LIFE * actor.rate))
+            waiting = wait(actor, walk.end, frames, self.world)
+            walk = then(actor, walk, waiting)
+        return Visit(until(actor, walk, first + last), arrival)
 
-    def _on_the_spot(self, walk: Segment, motion: Motion) -> Segment:
-        """Returns motion that follows the walk, and travels no farther."""
-        last = np.full(len(motion), -1)
-        return segment_of(self.actor, walk.end, motion, course=walk.course[last], headings=walk.headings[last])
+    def _worked(self, trial: _Trial, visit: Visit, is_checked: bool) -> Done | None:
+        """Returns the walk with the work over it, or None if something is in the way.
 
-    def _work(self, walk: Segment, handler: Handler, handling: Handling, raised: float) -> Segment:
-        """Returns the handling as a segment, with whatever the other hand holds."""
-        key = self.errand.key
-        others = replace(walk.end, held={other: grip for other, grip in walk.end.held.items() if other != key})
-        segment = carried(self.actor, others, self._on_the_spot(replace(walk, end=others), handling.motion))
-        end = segment.end
-        grip = handler.grip
-        matrices = grip.matrices(handling.centres, handler.frames(len(handling.centres)))
+        `is_checked` if the walk is known to touch nothing.
+        """
+        errand = self.errand
+        if not (fitted := self._long_enough(visit, trial.timing)):
+            return None
+        walk = fitted.walk
+        arrival = fitted.arrival
+        handler = self._handler(trial.option, walk.motion.take(np.array([arrival])), trial.floor, is_exact=True)
+        if not handler.reaches or self._kicks(walk.motion, handler, arrival):
+            return None
+        own, grip = self._laden(walk, handler.grip, arrival, trial.ways.raised)
+        for is_wary in (False, True):
+            terrain = self.passer.terrain
+            handling = handled(handler, own, arrival, trial.ways, trial.timing, errand.is_taking, terrain, is_wary)
+            if handling and (is_checked or self._is_clear(handler, handling, trial)):
+                segment = self._segment(walk, handling, grip)
+                return Done(segment, self.start.frame + walk.still_before + handling.contact)
+        self._why = f'"{handler.blocker}" is in the way' if handler.blocker else self._why
+        return None
+
+    def _laden(self, walk: Segment, grip: Grip, arrival: int, raised: float) -> tuple[Motion, Grip]:
+        """Returns the walk's motion with the arms carrying on one side of this row, and the grip at its end."""
+        character = self.actor.character
+        motion = walk.motion
+        rows = np.arange(len(motion))
         if self.errand.is_taking:
-            first = handling.contact
+            lifts = raised * np.r_[np.ones(arrival), nearness(character, motion.root[arrival:], motion.root[arrival])]
+            laden = with_arms_on(character, motion, grip, None, 1.0 * (rows < arrival), lifts)
+            grip = replace(grip, raised=raised, raised_at=motion.root[arrival].round(6)) if lifts[-1] else grip
+            return with_fingers_on(character, laden, grip, None, 1.0 * (rows < arrival)), grip
+        key = self.errand.key
+        coming = until(self.actor, walk, self.start.frame + walk.still_before + arrival)
+        laden = carried(self.actor, replace(self.start, held={key: grip}), coming, raised={key: raised}).motion
+        both = chain([laden, motion.take(slice(arrival, None))], character.stance.turns)
+        return both, grip
+
+    def _kicks(self, motion: Motion, handler: Handler, arrival: int) -> bool:
+        """Whether the legs go through the item while it rests, or through another loose one."""
+        character = self.actor.character
+        parts = [part for leg in character.stance.legs for part in leg[1:]]
+        points = character.outline_points(motion)[:, parts].reshape(len(motion), -1, 3)
+        resting = slice(arrival) if self.errand.is_taking else slice(arrival, None)
+        matrix = handler.grip.matrices(handler.centre[None], handler.frame[None])[0]
+        others = [item for key, item in loose_items(self.actor, self.start).items() if key != self.errand.key]
+        for item, rows in [
+            (replace(handler.grip.item, matrix=matrix), resting),
+            *((each, slice(None)) for each in others),
+        ]:
+            margin = _KICK * character.leg
+            own = points[rows]
+            is_near = ((own > item.corners.min(axis=0) - margin) & (own < item.corners.max(axis=0) + margin)).all(
+                axis=2
+            )
+            planes = item.hull.equations
+            is_in = np.zeros(is_near.shape, dtype=bool)
+            is_in[is_near] = (own[is_near] @ planes[:, :3].T + planes[:, 3] < margin).all(axis=1)
+            if is_in.any() and not (rows.start is None and is_in[0].any()):  # unless it begins so
+                return True
+        return False
+
+    def _is_clear(self, handler: Handler, handling: Handling, trial: _Trial) -> bool:
+        """Whether the steps before and after the work touch nothing, but for what the beat begins on."""
+        motion = handling.motion
+        rows = np.arange(len(motion))
+        first = handling.behaviours[0][1]
+        last = first + trial.timing.out + trial.timing.stay + trial.timing.back
+        others = replace(
+            self.start, held={key: grip for key, grip in self.start.held.items() if key != self.errand.key}
+        )
+        hits = touch_test(self.actor, others, self.world, {})(motion, rows[(rows < first) | (rows > last)])
+        held = rows[last:] if self.errand.is_taking else rows[:first]
+        names = item_hits(self.collider, handler.grip, *in_hand(self.actor.character, motion.take(held), handler.grip))
+        hits |= {row: name for row, name in zip(held.tolist(), names, strict=True) if name}
+        if hits := new_hits(hits):
+            handler.blocker = hits[min(hits)]
+        return not hits
+
+    def _segment(self, walk: Segment, handling: Handling, grip: Grip) -> Segment:
+        """Returns the handling as a segment, with whatever the other hand holds."""
+        actor = self.actor
+        key = self.errand.key
+        others = replace(self.start, held={other: each for other, each in self.start.held.items() if other != key})
+        segment = carried(actor, others, with_motion(actor, walk, handling.motion))
+        end = segment.end
+        contact = handling.contact
+        rows = slice(contact, None) if self.errand.is_taking else slice(contact + 1)
+        matrices = grip.matrices(*in_hand(actor.character, handling.motion.take(rows), grip))
+        if self.errand.is_taking:
+            matrices[0] = grip.item.matrix
             left = grip.item.left_at(matrices[-1], end.frame)
-            if raised:
-                grip = replace(grip, raised=raised, raised_at=end.poses.root[-1])
             end = replace(end, held=end.held | {key: grip})
         else:
-            first = 0
-            left = grip.item.left_at(matrices[-1], walk.end.frame + handling.contact)
+            left = grip.item.left_at(matrices[-1], self.start.frame + walk.still_before + contact)
+        begins = handling.behaviours[0][1]
         return replace(
             segment,
             end=replace(end, moved=end.moved | {key: left}, handled=(key,)),
-            props=segment.props | {key: PropMotion(first, matrices, grip)},
-            behaviours=handling.behaviours,
+            props=segment.props | {key: PropMotion(contact if self.errand.is_taking else 0, matrices, grip)},
+            behaviours=[each for each in walk.behaviours if each[1] < begins] + handling.behaviours,
         )
-
-
-def _apart(before: Motion, after: Motion, handler: Handler) -> float:
-    """Returns about how far the grip's arms would turn from the end of one motion to the start of the other."""
-    parts = [part for side in handler.grip.sides for part in handler.character.stance.arms[side]]
-    turns = before.turns[-1, parts] - after.turns[0, parts]
-    return float(np.abs(turns).max())
 
 
 def is_supported(item: Item, others: list[Item], world: World) -> bool:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from ..arrays import Array
 from ..errors import FootworkError
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
-from ..manipulation.grips import Grip, grip_on
+from ..manipulation.grips import Grip, grip_costs, grip_on
 from ..manipulation.items import Item
 from ..manipulation.meeting import met
 from ..manipulation.stands import stands_round
@@ -25,18 +24,16 @@ from .setting_down import put_aside
 # How far the fingers point below the horizontal, for an item that is this many legs above the floor. It is partway
 # to what suits a table, since the grip has to serve wherever the item is set down.
 _HEIGHTS = 0.1, 0.9, 1.6
-_TILTS = np.radians([45, 32, 18])
-_OTHER_TILTS = 0.0, -0.45, 0.45  # radians from that, tried in turn
+_TILTS = np.radians([28, 20, 10])
+_OTHER_TILTS = 0.0, -0.35, 0.35  # radians from that, tried in turn
 _LEAST_TILT = -0.1
-_WIDTH_COST = 25.0  # for a metre of the item between the fingers
+_ALIKE = 0.012  # in legs: an item whose sides are this near to those at another heading takes about the same grip
 _TURN_TAKING = 2.5  # seconds after another character has let an item go, before this one comes to its stand
 
 
 @dataclass(frozen=True, eq=False)
 class PickUp:
     item: str  # its id
-
-    ends_standing: ClassVar[bool] = True  # so where the next beat heads, and how fast, play no part
 
     def places(self, actor: Actor) -> Array:
         item = actor.items[self.item]
@@ -100,17 +97,26 @@ class PickUp:
         floor = Entrance(start.poses, start.is_posed).floor(character)
         tilt = float(np.interp(round((item.heights[0] - floor) / character.leg, 2), _HEIGHTS, _TILTS))
 
-        def gripping(angle: float, heading: float) -> tuple[Grip, Array]:
-            return grip_on(character, item, heading, sides, angle), item.centre
+        known: dict[tuple[float, ...], Grip] = {}
 
+        def gripping(angle: float, heading: float, is_exact: bool) -> tuple[Grip, Array]:
+            corners = item.seen_from(heading)[:, :2]
+            alike = (angle, *np.round(np.r_[corners.min(axis=0), corners.max(axis=0)] / _ALIKE / character.leg))
+            key = (angle, heading) if is_exact or alike not in known else alike
+            if key not in known:
+                known[key] = grip_on(character, item, heading, sides, angle)
+                known.setdefault(alike, known[key])
+            return replace(known[key], heading=heading), item.centre
+
+        stands = stands_round(character, item.centre, item.radius, item.narrowest(), sides, floor)
         return Errand(
             key=self.item,
             what=f'"{item.name}"',
             is_taking=True,
             point=item.origin,
-            stands=stands_round(character, item.centre, item.radius, item.narrowest(), sides),
+            radius=item.radius,
+            stands=replace(stands, costs=stands.costs + grip_costs(character, item, sides, stands.grips)),
             grippings=tuple(partial(gripping, max(tilt + change, _LEAST_TILT)) for change in _OTHER_TILTS),
-            costs=lambda headings: _WIDTH_COST * item.widths(headings),
         )
 
 

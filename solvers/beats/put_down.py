@@ -1,7 +1,6 @@
 """Putting an item down."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 
@@ -21,8 +20,6 @@ class PutDown:
     item: str  # its id
     place: Place  # for the item's origin
 
-    ends_standing: ClassVar[bool] = True  # so where the next beat heads, and how fast, play no part
-
     def places(self, actor: Actor) -> Array:
         return np.vstack([PickUp(self.item).places(actor), self.place.points])
 
@@ -35,7 +32,8 @@ class PutDown:
         """Picks the item up first if it is not held."""
         before = None
         if self.item not in start.held:
-            before = PickUp(self.item).solve(actor, start, Onward(is_followed=True), world, progress)
+            carrying_on = replace(PickUp(self.item).opening(actor), toward=self.place.points[-1])
+            before = PickUp(self.item).solve(actor, start, carrying_on, world, progress)
             start = before.end
         name = start.held[self.item].item.name
 

@@ -16,6 +16,7 @@ from ..world.model import World
 from .carrying import loose_items
 from .fetching import Done, Errand, Fetcher, Progress, collider_for, heights_under
 from .model import Actor, Onward, Segment, State
+from .surroundings import entrance_of
 
 _WAYS = np.arange(8) * np.pi / 4
 _STACKING = 0.002  # metres by which an item may sink into one that it stands on
@@ -40,7 +41,7 @@ def set_down(
     grip = start.held[key]
     name = grip.item.name
 
-    def gripping(heading: float) -> tuple[Grip, Array]:
+    def gripping(heading: float, is_exact: bool) -> tuple[Grip, Array]:
         return grip, origin - yaw(heading) @ grip.origin
 
     centres: Array = origin - yaw(_WAYS) @ grip.origin
@@ -52,12 +53,14 @@ def set_down(
         is_level = other.heights[0] < high - _STACKING and low < other.heights[1] - _STACKING
         if is_level and abs(as_places(other.centre - origin)) < _CROWDING * (other.radius + grip.item.radius):
             raise FootworkError(f'"{name}" would stand in "{other.name}" at {place}; give each a place of its own.')
+    floor = entrance_of(start).floor(actor.character)
     errand = Errand(
         key=key,
         what=f'{place} with "{name}"',
         is_taking=False,
         point=origin,
-        stands=stands_round(actor.character, origin, grip.item.radius, 0.0, grip.sides),
+        radius=grip.item.radius,
+        stands=stands_round(actor.character, origin, grip.item.radius, 0.0, grip.sides, floor),
         grippings=(gripping,),
         contact=contact,
     )

@@ -99,6 +99,9 @@ def onward_of(ask: Ask) -> Onward:
     if ask.following is None:
         return Onward()
     if isinstance(ask.following, PickUp | PutDown):
+        if isinstance(ask.request, PickUp | PutDown) and ask.request.item == ask.following.item:
+            is_carried_on = isinstance(ask.request, PickUp) and isinstance(ask.following, PutDown)
+            return ask.following.opening(actor) if is_carried_on else Onward(is_followed=True)
         return ask.following.opening(actor, ask.start)
     onward = ask.following.opening(actor)
     has_own_place = isinstance(ask.following, Keys | PlayClip) and onward.toward is not None

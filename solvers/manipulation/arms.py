@@ -10,7 +10,7 @@ from ..character.model import Character
 from ..ik.legs import move_end
 from ..motion.model import Motion
 from ..rotations import blend, from_vectors, heading_of, inverse, rotate, to_vectors, yaw
-from .fingers import Fingers
+from .fingers import Fingers, with_bends
 from .grips import Grip, carrying_spot
 from .postures import Hands, pose_arms
 
@@ -39,7 +39,7 @@ def headings_of(character: Character, motion: Motion) -> Array:
 
 def holding(grip: Grip, centres: Array, frames: Array) -> Hands:
     """Returns the hands on an item with these (row, xyz) centres and (row, 3, 3) turns of the grip's frame."""
-    turns = np.repeat(frames[:, None] @ grip.turn, len(grip.sides), axis=1)
+    turns = frames[:, None] @ grip.turns
     return Hands(grip.sides, centres[:, None] + rotate(frames[:, None], grip.wrists), turns, np.ones(len(centres)))
 
 
@@ -111,21 +111,14 @@ def with_arms_on(
 
 def with_fingers_on(character: Character, motion: Motion, grip: Grip, before: Motion | None, free: Array) -> Motion:
     """Returns the motion with the fingers of the grip closed. The arguments are as for `with_arms_on`."""
-    relaxed = character.stance.turns
     fingers = Fingers(character)
-    closed = fingers.details(grip.curls[None])
-    settling = ramp(np.arange(len(motion)), SETTLING * character.tempo * motion.rate, 0)
-    details = dict(motion.details)
-    for bone in fingers.bones[np.isin(fingers.sides, grip.sides)].tolist():
-        turn = closed.get(bone, relaxed[bone, None])
-        turns = np.repeat(turn, len(motion), axis=0)
-        first = turn if before is None else before.details.get(bone, relaxed[bone, None])[-1:]
-        if np.abs(first - turn).max() > 1e-5:
-            turns = blend(turns, first, settling[:, None])
-        if free.any():
-            turns = blend(turns, motion.details.get(bone, relaxed[bone]), free[:, None])
-        details[bone] = turns
-    return replace(motion, details=details)
+    bends = np.broadcast_to(grip.bends, (len(motion), *grip.bends.shape))
+    if before is not None:
+        settling = ramp(np.arange(len(motion)), SETTLING * character.tempo * motion.rate, 0)
+        bends = mix(bends, fingers.bends_of(before)[-1], settling[:, None, None])
+    for side in grip.sides:
+        motion = with_bends(character, motion, side, bends, 1 - free)
+    return motion
 
 
 def _tilts(turns: Array) -> Array:

@@ -4,18 +4,14 @@ A curl of 0 is open and 1 is relaxed. A bend is a rotation vector from the relax
 bends can be mixed however tight the fist.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, norm
+from ..arrays import Array, mix
 from ..character.model import Character
 from ..motion.model import Motion, relaxed_details
 from ..rotations import blend, from_vectors, inverse, to_vectors
-
-_BENDS, _FIST = np.radians(np.arange(0, 76, 5)), np.radians(175)  # of one joint, and of all together
-_THICKNESS = 0.011  # in legs, from a finger's bones to its skin
 
 
 class Fingers:
@@ -70,44 +66,14 @@ class Fingers:
         with_hand = np.concatenate([changes, np.tile(np.eye(3), (len(changes), 1, 1, 1))], axis=1)
         return to_vectors(inverse(with_hand[:, before]) @ changes)
 
-    def closed_on(self, side: int, distance: Callable[[Array], Array]) -> Array:
-        """(bone): one hand's fingers wrap round a thing. `distance` is from it, for points in the hand's frame."""
-        stance, hand, curls = self.character.stance, self._hands[side], np.ones(len(self.bones))
-        rig, rows = stance.rig, {bone: at for at, bone in enumerate(self.bones)}
-        for tip in (bone for bone in self.bones[self.sides == side] if not rows.keys() & set(rig.children[bone])):
-            chain = [bone for bone in rig.path(hand, tip) if bone in rows]
-            if len(chain) > 1:
-                curls[[rows[bone] for bone in chain]] = self._wrapped(
-                    hand, chain, [rows[bone] for bone in chain], distance
-                )
-        return curls
-
-    def _wrapped(self, hand: int, chain: list[int], rows: list[int], distance: Callable[[Array], Array]) -> Array:
-        """From the knuckle out, each joint bends until the finger beyond it meets the thing."""
-        stance, curls = self.character.stance, np.ones(len(chain))
-        relaxed = norm(to_vectors(stance.turns[chain] @ stance.turns[hand].T))
-        if np.ptp(relaxed) < 0.1:  # a thumb, which only closes in
-            return 1.5 * curls
-        links = np.diff(stance.rig.heads[chain], axis=0)
-        links, joint, angle = (
-            np.vstack([links, 0.7 * links[-1] * (len(chain) <= 3)]),
-            stance.heads[chain[0]] - stance.heads[hand],
-            0.0,
-        )
-        for at in range(len(chain)):
-            tried = np.minimum(angle + _BENDS, _FIST) / relaxed[at] if relaxed[at] > 0.1 else np.ones(1)
-            ends = joint + np.cumsum(links[at:], axis=0) @ self._turns(rows[at], tried).swapaxes(1, 2)
-            gaps = distance(ends).min(axis=1) - _THICKNESS * self.character.leg
-            chosen = int(np.argmax(np.r_[gaps[1:] < min(gaps[0] - 0.004, 0), True]))
-            curls[at], joint, angle = tried[chosen], ends[chosen, 0], tried[chosen] * relaxed[at]
-        return curls
-
 
 def with_bends(character: Character, motion: Motion, side: int, bends: Array, shares: Array | float = 1.0) -> Motion:
     """Returns the motion with one hand's fingers at these ([frame,] bone, xyz) bends. A share of 0 leaves its own."""
     fingers = Fingers(character)
     if side not in fingers.sides:
         return motion
-    own = fingers.bends_of(motion)
-    details = fingers.bent(side, own + (bends - own) * np.reshape(shares, (-1, 1, 1)))
+    bends = bends * np.ones((len(motion), 1, 1))
+    if np.any(shares != 1):
+        bends = mix(fingers.bends_of(motion), bends, np.reshape(shares, (-1, 1, 1)))
+    details = fingers.bent(side, bends)
     return replace(motion, details=motion.details | details)

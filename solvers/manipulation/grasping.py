@@ -21,7 +21,7 @@ from .fingers import Fingers
 from .shapes import Shape, bar
 
 # In legs.
-_PRESS = 0.0012  # by which a fingertip goes into what it holds, as flesh gives
+_PRESS = 0.0008  # by which a fingertip goes into what it holds, as flesh gives
 _SLACK = 0.0008  # that the rest of a digit keeps from it
 _PALM_GAP = 0.002
 _TOUCH = 0.003
@@ -34,17 +34,18 @@ _OPPOSED = np.radians([[-92, -4, -6], [-8, 42, 55]])  # a thumb, open and shut
 _BESIDE = np.radians([[-22, 0, 0], [35, 25, 35]])  # likewise, one that lies beside the fingers
 _PINCH = np.radians([[2, 8, 5], [62, 38, 16]])  # fingers, wide and shut
 _PINCHING_THUMB = np.radians([[-78, 4, 6], [-42, 12, 16]])
-_READY = np.radians([16, 14, 6])  # by which a digit is more open than on the thing, just before it closes
-_MOST_READY = np.radians([25, 28, 15])  # and the most that a finger is bent then
+_READY = np.radians([13, 18, 11])  # by which a digit is more open than on the thing, just before it closes
+_WIDER = 1.0, 1.6, 2.4, 3.5  # times that, tried in turn until the hand can come off
+_WAYS_OFF = np.radians([35, 20, 50, 5, 65])  # from the back of the hand toward the wrist, likewise
 
-_SPREADS = np.radians([8, -8, -22, 24])  # of an opposed thumb, tried in turn
+_SPREADS = np.radians([8, -8, -22, -36])  # of an opposed thumb, tried in turn
 _BESIDE_SPREAD = np.radians(32)
 # In hands.
 _RADII = 0.09, 0.22  # from the knuckles to the middle of a thin thing, and of a thick one
 _SEATS = 0.12, 0.02  # how far behind the knuckles the middle of each lies
 _SHALLOWER = 0.0, 0.045, 0.09, 0.135, 0.18  # tried in turn
 _FLAT_SEAT = 0.07
-_RIM = 0.07  # a thumb keeps this far from an edge, if it can
+_RIM = 0.08  # a thumb keeps this far from an edge, if it can
 
 _FIRM = np.radians(140)  # between the surfaces under the thumb and under a finger
 _MOST_SEATS = 3  # on which the hand is closed
@@ -60,8 +61,10 @@ class Grasp:
     closed: Array  # (finger bone, xyz): the bends of `Fingers`, which are 0 for the other hand
     ready: Array  # likewise, as the hand comes to it
     skin: Array  # (point, xyz) of the closed hand, in the axes of its part and from its wrist
+    ready_skin: Array  # likewise
     off: Array  # (xyz): the way in which the ready hand comes away from it
     touching: int  # digits
+    is_on_edge: bool  # the thumb has found nothing better than a rim
     opposed: float  # radians between the surfaces under the thumb and under the fingers
 
     def bends(self, opened: Array, closed: Array) -> Array:
@@ -82,7 +85,7 @@ class Grasp:
 class _Closed:
     hinged: Hinged
     angles: Array
-    ready: Array
+    opened: Array  # the angles that it began with
     skin: Array
     gap: float  # of its last phalanx
     pad: Array  # the point of its skin that is nearest
@@ -128,10 +131,10 @@ def grasp(character: Character, side: int, shape: Shape, point: Array, turn: Arr
         wrist = _palm_on(character, hand, skin, shape, point, turn, depth, deepest - less)
         if max(shape(thumb @ turn.T + wrist).min() for thumb in opposed) > 0:
             found.append(close_on(character, side, shape, wrist, turn))
-            if found[-1].opposed > firm or len(found) == _MOST_SEATS:
+            if (found[-1].opposed > firm and not found[-1].is_on_edge) or len(found) == _MOST_SEATS:
                 break
     if found:
-        return max(found, key=lambda each: min(each.touching, len(fingers)) + 2 * each.opposed)
+        return max(found, key=lambda each: min(each.touching, len(fingers)) + 2 * each.opposed - each.is_on_edge)
     skin = np.vstack([skin, *beside])
     wrist = _palm_on(character, hand, skin, shape, point, turn, depth, _FLAT_SEAT * bool(fingers))
     return close_on(character, side, shape, wrist, turn)
@@ -168,7 +171,6 @@ def close_on(character: Character, side: int, shape: Shape, wrist: Array, turn: 
         return shape(points @ turn.T + wrist) / character.leg
 
     fingers = [_closed(finger, gaps, _OPEN, _FIST, _IDLE) for finger in hand.fingers]
-    fingers = [replace(each, ready=np.minimum(each.ready, _for(each.hinged, _MOST_READY))) for each in fingers]
     thumbs = []
     for spread in _SPREADS if hand.thumb else ():
         thumb = hand.hinged_thumb(spread, is_opposed=True)
@@ -180,7 +182,7 @@ def close_on(character: Character, side: int, shape: Shape, wrist: Array, turn: 
     if hand.thumb and not thumbs:
         beside = hand.hinged_thumb(_BESIDE_SPREAD, is_opposed=False)
         thumbs = [_closed(beside, gaps, _BESIDE[0], _BESIDE[1], _BESIDE.mean(axis=0))]
-    off = -unit(hand.normal + 0.8 * hand.along)
+    off = -np.outer(np.cos(_WAYS_OFF), hand.normal) - np.outer(np.sin(_WAYS_OFF), hand.along)
     return _grasp_of(character, side, gaps, wrist, turn, fingers, thumbs[:1], off)
 
 
@@ -216,8 +218,8 @@ def pinch(
         for each, (wide, shut) in pairs:
             opened, closed, idle = mix(wide, shut, shares[at] + np.array([[-0.3], [0.25], [0.0]]))
             digits.append(_closed(each, gaps, opened, closed, idle, is_whole=True))
-        found = _grasp_of(character, side, gaps, wrist, turn, digits[1:], digits[:1], -toward @ turn)
-        past = ((found.points - point) @ toward).max() - beyond
+        found = _grasp_of(character, side, gaps, wrist, turn, digits[1:], digits[:1], -toward[None] @ turn)
+        past = (np.vstack([found.skin, found.ready_skin]) @ turn.T @ toward).max() + (wrist - point) @ toward - beyond
         if past < _SLACK * character.leg:
             break
         wrist = wrist - past * toward
@@ -263,8 +265,7 @@ def _closed(hinged: Hinged, gaps: Shape, opened: Array, shut: Array, idle: Array
         free = last + 1 if is_whole else max(int(owners[room[hits[0]].argmin()]), free) + 1
     skin = digit.skin(hinged.turns(angles))
     found = gaps(skin)
-    ready = np.maximum(angles - _for(hinged, _READY), opened)
-    return _Closed(hinged, angles, ready, skin, float(found[owners == last].min()), skin[found.argmin()])
+    return _Closed(hinged, angles, opened, skin, float(found[owners == last].min()), skin[found.argmin()])
 
 
 def _normals(gaps: Shape, hand: HandModel, points: Array) -> Array:
@@ -276,7 +277,7 @@ def _is_well_placed(gaps: Shape, hand: HandModel, thumb: _Closed) -> bool:
     """Whether it presses toward the fingers, on a surface that goes on past it."""
     normal = _normals(gaps, hand, thumb.pad)
     past = thumb.pad + _RIM * hand.length * unit(reject(hand.across, normal))
-    return bool(abs(normal @ hand.across) < 0.6 and gaps(past[None])[0] < _TOUCH)
+    return bool(abs(normal @ hand.across) < 0.6 and gaps(past[None])[0] < 1.5 * _TOUCH)
 
 
 def _opposition(gaps: Shape, hand: HandModel, thumb: _Closed, fingers: list[_Closed]) -> float:
@@ -295,10 +296,19 @@ def _grasp_of(
     turn: Array,
     fingers: list[_Closed],
     thumbs: list[_Closed],
-    off: Array,
+    ways_off: Array,
 ) -> Grasp:
     hand = hand_model(character, side)
     digits = thumbs + fingers
+    shifts = np.array([0.06, 0.13, 0.22])[:, None, None] * hand.length * ways_off
+    for wider in _WIDER:
+        ready = [np.maximum(each.angles - wider * _for(each.hinged, _READY), each.opened) for each in digits]
+        ready_skin = np.vstack(
+            [hand.palm, *(_skin(each.hinged, pose) for each, pose in zip(digits, ready, strict=True))]
+        )
+        room = np.minimum(gaps(ready_skin[::3] + shifts[:, :, None]).min(axis=(0, 2)), 0)
+        if room.max() > -_TOUCH:
+            break
 
     def bends(poses: list[Array]) -> Array:
         turns: dict[int, Array] = {}
@@ -310,9 +320,11 @@ def _grasp_of(
         wrist=wrist,
         turn=turn,
         closed=bends([each.angles for each in digits]),
-        ready=bends([each.ready for each in digits]),
+        ready=bends(ready),
         skin=np.vstack([hand.palm, *(each.skin for each in digits)]),
-        off=turn @ off,
+        ready_skin=ready_skin,
+        off=turn @ ways_off[room.argmax()],
         touching=sum(each.gap < _TOUCH for each in digits),
+        is_on_edge=bool(thumbs) and not _is_well_placed(gaps, hand, thumbs[0]),
         opposed=_opposition(gaps, hand, thumbs[0], fingers) if thumbs else 0.0,
     )

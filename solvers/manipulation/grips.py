@@ -1,44 +1,57 @@
 """Where the hands go on an item."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
-from ..arrays import UP, Array
+from ..arrays import FORWARD, LEFT, UP, Array, unit
+from ..character.flesh import outermost
 from ..character.model import Character
 from ..rotations import pitch, rotate, yaw
-from .fingers import Fingers
+from . import reaching_figures, shapes
+from .digits import hand_model
+from .grasping import Grasp, grasp, hand_turn, pinch
 from .items import Item
 
-_OPENING = 0.045  # in legs: how far the hands stand off before they close
+# In legs.
+_OPENING = 0.07  # how far the hands stand off before they close
+_OFF_THE_TABLE = 0.003  # between a hand and what the item stands on
+_LOW = 0.06  # a thing that is no higher is taken from above, with the fingertips
+_LEAST_DEPTH = 0.035  # from the near side of a thing to the middle of one hand
+_MOST_DEPTH = 0.2  # and of two
+_RISE = 0.25  # of the way that a hand comes off an item
+_REACH = 1.5  # in hands: how much of the item's mesh counts
+_PINCHING = np.radians(35)  # outward of the heading, the way from the thumb to the fingers that is easiest
+_LESS_TILT = 1.0, 0.6, 0.2  # tried in turn, until the hand has a firm hold
+_FIRM = np.radians(125)
+_WIDTH_COST = 25.0  # for a metre of the item between the fingers
 
 
 @dataclass(frozen=True, eq=False)
 class Grip:
-    """In the frame of the item's centre, with X the way that the body faces."""
+    """In the frame of the item's centre, with X the way that the hands point."""
 
     item: Item  # as it stood when it was taken
-    heading: float  # of the body then
+    heading: float  # of that X then
     sides: tuple[int, ...]
     wrists: Array  # (hand, xyz)
-    turn: Array  # of each hand
-    curls: Array  # (finger bone)
-    opening: Array  # (hand, xyz): from there to where the open hands wait
+    turns: Array  # (hand, 3, 3)
+    bends: Array  # (finger bone, xyz), as for `Fingers`
+    ready: Array  # likewise, just before they close
+    opening: Array  # (hand, xyz): from there to where the open hands are clear of it
+    outlines: Array  # (hand, point, xyz): as `Character.outlines`, for the hands both ready and closed
     raised: float = 0.0  # metres by which it is carried higher than usual, to clear the furniture that it came from
     raised_at: Array | None = None  # (xyz): where the hips were then
 
     @property
-    def corners(self) -> Array:
-        return self.item.seen_from(self.heading)
+    def turn(self) -> Array:
+        """Of the first hand."""
+        return self.turns[0]
 
     @cached_property
-    def planes(self) -> Array:
-        """(plane, normal and offset) of the box round it."""
-        return np.column_stack(
-            [np.vstack([np.eye(3), -np.eye(3)]), np.r_[-self.corners.max(axis=0), self.corners.min(axis=0)]]
-        )
+    def corners(self) -> Array:
+        return self.item.seen_from(self.heading)
 
     @property
     def origin(self) -> Array:
@@ -54,47 +67,109 @@ class Grip:
 
 
 def grip_on(character: Character, item: Item, heading: float, sides: tuple[int, ...], tilt: float) -> Grip:
-    """Palms on its sides, with the fingers ahead and `tilt` below the horizontal."""
-    corners, turn, fingers = item.seen_from(heading), pitch(tilt - np.pi / 2), Fingers(character)
-    planes, leg = ConvexHull(corners, qhull_options="QJ").equations, character.leg
-    wrists, curls = [], np.ones(len(fingers.bones))
-    for side in sides:
-        out, skin = 1 - 2 * side, character.palms[side]
-        length = -skin[:, 2].min()
-        middle = skin[np.abs(skin[:, 2] + 0.45 * length) < 0.2 * length] if len(skin) > 50 else skin
-        palm = np.array([np.median(middle[:, 0]), out * np.quantile(out * middle[:, 1], 0.2), -0.48 * length])
-        # No part of the hand may go through what the item stands on.
-        lowest = min(
-            (cloud @ turn.T)[:, 2].min()
-            for cloud in (skin - palm, character.outlines[character.stance.arms[side][2]] - palm)
-        )
-        height = max(corners[:, 2].min() + 0.028 * leg - lowest, 0.0)
-        along = min(corners[:, 0].min() + 0.2 * leg, 0.0) - 0.01 * leg
-        probe = np.array([along, 0, min(height, 0.9 * corners[:, 2].max())])
-        facing = planes[planes[:, 1] * out > 0.05]
-        across = (-(facing[:, :3] @ probe + facing[:, 3]) / np.abs(facing[:, 1])).min()
-        wrist = np.array([along, out * across, height]) - turn @ palm
-        closed = fingers.closed_on(side, partial(_distances, planes, turn, wrist))
-        curls[fingers.sides == side] = closed[fingers.sides == side]
-        wrists.append(wrist)
-    opening = np.array([(-0.5, 1 - 2 * side, 0.3) for side in sides]) * _OPENING * leg
-    return Grip(item, heading, sides, np.array(wrists), turn, curls, opening)
+    """Palms on its sides, with the fingers ahead and up to `tilt` below the horizontal. A low thing is pinched.
+
+    Each digit closes on the item's own mesh, and none reaches below its bottom.
+    """
+    triangles = shapes.facing_out((item.triangles - item.centre) @ yaw(heading))
+    corners = item.seen_from(heading)
+    pinched = _is_pinched(character, item, sides) and _pinched(character, item, heading, sides[0], triangles)
+    if pinched:
+        grasps = [pinched]
+    elif len(sides) == 2:
+        along = min(corners[:, 0].min() + _MOST_DEPTH * character.leg, 0.0)
+        grasps = [_from_the_side(character, side, triangles, along, tilt) for side in sides]
+    else:
+        along = min(corners[:, 0].min() + max(np.ptp(corners[:, 1]) / 2, _LEAST_DEPTH * character.leg), 0.0)
+        is_round = np.ptp(corners[:, 0]) < 1.6 * np.ptp(corners[:, 1])
+        grasps = [_firmest(character, sides[0], triangles, along * (not is_round), tilt)]
+    return Grip(
+        item=item,
+        heading=heading,
+        sides=sides,
+        wrists=np.array([each.wrist for each in grasps]),
+        turns=np.array([each.turn for each in grasps]),
+        bends=np.sum([each.closed for each in grasps], axis=0),
+        ready=np.sum([each.ready for each in grasps], axis=0),
+        opening=np.array([unit(each.off + _RISE * UP) for each in grasps]) * _OPENING * character.leg,
+        outlines=np.array([outermost(np.vstack([each.skin, each.ready_skin])) for each in grasps]),
+    )
 
 
-def _distances(planes: Array, turn: Array, wrist: Array, points: Array) -> Array:
-    """From the hull with these planes, for points in the hand's frame."""
-    return ((points @ turn.T + wrist) @ planes[:, :3].T + planes[:, 3]).max(axis=-1)
+def grip_costs(character: Character, item: Item, sides: tuple[int, ...], headings: Array) -> Array:
+    """Returns how poorly it suits the hands from each heading: they go across it, and keep off a mug's handle."""
+    if _is_pinched(character, item, sides):
+        easiest = headings + (1 - 2 * sides[0]) * _PINCHING
+        return 2 * np.cos(item.narrowest() - easiest) ** 2
+    widths = item.widths(headings)
+    if len(sides) == 2:
+        return _WIDTH_COST * widths
+    seen = (item.corners - item.centre) @ yaw(headings)
+    in_the_way = ((1 - 2 * sides[0]) * seen[..., 1]).max(axis=1) + np.ptp(seen[..., 0], axis=1) / 2
+    return _WIDTH_COST * (0.5 * widths + in_the_way)
+
+
+def _is_pinched(character: Character, item: Item, sides: tuple[int, ...]) -> bool:
+    return len(sides) == 1 and np.ptp(item.heights) < _LOW * character.leg
+
+
+def _pinched(character: Character, item: Item, heading: float, side: int, triangles: Array) -> Grasp | None:
+    width = item.widths(np.array([item.narrowest()]))[0]
+    across = yaw(item.narrowest() - heading)[:, 1]
+    way = across * np.sign(across @ yaw((1 - 2 * side) * _PINCHING)[:, 0] or 1)
+    shape = shapes.mesh(triangles, np.zeros(3), _REACH * hand_model(character, side).length)
+    beyond = -triangles[..., 2].min() - _OFF_THE_TABLE * character.leg
+    return pinch(character, side, shape, np.zeros(3), width * way, -UP, beyond)
+
+
+def _firmest(character: Character, side: int, triangles: Array, along: float, tilt: float) -> Grasp:
+    hand = hand_model(character, side)
+    found = []
+    for share in _LESS_TILT if hand.thumb else _LESS_TILT[:1]:
+        found.append(_from_the_side(character, side, triangles, along, share * tilt))
+        if found[-1].opposed > _FIRM and found[-1].touching >= len(hand.fingers) and not found[-1].is_on_edge:
+            return found[-1]
+    return max(
+        found, key=lambda each: (min(each.touching, len(hand.fingers)), each.opposed > _FIRM, not each.is_on_edge)
+    )
+
+
+def _from_the_side(character: Character, side: int, triangles: Array, along: float, tilt: float) -> Grasp:
+    hand = hand_model(character, side)
+    out = 1 - 2 * side
+    turn = hand_turn(character, side, pitch(tilt) @ FORWARD, -out * LEFT)
+    bottom = triangles[..., 2].min() + _OFF_THE_TABLE * character.leg
+    depth = (out * triangles[..., 1]).max()
+    shape = shapes.mesh(triangles, np.array([along, out * depth, 0]), _REACH * hand.length)
+    # The lowest of a hand is about the middle joint of its last finger.
+    lowest = hand.fingers[-1].digit.points if hand.fingers else hand.palm
+    edge = hand.knuckles + (lowest @ hand.across).min() * hand.across * 0.8 + 0.1 * hand.length * hand.along
+    point = np.array([along, 0, max(bottom - (turn @ (edge - hand.knuckles))[2], 0)])
+    held = grasp(character, side, shape, point, turn, depth)
+    for _ in range(2):
+        sunk = bottom - held.wrist[2] - (np.vstack([held.skin, held.ready_skin]) @ turn[2]).min()
+        if sunk <= 0:
+            break
+        point[2] += sunk + _OFF_THE_TABLE * character.leg / 2
+        held = grasp(character, side, shape, point, turn, depth)
+    return held
 
 
 def carrying_spot(character: Character, grip: Grip) -> Array:
-    """Of the item's centre, from the middle of the hips, with X ahead."""
-    stance, corners, leg = character.stance, grip.corners, character.leg
+    """Of the item's centre, from the middle of the hips, with X ahead. One hand has it up, on a level forearm."""
+    stance = character.stance
+    corners = grip.corners
+    leg = character.leg
     upper, lower = stance.lengths(stance.arms[0])
-    shoulder, trunk = stance.figure.heads[stance.arms[0][0]], [0, *stance.spine]
+    shoulder = stance.figure.heads[stance.arms[0][0]]
+    trunk = [0, *stance.spine]
     belly = (stance.figure.heads[trunk, None] + character.outlines[trunk])[..., 0].max()
-    height = max(shoulder[2] - upper - 0.35 * lower - grip.wrists[0, 2], 0.02 * leg - corners[:, 2].min())
-    ahead = shoulder[0] + 0.75 * lower - grip.wrists[0, 0]
+    wrist = grip.wrists[0]
+    lowest = 0.02 * leg - corners[:, 2].min()
     if len(grip.sides) == 2:
-        return np.array([max(ahead, belly + 0.035 * leg - corners[:, 0].min()), 0, height])
-    aside = (1 - 2 * grip.sides[0]) * 0.95 * shoulder[1] - grip.wrists[0, 1]
-    return np.array([max(ahead, belly + 0.02 * leg - corners[:, 0].min()), aside, 0]) + height * UP
+        ahead = max(shoulder[0] + 0.75 * lower - wrist[0], belly + 0.035 * leg - corners[:, 0].min())
+        return np.array([ahead, 0, max(shoulder[2] - upper - 0.35 * lower - wrist[2], lowest)])
+    droop = min((grip.turn @ hand_model(character, grip.sides[0]).along)[2], 0.0)  # which the forearm shares
+    spot = shoulder - upper * UP + lower * (reaching_figures.CARRYING + droop * UP) - wrist
+    aside = (1 - 2 * grip.sides[0]) * 0.95 * shoulder[1] - wrist[1]
+    return np.array([max(spot[0], belly + 0.02 * leg - corners[:, 0].min()), aside, max(spot[2], lowest)])

@@ -7,11 +7,15 @@ import numpy as np
 import shapely
 from scipy.spatial import ConvexHull
 
-from ..arrays import Array, norm
+from ..arrays import Array, dot, norm
 from ..character.model import Character
 from ..rotations import yaw
+from ..world.triangles import normals_of
 
 _ONE_HANDED = 0.15, 0.42  # in legs: the most that one hand takes, across and in any direction
+_MOST_TRIANGLES = 3000  # since each beat stores the items that it has moved
+_CELLS = 4096, 96, 48, 32, 24, 16, 12  # along each side
+_SLENDER = 0.6  # of the body of an item: what is narrower from above, as a mug's handle is, is no part of that
 _DIGITS = 6  # of a matrix that a beat leaves, so that the same place has the same digest
 
 
@@ -33,6 +37,28 @@ class OwnMotion:
 
 
 @dataclass(frozen=True, eq=False)
+class Surface:
+    """A mesh in an item's own space."""
+
+    points: Array  # (point, xyz)
+    triangles: Array  # (triangle, corner)
+
+    @classmethod
+    def simplified(cls, corners: Array) -> "Surface":
+        """Returns these (triangle, corner, xyz), with neighbouring corners merged until there are few enough."""
+        flat = corners.reshape(-1, 3)
+        size = np.maximum(np.ptp(flat, axis=0), 1e-9)
+        for cells in _CELLS:
+            keys = np.rint((flat - flat.min(axis=0)) / size * cells).astype(np.int64) @ (cells + 1) ** np.arange(3)
+            _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+            triangles = numbers.reshape(-1, 3)
+            triangles = triangles[(triangles != triangles[:, (1, 2, 0)]).all(axis=1)]
+            if len(triangles) <= _MOST_TRIANGLES:
+                break
+        return cls(flat[firsts].astype(np.float32), triangles.astype(np.int32))
+
+
+@dataclass(frozen=True, eq=False)
 class Item:
     """A thing as it stands in the world."""
 
@@ -43,6 +69,7 @@ class Item:
     grip_height: float = 0.5  # from its bottom to its top
     own_motion: OwnMotion | None = None
     free_from: int | None = None  # the frame on which it was last let go
+    surface: Surface | None = None  # what fingers close on, if that is not its hull
 
     @property
     def origin(self) -> Array:
@@ -54,9 +81,26 @@ class Item:
         return self.shape @ self.matrix[:3, :3].T + self.origin
 
     @cached_property
+    def triangles(self) -> Array:
+        """(triangle, corner, xyz) of its surface, in the world."""
+        if self.surface is not None:
+            return self.surface.points[self.surface.triangles] @ self.matrix[:3, :3].T + self.origin
+        corners = self.corners[self.hull.simplices]
+        is_turned = dot(normals_of(corners), self.hull.equations[:, :3]) < 0
+        return np.where(is_turned[:, None, None], corners[:, ::-1], corners)
+
+    @cached_property
     def centre(self) -> Array:
-        """The point that the hands close round."""
-        middle = shapely.multipoints(self.corners[:, :2]).convex_hull.centroid
+        """The point that the hands close round: in its body, and not toward a handle or a spout."""
+        outline = shapely.multipoints(self.corners[:, :2]).convex_hull
+        if self.surface is not None:
+            seen = shapely.polygons(self.triangles[..., :2])
+            seen = shapely.union_all(seen[shapely.area(seen) > 1e-6 * outline.area]).buffer(0.01 * outline.length)
+            filled = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(seen))))
+            if filled.area > 0.3 * outline.area:
+                slender = _SLENDER * shapely.maximum_inscribed_circle(filled).length
+                outline = filled.buffer(-slender)
+        middle = outline.centroid
         return np.r_[middle.x, middle.y, np.interp(self.grip_height, [0, 1], self.heights)]
 
     @property

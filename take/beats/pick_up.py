@@ -18,4 +18,4 @@ def read_item_id(reading: Reading, beat: Any) -> str:
 
 def read(reading: Reading, beat: Any, frame: int) -> Asked:
     request = PickUp(read_item_id(reading, beat))
-    return Asked(parts={"its item": request}, request=lambda: request, opening=request, ignores_next=True)
+    return Asked(parts={"its item": request}, request=lambda: request, opening=request)

@@ -15,4 +15,4 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
         raise FootworkError(f'"{beat.target.name}" moves with the item that is to stand there; choose another place.')
     request = PutDown(item, reading.place(beat, beat.target, "", frame))
     parts = {"its item": item, "its target": request.place}
-    return Asked(parts=parts, request=lambda: request, opening=request, ignores_next=True)
+    return Asked(parts=parts, request=lambda: request, opening=request)
