@@ -58,5 +58,5 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
         row = [row for row in rows if row.name == name][which]
         return round(row.frame_start + share * (row.frame_end - row.frame_start))
 
-    moments = [("Duck", 0.5), ("Jump", 0.5), ("Jump", 0.5, -1), ("Wait", 0.5, -1), ("Crawl", 0.1), ("Crawl", 0.5)]
+    moments = [("Duck", 0.5), ("Step Over", 0.35), ("Jump", 0.5), ("Wait", 0.5, -1), ("Crawl", 0.1), ("Crawl", 0.5)]
     return rig, [*sorted(during(*each) for each in moments), scene.frame_end]  # type: ignore[arg-type]

@@ -2,40 +2,32 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Array
 from ..behaviour.kinds import Passage
-from ..behaviour.planning import touched_movers
 from ..behaviour.traffic import Mover
 from ..crossing.feats import Feat
 from ..crossing.gates import Gate, Gates, Judge
-from ..crossing.performing import Performance, perform, with_open_hands
-from ..crossing.steps import Finish, Stepper
+from ..crossing.steps import Finish
 from ..errors import BlockedError, TooEarlyError
 from ..footprints.linking import Stride, gait_at
 from ..footprints.pace import Paces, natural_paces, nearest_paces
 from ..footprints.prints import Gait
-from ..motion.model import FEET, Motion
-from ..motion.track import Track, as_places, as_points
-from ..motion.transition import transition
-from ..motion_graph.generated import standing_pose
-from ..motion_graph.walks import Walk, new_hits, without_repeats
+from ..motion.track import as_places, as_points
+from ..motion_graph.walks import without_repeats
 from ..navigation.approaches import is_clear, length_of
 from ..navigation.routes import NoRouteError, find_way, require_room
-from ..packing import digest
 from ..rotations import wrap
-from ..world.collider import Collider
 from ..world.model import World
-from ..world.terrain import FlatGround, Terrain
-from .carrying import touch_test
+from .crossing_steps import Strider, TouchError
 from .links import stop, stride_of
 from .means import heights_of
 from .model import Actor, Place, Segment, State
-from .segments import frames_within_reach, nothing, retimed, segment_of, then
+from .segments import frames_within_reach, nothing, retimed, then
 from .stock import repertoire_of
 from .surroundings import Surroundings, surroundings
 from .trip import Trip, fixed_on, place_at, rests_from
@@ -47,30 +39,12 @@ Travel = Callable[[State, Trip], Segment]
 _IN_SIGHT = 14.0  # steps that are generated anyway are laid this far in one piece, where the way is plain
 _NEAR = 0.9  # a way this short may lead in any direction
 _LEVEL = 0.1
-_SLACK = 0.002  # between the body and the set
-_PRESSED = 0.008  # how far what rests on a barrier may go into it
 
 _LEAD = 3.0  # steps before a barrier, at which plain travel hands over
 _FEW_STEPS = 4.5
 _SWERVE = {Gait.WALK: np.radians(65), Gait.RUN: np.radians(40)}
 _TRIES = 3  # choices of where and how to cross
 _WAITS = (0.0, 1.5, 3.0, 6.0, 12.0, 24.0)  # seconds, for what moves across a barrier
-
-
-class _TouchError(Exception):
-    def __init__(self, gate: Gate, is_moving: bool) -> None:
-        self.gate = gate
-        self.is_moving = is_moving  # what was touched
-
-
-class _Level(FlatGround):
-    def __init__(self, height: float) -> None:
-        self.height = height
-
-    def heights(self, points: Array) -> Array:
-        return np.full(points.shape[:-1], self.height)
-
-    tops = heights
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +57,6 @@ class Crosser:
     world: World
     progress: Progress
     plainly: Travel
-    _tried: dict[str, Segment | _TouchError] = field(default_factory=dict, init=False)
 
     def travel(self) -> Segment | None:
         """Returns None if plain travel is the better way, or knows better why there is none."""
@@ -102,7 +75,7 @@ class Crosser:
                 break
             try:
                 return self._on_time(gates)
-            except _TouchError as error:
+            except TouchError as error:
                 failed += (error.gate,)
                 gates = self._gates(failed)
             except (BlockedError, NoRouteError) as error:
@@ -235,7 +208,7 @@ class Crosser:
         for more in _WAITS[:-1]:
             try:
                 return self._through(gates, delay + more)
-            except _TouchError as error:
+            except TouchError as error:
                 if not error.is_moving:
                     raise
         return self._through(gates, delay + _WAITS[-1])
@@ -279,7 +252,7 @@ class Crosser:
             gates = [first]
             for each in () if is_careful else ahead[1:]:
                 if not isinstance(each, Gate) or not self._is_plain(
-                    gates[-1].exit, _heading(gates[-1]), each.entry, _heading(each)
+                    gates[-1].exit, gates[-1].heading, each.entry, each.heading
                 ):
                     break
                 gates.append(each)
@@ -287,7 +260,7 @@ class Crosser:
             while feet:
                 left = ahead[len(gates) :]
                 finish, is_there = self._finish(gates[-1], left, is_careful)
-                steps = self._remembered(lead.end, gates, finish, is_there, feet[0])
+                steps = self._strider.steps(lead.end, gates, finish, is_there, feet[0])
                 if isinstance(steps, Segment):
                     return then(self.actor, lead, steps), left, is_there
                 if steps.is_moving:
@@ -311,7 +284,7 @@ class Crosser:
         onward = replace(
             onward, end_speed=0.0, end_pose=None, toward=None, arrival=None, delay=0.0, stays=0.0, raised={}
         )
-        if not waypoints and self._is_plain(stride.hips, heading, gate.entry, _heading(gate)):
+        if not waypoints and self._is_plain(stride.hips, heading, gate.entry, gate.heading):
             yield so_far, False
         else:
             line = self._line(complex(as_places(waypoints[-1].points[0])) if waypoints else stride.hips, gate.entry)
@@ -329,7 +302,7 @@ class Crosser:
                 )
             if lead:
                 yield lead, False
-        yield then(actor, so_far, self.plainly(so_far.end, replace(onward, heading=_heading(gate)))), True
+        yield then(actor, so_far, self.plainly(so_far.end, replace(onward, heading=gate.heading))), True
 
     def _set_off(self, start: State, stride: Stride, gate: Gate) -> Segment:
         """A body that is going another way stops first."""
@@ -347,19 +320,21 @@ class Crosser:
         if not left and is_settled and (is_near or not is_careful):
             heading = self._last_heading(place)
             passes = bool(trip.end_speed) and not is_careful
-            passes = passes and self._is_plain(gate.exit, _heading(gate), place, heading)
+            passes = passes and self._is_plain(gate.exit, gate.heading, place, heading)
             if passes:
                 is_fast = gait_at(self.actor.character, trip.end_speed) == Gait.RUN
                 return Finish(place, heading, stops=False, runs=runs and is_fast), True
-            if (is_near or not trip.end_speed) and self._is_plain(gate.exit, _heading(gate), place, np.nan):
-                return Finish(place, np.nan if trip.toward is not None else heading, stops=True, runs=False), True
+            if (is_near or not trip.end_speed) and self._is_plain(gate.exit, gate.heading, place, np.nan):
+                if trip.toward is not None or np.isnan(heading):
+                    heading = gate.heading if is_near else float(np.angle(place - gate.exit))
+                return Finish(place, heading, stops=True, runs=False), True
         step = self._paces[trip.gait].step
         line = self._line(gate.exit, place)
         if length_of(line) < _LEAD * step:
             runs = False
             step = self._paces[Gait.WALK].step
         if is_careful or length_of(line) < _LEAD * step:
-            return Finish(gate.exit + 0.3 * step * gate.barrier.lane.way, _heading(gate), stops=True, runs=False), False
+            return Finish(gate.exit + 0.3 * step * gate.barrier.lane.way, gate.heading, stops=True, runs=False), False
         spot = _along(line, (_LEAD - 0.5) * step)
         return Finish(spot, float(np.angle(spot - _along(line, (_LEAD - 1.5) * step))), stops=False, runs=runs), False
 
@@ -417,100 +392,10 @@ class Crosser:
             area.mesh, inner, self.around.clearance.least * (len(line) > 5)
         )
 
-    def _remembered(
-        self, start: State, gates: list[Gate], finish: Finish, is_last: bool, other_foot: bool
-    ) -> Segment | _TouchError:
-        """Another way past one barrier leaves the steps at those before it as they were."""
-        key = digest(
-            start.frame,
-            start.poses,
-            finish,
-            is_last,
-            other_foot,
-            [(each.barrier.lane, each.feat.value) for each in gates if each.feat],
-        )
-        if key not in self._tried:
-            try:
-                self._tried[key] = self._steps(start, gates, finish, is_last, other_foot)
-            except _TouchError as error:
-                self._tried[key] = error
-        found = self._tried[key]
-        if isinstance(found, _TouchError):
-            return _TouchError(min(gates, key=lambda gate: abs(gate.entry - found.gate.entry)), found.is_moving)
-        return found
-
-    def _steps(self, start: State, gates: list[Gate], finish: Finish, is_last: bool, other_foot: bool) -> Segment:
-        """Raises `_TouchError` if the body touches anything that it does not rest on."""
-        actor = self.actor
-        character = actor.character
-        floor = gates[0].barrier.lane.floor
-        terrain: Terrain = _Level(floor) if any(gate.barrier.is_ground for gate in gates) else self.world.terrain
-        stride = stride_of(actor, start, terrain)
-        goal = finish.place
-        if finish.stops:  # the pelvis, not the middle of the feet, is what stands on a mark
-            chord = goal - gates[-1].exit
-            own = float(np.angle(chord)) if abs(chord) > _NEAR * character.leg else _heading(gates[-1])
-            heading = float(np.nan_to_num(finish.heading, nan=own))
-            offset = as_places(standing_pose(character, actor.style).root[0]) * np.exp(1j * heading)
-            finish = replace(finish, place=goal - offset, heading=heading)
-        stepper = Stepper(character, self._paces, self.trip.gait, terrain, floor, other_foot)
-        steps = stepper.steps(stride, [gate.crossing for gate in gates], finish)
-        played = perform(character, actor.style, steps, stride, terrain, actor.rate)
-        last = len(played.motion) - 1 if finish.stops else _leaving_row(played, goal if is_last else None)
-        motion = transition(
-            character, played.motion.take(slice(last + 1)), terrain, start.poses if start.is_posed else None
-        )
-        self._require_clear(start, motion, played, gates)
-        going = "Jog" if self.trip.gait == Gait.RUN and any(laid.runs for laid in steps.laid) else "Walk"
-        landings = np.flatnonzero(np.diff(motion.contacts[:, FEET].sum(axis=1)) > 0) + 1
-        behaviours = [("Start", 0), (going, int(landings[0]))] if stride.is_standing else [(going, 0)]
-        behaviours = [each for each in behaviours if each[1] < played.feats[0][1]]
-        for at, (feat, first, ends) in enumerate(played.feats):
-            is_followed = ends < (played.feats[at + 1][1] if at + 1 < len(played.feats) else last)
-            behaviours += [(feat.value, first), *[(going, ends)] * is_followed]
-        if finish.stops and len(landings) > 1 and landings[-2] >= played.feats[-1][2]:
-            behaviours.append(("Stop", int(landings[-2])))
-        return segment_of(
-            actor, start, motion, played.course[: last + 1], played.headings[: last + 1], behaviours=behaviours
-        )
-
-    def _require_clear(self, start: State, motion: Motion, played: Performance, gates: list[Gate]) -> None:
-        actor = self.actor
-        vaults = any(gate.feat == Feat.VAULT for gate in gates)
-        character = with_open_hands(actor.character) if vaults else actor.character
-        bearing = played.bearing[: len(motion)]
-        obstacles = self.around.area.obstacles
-        hits: dict[int, str] = {}
-        for resting in np.unique(bearing, axis=0):
-            rows = np.flatnonzero((bearing == resting).all(axis=1))
-            body = replace(character, outlines=character.outlines * ~resting[:, None, None])
-            hits |= Collider(obstacles, body, _SLACK * (not resting.any())).touched(motion, rows)
-        hits |= Collider(obstacles, character, -_PRESSED).touched(motion, np.flatnonzero(bearing.any(axis=1)))
-        if start.held:
-            hits |= touch_test(actor, start, self.world, {})(motion, np.zeros(0, dtype=int))
-        hits = new_hits(hits)
-        movers = self.world.movers(start.frame, heights_of(actor, self.around.stops)) if self._movers else []
-        walk = Walk(motion, Track(as_places(played.course), played.headings), played.course, [])
-        brushes = {} if hits else touched_movers(character, walk, movers)
-        if hits or brushes:
-            place = as_places(motion.root[min(hits or brushes)])
-            raise _TouchError(min(gates, key=lambda gate: abs(gate.barrier.lane.origin - place)), is_moving=not hits)
-
-
-def _heading(gate: Gate) -> float:
-    return gate.barrier.lane.heading
+    @cached_property
+    def _strider(self) -> Strider:
+        return Strider(self.actor, self.world, self.around, self._paces, self.trip.gait)
 
 
 def _along(line: Array, length: float) -> complex:
     return complex(np.interp(length, np.r_[0, np.cumsum(np.abs(np.diff(line)))], line))
-
-
-def _leaving_row(played: Performance, goal: complex | None) -> int:
-    """Returns the row on which it passes the goal, or else the first on one foot after the last barrier."""
-    if goal is not None:
-        distances = np.abs(as_places(played.motion.root) - goal)
-        first = played.feats[-1][2]
-        return first + int(distances[first:].argmin())
-    feet = played.motion.contacts[:, FEET].sum(axis=1) == 1
-    is_steady = feet & np.roll(feet, 1) & np.roll(feet, 2) & np.roll(feet, -1)
-    return played.finished + int(is_steady[played.finished :].argmax())

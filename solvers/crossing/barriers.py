@@ -67,6 +67,7 @@ class Barrier:
     low: Block | None  # to get over
     high: Block | None  # to get under
     names: frozenset[str]  # of all that it is made of
+    underside: float  # the height of the lowest of that
     sides: tuple[float, float]  # the room to the left and to the right of the lane's middle
     solids: tuple[Surfaces, ...]
     is_ground: bool  # some of it is part of the ground
@@ -87,9 +88,9 @@ def measure(
     names: list[str] = []
     grounded = []
     ends = as_points(lane.places(np.array([[-leg], [length + leg]]), np.array([-1, 1]) * WIDEST_SWING * leg))
-    for surfaces, lowest in ((obstacles, _LOWEST), (ground, _LEVEL * leg)):
+    for surfaces, flattest in ((obstacles, _LOWEST), (ground, _LEVEL * leg)):
         if len(surfaces):
-            low = ends.min(axis=(0, 1)) + (lane.floor + lowest) * UP
+            low = ends.min(axis=(0, 1)) + (lane.floor + flattest) * UP
             high = ends.max(axis=(0, 1)) + (lane.floor + height) * UP
             rows = np.concatenate([found for _, found in surfaces.tree.meeting(low[None], high[None])])
             solids.append(surfaces)
@@ -110,6 +111,7 @@ def measure(
         row = int(np.where(chosen, sign * heights, -np.inf).argmax())
         return Block(names[row], float(lows[chosen, 0].min()), float(highs[chosen, 0].max()), float(heights[row]))
 
+    lowest = lows[is_met, 2].min(initial=np.inf)
     low_block = block(is_low, highs[:, 2], 1)
     high_block = block(is_high, lows[:, 2], -1)
     above = low_block.height + _LEVEL * leg / 2 if low_block else 0.0
@@ -123,6 +125,7 @@ def measure(
         low=low_block,
         high=high_block,
         names=frozenset(names[row] for row in np.flatnonzero(is_met)),
+        underside=float(lowest),
         sides=(float(left), float(right)),
         solids=tuple(solids),
         is_ground=bool((is_met & np.array(grounded, dtype=bool)).any()),

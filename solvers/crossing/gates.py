@@ -20,7 +20,7 @@ from ..navigation.corridors import roadmap
 from ..navigation.routes import Area
 from ..world.terrain import Surfaces
 from .barriers import HIGHEST_VAULT, WIDEST_SWING, Barrier, Lane, measure
-from .feats import HIGHEST, LOWEST_DUCK, Crossing, Feat, feats_for
+from .feats import DEEPEST_VAULT, HIGHEST, LOWEST_DUCK, Crossing, Feat, feats_for
 
 # In legs.
 DEEPEST = 4.0
@@ -36,6 +36,7 @@ _SKEW_COST = 1.0  # per radian
 _SAME_PLACE = 0.3
 
 _SKEWS = np.radians([0, 18, -18, 34, -34])
+_CRAWLED = 0.48  # of the body's height: the least that it crawls under
 _MOST_LANES = 6000
 _MOST_MEASURED = 120
 _SECONDS = 2.0  # that a crossing counts as, on a body of reference size
@@ -53,6 +54,10 @@ class Gate:
     feat: Feat | None  # None where there is none, or it is left to the behaviour planner
     price: float  # in metres of walking, beyond its length
     trouble: str = ""  # why it cannot be passed, and the cure
+
+    @property
+    def heading(self) -> float:
+        return self.barrier.lane.heading
 
     @property
     def crossing(self) -> Crossing:
@@ -94,12 +99,14 @@ class Judge:
         allowed = [feat for feat in fitting if marks <= {Passage.DUCK if feat == Feat.DUCK else Passage.JUMP}]
         failed = {gate.feat for gate in self.failed if abs(gate.barrier.lane.origin - lane.origin) < _SAME_PLACE * leg}
         feat = min((feat for feat in allowed if feat not in failed), key=self.price, default=None)
-        if feat and np.isfinite(self.price(feat)):
+        can_crawl = "Crawl" in self.costs and marks <= {Passage.CRAWL}
+        can_crawl = can_crawl and _CRAWLED * height < barrier.underside < height
+        is_tunnel = can_crawl and barrier.low is not None and barrier.low.depth > DEEPEST_VAULT * leg
+        if feat and np.isfinite(self.price(feat)) and not is_tunnel:
             cramped = max(_CRAMPED.get(feat, _ROOMY) * leg - min(*barrier.sides, WIDEST_SWING * leg), 0)
             return Gate(entry, exit_, barrier, feat, self.price(feat) + 3 * cramped)
-        planned = "Jump" if barrier.high is None else "Crawl"
-        can_crawl = barrier.high and barrier.high.height > 0.4 * height and marks <= {Passage.CRAWL}
-        if barrier.low is None and planned in self.costs and (barrier.high is None or can_crawl):
+        if can_crawl or (not barrier.names and "Jump" in self.costs):
+            planned = "Crawl" if can_crawl else "Jump"
             return Gate(entry, exit_, barrier, None, self.costs[planned] * _PLANNED[planned] * _WALKING)
         return Gate(entry, exit_, barrier, None, _BARRED, self._trouble(barrier, fitting, allowed))
 
@@ -116,8 +123,8 @@ class Judge:
         if allowed:
             return "and there is too little room to get past it; make more room before it, behind it and at its sides."
         if low is None:
-            least = LOWEST_DUCK * self.area.reach.height
-            return f"and this body ducks no lower than {least + 0.005:.2f} m; raise it, or open a way round."
+            least = LOWEST_DUCK * self.area.reach.height + 0.005
+            return f"and this body ducks no lower than {least:.2f} m; raise it, or open a way round."
         if barrier.high:
             return f'and "{barrier.high.name}" leaves too little room above it; raise that, or open a way round.'
         highest = HIGHEST[Feat.VAULT if len(self.character.stance.arms) == 2 else Feat.STEP_OVER] * leg

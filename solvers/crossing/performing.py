@@ -19,9 +19,10 @@ from ..motion.poses import stride_distances
 from ..motion.track import as_points
 from ..rotations import inverse, yaw
 from ..world.terrain import Terrain
+from .blocking import HEADROOM, block_in
 from .clearing import Solid, box, cleared
 from .feats import Feat
-from .sketch import HEADROOM, Sketch
+from .sketch import Sketch
 from .steps import Laid, Steps
 
 # In legs.
@@ -31,8 +32,7 @@ _ABOVE_THE_FLOOR = 0.02
 _OTHER_FOOTING = 0.05  # how unlike a pose counts for having other feet on the ground
 
 # Seconds, on a body of reference size.
-_READYING = 0.4  # before the first foot lifts
-_SETTLING = 0.6  # after the last landing
+_PREPARING = 0.8  # from standing to the last print before a barrier, at the least
 _TOUCHING_DOWN = 0.14  # in which a foot or a hand gives up its margin
 
 _FINE_RATE = 50.0  # samples per second at the least, among which the likest is looked for
@@ -63,6 +63,8 @@ def perform(
 ) -> Performance:
     """Returns the motion from the row that is most like the first stride."""
     prints = steps.prints
+    if first.is_standing:
+        prints = prints.delayed(max(_PREPARING * character.tempo - prints.land[steps.laid[0].first], 0))
     shown = int(np.ceil(_LEAST_RATE / rate - 1e-6))
     between = 1 if first.is_standing else int(np.ceil(_FINE_RATE / rate / shown))
     solution = solve(prints, character, style, terrain, rate * shown * between)
@@ -71,7 +73,7 @@ def perform(
     times = rows / solution.motion.rate
     plain = replace(solution.motion.take(rows), rate=rate * shown)
     sketch = Sketch(character, plain, solution.headings[rows], times, prints)
-    windows = np.searchsorted(times, [sketch.add(laid) for laid in steps.laid])
+    windows = np.searchsorted(times, [block_in(sketch, laid) for laid in steps.laid])
     is_changed = np.zeros(len(times), dtype=bool)
     for start, stop in windows:
         is_changed[max(start - 2, 0) : stop + 2] = True
@@ -88,8 +90,7 @@ def perform(
         motion.turns[start:stop] = part.turns
     motion = _with_hands_open(character, motion, sketch.strings.holding)
 
-    last = np.searchsorted(times, prints.land[-1] + _SETTLING * character.tempo)
-    kept = np.arange(begins // between, min(last, len(times) - 1) + 1, shown)
+    kept = np.arange(begins // between, len(times), shown)
     feats = []
     for laid, window in zip(steps.laid, windows.clip(0, len(times) - 1), strict=True):
         start, stop = np.searchsorted(times[kept], _span(sketch, laid, times[window])).tolist()
@@ -114,7 +115,7 @@ def _span(sketch: Sketch, laid: Laid, window: Array) -> Array:
 def _first_row(character: Character, steps: Steps, first: Stride, motion: Motion, gap: int) -> int:
     prints = steps.prints
     if first.poses is None or first.is_standing:
-        return max(round((prints.held_until.min() - _READYING * character.tempo) * motion.rate), 0)
+        return 0
     times = np.arange(len(motion) - gap) / motion.rate
     is_near = (times > prints.land[steps.begins - 2]) & (times < prints.land[steps.begins + 1])
     distances = stride_distances(character, first.poses, motion, gap)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import UP, Array, mix, ramp
 from ..character.model import Character
-from ..footprints.layout import beside
+from ..footprints.layout import STAGGER, beside
 from ..footprints.linking import Stride, ends_of, gait_at
 from ..footprints.pace import Paces, standing_width
 from ..footprints.prints import Gait, Prints
@@ -143,7 +143,9 @@ class Stepper:
             heading = float(np.angle(chord)) if abs(chord) > _SHUFFLE[1] * self.character.leg else start.heading
         if finish.stops:
             end = _Stand(finish.place, heading, standing_width(self.character), Gait.WALK)
-            return [*self._between(start, end, (stride, 0.0), after, is_moving=True), end]
+            half = STAGGER * self.character.leg / 2 * np.exp(1j * heading)  # the closing foot goes on past the other
+            stands = self._between(start, replace(end, place=end.place - half), (stride, 0.0), after, is_moving=True)
+            return [*stands, replace(end, place=end.place + half)]
         gait = Gait.RUN if finish.runs else Gait.WALK
         pace = self.paces[gait]
         step = pace.step * np.exp(1j * heading)
