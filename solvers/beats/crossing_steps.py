@@ -6,9 +6,10 @@ import numpy as np
 
 from ..arrays import Array
 from ..behaviour.planning import touched_movers
+from ..crossing.bulk import bulk_of
 from ..crossing.feats import Feat
 from ..crossing.gates import Gate
-from ..crossing.performing import Performance, perform, with_open_hands
+from ..crossing.performing import Performance, perform
 from ..crossing.steps import Finish, Stepper
 from ..footprints.pace import Paces
 from ..footprints.prints import Gait
@@ -108,7 +109,7 @@ class Strider:
     def _require_clear(self, start: State, motion: Motion, played: Performance, gates: list[Gate]) -> None:
         actor = self.actor
         vaults = any(gate.feat == Feat.VAULT for gate in gates)
-        character = with_open_hands(actor.character) if vaults else actor.character
+        character = bulk_of(actor.character, has_open_hands=vaults) if actor.character.has_skin else actor.character
         bearing = played.bearing[: len(motion)]
         obstacles = self.around.area.obstacles
         hits: dict[int, str] = {}
@@ -119,7 +120,7 @@ class Strider:
         outlines = character.outlines.copy()
         outlines[[part for leg in character.stance.legs for part in leg[2:]]] = 0  # which are planted by their skin
         pressing = Collider(obstacles, replace(character, outlines=outlines), -_PRESSED)
-        hits |= pressing.touched(motion, np.flatnonzero(bearing.any(axis=1)))
+        hits |= pressing.touched(motion, np.flatnonzero(bearing.any(axis=1) & character.has_skin))
         if start.held:
             hits |= touch_test(actor, start, self.world, {})(motion, np.zeros(0, dtype=int))
         hits = new_hits(hits)

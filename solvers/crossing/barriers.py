@@ -12,7 +12,7 @@ from ..world.terrain import Surfaces
 # In legs.
 HIGHEST_VAULT = 1.36
 WIDEST_SWING = 1.15  # to the side of the lane's middle: what is farther off plays no part
-_ALONGSIDE = 0.5  # before and after a barrier, where the room at the sides counts
+_ALONGSIDE = 0.8  # before and after a barrier, where the room at the sides counts
 _LEVEL = 0.16  # ground that is this near the floor's height is the floor
 _LOWEST = 0.004  # metres: anything flatter is no obstacle
 

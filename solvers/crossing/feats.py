@@ -185,7 +185,7 @@ def _over_the_top(crossing: Crossing, character: Character, before: float, after
         up = 0.72, -0.3
         on = 0.62, 0.16
         down = 0.72 + 0.2 * height, -0.17 - 0.2 * height
-        away = 0.26, 0.26
+        away = 0.42, 0.15
     else:
         up = 0.6 + 0.4 * height, 0.14 + 0.2 * height
         on = 0.62 + 0.6 * height, 0.12

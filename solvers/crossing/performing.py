@@ -1,12 +1,10 @@
 """From the prints across some barriers to the motion: plain steps, a sketch over them, and that fitted to the set."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
 from ..arrays import UP, Array, mix, ramp, smooth, spans
-from ..character.flesh import outermost
 from ..character.model import Character
 from ..footprints.linking import Stride
 from ..footprints.solve import solve
@@ -20,6 +18,7 @@ from ..motion.track import as_points
 from ..rotations import inverse, yaw
 from ..world.terrain import Terrain
 from .blocking import HEADROOM, block_in
+from .bulk import bulk_of
 from .clearing import Solid, box, cleared
 from .feats import Feat
 from .sketch import Sketch
@@ -50,14 +49,6 @@ class Performance:
     bearing: Array  # (row, part): what rests on a barrier, or is about to
 
 
-@lru_cache(maxsize=4)
-def with_open_hands(character: Character) -> Character:
-    outlines = character.outlines.copy()
-    for arm, palm in zip(character.stance.arms, character.palms, strict=True):
-        outlines[arm[2]] = outermost(palm)
-    return replace(character, outlines=outlines)
-
-
 def perform(
     character: Character, style: Style, steps: Steps, first: Stride, terrain: Terrain, rate: float
 ) -> Performance:
@@ -72,7 +63,8 @@ def perform(
     rows = np.arange(begins % between, len(solution.motion), between)
     times = rows / solution.motion.rate
     plain = replace(solution.motion.take(rows), rate=rate * shown)
-    sketch = Sketch(character, plain, solution.headings[rows], times, prints)
+    vaults = any(laid.crossing.feat == Feat.VAULT for laid in steps.laid)
+    sketch = Sketch(bulk_of(character, has_open_hands=vaults), plain, solution.headings[rows], times, prints)
     windows = np.searchsorted(times, [block_in(sketch, laid) for laid in steps.laid])
     is_changed = np.zeros(len(times), dtype=bool)
     for start, stop in windows:
@@ -175,8 +167,6 @@ def _fitted(sketch: Sketch, rows: slice, solids: list[Solid], terrain: Terrain) 
     character = sketch.character
     puppet = sketch.puppet.take(rows)
     holding = puppet.strings.holding
-    if holding.any():
-        puppet = replace(puppet, character=with_open_hands(character))
     own = [solid.take(rows) for solid in solids if np.isfinite(solid.margins[rows]).any()]
     motion = cleared(puppet, sketch.guide[rows], own, sketch.plain.take(rows), sketch.acting[rows])
     floors = replace(Floors.under(character, motion, terrain), keeps_ends=True)

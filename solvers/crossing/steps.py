@@ -1,7 +1,6 @@
 """Lays and times the prints from a stride, across some barriers and on."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -12,8 +11,8 @@ from ..footprints.linking import Stride, ends_of, gait_at
 from ..footprints.pace import Paces, standing_width
 from ..footprints.prints import Gait, Prints
 from ..footprints.snapping import snap
-from ..footprints.timing import natural_timing
-from ..motion.track import Track, as_points
+from ..footprints.timing import natural_timing, running_contact
+from ..motion.track import Track, as_places, as_points
 from ..rotations import wrap
 from ..world.terrain import Terrain
 from .feats import Crossing, Feat, Tread, can_run, treads_of
@@ -21,6 +20,7 @@ from .feats import Crossing, Feat, Tread, can_run, treads_of
 # In legs.
 _RUN_UP = 2.6  # the least room in which a run begins or ends
 _BETWEEN_RUNS = 1.9  # and the least between two barriers that are taken at a run
+_WORTH_RUNNING = 5.0  # a shorter way between two things that are walked is walked too
 _TURNING = 0.45  # over which it turns from its own facing to its way
 _SHUFFLE = 0.35, 0.9  # on a shorter way it does not face where it goes, and on a longer one it does
 
@@ -29,7 +29,7 @@ _MOST_BOW = np.radians(55)
 _SIDE_STEP = 0.6  # of a full one
 _GATHERING = 0.62  # a step's length goes with this power of the number of steps since standing
 _RUNS_FROM = 0.68  # of a running step: a shorter one is walked
-_BREAKING_INTO_A_RUN = 0.08  # seconds more, on a body of reference size
+_SWING = [0.5, 2.3], [0.3, 0.52]  # by its length in metres: the least seconds, on a body of reference size
 _RUN_OUT = 3  # steps past the last that is shown
 _WIDER = 1.25  # the feet pass a barrier farther apart
 
@@ -167,7 +167,8 @@ class Stepper:
         track = self._line(start, end, is_moving, stops=not strides[1])
         moves = track.steps()
         walk = self.paces[Gait.WALK].step
-        cruise = max(self.paces[self.gait].step, *strides)
+        is_long = abs(end.place - start.place) > _WORTH_RUNNING * self.character.leg
+        cruise = max(self.paces[self.gait].step if is_long else walk, *strides)
         gather = 2 if cruise < 1.2 * walk else 4
         turning = moves.headings / _TURN_PER_STEP * walk
         effort = np.r_[
@@ -197,9 +198,23 @@ class Stepper:
             width += 0.3 * self.character.soles[0].length * min(turns[at : at + 2])
             stands.append(_Stand(line.places[at], line.headings[at], float(width), gait))
         stands.append(end)
-        if after is not None:
+        if cruise > 1.2 * walk:
+            first = 0 if is_moving else 1  # the first step from standing has the shift of weight in it
+            stands[first:] = map(self._gathering, stands[first:], steps[first:])
+        if after is not None and np.isfinite(after.period):
             stands[0] = replace(stands[0], timing=after)
         return stands
+
+    def _gathering(self, stand: _Stand, step: float) -> _Stand:
+        """Between a walking step and a running one, the time on both feet shrinks and turns into a flight."""
+        tempo = self.character.tempo
+        walk = self.paces[Gait.WALK]
+        run = self.paces[Gait.RUN]
+        share = float(np.interp(step, [0.9 * walk.step, 0.95 * run.step], [0, 1]))
+        flight = max(run.period - running_contact(run.speed, tempo), 0.0)
+        period = float(mix(0.9 * walk.period, run.period, share)) * max(step / run.step, 1) ** 0.75
+        overlap = float(mix(0.14 * walk.period, -flight, share))
+        return replace(stand, timing=Tread(np.nan, stand.gait, period / tempo, overlap / tempo)) if share else stand
 
     def _line(self, start: _Stand, end: _Stand, is_moving: bool, stops: bool) -> Track:
         leg = self.character.leg
@@ -243,13 +258,27 @@ class Stepper:
         timed = natural_timing(snapped, character, self.paces)
         periods = np.diff(timed.land)
         overlaps = timed.lift[:-1] - timed.land[1:]
-        for row, (before, after) in enumerate(pairwise(timed.gaits)):
-            periods[row] += _BREAKING_INTO_A_RUN * character.tempo * (after > before and row > 1)
         for row, stand in enumerate(stands, len(head) - 1):
             if stand.timing is not None:
                 periods[row] = np.nan_to_num(stand.timing.period * character.tempo, nan=periods[row])
                 overlaps[row] = np.nan_to_num(stand.timing.overlap * character.tempo, nan=overlaps[row])
+        if self.gait == Gait.RUN:
+            self._spare_the_swings(timed, periods, overlaps, stands)
         land = timed.land[0] + np.r_[0, np.cumsum(periods)]
         lift = np.r_[land[1:] + overlaps, 0.0]
         lift[-2:] = land[-1] + timed.lift[-1] - timed.land[-1]
         return replace(timed, land=land, lift=lift)
+
+    def _spare_the_swings(self, prints: Prints, periods: Array, overlaps: Array, stands: list[_Stand]) -> None:
+        """A foot that lifts as a walker's and lands as a runner's has far to go, so it lifts sooner or lands later."""
+        character = self.character
+        run = self.paces[Gait.RUN]
+        longest = 2 * run.period - running_contact(run.speed, character.tempo)
+        for row, stand in enumerate(stands, len(prints) - len(stands)):
+            if row < 3 or (stand.timing and np.isfinite(stand.timing.depth + stand.timing.period)):
+                continue
+            length = abs(as_places(prints.positions[row] - prints.positions[row - 2])) / character.size
+            short = min(np.interp(length, *_SWING) * character.tempo, longest) - periods[row - 1] + overlaps[row - 2]
+            sooner = np.clip(short, 0, max(overlaps[row - 2] - 0.04 * character.tempo, 0))
+            overlaps[row - 2] -= sooner
+            periods[row - 1] += max(short - sooner, 0)
