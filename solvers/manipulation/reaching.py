@@ -128,7 +128,7 @@ def _wary(handler: Handler, motion: Motion, shares: Array) -> Motion:
     for side in {0, 1} - set(handler.grip.sides):
         arm = list(handler.character.stance.arms[side])
         angles = np.outer(shares, [_WARY[0], *[_WARY[0] - _WARY[1]] * 2])
-        turns[:, arm] = from_vectors(angles[..., None] * turns[:, arm[:1], :, 1]) @ turns[:, arm]
+        turns[:, arm] = from_vectors(angles[..., None] * turns[:, None, arm[0], :, 1]) @ turns[:, arm]
     return replace(motion, turns=turns)
 
 
