@@ -43,6 +43,7 @@ from .solids import Solid
 __all__ = ["Clambered", "Hold", "Key", "Limb", "Pass", "Plan", "Rest", "Solid", "clamber", "foot_hold", "palm_hold"]
 
 _LIFT = 0.1  # in legs: the usual arc on to a level hold
+_CLEAN = 0.01  # in legs: with skin deeper than this, it is fitted again on every frame
 _SHORT = 0.001  # in legs: a miss that is made up, and by how much more, so that no knee locks
 _EASED = 0.004
 _HEELS = np.radians([8, 0, 28])
@@ -87,9 +88,20 @@ def clamber(character: Character, plan: Plan, first: Motion, last: Motion) -> Cl
     `first` has two rows with contacts, as a state's poses do, so a body that is under way keeps its speed. To end under
     way, plan on to a stand and cut the motion short.
     """
-    stance = character.stance
     tracks = tracks_of(character, plan, first, last)
-    poses = _within_reach(character, tracks, fitted_offsets(character, plan, tracks))
+    offsets = fitted_offsets(character, plan, tracks)
+    rough = _finished(character, plan, tracks, offsets, first, last)
+    if max(rough.depth, 2 * rough.miss) < _CLEAN * character.leg:
+        return rough
+    fine = _finished(character, plan, tracks, fitted_offsets(character, plan, tracks, offsets), first, last)
+    return min(rough, fine, key=lambda each: each.depth + 2 * each.miss)
+
+
+def _finished(
+    character: Character, plan: Plan, tracks: Tracks, offsets: Array, first: Motion, last: Motion
+) -> Clambered:
+    stance = character.stance
+    poses = _within_reach(character, tracks, offsets.copy())
     ends = tuple(limb[2] for limb in (*stance.legs, *stance.arms))
     contacts = np.column_stack([limb.is_held for limb in tracks.limbs])
     touches = Touches(ends, np.full(contacts.shape, ""), np.stack([limb.places for limb in tracks.limbs], axis=1))
@@ -109,7 +121,7 @@ def clamber(character: Character, plan: Plan, first: Motion, last: Motion) -> Cl
 
 
 def _within_reach(character: Character, tracks: Tracks, offsets: Array) -> Posed:
-    """The fit sees a few frames in each second. Between those, the hips make up what a limb on a hold falls short by."""
+    """Between the frames that the fit sees, the hips make up what a limb on a hold falls short by."""
     poses = posed(character, tracks, offsets)
     is_inside = (tracks.times > 0) & (tracks.times < tracks.times[-1])
     shifts = np.zeros((len(offsets), 3))

@@ -17,6 +17,7 @@ from scipy.linalg import solveh_banded
 
 from ..arrays import Array, angle_between, dot, mix, norm, ramp
 from ..character.build import with_open_hands
+from ..character.flesh import padded
 from ..character.model import Character
 from ..ik.two_bone import span
 from ..rotations import from_vectors, heading_of, inverse, rotate, yaw
@@ -30,12 +31,15 @@ from .solids import Gaps, gaps_to
 _GROUP = 5
 _SPLAY = 3
 _HEEL = 4
-_WEIGHTS = np.array([(1.0, 1.5, 1.0, 0.15, 0.5), *[(0.15, 0.3, 0.15, 0.015, 0.012)] * 4])
+_WEIGHTS = np.array(
+    [(1.0, 1.5, 1.0, 0.15, 0.5), *[(0.15, 0.3, 0.15, 0.035, 0.012)] * 2, *[(0.15, 0.3, 0.15, 0.015, 0.012)] * 2]
+)
 _STIFF_TIMES = np.array([[0.13] * 5, *[(0.06, 0.06, 0.06, 0.11, 0.09)] * 4])  # τ, on a body of reference size
 _LONGEST_STEPS = np.array([(0.08, 0.08, 0.08, 0.2, 0.15), *[(0.1, 0.1, 0.1, 0.35, 0.35)] * 4])
 _IN_FLIGHT = 200.0  # times the cost of bending the path of the hips
 
 _SAMPLE_RATE = 11.0  # per second on a body of reference size
+_FINE_RATE = 30.0
 _MOST_ROUNDS = 9
 _ACTIVE_SETS = 3  # that are tried in each round
 _LAST_STEP = 0.4  # of the longest
@@ -111,16 +115,19 @@ def skin_gaps(
     character: Character, plan: Plan, tracks: Tracks, heads: Array, turns: Array, within: float, sweep: float = 0.0
 ) -> Gaps:
     """Returns those of all but the hands and the feet that are on a hold, or just off one."""
-    gaps = gaps_to(plan.solids, _outlines(character), heads, turns, within, sweep)
+    gaps = gaps_to(plan.solids, outlines_of(character), heads, turns, within, sweep)
     is_kept = _freedom(character, tracks)[gaps.frames, gaps.parts] > 0.5
     return Gaps(**{name: values[is_kept] for name, values in vars(gaps).items()})
 
 
 @lru_cache(maxsize=8)
-def _outlines(character: Character) -> Array:
-    """A body with no skin has capsules for outlines, which would reach under its soles."""
+def outlines_of(character: Character) -> Array:
+    """A body with no skin is given a slim girth, which must not reach under its soles."""
     stance = character.stance
     outlines = with_open_hands(character).outlines
+    if not character.has_skin:
+        is_line = (np.ptp(outlines[..., 1], axis=1) < 0.02 * character.leg) & (np.array(stance.figure.names) != "foot")
+        outlines[is_line] = padded(outlines, 0.7 * character.girths.min(axis=1)[:, None, None])[is_line]
     for arm in stance.arms:
         outlines[arm[1], :, 2] = outlines[arm[1], :, 2].clip(-_WRIST_END * stance.lengths(arm)[1])
     for leg, sole in zip(stance.legs, character.soles, strict=True):
@@ -148,12 +155,13 @@ def _masks(tracks: Tracks) -> Array:
     return masks * ramp(np.minimum(times, times[-1] - times), 0, 0.6 * JOINING)[:, None, None]
 
 
-def fitted_offsets(character: Character, plan: Plan, tracks: Tracks) -> Array:
-    """Returns them for each frame, as `posed` takes them."""
+def fitted_offsets(character: Character, plan: Plan, tracks: Tracks, rough: Array | None = None) -> Array:
+    """Returns them for each frame, as `posed` takes them. Given `rough` ones, it goes on from those with finer samples."""
     count = len(tracks.times)
-    step = max(round((count - 1) / plan.seconds / _SAMPLE_RATE), 1)
+    rate = _SAMPLE_RATE if rough is None else _FINE_RATE
+    step = max(round((count - 1) / plan.seconds / rate), 1)
     rows = np.unique(np.r_[0 : count - 1 - step // 2 : step, count - 1])
-    sampled = _Fitter(character, plan, tracks.take(rows)).run()
+    sampled = _Fitter(character, plan, tracks.take(rows)).run(None if rough is None else rough[rows])
     offsets = CubicSpline(rows, sampled)(np.arange(count)) * _masks(tracks)
     for index, track in enumerate(tracks.limbs[:2], 1):
         least = mix(np.minimum(track.heels, 0), -1.0, track.free)
@@ -200,8 +208,8 @@ class _Fitter:
     def _during(self, start: float, stop: float) -> Array:
         return ramp(np.maximum(start - self.tracks.times, self.tracks.times - stop), 0.15, 0)
 
-    def run(self) -> Array:
-        offsets = np.zeros(self.masks.shape)
+    def run(self, rough: Array | None) -> Array:
+        offsets = np.zeros(self.masks.shape) if rough is None else rough
         diagonals = self._smoothness()
         longest = _LONGEST_STEPS[: offsets.shape[1]]
         for count in range(_MOST_ROUNDS):

@@ -11,8 +11,9 @@ import numpy as np
 from ..character.model import Character
 from ..rotations import pitch
 from . import climbing_figures as figures
-from .clambering import Key, Limb, Pass, Rest, Solid, foot_hold
+from .clambering import Hold, Key, Limb, Pass, Rest, Solid, foot_hold
 from .climbs import Climbing, Planner
+from .hold_fitting import outlines_of
 from .ledges import Face, Ledge
 
 # In legs.
@@ -25,6 +26,8 @@ _DROP = 1.1  # and the most that they fall to it, from hanging
 _STAND_OFF = 0.46  # from the wall
 _BY_THE_EDGE = 0.42  # where it stands before it sits
 _WRIST = 0.09  # under the edge, of a hand that hangs from it
+_WALL_REACH = 0.8  # under the hips on straight arms, of the last foothold on the wall
+_WALL_STEP = 0.52
 _RECESSED = 0.2  # a wall that is farther under its lip is no use to the feet
 _READY = 0.07  # by which the legs are bent as they land
 _BRAKING = 0.09  # seconds before that, in which the feet slow down
@@ -116,8 +119,8 @@ class _LedgePlanner(Planner):
         self.leaves = [springs, springs]
         self.looks.append((0.0, springs, self.at(0.3, 0, 0)))
         support = max(self._support(), self.hips + 0.16)
-        pressed = springs + 0.2 + 0.55 * (support - self.hips)
-        self._trail_on_the_wall(springs + 0.3, pressed, support)
+        pressed = springs + 0.22 + 0.6 * (support - self.hips)
+        self._trail_on_the_wall(pressed, pressed, support)
         self._mantle(pressed, support, (0.62, 0.72))
         return self._toes_down(self._up(), leaving=True)
 
@@ -126,10 +129,10 @@ class _LedgePlanner(Planner):
         return 0.03 + 0.9 * self.arm - self.trunk * np.cos(0.8)
 
     def _trail_on_the_wall(self, start: float, pressed: float, support: float) -> None:
-        height = support - 0.8
+        height = support - _WALL_REACH
         wall = self._wall(height)
         if np.isfinite(wall) and height > self.floor + 0.3:
-            self.on_the_wall(self.trail, min(start, pressed), pressed + 0.5, wall, -0.1, height)
+            self.on_the_wall(self.trail, min(start, pressed + 0.02), pressed + 0.5, wall, -0.1, height)
         else:
             self.feet[self.trail].append(
                 Pass(pressed + 0.2, self.at(-0.25, -0.1, max(support - 0.92, self.floor + 0.1)), heel=0.8)
@@ -144,8 +147,8 @@ class _LedgePlanner(Planner):
         lands = pressed + 0.62
         self.key(pressed, (-0.24, -0.02, support), 0.8, 0.5)
         self.key(lands, (-0.24, -0.02, max(0.4, support + 0.1)), 1.2, 0.9, bank=0.16, twist=0.12, hike=0.3)
-        self.palm(self.lead, palms[0], lands + 0.12, 0.14, self.apart - 0.07)
-        self.palm(self.trail, palms[1], lands + 0.35, 0.14, -self.apart - 0.03)
+        self.palm(self.lead, palms[0], lands + 0.08, 0.14, self.apart - 0.07)
+        self.palm(self.trail, palms[1], lands + 0.26, 0.14, -self.apart - 0.03)
         self.feet[self.lead].append(Pass(pressed + 0.02, self.at(-0.28, 0.2, support - 0.78), splay=0.3, heel=0.8))
         self.feet[self.lead].append(Pass(lands - 0.2, self.at(-0.12, 0.5, 0.03), splay=0.6, heel=0.6))
         self.looks.append((pressed, lands, self.at(0.5, 0.3, 0)))
@@ -165,12 +168,12 @@ class _LedgePlanner(Planner):
         self.leaves = [springs, springs]
         support = self._support()
         pulling = max(-0.42, hanging + 0.08)
-        pulled = catches + 0.22 + 0.85 * (pulling - hanging)
-        pressed = pulled + 0.35 + 0.8 * (support - pulling)
+        pulled = catches + 0.25 + 1.0 * (pulling - hanging)
+        pressed = pulled + 0.45 + 0.8 * (support - pulling)
         self.key(pulled, (-0.46, 0.02, pulling), 0.5, 0.35)
         self.key((pulled + pressed) / 2, (-0.37, -0.03, (pulling + support) / 2 - 0.03), 0.8, 0.5)
         block = Solid.box((0, -1, self.ledge.height - self.leg), (self.leg, 1, self.ledge.height))
-        turns = pulled + np.array([-0.05, 0.24])  # at which each hand leaves the edge, for its palm
+        turns = pulled + np.array([0.08, 0.34])  # at which each hand leaves the edge, for its palm
         for side, y, stop in ((self.lead, self.apart, turns[0]), (self.trail, -self.apart, turns[1])):
             start = 0.66 + 0.08 * (side == self.trail) if is_in_reach else catches - 0.03 * (side == self.lead)
             if not is_in_reach:
@@ -179,15 +182,31 @@ class _LedgePlanner(Planner):
             hold = self.grip(
                 side, start, stop, block, self.at(0, y, 0), np.array([0.75, 0, 0.66]), np.array([0.66, 0, -0.75])
             )
-            self.hands[side].append(replace(hold, off=np.array([-0.07, 0, 0.12]) * self.leg))
-        first = max(hanging - 0.62, self.floor + 0.35)
-        if np.isfinite(wall := self._wall(first)):
-            self.on_the_wall(self.lead, catches + 0.14, pulled + 0.12, wall, 0.13, first)
-        self.feet[self.trail].append(Pass(catches + 0.05, self.at(-0.33, -0.1, hanging - 0.93), heel=0.7))
-        self._trail_on_the_wall(max(pulled + 0.02, catches + 0.45), pressed, support)
+            self.hands[side].append(replace(hold, off=np.array([-0.07, 0, 0.12]) * self.leg, splay=0.5))
+        self._up_the_wall(catches, hanging, pressed, support)
         self.looks.append((0.0, catches, self.at(0.1, 0, 0.1)))
         self._mantle(pressed, support, (turns[0] + 0.27, turns[1] + 0.27))
         return self._toes_down(self._up(flights=((springs, catches),)), leaving=True)
+
+    def _up_the_wall(self, catches: float, hanging: float, pressed: float, support: float) -> None:
+        """The feet walk up it in turn, each from under the hips until its leg is straight."""
+        keys = [key for key in self.keys if key.time >= catches]
+        hips = [*((key.hips[2] - self.ledge.height) / self.leg for key in keys), support]
+        times = [*(key.time for key in keys), pressed]
+        for side, y, steps in ((self.trail, -0.11, 2), (self.lead, 0.13, 1)):
+            dangling = Pass(catches + 0.02, self.at(-0.33, y, hanging - 0.95), heel=0.7)
+            height = support - _WALL_REACH - steps * _WALL_STEP
+            start, stop = np.interp(height + np.array([0.55, 1.0]), hips, times)
+            start = max(start, catches + 0.2)
+            if np.isfinite(wall := self._wall(height)) and height > self.floor + 0.25 and stop > start + 0.2:
+                if start > catches + 0.35:
+                    self.feet[side].append(dangling)
+                self.on_the_wall(side, start, stop, wall, y, height)
+            else:
+                self.feet[side].append(dangling)
+        last = self.feet[self.trail][-1]
+        free = last.stop if isinstance(last, Hold) else last.time
+        self._trail_on_the_wall(max(float(np.interp(support - 0.35, hips, times)), free + 0.42), pressed, support)
 
     def looking_down(self, climbing: Climbing) -> Climbing:
         """It minds the edge as it backs to it, and the floor before it lets go."""
@@ -206,9 +225,9 @@ class _LedgePlanner(Planner):
         """From here on, the side of the leading foot is as it is seen by a body that faces away from the top."""
         self.out = -self.out
 
-    def _to_the_edge(self, x: float, stop: float) -> None:
+    def _to_the_edge(self, x: float, stop: float, heel: float = 0.5) -> None:
         step = foot_hold(self.character, 0.85, stop, self.at(x, -0.1, 0), np.pi)
-        self.feet[self.trail].append(replace(step, heels=(-0.1, 0.0, 0.5)))
+        self.feet[self.trail].append(replace(step, heels=(-0.1, 0.0, heel)))
         self.looks.append((0.0, stop, self.at(-0.7, 0, self.floor)))
 
     def hopped_down(self) -> Climbing:
@@ -230,22 +249,23 @@ class _LedgePlanner(Planner):
         self._facing_out()
         self.stand = min(self.stand, max(_BY_THE_EDGE, self.room))
         sits = 2.3
-        pelvis, thigh = self.character.outlines[[0, self.character.stance.legs[0][0]]]
+        pelvis, thigh = outlines_of(self.character)[[0, self.character.stance.legs[0][0]]]
         seat = max(-(pelvis @ pitch(0.2))[:, 2].min(), -thigh[:, 0].min()) / self.leg
         drops = sits + 0.7
-        self._to_the_edge(0.07, 1.82)
+        self._to_the_edge(0.07, 1.75, heel=0.1)
         self.leaves[self.lead] = 1.42
         self.key(0.85, (0.85 * self.stand, 0, 0.9 * self.standing), 0.25, 0.25)
         self.key(1.42, (0.54, -0.04, 0.48), 1.0, 0.8)
         self.key(1.82, (0.44, -0.02, seat + 0.19), 0.7, 0.9)
-        self.key(sits, (0.19, 0, seat), 0.35, 0.9)
-        self.key(sits + 0.33, (0.16, 0, seat), 0.42, 0.9)
-        self.key(drops, (-0.17, 0, seat - 0.01), 0.2, 0.4)
-        wide = self.apart + 0.09
-        self.palm(self.trail, 1.4, drops - 0.05, 0.16, -wide, np.pi + 0.25 * self.out)
-        self.palm(self.lead, 1.6, drops - 0.05, 0.16, wide, np.pi - 0.25 * self.out)
-        for side, y, time in ((self.lead, 0.13, 1.8), (self.trail, -0.13, 2.12)):
-            self.feet[side].append(Pass(time, self.at(-0.24, y, 0.06), heel=0.1))
+        self.key(sits, (0.19, 0, seat + 0.015), 0.45, 0.9)
+        self.key(sits + 0.33, (0.16, 0, seat), 0.48, 0.9)
+        self.key(drops - 0.16, (0.0, 0, seat + 0.02), 0.2, 0.7)
+        self.key(drops, (-0.18, 0, seat - 0.02), 0.1, 0.4)
+        wide = self.apart + 0.06
+        self.palm(self.trail, 1.4, drops - 0.12, 0.09, -wide, np.pi + 0.25 * self.out)
+        self.palm(self.lead, 1.6, drops - 0.12, 0.09, wide, np.pi - 0.25 * self.out)
+        for side, y, time in ((self.lead, 0.13, 1.8), (self.trail, -0.13, 2.08)):
+            self.feet[side].append(Pass(time, self.at(-0.27, y, 0.09), heel=0.2))
             self.feet[side].append(Pass(sits + 0.2 + 0.15 * (y < 0), self.at(-0.36, y, -0.5), heel=0.4))
         self.looks.append((sits, drops, self.at(-0.8, 0, self.floor)))
         rest = Rest(sits + 0.1, sits + 0.3, 0, self.at(0.18, 0, seat - 0.01))

@@ -10,11 +10,12 @@ import numpy as np
 from ..acting import ledges
 from ..acting.clambering import Hold, Plan, clamber, foot_hold
 from ..acting.climbs import STAGGER, Climbing
-from ..acting.ladder_climbs import Ladder, ladder_climb
+from ..acting.ladder_climbs import ladder_climb
 from ..acting.ladders import HIGHEST_STEP, Rungs, find_rungs, landing_of
 from ..acting.ledge_climbs import highest_ledge, ledge_climb
 from ..acting.ledges import Ledge, Solids, face_of, find_ledges
 from ..acting.limb_posing import tread_of
+from ..acting.rung_climbs import Ladder
 from ..arrays import UP, Array, norm, smooth, spans, unit
 from ..errors import FootworkError, TooEarlyError
 from ..footprints.linking import Link, Stride, standing_on
@@ -44,6 +45,7 @@ _SPARE = 0.06  # of room at a stand
 _MOST_MISS = 0.005
 _DEEPEST = 0.011  # of an outline in the ladder or the ledge
 _MODELLED = 0.02  # a triangle that is this near to a solid of the plan is left to that
+_AROUND = 0.35  # how far skin can be from any joint
 _RUN_ON = 1.0  # it stops if the next beat has less far than this to go
 
 _MOST_TRIES = 5
@@ -108,6 +110,7 @@ class _Climber:
         self.here = np.r_[start.poses.root[-1, :2], entrance_of(start).floor(self.character)]
         self.room = clearance_for(self.character, actor.style, Gait.WALK)[0].standing + _SPARE * self.leg
         self._why = ""
+        self._unsuited = 0.0  # the height of a ledge that has been too much for the body
 
     def run(self) -> Segment:
         rungs = find_rungs(self.mesh, self.leg)
@@ -187,6 +190,8 @@ class _Climber:
             return float(norm((ends[: len(near)] - near)[:, :2]) @ (1, 0.5)[: len(near)] + leg * is_behind)
 
         for ledge in sorted(suited, key=length):
+            if self._unsuited == round(ledge.height, 3):
+                continue
             face = face_of(ledge, self.solids, leg)
             yield _Way(ledge, cache(partial(ledge_climb, self.character, ledge, face, is_up, room=self.room)))
 
@@ -276,6 +281,7 @@ class _Climber:
             self.progress(0.9)
             motion = result.motion.moved(back.T, ledge.origin)
             if result.miss > _MOST_MISS * self.leg or result.depth > _DEEPEST * self.leg:
+                self._unsuited = round(ledge.height, 3)
                 self._why = (
                     self._why
                     or f'"{self.name}" leaves this body no way to reach and to pass; suit its size to the body.'
@@ -328,9 +334,12 @@ class _Climber:
         stance = self.character.stance
         surfaces = self.solids.surfaces
         heads = motion.heads().reshape(-1, 3)
-        box = heads.min(axis=0)[None] - 0.4 * self.leg, heads.max(axis=0)[None] + 0.4 * self.leg
+        box = heads.min(axis=0)[None] - _AROUND * self.leg, heads.max(axis=0)[None] + _AROUND * self.leg
         near = np.concatenate([found for _, found in surfaces.tree.meeting(*box)])
-        corners = ledge.to_own(surfaces.tree.corners(near))
+        own = ledge.to_own(heads)
+        corners = ledge.to_own(surfaces.tree.corners(near)).clip(
+            own.min(axis=0) - _AROUND * self.leg, own.max(axis=0) + _AROUND * self.leg
+        )
         is_other = np.ones(len(near), dtype=bool)
         for solid in plan.solids:
             outside = (np.abs((corners - solid.centre) @ solid.axes) - solid.half).max(axis=(1, 2))
@@ -338,7 +347,7 @@ class _Climber:
         others = replace(surfaces, triangles=surfaces.triangles[near[is_other]], owners=surfaces.owners[near[is_other]])
         outlines = self.character.outlines.copy()
         outlines[[part for limb in (*stance.legs, *stance.arms) for part in limb[2:]]] = 0
-        outlines[[arm[1] for arm in stance.arms]] *= 0.7
+        outlines[[arm[1] for arm in stance.arms]] *= 0.6
         collider = Collider(others, replace(self.character, outlines=outlines), slack=-_DEEPEST)
         return next(iter(collider.touched(motion, np.arange(0, len(motion), 4)).values()), "")
 

@@ -1,15 +1,16 @@
 """Seeded ladders and ledges, modelled in the ways that animators do, and the judging of a body that climbs them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
 from footwork import api
-from footwork.demo.sets import add_obstacle
+from footwork.demo.sets import add_obstacle, add_prop
+from footwork.solvers.arrays import spans
 from mathutils import Matrix, Vector
 from mathutils.bvhtree import BVHTree
 
-from . import judge, stage
+from . import judge, stage, takes
 
 BUILDS = ("one mesh", "children", "array")
 TOPS = ("flush", "handrails", "short rails", "rungs go on")
@@ -165,3 +166,28 @@ def depth_mm(rig, names, frames, site):
                 if (point - on).dot(normal) < -0.9 * distance:
                     deepest = max(deepest, (1e3 * scale * distance, frame))
     return deepest
+
+
+def judged(rig, names, site):
+    """The figures of the whole take. A hand is on a hold while it is nearly still for a fifth of a second."""
+    frames = takes.frames_of(rig)
+    measure = judge.measure()
+    take = judge.record(rig, names, frames)
+    floor = add_prop("Judge's Floor", (0, 0, -1), (80, 80, 1))
+    bpy.context.view_layer.update()
+    # The vertices of the underside are enough, and each costs a query on every frame.
+    soles = [sole[:, np.argsort(sole[-1, :, 2])[:80]] for sole in take.soles]
+    figures = measure.feet(replace(take, soles=soles), [floor, *site.solids])
+    bpy.data.objects.remove(floor)
+    wrists = take.arms[:, :, 1] * take.scale
+    slides = [0.0]
+    for wrist in wrists.swapaxes(0, 1):
+        for start, stop in spans(np.linalg.norm(np.diff(wrist, axis=0), axis=1) < 5e-4):
+            slides += [np.linalg.norm(np.ptp(wrist[start + 1 : stop], axis=0))] if stop - start > 6 else []
+    return {
+        "slide_mm": figures["slide_mm"],
+        "sink_mm": figures["sink_mm"],
+        "hand_slide_mm": 1e3 * max(slides),
+        "inside_mm": depth_mm(rig, names, frames, site)[0],
+        "peak_acceleration": measure.peak_acceleration(take),
+    }
