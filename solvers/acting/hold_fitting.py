@@ -156,7 +156,7 @@ def _masks(tracks: Tracks) -> Array:
 
 
 def fitted_offsets(character: Character, plan: Plan, tracks: Tracks, rough: Array | None = None) -> Array:
-    """Returns them for each frame, as `posed` takes them. Given `rough` ones, it goes on from those with finer samples."""
+    """Returns them for each frame, as `posed` takes them. From `rough` ones it goes on with finer samples."""
     count = len(tracks.times)
     rate = _SAMPLE_RATE if rough is None else _FINE_RATE
     step = max(round((count - 1) / plan.seconds / rate), 1)

@@ -150,7 +150,7 @@ def test_a_drop_falls_at_the_scenes_gravity_and_a_tired_climb_is_slower(rig):
     falling = np.diff(takes.hips(rig, range(down.frame_start, down.frame_end))[:, 2], 2) * 900
     assert (np.abs(falling + 9.81) < 0.5).sum() >= 5
     frames = up.frame_end - up.frame_start
-    rig.footwork.style = "TIRED"
+    rig.footwork.style.preset = "TIRED"
     api.solve_take([rig])
     assert up.frame_end - up.frame_start > 1.25 * frames
 

@@ -175,10 +175,14 @@ def judged(rig, names, site):
     take = judge.record(rig, names, frames)
     floor = add_prop("Judge's Floor", (0, 0, -1), (80, 80, 1))
     bpy.context.view_layer.update()
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    meshes = [(measure._vertices(obj), [face.vertices[:] for face in obj.evaluated_get(depsgraph).data.polygons]) for obj in site.solids]
+    whole = _object("Judge's Site", meshes, 1.0)
+    bpy.context.view_layer.update()
     # The vertices of the underside are enough, and each costs a query on every frame.
-    soles = [sole[:, np.argsort(sole[-1, :, 2])[:80]] for sole in take.soles]
-    figures = measure.feet(replace(take, soles=soles), [floor, *site.solids])
-    bpy.data.objects.remove(floor)
+    soles = [sole[:, np.argsort(sole[-1, :, 2])[:80:2]] for sole in take.soles]
+    figures = measure.feet(replace(take, soles=soles), [floor, whole])
+    bpy.data.batch_remove([floor, whole])
     wrists = take.arms[:, :, 1] * take.scale
     slides = [0.0]
     for wrist in wrists.swapaxes(0, 1):
