@@ -115,7 +115,7 @@ class _LedgePlanner(Planner):
         self.key(
             springs - 0.27, (self.back + 0.04, 0, self.hips - 1.3 * figures.CROUCH), 0.8 * figures.CROUCH_LEAN, 0.3
         )
-        self.key(springs, (self.back + 0.14, 0, self.hips + 0.05), 0.5, 0.3)
+        self.key(springs, (self.back + 0.14, 0, self.hips + 0.01), 0.5, 0.3)
         self.leaves = [springs, springs]
         self.looks.append((0.0, springs, self.at(0.3, 0, 0)))
         support = max(self._support(), self.hips + 0.16)
@@ -156,14 +156,14 @@ class _LedgePlanner(Planner):
 
     def pulled_up(self, may_reach: bool) -> Climbing:
         """A jump to the edge, a pull with the feet on the wall, and then as from straight arms."""
-        hanging = max(-_hanging_reach(self), self.hips + 0.2)
-        flight, speed = self._falling(hanging - self.hips - 0.04)
+        hanging = max(-_hanging_reach(self), self.hips + 0.16)
+        flight, speed = self._falling(hanging - self.hips + 0.01)
         depth, lean, pushing = self._squat(speed)
         springs = 0.85 + pushing
         catches = springs + flight
         is_in_reach = may_reach and self.hips - depth > 0.06 - _hanging_reach(self)
         self.key(0.85, (self.back - 0.08, 0, self.hips - depth), 0.3 if is_in_reach else 0.75 * lean, 0.2)
-        self.key(springs, (self.back + 0.06, 0, self.hips + 0.04), 0.15)
+        self.key(springs, (self.back + 0.06, 0, self.hips - 0.01), 0.15)
         self.key(catches, (-0.36, 0, hanging), 0.12, -0.15)
         self.leaves = [springs, springs]
         support = self._support()

@@ -176,7 +176,10 @@ def judged(rig, names, site):
     floor = add_prop("Judge's Floor", (0, 0, -1), (80, 80, 1))
     bpy.context.view_layer.update()
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    meshes = [(measure._vertices(obj), [face.vertices[:] for face in obj.evaluated_get(depsgraph).data.polygons]) for obj in site.solids]
+    meshes = [
+        (measure._vertices(obj), [face.vertices[:] for face in obj.evaluated_get(depsgraph).data.polygons])
+        for obj in site.solids
+    ]
     whole = _object("Judge's Site", meshes, 1.0)
     bpy.context.view_layer.update()
     # The vertices of the underside are enough, and each costs a query on every frame.
