@@ -26,6 +26,8 @@ _ROUNDS = 3
 
 def clear_hand(character: Character, motion: Motion, side: int, is_held: Array, solids: Sequence[Solid]) -> float:
     """Shifts the hand in place, while it is not on a hold. Returns the metres by which it is then in a solid."""
+    if not solids:
+        return 0.0
     arm = character.stance.arms[side]
     leg = character.leg
     heads = motion.heads()

@@ -28,6 +28,7 @@ from ..rotations import (
 from .gaze import looking
 from .holds import Hold, Limb, Pass, Plan
 from .limb_posing import flat_toes, rolled_foot, splay_of
+from .solids import Solid
 
 # Seconds on a body of reference size.
 JOINING = 0.45  # in which it gives up what is peculiar to the first pose, and takes on that of the last
@@ -41,7 +42,8 @@ _GLANCE = 0.25
 _HIKE = np.radians(6)  # of the hip whose foot is in the air
 _HEAD_LEAN = 0.45  # of the chest's
 _STEP_LIFT = 0.07  # in legs
-_ROUNDING = 0.9
+_ROUNDINGS = 0.9, 1.8, 2.8, 3.8  # of a high step, tried in turn until it clears the set
+_STEP_ROOM = 0.1  # in legs, round the ball of the foot halfway
 _HIGHEST_HEEL = np.radians(75)
 _SHRUG = np.radians(24)  # of the collar bone, under a hand that is right overhead
 _REACHING = np.radians(14)  # likewise forward, for one that is right ahead
@@ -83,7 +85,8 @@ def tracks_of(character: Character, plan: Plan, first: Motion, last: Motion) -> 
     stations = [ends.stations(index, limb) for index, limb in enumerate((*plan.feet, *plan.hands))]
     planted = np.column_stack([_held(each, times) for each in stations[:2]])
     trunk, headings = _trunk(character, plan, first, last, times, planted)
-    tracer = _Tracer(character, times, trunk, headings)
+    blocks = [each for each in plan.solids if each.half.min() > _STEP_ROOM * character.leg]
+    tracer = _Tracer(character, times, trunk, headings, blocks)
     limbs = [tracer.track(index, each, *ends.speeds(index, each[0])) for index, each in enumerate(stations)]
     if character.stance.arms:
         trunk = _shouldered(character, trunk, times, limbs[2:])
@@ -260,7 +263,8 @@ def _watchful(character: Character, plan: Plan, trunk: Motion, times: Array) -> 
 
 
 class _Tracer:
-    def __init__(self, character: Character, times: Array, trunk: Motion, headings: Array) -> None:
+    def __init__(self, character: Character, times: Array, trunk: Motion, headings: Array, blocks: list[Solid]) -> None:
+        self.blocks = blocks
         self.character = character
         self.times = times
         self.trunk = trunk
@@ -305,7 +309,7 @@ class _Tracer:
                 turns[rows] = pair[0]
                 swings[rows] = ramp(shares, 0, 1) * to_vectors(pair[0].T @ pair[-1]) if pair[0] is not pair[-1] else 0
             if before is not after:
-                places[rows] += _arc(before, after, shares)
+                places[rows] = self._swing(places[rows], before, after, shares, is_foot=index < 2)
         turns = turns @ from_vectors(swings)
 
         is_held = _held(stations, times)
@@ -328,6 +332,20 @@ class _Tracer:
             frames=self.trunk.turns[:, stance.chest] if index > 1 else _leg_frames(self.headings, turns),
         )
 
+    def _swing(self, line: Array, before: Hold | Pass, after: Hold | Pass, shares: Array, is_foot: bool) -> Array:
+        """Returns the places on its arc. A step is rounded as much as it takes to get past an edge."""
+        is_step = is_foot and isinstance(before, Hold) and isinstance(after, Hold) and len(line) > 0
+        is_step = is_step and abs(after.place[2] - before.place[2]) > _STEP_ROOM * self.character.leg
+        room = _STEP_ROOM * self.character.leg * np.sin(np.pi * ramp(shares[:, 0], 0, 1)) ** 2
+        tried = []
+        for rounding in _ROUNDINGS:
+            places = line + _arc(before, after, shares, rounding)
+            short = max([(room - block.distances(places)).max() for block in self.blocks if is_step], default=0)
+            if short < 0.5 * _STEP_ROOM * self.character.leg:
+                return places
+            tried.append((short, places))
+        return min(tried, key=lambda each: each[0])[1]
+
     def _heels(self, stations: list[Hold | Pass], rolling: float) -> Array:
         knots = []
         for each in stations:
@@ -343,7 +361,7 @@ class _Tracer:
         )
 
 
-def _arc(before: Hold | Pass, after: Hold | Pass, shares: Array) -> Array:
+def _arc(before: Hold | Pass, after: Hold | Pass, shares: Array, rounding: float) -> Array:
     """Returns what a swing adds to its spline: it gets off one hold before it travels, and drops on to the next."""
     eased = ramp(shares, 0, 1)
     arc = np.zeros((len(shares), 3))
@@ -357,7 +375,7 @@ def _arc(before: Hold | Pass, after: Hold | Pass, shares: Array) -> Array:
         arc += (least_jerk - eased) * way
         # A high step rises before it goes in, and one down goes out before it drops.
         steepness = way[2] / max(norm(way), 1e-9)
-        arc += _ROUNDING * steepness * eased * (1 - eased) * way * (-1, -1, 0.7)
+        arc += rounding * steepness * eased * (1 - eased) * way * (-1, -1, 0.7)
     return arc
 
 

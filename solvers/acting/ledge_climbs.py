@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import LEFT
 from ..character.model import Character
 from ..rotations import pitch
 from . import climbing_figures as figures
@@ -67,10 +68,12 @@ class _LedgePlanner(Planner):
         self.solids = face.solids(self.leg, ledge.depth)
         self.back = min(face.depths.min() / self.leg, 0) - max(_STAND_OFF, room / self.leg)
         self.hips = self.floor + self.standing
-        self.apart = self.shoulder + 0.05  # of each hand from the middle
+        self.widest = ledge.half_width / self.leg - 0.08  # of a hand or a foot from the middle
+        self.apart = min(self.shoulder + 0.05, self.widest - 0.03)  # of each hand, as a rule
+        self.aside = 0.0  # of the stand on top
 
     def _up(self, **more: Any) -> Climbing:
-        return self.climbing(self.at(self.back, 0, self.floor), self.at(self.stand, 0, 0), self.solids, **more)
+        return self.climbing(self.at(self.back, 0, self.floor), self.at(self.stand, self.aside, 0), self.solids, **more)
 
     def _falling(self, height: float) -> tuple[float, float]:
         """Returns the time of a fall from rest by this height, and the speed at its end."""
@@ -152,7 +155,10 @@ class _LedgePlanner(Planner):
         self.feet[self.lead].append(Pass(pressed + 0.02, self.at(-0.28, 0.2, support - 0.78), splay=0.3, heel=0.8))
         self.feet[self.lead].append(Pass(lands - 0.2, self.at(-0.12, 0.5, 0.03), splay=0.6, heel=0.6))
         self.looks.append((pressed, lands, self.at(0.5, 0.3, 0)))
-        self.top_out(lands, 0.15, 0.4, 0.5)
+        y = min(0.4, self.widest)
+        self.aside = max(y - 0.2, 0.0)
+        self.top_out(lands, 0.15, y, 0.5)
+        self.keys[-1] = replace(self.keys[-1], hips=self.keys[-1].hips + self.at(0, self.aside, 0) * LEFT)
 
     def pulled_up(self, may_reach: bool) -> Climbing:
         """A jump to the edge, a pull with the feet on the wall, and then as from straight arms."""
@@ -261,7 +267,7 @@ class _LedgePlanner(Planner):
         self.key(sits + 0.33, (0.16, 0, seat), 0.48, 0.9)
         self.key(drops - 0.16, (0.0, 0, seat + 0.02), 0.2, 0.7)
         self.key(drops, (-0.18, 0, seat - 0.02), 0.1, 0.4)
-        wide = self.apart + 0.06
+        wide = min(self.apart + 0.06, self.widest + 0.03)
         self.palm(self.trail, 1.4, drops - 0.12, 0.09, -wide, np.pi + 0.25 * self.out)
         self.palm(self.lead, 1.6, drops - 0.12, 0.09, wide, np.pi - 0.25 * self.out)
         for side, y, time in ((self.lead, 0.13, 1.8), (self.trail, -0.13, 2.08)):
@@ -287,8 +293,10 @@ class _LedgePlanner(Planner):
         for side in range(2):
             place = self.at(x - 0.04, 0.12 if side == self.lead else -0.12, self.floor + speed * _BRAKING / 2)
             self.feet[side].append(Pass(self.arrives[side] - _BRAKING, place, heel=_TOES_DOWN))
-            self.carry(side, lands, 0.2, 0.62, -0.5, splay=0.4)
-            self.carry(side, lands + giving + 0.1, 0.55, 0.25, -0.68)
+            # The arms trail the fall, the one opposite the leading foot more, and then swing down in front.
+            more = float(side == self.trail)
+            self.carry(side, lands - 0.03 * more, 0.1 + 0.3 * more, 0.62, -0.5 + 0.32 * more, splay=0.4)
+            self.carry(side, lands + giving + 0.08 + 0.1 * more, 0.4 + 0.22 * more, 0.28, -0.75 + 0.15 * more)
         self.looks.append((drops, lands + giving, self.at(x - 0.9, 0, self.floor)))
         self.keys = [_turned_round(key) for key in self.keys]
         first = self.at(self.stand, 0, 0)

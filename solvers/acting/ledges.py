@@ -49,6 +49,7 @@ class Ledge:
     heading: float
     height: float
     depth: float  # of the top, as far as that matters
+    half_width: float = np.inf  # to the nearer end of the edge
 
     def to_world(self, points: Array) -> Array:
         return points @ yaw(self.heading).T + self.origin
@@ -129,8 +130,9 @@ def find_ledges(mesh: Surfaces, solids: Solids, leg: float, near: Array) -> list
         for point, floor in zip(points, floors, strict=True):
             if np.isfinite(floor) and height - floor > 0.1 * leg:
                 depth = level_depth(solids, point, inward, leg, 0.8 * HALF_WIDTH * leg)
+                half_width = float(norm((point - (start, end))[:, :2]).min())
                 heading = float(np.arctan2(inward[1], inward[0]))
-                found.append(Ledge(np.r_[point[:2], floor], heading, height - floor, depth))
+                found.append(Ledge(np.r_[point[:2], floor], heading, height - floor, depth, half_width))
     return found
 
 
