@@ -29,7 +29,7 @@ _LEVER = 2.0  # times as wide as it is high
 _PUSHED_AT = 0.6  # of the width
 _MOST_TILT = np.radians(40)  # of a flat hand's fingers, away from the shoulder
 _TILT_PER_METRE = 1.6
-_MOST_PIVOT = np.radians(42)  # of a hand on a handle. The wrist bends for the rest
+_MOST_PIVOT = np.radians(50)  # of a hand on a handle. The wrist bends for the rest
 _DROOP = np.radians(8)
 _EASING = 0.09  # seconds on a body of reference size
 

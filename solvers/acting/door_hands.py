@@ -35,7 +35,7 @@ _OPENING = 0.1, 0.8  # the shares of a reach over which the fingers open
 _FREE = 0.3  # below this share the arm is nearly the walk's own
 _GLANCE = 0.6  # of a full look at the hand's place
 _ELBOW = np.array([-0.55, 0, -0.7])  # the way that it points, from the chest
-_OFF_THE_LEAF = 0.4  # and away from an open leaf
+_OFF_THE_LEAF = 0.7  # and away from an open leaf
 _ELBOW_OUT = 0.18
 _STRAIGHTEST = 0.96  # of the arm's length
 _STRETCHED = 0.55, 1.05  # likewise: the reaches over which the chest turns to help
@@ -141,7 +141,7 @@ def _handled(
     begins = min(max(first - _REACHING * second, 0), first - 1)
     done = max(min(last + round(_LETTING_GO * second), len(motion) - 2), last + 1)
     gripping = _GRIPPING * second * is_pulled
-    shares = ramp(rows, begins, max(first - gripping, begins + 1)) * ramp(rows, done, min(last + gripping, done - 1))
+    shares = ramp(rows, begins, max(first - gripping, begins + 1)) * ramp(rows, done, min(last, done - 1))
     closed = ramp(np.abs(rows - held), 1.5 * _GRIPPING * second, 0)
 
     arm = character.stance.arms[side]
@@ -192,7 +192,7 @@ def _kept_off(
     size = character.size
     edge = doorway.width + extents[:, 1] + _ROOM * size
     beside = ramp(wrists[:, 0] - doorway.faces[1], *np.multiply(_BEHIND_THE_LEAF, size))
-    back = (edge - doorway.latch * wrists[:, 1]).clip(0) * ramp(shares, 1, 0.55) * ramp(shares, 0, _FREE / 2)
+    back = (edge - doorway.latch * wrists[:, 1]).clip(0) * ramp(shares, 1, 0.8) * ramp(shares, 0, _FREE / 2)
     along = doorway.latch * wrists[:, 1] + back * beside * leaves_by_edge
     front = doorway.faces[0] if doorway.handle is None else doorway.handle[0, 0]
     faces = mix(front, doorway.faces[0], ramp(shares, 0.55, 1))
