@@ -17,6 +17,7 @@ _FINGER = 0.045  # likewise: the radius of a finger with no skin
 _PALM = 0.07  # likewise: half the thickness of such a palm
 _CORE = 0.65  # of the skin's radius: a core of points, so that nothing slips between the vertices of a coarse mesh
 _LEAST_SHARE = 0.08  # skin that follows a digit less than this goes with the palm
+_WEB = 0.02  # skin that follows two digits more than this lies between them
 _PRONATION = np.radians(50)  # by which an opposed thumb's pad comes round to face the fingers
 
 
@@ -71,6 +72,7 @@ class HandModel:
     palm: Array  # (point, xyz): the skin that goes with no digit
     fingers: list[Hinged]
     thumb: Digit | None
+    webs: list[Digit]  # for each digit from the thumb on, the same skin: that which several of them pull at
 
     def hinged_thumb(self, spread: float, is_opposed: bool) -> Hinged:
         """It stands this far off the fingers' side. If it is opposed it bends against them, and if not with them."""
@@ -97,6 +99,8 @@ def hand_model(character: Character, side: int) -> HandModel:
     skin = skin.take(np.unique(np.rint(skin.points / (_THINNING * palm.length)), axis=0, return_index=True)[1])
 
     digits = []
+    webs = []
+    is_web = sum((skin.share(bones) > _WEB for bones in hand.digits), np.zeros(len(skin.points))) > 1
     owners = np.argmax([np.full(len(skin.points), _LEAST_SHARE), *map(skin.share, hand.digits)], axis=0)
     for number, bones in enumerate(hand.digits, 1):
         links = phalanges(rig, bones) @ to_part
@@ -105,6 +109,7 @@ def hand_model(character: Character, side: int) -> HandModel:
         followers = [*([bone] for bone in bones[: count - 1]), bones[count - 1 :]]
         weights = np.column_stack([skin.share(each) for each in followers])
         is_own = owners == number
+        webs.append(Digit(bones, joints, links, skin.points[is_web], weights[is_web]))
         digits.append(_with_core(Digit(bones, joints, links, skin.points[is_own], weights[is_own]), palm.length))
 
     fingers = []
@@ -127,6 +132,7 @@ def hand_model(character: Character, side: int) -> HandModel:
         palm=np.vstack([own, core, *_between(own)]),
         fingers=fingers,
         thumb=digits[0] if hand.thumb else None,
+        webs=webs,
     )
 
 

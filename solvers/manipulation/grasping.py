@@ -134,7 +134,12 @@ def grasp(character: Character, side: int, shape: Shape, point: Array, turn: Arr
             if (found[-1].opposed > firm and not found[-1].is_on_edge) or len(found) == _MOST_SEATS:
                 break
     if found:
-        return max(found, key=lambda each: min(each.touching, len(fingers)) + 2 * each.opposed - each.is_on_edge)
+        best = max(found, key=lambda each: min(each.touching, len(fingers)) + 2 * each.opposed - each.is_on_edge)
+        for _ in range(2):  # skin between the digits may have been pulled into it
+            if (sunk := -shape(best.points).min()) < 2.5 * _PRESS * character.leg:
+                break
+            best = close_on(character, side, shape, best.wrist - sunk * turn @ hand.normal, turn)
+        return best
     skin = np.vstack([skin, *beside])
     wrist = _palm_on(character, hand, skin, shape, point, turn, depth, _FLAT_SEAT * bool(fingers))
     return close_on(character, side, shape, wrist, turn)
@@ -288,6 +293,11 @@ def _opposition(gaps: Shape, hand: HandModel, thumb: _Closed, fingers: list[_Clo
     return float(angle_between(normals[0], normals[1:]).max())
 
 
+def _webs(hand: HandModel, digits: list[_Closed]) -> list[Array]:
+    pulls = [web.skin(each.hinged.turns(each.angles)) - web.points for web, each in zip(hand.webs, digits, strict=True)]
+    return [web.points + sum(pulls) for web in hand.webs[:1]]
+
+
 def _grasp_of(
     character: Character,
     side: int,
@@ -321,7 +331,7 @@ def _grasp_of(
         turn=turn,
         closed=bends([each.angles for each in digits]),
         ready=bends(ready),
-        skin=np.vstack([hand.palm, *(each.skin for each in digits)]),
+        skin=np.vstack([hand.palm, *(each.skin for each in digits), *_webs(hand, digits)]),
         ready_skin=ready_skin,
         off=turn @ ways_off[room.argmax()],
         touching=sum(each.gap < _TOUCH for each in digits),

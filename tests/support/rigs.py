@@ -6,6 +6,7 @@ from itertools import pairwise
 import addon_utils
 import bpy
 import numpy as np
+from mathutils import Vector
 
 from .stage import activate, key
 
@@ -97,6 +98,41 @@ def add_shoes(rig, prefix, foot="foot", toe="toe"):
     for name, vertices in groups.items():
         shoes.vertex_groups.new(name=name).add(vertices, 1, "REPLACE")
     shoes.parent = shoes.modifiers.new("Armature", "ARMATURE").object = rig
+
+
+def add_gloves(rig):
+    """A skin for the hands of a generated Rigify human. As for a game, each digit is made a child of its hand."""
+    points, faces, groups = [], [], {}
+
+    def tube(bone, group, radius):
+        rings = [(0, 1), (0.3, 1), (0.6, 1), (0.85, 0.9), (1, 0.4)]
+        for count, (along, width) in enumerate(rings):
+            ring = list(range(len(points), len(points) + 10))
+            for way in radius * width * np.exp(0.2j * np.pi * np.arange(10)):
+                points.append(bone.matrix_local @ Vector((way.real, along * bone.length, way.imag)))
+            faces.extend((b, a, a - 10, b - 10) for a, b in zip(ring, np.roll(ring, 1).tolist(), strict=True) if count)
+            groups.setdefault(group, []).extend(ring)
+
+    digits = "thumb", "f_index", "f_middle", "f_ring", "f_pinky"
+    with editing(rig) as bones:
+        for side in "LR":
+            for child in bones[f"DEF-hand.{side}"].children:
+                child.parent = bones[f"ORG-hand.{side}"]
+            for digit in digits:
+                bones[f"DEF-{digit}.01.{side}"].parent = bones[f"DEF-hand.{side}"]
+    for side in "LR":
+        for name in (f"DEF-{digit}.0{joint}.{side}" for digit in digits for joint in (1, 2, 3)):
+            tube(rig.data.bones[name], name, 0.009)
+        for palm in range(1, 5):
+            tube(rig.data.bones[f"DEF-palm.0{palm}.{side}"], f"DEF-hand.{side}", 0.013)
+    mesh = bpy.data.meshes.new("Gloves")
+    mesh.from_pydata(points, [], faces)
+    gloves = bpy.data.objects.new("Gloves", mesh)
+    bpy.context.scene.collection.objects.link(gloves)
+    for name, vertices in groups.items():
+        gloves.vertex_groups.new(name=name).add(vertices, 1, "REPLACE")
+    gloves.parent = gloves.modifiers.new("Armature", "ARMATURE").object = rig
+    return rig
 
 
 def add_metarig():
