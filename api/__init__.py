@@ -47,7 +47,7 @@ from .passes import (
     simulate_job,
     upper_body,
 )
-from .pins import add_pin, add_pins, edit_limits, remove_pin
+from .pins import add_pin, add_pins, edit_limits, remove_pin, take_hold
 from .planning import pick_and_place, pick_and_place_job, plan, plan_job
 from .posing import Dragger, drag_joint, solve_pose
 from .pushes import add_push, remove_push
@@ -171,6 +171,7 @@ __all__ = [
     "solve_take_job",
     "split_stretch",
     "stale_reasons",
+    "take_hold",
     "treadmill",
     "treadmill_job",
     "turn_on_spot",

@@ -3,14 +3,19 @@
 from typing import Any
 
 import numpy as np
+from mathutils import Matrix
 
+from ..scene.clock import playhead
 from ..scene.rig import characters, pins
 from ..scene.rig.rigging import read_rigging
+from ..scene.set.world import read_furniture, read_world
 from ..scene.settings.objects import mark_used
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
+from ..solvers.rig.pin_grips import hold_near
 from ..solvers.rig.pinning import carrier_spot, spot_on
 from ..solvers.rig.rigging import Rigging
+from ..solvers.world.model import surfaces_of
 from .common import about, current_scene, require_armature, view_layer
 
 
@@ -89,11 +94,54 @@ def add_pin(
     return add_pins(rig, [bone], target, rotation, in_place, at_tail)[0]
 
 
-def remove_pin(rig: Any, index: int) -> None:
-    """Deletes its handle too."""
+def _pin_at(rig: Any, index: int) -> Any:
     require_armature(rig)
     if not 0 <= index < len(rig.footwork.pins):
         raise FootworkError(f'In "{rig.name}", there is no pin {index + 1}; choose one in the list.')
+    return rig.footwork.pins[index]
+
+
+def take_hold(rig: Any, index: int) -> None:
+    """Moves and turns the handle of a pin on a hand, so that the palm lies on what is nearest to it.
+
+    That is the pin's target if it has a mesh, and else an obstacle. Solving then closes the fingers.
+    """
+    pin = _pin_at(rig, index)
+    rigging = rigged(rig)
+    scene = current_scene()
+    character = rigging.character
+    with about(rig.name):
+        if sentence := pins.fault(pin):
+            raise FootworkError(sentence)
+        hands = [arm[2] for arm in character.stance.roles.arms] if character else []
+        bone = rigging.bone_for(pin.bone)
+        if character is None or bone not in hands:
+            raise FootworkError(f'the pin on "{pin.bone}" is on no hand; choose a pin that is.')
+        stance = character.stance
+        side = hands.index(bone)
+        unit = metres_per_unit(scene)
+        frame = playhead(scene)
+        target = read_furniture(scene, pin.target, frame, frame) if pin.target else []
+        surfaces = surfaces_of(target) if target else read_world(scene, frame, frame).obstacles
+        view_layer().update()
+        shoulder = pins.held_matrix(rig, stance.rig.names[stance.roles.arms[side][0]], False).translation
+        point = pin.handle.matrix_world.translation
+        held = hold_near(character, side, surfaces, unit * np.array(point), unit * np.array(shoulder))
+        if held is None:
+            raise FootworkError(
+                f'there is nothing to hold near "{pin.handle.name}"; move it to an obstacle, or give the pin a Target.'
+            )
+    axes = held.turn @ stance.turns[bone] @ stance.rig.axes[bone]
+    turn = Matrix(axes.tolist()).to_4x4().decompose()[1]
+    pin.handle.matrix_world = Matrix.LocRotScale((held.wrist / unit).tolist(), turn, None)
+    pin.at_tail = False
+    pin.use_location = pin.use_rotation = pin.use_grip = True
+    view_layer().update()
+
+
+def remove_pin(rig: Any, index: int) -> None:
+    """Deletes its handle too."""
+    _pin_at(rig, index)
     pins.remove(rig, index)
 
 

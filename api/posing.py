@@ -12,7 +12,7 @@ from ..scene.keys import stack, stamps
 from ..scene.rig.editing import PoseWriter
 from ..scene.rig.performance import Recorder
 from ..scene.rig.pinning import read_pinning
-from ..scene.set.world import read_terrain
+from ..scene.set.world import read_world
 from ..scene.space import metres_per_unit
 from ..solvers.arrays import Array
 from ..solvers.errors import FootworkError
@@ -21,6 +21,7 @@ from ..solvers.ik.holding import corrected, refine
 from ..solvers.ik.whole_body import Problem, solve
 from ..solvers.rig.editing import Editor
 from ..solvers.rig.performance import Performance
+from ..solvers.rig.pin_grips import Closing
 from ..solvers.rig.pinning import Pinning, spot_on
 from .common import about, current_scene
 from .pins import body_name, remember, rigged
@@ -37,14 +38,17 @@ class _Posing:
         scene = current_scene()
         with about(rig.name):
             stack.require_editable(rig)
-            self.pinning = read_pinning(rig, self.rigging)
-            terrain = read_terrain(scene, playhead(scene))
+            self.frame = playhead(scene)
+            self.pinning = read_pinning(rig, self.rigging, None if dragged else scene, self.frame, self.frame)
+            self.world = read_world(scene, self.frame, self.frame)
             self.spot = (
                 spot_on(self.rigging, body_name(self.rigging, dragged), at_tail) if dragged is not None else None
             )
         self._recorder = Recorder(rig, scene, self.pinning.bones(*([self.spot.name] if self.spot else [])))
         self.before = self.observe(rig)
-        self.problem, self._spots = self.pinning.problem(self.before, terrain, np.ones(1), dragged=self.spot)
+        self.problem, self._spots = self.pinning.problem(
+            self.before, self.world.terrain, np.ones(1), dragged=self.spot, obstacles=self.world.obstacles
+        )
 
     def observe(self, rig: Any) -> Performance:
         self._recorder.clear()
@@ -52,8 +56,9 @@ class _Posing:
         self._recorder.add(rig, others, bpy.context.evaluated_depsgraph_get())
         return self._recorder.finish()
 
-    def writer(self, rig: Any, problem: Problem) -> PoseWriter:
-        return PoseWriter(rig, Editor(self.rigging, self.before, problem.poses, problem.linkage.tree.bones))
+    def writer(self, rig: Any, problem: Problem, closings: Sequence[Closing] = ()) -> PoseWriter:
+        moved = self.pinning.moved_bones(problem, closings)
+        return PoseWriter(rig, Editor(self.rigging, self.before, problem.poses, moved))
 
     def slips(self, after: Performance, problem: Problem, pose: Array) -> list[tuple[Array, Array]]:
         return self.pinning.slips(problem, self._spots, problem.posed(pose), self.before, after, self.spot is not None)
@@ -82,15 +87,17 @@ def solve_pose(rig: Any) -> list[str]:
     if not posing.problem.goals and not posing.pinning.looks:
         return []
     problem, pose = solve(posing.problem, steps=25)
-    writer = posing.writer(rig, problem)
-    writer.write(rig, problem.posed(pose))
+    pinning = posing.pinning
+    closings = pinning.closings(posing.before, problem.posed(pose), posing.world, np.array([posing.frame]), np.ones(1))
+    writer = posing.writer(rig, problem, closings)
+    writer.write(rig, pinning.closed(problem.posed(pose), closings))
     for _ in range(_CORRECTIONS):
         after = posing.observe(rig)
         again = None if problem.ccd_only else corrected(problem, pose, posing.slips(after, problem, pose), _CLOSE)
         if not (writer.editor.unstretch(after) or again):
             break
         pose = refine(again, pose) if again else pose
-        writer.write(rig, problem.posed(pose))
+        writer.write(rig, pinning.closed(problem.posed(pose), closings))
     return posing.finish(rig, writer)
 
 

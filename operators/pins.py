@@ -66,6 +66,21 @@ class FOOTWORK_OT_pin_limbs(_Pinner):
                 pin.use_rotation &= pin.bone not in (rig.footwork.bones.left_hand, rig.footwork.bones.right_hand)
 
 
+class FOOTWORK_OT_take_hold(RigOperator):
+    """Put the pinned hand on the nearest part of its target, or of an obstacle, and close the fingers round it"""
+
+    bl_idname = "footwork.take_hold"
+    bl_label = "Take Hold"
+    bl_options = {"UNDO"}
+    needs_pins = True
+
+    index: IntProperty(name="Index", description="Which pin. -1 is the active one", default=-1, options={"SKIP_SAVE"})
+
+    def act(self, api: Any, rig: Any, context: Any) -> None:
+        api.take_hold(rig, rig.footwork.active_pin if self.index < 0 else self.index)
+        self.warn(api.solve_pose(rig))
+
+
 class FOOTWORK_OT_remove_pin(RigOperator):
     """Remove this pin and its handle"""
 
@@ -120,6 +135,7 @@ class FOOTWORK_OT_edit_limits(RigOperator):
 CLASSES: tuple[type, ...] = (
     FOOTWORK_OT_add_pin,
     FOOTWORK_OT_pin_limbs,
+    FOOTWORK_OT_take_hold,
     FOOTWORK_OT_remove_pin,
     FOOTWORK_OT_solve_pose,
     FOOTWORK_OT_key_pose,

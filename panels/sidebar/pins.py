@@ -70,6 +70,10 @@ class FOOTWORK_PT_pins(Closed):
             column.prop_search(pin, "bone", pin.id_data.data, "bones")
         column.prop(pin, "target")
         column.prop(pin, "priority")
+        bones = pin.id_data.footwork.bones
+        if pin.bone in (bones.left_hand, bones.right_hand):
+            column.prop(pin, "use_grip")
+            column.operator("footwork.take_hold", icon="VIEW_PAN")
         if pin.handle is not None:
             keyable = column.row()
             keyable.use_property_decorate = True

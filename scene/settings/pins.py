@@ -34,6 +34,9 @@ class FootworkPin(bpy.types.PropertyGroup):
     target_name: setting(StringProperty, "Target Name", "What the target was called, in case it is deleted")
     use_location: setting(BoolProperty, "Position", "Hold the bone's position", default=True)
     use_rotation: setting(BoolProperty, "Rotation", "Hold the bone's rotation")
+    use_grip: setting(
+        BoolProperty, "Close Fingers", "A hand closes on the target or the obstacle that its palm lies on", default=True
+    )
     priority: setting(IntProperty, "Priority", "Where pins conflict, the higher one holds", min=0, max=9)
 
 
@@ -49,7 +52,8 @@ class FootworkRules(bpy.types.PropertyGroup):
     share_bend: _rule("Spine", "How evenly the spine and the neck share a bend")
     balance: _rule("Balance", "How much the weight stays over the feet that are on the ground")
     above_ground: _rule("Above Ground", "How firmly the body stays out of the ground")
-    avoid_trunk: _rule("Clear of Trunk", "How firmly the arms stay out of the trunk")
+    avoid_trunk: _rule("Clear of Body", "How firmly the limbs stay out of the trunk and of each other")
+    avoid_set: _rule("Clear of Set", "How firmly the body stays out of the obstacles")
     look: _rule("Look", "How firmly the head turns to what it looks at, or else stays level")
     look_at: setting(PointerProperty, "Look At", "The object that the head turns to", type=bpy.types.Object)
     hold_feet: setting(

@@ -9,7 +9,7 @@ from ..arrays import FORWARD, LEFT, UP, Array, mix, unit
 from ..character.model import Character
 from ..rotations import between
 from ..skeleton import Skeleton
-from .body import Ball, Body, Joint, Limb, Sum, Trunk
+from .body import Ball, Body, Joint, Limb, Rod, Sum, Trunk
 from .creature import floating_joint, plain_joints
 
 # The middle of a left arm's range, and its elbow's axis there. The swing is singular only opposite the middle.
@@ -148,6 +148,7 @@ def biped_body(character: Character) -> Body:
         toes=toes,
         eyes=(roles.head, builder.direction(roles.head, FORWARD)) if roles.head >= 0 else None,
         **_bulk(builder, character, part_bones),
+        **_rods(builder, character, part_bones),
     )
 
 
@@ -188,6 +189,26 @@ def _bulk(builder: _Builder, character: Character, bones: dict[int, int]) -> dic
     ]
     weights = [builder.ball(bone, centres[part], character.masses[part]) for part, bone in bones.items()]
     return {"padding": tuple(padding), "trunk": trunk, "outside_trunk": tuple(outside), "weights": tuple(weights)}
+
+
+def _rods(builder: _Builder, character: Character, bones: dict[int, int]) -> dict:
+    """The legs keep apart, and each forearm from the other and from the thighs."""
+    stance = character.stance
+    pivots = stance.figure.heads
+    radii = character.girths.min(axis=1)
+    ends = {part: pivots[end] for limb in stance.legs + stance.arms for part, end in pairwise(limb[:3])}
+    ends |= {part: pivots[end] for part, end in pairwise([0, *stance.spine])}
+    lumps = [part for part in (stance.chest, stance.head) if part >= 0]
+    ends |= {part: pivots[part] + character.centres[part] for part in lumps}
+    rods = [
+        Rod(bones[part], builder.point(bones[part], pivots[part]), builder.point(bones[part], end), float(radii[part]))
+        for part, end in ends.items()
+    ]
+    left, right = (leg[:2] for leg in stance.legs)
+    forearms = [arm[1] for arm in stance.arms]
+    pairs = [*list(product(left, right))[1:], *product(forearms, (left[0], right[0])), *pairwise(forearms)]
+    order = list(ends)
+    return {"rods": tuple(rods), "apart": tuple((order.index(a), order.index(b)) for a, b in pairs)}
 
 
 def legs_body(character: Character) -> Body:

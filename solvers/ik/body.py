@@ -61,6 +61,16 @@ class Ball:
 
 
 @dataclass(frozen=True, eq=False)
+class Rod:
+    """A round piece of a limb or of the trunk, fixed to a bone."""
+
+    bone: int
+    start: Array
+    end: Array
+    radius: float
+
+
+@dataclass(frozen=True, eq=False)
 class Trunk:
     """A rod with an oval section and round ends."""
 
@@ -87,6 +97,8 @@ class Body:
     weights: tuple[Ball, ...] = ()
     trunk: Trunk | None = None
     outside_trunk: tuple[Ball, ...] = ()
+    rods: tuple[Rod, ...] = ()  # what must stay out of the set
+    apart: tuple[tuple[int, int], ...] = ()  # pairs of those that must stay out of each other
     eyes: tuple[int, Array] | None = None  # the head, and the direction that it looks in
 
     @property

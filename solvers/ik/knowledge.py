@@ -4,36 +4,20 @@ No rule pulls in the animator's own pose, even if that leans or touches the grou
 worse. So a drag that comes back to its start comes back to the same pose.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import UP, Array, cross, dot, mix, norm, ramp, unit
-from ..world.terrain import Terrain
+from ..world.terrain import Surfaces, Terrain
+from .clearing import limbs_apart, outside_set
 from .goals import Tasks
 from .linkage import Linkage
 from .rules import Rules
+from .springs import Rule, Springs, State, place, pushing
 
 _NEAR = 0.12  # in body sizes: a one-sided rule that is farther than this from acting gets no row
 _COMPASS = np.array([(np.cos(angle), np.sin(angle), 0) for angle in np.arange(12) * np.pi / 6])
-
-
-class Springs(NamedTuple):
-    jacobian: Array  # (frame, row, coordinate)
-    errors: Array  # (frame, row): how far each row should move
-    stiffness: Array | float
-    one_sided: Array | bool = False  # it pushes while its error is positive, and never pulls
-
-
-class State(NamedTuple):
-    pose: Array
-    world: Array
-    screws: Array
-
-
-Rule = Callable[[State], Springs | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,20 +25,11 @@ class Surroundings:
     terrain: Terrain | None = None
     sights: Array | None = None  # (frame, xyz): what to look at
     attention: Array | None = None  # (frame): how far to turn toward it; None is 1
+    obstacles: Surfaces | None = None
 
     def take(self, frames: Array | slice) -> "Surroundings":
-        return Surroundings(
-            self.terrain, *(each if each is None else each[frames] for each in (self.sights, self.attention))
-        )
-
-
-def _pushing(screws: Array, points: Array, directions: Array, moved_by: Array) -> Array:
-    """The rows for points that move along directions."""
-    return np.concatenate([directions, cross(points, directions)], axis=2) @ screws * moved_by
-
-
-def _place(world: Array, joints: Array, local: Array) -> Array:
-    return (world.take(joints, axis=1)[..., :3, :] @ local)[..., 0]
+        sights, attention = (each if each is None else each[frames] for each in (self.sights, self.attention))
+        return replace(self, sights=sights, attention=attention)
 
 
 def ground_under(terrain: Terrain, points: Array, size: float) -> Array:
@@ -118,11 +93,11 @@ def _balance(linkage: Linkage, weight: float, terrain: Terrain | None) -> Rule |
     joints, local = tree.on_joints(bones, np.vstack([*(each.centre for each in body.weights), *soles]))
     masses = np.array([each.amount for each in body.weights])
     masses, count = masses / masses.sum(), len(masses)
-    floor = ground_under(terrain, _place(linkage.given, joints, local)[:, count:], body.size)
+    floor = ground_under(terrain, place(linkage.given, joints, local)[:, count:], body.size)
 
     def overhang(world: Array) -> tuple[Array, Array, Array, Array]:
         """The points, the share of each in the centre of mass less the support, how far out that is, and the grip."""
-        points = _place(world, joints, local)
+        points = place(world, joints, local)
         bearing = ramp(np.abs(points[:, count:, 2] - floor), 0.3, 0.02) + 1e-9
         loads = bearing / bearing.sum(axis=1, keepdims=True)
         middle = loads[:, None] @ points[:, count:]
@@ -162,7 +137,7 @@ def _above_ground(linkage: Linkage, tasks: Tasks, weight: float, terrain: Terrai
     def depths(points: Array) -> Array:
         return ground_under(terrain, points, body.size) + radii - points[..., 2]
 
-    allowed = np.maximum(depths(_place(linkage.given, joints, local)), 0)
+    allowed = np.maximum(depths(place(linkage.given, joints, local)), 0)
     allowed[allowed > 0.25] = np.inf  # a body that starts under the ground is not meant to stand on it
     firm = np.where(tasks.most_forces > 0, -1, tasks.joints)
     for joint in set(firm[: tasks.places]) & set(firm[tasks.places :]) - {-1}:
@@ -170,13 +145,13 @@ def _above_ground(linkage: Linkage, tasks: Tasks, weight: float, terrain: Terrai
         allowed[is_fixed & (joints == joint)] = np.inf
 
     def rule(state: State) -> Springs | None:
-        points = _place(state.world, joints, local)
+        points = place(state.world, joints, local)
         errors = depths(points) - allowed
         near = np.flatnonzero(errors.max(axis=0) > -_NEAR)
         if not len(near):
             return None
         points = points[:, near]
-        rows = _pushing(state.screws, points, np.broadcast_to(UP, points.shape), tree.moved_by[joints[near]])
+        rows = pushing(state.screws, points, np.broadcast_to(UP, points.shape), tree.moved_by[joints[near]])
         return Springs(rows, np.clip(errors[:, near], -1, 0.02), 2500 * weight, True)
 
     return rule
@@ -194,7 +169,7 @@ def _outside_trunk(linkage: Linkage, weight: float) -> Rule | None:
     rod = UP * trunk.half_length / body.size
 
     def depths(world: Array) -> tuple[Array, Array, Array]:
-        points, frame = _place(world, joints, local), world[:, host, :3, :3] @ axes
+        points, frame = place(world, joints, local), world[:, host, :3, :3] @ axes
         offsets = (points - (world[:, host, :3] @ centre).swapaxes(1, 2)) @ frame
         scaled = (offsets - np.clip(offsets, -rod, rod)) / radii
         distance, slope = norm(scaled) + 1e-9, scaled / radii
@@ -209,7 +184,7 @@ def _outside_trunk(linkage: Linkage, weight: float) -> Rule | None:
         near = np.flatnonzero(errors.max(axis=0) > -_NEAR / 2)
         if not len(near):
             return None
-        rows = _pushing(state.screws, points[:, near], outward[:, near], moved_by[near])
+        rows = pushing(state.screws, points[:, near], outward[:, near], moved_by[near])
         return Springs(rows, np.minimum(errors[:, near], 0.03), 700 * weight, True)
 
     return rule
@@ -259,6 +234,8 @@ def knowledge(linkage: Linkage, tasks: Tasks, rules: Rules, around: Surroundings
         _balance(linkage, rules.balance, around.terrain),
         _above_ground(linkage, tasks, rules.above_ground, around.terrain),
         _outside_trunk(linkage, rules.avoid_trunk),
+        limbs_apart(linkage, rules.avoid_trunk),
+        outside_set(linkage, rules.avoid_set, around.obstacles),
         _steady_head(linkage, rules.look) if around.sights is None else _looking(linkage, rules.look, around),
     )
     return [rule for rule in found if rule]

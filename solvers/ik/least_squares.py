@@ -16,9 +16,10 @@ import numpy as np
 from ..arrays import Array, norm
 from .couplings import nearest_allowed
 from .goals import Tasks
-from .knowledge import Springs, State, Surroundings, knowledge
+from .knowledge import Surroundings, knowledge
 from .linkage import Linkage
 from .rules import Rules
+from .springs import Springs, State
 
 MET = 2e-4  # in body sizes
 _STRONGEST = 400.0, 50.0  # a goal's pull, with no give and with full give

@@ -14,6 +14,7 @@ class Rules:
     above_ground: float = 1.0
     avoid_trunk: float = 1.0
     look: float = 1.0
+    avoid_set: float = 1.0
 
 
-NEAREST_POSE = Rules(1, 0, 0, 0, 0, 0, 0, 0, 0)
+NEAREST_POSE = Rules(1, 0, 0, 0, 0, 0, 0, 0, 0, 0)

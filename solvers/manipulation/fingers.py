@@ -44,7 +44,7 @@ class Fingers:
 
     def bends_of(self, motion: Motion) -> Array:
         """Returns (frame, bone, xyz)."""
-        return self._bends(relaxed_details(motion, self.bones.tolist(), self.character.stance.turns))
+        return self.bends_of_details(relaxed_details(motion, self.bones.tolist(), self.character.stance.turns))
 
     def bends_from_rest(self, side: int, turns: dict[int, Array]) -> Array:
         """Returns (bone, xyz) for these bones' turns from rest, in the axes of the hand's part. The others follow."""
@@ -56,9 +56,10 @@ class Fingers:
             bone = int(self.bones[at])
             known[bone] = turns.get(bone, known[stance.rig.parents[bone]])
             details[at] = known[bone] @ stance.turns[hand]
-        return self._bends(details[None])[0]
+        return self.bends_of_details(details[None])[0]
 
-    def _bends(self, details: Array) -> Array:
+    def bends_of_details(self, details: Array) -> Array:
+        """Returns (frame, bone, xyz), for (frame, bone, 3, 3) details."""
         stance = self.character.stance
         changes = details @ inverse(stance.turns[self.bones])
         rows = {bone: at for at, bone in enumerate(self.bones.tolist())}

@@ -42,7 +42,7 @@ def mesh(corners: Array, point: Array, reach: float) -> Shape:
     """
     spacing = _SPACING * reach
     sensed = _SENSED * reach
-    samples, normals = _sampled(_near(corners, point, reach), spacing)
+    samples, normals = patch(corners, point, reach)
     if len(samples) < _NEAREST:
         return lambda points: np.full(points.shape[:-1], sensed)
     tree = cKDTree(samples, balanced_tree=False, compact_nodes=False)
@@ -61,6 +61,11 @@ def mesh(corners: Array, point: Array, reach: float) -> Shape:
         return result.reshape(points.shape[:-1])
 
     return distance
+
+
+def patch(corners: Array, point: Array, reach: float) -> tuple[Array, Array]:
+    """Returns close, even points on the triangles round this point, and the normal at each."""
+    return _sampled(_near(corners, point, reach), _SPACING * reach)
 
 
 def facing_out(corners: Array) -> Array:

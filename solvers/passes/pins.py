@@ -11,6 +11,7 @@ from ..ik.whole_body import Problem
 from ..rig.channels import Channel
 from ..rig.editing import Editor
 from ..rig.performance import Performance
+from ..rig.pin_grips import Closing
 from ..rig.pinning import Pinning, Spot
 from ..world.model import World
 from .span import Span
@@ -31,15 +32,19 @@ class Attempt:
     pose: Array
     editor: Editor
     channels: list[Channel]
+    closings: list[Closing]
 
 
 def hold_pins(pinning: Pinning, before: Performance, span: Span, world: World, progress: Progress) -> Attempt:
-    problem, spots = pinning.problem(before, world.terrain, span.fade, span.rate)
+    problem, spots = pinning.problem(before, world.terrain, span.fade, span.rate, obstacles=world.obstacles)
     if all(goal.optional for goal in problem.goals) and not pinning.looks:
         raise FootworkError("no pin has any influence in this range; raise one.")
     problem, pose = hold(problem, span.rate, progress)
-    editor = Editor(pinning.rigging, before, problem.poses, problem.linkage.tree.bones)
-    return Attempt(pinning, span, problem, spots, pose, editor, editor.channels(problem.posed(pose)))
+    solved = problem.posed(pose)
+    closings = pinning.closings(before, solved, world, span.frames, span.fade)
+    editor = Editor(pinning.rigging, before, problem.poses, pinning.moved_bones(problem, closings))
+    channels = editor.channels(pinning.closed(solved, closings))
+    return Attempt(pinning, span, problem, spots, pose, editor, channels, closings)
 
 
 def correct(attempt: Attempt, after: Performance, progress: Progress) -> Attempt | None:
@@ -51,7 +56,9 @@ def correct(attempt: Attempt, after: Performance, progress: Progress) -> Attempt
     if not (editor.unstretch(after) or again):
         return None
     pose = refine(again, attempt.pose, progress) if again else attempt.pose
-    return replace(attempt, pose=pose, channels=editor.channels(problem.posed(pose)))
+    return replace(
+        attempt, pose=pose, channels=editor.channels(attempt.pinning.closed(problem.posed(pose), attempt.closings))
+    )
 
 
 def review(attempt: Attempt, after: Performance | None, progress: Progress) -> list[str]:

@@ -1,5 +1,6 @@
 """A rig's pins as a problem for the whole-body solver, and how well the real rig has met them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,9 +14,11 @@ from ..ik.linkage import Poses
 from ..ik.rules import Rules
 from ..ik.whole_body import Problem
 from ..rotations import blend, inverse, rotate, rotations_of, to_vectors
-from ..world.terrain import Terrain
+from ..world.model import Piece, Role, World
+from ..world.terrain import Surfaces, Terrain
 from .editing import bones_to_record
 from .performance import Performance
+from .pin_grips import Closing, closed_bones, closing_on, with_closed_fingers
 from .rigging import Rigging
 
 _MISSED = 0.0011  # in body sizes
@@ -39,6 +42,8 @@ class Pin:
     holds_turn: bool
     priority: int
     carrier: Spot | None  # the part of the same body that its handle rides on
+    grips: bool = False  # a hand closes on what its palm lies on
+    target: tuple[Piece, ...] = ()  # the meshes that its handle moves with, if it grips
 
 
 def spot_on(rigging: Rigging, name: str, at_tail: bool) -> Spot:
@@ -78,7 +83,13 @@ class Pinning:
         return bones_to_record(self.rigging, [*more, *names])
 
     def problem(
-        self, performance: Performance, terrain: Terrain, fade: Array, rate: float = 0.0, dragged: Spot | None = None
+        self,
+        performance: Performance,
+        terrain: Terrain,
+        fade: Array,
+        rate: float = 0.0,
+        dragged: Spot | None = None,
+        obstacles: Surfaces | None = None,
     ) -> tuple[Problem, list[Spot]]:
         """Returns the problem, and the spot of each of its goals.
 
@@ -109,8 +120,35 @@ class Pinning:
                 if held.influences.any() and (held.target is not None or held.turn is not None):
                     goals.append(held)
                     spots.append(Spot(body.skeleton.names[goal.bone], 0.0, goal.bone))
-        around = Surroundings(terrain, performance.others[:, -1, :3, 3] if self.looks else None, fade)
+        around = Surroundings(terrain, performance.others[:, -1, :3, 3] if self.looks else None, fade, obstacles)
         return Problem(body, poses, tuple(goals), self.rules, around, self.ccd_only), spots
+
+    def closings(
+        self, performance: Performance, solved: Poses, world: World, frames: Array, fade: Array
+    ) -> list[Closing]:
+        """Returns those of the hands that are pinned on a target or an obstacle, as the solver has posed them."""
+        character = self.rigging.character
+        if character is None:
+            return []
+        obstacles = [piece for piece in world.pieces if piece.role == Role.OBSTACLE]
+        found = []
+        for side, arm in enumerate(character.stance.roles.arms):
+            holds = [
+                (pin.target or obstacles, performance.influences[:, at] * fade)
+                for at, pin in enumerate(self.pins)
+                if pin.grips and pin.holds_place and pin.spot.joint == arm[2] and (pin.target or obstacles)
+            ]
+            if holds and (closing := closing_on(character, side, solved, holds, frames, world.rate)):
+                found.append(closing)
+        return found
+
+    def moved_bones(self, problem: Problem, closings: Sequence[Closing]) -> list[int]:
+        character = self.rigging.character
+        return [*problem.linkage.tree.bones, *(closed_bones(character, closings) if character else ())]
+
+    def closed(self, solved: Poses, closings: Sequence[Closing]) -> Poses:
+        character = self.rigging.character
+        return with_closed_fingers(character, solved, closings) if character and closings else solved
 
     def _unless_pinned(self, held: Goal, goals: list[Goal]) -> Goal:
         """A foot lets go of the ground as a pin takes it. One that is pinned where it stands still stays flat."""

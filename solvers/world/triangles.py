@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
-from ..arrays import Array, cross, dot
+from ..arrays import Array, cross, dot, norm, unit
 from .levels import ON_EDGE, ON_FACE, Levels
 
 _MOST_LEAVES = 50_000  # of the tree. Past this, neighbouring triangles share a leaf
@@ -95,8 +95,32 @@ class TriangleTree:
         flat = points.reshape(-1, 3)
         near = np.zeros(len(flat), dtype=bool)
         for rows, found in self.meeting(flat - distance, flat + distance):
-            near[rows[_squared_distances(self.corners(found) - flat[rows, None]) <= distance**2]] = True
+            corners = self.corners(found) - flat[rows, None]
+            near[rows[norm(_nearest_on(corners, unit(normals_of(corners)))) <= distance]] = True
         return near.reshape(points.shape[:-1])
+
+    def gaps(self, points: Array, most: float) -> tuple[Array, Array]:
+        """Returns how far each (..., xyz) point is from the faces, negative behind them, and the way out.
+
+        A point that is farther than `most` gets inf.
+        """
+        flat = points.reshape(-1, 3)
+        gaps = np.full(len(flat), np.inf)
+        outward = np.zeros(flat.shape)
+        for rows, found in self.meeting(flat - most, flat + most):
+            corners = self.corners(found) - flat[rows, None]
+            normals = unit(normals_of(corners))
+            offsets = -_nearest_on(corners, normals)
+            distances = norm(offsets)
+            heights = dot(offsets, normals)
+            # Of the faces that share the nearest edge, the one that looks most straight at the point has its side.
+            order = np.lexsort((distances - 1e-4 * np.abs(heights), rows))
+            best = order[np.diff(rows[order], prepend=-1) > 0]
+            best = best[distances[best] < most]
+            signs = np.where(heights[best] < -0.5 * distances[best], -1.0, 1.0)
+            gaps[rows[best]] = signs * distances[best]
+            outward[rows[best]] = unit(signs[:, None] * offsets[best] + 1e-9 * normals[best])
+        return gaps.reshape(points.shape[:-1]), outward.reshape(points.shape)
 
     def cuts(self, corners: Array) -> Array:
         """Returns, for each (triangle, corner, xyz), a triangle of the tree that it cuts through, or -1."""
@@ -151,12 +175,11 @@ def _pierces(corners: Array, others: Array) -> Array:
     return ((shares >= 0) & (shares <= 1)).any(axis=1)
 
 
-def _squared_distances(corners: Array) -> Array:
-    """From the origin to each (triangle, corner, xyz)."""
+def _nearest_on(corners: Array, normals: Array) -> Array:
+    """Returns the point of each (triangle, corner, xyz) that is nearest to the origin. `normals` are of length 1."""
     edges = corners[:, (1, 2, 0)] - corners
     shares = np.clip(-dot(corners, edges) / np.maximum(dot(edges, edges), 1e-30), 0, 1)
-    nearest = corners + shares[..., None] * edges
-    normals = normals_of(corners)
+    on_edges = corners + shares[..., None] * edges
+    nearest = on_edges[np.arange(len(corners)), dot(on_edges, on_edges).argmin(axis=1)]
     is_over = (dot(cross(corners, edges), normals[:, None]) > 0).all(axis=1)
-    to_plane = dot(corners[:, 0], normals) ** 2 / np.maximum(dot(normals, normals), 1e-60)
-    return np.where(is_over, to_plane, dot(nearest, nearest).min(axis=1))
+    return np.where(is_over[:, None], dot(corners[:, 0], normals)[:, None] * normals, nearest)

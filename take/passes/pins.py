@@ -8,7 +8,7 @@ from ...scene.jobs import Steps, Work
 from ...scene.keys import actions
 from ...scene.rig import pins
 from ...scene.rig.performance import Recorder
-from ...scene.rig.pinning import look_target, read_pinning
+from ...scene.rig.pinning import held_pieces, look_target, read_pinning
 from ...scene.rig.rigging import read_limits
 from ...scene.set.members import ancestors
 from ...scene.set.places import read_matrices_over
@@ -58,13 +58,14 @@ def parts(reading: Reading, row: Any, first: int, last: int) -> dict[str, Any]:
             (rig.data.bones.find(pin.bone), pin.at_tail, pin.use_location, pin.use_rotation, pin.priority),
             _way_of(reading, pin.handle, *frames),
             influence_of(pin.handle),
+            pin.use_grip and [piece.shapes[0].digest for piece in held_pieces(pin, reading.scene, first, first)],
         )
         for pin in pins.usable(rig)
     ]
     looked_at = look_target(rig)
     return {
         **body_part(reading),
-        **set_parts(reading, row, first, last, ("ground",)),
+        **set_parts(reading, row, first, last, ("ground", "obstacles")),
         PINS: (held, looked_at and _way_of(reading, looked_at, *frames)),
         "the rules": (rules_of(rig), rules.hold_feet, rules.base, rules.method, rules.ease),
         "a joint limit": read_limits(rig),
@@ -75,7 +76,7 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     rig = reading.rig
     rigging = rigging_of(reading)
     span = span_of(reading, first, last, rig.footwork.rules.ease)
-    pinning = read_pinning(rig, rigging)
+    pinning = read_pinning(rig, rigging, reading.scene, span.first, int(span.frames[-1]))
     if not pinning.pins and not pinning.looks:
         cure = f', or lock "{row.name}" to keep its keys' if row.result else ""
         raise FootworkError(f"there are no pins; select a bone and press Pin{cure}.")

@@ -5,7 +5,7 @@ from footwork.solvers.ik.anatomy import biped_body
 from footwork.solvers.ik.knowledge import Surroundings
 from footwork.solvers.ik.rules import Rules
 from footwork.solvers.ik.whole_body import Problem, solve
-from footwork.solvers.world.terrain import FlatGround
+from footwork.solvers.world.terrain import FlatGround, Surfaces
 from support import figures
 from support.poses import at_rest, misses, pin
 
@@ -122,3 +122,30 @@ def test_the_head_looks_at_its_target():
 
     ignoring, looking = without_and_with("look", off, *FEET, sights=sight)
     assert ignoring > 45 and looking < 6
+
+
+def test_an_elbow_stays_out_of_a_wall_that_it_would_go_into():
+    goals = (*FEET, to("hand.L", 0.2, -0.3, 1.3))
+
+    def elbow(obstacles):
+        problem, pose = solve(Problem(BODY, at_rest(BODY), goals, Rules(), Surroundings(obstacles=obstacles)), steps=40)
+        poses = problem.posed(pose)
+        assert misses(problem, poses).max() < 1e-3
+        return poses.heads[0, BONES["forearm.L"]]
+
+    height = elbow(None)[2] + 0.02
+    corners = np.array([(0.22, -1, height), (1, -1, height), (1, 0.4, height), (0.22, 0.4, height)])
+    shelf = Surfaces(corners, np.array([(0, 1, 2), (0, 2, 3)]), np.zeros(2, dtype=int), ("Shelf",))
+    assert shelf.tree.gaps(elbow(None)[None], 1)[0] < 0 and shelf.tree.gaps(elbow(shelf)[None], 1)[0] > 0.025
+
+
+def test_one_leg_goes_round_the_other():
+    def apart(solved):
+        left, right = (
+            np.vstack([np.linspace(solved.head(f"{a}.{side}"), solved.head(f"{b}.{side}"), 30) for a, b in pairs])
+            for side, pairs in (("L", [("shin", "foot")]), ("R", [("thigh", "shin"), ("shin", "foot")]))
+        )
+        return np.linalg.norm(left[:, None] - right, axis=2).min()
+
+    through, round_it = without_and_with("avoid_trunk", apart, FEET[1], to("foot.L", -0.22, 0.06, 0.2))
+    assert through < 0.06 and round_it > 0.075
