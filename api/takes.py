@@ -1,6 +1,7 @@
 """The take: its beats and passes, and solving what is stale."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from ..scene import clock
@@ -9,9 +10,10 @@ from ..scene.keys import stack
 from ..scene.lookup import print_objects
 from ..scene.settings.copying import capture, restore
 from ..solvers.errors import FootworkError, about
-from ..take import editing, lifting, mirrors, staleness, strays, tasks, upkeep
+from ..take import editing, lifting, mirrors, pairing, staleness, strays, tasks, upkeep
 from ..take.cast import Cast
 from ..take.evaluator import Solved, solve_takes
+from ..take.partners import other_side, partner_of
 from ..take.reading import Reading
 from ..take.results import Drafts
 from ..take.rows import all_rows, kind_of
@@ -38,20 +40,44 @@ def add_beat(rig: Any, kind: str, index: int | None = None, **settings: Any) -> 
 
     def add() -> Any:
         scene = current_scene()
+        if kind == "RECEIVE":
+            raise FootworkError("a Receive beat comes with another character's Give; add that to the one who gives.")
         if not rig.footwork.is_set_up:
             setup_character(rig)
         beat = editing.add_beat(rig, scene, kind, index, settings)
         if prepare := getattr(kind_of(beat), "prepare", None):  # which lays its prints, or copies its file
             Job("", prepare(Reading(rig, Cast(scene), Drafts(rig)), beat)).run()
             mirrors.push(beat)
+        if receiver := partner_of(beat):
+            if not receiver.footwork.is_set_up:
+                setup_character(receiver)
+            pairing.pair_up(rig, scene)
         return beat
 
     return _changed(rig, add)
 
 
 def remove_beat(rig: Any, index: int) -> list[str]:
-    """Its keys go too, unless they have been edited. Returns notes."""
-    return _changed(rig, lambda: editing.remove_row(editing.row_at(rig.footwork.beats, index, "beat"), current_scene()))
+    """Its keys go too, unless they have been edited, and so does the other side of a hand-over. Returns notes."""
+
+    def remove() -> list[str]:
+        beat = editing.row_at(rig.footwork.beats, index, "beat")
+        notes = []
+        if other := other_side(beat):
+            with about(other.id_data.name):
+                notes = editing.remove_row(other, current_scene())
+        return notes + editing.remove_row(beat, current_scene())
+
+    return _changed(rig, remove)
+
+
+def follow_handover(beat: Any) -> None:
+    """Brings the other side up to date with a setting that has been changed. What stops that, Solve reports."""
+    if beat.kind == "RECEIVE" and (give := other_side(beat)):
+        restore(give, {"use": beat.use})
+    elif beat.kind == "GIVE":
+        with suppress(FootworkError):
+            pairing.pair_up(beat.id_data, current_scene())
 
 
 def move_beat(rig: Any, index: int, to: int) -> None:

@@ -71,6 +71,47 @@ def add_prop(
     return box
 
 
+def add_turned(name: str, centre: Sequence[float], profile: Sequence[tuple[float, float]], sides: int = 24) -> Any:
+    """A solid of revolution. Its (radius, height) profile runs from the axis at the bottom back to the axis."""
+    angles = np.arange(sides) * 2 * np.pi / sides
+    rings = [np.column_stack([r * np.cos(angles), r * np.sin(angles), 0 * angles + z]) for r, z in profile]
+    points, faces = _skinned(np.array(rings))
+    solid = add_prop(name, centre, (1, 1, 1))
+    solid.data.clear_geometry()
+    solid.data.from_pydata(points, [], faces)
+    solid.data.shade_smooth()
+    solid.data.set_sharp_from_angle(angle=0.7)
+    return solid
+
+
+def _skinned(rings: Array, first: int = 0) -> tuple[list[Any], list[Any]]:
+    """Returns the points and the faces of a capped tube through (ring, point, xyz), numbered from `first`."""
+    index = first + np.arange(rings[..., 0].size).reshape(rings.shape[:2])
+    turned = np.roll(index, -1, axis=1)
+    quads = np.stack([index[:-1], turned[:-1], turned[1:], index[1:]], axis=-1).reshape(-1, 4)
+    return rings.reshape(-1, 3).tolist(), [*quads.tolist(), index[0, ::-1].tolist(), index[-1].tolist()]
+
+
+def add_mug(name: str, centre: Sequence[float], size: float = 1.0, heading: float = 0.0) -> Any:
+    """8 cm across and 10 cm high at a size of 1, with its handle on its own +X."""
+    mug = add_turned(name, centre, [(0.036, 0), (0.04, 0.006), (0.04, 0.1), (0.035, 0.1), (0.035, 0.08)])
+    bends = np.linspace(-np.pi / 2, np.pi / 2, 9)[:, None]
+    rounds = np.arange(8) * np.pi / 4
+    radii = 0.026 + 0.005 * np.cos(rounds)
+    handle = np.stack(
+        [0.037 + radii * np.cos(bends), 0.007 * np.sin(rounds) + 0 * bends, 0.052 + radii * np.sin(bends)]
+    )
+    points, faces = _skinned(handle.transpose(1, 2, 0), len(mug.data.vertices))
+    points = [*(vertex.co[:] for vertex in mug.data.vertices), *points]
+    faces = [*(face.vertices[:] for face in mug.data.polygons), *faces]
+    mug.data.clear_geometry()
+    mug.data.from_pydata((np.array(points) * size).tolist(), [], faces)
+    mug.data.shade_smooth()
+    mug.data.set_sharp_from_angle(angle=0.9)
+    mug.rotation_euler.z = heading
+    return mug
+
+
 def add_marker(name: str, location: Sequence[float]) -> Any:
     marker: Any = bpy.data.objects.new(name, None)
     marker.location, marker.empty_display_size = location, 0.15

@@ -30,6 +30,10 @@ def _row_changed(row: Any) -> None:
     from ..take import mirrors
 
     mirrors.push(row)
+    if row.kind in ("GIVE", "RECEIVE"):
+        from ..api.takes import follow_handover
+
+        follow_handover(row)
 
 
 def _arrival_switched(beat: Any) -> None:

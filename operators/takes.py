@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..scene.jobs import Job
 from ..scene.lookup import active_rig, chosen_beat, chosen_pass
-from ..scene.settings.beats import BEATS, PASSES, FootworkBeat, items_of
+from ..scene.settings.beats import BEATS, OFFERED, PASSES, FootworkBeat, items_of
 from ..scene.settings.copying import restore
 from ..solvers.errors import FootworkError
 from .base import JobOperator, RigOperator, named_object
@@ -47,7 +47,7 @@ class FOOTWORK_OT_add_beat(_BeatArguments, RigOperator):
     bl_label = "Add Beat"
     bl_options = {"UNDO"}
 
-    kind: EnumProperty(name="Kind", description="What the character does", items=items_of(BEATS))
+    kind: EnumProperty(name="Kind", description="What the character does", items=items_of(OFFERED))
     index: _index("Where in the take it goes, from 0. -1 is last")
     source: StringProperty(
         name="Source",

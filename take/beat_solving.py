@@ -19,7 +19,7 @@ from ..solvers.errors import BlockedError, FootworkError, TooEarlyError
 from ..solvers.packing import digest, pack
 from ..solvers.rig.channels import Channel
 from ..solvers.world.model import World
-from . import items
+from . import handovers, items
 from .records import Record
 from .results import Drafts
 from .rigid import travel_of
@@ -37,13 +37,6 @@ def _box(points: Array, margin: float) -> list[float]:
     return np.r_[np.floor(points[:, :2].min(axis=0) - margin), np.ceil(points[:, :2].max(axis=0) + margin)].tolist()
 
 
-def _known_items(state: State, slot: Slot) -> State:
-    """Without the items that no beat names any longer."""
-    known = slot.reading.items
-    held = {uid: grip for uid, grip in state.held.items() if uid in known}
-    return replace(state, held=held, moved={uid: item for uid, item in state.moved.items() if uid in known})
-
-
 def _asks(slot: Slot, start: State) -> tuple[Ask, Ask | None]:
     """Also how it would be asked if the next beat were not locked."""
     reading = slot.reading
@@ -53,14 +46,14 @@ def _asks(slot: Slot, start: State) -> tuple[Ask, Ask | None]:
         end = solved.state if solved else None
         if solved and solved.state.frame != last:
             end = handled_within(solved.state, solved.spells, last - first)
-        request = slot.rigid.request(reading, end and _known_items(end, slot))
+        request = slot.rigid.request(reading, end and slot.with_known_items(end))
     else:
         request = slot.asked.request()
-    ask = Ask(reading.actor, request, start, next_frame=slot.next_frame, last_frame=slot.last_frame)
+    ask = Ask(slot.actor, request, start, next_frame=slot.next_frame, last_frame=slot.last_frame)
     following = None
     if slot.next_asked and slot.minds_next:
         try:
-            following = slot.next_asked.request()
+            following = slot.next_asked.as_next or slot.next_asked.request()
         except FootworkError:  # which that beat will report
             following = None
     if slot.next_rigid is None:
@@ -82,7 +75,7 @@ def _without_leavers(world: World, places: Array, leg: float, all_leave: bool) -
 def _solve(slot: Slot, before: Ending, record: Record) -> Generator[Work, Any, Keyed]:
     """It is given the part of the world round its places, and more if it goes outside that, or fails in it."""
     reading = slot.reading
-    start = _known_items(replace(before.state, frame=slot.start.frame), slot)
+    start = slot.begun_on(before.state)
     ask, natural = _asks(slot, start)
     keyer = replace(reading.keyer, displaced=reading.keyer.displaced | before.channels.keys())
     leg = ask.actor.character.leg
@@ -153,7 +146,7 @@ def _store(slot: Slot, drafts: Drafts, record: Record, before: Ending, keyed: Ke
         record.span = [start, segment.end.frame]
         record.shift = 0.0
         record.is_migrated = record.is_unlocked = False
-        record.kept = slot.asked.kept | travel_of(reading, segment)
+        record.kept = slot.asked.kept | travel_of(reading, segment) | handovers.to_keep(segment)
         record.behaviours = [(name, start + segment.still_before * bool(row) + row) for name, row in segment.behaviours]
         record.figures = dict(segment.figures)
     record.notes = [*(keyed.keys.notes if keyed.keys else ()), *segment.notes]

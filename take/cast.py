@@ -1,5 +1,8 @@
 """The scene's characters: whose beats wait for whose, and where each is for the others to keep clear of."""
 
+import itertools
+from bisect import bisect
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +18,7 @@ from ..solvers.beats.model import Place
 from ..solvers.behaviour.traffic import extents_of
 from ..solvers.motion.track import as_places
 from ..solvers.world.model import Body, World
+from .partners import HANDOVERS, last_to_have, other_side, place_in_use
 from .records import Ledger
 from .rows import characters_named_by, used_beats
 from .traces import trace_of
@@ -30,6 +34,8 @@ class Cast:
     def __init__(self, scene: Any) -> None:
         self.scene = scene
         self._named: dict[Any, list[list[Any]]] = {}
+        self._waited: dict[tuple[Any, int], dict[Any, int]] = {}
+        self.readings: dict[Any, Any] = {}  # by character: the newest `Reading` that has this cast
         self._bodies: dict[Any, dict[int, Body | None]] = {}
         self._bystanders: dict[tuple[int, int], list[Body]] = {}
         self._worlds: dict[tuple[Any, ...], World] = {}
@@ -75,33 +81,73 @@ class Cast:
         self._bodies.pop(rig, None)
         self._named.pop(rig, None)
 
+    @cached_property
+    def has_handovers(self) -> bool:
+        return any(beat.kind in HANDOVERS for rig in self.directed for beat in used_beats(rig))
+
     def _names(self, rig: Any) -> list[list[Any]]:
+        """For each beat, the characters that it goes to, faces or waits for."""
         if rig not in self._named:
-            self._named[rig] = [characters_named_by(beat) for beat in used_beats(rig)]
+            self._named[rig] = [[] if beat.kind in HANDOVERS else characters_named_by(beat) for beat in used_beats(rig)]
         return self._named[rig]
 
+    def _waits(self, rig: Any, index: int) -> dict[Any, int]:
+        """For each character that this beat waits for, how many of its beats it cannot do without."""
+        if not (self.has_handovers or self._names(rig)[index]):
+            return {}
+        if (rig, index) not in self._waited:
+            beats = used_beats(rig)
+            found = self._waited.setdefault((rig, index), {})
+            for other, count in _waits_of(beats[index], beats[index - 1] if index else None, self.has_handovers):
+                if other in self._ranks and other != rig:
+                    found[other] = max(count, found.get(other, 0))
+        return self._waited[rig, index]
+
+    def _before_it_waits(self, other: Any, rig: Any, index: int) -> int:
+        """How many of the other's beats can do without this beat, through whatever chain of waits."""
+        seen: set[tuple[Any, int]] = set()
+        for at in range(len(self._names(other))):
+            beats = [(other, at)]
+            for beat in beats:
+                earlier = {(each, row) for each, count in self._waits(*beat).items() for row in range(count)} - seen
+                if (rig, index) in earlier:
+                    return at
+                seen |= earlier
+                beats += earlier
+        return len(self._names(other))
+
     def needs(self, rig: Any, index: int) -> dict[Any, int]:
-        """For each character that this beat names, how many of its beats must be solved first."""
-        found = {}
-        for other in (other for other in self._names(rig)[index] if other in self._ranks):
-            beat = used_beats(rig)[index]
-            uids = [each.uid for each in used_beats(other)]
-            naming_back = [at for at, named in enumerate(self._names(other)) if rig in named]
-            if beat.kind == "WAIT":
-                found[other] = uids.index(beat.until_uid) if beat.until_uid in uids else len(uids)
-            else:  # of two that face each other, the upper one takes the lower as it is until then
-                found[other] = naming_back[0] if naming_back and self.is_above(rig, other) else len(uids)
+        """For each character that this beat names or waits for, how many of its beats must be solved first."""
+        found = dict(self._waits(rig, index))
+        named = [other for other in self._names(rig)[index] if other in self._ranks]
+        for other in named if named and used_beats(rig)[index].kind != "WAIT" else ():
+            count = self._before_it_waits(other, rig, index)
+            naming_back = [at for at, theirs in enumerate(self._names(other)) if rig in theirs]
+            if naming_back and self.is_above(rig, other):  # of two that face each other, the upper one goes first
+                count = min(count, naming_back[0])
+            found[other] = max(count, found.get(other, 0))
         return found
 
+    @cached_property
+    def _turns(self) -> dict[Any, list[int]]:
+        """For each beat, its place in one order of them all: from the top take down, each after those that it needs."""
+        turns: dict[Any, list[int]] = {rig: [] for rig in self.directed}
+        counter = itertools.count()
+
+        def take_turns(rig: Any, count: int, waiting: tuple[Any, ...]) -> None:
+            while len(turns[rig]) < count and rig not in waiting:  # a circle is the evaluator's to refuse
+                for other, needed in self.needs(rig, len(turns[rig])).items():
+                    take_turns(other, needed, (*waiting, rig))
+                turns[rig].append(next(counter))
+
+        for rig in self.directed:
+            take_turns(rig, len(self._names(rig)), ())
+        return turns
+
     def seen_count(self, other: Any, rig: Any, index: int) -> int:
-        """How many of the other's beats this beat keeps clear of: none that depends on it."""
-        if self.is_above(other, rig):
-            for at, named in enumerate(self._names(other)):
-                if rig in named and self.needs(other, at)[rig] > index:
-                    return at
-            return len(self._names(other))
-        naming = (at for at, named in enumerate(self._names(rig)[: index + 1]) if other in named)
-        return max((self.needs(rig, at)[other] for at in naming), default=0)
+        """How many of the other's beats this beat keeps clear of: those whose turn is before its own."""
+        own = self._turns.get(rig)
+        return bisect(self._turns.get(other, []), own[min(index, len(own) - 1)] if own else np.inf)
 
     def bodies_for(self, rig: Any, index: int, first: int, last: int) -> list[Body]:
         others = [other for other in self.directed if other != rig and other in self._seen]
@@ -128,8 +174,13 @@ class Cast:
             return None
         point, leg = stand
         extents = extents_of(as_places(point)[None, None]) + _GIRTH * leg
-        stays = all(beat.kind == "WAIT" for beat in used_beats(rig))  # so this is the whole of its motion
+        # It cannot make way if this is the whole of its motion, or if it waits there to be given something.
+        stays = next((beat.kind for beat in used_beats(rig) if beat.kind != "WAIT"), "RECEIVE") == "RECEIVE"
         return Body(rig.name, np.zeros(1), extents.round(3), (point[2], point[2] + _HEIGHT * leg), has_set_off=stays)
+
+    def home_of(self, rig: Any) -> Array | None:
+        stand = self._stand(rig)
+        return stand and stand[0]
 
     def _stand(self, rig: Any) -> tuple[Array, float] | None:
         """The ground under the hips of its rest pose at home, and the length of its legs."""
@@ -170,6 +221,21 @@ class Cast:
             return read_sight(self.scene, obj, *frames)
         times, rows = np.unique(np.concatenate([each for each, _ in seen]), return_index=True)
         return times, np.vstack([each for _, each in seen])[rows]
+
+
+def _waits_of(beat: Any, before: Any, has_handovers: bool) -> Iterator[tuple[Any, int]]:
+    """Yields characters, each with how many of its beats this one waits for."""
+    for other in characters_named_by(beat) if beat.kind == "WAIT" else ():
+        uids = [each.uid for each in used_beats(other)]
+        yield other, uids.index(beat.until_uid) if beat.until_uid in uids else len(uids)
+    if not has_handovers:
+        return
+    if (row := other_side(beat)) and row.use:
+        yield row.id_data, place_in_use(row) + (row.kind == "GIVE")
+    if before and (row := other_side(before)) and row.use:  # to know where the other is left standing
+        yield row.id_data, place_in_use(row) + 1
+    if (row := last_to_have(beat)) and row.kind == "PUT_DOWN":
+        yield row.id_data, place_in_use(row) + 1
 
 
 def _moving_body(rig: Any, traces: list[Any]) -> Body:

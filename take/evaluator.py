@@ -12,9 +12,10 @@ from ..scene.rig import characters
 from ..scene.settings.copying import alive
 from ..solvers.arrays import mix
 from ..solvers.errors import FootworkError, about
-from . import beat_solving, edits, items, lifting, mirrors, pass_solving, spans, upkeep
+from . import beat_solving, edits, items, lifting, mirrors, pairing, pass_solving, spans, upkeep
 from .cast import Cast
 from .joints import joint_after
+from .partners import HANDOVERS
 from .reading import Reading
 from .records import Record, amend
 from .results import Drafts
@@ -160,8 +161,8 @@ class Evaluator:
         rig = reading.rig
         needs = self.cast.needs(rig, index)
         for other in filter(alive, self.courses):
-            if other not in needs and not self.courses[other].is_busy and self.cast.is_above(other, rig):
-                needs[other] = self.cast.seen_count(other, rig, index)
+            if not self.courses[other].is_busy:
+                needs[other] = max(self.cast.seen_count(other, rig, index), needs.get(other, 0))
         yield from self._solve_others(needs)
 
     def _solve_others(self, needs: dict[Any, int]) -> Steps:
@@ -172,9 +173,9 @@ class Evaluator:
             if other not in self.courses:
                 upkeep.take_in_settings(self.course_of(other).reading, self.courses[other].drafts)
             if self.courses[other].is_busy:
-                raise FootworkError(
-                    f'it waits for "{other.name}", which waits for it in turn; let one wait for an earlier beat.'
-                )
+                is_handing = used_beats(other)[self.courses[other].done].kind in HANDOVERS
+                cure = "put their beats in the same order" if is_handing else "let one wait for an earlier beat"
+                raise FootworkError(f'it waits for "{other.name}", which waits for it in turn; {cure}.')
             yield from self.solve_beats(other, count)
 
     def solve_passes(self, rig: Any, skipped: int = 0) -> Steps:
@@ -296,6 +297,7 @@ def _has_changed_itself(slot: Slot) -> bool:
 
 
 def solve_takes(rigs: Collection[Any], scene: Any, scheduler: str = "") -> Generator[Any, Any, Solved]:
+    rigs, notes = pairing.paired(rigs, scene)
     evaluator = Evaluator(scene, scheduler)
     try:
         yield from evaluator.solve_takes(rigs)
@@ -306,4 +308,5 @@ def solve_takes(rigs: Collection[Any], scene: Any, scheduler: str = "") -> Gener
             evaluator.commit(rig)
     finally:
         evaluator.finish()
-    return evaluator.outcome()
+    solved = evaluator.outcome()
+    return replace(solved, notes=notes + solved.notes)

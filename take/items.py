@@ -72,8 +72,9 @@ def moved_from_lock(slot: Slot, start: State) -> list[str]:
     reading = slot.reading
     notes = []
     for row, (first, _) in zip(slot.beat.carried, slot.record.carried, strict=False):
-        uid = reading.item_ids.get(row.item)
-        if slot.rigid and row.motion and uid in reading.items and uid not in start.held:
+        uid = reading.item_ids.get(row.item, "")
+        is_fetched = slot.beat.kind != "RECEIVE" and uid in reading.items and uid not in start.held
+        if slot.rigid and row.motion and is_fetched:
             item = start.moved.get(uid, reading.items[uid]).on(first)
             if norm(item.origin - unpack(Held, row.motion).matrices[0, :3, 3]) > _SAME_PLACE:
                 notes.append(f'"{row.item.name}" jumps into the hand on frame {first}; unlock "{slot.beat.name}".')

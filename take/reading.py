@@ -43,6 +43,7 @@ from .cast import Cast
 from .characters import Measured, measure, shape_digest
 from .doors import door_of, pieces_of
 from .own_keys import OwnKeys, player_digest
+from .partners import WITH_ITEMS, rows_with, with_partners
 from .records import Ledger
 from .results import Drafts
 from .rows import characters_named_by, kind_of, used_beats
@@ -61,6 +62,7 @@ class Asked:
     parts: dict[str, Any]  # plain data that is quick to read, by what to call it. Its digests are the fingerprint
     request: Callable[[], Any]  # builds the solver's request
     opening: Any = None  # as much of it as the beat before depends on
+    as_next: Any = None  # the request to give the beat before, if the whole cannot be built yet
     ignores_next: bool = False  # it ends the same way whatever follows, unless that is keys
     kept: dict[str, Any] = field(default_factory=dict)  # to store, as JSON
     more_channels: Callable[[Array], list[Channel]] | None = None  # from the segment's phases
@@ -87,6 +89,11 @@ class Reading:
         self._worlds: dict[tuple[int, int], World] = {}
         self._asked: dict[tuple[str, int], Asked] = {}
         self._places: dict[tuple[Any, ...], Place] = {}
+        cast.readings[rig] = self
+
+    def of(self, other: Any) -> "Reading":
+        """Another character's. One that is being solved has its own, which knows of its drafts."""
+        return self.cast.readings.get(other) or Reading(other, self.cast, Drafts(other))
 
     @cached_property
     def own(self) -> OwnKeys:
@@ -172,7 +179,7 @@ class Reading:
     @cached_property
     def item_ids(self) -> dict[Any, str]:
         """An item goes by the id of the first beat that names it."""
-        beats = (beat for beat in reversed(self.rig.footwork.beats) if beat.kind in ("PICK_UP", "PUT_DOWN"))
+        beats = (beat for beat in reversed(self.rig.footwork.beats) if beat.kind in WITH_ITEMS)
         ids = {beat.item: beat.uid for beat in beats if beat.item}
         used = dict.fromkeys(beat.item for beat in used_beats(self.rig))
         return {obj: ids[obj] for obj in used if obj in ids and self.is_in_scene(obj)}
@@ -194,8 +201,14 @@ class Reading:
         return found
 
     def read_item(self, obj: Any) -> Item:
-        above = [other.footwork.take.uid for other in self.cast.directed if self.cast.is_above(other, self.rig)]
-        return read_item(obj, self.scene, self.first, self.measured.bare.leg, after=above)
+        """Where the takes above leave it. Those that hand it to and fro with this one tell of it beat by beat."""
+        above = [other for other in self.cast.directed if self.cast.is_above(other, self.rig)]
+        if self.cast.has_handovers:
+            sharing = with_partners([self.rig], obj)
+            is_given = [row.kind for row in rows_with(self.rig, obj)][:1] == ["RECEIVE"]
+            above = [] if is_given else [other for other in with_partners(above, obj) if other not in sharing]
+        after = [other.footwork.take.uid for other in above]
+        return read_item(obj, self.scene, self.first, self.measured.bare.leg, after=after)
 
     @cached_property
     def _behaviours(self) -> Behaviours:

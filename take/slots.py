@@ -2,20 +2,24 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..solvers.beats.keying import Ending
+from ..solvers.beats.model import Actor, State
 from ..solvers.errors import FootworkError
+from ..solvers.manipulation.items import Item
 from ..solvers.packing import digest
+from ..solvers.world.bystanders import with_bystanders
 from ..solvers.world.model import World
+from .partners import last_to_have, partner_of, place_in_use, rows_with
 from .reading import Asked, Reading
 from .records import Record
 from .rigid import Rigid, read_locked
-from .rows import kind_of
+from .rows import characters_named_by, kind_of, used_beats
 from .starts import fixed_frame, is_held
 from .traces import ending_of
 
@@ -117,12 +121,68 @@ class Slot:
             **own,
             **self.reading.shared_parts,
             NEXT: digest(following, self.next_frame, self.last_frame),
-            START: digest(self.start.frame, self.start.digest),
+            START: self.start_digest,
         }
+
+    @cached_property
+    def start_digest(self) -> str:
+        handed = (self._away, self._left_by_another) if self.reading.cast.has_handovers else ()
+        return digest(self.start.frame, self.start.digest, *filter(None, handed))
+
+    @cached_property
+    def _away(self) -> tuple[str, ...]:
+        """The ids of the items that have been given away, or are yet to be received."""
+        away = []
+        for obj, uid in self.reading.item_ids.items() if self.reading.cast.has_handovers else ():
+            rows = rows_with(self.reading.rig, obj)
+            before = [row for row in rows if place_in_use(row) < self.index]
+            is_fetched = self.beat.item == obj and self.beat.kind != "RECEIVE"
+            if not is_fetched and (before[-1].kind == "GIVE" if before else rows[0].kind == "RECEIVE"):
+                away.append(uid)
+        return tuple(away)
+
+    @cached_property
+    def _left_by_another(self) -> dict[str, Item]:
+        """Its item by id, if that has gone through other hands since this take last had it."""
+        row = last_to_have(self.beat) if self.reading.cast.has_handovers and not self.rigid else None
+        if row is None or row.item not in self.reading.item_ids:
+            return {}
+        if row.kind != "PUT_DOWN":
+            raise FootworkError(
+                f'"{row.id_data.name}" has "{row.item.name}" when beat "{self.beat.name}" needs it; '
+                "have it put down or given back before that."
+            )
+        ending = ending_of(row)
+        item = ending and ending.state.moved.get(self.reading.of(row.id_data).item_ids[row.item])
+        return {self.reading.item_ids[row.item]: item} if item else {}
+
+    @cached_property
+    def actor(self) -> Actor:
+        actor = self.reading.actor
+        return replace(actor, items=actor.items | self._left_by_another) if self._left_by_another else actor
+
+    def with_known_items(self, state: State) -> State:
+        """Returns it without the items that no beat names any longer."""
+        known = self.reading.items
+        held = {uid: grip for uid, grip in state.held.items() if uid in known}
+        return replace(state, held=held, moved={uid: item for uid, item in state.moved.items() if uid in known})
+
+    def begun_on(self, before: State) -> State:
+        """Returns the state that it starts from, given the one that the beat before has ended in."""
+        state = self.with_known_items(before)
+        moved = {uid: item for uid, item in state.moved.items() if uid not in self._left_by_another}
+        return replace(state, frame=self.start.frame, moved=moved, away=self._away)
 
     def world(self, region: list[float], horizon: int) -> World:
         whole = self.reading.world(self.index, horizon)
-        return whole.near(np.array(region[:2]), np.array(region[2:])).during(self.start.frame)
+        world = whole.near(np.array(region[:2]), np.array(region[2:])).during(self.start.frame)
+        return with_bystanders(world, self._partners) if self.reading.cast.has_handovers else world
+
+    @cached_property
+    def _partners(self) -> set[str]:
+        """The names of those that the take shares hand-overs with, and so keeps close to. Not one that this names."""
+        partners = set(filter(None, map(partner_of, used_beats(self.reading.rig))))
+        return {each.name for each in partners - set(characters_named_by(self.beat))}
 
     def parts(self, region: list[float], horizon: int) -> dict[str, str]:
         """The fingerprint, with the part of the world that lies in this region."""

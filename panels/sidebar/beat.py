@@ -23,6 +23,7 @@ _LABELS = {
     ("SIT", "target"): "Seat",
     ("DOOR", "target"): "Door",
     ("CLIMB", "target"): "Ladder or Ledge",
+    ("GIVE", "target"): "To",
 }
 _LABELS_AT_ZERO = {"speed": "Speed (auto)", "trim_end": "To (its end)"}
 
@@ -85,6 +86,8 @@ _SHOWN_IF: dict[str, Callable[[Any], Any]] = {
     "mark_time": lambda beat: beat.target,
     "until": lambda beat: beat.target and beat.target.type == "ARMATURE",
     "seconds": lambda beat: beat.kind != "WAIT" or not beat.target,
+    "item": lambda beat: beat.kind != "RECEIVE",
+    "target": lambda beat: beat.kind != "RECEIVE",
     "face_target": lambda beat: not beat.face_object,
 }
 
@@ -131,7 +134,20 @@ def _item_tools(layout: Any, beat: Any, context: Any) -> None:
         layout.operator("footwork.click_carry", text="Move Place" if beat.target else "Click Place").move = True
 
 
-_TOOLS = {"GO": _go_tools, "FOOTPRINTS": print_tools, "PICK_UP": _item_tools, "PUT_DOWN": _item_tools}
+def _giver(layout: Any, beat: Any, context: Any) -> None:
+    item = f'"{beat.item.name}"' if beat.item else "an item"
+    giver = f'"{beat.target.name}"' if beat.target else "a character that is gone"
+    paragraph(layout, context, f"Takes {item} from {giver}. Move this row to choose when.")
+
+
+_TOOLS = {
+    "GO": _go_tools,
+    "FOOTPRINTS": print_tools,
+    "PICK_UP": _item_tools,
+    "PUT_DOWN": _item_tools,
+    "GIVE": _item_tools,
+    "RECEIVE": _giver,
+}
 _MORE_TOOLS = {"GO": _route_tools, "CLIP": _conversion, "CYCLE": _conversion}
 
 

@@ -6,7 +6,7 @@ from bpy.types import Menu, UIList
 
 from ...scene.jobs import Running
 from ...scene.lookup import active_rig, chosen_beat
-from ...scene.settings.beats import BEATS
+from ...scene.settings.beats import BEATS, OFFERED
 from ...scene.settings.objects import newer_format
 from .. import take_watcher
 from .base import STALE_ICON, Sidebar, list_row, paragraph, progress_bar
@@ -37,7 +37,7 @@ class FOOTWORK_MT_add_beat(Menu):
     bl_label = "Add Beat"
 
     def draw(self: Any, context: Any) -> None:
-        for key, kind in BEATS.items():
+        for key, kind in OFFERED.items():
             add_beat_button(self.layout, active_rig(context), key, text=kind.title, icon=kind.icon)
 
 

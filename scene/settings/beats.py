@@ -23,6 +23,7 @@ class Kind:
     icon: str
     description: str
     settings: tuple[str, ...]  # in the order that the sidebar shows them
+    is_offered: bool = True  # otherwise only another beat adds it
 
 
 _GO_SETTINGS = ("target", "waypoints", "gait", "speed", "face_target", "face_object", "use_arrival", "arrival_frame")
@@ -64,7 +65,10 @@ BEATS = {
     "STAND_UP": Kind(9, "Stand Up", "SORT_DESC", "Get up, and stay there", ()),
     "DOOR": Kind(10, "Door", "MOD_BUILD", "Go to a door, push or pull it open, and pass through", ("target", "opens")),
     "CLIMB": Kind(11, "Climb", "MOD_ARRAY", "Go to a ladder or a ledge, and climb up it or down", ("target",)),
+    "GIVE": Kind(12, "Give", "FORWARD", "Take an item to another character, and hand it over", ("item", "target")),
+    "RECEIVE": Kind(13, "Receive", "BACK", "Take what another character gives", ("item", "target"), is_offered=False),
 }
+OFFERED = {key: kind for key, kind in BEATS.items() if kind.is_offered}
 # In the order in which they are applied.
 PASSES = {
     "PHYSICS": Kind(0, "Physics", "PHYSICS", "Give the motion real weight and contact", ("physics",)),
@@ -146,7 +150,8 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     length: _asked(IntProperty, "After", "The frames after which it hands over", min=1, default=24)
 
     target: _object(
-        "Target", "Where to go, the mark to be on, where to put the item, the seat, the door, or whom to wait for"
+        "Target",
+        "Where to go, the mark to be on, where to put the item, the seat, the door, or whom to wait for or give to",
     )
     item: _object("Item", "The object to carry")
     waypoints: rows(FootworkWaypoint)
@@ -182,6 +187,7 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     seconds: _seconds("Time", "How long to wait", default=1)
     until: _asked(StringProperty, "Until", "Its beat to wait for", get=_get_until, set=_set_until)
     until_uid: setting(StringProperty, "Until Id", "The id of the beat to wait for")
+    give_uid: setting(StringProperty, "Give Id", "The id of the target's beat that gives what this one receives")
 
     curve: _object("Curve", "The path to follow", poll=lambda _, obj: obj.type == "CURVE")
     facing: _asked(EnumProperty, "Facing", "Which way the body points as it follows the curve", items=FACINGS)

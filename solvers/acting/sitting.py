@@ -93,7 +93,7 @@ def _posed(character: Character, standing: Motion, roots: Array, leans: Array, d
     open_knees(character, motion, downs)
     move_ankles(character, motion, np.broadcast_to(ankles_of(character, standing.heads()), (len(motion), 2, 3)))
     for side in range(len(stance.arms) * manner.rests_hands):
-        _rest_hand(character, motion, side, ramp(downs + 0.5 * leans, 0.15, 0.7), manner)
+        rest_hand(character, motion, side, ramp(downs + 0.5 * leans, 0.15, 0.7), manner)
     return motion
 
 
@@ -114,7 +114,7 @@ def _spine_pitches(character: Character, pelvis: Array, leans: Array) -> list[Ar
     return [pelvis + (leans - pelvis) * share / max(shares @ lengths / lengths.sum(), 0.4) for share in shares[1:]]
 
 
-def _rest_hand(character: Character, motion: Motion, side: int, shares: Array, manner: Manner) -> None:
+def rest_hand(character: Character, motion: Motion, side: int, shares: Array, manner: Manner) -> None:
     """In place. It slides toward the knee as the shoulder comes forward."""
     stance = character.stance
     arm = stance.arms[side]

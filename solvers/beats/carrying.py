@@ -22,7 +22,8 @@ _DIGITS = 6
 
 def loose_items(actor: Actor, state: State) -> dict[str, Item]:
     """Returns the items that no hand holds, by id, as they are on the state's frame."""
-    return {key: item.on(state.frame) for key, item in (actor.items | state.moved).items() if key not in state.held}
+    items = (actor.items | state.moved).items()
+    return {key: item.on(state.frame) for key, item in items if key not in state.held and key not in state.away}
 
 
 def carried(

@@ -142,7 +142,14 @@ class Means:
             return False
         reach = self.around(leaps=False).clearance.roomy + _NOTICED * self.actor.character.leg
         places = as_places(way.points(reach / 2))
-        return any(mover.ever_covers(places, reach).any() for mover in self._movers)
+        # One that it sets off beside, as after a hand-over, counts only if the way leads closer by.
+        least = room_from_movers(self.actor, self.around(leaps=False))
+        names = {body.name for body in self.world.bodies}
+        for mover in self._movers:
+            is_beside = mover.name in names and mover.covers(places[:1], np.zeros(1), reach)[0]
+            if mover.ever_covers(places, least if is_beside else reach).any():
+                return True
+        return False
 
     def _crosses_costs(self, way: Way) -> bool:
         corners = self.world.marks.costly.corners[:, :, :2]

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from ..acting.handover import Handover
 from ..arrays import Array
 from ..character.model import Character
 from ..footprints.style import Style
@@ -72,6 +73,7 @@ class State:
     handled: tuple[str, ...] = ()  # the items that the beat which ends here has itself picked up or put down
     course: Array | None = None  # (xyz and heading): where the segment's course has ended, for the next to go on from
     way_out: Array | None = None  # (xyz and heading): where to step to after rising, from a seat at a table
+    away: tuple[str, ...] = ()  # the items that other characters have
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,3 +121,4 @@ class Segment:
     phases: Array = field(default_factory=lambda: np.zeros(0))  # (row): the sample of a cycle shown, or NaN
     acted: tuple[int, int] = (0, 0)  # the start and the stop of the rows in which a clip's arms may mean something
     figures: dict[str, float] = field(default_factory=dict)  # such as the speed of a cycle
+    handover: Handover | None = None  # what it has agreed with another character

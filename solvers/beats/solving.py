@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from ..arrays import Array, norm
-from ..errors import TooEarlyError
+from ..errors import FootworkError, TooEarlyError
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
 from ..motion.contacts import with_footing
@@ -23,17 +23,20 @@ from .cycle import Cycle
 from .door import Door
 from .footing import with_footing_as_ground
 from .footprints import Footprints
+from .give import Give
 from .go import Go
 from .keys import Keys
 from .links import stand_up, terrain_under, wait
 from .model import Actor, Onward, Segment, State
 from .pick_up import PickUp
 from .put_down import PutDown
+from .receive import Receive
 from .segments import continued, frames_within_reach, nothing, posture_of, retimed, then, until
 from .sit import Sit
 from .wait import Wait
 
 Progress = Callable[[float], None]
+_Handling = PickUp | PutDown | Give | Receive  # the kinds that move an item of their own
 
 _RUN_ON = 1.6  # in legs: a beat stops if the next has less far than this to go
 _OWN_SHARE = 0.8  # of the progress
@@ -98,9 +101,9 @@ def onward_of(ask: Ask) -> Onward:
     actor = ask.actor
     if ask.following is None:
         return Onward()
-    if isinstance(ask.following, PickUp | PutDown):
-        if isinstance(ask.request, PickUp | PutDown) and ask.request.item == ask.following.item:
-            is_carried_on = isinstance(ask.request, PickUp) and isinstance(ask.following, PutDown)
+    if isinstance(ask.following, _Handling):
+        if isinstance(ask.request, _Handling) and ask.request.item == ask.following.item:
+            is_carried_on = isinstance(ask.request, PickUp) and isinstance(ask.following, PutDown | Give)
             return ask.following.opening(actor) if is_carried_on else Onward(is_followed=True)
         return ask.following.opening(actor, ask.start)
     onward = ask.following.opening(actor)
@@ -150,8 +153,13 @@ class _Solver:
         onward = onward_of(ask)
         if ask.last_frame is not None:
             whole = self._own(Onward())
+            if whole.handover and ask.last_frame <= whole.handover.frame:
+                raise FootworkError(
+                    f"it ends on frame {ask.last_frame}, and the item changes hands on frame {whole.handover.frame}; "
+                    "end it after that, or turn End Early off."
+                )
             own = until(ask.actor, whole, ask.last_frame)
-            if own is not whole and isinstance(ask.request, PickUp | PutDown):
+            if own is not whole and isinstance(ask.request, _Handling):
                 own = replace(own, end=held_on(ask.start, whole, len(own.motion) - 1, own.end))
             return self._finished(own, onward, must_join=False)
         if onward.state is not None:
@@ -214,7 +222,7 @@ class _Solver:
         """Returns `own` with the bridge or the wait after it, on time, and with what is held."""
         ask = self.ask
         actor = ask.actor
-        is_handling = isinstance(ask.request, PickUp | PutDown)
+        is_handling = isinstance(ask.request, _Handling)
         is_fixed = is_handling or _keeps_its_frames(ask.request)
         free = nothing(actor, own.end) if is_fixed else own
         ends_on_keys = False
@@ -267,4 +275,10 @@ class _Solver:
 
     def _on_time(self, segment: Segment) -> Segment:
         frame = self.ask.next_frame
+        if segment.handover and frame is not None and segment.end.frame > frame:  # the other side keeps its time
+            least = segment.end.frame
+            sentence = (
+                f"the next beat begins on frame {frame}, during the hand-over; start it on frame {least} or later."
+            )
+            raise TooEarlyError(sentence, least)
         return segment if frame is None else hurried(self.ask.actor, segment, frame, self.world, "the next beat")

@@ -67,10 +67,13 @@ class Grip:
         return matrices
 
 
-def grip_on(character: Character, item: Item, heading: float, sides: tuple[int, ...], tilt: float) -> Grip:
+def grip_on(
+    character: Character, item: Item, heading: float, sides: tuple[int, ...], tilt: float, back: float = 0.0
+) -> Grip:
     """Palms on its sides, with the fingers ahead and up to `tilt` below the horizontal. A low thing is pinched.
 
-    Each digit closes on the item's own mesh, and none reaches below its bottom.
+    Each digit closes on the item's own mesh, and none reaches below its bottom. Two hands take it `back` metres
+    nearer than they would, which leaves room for another's.
     """
     triangles = shapes.facing_out((item.triangles - item.centre) @ yaw(heading))
     corners = item.seen_from(heading)
@@ -78,7 +81,7 @@ def grip_on(character: Character, item: Item, heading: float, sides: tuple[int, 
     if pinched:
         grasps = [pinched]
     elif len(sides) == 2:
-        along = min(corners[:, 0].min() + _MOST_DEPTH * character.leg, 0.0)
+        along = min(corners[:, 0].min() + _MOST_DEPTH * character.leg, 0.0) - back
         grasps = [_from_the_side(character, side, triangles, along, tilt) for side in sides]
     else:
         along = min(corners[:, 0].min() + max(np.ptp(corners[:, 1]) / 2, _LEAST_DEPTH * character.leg), 0.0)

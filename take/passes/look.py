@@ -11,6 +11,7 @@ from ...solvers.errors import FootworkError
 from ...solvers.passes.look import look
 from ...solvers.passes.span import Span
 from ...solvers.rig.editing import bones_to_record
+from ..partners import WITH_ITEMS
 from ..reading import Reading
 from ..records import Record
 from ..rows import used_beats
@@ -41,7 +42,7 @@ def parts(reading: Reading, row: Any, first: int, last: int) -> dict[str, Any]:
 def _handling(rig: Any, frames: Array) -> Array:
     """Whether a hand is taking an item, or setting it down, on each frame."""
     is_busy = np.zeros(len(frames), dtype=bool)
-    for record in (Record.of(beat) for beat in used_beats(rig) if beat.kind in ("PICK_UP", "PUT_DOWN")):
+    for record in (Record.of(beat) for beat in used_beats(rig) if beat.kind in WITH_ITEMS):
         begins = min((frame for name, frame in record.behaviours if name in ("Reach", "Transfer")), default=record.end)
         is_busy |= (frames >= begins) & (frames <= record.end)
     return is_busy

@@ -194,9 +194,9 @@ class User:
         yield from self.type(str(item))
 
     def add_beat(self, kind):
-        from footwork.scene.settings.beats import BEATS
+        from footwork.scene.settings.beats import OFFERED
 
-        yield from self.choose_from_menu(rows_down=-1, item=list(BEATS).index(kind) + 1)
+        yield from self.choose_from_menu(rows_down=-1, item=list(OFFERED).index(kind) + 1)
 
     def click_goal(self, point):
         yield from self.hover(r"^bpy\.ops\.footwork\.place_goal\((?!move=True)", 0.3)

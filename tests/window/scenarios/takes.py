@@ -10,7 +10,7 @@ from footwork.panels import take_watcher
 from footwork.panels.sidebar.take import state_of
 from footwork.panels.viewport import take_overlay
 from footwork.scene.jobs import Running
-from footwork.scene.settings.beats import BEATS, PASSES
+from footwork.scene.settings.beats import BEATS, OFFERED, PASSES
 from mathutils import Euler, Vector
 from support import clips, judge, stage, takes
 
@@ -194,7 +194,7 @@ def fit_the_window(user):
         api.add_character()
         thing = add_prop("Mug", (1, -1, 0), (0.1, 0.1, 0.1))
         api.add_beat(rig(), "CLIP", source=str(clips.capture("locomotion-cmu16/16_35.bvh")), target=thing)
-        for kind in (kind for kind in BEATS if kind != "CLIP"):
+        for kind in (kind for kind in OFFERED if kind != "CLIP"):
             api.add_beat(rig(), kind, **{name: thing for name in ("item",) if name in BEATS[kind].settings})
         for kind in PASSES:
             api.add_pass(rig(), kind)
