@@ -1,4 +1,4 @@
-"""A camera that follows a character, and the pictures that it takes."""
+"""The camera of a shot, and the pictures that it takes."""
 
 import ctypes.util
 import subprocess
@@ -11,12 +11,15 @@ from typing import Any
 import bpy
 import numpy as np
 from mathutils import Vector
+from scipy.interpolate import PchipInterpolator
 
 from ..scene.keys import actions
 from ..scene.rig.sampling import sample_bones
-from ..solvers.arrays import smooth
+from ..solvers.arrays import Array, smooth
 
-_VIDEO, _TILE = (640, 360), (280, 400)
+TILE = (280, 400)  # of the strip, unless a shot has its own
+_VIDEO = (640, 360)
+_GLIDING = 0.3  # seconds by which the moves of a camera are rounded off
 _PROBE = """
 import os, bpy
 render = bpy.context.scene.render
@@ -36,8 +39,7 @@ def opengl_problem() -> str:
     return f"{missing} is missing (Debian and Ubuntu: apt install libegl1 libegl-mesa0 libgl1-mesa-dri)."
 
 
-def set_up(rig: Any, eye: Sequence[float], use_opengl: bool) -> None:
-    """`eye` is where the camera stays, from the character."""
+def set_up(use_opengl: bool) -> None:
     scene: Any = bpy.context.scene
     scene.render.resolution_x, scene.render.resolution_y = _VIDEO
     scene.view_settings.view_transform = "Standard"
@@ -55,26 +57,43 @@ def set_up(rig: Any, eye: Sequence[float], use_opengl: bool) -> None:
     shading = scene.display.shading
     shading.show_shadows, shading.shadow_intensity, shading.show_object_outline = True, 0.4, False
     scene.view_settings.exposure = 0.8 if use_opengl else 0.0
-    _follow(rig, scene, eye)
 
 
-def _follow(rig: Any, scene: Any, eye: Sequence[float]) -> None:
+def follow(rig: Any, eye: Sequence[float]) -> None:
+    """Adds a camera. `eye` is where it stays, from the character."""
+    scene: Any = bpy.context.scene
     frames = range(scene.frame_start, scene.frame_end + 1)
     pelvis = sample_bones(rig, scene, [rig.footwork.bones.pelvis], frames)[:, 0, :3, 3]
     aim = np.column_stack([smooth(pelvis[:, :2], 4), smooth(pelvis[:, 2], 12) - 0.08])
+    _key_camera(aim + np.array(eye), aim, lens=50)
+
+
+def add_camera(poses: dict[int, tuple[Sequence[float], Sequence[float]]]) -> None:
+    """It glides through these, which are by frame its place and the point that it looks at."""
+    scene: Any = bpy.context.scene
+    frames = np.arange(scene.frame_start, scene.frame_end + 1)
+    path = smooth(PchipInterpolator(list(poses), list(poses.values()))(frames), _GLIDING * scene.render.fps)
+    _key_camera(path[:, 0], path[:, 1], lens=34)
+
+
+def _key_camera(places: Array, aims: Array, lens: float) -> None:
+    """Both are (frame, xyz), from the scene's first."""
+    scene: Any = bpy.context.scene
     camera: Any = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
-    camera.rotation_euler = Vector(eye).to_track_quat("Z", "Y").to_euler()
-    camera.data.sensor_fit, camera.data.lens = "VERTICAL", 50
+    camera.data.sensor_fit = "VERTICAL"
+    camera.data.lens = lens
+    turns = np.unwrap([Vector(back).to_track_quat("Z", "Y").to_euler() for back in places - aims], axis=0)
+    channels = [actions.Channel("location", "Path", places), actions.Channel("rotation_euler", "Path", turns)]
     action = actions.new_action("Camera", camera)
-    actions.write_channels(action, [actions.Channel("location", "Path", aim + np.array(eye))], frames[0], len(frames))
+    actions.write_channels(action, channels, scene.frame_start, len(places))
     actions.assign(camera.animation_data_create(), action)
     scene.collection.objects.link(camera)
     scene.camera = camera
 
 
-def write_strip(frames: list[int], path: Path) -> None:
+def write_strip(frames: list[int], path: Path, tile: tuple[int, int]) -> None:
     scene: Any = bpy.context.scene
-    scene.render.resolution_x, scene.render.resolution_y = _TILE
+    scene.render.resolution_x, scene.render.resolution_y = tile
     tiles = []
     with tempfile.TemporaryDirectory() as folder:
         for frame in frames:

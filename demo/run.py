@@ -38,12 +38,14 @@ def run_demo(name: str, folder: Path, video: bool) -> None:
     with _progress_only() as say:
         rig, moments = shot.make(say)
         problem = rendering.opengl_problem()
-        rendering.set_up(rig, shot.EYE, use_opengl=not problem)
+        rendering.set_up(use_opengl=not problem)
+        if rig.users_scene[0].camera is None:
+            rendering.follow(rig, shot.EYE)
         bpy.ops.wm.save_as_mainfile(filepath=str(written[0]))
         if problem:
             say(f"No video, and a slower strip: {problem}")
         say("Rendering the strip")
-        rendering.write_strip(moments, written[1])
+        rendering.write_strip(moments, written[1], getattr(shot, "TILE", rendering.TILE))
         if video and not problem:
             written.append(folder / f"{name}.mp4")
             rendering.write_video(written[-1], lambda share: say(f"Rendering the video: {share:.0%}"))

@@ -43,7 +43,7 @@ def source(tmp_path):
     return copy
 
 
-def assert_strip_shows_a_figure(folder, shot="footprints"):
+def assert_strip_shows_a_figure(folder, shot="visit"):
     assert (folder / f"{shot}.blend").stat().st_size > 100_000
     pixels = np.asarray(Image.open(folder / f"{shot}.png").convert("RGB"), dtype=int)
     for tile in np.array_split(pixels, 7, axis=1):
@@ -55,9 +55,9 @@ def test_a_wheel_runs_the_whole_demo(source, tmp_path):
     done = run(environment(tmp_path, *tmp_path.glob("*.whl")) / "footwork", "demo", "-o", "out", cwd=tmp_path)
     assert "Rendering the video: 100%" in done.stderr
     assert_strip_shows_a_figure(tmp_path / "out")
-    video = (tmp_path / "out" / "footprints.mp4").read_bytes()
+    video = (tmp_path / "out" / "visit.mp4").read_bytes()
     assert video[4:8] == b"ftyp" and b"avc1" in video and len(video) > 100_000
-    for shot in ("climb", "maze", "course", "crowd", "fetch", "stunt", "idle"):
+    for shot in ("footprints", "climb", "maze", "course", "crowd", "fetch", "stunt", "idle"):
         run(tmp_path / "env" / "bin" / "footwork", "demo", shot, "--no-video", "-o", "out", cwd=tmp_path)
         assert_strip_shows_a_figure(tmp_path / "out", shot)
 
