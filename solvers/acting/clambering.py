@@ -27,7 +27,7 @@ from ..character.model import Character
 from ..ik.arms import flat_hand
 from ..ik.legs import ankles_of, move_ankles
 from ..manipulation.fingers import Fingers
-from ..motion.contacts import sole_points
+from ..motion.contacts import sole_points, swing_clearance
 from ..motion.fairing import smoothest_above
 from ..motion.model import Motion, Touches
 from ..motion.palms import palm_of
@@ -43,6 +43,7 @@ from .solids import Solid
 __all__ = ["Clambered", "Hold", "Key", "Limb", "Pass", "Plan", "Rest", "Solid", "clamber", "foot_hold", "palm_hold"]
 
 _LIFT = 0.1  # in legs: the usual arc on to a level hold
+_SKIMMING = 0.04  # in legs: a sole that is farther under a top is beside it
 _CLEAN = 0.01  # in legs: with skin deeper than this, it is fitted again on every frame
 _SHORT = 0.001  # in legs: a miss that is made up, and by how much more, so that no knee locks
 _EASED = 0.004
@@ -108,7 +109,7 @@ def _finished(
     motion = replace(tracks.trunk, root=poses.heads[:, 0], turns=poses.turns, contacts=contacts, touches=touches)
     for pose, row in ((first, 0), (last, -1)):
         motion = _joined(character, motion, pose, row, ramp(np.abs(tracks.times - tracks.times[row]), JOINING, 0))
-    _plant(character, motion, tracks)
+    _plant(character, motion, tracks, plan)
     depths = [clear_hand(character, motion, side, held, plan.solids) for side, held in enumerate(contacts[:, 2:].T)]
     gaps = skin_gaps(character, plan, tracks, motion.heads(), motion.turns, within=0.0)
     widths = np.where(np.isin(gaps.parts, ends[2:]), 0, gaps.widths)
@@ -146,8 +147,8 @@ def _joined(character: Character, motion: Motion, pose: Motion, row: int, shares
     return replace(motion, turns=turns, details=details)
 
 
-def _plant(character: Character, motion: Motion, tracks: Tracks) -> None:
-    """In place: the skin of each sole rests on the plane of its hold, and does not slide."""
+def _plant(character: Character, motion: Motion, tracks: Tracks, plan: Plan) -> None:
+    """In place: the skin of each sole rests on the plane of its hold, and does not slide. None skims a top."""
     feet = tracks.limbs[:2]
     contacts = motion.contacts[:, :2]
     floors = Floors(
@@ -161,11 +162,27 @@ def _plant(character: Character, motion: Motion, tracks: Tracks) -> None:
     )
     ends = motion.turns[[0, -1]].copy()
     interval = tracks.times[1]
+    clearances = swing_clearance(contacts, character.leg, motion.rate)
+    is_free = ~contacts
+    is_free[[0, -1]] = False
     for _ in range(_PLANTINGS):
         heads = motion.heads()
         ankles = ankles_of(character, heads)
         for side in range(2):
             skin = sole_points(character, motion, heads, side)
             ankles[:, side] += correction(skin, contacts[:, side], floors, side, character.leg, interval)
+            short = clearances[:, side] - _heights_over(plan.solids, skin, _SKIMMING * character.leg)
+            ankles[:, side, 2] += smoothest_above(short, is_free[:, side], interval) * is_free[:, side]
         move_ankles(character, motion, ankles)
     motion.turns[[0, -1]] = ends
+
+
+def _heights_over(solids: tuple[Solid, ...], skin: Array, deepest: float) -> Array:
+    """Returns the (frame) least height of (frame, point, xyz) skin over the top of a level block, up to `deepest`."""
+    least = np.full(len(skin), deepest)
+    for block in (each for each in solids if each.axes[2, 2] == 1 and each.half[:2].min() > deepest):
+        own = (skin - block.centre) @ block.axes
+        heights = own[..., 2] - block.half[2]
+        is_over = (np.abs(own[..., :2]) < block.half[:2]).all(axis=-1) & (heights > -deepest)
+        least = np.minimum(least, np.where(is_over, heights, deepest).min(axis=1))
+    return least

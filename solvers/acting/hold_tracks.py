@@ -85,7 +85,7 @@ def tracks_of(character: Character, plan: Plan, first: Motion, last: Motion) -> 
     stations = [ends.stations(index, limb) for index, limb in enumerate((*plan.feet, *plan.hands))]
     planted = np.column_stack([_held(each, times) for each in stations[:2]])
     trunk, headings = _trunk(character, plan, first, last, times, planted)
-    blocks = [each for each in plan.solids if each.half.min() > _STEP_ROOM * character.leg]
+    blocks = [each for each in plan.solids if each.half[:2].min() > _STEP_ROOM * character.leg]
     tracer = _Tracer(character, times, trunk, headings, blocks)
     limbs = [tracer.track(index, each, *ends.speeds(index, each[0])) for index, each in enumerate(stations)]
     if character.stance.arms:

@@ -78,7 +78,7 @@ class Face:
         cuts = np.flatnonzero(np.diff(np.rint(self.depths.clip(max=wide) / (_STRAIGHT * leg)))) + 1
         for start, stop in pairwise([0, *cuts, len(self.depths)]):
             front = self.depths[start:stop].min()
-            bottom = self.heights[start] if start else -leg
+            bottom = (self.heights[start - 1] + self.heights[start]) / 2 if start else -leg  # down to the last probe
             if np.isfinite(front):
                 found.append(
                     Solid.box((front, -wide, bottom), (max(depth, front + 0.1 * leg), wide, self.heights[stop]))

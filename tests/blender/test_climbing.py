@@ -110,7 +110,13 @@ def test_hands_close_round_the_rungs():
     frame = frames[np.flatnonzero(is_still & (np.abs(wrists[12:, 2] - 2.1) < 0.4))[0] + 6]
     bpy.context.scene.frame_set(frame)
     grip = judge.acting().grip(judge.body(rig, names), names[4], site.target)
-    assert grip["touching"] >= 4 and grip["opposed_deg"] >= 120 and grip["inside_mm"] <= 3, grip
+    assert grip["touching"] == 5 and grip["inside_mm"] <= 3, grip
+    # On so thin a bar the fingertips come round to the thumb, so what tells is skin round more than half of it.
+    own = np.array([AHEAD.inverted() @ Vector(point) for point in judge.skin(rig, frame)])
+    rung = -0.17 + 0.3j * round((wrists[frame - frames[0], 2] + 0.06) / 0.3)
+    around = (own[:, 0] + 1j * own[:, 2] - rung)[own[:, 1] > 0]
+    angles = np.sort(np.angle(around[np.abs(around) < 0.016 + 0.006]))
+    assert np.diff(np.r_[angles, angles[0] + 2 * np.pi]).max() < np.pi
 
 
 @pytest.mark.slow
@@ -147,7 +153,7 @@ def test_a_drop_falls_at_the_scenes_gravity_and_a_tired_climb_is_slower(rig):
     climbing.up_and_down(rig, site)
     api.solve_take([rig])
     up, _, down = rig.footwork.beats
-    falling = np.diff(takes.hips(rig, range(down.frame_start, down.frame_end))[:, 2], 2) * 900
+    falling = np.diff(judge.joints(rig, ["pelvis"], range(down.frame_start, down.frame_end))[:, 0, 2], 2) * 900
     assert (np.abs(falling + 9.81) < 0.5).sum() >= 5
     frames = up.frame_end - up.frame_start
     rig.footwork.style.preset = "TIRED"
