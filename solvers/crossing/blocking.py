@@ -110,13 +110,13 @@ def _vault(sketch: Sketch, laid: Laid) -> None:
 
     sketch.toes_first(laid.last)
     ankle = block.height + sketch.character.soles[0].ankle[2]
-    for leaves, arrives, aside, shares in (
-        (row - 1, laid.last, swing, (0.2, 0.54)),
-        (row, laid.last + 1, max(swing - 0.3, shift - 0.04), (0.38, 0.7)),
+    for leaves, arrives, aside, rise, shares in (
+        (row - 1, laid.last, swing, 0.09 + 0.05 * freedom, (0.2, 0.52)),
+        (row, laid.last + 1, max(swing - 0.42, shift - 0.06), 0.07, (0.38, 0.7)),
     ):
         via = [
-            lane.point(block.near - 0.16 * size, out * aside * size, ankle + 0.08 * size),
-            lane.point(block.far + 0.14 * size, out * aside * size, ankle + 0.08 * size),
+            lane.point(block.near - 0.16 * size, out * aside * size, ankle + rise * size),
+            lane.point(block.far + 0.14 * size, out * aside * size, ankle + rise * size),
         ]
         times = [during(share) for share in shares]
         if leaves == row:
@@ -146,7 +146,7 @@ def _vault(sketch: Sketch, laid: Laid) -> None:
         grabs,
         sketch.passing(laid, depth + 0.2 * size),
     )
-    lets_go = max(sketch.passing(laid, depth - 0.28 * size), grabs + 0.11 * tempo)
+    lets_go = max(sketch.passing(laid, depth - 0.34 * size), grabs + 0.11 * tempo)
     sketch.hold(
         laid, 1 - support, min(depth, block.near + 0.18 * size), out * (0.24 - 0.1 * freedom) * size, grabs, lets_go
     )

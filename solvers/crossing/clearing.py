@@ -9,25 +9,27 @@ A part is clear of a box if some plane parts them, and the best of a fan of plan
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.linalg import solveh_banded
 from scipy.ndimage import maximum_filter1d
 
-from ..arrays import UP, Array, dot, mix, norm, ramp, smooth
+from ..arrays import UP, Array, dot, mix, norm, ramp, smooth, unit
 from ..ik.two_bone import span
 from ..motion.model import Motion
 from ..rotations import inverse, rotate
 from .puppet import BODY, PER_LIMB, Puppet, end_of
 
 _STEPS = 7
-_FRESH = (0, 1, 3, 5)  # the steps before which the slopes are found again
+_FRESH = (0, 2, 4)  # the steps before which the slopes are found again
 _SETTLED = 0.035  # in legs or radians: after a step this small it stops
 _LONGEST_STEP = 0.22  # likewise
 _NUDGE = 1e-4
 _SMOOTHING = 0.06  # τ, in seconds on a body of reference size
 _SHARP = 45.0  # m/s²: an acceleration of this size counts double
 _FIRMNESS = 2500.0
+_YIELDING = 0.3
 _FIXED = 1e8
 _DAMPING = 150.0
 _WATCHED = 0.25  # in legs: a larger gap is not looked at
@@ -116,6 +118,11 @@ class _Problem:
         self.wanted = np.diff(heads[:, self.joints], 2, axis=0) * (1 - acting[1:-1].repeat(3, axis=1))[..., None]
         self.wanted[:, ::3] = np.diff(puppet.posed(guide)[0].heads()[:, self.joints[::3]], 2, axis=0)
         self.wanted /= character.leg
+        legs = [limb[at : at + 2] for limb in limbs[:2] for at in range(2)]
+        arms = [limb[at : at + 2] for limb in limbs[2:] for at in range(2)]
+        self.pairs = np.array([*product(arms, legs), *product(legs[:2], legs[3:]), (legs[1], legs[2])])
+        girths = character.girths[self.pairs[..., 0]].mean(axis=-1).sum(axis=1)
+        self.room = np.minimum(girths, norm(np.subtract(*_nearest(heads[None], self.pairs)))[0])
         self.shortest, self.longest = _reaches(puppet, heads, acting)
 
     def _sampled(self, controls: Array, is_fresh: bool) -> list[Array]:
@@ -138,6 +145,7 @@ class _Problem:
         gaps = [
             _Linear(self.longest / self.character.leg - reaches.values, -reaches.slopes),
             _Linear(reaches.values - self.shortest / self.character.leg, reaches.slopes),
+            self._apart(heads),
             *(self._gaps(solid, heads, turns) for solid in self.solids),
         ]
         values = np.concatenate([each.values for each in gaps], axis=1)
@@ -186,6 +194,14 @@ class _Problem:
         blocks[..., np.arange(width), np.arange(width)] += diagonals
         return blocks, gradient
 
+    def _apart(self, heads: Array) -> _Linear:
+        """Returns the gaps between the bones of different limbs. They count for little, so that none gets wedged."""
+        places = _nearest(heads, self.pairs)
+        ways = unit(places[0][0] - places[1][0])
+        first, second = (self._linear(dot(places[at], ways), self.moves[self.pairs[:, at, 0]]) for at in range(2))
+        gaps = first.values - second.values - self.room / self.character.leg
+        return _Linear(_YIELDING * gaps, _YIELDING * (first.slopes - second.slopes))
+
     def _gaps(self, solid: Solid, heads: Array, turns: Array) -> _Linear:
         """Returns the (frame, part) gaps beyond the margins."""
         outlines = self.character.outlines
@@ -200,6 +216,19 @@ class _Problem:
             dot(places, solid.normals[planes]) - solid.offsets[planes] - solid.margins[frames, parts]
         )
         return self._linear(samples, self.moves)
+
+
+def _nearest(heads: Array, pairs: Array) -> tuple[Array, Array]:
+    """Returns the (nudge, frame, pair, xyz) points at which (pair, bone, end) bones are nearest with no nudge."""
+    starts = heads[:, :, pairs[..., 0]]
+    bones = heads[:, :, pairs[..., 1]] - starts
+    shares = np.full(bones.shape[1:-1], 0.5)
+    for own in (0, 1, 0, 1, 0):
+        other = starts[0, ..., 1 - own, :] + shares[..., 1 - own, None] * bones[0, ..., 1 - own, :]
+        bone = bones[0, ..., own, :]
+        shares[..., own] = np.clip(dot(other - starts[0, ..., own, :], bone) / dot(bone, bone), 0, 1)
+    points = starts + shares[..., None] * bones
+    return points[..., 0, :], points[..., 1, :]
 
 
 def _reaches(puppet: Puppet, plain: Array, acting: Array) -> tuple[Array, Array]:

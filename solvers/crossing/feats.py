@@ -26,6 +26,7 @@ HIGHEST = {Feat.STEP_OVER: 0.72, Feat.JUMP: 0.66, Feat.STEP_ONTO: 0.74, Feat.VAU
 DEEPEST_VAULT = 0.85  # what is deeper gets a foot on top
 _LOWEST_VAULT = 0.5
 _LONGEST_STEP = 1.13
+_KNEE_HIGH = 0.44  # what is higher shortens that by as much
 _DEEPEST_JUMP = 1.15
 _ONE_FOOTHOLD = 0.72  # the deepest top that takes only one foot
 _FLAT = 0.012  # how uneven a foothold may be
@@ -75,7 +76,7 @@ def feats_for(barrier: Barrier, character: Character, height: float) -> list[Fea
     step += abs(np.tan(np.angle(lane.way / lane.inward))) * character.hip_width
     can_stand = _has_footholds(barrier, character)
     fits = {
-        Feat.STEP_OVER: step <= _LONGEST_STEP * leg,
+        Feat.STEP_OVER: step <= _LONGEST_STEP * leg - max(low.height - _KNEE_HIGH * leg, 0),
         Feat.JUMP: low.depth <= _DEEPEST_JUMP * leg and barrier.high is None,
         Feat.STEP_ONTO: can_stand,
         Feat.VAULT: low.height >= _LOWEST_VAULT * leg

@@ -123,7 +123,7 @@ class Puppet:
             motion.turns[:, [upper, lower]] = swivels[:, None] @ motion.turns[:, [upper, lower]]
             motion.turns[:, hand] = motion.turns[:, lower] @ bent
             if len(rows := np.flatnonzero(holding)):
-                flat = ramp(holding[rows], 0, 0.85)
+                flat = ramp(holding[rows], 0, 0.6)
                 motion.turns[rows, hand] = blend(motion.turns[rows, hand], strings.hands[rows, side], flat)
             lengths.append(norm(heads[:, upper] - wrists))
         return lengths

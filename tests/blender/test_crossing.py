@@ -201,3 +201,17 @@ def test_a_wall_that_is_part_of_the_ground_is_vaulted(walker):
     frames = hurdles.frames_of(walker)
     assert feats(walker) == ["Vault"] and not rooms.collisions(walker, NAMES, frames, [wall])
     judge.assert_planted(judge.record(walker, NAMES, frames), [bpy.data.objects["Floor"]], walking=False)
+
+
+@slow
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_run_through_a_furnished_room_keeps_running(rig, seed):
+    room = rooms.room(seed, 0.28)
+    obstacles = rooms.build(rig, room)
+    rig.footwork.walk.gait = "RUN"
+    frames = plans.frames_of(api.walk_to(rig))
+    take = judge.record(rig, NAMES, frames)
+    assert judge.acting().speed(take)[45:-60].mean() > 2 and judge.measure().peak_acceleration(take) <= 100
+    assert judge.assert_planted(take, walking=False)["stance_share"] < 0.56
+    assert not rooms.collisions(rig, NAMES, frames, obstacles)
+    assert max(rooms.arrival(rig, NAMES, frames[-1], room.goal) / np.array([0.05, 5])) < 1
