@@ -32,7 +32,7 @@ def build_course(leg: float, height: float) -> float:
     block("Log", 11.5, 0.25, 0, 0.25 * size)
     block("Tunnel", 32, 1.6, 0.54 * height, 0.54 * height + 0.15 * size)
     cart = block("Cart", 26.5, 1.2, 0, 0.75 * height, _RED)
-    for seconds, y in ((0, -0.2), (21, 0.2), (24, 3.5)):
+    for seconds, y in ((0, -0.2), (25, 0.2), (28, 3.5)):
         cart.location.y = y * size
         cart.keyframe_insert("location", index=1, frame=1 + seconds * size**0.5 * frame_rate(scene))
     cart.location.y = -0.2 * size

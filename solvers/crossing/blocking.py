@@ -188,7 +188,8 @@ def _over_the_top(sketch: Sketch, laid: Laid) -> None:
     sketch.motion.root[:, 2] += sketch.keyed(
         lifts | {lands: 0.16 * height, lands + 0.22 * tempo: -0.05 * height, lands + 0.6 * tempo: 0}
     )
-    late = sketch.keyed({risen: 0, lands - 0.15 * tempo: 0.11, lands + 0.4 * tempo: 0})  # or the upper knee would kneel
+    # The hips stay back as they come down, or the upper leg would kneel.
+    late = sketch.keyed({prints.lift[laid.last - 2]: 0, lands - 0.15 * tempo: 0.1, lands + 0.45 * tempo: 0})
     sketch.motion.root[:] -= np.outer(late * effort * size, as_points(laid.crossing.barrier.lane.way))
     first = prints.land[row] - 0.1 * tempo
     last = prints.land[laid.last + 1] + 0.15 * tempo

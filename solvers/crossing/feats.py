@@ -190,7 +190,7 @@ def _over_the_top(crossing: Crossing, character: Character, before: float, after
     else:
         up = 0.6 + 0.4 * height, 0.14 + 0.2 * height
         on = 0.62 + 0.6 * height, 0.12
-        down = 0.62 + 0.55 * height + 0.3 * height * (len(depths) == 1), float(np.interp(height, *_STEPPING_DOWN))
+        down = 0.58 + 0.42 * height + 0.25 * height * (len(depths) == 1), float(np.interp(height, *_STEPPING_DOWN))
         away = 0.54 + 0.15 * height, 0.12
     timings = [up, on, *[(np.nan, np.nan)] * len(depths)]
     return [
