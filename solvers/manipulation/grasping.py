@@ -5,7 +5,7 @@
     reach_wrist(character, motion, side, wrists, turns, elbow)  # to held.wrist and held.turn
     motion = with_bends(character, motion, side, held.bends(opened, closed))
 
-`grasp_bar` does the first two lines for a rung or a rail. A grasp takes some 0.1 s, so move one that is known with
+`grasp_bar` does the first two lines for a rung or a rail. A grasp takes some 0.2 s, so move one that is known with
 `Grasp.moved` rather than finding it again.
 """
 
@@ -25,6 +25,7 @@ _PRESS = 0.0008  # by which a fingertip goes into what it holds, as flesh gives
 _SLACK = 0.0008  # that the rest of a digit keeps from it
 _PALM_GAP = 0.002
 _TOUCH = 0.003
+_WATCHED = 0.004  # skin that stays farther off than this is left out of the finer steps
 
 # Radians, for the three joints of a digit from its root out.
 _OPEN = np.radians([-12, 2, 2])
@@ -257,17 +258,20 @@ def _closed(hinged: Hinged, gaps: Shape, opened: Array, shut: Array, idle: Array
     while free <= last:
         goal = np.where(np.arange(last + 1) >= free, shut, angles)
         least = np.minimum(allowed, gaps_at(angles) - _SLACK / 2)
+        watched = np.flatnonzero(digit.weights[:, free:].any(axis=1))
         for _ in range(2):
             tried = mix(angles, goal, _STEPS[:, None])
-            room = gaps_at(tried[1:]) - least
+            room = gaps(digit.skin(hinged.turns(tried[1:]))[:, watched]) - least[watched]
             hits = np.flatnonzero(room.min(axis=1) < 0)
             if not len(hits):
                 break
             angles, goal = tried[hits[0] : hits[0] + 2]
+            touches = int(owners[watched[room[hits[0]].argmin()]])
+            watched = watched[room[hits[0]] < _WATCHED]
         if not len(hits):
             angles = goal if free or gaps_at(goal).min() < _TOUCH else idle
             break
-        free = last + 1 if is_whole else max(int(owners[room[hits[0]].argmin()]), free) + 1
+        free = last + 1 if is_whole else max(touches, free) + 1
     skin = digit.skin(hinged.turns(angles))
     found = gaps(skin)
     return _Closed(hinged, angles, opened, skin, float(found[owners == last].min()), skin[found.argmin()])

@@ -17,6 +17,7 @@ from .items import Item
 # In legs.
 _OPENING = 0.07  # how far the hands stand off before they close
 _OFF_THE_TABLE = 0.003  # between a hand and what the item stands on
+_LOOSE = 0.008  # a hand with no fingers that is farther from a thing does not hold it
 _LOW = 0.06  # a thing that is no higher is taken from above, with the fingertips
 _LEAST_DEPTH = 0.035  # from the near side of a thing to the middle of one hand
 _MOST_DEPTH = 0.2  # and of two
@@ -87,6 +88,10 @@ def grip_on(
         along = min(corners[:, 0].min() + max(np.ptp(corners[:, 1]) / 2, _LEAST_DEPTH * character.leg), 0.0)
         is_round = np.ptp(corners[:, 0]) < 1.6 * np.ptp(corners[:, 1])
         grasps = [_firmest(character, sides[0], triangles, along * (not is_round), tilt)]
+        if not _holds(character, sides[0], grasps[0], triangles):  # a large hand has had to go over it
+            above = _pinched(character, item, heading, sides[0], triangles)
+            is_held = above is not None and _holds(character, sides[0], above, triangles)
+            grasps = [above if above and is_held else _from_above(character, sides[0], triangles)]
     return Grip(
         item=item,
         heading=heading,
@@ -124,6 +129,22 @@ def _pinched(character: Character, item: Item, heading: float, side: int, triang
     shape = shapes.mesh(triangles, np.zeros(3), _REACH * hand_model(character, side).length)
     beyond = -triangles[..., 2].min() - _OFF_THE_TABLE * character.leg
     return pinch(character, side, shape, np.zeros(3), width * way, -UP, beyond)
+
+
+def _holds(character: Character, side: int, held: Grasp, triangles: Array) -> bool:
+    hand = hand_model(character, side)
+    if hand.thumb and hand.fingers:
+        return held.touching > 1
+    return bool(shapes.mesh(triangles, np.zeros(3), _REACH * hand.length)(held.points).min() < _LOOSE * character.leg)
+
+
+def _from_above(character: Character, side: int, triangles: Array) -> Grasp:
+    """The palm lies on its top, and the fingers close no farther than what it stands on."""
+    length = hand_model(character, side).length
+    bottom = triangles[..., 2].min() + _OFF_THE_TABLE * character.leg
+    shape = shapes.union(shapes.mesh(triangles, np.zeros(3), _REACH * length), lambda points: points[..., 2] - bottom)
+    turn = hand_turn(character, side, FORWARD, -UP)
+    return grasp(character, side, shape, np.zeros(3), turn, triangles[..., 2].max())
 
 
 def _firmest(character: Character, side: int, triangles: Array, along: float, tilt: float) -> Grasp:

@@ -12,6 +12,7 @@ Shape = Callable[[Array], Array]
 
 _SPACING = 0.012  # of the samples on a mesh, as a share of the reach
 _SENSED = 0.1  # likewise: a point that is farther from a mesh is only known to be that far
+_CLOSE = 0.02  # likewise: a point that is farther from the box round it gets the distance to that
 _NEAREST = 3  # samples that are asked, so that both faces of an edge have their say
 
 
@@ -45,18 +46,21 @@ def mesh(corners: Array, point: Array, reach: float) -> Shape:
     samples, normals = patch(corners, point, reach)
     if len(samples) < _NEAREST:
         return lambda points: np.full(points.shape[:-1], sensed)
-    tree = cKDTree(samples, balanced_tree=False, compact_nodes=False)
+    tree = cKDTree(samples, leafsize=32)
+    bounds = block(samples.min(axis=0) - spacing, samples.max(axis=0) + spacing)
 
     def distance(points: Array) -> Array:
         flat = points.reshape(-1, 3)
-        spans, found = tree.query(flat, _NEAREST, distance_upper_bound=sensed)
-        rows = np.flatnonzero(np.isfinite(spans[:, -1]))
-        found = found[rows]
+        result = np.minimum(bounds(flat), sensed)
+        rows = np.flatnonzero(result < _CLOSE * reach)
+        result[rows] = sensed
+        spans, found = tree.query(flat[rows], _NEAREST, eps=0.2, distance_upper_bound=sensed)
+        is_near = np.isfinite(spans[:, -1])
+        rows, spans, found = rows[is_near], spans[is_near], found[is_near]
         heights = dot(flat[rows, None] - samples[found], normals[found])
-        beside = (np.sqrt((spans[rows] ** 2 - heights**2).clip(0)) - spacing).clip(0)
+        beside = (np.sqrt((spans**2 - heights**2).clip(0)) - spacing).clip(0)
         height = heights.max(axis=1)
         gap = np.hypot(heights, beside).min(axis=1)
-        result = np.full(len(flat), sensed)
         result[rows] = np.where(height < -0.5 * gap, height, np.maximum(gap, height))
         return result.reshape(points.shape[:-1])
 

@@ -94,3 +94,18 @@ def test_a_tired_character_reaches_more_slowly(rig):
         reach = rig.footwork.plan.planned["Reach"]
         frames.append(reach.frame_end - reach.frame_start)
     assert frames[1] > 1.15 * frames[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["kenney", "CesiumMan"])
+def test_a_mitten_and_a_hand_with_no_fingers_touch_the_mug(name):
+    rig, names = rooms.at_rest(name)
+    size = api.setup_character(rig).size
+    mug = errands.seeded(rig, 20, size)[0]
+    api.solve_take([rig])
+    bpy.context.scene.frame_set(rig.footwork.beats[0].frame_end)
+    measure = judge.measure()
+    body = judge.body(rig, names)
+    skin = np.vstack([measure._vertices(mesh)[measure._weighted_to(mesh, rig, names[9])] for mesh in body.meshes()])
+    assert min(measure._tree(mug).find_nearest(Vector(point))[3] for point in skin) < 0.008 * size
+    assert judge.acting().grip(body, names[9], mug)["inside_mm"] <= 3
