@@ -4,17 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
-import numpy as np
 
 from .. import api
 from ..scene.materials import plain_material
 from . import rendering
 from .parlour import build_parlour
 
-TILE = (400, 400)
+TILE = (460, 380)
 
 _HOST_COLOUR = (0.25, 0.42, 0.62, 1)
-_LINGERING = 3.5  # seconds for which they sit. The shot ends while they still look at each other
+_PAUSE = 0.6  # seconds before the host follows, so that the two do not sit down as one
+_LINGERING = 4.0  # seconds for which they sit. The shot ends while they still look at each other
 
 
 def _character(name: str, place: tuple[float, float], turn: float) -> Any:
@@ -38,6 +38,7 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
 
     api.add_beat(visitor, "DOOR", target=room.door)
     api.add_beat(visitor, "GIVE", item=room.mug, target=host)
+    api.add_beat(host, "WAIT", seconds=_PAUSE)
     for rig, chair in zip((visitor, host), room.chairs, strict=True):
         api.add_beat(rig, "SIT", target=chair)
         api.add_beat(rig, "WAIT", seconds=_LINGERING)
@@ -46,7 +47,7 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
 
     door, give, sit, _ = visitor.footwork.beats
     frames = {row.name: row.frame_start for row in visitor.footwork.plan.planned}
-    seated = max(sit.frame_end, host.footwork.beats[1].frame_end)
+    seated = max(sit.frame_end, host.footwork.beats["Sit"].frame_end)
     enters = (door.frame_start + door.frame_end) // 2
     api.add_pass(host, "LOOK", target=visitor, frame_start=enters, frame_end=frames["Give"] - 2 * scene.render.fps)
     for rig, other in ((visitor, host), (host, visitor)):
@@ -66,15 +67,13 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
             scene.frame_end + 1: ((1.15, -1.7, 1.2), (1.3, 1.2, 0.85)),
         }
     )
+    carries = (takes + 2 * gives) // 3
     return visitor, [
-        round(each)
-        for each in (
-            door.frame_end - 14,
-            takes,
-            np.mean([takes, gives]),
-            gives,
-            give.frame_end + 18,
-            sit.frame_end - 18,
-            scene.frame_end,
-        )
+        door.frame_end - 14,
+        takes,
+        carries,
+        gives,
+        give.frame_end - 11,
+        sit.frame_end - 18,
+        scene.frame_end,
     ]
