@@ -32,7 +32,7 @@ from ..motion.fairing import smoothest_above
 from ..motion.model import Motion, Touches
 from ..motion.palms import palm_of
 from ..motion.planting import Floors, correction
-from ..rotations import blend, inverse, yaw
+from ..rotations import blend, heading_of, inverse, yaw
 from ..world.terrain import FlatGround
 from .hand_clearing import clear_hand
 from .hold_fitting import Posed, fitted_offsets, posed, skin_gaps
@@ -178,11 +178,13 @@ def _plant(character: Character, motion: Motion, tracks: Tracks, plan: Plan) -> 
 
 
 def _heights_over(solids: tuple[Solid, ...], skin: Array, deepest: float) -> Array:
-    """Returns the (frame) least height of (frame, point, xyz) skin over the top of a level block, up to `deepest`."""
+    """Returns the (frame) least height of (frame, point, xyz) skin over a block's top or a rung, up to `deepest`."""
     least = np.full(len(skin), deepest)
-    for block in (each for each in solids if each.axes[2, 2] == 1 and each.half[:2].min() > deepest):
-        own = (skin - block.centre) @ block.axes
-        heights = own[..., 2] - block.half[2]
-        is_over = (np.abs(own[..., :2]) < block.half[:2]).all(axis=-1) & (heights > -deepest)
+    for solid in (each for each in solids if abs(each.axes[2, 1]) < 1e-6):
+        level = yaw(heading_of(solid.axes))
+        half = np.abs(level.T @ solid.axes) @ solid.half + solid.radius
+        own = (skin - solid.centre) @ level
+        heights = own[..., 2] - half[2]
+        is_over = (np.abs(own[..., :2]) < half[:2]).all(axis=-1) & (heights > -min(deepest, half[2]))
         least = np.minimum(least, np.where(is_over, heights, deepest).min(axis=1))
     return least
