@@ -18,10 +18,13 @@ from scipy.ndimage import maximum_filter1d
 from ..arrays import UP, Array, dot, mix, norm, ramp, smooth, unit
 from ..ik.two_bone import span
 from ..motion.model import Motion
+from ..motion.poses import peak_acceleration
 from ..rotations import inverse, rotate
 from .puppet import BODY, PER_LIMB, Puppet, end_of
 
 _STEPS = 7
+_MORE_STEPS = 6
+_KINKED = 85.0  # m/s² at any joint, on a body of reference size
 _FRESH = (0, 2, 4)  # the steps before which the slopes are found again
 _SETTLED = 0.035  # in legs or radians: after a step this small it stops
 _LONGEST_STEP = 0.22  # likewise
@@ -79,7 +82,17 @@ def cleared(puppet: Puppet, guide: Array, solids: list[Solid], plain: Motion, ac
         controls += step * min(_LONGEST_STEP / max(largest, 1e-9), 1)
         if largest < _SETTLED:
             break
-    return puppet.posed(controls)[0]
+    motion = puppet.posed(controls)[0]
+    for _ in range(_MORE_STEPS):  # old slopes can leave a kink where a limb is nearly straight
+        if peak_acceleration(puppet.character, motion) < _KINKED:
+            break
+        step = problem.step(controls, 0.3 * damping, is_fresh=True)
+        tries = [controls + share * step for share in (1.0, 0.4)]
+        posed = [puppet.posed(each)[0] for each in tries]
+        best = int(np.argmin([peak_acceleration(puppet.character, each) for each in posed]))
+        controls = tries[best]
+        motion = posed[best]
+    return motion
 
 
 class _Problem:

@@ -23,11 +23,11 @@ class Feat(Enum):
 
 # In legs.
 HIGHEST = {Feat.STEP_OVER: 0.72, Feat.JUMP: 0.66, Feat.STEP_ONTO: 0.74, Feat.VAULT: HIGHEST_VAULT}
-DEEPEST_VAULT = 0.85  # what is deeper gets a foot on top
+DEEPEST_VAULT = 0.85  # what is deeper gets a foot on top, if that is level
 _LOWEST_VAULT = 0.5
 _LONGEST_STEP = 1.13
 _KNEE_HIGH = 0.44  # what is higher shortens that by as much
-_DEEPEST_JUMP = 1.15
+_DEEPEST_JUMP = 1.15  # also of a vault over what cannot be stood on
 _ONE_FOOTHOLD = 0.72  # the deepest top that takes only one foot
 _FLAT = 0.012  # how uneven a foothold may be
 _LEAST_GAP = 0.1  # between a print and the barrier
@@ -80,7 +80,7 @@ def feats_for(barrier: Barrier, character: Character, height: float) -> list[Fea
         Feat.JUMP: low.depth <= _DEEPEST_JUMP * leg and barrier.high is None,
         Feat.STEP_ONTO: can_stand,
         Feat.VAULT: low.height >= _LOWEST_VAULT * leg
-        and (low.depth <= DEEPEST_VAULT * leg or can_stand)
+        and (low.depth <= _DEEPEST_JUMP * leg or can_stand)
         and headroom >= _VAULTING_ROOM * height
         and len(character.stance.arms) == 2,
     }
@@ -103,7 +103,8 @@ def treads_of(
         return _step_over(block, character)
     if crossing.feat == Feat.JUMP:
         return _jump(block, character, paces, runs, before, after)
-    if crossing.feat == Feat.VAULT and block.depth <= DEEPEST_VAULT * character.leg:
+    is_shallow = block.depth <= DEEPEST_VAULT * character.leg
+    if crossing.feat == Feat.VAULT and (is_shallow or not _has_footholds(crossing.barrier, character)):
         return _vault(block, character, runs, before, after)
     return _over_the_top(crossing, character, before, after)
 
