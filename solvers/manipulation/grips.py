@@ -23,6 +23,7 @@ _LEAST_DEPTH = 0.035  # from the near side of a thing to the middle of one hand
 _MOST_DEPTH = 0.2  # and of two
 _RISE = 0.25  # of the way that a hand comes off an item
 _DROOPING = 1.25  # how much a carrying forearm sinks for a hand that points down
+_SLIM_ELBOW = np.radians(135)  # a thick arm, which folds less far than this, carries lower
 _REACH = 1.5  # in hands: how much of the item's mesh counts
 _PINCHING = np.radians(35)  # outward of the heading, the way from the thumb to the fingers that is easiest
 _LESS_TILT = 1.0, 0.6, 0.2  # tried in turn, until the hand has a firm hold
@@ -195,6 +196,7 @@ def carrying_spot(character: Character, grip: Grip) -> Array:
         ahead = max(shoulder[0] + 0.75 * lower - wrist[0], belly + 0.035 * leg - corners[:, 0].min())
         return np.array([ahead, 0, max(shoulder[2] - upper - 0.35 * lower - wrist[2], lowest)])
     droop = min((grip.turn @ hand_model(character, grip.sides[0]).along)[2], 0.0)
+    droop -= max(_SLIM_ELBOW - character.limits.elbow, 0.0)
     spot = shoulder - upper * UP + lower * (reaching_figures.CARRYING + _DROOPING * droop * UP) - wrist
     aside = (1 - 2 * grip.sides[0]) * 0.95 * shoulder[1] - wrist[1]
     return np.array([max(spot[0], belly + 0.02 * leg - corners[:, 0].min()), aside, max(spot[2], lowest)])
