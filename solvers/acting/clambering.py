@@ -171,8 +171,10 @@ def _plant(character: Character, motion: Motion, tracks: Tracks, plan: Plan) -> 
         for side in range(2):
             skin = sole_points(character, motion, heads, side)
             ankles[:, side] += correction(skin, contacts[:, side], floors, side, character.leg, interval)
+            into = _depths_in_faces(plan.solids, skin, _SKIMMING * character.leg) + clearances[:, side] / 2
             short = clearances[:, side] - _heights_over(plan.solids, skin, _SKIMMING * character.leg)
             ankles[:, side, 2] += smoothest_above(short, is_free[:, side], interval) * is_free[:, side]
+            ankles[:, side, 0] -= smoothest_above(into, is_free[:, side], interval) * is_free[:, side]
         move_ankles(character, motion, ankles)
     motion.turns[[0, -1]] = ends
 
@@ -185,6 +187,17 @@ def _heights_over(solids: tuple[Solid, ...], skin: Array, deepest: float) -> Arr
         half = np.abs(level.T @ solid.axes) @ solid.half + solid.radius
         own = (skin - solid.centre) @ level
         heights = own[..., 2] - half[2]
-        is_over = (np.abs(own[..., :2]) < half[:2]).all(axis=-1) & (heights > -min(deepest, half[2]))
+        is_over = (np.abs(own[..., :2]) < half[:2] + deepest / 4).all(axis=-1) & (heights > -min(deepest, half[2]))
         least = np.minimum(least, np.where(is_over, heights, deepest).min(axis=1))
     return least
+
+
+def _depths_in_faces(solids: tuple[Solid, ...], skin: Array, deepest: float) -> Array:
+    """Returns the (frame) depth of skin in the near face of a block that lies along the axes, within ± `deepest`."""
+    most = np.full(len(skin), -deepest)
+    for block in (each for each in solids if each.axes[0, 0] == 1 and each.half[:2].min() > deepest):
+        own = skin - block.centre
+        depths = own[..., 0] + block.half[0]
+        is_before = (np.abs(own[..., 1:]) < block.half[1:] - deepest / 2).all(axis=-1) & (depths < deepest)
+        most = np.maximum(most, np.where(is_before, depths, -deepest).max(axis=1))
+    return most
