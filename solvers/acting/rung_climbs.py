@@ -30,6 +30,7 @@ _LEAST_STEP = 0.2  # a rung that is nearer to the last, or to the landing, is pa
 _STEPPED_OVER = 0.22  # with rungs higher than this over the landing, it steps off round a rail
 _HANDRAIL = 0.45  # rails that go this far over the landing are held
 _HIGHEST_GRIP = 0.88
+_PAST_THE_BALL = 0.018  # the rung is under the toes, which keep still as the heel rises
 _TOE_HOLD = 0.035
 _FINGER_ROOM = 0.04
 _BEHIND = 0.52, 0.4  # from the rung under the higher foot to the hips, on an upright ladder and on the capture's
@@ -139,10 +140,10 @@ class RungPlanner(Planner):
             )
 
     def _on_rung(self, side: int, rung: Rung, start: float, stop: float) -> Hold:
-        """The rung is under the ball of the foot, or as near to that as the wall behind it allows."""
+        """The rung is by the ball of the foot, or as near to that as the wall behind it allows."""
         sole = self.character.soles[side]
         toes = sole.length / 2 - tread_of(sole)[0]
-        short = max(toes + 0.01 * self.leg - self.ladder.room_behind(rung, self.leg), 0.0)
+        short = max(toes + 0.01 * self.leg - self.ladder.room_behind(rung, self.leg), _PAST_THE_BALL * self.leg)
         out = 1 - 2 * side
         place = rung.tread + (-short, out * min(0.12 * self.leg, self.rungs.half_width - 0.7 * sole.width), 0)
         off = np.array([-0.28, 0, 0.14]) * self.leg
