@@ -15,7 +15,6 @@ LOWEST = 0.18  # above the feet
 HIGHEST = 1.0
 _FEET_AHEAD = np.arange(0.22, 0.62, 0.02)  # of the edge, for the ankles: farther, to be on a lower step
 _AHEAD_BY_HEIGHT = (0.2, 0.36, 0.56, 0.74, 0.86, 1.0), (0.3, 0.22, 0.22, 0.36, 0.32, 0.22)  # for level thighs
-_SOLE = -0.14, 0.0, 0.18  # from the ankle: where the floor must be level
 _STEP = 0.02  # between the heights that are read
 _DROP = 0.09  # the least that makes an edge
 _LEAST_DEPTH = 0.16
@@ -28,6 +27,7 @@ _PLACES_APART = 0.25  # along a wide seat
 _REACH = 3.5  # from the nearest point of a large mesh, within which it is searched
 _TABLE = (0.45, 0.7, 0.95), (0.15, 0.6)  # how far ahead of the edge one is looked for, and how far above it
 
+_SOLE = np.array([-0.58, 0.0, 0.25])  # in foot lengths from its middle: where the floor must be level
 _TURNS = np.radians(np.arange(0, 360, 30))
 
 
@@ -77,21 +77,23 @@ def find_seats(
                 edge = complex(points[row] + 0.5 * _STEP * leg * np.exp(1j * heading))
                 height = float(profile[0, max(row - depth // 2, row - 8)])
                 cost += 0.1 * abs(edge - here) / leg - 0.4 * _faces_table(obstacles, edge, heading, height, leg)
-                for ahead, floor in _footings(terrain, edge, heading, height, leg):
+                for ahead, floor in _footings(character, terrain, edge, heading, height):
                     more = 3 * abs((height - floor) / leg - _EASIEST) + ahead / leg
                     seats.append(Seat(edge, heading, height, ahead, floor, depth * _STEP * leg, has_back, cost + more))
     return sorted(seats, key=lambda seat: round(seat.cost, 4))
 
 
 def _footings(
-    terrain: Terrain, edge: complex, heading: float, height: float, leg: float
+    character: Character, terrain: Terrain, edge: complex, heading: float, height: float
 ) -> Iterator[tuple[float, float]]:
     """Yields for each level in front of a seat the nearest place for the ankles on it, and its height."""
-    places = edge + np.add.outer(_FEET_AHEAD, _SOLE) * leg * np.exp(1j * heading)
+    leg = character.leg
+    places = edge + np.add.outer(_FEET_AHEAD * leg, _SOLE * character.soles[0].length) * np.exp(1j * heading)
     floors = terrain.heights(as_points(places) + height * UP).clip(-1e6)
     last = np.inf
     for ahead, (heel, ankle, ball) in zip(_FEET_AHEAD * leg, floors.tolist(), strict=True):
-        is_level = abs(heel + ball - 2 * ankle) < _UNEVEN * leg and ankle > -1e6
+        is_level = abs(heel + ball - 2 * ankle) < _UNEVEN * leg and abs(heel - ball) < _DROP * leg
+        is_level = is_level and ankle > -1e6
         if (
             is_level
             and ahead > np.interp((height - ankle) / leg, *_AHEAD_BY_HEIGHT) * leg - 1e-6

@@ -26,6 +26,7 @@ _MISSED = 0.012  # past these two, the keys are refused
 _TORN = 0.12
 _SHEARED = 0.02  # of its size squared: a foot whose shape changes by more cannot be planted
 _BENT = 0.01, 0.05  # in legs from its limb's line: between these, a knee or an elbow comes to show the limb's plane
+_HIDDEN = 0.05  # of the pelvis's scale
 _LEVER = 0.2  # at which a wrong turn counts, in legs
 
 
@@ -79,15 +80,22 @@ class Corrector:
         is_turned &= np.array([all(bone not in limb.bones[:2] for limb in self.limbs) for bone in bones], dtype=bool)
         return np.maximum(norm(wanted.heads[:, bones] - seen.heads[:, bones]) / self.size, _LEVER * angles * is_turned)
 
+    def _hidden(self, seen: Performance) -> set[int]:
+        """Returns the bones below one that the animator has hidden by scaling it to nothing. They have no place."""
+        sizes = np.abs(seen.world[0, [seen.rows[name] for name in self.skeleton.names], :3, :3]).max(axis=(1, 2))
+        is_hidden = sizes < _HIDDEN * sizes[self.posed[0]]
+        return {bone for bone, parent in enumerate(self.skeleton.parents) if parent >= 0 and is_hidden[parent]}
+
     def error(self, wanted: Poses, seen: Performance) -> float:
         """The worst that can be mended, as a share of what is allowed."""
-        allowed = np.array([_EXACT if bone in self.exact else _NEAR for bone in self._steered])
-        return float((self._errors(wanted, self._poses(seen), self._steered) / allowed).max(initial=0))
+        bones = sorted(set(self._steered) - self._hidden(seen))
+        allowed = np.array([_EXACT if bone in self.exact else _NEAR for bone in bones])
+        return float((self._errors(wanted, self._poses(seen), bones) / allowed).max(initial=0))
 
     def misses(self, wanted: Poses, seen: Performance) -> Iterator[Miss]:
         """Yields the joints that are too far off for the keys to be used, from the hips outward."""
         apart = norm(wanted.heads - self._poses(seen).heads).max(axis=0)
-        for bone in sorted(set(self.posed) - (self.controls.left_alone - set(self.exact))):
+        for bone in sorted(set(self.posed) - (self.controls.left_alone - set(self.exact)) - self._hidden(seen)):
             is_torn = not apart[bone] < _TORN * self.size
             if is_torn or (bone in self.exact and apart[bone] > _MISSED * self.size):
                 yield Miss(self.skeleton.names[bone], float(apart[bone]), is_torn)

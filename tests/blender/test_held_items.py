@@ -32,7 +32,7 @@ def in_hand(rig, mug, frames):
 
 
 def places(rig, mug, frames):
-    return np.array([mug.matrix_world.translation for _ in judge.each_frame(rig, frames)])
+    return np.array([mug.matrix_world.translation[:] for _ in judge.each_frame(rig, frames)])
 
 
 @pytest.mark.parametrize("how", ["layer", "gesture", "lifted"])

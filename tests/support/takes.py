@@ -105,7 +105,7 @@ def all_that_moves(rig, names):
         [
             [
                 *(rig.matrix_world @ rig.pose.bones[name].head for name in names),
-                *(each.matrix_world.translation for each in items),
+                *(each.matrix_world.translation[:] for each in items),
             ]
             for _ in judge.each_frame(rig, frames_of(rig)[::2])
         ]
