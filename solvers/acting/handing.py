@@ -20,7 +20,7 @@ from .handing_grips import WIDER
 from .handover import Timing
 from .sitting import Manner, rest_hand
 
-_LEANS = np.radians(np.arange(2, 53, 2))  # of the trunk, tried in turn
+_LEANS = np.radians(np.arange(8, 53, 2))  # of the trunk, tried in turn
 _SEATED_LEAN = 0.7  # of those
 _PELVIS_LEAN = 0.55  # of the trunk's, in a body that stands
 _HEAD_LEAN = 0.5  # likewise

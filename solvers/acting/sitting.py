@@ -21,7 +21,10 @@ _RISING_LEAN = 1.2  # of the fitted one, which is near the least of the 31° to 
 _KNEES_APART = np.radians(7)
 _USUAL_WAY_BACK = 0.35  # in legs
 _ARM_EASE = 0.84  # of its length: how far a hand that rests on a thigh is from its shoulder
-_ALONG_THIGH = 0.25, 0.8  # the wrist stays between these shares of it
+_ALONG_THIGH = (0.25, 0.8), (0.25, 0.55)  # each wrist stays between these shares of it
+_HANDS_LAND = (0.1, 0.55), (0.5, 1.0)  # over these shares of the way down, one after the other
+_GLANCE = np.radians(32)
+_UNLOCKING = 0.05  # legs that the hips sink for a radian of lean, so that it does not bow on straight knees
 _TO_THE_KNEE = 0.015  # the pull on a hand that is within easy reach. At the hip it would put the elbow up behind
 _FINGERS_IN = np.radians(18)
 _EASING = 0.07  # seconds on a body of reference size, by which the curves are rounded off at their ends
@@ -34,7 +37,7 @@ class Manner:
 
     lean: float = 1.0  # of the usual
     rests_hands: bool = True  # on the thighs. Otherwise the arms hang
-    elbows_out: float = 0.6
+    elbows_out: float = 0.35
     slowness: float = 1.0
 
 
@@ -52,7 +55,16 @@ def seated_poses(character: Character, standing: Motion, hips: Array, manner: Ma
 
 
 def sitting_down(character: Character, standing: Motion, hips: Array, manner: Manner) -> Motion:
-    return _along(character, standing, hips, manner, np.array(curves.DOWN), curves.DOWN_SECONDS)
+    """It begins under way, and with a glance at the seat."""
+    stance = character.stance
+    motion = _along(character, standing, hips, manner, np.array(curves.DOWN), curves.DOWN_SECONDS)
+    motion = motion.take(slice(round(_SETTLING * character.tempo * motion.rate), None))
+    shares = np.linspace(0, 1, len(motion))
+    glance = _GLANCE * ramp(shares, 0, 0.25) * ramp(shares, 0.65, 0.3)
+    for part, share in ((stance.neck, 0.5), (stance.head, 1.0)):
+        if part >= 0:
+            motion.turns[:, part] = motion.turns[:, part] @ yaw(-share * glance) @ pitch(0.5 * share * glance)
+    return motion
 
 
 def rising(character: Character, standing: Motion, hips: Array, manner: Manner) -> Motion:
@@ -74,6 +86,7 @@ def _along(character: Character, standing: Motion, hips: Array, manner: Manner, 
     back = back.clip(0) ** far  # the weight stays over the feet, however far from the seat those are
     roots = standing.root[0] + np.column_stack([back, back, down]) * way
     leans = np.radians(lean) * manner.lean * (0.55 + 0.45 * depth) * far**0.4
+    roots[:, 2] -= _UNLOCKING * character.leg * leans * ramp(down, 0.5, 0) * min(depth, 1)
     return _posed(character, standing, roots, leans, down, manner)
 
 
@@ -93,7 +106,7 @@ def _posed(character: Character, standing: Motion, roots: Array, leans: Array, d
     open_knees(character, motion, downs)
     move_ankles(character, motion, np.broadcast_to(ankles_of(character, standing.heads()), (len(motion), 2, 3)))
     for side in range(len(stance.arms) * manner.rests_hands):
-        rest_hand(character, motion, side, ramp(downs + 0.5 * leans, 0.15, 0.7), manner)
+        rest_hand(character, motion, side, ramp(downs + 0.5 * leans, *_HANDS_LAND[side]), manner)
     return motion
 
 
@@ -125,7 +138,7 @@ def rest_hand(character: Character, motion: Motion, side: int, shares: Array, ma
     flat, palm = flat_hand(character, side)
     flat = yaw(-out * _FINGERS_IN) @ flat
     top = character.centres[thigh, 0] + character.girths[thigh, 0]
-    alongs = np.linspace(*_ALONG_THIGH, 24) * stance.lengths(stance.legs[side])[0]
+    alongs = np.linspace(*_ALONG_THIGH[side], 24) * stance.lengths(stance.legs[side])[0]
     spots = alongs[:, None] * FORWARD + (top + palm) * UP + out * 0.35 * character.girths[thigh, 1] * LEFT
     wrists = heads[:, thigh, None] + rotate(lap[:, None], spots)
     reaches = norm(wrists - heads[:, arm[0], None]) / sum(stance.lengths(arm))

@@ -11,6 +11,7 @@ from ..acting.handover import Handover, Party, Timing, second_of
 from ..arrays import Array, mix, norm, ramp
 from ..character.flesh import outermost
 from ..errors import FootworkError
+from ..footprints.layout import STAGGER
 from ..footprints.linking import Link, Stride
 from ..manipulation.arms import in_hand
 from ..manipulation.grips import Grip
@@ -32,7 +33,6 @@ Progress = Callable[[float], None]
 # In legs.
 _THERE = 0.08  # from its stand, within which it takes no step
 _NEAR = 0.9  # within which it only shuffles there
-_STAGGER = 0.09  # by which the right foot then ends ahead of the left
 _ARCS = (0.0, 0.1, 0.2, 0.32)  # tried in turn: how much higher than usual a hand goes, to get over a table's edge
 
 # Seconds of its own.
@@ -62,7 +62,7 @@ def way_to(actor: Actor, start: State, party: Party, world: World, what: str, pr
         turn = abs(wrap(np.array(here.heading - there.heading)))
         if abs(here.hips - there.hips) < _THERE * character.leg and turn < _SQUARE:
             return stopped
-        feet = there.feet + as_points(np.array([-0.5, 0.5]) * _STAGGER * character.leg * np.exp(1j * party.heading))
+        feet = there.feet + as_points(np.array([-0.5, 0.5]) * STAGGER * character.leg * np.exp(1j * party.heading))
         link = Link(character, actor.style, here, replace(there, feet=feet))
         if np.isfinite(link.cost):
             steps = stepped(actor, stopped.end, link, terrain)

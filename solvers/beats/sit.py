@@ -45,6 +45,7 @@ _SPARE = 0.06  # of room at the stand
 
 _MOST_SEATS = 24  # that are tried for size
 _MOST_WALKS = 5
+_LEANING = 0.33  # seconds of sitting down that its last step takes over, on a body of reference size
 _OVERLAP = 0.45  # seconds of a walk's settling in which it has begun to sit, on a body of reference size
 
 
@@ -276,6 +277,14 @@ class _Sitter:
         settled = np.flatnonzero(~walk.motion.contacts[:, :2].all(axis=1)).max(initial=0) + 2
         spare = min(len(walk.motion) - 1 - settled, round(_OVERLAP * self.character.tempo * actor.rate))
         walk = until(actor, walk, walk.end.frame - walk.still_after - max(int(spare), 0))
+        begun = round(_LEANING * self.character.tempo * actor.rate)
+        if min(len(walk.motion), len(down)) > 3 * begun:
+            down = down.take(slice(begun, None))
+            seconds = 2 * begun / actor.rate
+            leaning = transition(
+                self.character, walk.motion, self.world.terrain, end=down.take(slice(2)), seconds=seconds
+            )
+            walk = with_motion(actor, walk, leaning)
         motion = transition(self.character, down, self.world.terrain, walk.end.poses if walk.end.is_posed else None)
         last = np.full(len(motion), -1)
         sat = segment_of(actor, walk.end, motion, walk.course[last], walk.headings[last], behaviours=[("Sit", 0)])

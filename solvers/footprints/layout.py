@@ -18,7 +18,7 @@ from .style import Style
 from .timing import extend, natural_timing
 
 TOE_OUT = np.radians(5)
-STAGGER = 0.13  # in legs: how far one foot stops ahead of the other
+STAGGER = 0.19  # in legs: how far one foot stops ahead of the other
 STRAIGHT = 0.03  # in steps or legs to the side: within this the left foot leads, so that rounding does not choose
 _TURN_PER_STEP = np.radians(45)
 _SIDE_STEP = 0.5  # of a step forward

@@ -77,6 +77,7 @@ def scheduled_tilt(rhythm: Rhythm, swings: Swings, character: Character, sole: S
     arriving = mix(mix(mix(arriving, -2, swings.upstairs), -22, swings.downstairs), -16, swings.jump_on)
     trailing = leaving * mix(1.2, 1.0, swings.jump_on) - 26 * swings.run * np.clip(swings.ahead_of_start, 0, 1.5) / 1.5
     passing = mix(arriving, trailing, mix(0.4, 0.55, swings.run))
+    passing -= 12 * swings.upstairs
     reaching = mix(arriving + 2 * (arriving > 0), passing, 0.1 * swings.run)
 
     stood = (swings.lift - prints.held_from[swings.start]).clip(max=0.75 * tempo)

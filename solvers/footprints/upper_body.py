@@ -10,6 +10,7 @@ from .rhythm import Rhythm
 from .style import Style
 
 _DEGREE = np.pi / 180
+_HEAVE = 10 * _DEGREE  # forward, as the weight goes up onto each stair
 _GLANCE = 38 * _DEGREE
 _DRIVE = 17 * _DEGREE  # with the lean for speed and for force, this makes the 22° to 32° of captured runs
 
@@ -49,6 +50,7 @@ def upper_body(
     lean += np.clip(0.85 * climb, 0, 0.22) * (1 - jumping)
     drive = _driving(rhythm, travel)
     lean += drive
+    lean += _HEAVE * rhythm.blur(rhythm.on_stairs * (0.3 - np.abs(on_left)), 0.06) * ramp(climb, 0, 0.15)
     lean += mix(1.0, 2.1, jumping) * crouched
     bank = -0.85 * np.clip(np.arctan(travel.acceleration[:, 1] / GRAVITY), -0.5, 0.5)
     look = _shifted(rhythm, travel.heading, 0.4) - travel.heading
@@ -135,8 +137,11 @@ def _arm(rhythm: Rhythm, girdle: Array, ahead: Array, side: int, character: Char
     swing = (mix(-4, -16, run) + mix(15, 33, run) * ahead) * _DEGREE + thrown * min(style.arm_swing, 1.3)
     # Each joint trails the one above it a little, which keeps the arm from swinging like a rod.
     trailing = _shifted(rhythm, ahead, -0.05)
-    bent = 17 + 12 * max(style.arm_swing - 1, 0) + 62 * guard + 14 * rhythm.blur(rhythm.on_stairs, 0.2)
-    elbow = (mix(bent, 97, run) + mix(9, 13, run) * trailing + 4 * trailing**2) * _DEGREE + 0.4 * np.maximum(thrown, 0)
+    stairs = rhythm.blur(rhythm.on_stairs, 0.2)
+    bent = 17 + 12 * max(style.arm_swing - 1, 0) + 62 * guard + 18 * stairs
+    elbow = (
+        mix(bent, 97, run) + mix(9 + 12 * stairs, 13, run) * trailing + 4 * trailing**2
+    ) * _DEGREE + 0.4 * np.maximum(thrown, 0)
     spread = character.arm_spread + (7 * run + 7 * guard + 7 * max(style.weight - 1.3, 0)) * _DEGREE + balancing
     inward = (mix(6, 13, run) + 13 * run * ahead) * _DEGREE
     wrist = (4 + 5 * _shifted(rhythm, ahead, -0.14) * (1 - 0.5 * run)) * _DEGREE

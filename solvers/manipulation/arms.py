@@ -21,6 +21,7 @@ _COASTING = 0.25  # in which it gives up the speed that it came with
 _GESTURE_GAP = 1.2  # an arm that rests for less does not go back to carrying
 _GESTURE_BLUR = 0.14
 
+_BOUNCE = 0.035  # in legs
 _TOPPLED = np.radians([65, 100])  # the tilts of the chest between which an item comes to turn with it
 # An arm is in use once its wrist is this near the shoulder's height, or this far out from it, in arm lengths.
 _RAISED_WRIST = 0.3
@@ -31,7 +32,11 @@ _NEAR_FURNITURE = 0.6, 1.5  # in legs from a stand: an item is fully raised with
 
 def headings_of(character: Character, motion: Motion) -> Array:
     """Returns the way that a carried item faces. It is steady in a walk, and exact at both ends."""
-    raw = np.unwrap(heading_of(motion.turns[:, 0] + motion.turns[:, character.stance.chest]))
+    headings = heading_of(motion.turns[:, 0] + motion.turns[:, character.stance.chest])
+    return _steadied(character, motion, np.unwrap(headings))
+
+
+def _steadied(character: Character, motion: Motion, raw: Array) -> Array:
     blur = _STEADYING * character.tempo * motion.rate
     rows = np.arange(len(raw))
     return mix(raw, smooth(raw, blur), ramp(np.minimum(rows, rows[::-1]), 0, 2 * blur))
@@ -53,7 +58,12 @@ def carrying_places(character: Character, motion: Motion, grip: Grip) -> tuple[A
         frames = blend(chest, frames, 1 - toppled[:, None])
     shoulders = [arm[0] for arm in stance.arms]
     spot = carrying_spot(character, grip) - stance.figure.heads[shoulders].mean(axis=0)
-    return motion.heads()[:, shoulders].mean(axis=1) + rotate(frames, spot), frames
+    centres = motion.heads()[:, shoulders].mean(axis=1) + rotate(frames, spot)
+    # The elbow takes up the bounce of the steps.
+    most = _BOUNCE * character.leg
+    steadied = _steadied(character, motion, centres[:, 2])
+    centres[:, 2] += most * np.tanh((steadied - centres[:, 2]) / most)
+    return centres, frames
 
 
 def in_hand(character: Character, motion: Motion, grip: Grip) -> tuple[Array, Array]:
