@@ -28,6 +28,7 @@ from .set.world import read_world
 from .space import NotANumberError, in_metres, read_array, transform
 
 _TOUCH, _GRAZE, _DEEP, _LEVER = 0.005, 0.01, 0.25, 0.06  # metres on a body of reference size
+_CUSHION = 0.03  # likewise: the graze of a seat that the take sits on
 _FLESH = 4  # skin that is no hand or foot may sink this many times as far, since flesh gives
 _FEW = 12  # triangles of obstacles near the body: more are boxed together
 _MOST_VERTICES = 30_000  # of a mesh, against the ground
@@ -100,6 +101,8 @@ class Inspector:
     def _read_surroundings(self, rig: Any, scene: Any, first: int, last: int) -> None:
         held = list(dict.fromkeys(row.item for beat in rig.footwork.beats for row in beat.carried if row.item))
         world = read_world(scene, first, last, left_out=[rig, *held])
+        seats = (beat.target for beat in rig.footwork.beats if beat.kind == "SIT" and beat.target)
+        self._seats = {obj.name for seat in seats for obj in (seat, *seat.children_recursive)}
         self._is_flat = world.is_flat
         self._floors = [piece for piece in world.pieces if piece.role == Role.GROUND]
         self._floor_samples: list[int] = []  # of which the tree of the ground was made
@@ -243,10 +246,20 @@ class Inspector:
         boxes += list(close) if len(close) < _FEW else [_box_of(close.reshape(-1, 3))]
         if not boxes:
             return ""
-        shapes = [self._sticks(heads), *(_shape_of(obj, scene, _GRAZE * self.size) for obj in own)]
-        tree = _tree_of([_within(each, boxes) for each in shapes])
-        if pairs := self._tree.overlap(tree):
-            return self._still.names[self._still.owners[pairs[0][0]]]
+
+        def body_less(graze: float) -> Any:
+            shapes = [self._sticks(heads), *(_shape_of(obj, scene, graze * self.size) for obj in own)]
+            return _tree_of([_within(each, boxes) for each in shapes])
+
+        def cut_by(tree: Any) -> set[str]:
+            return {self._still.names[self._still.owners[triangle]] for triangle, _ in self._tree.overlap(tree)}
+
+        tree = body_less(_GRAZE)
+        cut = cut_by(tree)
+        if cut and cut <= self._seats:
+            cut &= cut_by(body_less(_CUSHION))
+        if cut:
+            return min(cut - self._seats or cut)
         return next((name for name, shape in near if _tree_of([_within(shape, [bounds])]).overlap(tree)), "")
 
     def _sticks(self, heads: Array) -> _Shape:

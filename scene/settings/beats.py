@@ -237,8 +237,14 @@ class FootworkBoneName(bpy.types.PropertyGroup):
 
 
 class FootworkLook(bpy.types.PropertyGroup):
-    target: _object("Target", "The object to look at. A character is looked in the face")
-    amount: _asked(FloatProperty, "Amount", "How far it turns to it", default=1, min=0, max=1, subtype="FACTOR")
+    target: setting(
+        PointerProperty,
+        "Target",
+        "The object to look at. A character is looked in the face",
+        type=bpy.types.Object,
+        poll=lambda look, obj: obj != look.id_data,
+    )
+    amount: setting(FloatProperty, "Amount", "How far it turns to it", default=1, min=0, max=1, subtype="FACTOR")
 
 
 class FootworkPass(_Row, bpy.types.PropertyGroup):

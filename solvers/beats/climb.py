@@ -284,7 +284,7 @@ class _Climber:
                 self._unsuited = round(ledge.height, 3)
                 self._why = (
                     self._why
-                    or f'"{self.name}" leaves this body no way to reach and to pass; suit its size to the body.'
+                    or f'"{self.name}" has no holds that this body can keep to; change its height, or its rungs.'
                 )
             elif touched := self._touched(motion, plan, ledge):
                 self._why = self._why or f'"{touched}" is in the way of climbing "{self.name}"; make room there.'

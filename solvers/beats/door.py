@@ -26,6 +26,7 @@ from ..world.collider import Collider
 from ..world.model import Piece, World, surfaces_of
 from .approach import stepping_rows
 from .carrying import carried
+from .footing import with_sills_as_ground
 from .links import stepped, stop, stride_of, terrain_under
 from .model import Actor, Onward, PropMotion, Segment, State
 from .segments import nothing, then, until, with_motion
@@ -76,6 +77,8 @@ class Door:
         return Onward(speed=speed, toward=self.places(actor)[0], is_followed=True)
 
     def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
+        floor = min(float(piece.placed()[0][:, 2].min()) for piece in self.leaf)
+        world = with_sills_as_ground(world, self.matrix[:3, 3], floor, actor.character.leg)
         return _Passer(self, actor, start, onward, world, progress).run()
 
 
@@ -158,7 +161,7 @@ class _Passer:
             else:
                 cause = "its Limit Rotation" if limit < most else f'"{name}"'
                 verb = "pushed" if way == PUSH else "pulled"
-                stops.append(f"{verb}, {cause} stops it at {max(np.degrees(min(most, limit)), 0):.0f}°")
+                stops.append(f"{verb}, {cause} stops it at {max(0, np.degrees(min(most, limit))):.0f}°")
         cure = f"let it swing {np.degrees(_OPEN) + 4:.0f}°" + ", or set Opens to Automatic" * bool(door.way)
         self._stuck = f'door "{door.name}" cannot open: {" and ".join(stops)}; {cure}.'
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
-from itertools import islice
+from functools import cached_property, lru_cache, partial
+from itertools import islice, product
 
 import numpy as np
 
@@ -27,10 +27,11 @@ from ..world.model import World
 from ..world.terrain import Surfaces
 from .approach import stepping_rows
 from .carrying import carried, loose_items, touch_test
-from .links import LONGEST_LIFE, stride_of, wait
-from .model import Actor, Onward, PropMotion, Segment, State
+from .links import LONGEST_LIFE, stand_up, stride_of, terrain_under, wait
+from .model import Actor, Onward, Posture, PropMotion, Segment, State
 from .passing import Passer, Visit
 from .segments import nothing, then, until, with_motion
+from .surroundings import Surroundings, entrance_of
 from .travel import Trip, place_at, surroundings, travel
 
 Progress = Callable[[float], None]
@@ -49,8 +50,12 @@ _GAP = 0.03  # metres between an item and what it stands on
 _FAR_FROM_STAND = 2.0
 _SAME_STAND = 0.5  # one route serves both
 _WHERE_IT_IS = 0.14  # a body that stands this near to a stand, and about so turned, takes no step
+_SEATED_REACH = 1.4
 _KICK = 0.015  # between the legs and an item
 
+_HAND = 0.35  # of an arm's length
+_WITHIN_REACH = 0.83  # of the height of the raised fingertips, for a thing on a shelf
+_SEATED_GRIPS = 0.0, 0.4, -0.4  # radians from the way to the item
 _TURNED_ALIKE = np.radians(25)
 _STEPPING_COST = 1.0
 _EFFORT_COST = 14.0  # for a full bend more than is easy, or than the nearest stand needs
@@ -142,14 +147,26 @@ class Fetcher:
         self.world = world
         self.errand = errand
         self.progress = progress
-        self.around = surroundings(actor, start, errand.point[None], world, lambda share: progress(0.2 * share))
         self.collider = collider_for(actor.character, world.obstacles)
         self.standing = _standing(actor.character, actor.style, actor.rate)
-        self.passer = Passer(actor, start, onward, world, self.around, errand.point, errand.radius)
+        self.terrain = terrain_under(actor, start.poses, world)
         self._routes: dict[complex, Segment] = {}
         self._why = ""
 
+    @cached_property
+    def around(self) -> Surroundings:
+        points = self.errand.point[None]
+        return surroundings(self.actor, self.start, points, self.world, lambda share: self.progress(0.2 * share))
+
+    @cached_property
+    def passer(self) -> Passer:
+        errand = self.errand
+        return Passer(self.actor, self.start, self.onward, self.world, self.around, errand.point, errand.radius)
+
     def run(self) -> Done:
+        if self.start.posture == Posture.SEATED:
+            return self._from_the_seat() or self._after_rising()
+        self._require_low_enough()
         for tried, (trial, halts) in enumerate(islice(self._trials(), _PASSES + _TRIES), 1):
             try:
                 if done := self._on_time(trial, halts):
@@ -161,6 +178,50 @@ class Fetcher:
                     raise
                 self._why = "no spot beside it can be walked to"
         raise OutOfReachError(self.errand.what, self._why or "there is nowhere near enough to stand")
+
+    def _require_low_enough(self) -> None:
+        character = self.actor.character
+        arm = character.stance.arms[0]
+        highest = self.standing.heads()[0, arm[0], 2] + (1 + _HAND) * sum(character.stance.lengths(arm))
+        stands = with_room(self.errand.stands, self.around.area.mesh, self.around.clearance.standing)
+        if not len(stands.track):
+            return
+        height = self.errand.point[2] - self.around.ground.levels(as_points(stands.track.places)[:, :2]).max()
+        if height > highest + self.errand.radius:
+            raise FootworkError(
+                f"{self.errand.what} is {height:.2f} m above the floor, out of reach; "
+                f"lower it to {_WITHIN_REACH * highest:.2f} m, or climb up first."
+            )
+
+    def _from_the_seat(self) -> Done | None:
+        """Returns None if the place is out of a sitter's reach."""
+        actor = self.actor
+        errand = self.errand
+        pose = self.start.poses.take(slice(-1, None))
+        way = as_places(errand.point - pose.root[0])
+        if abs(way) > _SEATED_REACH * actor.character.leg or errand.arrival is not None:
+            return None
+        world = self.world
+        while seat := world.collider(actor.character).touched(pose, np.arange(1)).get(0):
+            world = replace(world, pieces=tuple(piece for piece in world.pieces if piece.name != seat))
+        sitter = Fetcher(actor, self.start, self.onward, world, errand, self.progress)
+        floor = entrance_of(self.start).floor(actor.character)
+        for gripping, askew in product(errand.grippings, _SEATED_GRIPS):
+            stand = Track(as_places(pose.root[0]), np.angle(way))
+            option = _Option(stand, float(np.angle(way) + askew), np.nan, True, gripping, stays_upright=False)
+            handler = sitter._handler(option, pose, floor, is_exact=False)
+            raised = handler.raising()
+            if ways := raised is not None and handler.ways(raised, seed=None):
+                trial = sitter._trial(option, floor, handler, ways)
+                if done := sitter._worked(trial, Visit(nothing(actor, self.start), 0), is_checked=True):
+                    return done
+        return None
+
+    def _after_rising(self) -> Done:
+        risen = carried(self.actor, self.start, stand_up(self.actor, self.start, self.world))
+        start = replace(risen.end, posture=Posture.STANDING)
+        done = Fetcher(self.actor, start, self.onward, self.world, self.errand, self.progress).run()
+        return replace(done, segment=in_turn(self.actor, risen, done.segment))
 
     def _trials(self) -> Iterator[tuple[_Trial, bool]]:
         """Gives each with whether to halt there. If none of the first few will do in passing, they come again."""
@@ -210,7 +271,7 @@ class Fetcher:
         if not len(stands.track):
             return
         costs, exits = self.passer.ranked(stands.track)
-        now = stride_of(self.actor, self.start, self.passer.terrain)
+        now = stride_of(self.actor, self.start, self.terrain)
         is_here = np.abs(stands.track.places - now.hips) < _WHERE_IT_IS * self.actor.character.leg
         is_here &= (np.abs(wrap(stands.track.headings - now.heading)) < _TURNED_ALIKE) & now.is_standing
         costs += stands.costs + _STEPPING_COST * ~is_here
@@ -237,8 +298,17 @@ class Fetcher:
 
     def _handler(self, option: _Option, pose: Motion, floor: float, is_exact: bool) -> Handler:
         grip, centre = option.gripping(option.grip_heading, is_exact)
-        character = self.actor.character
-        return Handler(character, pose, floor, grip, centre, option.grip_heading, self.collider, option.stays_upright)
+        return Handler(
+            character=self.actor.character,
+            pose=pose,
+            floor=floor,
+            grip=grip,
+            centre=centre,
+            heading=option.grip_heading,
+            obstacles=self.collider,
+            stays_upright=option.stays_upright,
+            is_seated=self.start.posture == Posture.SEATED,
+        )
 
     def _on_time(self, trial: _Trial, halts: bool) -> Done | None:
         """Goes at its own pace, and then again if that is too soon for the item or too late for the next beat."""
@@ -352,8 +422,7 @@ class Fetcher:
             return None
         own, grip = self._laden(walk, handler.grip, arrival, trial.ways.raised)
         for is_wary in (False, True):
-            terrain = self.passer.terrain
-            handling = handled(handler, own, arrival, trial.ways, trial.timing, errand.is_taking, terrain, is_wary)
+            handling = handled(handler, own, arrival, trial.ways, trial.timing, errand.is_taking, self.terrain, is_wary)
             if handling and (is_checked or self._is_clear(handler, handling, trial)):
                 segment = self._segment(walk, handling, grip)
                 return Done(segment, self.start.frame + walk.still_before + handling.contact)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import UP, norm
+from ..arrays import UP, Array, norm
 from ..motion.contacts import sole_points
 from ..world.model import World, in_order
 from ..world.pieces import Piece, Role, Shape
@@ -15,6 +15,8 @@ from .model import Actor, State
 _RAISED = 0.2  # over the ground
 _TOUCHING = 0.03
 _LEAST_TOP = 0.25  # the side of a square with the area of a plank
+_THIN = 0.045
+_BY_THE_DOOR = 1.8
 _FLOOR = 60.0  # from the character to the rim of the floor that stands in for the plane z = 0
 
 
@@ -33,14 +35,25 @@ def with_footing_as_ground(actor: Actor, start: State, world: World) -> World:
     level = world.obstacles.tree.heights(probes).max()
     if not abs(level - lowest) < _TOUCHING * leg:
         return world
-    pieces = [replace(each, role=Role.GROUND) if _has_top(each, level, leg) else each for each in world.pieces]
+    return _as_ground(world, [each for each in world.pieces if _has_top(each, level, leg)], pose.root[0], leg)
+
+
+def with_sills_as_ground(world: World, point: Array, floor: float, leg: float) -> World:
+    """Returns the world with ground for each obstacle near this point that is so thin that one treads on it."""
+    near = world.near(point - _BY_THE_DOOR * leg, point + _BY_THE_DOOR * leg).pieces
+    still = (each for each in near if each.role == Role.OBSTACLE and each.is_still)
+    sills = [each for each in still if np.abs(each.placed()[0][:, 2].max(initial=-np.inf) - floor) < _THIN * leg]
+    return _as_ground(world, sills, point, leg) if sills else world
+
+
+def _as_ground(world: World, chosen: list[Piece], centre: Array, leg: float) -> World:
+    pieces = [replace(each, role=Role.GROUND) if each in chosen else each for each in world.pieces]
     if world.is_flat:
         corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * _FLOOR * leg + np.rint(
-            pose.root * (1, 1, 0)
+            centre * (1, 1, 0)
         )
-        pieces.append(
-            Piece("the floor", Role.GROUND, (Shape.of(corners, np.array([(0, 1, 2), (0, 2, 3)])),), np.eye(4)[None])
-        )
+        shape = Shape.of(corners, np.array([(0, 1, 2), (0, 2, 3)]))
+        pieces.append(Piece("the floor", Role.GROUND, (shape,), np.eye(4)[None]))
     return replace(world, pieces=in_order(pieces), is_flat=False)
 
 

@@ -12,6 +12,7 @@ from ..acting.seats import Seat, find_seats
 from ..acting.sitting import Manner, manners_of, seated_poses, sitting_down
 from ..acting.sitting_clips import as_clips_sit
 from ..arrays import UP, Array, norm
+from ..behaviour.traffic import extents_of
 from ..errors import FootworkError, TooEarlyError
 from ..footprints.linking import Link, Stride, standing_on
 from ..footprints.pace import natural_paces
@@ -41,6 +42,7 @@ _DEPTH_STEP = 0.035
 _LONGEST_LEG = 0.985
 _ASIDE = 0.75, 1.0, 1.3  # from where a seat at a table is stepped in to
 _NEAR = 0.9  # from its stand, within which it only shuffles there
+_ELBOW_ROOM = 0.36  # from the middle of a sitter to the next one's side
 _SPARE = 0.06  # of room at the stand
 
 _MOST_SEATS = 24  # that are tried for size
@@ -95,6 +97,7 @@ class _Sitter:
         self.world = replace(world, pieces=tuple(others))  # without the seat
         self.mesh = surfaces_of(furniture)
         self._why = ""
+        self._taken_by = ""
         self._tries = 0
 
     def run(self) -> Segment:
@@ -107,6 +110,8 @@ class _Sitter:
                 raise
             except FootworkError as error:
                 self._why = self._why or f'it cannot get to seat "{self.name}": {error}'
+        if self._taken_by:
+            raise FootworkError(f'seat "{self.name}" is taken by "{self._taken_by}"; choose another.')
         raise FootworkError(self._why or f'there is no room to sit on "{self.name}"; choose a wider seat.')
 
     def _fits(self) -> Iterator[_Fit]:
@@ -129,6 +134,8 @@ class _Sitter:
             )
         if suited[0].has_back:  # nobody sits sideways on a chair, or on its arm
             suited = [seat for seat in suited if seat.has_back]
+        suited.sort(key=lambda seat: bool(self._sitter_on(seat)))
+        self._taken_by = self._sitter_on(suited[0])
         unfit: set[tuple[float, ...]] = set()  # kinds of place that the seat itself rules out, all along a bench
         for seat in suited:
             kind = (seat.heading, *np.round([seat.height, seat.ahead, seat.depth], 2))
@@ -144,6 +151,12 @@ class _Sitter:
                 continue
             unfit |= set() if self._why else {kind}
             self._why = why or self._why
+
+    def _sitter_on(self, seat: Seat) -> str:
+        """Returns the name of a character who ends up there, or too near, or else ""."""
+        spot = np.array([[seat.edge - _PERCHED * self.character.leg * seat.way]])
+        needed = extents_of(spot)[0] - _ELBOW_ROOM * self.character.leg
+        return next((body.name for body in self.world.bodies if (needed <= body.at(body.frames[-1:])[0]).all()), "")
 
     @cached_property
     def _in_seat(self) -> Collider:

@@ -27,7 +27,7 @@ from .give import Give
 from .go import Go
 from .keys import Keys
 from .links import stand_up, terrain_under, wait
-from .model import Actor, Onward, Segment, State
+from .model import Actor, Onward, Posture, Segment, State
 from .pick_up import PickUp
 from .put_down import PutDown
 from .receive import Receive
@@ -175,7 +175,8 @@ class _Solver:
         """Returns what the request itself gives, after getting up if it has to."""
         ask = self.ask
         risen = nothing(ask.actor, ask.start)
-        if isinstance(ask.request, Go | PickUp | PutDown | Door | Sit | Climb):
+        may_stay = isinstance(ask.request, PickUp | PutDown) and ask.start.posture == Posture.SEATED
+        if isinstance(ask.request, Go | PickUp | PutDown | Door | Sit | Climb) and not may_stay:
             risen = carried(ask.actor, ask.start, stand_up(ask.actor, ask.start, self.world))
         start = risen.end if len(risen.motion) > 1 else ask.start
         own = ask.request.solve(

@@ -99,6 +99,7 @@ class Handler:
         heading: float,
         obstacles: Collider,
         stays_upright: bool,
+        is_seated: bool = False,
     ) -> None:
         """`pose` has the hands empty. The item rests with its centre here, and the grip's frame at this heading."""
         self.character = character
@@ -110,7 +111,7 @@ class Handler:
         self.blocker = ""  # the obstacle that was last in the way
         self.parts = [character.stance.arms[side][2] for side in grip.sides]
         self._on_item = holding(grip, centre[None], self.frame[None])
-        self.stoop = Stoop(character, pose, self._on_item, floor, stays_upright)
+        self.stoop = Stoop(character, pose, self._on_item, floor, stays_upright, is_seated)
         efforts, reaches = self.stoop.efforts(pose, self._on_item)
         self.effort = float(efforts[0])
         self.reaches = bool(reaches[0])

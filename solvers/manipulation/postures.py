@@ -8,7 +8,7 @@ from scipy.interpolate import PchipInterpolator
 from ..arrays import FORWARD, LEFT, UP, Array, mix, norm, ramp
 from ..character.model import Character
 from ..ik.arms import reach_wrist
-from ..ik.legs import ankles_of, move_ankles
+from ..ik.legs import ankles_of, move_ankles, move_end
 from ..motion.model import Motion
 from ..motion.track import as_places
 from ..rotations import from_vectors, heading_of, inverse, pitch, roll, rotate, wrap, yaw
@@ -50,7 +50,9 @@ class Hands:
 class Stoop:
     """One way of bending toward a place, by any effort. The feet stay as the motion has them."""
 
-    def __init__(self, character: Character, pose: Motion, hands: Hands, floor: float, stays_upright: bool) -> None:
+    def __init__(
+        self, character: Character, pose: Motion, hands: Hands, floor: float, stays_upright: bool, is_seated: bool
+    ) -> None:
         """`pose` and `hands` are one row, at the place. `stays_upright` squats where it would rather lean."""
         self.character = character
         self.sides = hands.sides
@@ -63,6 +65,7 @@ class Stoop:
         self._below = float(ramp((shoulder - wrist)[2] / sum(stance.lengths(stance.arms[0])), *_BELOW))
         self._low = max(float(ramp((wrist[2] - floor) / character.leg, *_LOW)), stays_upright)
         self.aside = self._out * self._low * _PAST_THE_KNEE * character.leg * yaw(heading)[:, 1]
+        self._is_seated = is_seated
         self._leaning = _UPRIGHT if stays_upright else 1.0 if self._out else _TWO_HANDED
 
     def efforts(self, motion: Motion, hands: Hands) -> tuple[Array, Array]:
@@ -84,7 +87,7 @@ class Stoop:
         character = self.character
         result = self._trunk(motion, efforts)
         frames = yaw(self._headings(motion))
-        if self._out:
+        if self._out and not self._is_seated:
             arm = list(character.stance.arms[1 - self.sides[0]])
             slight = ramp(efforts, 0, _SLIGHT)
             back = pitch(_COUNTERING[0] * slight + _COUNTERING[1] * efforts)
@@ -96,7 +99,10 @@ class Stoop:
         for side, limb in enumerate(character.stance.legs):
             apart = _KNEES_APART * squats * (self.sides != (side,))  # one arm goes down outside its knee
             result.turns[:, limb[:2]] = yaw((1 - 2 * side) * apart)[:, None] @ motion.turns[:, limb[:2]]
-        move_ankles(character, result, ankles_of(character, motion.heads()))
+        heads = motion.heads()
+        move_ankles(character, result, ankles_of(character, heads))
+        for each in character.stance.arms if self._is_seated else ():  # a free hand stays in the lap
+            move_end(result, each, heads[:, each[2]], -motion.turns[:, each[0], :, 1])
         return result
 
     def _headings(self, motion: Motion) -> Array:
@@ -111,7 +117,8 @@ class Stoop:
         toward = yaw(headings + np.clip(self.bearing, -most, most))
         squats = _DIP * self._below * slight + _SQUAT * self._low * efforts**1.5
         back = _HIPS_BACK[0] * np.sin(leans) * ramp(efforts, _SLIGHT, 2 * _SLIGHT) + _HIPS_BACK[1] * squats * self._low
-        root = motion.root - (back[:, None] * toward[:, :, 0] + squats[:, None] * UP) * self.character.leg
+        sunk = (back[:, None] * toward[:, :, 0] + squats[:, None] * UP) * self.character.leg
+        root = motion.root - sunk * (not self._is_seated)
 
         # The reaching shoulder comes forward for a thing ahead, and down for a thing below.
         twists = -self._out * _TWIST * slight * np.cos(min(1.4 * abs(self.bearing), np.pi / 2))

@@ -127,7 +127,7 @@ def _blended(
     result = replace(
         motion,
         root=motion.root + _dying(poses.root - own.root, fade, coast),
-        turns=turns,
+        turns=orthonormal(turns),  # or the rounding of a state would grow with each joint, and each blend
         contacts=motion.contacts.copy(),
         offsets=offsets,
         details=_faded_details(character, motion, poses, fade),

@@ -103,8 +103,8 @@ def require_room(area: Area, stop: Array, name: str, radius: float) -> None:
     if obstacle := _obstacle_at(area, stop[:2], floor):
         raise NoRouteError(f'{name} is inside "{obstacle}"; move one of them.', area, stop[None, :2])
     if area.mesh.locate(stop[:2]) < 0:
-        cause = "is off the ground, walled in, or up a ledge with no stairs to it"
-        raise NoRouteError(f"{name} {cause}; move it, or open a way.", area, stop[None, :2])
+        cause = "is off the ground, walled in, or up or down a ledge with no stairs to it"
+        raise NoRouteError(f"{name} {cause}; move it, open a way, or add a Climb.", area, stop[None, :2])
     if abs(stop[2] - floor) > area.reach.height and area.walkable.has_other_floors:
         cure = "walk to a goal on the stairs between first"
         raise NoRouteError(f"{name} is on another floor, and a route keeps to the character's own; {cure}.", area)

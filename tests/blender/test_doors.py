@@ -195,3 +195,12 @@ def test_a_door_that_will_not_do_gets_one_sentence_and_changes_nothing(rig, faul
     with pytest.raises(FootworkError, match=sentence):
         api.solve_take([rig])
     assert not judge.playing(rig) and not bpy.data.actions and door.animation_data is None
+
+
+@pytest.mark.slow
+def test_a_threshold_is_trodden_on(rig):
+    door, _ = door_ahead()
+    add_obstacle("Sill", (0, -1.6, 0), (0.9, 0.14, 0.008))
+    beat = api.add_beat(rig, "DOOR", target=door)
+    api.solve_take(rig)
+    assert takes.hips(rig, [beat.frame_end])[0, 1] < -2.3

@@ -71,3 +71,9 @@ def test_a_wait_is_as_alive_as_a_captured_one_and_does_not_repeat(name, x):
     path = judge.acting().shoulders(take)
     repeats = [np.linalg.norm(path[lag:] - path[:-lag], axis=1).mean() for lag in range(60, 360)]
     assert min(repeats) > 0.012
+
+
+def test_its_settings_change_quietly(rig, capfd):
+    row = api.add_pass(rig, "LOOK", target=stage.empty("Bird", (2, -2, 2)))
+    row.look.amount = 0.5
+    assert "Traceback" not in "".join(capfd.readouterr())

@@ -125,3 +125,28 @@ def test_a_clip_of_sitting_is_warped_to_the_seat(height):
     assert judge.measure().peak_acceleration(take) <= 85
     depth, gap = seating.depth_mm(rig, names, range(beats[0].frame_end - 30, beats[0].frame_end + 1, 5), seat)
     assert depth <= 30 and gap <= 5
+
+
+@pytest.mark.slow
+def test_a_mug_within_reach_is_taken_and_put_back_from_the_seat(rig):
+    api.add_beat(rig, "SIT", target=add_chair("Chair", (0, -1.5, 0), 0.45, np.pi))
+    add_obstacle("Side Table", (0.62, -1.25, 0), (0.4, 0.4, 0.7))
+    mug = add_prop("Mug", (0.5, -1.22, 0.7), (0.07, 0.07, 0.12))
+    taking = api.add_beat(rig, "PICK_UP", item=mug)
+    api.add_beat(rig, "PUT_DOWN", item=mug, target=stage.empty("Coaster", (0.5, -1.15, 0.7)))
+    assert not api.solve_take(rig).notes
+    frames = range(taking.frame_start, takes.frames_of(rig)[-1] + 1)
+    assert np.ptp(judge.joints(rig, ["pelvis"], frames), axis=0).max() < 0.04 and takes.sharpest(rig, frames) < 85
+    assert mug.matrix_world.translation[:] == pytest.approx((0.5, -1.15, 0.7), abs=0.005)
+    assert not api.check_motion(rig, taking.frame_start - 10, taking.frame_start), "a seat gives"
+
+
+@pytest.mark.slow
+def test_two_on_a_sofa_leave_each_other_room(rig):
+    sofa = add_chair("Sofa", (0, -2.5, 0), 0.45, np.pi, 2.0)
+    other = stage.load_character("mannequin")[0]
+    other.location = 0.3, 1.2, 0
+    beats = [api.add_beat(each, "SIT", target=sofa) for each in (rig, other)]
+    api.solve_take([rig, other])
+    last = [max(beat.frame_end for beat in beats)]
+    assert judge.farthest(takes.hips(rig, last), takes.hips(other, last)) > 0.5

@@ -109,3 +109,11 @@ def test_a_mitten_and_a_hand_with_no_fingers_touch_the_mug(name):
     skin = np.vstack([measure._vertices(mesh)[measure._weighted_to(mesh, rig, names[9])] for mesh in body.meshes()])
     assert min(measure._tree(mug).find_nearest(Vector(point))[3] for point in skin) < 0.008 * size
     assert judge.acting().grip(body, names[9], mug)["inside_mm"] <= 3
+
+
+@pytest.mark.slow
+def test_what_is_too_high_is_said_to_be(rig):
+    add_obstacle("Shelf", (0, -2, 0), (1, 0.4, 2.6))
+    api.add_beat(rig, "PICK_UP", item=add_prop("Mug", (0, -1.86, 2.6), (0.08, 0.08, 0.1)))
+    with pytest.raises(api.FootworkError, match=r'"Mug" is 2.60 m above the floor, out of reach; lower it to 1.\d+ m'):
+        api.solve_take(rig)
