@@ -39,6 +39,7 @@ def main() -> None:
     for name in ("human-female", "Rogue"):
         stage.fresh_scene()
         rig, names = rooms.at_rest(name)
+        rooms.make_solid(rig)
         half_width = rooms.half_width(rig, names)
         plans = [rooms.room(seed, half_width) for seed in range(COUNT)]
         for library in ("locomotion-accad", "locomotion-cmu16", "generated"):

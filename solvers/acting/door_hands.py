@@ -159,9 +159,9 @@ def _handled(
     travel = (motion.root - motion.root[held]) * ramp(shares, 1, 0.5)[:, None]  # off the leaf it goes with the body
     path = rotate(inverse(leaf), mix(motion.heads()[:, arm[2]], wrists + travel, shares[:, None]) - hinge)
     path[:, 0] -= _ARC * character.size * 4 * shares * (1 - shares)
-    path += ((1 - closed) * ramp(shares, 0.1, 0.6))[:, None] * hold.off
+    path += (ramp(closed, 0.9, 0) * ramp(shares, 0.1, 0.6))[:, None] * hold.off
     turns = blend(inverse(leaf) @ motion.turns[:, arm[2]], hold.turns, shares[:, None])
-    shaped = closed if is_pulled else ramp(shares, *_OPENING)
+    shaped = ramp(closed, 0.5, 1) if is_pulled else ramp(shares, *_OPENING)
     relaxed, holding = (
         ((skin @ inverse(turns)) * (1, -doorway.latch, 1)).max(axis=1)
         for skin in (character.outlines[arm[2]], hold.skin)

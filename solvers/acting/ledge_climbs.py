@@ -48,7 +48,9 @@ def _hanging_reach(body: Planner) -> float:
     return _WRIST + body.trunk + _HANGING_ARM * body.arm
 
 
-def ledge_climb(character: Character, ledge: Ledge, face: Face, is_up: bool, lead: int, room: float) -> Climbing:
+def ledge_climb(
+    character: Character, ledge: Ledge, face: Face, is_up: bool, lead: int, room: float, may_sit: bool = True
+) -> Climbing:
     """`room` is the least distance from a wall or an edge at which it can walk, in metres."""
     planner = _LedgePlanner(character, ledge, face, lead, room)
     height = -planner.floor
@@ -57,7 +59,7 @@ def ledge_climb(character: Character, ledge: Ledge, face: Face, is_up: bool, lea
         return climbing if is_up else planner.looking_down(climbing.reversed())
     if is_up:
         return planner.stepped_up() if height < _HIGH_STEP else planner.pressed_up()
-    return planner.hopped_down() if height < _HOP else planner.sat_and_dropped()
+    return planner.hopped_down() if height < _HOP or not may_sit else planner.sat_and_dropped()
 
 
 class _LedgePlanner(Planner):

@@ -24,7 +24,7 @@ _ARM_EASE = 0.84  # of its length: how far a hand that rests on a thigh is from 
 _ALONG_THIGH = (0.25, 0.8), (0.25, 0.55)  # each wrist stays between these shares of it
 _HANDS_LAND = (0.1, 0.55), (0.5, 1.0)  # over these shares of the way down, one after the other
 _GLANCE = np.radians(32)
-_UNLOCKING = 0.05  # legs that the hips sink for a radian of lean, so that it does not bow on straight knees
+UNLOCKING = 0.05  # legs that the hips sink for a radian of lean, so that it does not bow on straight knees
 _TO_THE_KNEE = 0.015  # the pull on a hand that is within easy reach. At the hip it would put the elbow up behind
 _FINGERS_IN = np.radians(18)
 _EASING = 0.07  # seconds on a body of reference size, by which the curves are rounded off at their ends
@@ -86,7 +86,7 @@ def _along(character: Character, standing: Motion, hips: Array, manner: Manner, 
     back = back.clip(0) ** far  # the weight stays over the feet, however far from the seat those are
     roots = standing.root[0] + np.column_stack([back, back, down]) * way
     leans = np.radians(lean) * manner.lean * (0.55 + 0.45 * depth) * far**0.4
-    roots[:, 2] -= _UNLOCKING * character.leg * leans * ramp(down, 0.5, 0) * min(depth, 1)
+    roots[:, 2] -= UNLOCKING * character.leg * leans * ramp(down, 0.5, 0) * min(depth, 1)
     return _posed(character, standing, roots, leans, down, manner)
 
 

@@ -6,14 +6,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import UP, Array, norm, ramp, smooth
+from ..arrays import UP, Array, angle_between, norm, ramp, smooth
 from ..character.model import Character
 from ..ik.legs import ankles_of, move_ankles
 from ..motion.model import Motion
 from ..retarget.clip import LEGS, SPINE, Clip
 from ..retarget.fitting import fit
 from ..rotations import blend, heading_of, yaw
-from .sitting import Manner, open_knees, seated_poses
+from .sitting import UNLOCKING, Manner, open_knees, seated_poses
 
 # In legs, from the ankles to the hips.
 _SEATED = 0.25, 0.82  # up
@@ -85,6 +85,8 @@ def _warped(character: Character, standing: Motion, hips: Array, part: Clip) -> 
     motion.turns[:, upper] = blend(motion.turns[:, upper], own.turns[:, upper], eased[:, None, None])
     relaxed = character.stance.turns
     details = {bone: blend(relaxed[bone], turns, eased[:, None]) for bone, turns in own.details.items()}
+    leans = angle_between(motion.turns[:, 0, :, 2], standing.turns[0, 0, :, 2])
+    root[:, 2] -= UNLOCKING * character.leg * np.maximum(leans, 0.5 * eased) * ramp(down, 0.5, 0)
     motion = replace(motion, root=root, details=details)
     open_knees(character, motion, down)
     move_ankles(character, motion, np.broadcast_to(ankles_of(character, standing.heads()), (len(motion), 2, 3)))

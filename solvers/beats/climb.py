@@ -193,7 +193,10 @@ class _Climber:
             if self._unsuited == round(ledge.height, 3):
                 continue
             face = face_of(ledge, self.solids, leg)
-            yield _Way(ledge, cache(partial(ledge_climb, self.character, ledge, face, is_up, room=self.room)))
+            planned = partial(ledge_climb, self.character, ledge, face, is_up, room=self.room)
+            yield _Way(ledge, cache(planned))
+            if not is_up and self._unsuited == round(ledge.height, 3):  # short arms cannot let it down to sit
+                yield _Way(ledge, cache(partial(planned, may_sit=False)))
 
     def _has_room(self, way: _Way) -> bool:
         """Whether there is a floor at both stands, and nothing in the body's place there."""

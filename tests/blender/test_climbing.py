@@ -230,3 +230,14 @@ def test_a_ladder_needs_both_hands_and_a_low_ledge_one(rig):
     api.solve_take([rig])
     bpy.context.scene.frame_set(climb.frame_end)
     assert mug.matrix_world.translation.z > 1.3
+
+
+@pytest.mark.slow
+def test_a_body_that_cannot_sit_on_the_edge_hops_down():
+    rig, names = studio.load("rocketbox")
+    site = climbing.add_ledge(1.0, climbing.placed(0, -2, -np.pi / 2))
+    for _ in range(2):
+        api.add_beat(rig, "CLIMB", target=site.target)
+    api.solve_take(rig)
+    ankles = judge.joints(rig, [names[2]], [beat.frame_end for beat in rig.footwork.beats])[:, 0, 2]
+    assert ankles[0] - ankles[1] == pytest.approx(1.0, abs=0.03)

@@ -30,6 +30,7 @@ def walk(rig, goal, names=NAMES, ground=(), walking=True):
 
 def cross_rooms(name, library, seeds):
     rig, names = rooms.at_rest(name)
+    rooms.make_solid(rig)
     half_width = rooms.half_width(rig, names)
     clips.give(rig, library)
     for seed in seeds:

@@ -70,6 +70,12 @@ def at_rest(name):
     return rig, names
 
 
+def make_solid(rig):
+    """The rooms are judged on all that renders, so a cape and weapons must count, as the manual tells animators."""
+    if loose := [thing for thing, role in api.attire_of(rig).items() if role == "LOOSE"]:
+        api.count_as(rig, loose, "SOLID")
+
+
 def stand_of(rig, names):
     """The x and y between the hips, and the way that they face."""
     left, right = judge.now(rig, [names[0], names[5]])
