@@ -56,7 +56,7 @@ class Foot:
         level = (1 - swings.upstairs) * (1 - swings.downstairs)
         speed = self._sampled(mix(mix(0.2, 0.24, swings.run), 0.5, swings.jump_on) * level)
         trailing = 0.08 * self._sampled(swings.run * level) * _hump(s, 0.42)  # a runner's foot follows through
-        eased_off = 0.07 * self._sampled(level * (1 - swings.jump_on)) * s * (1 - s) ** 4
+        eased_off = 0.13 * self._sampled(level * (1 - swings.jump_on)) * s * (1 - s) ** 4
         return mix(s * s * (3 - 2 * s), s, speed) - trailing - eased_off
 
     def _height(self) -> Array:
@@ -117,7 +117,7 @@ class Foot:
         stood = np.minimum((prints.held_until - prints.held_from)[phase.current], 0.75 * tempo)
         left = prints.held_until[phase.current] - self.rhythm.times
         forward = self._sampled(ramp(self.swings.ahead_of_start, 0.1, 0.35))
-        return ramp(left / stood, 0.55, 0.15) * forward * phase.planted
+        return ramp(left / stood, 0.55, 0.15) * forward * phase.planted * ramp(self.rhythm.times, 0, 0.2 * tempo)
 
     def highest_heel(self) -> Array:
         return np.minimum(

@@ -14,8 +14,9 @@ from .prints import Gait, Prints
 # Seconds, on a body of reference size.
 READY = 0.27  # standing before the first foot lifts, to shift the weight
 SETTLE = 0.33
+_AFTER_A_RUN = 0.5
 _RECOVERY = 0.9  # after a jump
-_WINDING_UP = 0.55  # before one
+_READY_TO = {Gait.WALK: READY, Gait.RUN: 0.45, Gait.JUMP: 0.55}
 _SHORTEST_SWING = 0.3
 _DOUBLE_SUPPORT = ([0.45, 0.55, 0.9], [0.165, 0.2, 0.27])  # by the time that a step takes: the share on both feet
 _ON_STAIRS = 1.25  # of the time of a full step
@@ -32,10 +33,11 @@ def natural_timing(prints: Prints, character: Character, paces: Paces) -> Prints
     gaps = periods * moved
     if moved.any():
         first = moved.argmax()
-        ready = _WINDING_UP if prints.gaits[first] == Gait.JUMP else READY
+        ready = _READY_TO[Gait(prints.gaits[first])]
         gaps[first] = max(periods[first], ready * tempo + max(0.8 * periods[first], flights[first]))
     land = np.cumsum(gaps)
-    lift = np.full(len(prints), land[-1] + (_RECOVERY if flights[-2:].any() else SETTLE) * tempo)
+    settle = _RECOVERY if flights[-2:].any() else _AFTER_A_RUN if flights[-4:].any() else SETTLE
+    lift = np.full(len(prints), land[-1] + settle * tempo)
     for row in np.flatnonzero(prints.following >= 0):
         back = prints.following[row]
         walked = prints.gaits[back] == Gait.WALK

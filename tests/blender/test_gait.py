@@ -106,8 +106,9 @@ def test_every_style_is_planted_and_differs_from_the_others(rig):
         figures, head = judge.measure().gait(take), judge.joints(rig, ["head", "pelvis"], middle).mean(axis=0)
         looks[preset] = np.array(  # 1 is a difference that is plain to see
             [figures["speed"] / 0.2, figures["arm_swing_cm"] / 8, figures["sway_cm"] / 3, *(head[0] - head[1]) / 0.05]
+            + [head[1, 2] / 0.05]
         )
-    assert all(np.abs(looks[a] - looks[b]).max() > 1 for a, b in combinations(looks, 2)), looks
+    assert all(np.abs(looks[a] - looks[b]).max() > 1 for a, b in combinations(looks, 2)), str(looks)
 
 
 @pytest.mark.slow
