@@ -86,6 +86,7 @@ def test_seeded_corridors_are_passed(walker, seed):
     assert_sound(walker, NAMES, things, walls)
 
 
+@pytest.mark.slow
 def test_a_wall_is_vaulted_unless_that_is_turned_off_or_it_is_too_high(walker):
     wall = hurdles.across("Wall", 1.2, 1.4, 0.3)
     hurdles.corridor(2.4)

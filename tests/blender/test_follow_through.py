@@ -33,6 +33,7 @@ def test_an_arm_lags_overshoots_and_settles_alike_at_any_frame_rate(rig):
     assert np.abs(lag(other, dash(other, 60)) - slow).max() < 0.1 * np.abs(slow).max()
 
 
+@pytest.mark.slow
 def test_a_spine_lags_as_far_with_hanging_arms_chosen_as_without(rig):
     hanging = figure_pose(measured(rig), {"upper_arm": (0, 8, 0)})
     key_pose(rig, hanging.moved(np.eye(3), np.array([0, 0, 1])), 0)

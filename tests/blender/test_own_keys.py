@@ -190,6 +190,7 @@ def test_a_muted_track_plays_again_or_is_named(rig):
     assert not api.walk_to(rig, 1).notes and takes.miss(rig, 999, goal) < 0.01
 
 
+@pytest.mark.slow
 def test_a_key_after_the_end_of_a_walk_stays_when_another_turns_off_from_it(rig):
     api.place_goal(rig, (0, -5, 0))
     walk = api.walk_to(rig).action
@@ -209,6 +210,7 @@ def own_walk(rig, first, start, end):
     return action
 
 
+@pytest.mark.slow
 def test_a_walk_joins_the_animators_keys_on_either_side_and_leaves_them_alone(rig):
     before, after = own_walk(rig, 1, (0, 0), (0, -3)), own_walk(rig, 330, (4, -5), (7, -5))
     data = rig.animation_data
@@ -240,6 +242,7 @@ def test_later_keys_of_the_same_action_are_walked_to(rig, scene):
     assert takes.sharpest(rig) < NO_CUT
 
 
+@pytest.mark.slow
 def test_edit_poses_makes_the_action_active_and_solve_takes_it_off(rig):
     action = own_walk(rig, 1, (0, -3), (0, -5))
     takes.go(rig, 0, -2)

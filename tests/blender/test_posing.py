@@ -198,6 +198,7 @@ def test_the_head_looks_at_an_object(rig):
     assert gaze.angle(Vector((2, -2, 1.6)) - head.head) < 0.1
 
 
+@pytest.mark.slow
 def test_ccd_alone_is_a_mode(rig):
     full = reach(rig)
     for bone in rig.pose.bones:

@@ -37,6 +37,7 @@ def test_prints_follow_any_curve(rig, scene, kind):
     judge.assert_planted(judge.record(rig, PLAIN_NAMES, stage.bake()))
 
 
+@pytest.mark.slow
 def test_on_stairs_the_ball_is_supported_and_the_toes_are_clear(rig):
     sole = api.setup_character(rig).soles[0]
     stage.stairs(1.0, 0.25, down=False)
@@ -70,6 +71,7 @@ def test_walk_run_and_jump_mix_in_one_sequence(rig):
 
 
 @pytest.mark.parametrize(("gait", "length"), [("WALK", 14), ("RUN", 28)])
+@pytest.mark.slow
 def test_moving_a_print_changes_only_the_steps_near_it(rig, gait, length):
     frames, bones = stage.walk(length, gait=gait), rig.pose.bones.keys()
     before, (prints, objects) = judge.joints(rig, bones, frames), prints_of(rig)

@@ -86,6 +86,7 @@ def test_a_pause_is_spent_on_both_feet(rig):
     assert judge.farthest(*judge.joints(rig, ["toe.L", "toe.R"], [landed, landed + 40])) < 0.02
 
 
+@pytest.mark.slow
 def test_a_duplicate_leaves_a_fixed_landing_and_retiming_frees_it(rig):
     stage.walk(6)
     objects = prints_of(rig)[1]

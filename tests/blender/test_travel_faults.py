@@ -87,6 +87,7 @@ def test_walk_to_keeps_clear_of_a_character_in_the_way(rig, walked):
 
 @pytest.mark.parametrize("apart", [(0.55, 0), (0.8, 0), (1.1, 0), (0, 0.55), (0, 0.8), (0.5, 0.5)])
 @pytest.mark.parametrize("cross", [False, True])
+@pytest.mark.slow
 def test_two_characters_side_by_side_in_their_rest_pose_are_planned(rig, apart, cross):
     pair = [rig, other_at(*apart)]
     for each, x in zip(pair, (2, -2) if cross else (-2, 2), strict=True):
@@ -182,6 +183,7 @@ def test_the_least_time_that_is_quoted_is_the_least(rig, gait, method, distance)
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_waiting_for_a_far_arrival_costs_next_to_nothing(rig, method):
     goal = takes.go(rig, 0, -4, method=method, use_arrival=True, arrival_frame=500)
     beat = rig.footwork.beats[0]
@@ -199,6 +201,7 @@ def test_waiting_for_a_far_arrival_costs_next_to_nothing(rig, method):
 
 
 @pytest.mark.parametrize("operator", ["walk_to", "plan"])
+@pytest.mark.slow
 def test_past_a_limit_it_refuses_before_it_searches(rig, operator):
     add_obstacle("Post", (0, -2), (0.3, 0.3, 2))
     api.setup_character(rig)
@@ -232,6 +235,7 @@ def test_it_goes_sideways_at_its_speed_or_says_the_most_that_it_can(rig, facing,
 
 @pytest.mark.parametrize("name", ["human-female", "mannequin", "rigify"])
 @pytest.mark.parametrize("kind", ["FOOTPRINTS", "GO", "CLIP", "RUN"])
+@pytest.mark.slow
 def test_the_contact_limits_hold_between_keys(name, kind, request):
     rig, names = (request.getfixturevalue(name), rigs.RIGIFY_NAMES) if name == "rigify" else rooms.at_rest(name)
     if kind == "RUN":
