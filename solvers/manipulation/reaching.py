@@ -38,7 +38,6 @@ _PLANTED = (0.35, 0.9), (0.0, 0.55), (0.0, 0.45)  # by effort: the shares of eac
 _WITH_THE_BODY = 0.9  # the share of their way up to which the hands wholly are
 _HURRY = 0.4  # the hands' speed goes with this power of the style's
 _PASSED = 0.35  # legs that a body which hardly bends has gone on, and that its hands must make up
-_SNATCHING = 0.75  # of the usual time back, for that body: a slower hand is left behind its hip
 _ARCHING = 0.07  # legs
 _WARY = np.radians([14, 58])  # the free arm: back, and its elbow
 _SHORTFALL = 2e-4  # legs that a wrist is off, past which the whole body helps
@@ -82,7 +81,6 @@ def timing_of(handler: Handler, style: Style, ways: Ways, is_taking: bool, rate:
     out = rows((ways.reach if is_taking else ways.transfer).length, reaching_figures.OUT)
     passed = _PASSED * character.leg * float(np.interp(effort, _PLANTED[0], (1, 0)))
     back = rows((ways.transfer if is_taking else ways.reach).length + passed, reaching_figures.BACK)
-    back = max(round(back * float(np.interp(effort, _PLANTED[0], (_SNATCHING, 1)))), 3)
     stay = max(round(_CLOSE * second), 1)
     return Timing(
         out=out,
