@@ -14,7 +14,8 @@ from ..arrays import UP, Array, norm, ramp, smooth
 from ..character.model import Character
 from ..footprints.linking import Stride, standing_on
 from ..footprints.style import Style
-from ..ik.legs import ankles_of, move_ankles, move_end
+from ..ik.arms import move_wrist
+from ..ik.legs import ankles_of, move_ankles
 from ..motion.model import FEET, Motion
 from ..motion.track import as_places
 from ..motion.transition import planted_between, transition
@@ -135,5 +136,5 @@ def _from(character: Character, poses: Motion, motion: Motion, terrain: Terrain)
     heads = begun.heads() + arc[..., None] * UP
     move_ankles(character, begun, ankles_of(character, heads))
     for arm in character.stance.arms:
-        move_end(begun, arm, heads[:, arm[2]], -begun.turns[:, arm[0], :, 1])
+        move_wrist(begun, arm, heads[:, arm[2]])
     return planted_between(character, begun, terrain)

@@ -7,7 +7,7 @@ from scipy.ndimage import maximum_filter1d
 
 from ..arrays import Array, norm, unit
 from ..character.model import Character
-from ..ik.legs import move_end
+from ..ik.arms import move_wrist
 from ..motion.fairing import bridge
 from ..motion.model import Motion
 from ..motion.palms import hand_skin, palm_of
@@ -62,5 +62,5 @@ def clear_hand(character: Character, motion: Motion, side: int, is_held: Array, 
         is_known[[0, -1]] = True
         shifts = bridge(shifts * is_set[:, None], is_known | is_set, interval)
     if is_set.any():
-        move_end(motion, arm, wrists + shifts, -motion.turns[:, arm[0], :, 1], heads)
+        move_wrist(motion, arm, wrists + shifts, heads)
     return float(-gaps.min(initial=0))

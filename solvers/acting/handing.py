@@ -8,8 +8,8 @@ from scipy.interpolate import BPoly
 
 from ..arrays import FORWARD, LEFT, UP, Array, cross, interpolate, mix, norm, ramp, unit
 from ..character.model import Character
-from ..ik.arms import reach_wrist
-from ..ik.legs import ankles_of, move_ankles, move_end
+from ..ik.arms import move_wrist, reach_wrist
+from ..ik.legs import ankles_of, move_ankles
 from ..manipulation.arms import holding, in_hand
 from ..manipulation.fingers import Fingers, with_bends
 from ..manipulation.grips import Grip
@@ -106,7 +106,7 @@ def bent(character: Character, motion: Motion, bend: Bend, shares: Array) -> Mot
     result = replace(result, root=motion.root + np.outer(shares, bend.shift))
     move_ankles(character, result, ankles_of(character, heads))
     for arm in character.stance.arms if bend.is_seated else ():
-        move_end(result, arm, heads[:, arm[2]], -motion.turns[:, arm[0], :, 1])
+        move_wrist(result, arm, heads[:, arm[2]])
     return result
 
 
@@ -211,11 +211,11 @@ class Reach:
             turns = blend(empty.turns[:, arm[2]], there.turns[:, at], ramp(self.shares, 0, 0.75)[:, None])
             wrists[has_it] = carrying.wrists[has_it, at]
             turns[has_it] = carrying.turns[has_it, at]
-            move_end(motion, arm, wrists, -motion.turns[:, arm[0], :, 1])
+            move_wrist(motion, arm, wrists)
             motion.turns[:, arm[2]] = turns
             elbow = rotate(motion.turns[:, stance.chest], -0.5 * FORWARD + (1 - 2 * side) * 0.45 * LEFT - UP)
             reach_wrist(character, motion, side, wrists, turns, elbow, ramp(self.shares, 0, 0.9))
-            move_end(motion, arm, wrists, -motion.turns[:, arm[0], :, 1])
+            move_wrist(motion, arm, wrists)
         motion.turns[self.shares == 0] = own.turns[self.shares == 0]
         return self._with_fingers(character, motion, loaded)
 

@@ -217,12 +217,11 @@ class _Passer:
         character = self.character
         heading = float(way.stands.headings[-1])
         last = Stride.standing(character, self._on_ground(way.stands.places[-1]), heading)
-        stagger = as_points(np.array([1, -1]) * self.doorway.latch * _STAGGER * character.leg * np.exp(1j * heading))
         link = StagedLink(
             character=character,
             style=self.actor.style,
             first=stride_of(self.actor, start, self.terrain),
-            last=replace(last, feet=last.feet + stagger),
+            last=last.staggered(2 * self.doorway.latch * _STAGGER * character.leg),
             stands=way.stands[:-1],
             first_side=self.doorway.hinge_side if way.pulling else None,
         )

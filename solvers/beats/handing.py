@@ -17,7 +17,7 @@ from ..manipulation.arms import in_hand
 from ..manipulation.grips import Grip
 from ..manipulation.handling import item_hits
 from ..motion.model import FEET, Motion, chain
-from ..motion.track import as_places, as_points
+from ..motion.track import as_places
 from ..motion.transition import planted_between
 from ..rotations import wrap, yaw
 from ..world.collider import Collider
@@ -62,8 +62,7 @@ def way_to(actor: Actor, start: State, party: Party, world: World, what: str, pr
         turn = abs(wrap(np.array(here.heading - there.heading)))
         if abs(here.hips - there.hips) < _THERE * character.leg and turn < _SQUARE:
             return stopped
-        feet = there.feet + as_points(np.array([-0.5, 0.5]) * STAGGER * character.leg * np.exp(1j * party.heading))
-        link = Link(character, actor.style, here, replace(there, feet=feet))
+        link = Link(character, actor.style, here, there.staggered(-STAGGER * character.leg))
         if np.isfinite(link.cost):
             steps = stepped(actor, stopped.end, link, terrain)
             touched = world.collider(character).touched(steps.motion, np.arange(0, len(steps.motion), 2))

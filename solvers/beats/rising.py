@@ -35,9 +35,10 @@ def can_rise(actor: Actor, state: State) -> bool:
 
 def _touching_least(actor: Actor, ways: Iterable[Motion], world: World) -> tuple[Motion, list[str]]:
     """Returns the first that touches nothing new, or else the least, with the name of what it touches on each frame."""
+    collider = world.collider(actor.character)
     tried = []
     for motion in ways:
-        touched = world.collider(actor.character).touched(motion, np.arange(len(motion)))
+        touched = collider.touched(motion, np.arange(len(motion)))
         tried.append((motion, [name for name in touched.values() if name != touched.get(0)]))
         if not tried[-1][1]:
             break

@@ -9,7 +9,7 @@ from ..character.model import Character
 from ..footprints.linking import Stride
 from ..footprints.solve import solve
 from ..footprints.style import Style
-from ..ik.legs import move_end
+from ..ik.arms import move_wrist
 from ..manipulation.fingers import Fingers
 from ..motion.model import Motion
 from ..motion.planting import Floors, plant_feet
@@ -182,7 +182,7 @@ def _fitted(sketch: Sketch, rows: slice, solids: list[Solid], terrain: Terrain) 
     for side, arm in enumerate(character.stance.arms):
         if holding[:, side].any():
             wrists = mix(heads[:, arm[2]], puppet.strings.wrists[:, side], holding[:, side, None] > 1 - 1e-6)
-            move_end(motion, arm, wrists, -motion.turns[:, arm[0], :, 1], heads)
+            move_wrist(motion, arm, wrists, heads)
     return motion
 
 

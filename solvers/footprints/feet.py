@@ -64,9 +64,8 @@ class Foot:
         swings, s, size = self.swings, self.phase.swung, self.character.size
         speed = norm(swings.offset) / swings.duration / self.rhythm.tempo
         short = ramp(np.abs(swings.ahead_of_end), 0.6, 0.1) * (1 - swings.upstairs) * (1 - swings.downstairs)
-        march = (0.03 * short + 0.04 * swings.upstairs + 0.075 * max(self.style.step_height - 1, 0)) * (
-            1 - swings.run
-        ) + 0.1 * swings.jump_on
+        stepping = 0.03 * short + 0.04 * swings.upstairs + 0.075 * max(self.style.step_height - 1, 0)
+        march = stepping * (1 - swings.run) + 0.1 * swings.jump_on
         kick = swings.run * np.interp(speed, [0, 3, 6.5, 11], [0.06, 0.1, 0.24, 0.36]) * self.style.step_height**0.5
         height = size * (self._sampled(march) * np.sin(np.pi * s) ** 2 + self._sampled(kick) * _hump(s, 0.42))
         for leap in self.rhythm.leaps:

@@ -107,6 +107,10 @@ class Stride:
     def speed(self) -> float:
         return 0.0 if self.is_standing else abs(self.velocity)
 
+    def staggered(self, lead: float) -> "Stride":
+        """Returns it with the left foot this much farther ahead of the right, and their middle where it was."""
+        return replace(self, feet=self.feet + as_points(np.array([0.5, -0.5]) * lead * np.exp(1j * self.heading)))
+
     def moved(self, shift: complex) -> "Stride":
         return replace(self, hips=self.hips + shift, feet=self.feet + as_points(shift), knees=self.knees + shift)
 
@@ -214,8 +218,7 @@ class Link:
         point = as_points(centre) + (0, 0, first.feet[:, 2].min())
         square = cls(character, style, first, Stride.standing(character, point, first.heading))
         closing = square._choice.tail.prints.sides[0]
-        ahead = np.where(np.arange(2) == closing, 0.5, -0.5) * STAGGER * character.leg * np.exp(1j * first.heading)
-        return replace(square, last=replace(square.last, feet=square.last.feet + as_points(ahead)))
+        return replace(square, last=square.last.staggered((1 - 2 * closing) * STAGGER * character.leg))
 
     @cached_property
     def paces(self) -> Paces:

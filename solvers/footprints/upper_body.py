@@ -20,11 +20,12 @@ class Travel:
 
     def __init__(self, rhythm: Rhythm, feet: list[Foot]) -> None:
         self.between_feet = (feet[0].glide + feet[1].glide) / 2
-        self.position = mix(self.between_feet, rhythm.blur(self.between_feet, 0.22), rhythm.awake[:, None])
+        line = rhythm.blur(self.between_feet, 0.22)
+        self.position = mix(self.between_feet, line, rhythm.awake[:, None])
         heading = (feet[0].heading + feet[1].heading) / 2
         self.heading = mix(heading, rhythm.blur(heading, 0.16), rhythm.awake)
         self.frame = yaw(self.heading)
-        velocity = np.gradient(rhythm.blur(self.between_feet, 0.22), rhythm.interval, axis=0)
+        velocity = np.gradient(line, rhythm.interval, axis=0)
         acceleration = rhythm.blur(np.gradient(velocity, rhythm.interval, axis=0), 0.12)
         self.velocity = np.einsum("ti,tij->tj", velocity, self.frame) * rhythm.awake[:, None]  # forward, left, up
         self.acceleration = np.einsum("ti,tij->tj", acceleration, self.frame) * rhythm.awake[:, None]

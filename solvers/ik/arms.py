@@ -1,5 +1,6 @@
 """Poses a character's arms and hands."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -8,6 +9,7 @@ from ..arrays import Array, cross, norm, unit
 from ..character.model import Character
 from ..motion.model import Motion
 from ..rotations import blend, inverse, pitch, roll, yaw
+from .legs import move_end
 from .two_bone import solve_two_bone
 
 _FOREARM_TWIST = 0.6  # of the hand's, so that neither the wrist nor the elbow is wrung
@@ -34,6 +36,11 @@ def reach_wrist(
     posed[1] = posed[1] @ yaw(_FOREARM_TWIST * twist)
     for part, turn in zip((upper, lower, hand), (*posed, turns), strict=True):
         motion.turns[:, part] = blend(motion.turns[:, part], turn, np.reshape(shares, (-1, 1)))
+
+
+def move_wrist(motion: Motion, arm: Sequence[int], wrists: Array, heads: Array | None = None) -> None:
+    """As `move_end`, about the elbow's own hinge."""
+    move_end(motion, arm, wrists, -motion.turns[:, arm[0], :, 1], heads)
 
 
 @lru_cache(maxsize=8)

@@ -7,7 +7,7 @@ from scipy.ndimage import binary_closing, maximum_filter1d
 
 from ..arrays import UP, Array, mix, norm, ramp, smooth
 from ..character.model import Character
-from ..ik.legs import move_end
+from ..ik.arms import move_wrist
 from ..motion.model import Motion
 from ..rotations import blend, from_vectors, heading_of, inverse, rotate, to_vectors, yaw
 from .fingers import Fingers, with_bends
@@ -156,4 +156,4 @@ def _keep_second_hand(character: Character, motion: Motion, grip: Grip, settling
     heads = motion.heads()
     first = frames[0].T @ (heads[0, arm[2]] - centres[0])
     wrists = centres + rotate(frames, mix(grip.wrists[1], first, settling[:, None]))
-    move_end(motion, arm, wrists, -motion.turns[:, arm[0], :, 1], heads)
+    move_wrist(motion, arm, wrists, heads)

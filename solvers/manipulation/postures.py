@@ -7,8 +7,8 @@ from scipy.interpolate import PchipInterpolator
 
 from ..arrays import FORWARD, LEFT, UP, Array, mix, norm, ramp
 from ..character.model import Character
-from ..ik.arms import reach_wrist
-from ..ik.legs import ankles_of, move_ankles, move_end
+from ..ik.arms import move_wrist, reach_wrist
+from ..ik.legs import ankles_of, move_ankles
 from ..motion.model import Motion
 from ..motion.track import as_places
 from ..rotations import from_vectors, heading_of, inverse, pitch, roll, rotate, wrap, yaw
@@ -102,7 +102,7 @@ class Stoop:
         heads = motion.heads()
         move_ankles(character, result, ankles_of(character, heads))
         for each in character.stance.arms if self._is_seated else ():  # a free hand stays in the lap
-            move_end(result, each, heads[:, each[2]], -motion.turns[:, each[0], :, 1])
+            move_wrist(result, each, heads[:, each[2]])
         return result
 
     def _headings(self, motion: Motion) -> Array:

@@ -4,7 +4,8 @@ import numpy as np
 
 from ..arrays import UP, Array, norm, ramp, smooth, unit
 from ..character.model import Character
-from ..ik.legs import move_ankles, move_end
+from ..ik.arms import move_wrist
+from ..ik.legs import move_ankles
 from ..rotations import from_vectors, inverse
 from .fairing import smoothest_above
 from .model import Motion
@@ -92,4 +93,4 @@ def _bend_arm(motion: Motion, character: Character, arm: list[int]) -> None:
     if needed.max() <= 0:
         return
     lift = _lift(motion, character, np.minimum(needed, 0.15 * character.leg))
-    move_end(motion, arm, wrist + lift[:, None] * UP, -motion.turns[:, arm[0], :, 1])
+    move_wrist(motion, arm, wrist + lift[:, None] * UP)
