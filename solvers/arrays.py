@@ -1,5 +1,6 @@
 """Small array helpers for vectors and sampled signals. Time is always the first axis."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -56,20 +57,30 @@ def mix(a: ArrayLike, b: ArrayLike, share: ArrayLike) -> Array:
 
 def ramp(x: ArrayLike, start: ArrayLike, end: ArrayLike) -> Array:
     """A smooth step: 0 at `start` and 1 at `end`, in either order."""
-    t = np.clip(np.subtract(x, start) / np.subtract(end, start), 0.0, 1.0)
+    t = np.minimum(np.maximum(np.subtract(x, start) / np.subtract(end, start), 0.0), 1.0)
     return t * t * (3 - 2 * t)
 
 
 def smooth(signal: Array, samples: float) -> Array:
     """A Gaussian blur with this deviation. It has no effect past four deviations, which keeps edits local."""
-    from scipy.ndimage import gaussian_filter1d  # the panels load this module, and scipy takes a second to import
+    from scipy.ndimage import correlate1d  # the panels load this module, and scipy takes a second to import
 
-    return gaussian_filter1d(np.asarray(signal, dtype=float), max(samples, 1e-3), axis=0, mode="nearest")
+    return correlate1d(np.asarray(signal, dtype=float), _bell(max(float(samples), 1e-3)), axis=0, mode="nearest")
+
+
+@lru_cache(maxsize=256)
+def _bell(deviation: float) -> Array:
+    """Making it takes longer than using it."""
+    reach = int(4 * deviation + 0.5)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / deviation) ** 2)
+    return weights / weights.sum()
 
 
 def spans(mask: Array) -> Array:
     """(start, stop) index pairs of each run of True."""
-    return np.flatnonzero(np.diff(np.r_[0, mask.astype(np.int8), 0])).reshape(-1, 2)
+    padded = np.zeros(len(mask) + 2, dtype=bool)
+    padded[1:-1] = mask
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
 
 
 def interpolate(x: Array, known_x: Array, known: Array) -> Array:

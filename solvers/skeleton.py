@@ -62,6 +62,16 @@ class Skeleton:
                 found[bone] += found[parent]
         return found
 
+    @cached_property
+    def levers(self) -> Array:
+        """(bone and xyz, bone): the link by which the turn of the first moves the head of the second."""
+        found = np.zeros((len(self), 3, len(self)))
+        for bone, parent in enumerate(self.parents):
+            if parent >= 0:
+                found[..., bone] = found[..., parent]
+                found[parent, :, bone] = self.links[bone]
+        return found.reshape(-1, len(self))
+
     def lineage(self, bone: int) -> list[int]:
         """From the root down to this bone."""
         line = []

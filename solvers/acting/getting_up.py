@@ -12,7 +12,8 @@ import numpy as np
 
 from ..arrays import UP, Array, norm, ramp, smooth
 from ..character.model import Character
-from ..footprints.linking import Stride, standing_on
+from ..footprints.linking import Stride
+from ..footprints.standing import standing_on
 from ..footprints.style import Style
 from ..ik.arms import move_wrist
 from ..ik.legs import ankles_of, move_ankles

@@ -18,9 +18,10 @@ from ..acting.limb_posing import tread_of
 from ..acting.rung_climbs import Ladder
 from ..arrays import UP, Array, norm, smooth, spans, unit
 from ..errors import FootworkError, TooEarlyError
-from ..footprints.linking import Link, Stride, standing_on
+from ..footprints.linking import Link, Stride
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
+from ..footprints.standing import standing_on
 from ..motion.model import FEET, Motion
 from ..motion.poses import footprints_under, peak_acceleration
 from ..motion.track import as_places, as_points, track_of

@@ -13,10 +13,10 @@ from ..crossing.performing import Performance, perform
 from ..crossing.steps import Finish, Stepper
 from ..footprints.pace import Paces
 from ..footprints.prints import Gait
+from ..footprints.standing import standing_pose
 from ..motion.model import FEET, Motion
 from ..motion.track import Track, as_places
 from ..motion.transition import transition
-from ..motion_graph.generated import standing_pose
 from ..motion_graph.walks import Walk, new_hits
 from ..packing import digest
 from ..world.collider import Collider

@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import UP, Array, norm
 from ..character.model import Character
 from ..errors import BlockedError, FootworkError, TooEarlyError
+from ..footprints.standing import standing_pose
 from ..footprints.style import Style
 from ..manipulation.arms import in_hand, nearness, with_arms_on, with_fingers_on
 from ..manipulation.grips import Grip
@@ -19,7 +20,6 @@ from ..manipulation.reaching import Handling, Timing, handled, timing_of
 from ..manipulation.stands import Stands, placed, with_room
 from ..motion.model import FEET, Motion, chain
 from ..motion.track import Track, as_places, as_points
-from ..motion_graph.generated import standing_pose
 from ..motion_graph.walks import new_hits
 from ..rotations import wrap
 from ..world.collider import Collider

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import UP, Array
-from ..footprints.linking import Link, Stride, standing_on
+from ..footprints.linking import Link, Stride
 from ..footprints.snapping import ground_under
+from ..footprints.standing import standing_on
 from ..motion.contacts import sole_gaps
 from ..motion.idling import idle
 from ..motion.model import Motion

@@ -15,11 +15,11 @@ from ..acting.handing import bend_for
 from ..acting.handover import Party
 from ..arrays import UP, Array, mix, norm, unit
 from ..character.model import Character
+from ..footprints.standing import standing_pose
 from ..footprints.style import Style
 from ..motion.model import Motion
 from ..motion.poses import stands_of
 from ..motion.track import as_places, as_points
-from ..motion_graph.generated import standing_pose
 from ..navigation.routes import NoRouteError, find_way
 from ..rotations import wrap, yaw
 from ..world.model import World

@@ -10,7 +10,8 @@ from ..acting.getting_up import ways_up
 from ..acting.sitting import manners_of, rising
 from ..acting.sitting_clips import as_clips_rise
 from ..arrays import Array, norm
-from ..footprints.linking import Link, Stride, standing_on
+from ..footprints.linking import Link, Stride
+from ..footprints.standing import standing_on
 from ..ik.legs import ankles_of
 from ..motion.model import Motion
 from ..motion.transition import transition

@@ -14,9 +14,10 @@ from ..acting.sitting_clips import as_clips_sit
 from ..arrays import UP, Array, norm
 from ..behaviour.traffic import extents_of
 from ..errors import FootworkError, TooEarlyError
-from ..footprints.linking import Link, Stride, standing_on
+from ..footprints.linking import Link, Stride
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
+from ..footprints.standing import standing_on
 from ..ik.legs import ankles_of
 from ..motion.model import Motion
 from ..motion.track import as_places, as_points

@@ -8,13 +8,14 @@ from scipy.ndimage import maximum_filter1d
 
 from ..arrays import FORWARD, LEFT, UP, Array, mix, norm, ramp, smooth, spans
 from ..character.model import Character
+from ..footprints.standing import standing_pose
 from ..footprints.style import Style
 from ..ik.arms import flat_hand, reach_wrist
 from ..ik.figure import hold_on_figure
 from ..ik.legs import ankles_of, reach_ankles
 from ..motion.fairing import bridge
 from ..motion.model import Motion
-from ..motion_graph.generated import generated_take, standing_pose
+from ..motion_graph.generated import generated_take
 from ..rotations import blend, from_vectors, inverse, pitch, rotate, to_vectors, yaw
 from .generated import on_level_ground
 from .kinds import Passage, State

@@ -12,6 +12,7 @@ from ..footprints.layout import beside
 from ..footprints.pace import Paces, natural_paces, standing_width
 from ..footprints.prints import Gait, Prints
 from ..footprints.solve import solve
+from ..footprints.standing import standing_pose
 from ..footprints.stepping import body_track, efforts
 from ..footprints.style import Style
 from ..footprints.timing import land_at, natural_timing
@@ -19,7 +20,7 @@ from ..ik.legs import ankles_of, move_ankles
 from ..motion.model import Motion
 from ..motion.planting import Floors, plant_steadily
 from ..motion.track import Track, as_points
-from ..motion_graph.generated import generated_take, pivot_prints, standing_pose
+from ..motion_graph.generated import generated_take, pivot_prints
 from ..motion_graph.labelling import cuts_of
 from ..motion_graph.takes import Take
 from ..rotations import orthonormal, pitch, roll, yaw

@@ -11,9 +11,9 @@ from ..arrays import Array, norm
 from ..character.model import Character
 from ..errors import BlockedError, FootworkError, TooEarlyError
 from ..footprints.prints import MAX_FRAMES
+from ..footprints.standing import standing_pose
 from ..motion.model import Motion
 from ..motion.track import as_places
-from ..motion_graph.generated import standing_pose
 from ..motion_graph.grounding import Ground
 from ..motion_graph.guide import Walls
 from ..motion_graph.walking import touching

@@ -136,19 +136,23 @@ class Character:
             self, stance=replace(stance, rig=rig, upright=stance.upright @ turn.T, turns=stance.turns @ turn.T)
         )
 
+    @cached_property
+    def _mass_levers(self) -> Array:
+        """(part, 3, 3 and xyz): takes the turns of a pose to its centre of mass."""
+        carried = self.stance.figure.levers @ self.masses
+        levers = (carried.reshape(-1, 3) + self.masses[:, None] * self.centres) / self.masses.sum()
+        return np.einsum("pj,ik->pijk", levers, np.eye(3)).reshape(-1, 3)
+
     def centre_of_mass(self, motion: Motion) -> Array:
         """(frame, xyz), for a motion of the figure."""
-        figure = self.stance.figure
-        carried, levers = self.masses.copy(), self.masses[:, None] * self.centres
-        for part in range(len(figure) - 1, 0, -1):
-            parent = figure.parents[part]
-            levers[parent] += carried[part] * (figure.heads[part] - figure.heads[parent])
-            carried[parent] += carried[part]
-        return motion.root + np.einsum("fpij,pj->fi", motion.turns, levers / carried[0])
+        return motion.root + motion.turns.reshape(-1, len(self._mass_levers)) @ self._mass_levers
 
     def outline_points(self, motion: Motion) -> Array:
         """(frame, part, point, xyz), for a motion of the figure."""
-        return motion.heads()[:, :, None] + self.outlines @ inverse(motion.turns)
+        # Numpy is five times as quick with the long axis last in memory.
+        points = motion.turns @ np.ascontiguousarray(self.outlines.swapaxes(1, 2))
+        points += motion.heads()[..., None]
+        return points.swapaxes(2, 3)
 
     def figure_motion(self, heads: Array, turns: Array, rate: float) -> Motion:
         """The inverse of `bone_pose`, from the (frame, bone, ...) poses of the rig. It has no contacts yet."""

@@ -28,6 +28,10 @@ _DAMPING = 150.0
 _JERK = 0.004
 _GUIDE, _END_GUIDE, _END_REST = 2.0, 200.0, 1e6
 _THIRD_DIFFERENCE = np.array([-1.0, 3.0, -3.0, 1.0])
+# Of the entries of three blocks, those on or below the diagonal, and the band and the axis that each goes to.
+_ENTRIES, _BANDS, _AXES = np.transpose(
+    [(at, 3 * k + a - b, b) for at, (k, a, b) in enumerate(np.ndindex(3, 3, 3)) if 3 * k + a >= b]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,62 +79,75 @@ def energy(path: Array, support: Support) -> float:
 def optimise(path: Array, support: Support, iterations: int) -> Array:
     """A fixed number of steps, with no global line search, so that distant prints cannot affect each other."""
     damping, width = np.zeros(len(path)), 2 * round(1.0 / support.step) + 1
+    steady = _steady_bands(len(path), support.step)
     for _ in range(iterations):
-        step = _newton_step(path, support, damping)
+        step = _newton_step(path, support, steady, damping)
         path = path + support.leg * step
         # A long jump can make the steps overshoot, so the path is held back wherever it has just moved far.
         damping = 0.6 * damping + _DAMPING * maximum_filter1d(dot(step, step), width)
     return path
 
 
-def _newton_step(path: Array, support: Support, damping: Array) -> Array:
-    count, leg, step = len(path), support.leg, support.step
-    blocks = np.zeros((4, count, 3, 3))  # blocks[k, t] couples sample t + k with sample t
-    scalars = np.zeros((4, count))  # the same, for multiples of the identity
-    gradient = np.zeros((count, 3))
+def _pulls(count: int, step: float) -> Array:
+    """Toward the guide."""
+    pulls = np.full(count, _GUIDE)
+    pulls[[0, -1]] = _END_GUIDE / step
+    return pulls
+
+
+def _steady_bands(count: int, step: float) -> Array:
+    """Returns the (band, sample, xyz) of the terms that are quadratic: the jerk, the guide and the ends."""
+    bands = np.zeros((10, count, 3))
+    for i, factor in enumerate(_THIRD_DIFFERENCE * _JERK / step**6):
+        for j in range(i + 1):
+            bands[3 * (i - j), j : count - 3 + j] += factor * _THIRD_DIFFERENCE[j]
+    bands[0] += 1e-6 + np.outer(_pulls(count, step), (1, 1, 0))
+    for first in (0, count - 2):
+        bands[0, first : first + 2] += _END_REST
+        bands[3, first] -= _END_REST
+    return bands
+
+
+def _newton_step(path: Array, support: Support, steady: Array, damping: Array) -> Array:
+    """Samples are the last axis here, which numpy is much quicker with."""
+    count = len(path)
+    leg = support.leg
+    step = support.step
+    blocks = np.zeros((3, 3, 3, count))  # blocks[k, ..., t] couples sample t + k with sample t
+    gradient = np.zeros((3, count))
 
     residual, direction, stiffness = unbalanced_force(path, support)
     weight = np.where(support.airborne[1:-1], _FLIGHT, 1.0) / (2 * np.hypot(norm(residual), _ROUNDING))
-    across = weight[:, None, None] * (np.eye(3) - direction[:, :, None] * direction[:, None, :])
-    outer = np.full(count - 2, step**-2)
-    stencil = [outer, -2 * outer - stiffness, outer]
+    residual = weight * residual.T.copy()
+    direction = direction.T.copy()
+    across = weight * (np.eye(3)[..., None] - direction[:, None] * direction)
+    stencil: list[Array | float] = [step**-2, -2 * step**-2 - stiffness, step**-2]
     for i in range(3):
-        gradient[i : count - 2 + i] += (weight * stencil[i])[:, None] * residual
+        gradient[:, i : count - 2 + i] += stencil[i] * residual
         for j in range(i + 1):
-            blocks[i - j, j : count - 2 + j] += (stencil[i] * stencil[j])[:, None, None] * across
+            blocks[i - j, ..., j : count - 2 + j] += stencil[i] * stencil[j] * across
 
-    def add_length_term(offsets: Array, weights: Array, error: Array, slope: Array | float) -> None:
-        rows = offsets * (slope / np.maximum(norm(offsets), 1e-9))[..., None]
-        gradient[:] += np.einsum("ts,tsi->ti", weights * error, rows)
-        blocks[0] += (rows * weights[..., None]).transpose(0, 2, 1) @ rows
+    # The lengths of the legs: two against comfort, and two against reach.
+    legs = (path[:, None] - np.hstack([support.anchors, support.reach_anchors])).transpose(1, 2, 0).copy()
+    lengths = np.sqrt((legs * legs).sum(axis=1))
+    over = (lengths[2:] - support.reach.T) / (leg * _REACH_ONSET)
+    errors = np.vstack([(lengths[:2] - support.nominal.T) / leg, np.logaddexp(0, over) * _REACH_ONSET])
+    rows = legs / np.maximum(lengths, 1e-9)[:, None]
+    rows[2:] *= expit(over)[:, None]
+    weighted = rows * np.vstack([_COMFORT * support.comfort.T, np.full(over.shape, _REACH)])[:, None]
+    gradient += (weighted * errors[:, None]).sum(axis=0)
+    blocks[0] += (weighted[:, :, None] * rows[:, None]).sum(axis=0)
 
-    legs = path[:, None] - support.anchors
-    add_length_term(legs, _COMFORT * support.comfort, (norm(legs) - support.nominal) / leg, 1.0)
-    legs = path[:, None] - support.reach_anchors
-    over = (norm(legs) - support.reach) / (leg * _REACH_ONSET)
-    add_length_term(legs, np.full(over.shape, _REACH), np.logaddexp(0, over) * _REACH_ONSET, expit(over))
-
-    jerk = np.diff(path, n=3, axis=0) / leg
+    jerk = np.diff(path.T, n=3) / leg
     for i, factor in enumerate(_THIRD_DIFFERENCE * _JERK / step**6):
-        gradient[i : count - 3 + i] += factor * jerk
-        for j in range(i + 1):
-            scalars[i - j, j : count - 3 + j] += factor * _THIRD_DIFFERENCE[j]
-
-    pull = np.full(count, _GUIDE)
-    pull[[0, -1]] = _END_GUIDE / step
-    gradient[:, :2] += pull[:, None] * (path - support.guide)[:, :2] / leg
-    blocks[0, :, 0, 0] += pull
-    blocks[0, :, 1, 1] += pull
+        gradient[:, i : count - 3 + i] += factor * jerk
+    gradient[:2] += _pulls(count, step) * (path - support.guide).T[:2] / leg
     for first in (0, count - 2):
         speed = _END_REST * (path[first + 1] - path[first]) / leg
-        gradient[first : first + 2] += (-speed, speed)
-        scalars[0, first : first + 2] += _END_REST
-        scalars[1, first] -= _END_REST
+        gradient[:, first] -= speed
+        gradient[:, first + 1] += speed
 
-    bands = np.zeros((10, count, 3))
-    bands[::3] = scalars[..., None]
-    bands[0] += 1e-6 + damping[:, None]
-    for k, a, b in np.ndindex(3, 3, 3):
-        if 3 * k + a >= b:
-            bands[3 * k + a - b, :, b] += blocks[k, :, a, b]
-    return -solveh_banded(bands.reshape(10, -1), gradient.ravel(), lower=True, check_finite=False).reshape(count, 3)
+    bands = steady.copy()
+    bands[0] += damping[:, None]
+    bands[_BANDS, :, _AXES] += blocks.reshape(27, count)[_ENTRIES]
+    return -solveh_banded(bands.reshape(10, -1), gradient.T.ravel(), lower=True, check_finite=False).reshape(count, 3)

@@ -34,6 +34,7 @@ _BRISKEST = 0.85  # of a step's usual time
 _OFF_THE_LINE = 0.2  # in legs: this costs as much as a full step
 _OFF_THE_FACING = np.radians(200)  # likewise
 _ROUNDS = 9
+_CONVERGED = 0.98  # of the cost: a round that saves less is the last
 _DAMPING = 0.3
 _TRIED = np.array([1.0, 0.5, 0.25, 0.1, 0.0])[:, None, None]  # shares of a Newton step
 _NUDGE = 1e-5
@@ -147,7 +148,10 @@ class _Plan:
             residuals = self._residuals(_pairs(prints) + _NUDGES * np.tile(scale, 2))
             moves = _newton_step(residuals[0], (residuals[1:] - residuals[0]) / _NUDGE) * scale
             tries = prints + _TRIED * np.pad(moves, ((2, 2), (0, 0)))
-            prints = tries[(self._residuals(_pairs(tries)) ** 2).sum(axis=(1, 2)).argmin()]
+            costs = (self._residuals(_pairs(tries)) ** 2).sum(axis=(1, 2))
+            prints = tries[costs.argmin()]
+            if costs.min() > _CONVERGED * costs[-1]:
+                break
         return prints
 
 

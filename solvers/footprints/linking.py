@@ -349,7 +349,7 @@ class Link:
         """Returns the motion from the row most like the first stride to the row most like the last."""
         character = self.character
         prints = self._prints(terrain)
-        between = int(np.ceil(_FINE_RATE / rate))
+        between = 1 if self.first.is_standing and self.last.is_standing else int(np.ceil(_FINE_RATE / rate))
         fine = rate * between
         solution = solve(prints, character, self.style, terrain, fine)
         motion = solution.motion
@@ -388,12 +388,3 @@ class Choice:
     cost: float
     is_natural: bool
     can_stutter: bool
-
-
-def standing_on(character: Character, style: Style, stride: Stride, terrain: Terrain) -> Motion:
-    """Returns one row of the body at ease, with its feet where the stride has them."""
-    prints = Prints.untimed(stride.feet, stride.toes, np.arange(2), np.full(2, Gait.WALK))
-    snapped = snap(prints, character, terrain)[0]
-    snapped.positions[:, :2] = stride.feet[:, :2]
-    timed = natural_timing(snapped, character, _paces(character, style, []))
-    return solve(timed, character, style, terrain, 10.0).motion.take(slice(-1, None))

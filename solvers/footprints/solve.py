@@ -144,6 +144,14 @@ class Walker:
                 self.motion.root[:] += share[:, None] * (self.centre - self.character.centre_of_mass(self.motion))
                 self.pose_legs()
 
+    def floors(self, terrain: Terrain, between: int) -> Floors:
+        """Returns those of every so many samples."""
+        per_side = (
+            [foot.floor, foot.normal, 0.8 * foot.clearance, on_uneven_ground(foot, terrain)] for foot in self.feet
+        )
+        points, normals, clearance, uneven = (np.stack(pair, axis=1)[::between] for pair in zip(*per_side, strict=True))
+        return Floors(points, normals, clearance, uneven, terrain)
+
     def strained(self) -> Array:
         """(sample, side): the contacts that the legs cannot keep, even on the best path."""
         lengths = norm(self.ankles - self.motion.root[:, None] - self.hips)
@@ -163,8 +171,12 @@ def solve(
     terrain: Terrain,
     rate: float,
     progress: Callable[[float], None] = lambda share: None,
+    plants: bool = True,
 ) -> Solution:
-    """The prints must be snapped and have passed `find_problems`. `progress` may raise, to cancel."""
+    """The prints must be snapped and have passed `find_problems`. `progress` may raise, to cancel.
+
+    Unless it `plants`, the skin of the feet is left a few millimetres off, for a caller that plants it anyway.
+    """
     frames = frame_count(prints, character, rate)
     if frames > MAX_FRAMES:
         raise FootworkError(f"the footprints last {frames} frames, over the limit of {MAX_FRAMES}; bake them in parts.")
@@ -186,12 +198,9 @@ def solve(
         progress(done / (len(stages) + 2))
         stage()
     progress(1 - 1 / (len(stages) + 2))
-    per_side = (
-        [foot.floor, foot.normal, 0.8 * foot.clearance, on_uneven_ground(foot, terrain)] for foot in walker.feet
-    )
-    points, normals, clearance, uneven = (np.stack(pair, axis=1)[::between] for pair in zip(*per_side, strict=True))
-    floors = Floors(points, normals, clearance, uneven, terrain)
-    motion = plant_feet(character, walker.motion.every(between), floors)
+    motion = walker.motion.every(between)
+    if plants:
+        motion = plant_feet(character, motion, walker.floors(terrain, between))
     travel = walker.travel
     problems = strain_problems(prints, walker.rhythm.times, walker.strained())
     return Solution(replace(motion, rate=rate), travel.position[::between], travel.heading[::between], problems)

@@ -47,9 +47,14 @@ class Motion:
     def heads(self) -> Array:
         """Returns the (frame, bone, xyz) places of the joints."""
         skeleton = self.skeleton
-        offsets = skeleton.links if self.offsets is None else self.offsets
-        links = rotate(self.turns[:, skeleton.parents[1:]], offsets[..., 1:, :])
-        return self.root[:, None] + skeleton.lineages[:, 1:] @ links
+        if self.offsets is None:
+            rows = self.turns.swapaxes(1, 2).reshape(-1, 3 * len(skeleton))
+            reached = rows @ skeleton.levers
+        else:
+            links = rotate(self.turns.take(skeleton.parents[1:], axis=1), self.offsets[:, 1:])
+            reached = links.swapaxes(1, 2).reshape(3 * len(self), len(skeleton) - 1) @ skeleton.lineages[:, 1:].T
+        reached += self.root.reshape(-1, 1)
+        return np.ascontiguousarray(reached.reshape(len(self), 3, len(skeleton)).swapaxes(1, 2))
 
     def all_offsets(self) -> Array:
         """Returns `offsets`, or those of the rest pose on every frame."""

@@ -94,16 +94,24 @@ def plant_feet(
 
 def plant_steadily(character: Character, motion: Motion, floors: Floors) -> Motion:
     """For motion whose knees may be nearly straight. Steadying them turns the shins, so the feet are planted again."""
+    settled = _SETTLED * character.leg
     result = plant_feet(character, motion, floors, 2)
+    heads = result.heads()
+    if np.abs(heads - motion.heads()).max() < settled / 2:
+        return result
     for _ in range(2):
-        root = result.root.copy()
         steady_knees(character, result, motion)
+        steadied = result.heads()
         result = plant_feet(character, result, floors, 2)
-        if floors.is_hasty and np.abs(result.root - root).max() < 5 * _SETTLED * character.leg:
+        before, heads = heads, result.heads()
+        if np.abs(heads - steadied).max() < settled / 2:
+            return result
+        if floors.is_hasty and np.abs(heads - before)[:, 0].max() < 5 * settled:
             return result
     for _ in range(4):  # skin that follows a nearly straight leg's shin overshoots, so these go part of the way
-        before, result = result, plant_feet(character, result, floors, 2, 0.55)
-        if np.abs(result.heads() - before.heads()).max() < _SETTLED * character.leg:
+        result = plant_feet(character, result, floors, 2, 0.55)
+        before, heads = heads, result.heads()
+        if np.abs(heads - before).max() < settled:
             break
     return result
 

@@ -11,13 +11,14 @@ from ..footprints.footfalls import prints_along
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
 from ..footprints.solve import solve
+from ..footprints.standing import standing_pose
 from ..footprints.stepping import body_track, efforts
 from ..ik.legs import ankles_of
 from ..motion.track import Track, as_places, chained, track_of
 from ..world.terrain import FlatGround
 from .bending import Mark, fit_track, stand_under
 from .dashing import Dash
-from .generated import SLOWEST, standing_pose
+from .generated import SLOWEST
 from .graph import Edges, Graph
 from .guide import Guide, Walls
 from .joining import Join, Strides, join
@@ -247,7 +248,7 @@ def _from_footprints(request: Request, walls: Walls) -> Iterator[Draft]:
     name = "Shuffle" if request.length < _SHORT * character.leg else "Walk"
     for track in sorted(tracks, key=cost)[:3]:
         prints = prints_along(track, character, paces)
-        motion = solve(prints, character, request.style, FlatGround(), request.rate).motion
+        motion = solve(prints, character, request.style, FlatGround(), request.rate, plants=False).motion
         own = track_of(motion, character.stance.chest, character.tempo)
         local = own.inverted().carry(motion)
         strides = Strides(local, ankles_of(character, local.heads()), own.steps())

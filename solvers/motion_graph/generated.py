@@ -6,35 +6,20 @@ import numpy as np
 
 from ..character.model import Character
 from ..footprints.footfalls import prints_along
-from ..footprints.layout import along_path, standing_pair
-from ..footprints.pace import Paces, natural_paces, standing_width
+from ..footprints.layout import along_path
+from ..footprints.pace import Paces, natural_paces
 from ..footprints.prints import Gait, Prints
 from ..footprints.solve import solve
 from ..footprints.stepping import body_track
 from ..footprints.style import Style
-from ..footprints.timing import natural_timing
 from ..motion.model import Motion
 from ..motion.track import as_points, track_of
-from ..packing import digest
-from ..recent import Recent
 from ..world.terrain import FlatGround
 from .labelling import find_stretches, frame_labels
 from .takes import Take
 
 SLOWEST = 0.48  # metres per second on a body of reference size: a slower walk has no steps to cut between
 _PIVOTS = np.radians([0, 45, 90, 135, 178])
-_standing_poses = Recent[Motion](16)
-
-
-def standing_pose(character: Character, style: Style) -> Motion:
-    """Returns one frame, at the origin and facing +X."""
-    return _standing_poses.get(digest(character, style), lambda: _solved_standing(character, style)).take(slice(None))
-
-
-def _solved_standing(character: Character, style: Style) -> Motion:
-    prints = standing_pair(np.zeros(3), 0.0, standing_width(character))
-    timed = natural_timing(prints, character, natural_paces(character, style))
-    return solve(timed, character, style, FlatGround(), 10.0).motion.take(slice(-1, None))
 
 
 def generated_takes(

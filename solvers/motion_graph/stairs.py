@@ -13,13 +13,13 @@ from ..footprints.prints import Gait, Prints
 from ..footprints.route import follow
 from ..footprints.snapping import EDGE, snap
 from ..footprints.solve import solve
+from ..footprints.standing import standing_pose
 from ..footprints.style import Style
 from ..footprints.timing import retime_rows
 from ..ik.legs import ankles_of, move_ankles
 from ..motion.model import Motion
 from ..motion.track import Track, as_places, as_points
 from ..rotations import orthonormal
-from .generated import standing_pose
 from .grounding import Ground, onto_ground, prints_under
 
 _DRIFT = 2.0  # seconds

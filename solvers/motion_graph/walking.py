@@ -10,13 +10,13 @@ from ..arrays import Array, mix, norm, ramp
 from ..character.model import Character
 from ..errors import BlockedError, FootworkError, TooEarlyError
 from ..footprints.prints import MAX_FRAMES, Gait
+from ..footprints.standing import standing_pose
 from ..footprints.style import Style
 from ..motion.model import Motion
 from ..motion.track import as_places
 from ..navigation.routes import Clearance
 from .bending import lay_along
 from .drafts import Draft, drafts, from_graph
-from .generated import standing_pose
 from .grounding import course_on, planted_on
 from .guide import Walls
 from .search import Effort

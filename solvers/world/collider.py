@@ -1,13 +1,12 @@
 """The test of a body against the obstacles."""
 
-from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from ..arrays import Array
+from ..arrays import Array, cross, dot
 from ..character.flesh import padded
 from ..character.model import Character
 from ..motion.model import Motion
@@ -16,6 +15,14 @@ from .triangles import normals_of
 
 _SLACK = 0.012  # in legs: skin bulges between the points of an outline
 _BATCH = 64  # frames
+
+
+@lru_cache(maxsize=256)
+def _faces_of(outline: bytes) -> Array:
+    try:
+        return ConvexHull(np.frombuffer(outline).reshape(-1, 3)).simplices
+    except QhullError:  # a part with no skin of its own
+        return np.zeros((0, 3), dtype=int)
 
 
 class Collider:
@@ -27,10 +34,7 @@ class Collider:
     @cached_property
     def _hulls(self) -> tuple[Array, Array]:
         """The (face, corner) of the hulls of all parts, into a part's outline, and the part that each is of."""
-        faces = [np.zeros((0, 3), dtype=int)] * len(self.character.outlines)
-        for part, points in enumerate(self.character.outlines):
-            with suppress(QhullError):  # a part with no skin of its own
-                faces[part] = ConvexHull(points).simplices
+        faces = [_faces_of(points.tobytes()) for points in self.character.outlines]
         return np.concatenate(faces), np.repeat(np.arange(len(faces)), [len(each) for each in faces])
 
     def touched(self, motion: Motion, frames: Array) -> dict[int, str]:
@@ -43,7 +47,7 @@ class Collider:
             points = self.character.outline_points(poses)
             lowest = points[..., 2].min(axis=(1, 2), keepdims=True)
             points[..., 2] = np.maximum(points[..., 2], lowest + 2 * self.slack)  # a decal is no obstacle
-            is_close = self._straddle(points.reshape(-1, *points.shape[2:])).reshape(points.shape[:2])
+            is_close = self._straddle(points.swapaxes(2, 3).reshape(-1, 3, points.shape[2])).reshape(points.shape[:2])
             if is_close.any():
                 faces, parts = self._hulls
                 rows, chosen = np.nonzero(is_close[:, parts])
@@ -57,13 +61,15 @@ class Collider:
         return self.obstacles.tree.heights(points)
 
     def _straddle(self, clouds: Array) -> Array:
-        """Whether each (cloud, point, xyz) lies on both sides of a triangle that its box meets."""
+        """Whether each (cloud, xyz, point) lies on both sides of a triangle, and not wholly past one of its edges."""
         tree = self.obstacles.tree
         found = np.zeros(len(clouds), dtype=bool)
-        for rows, triangles in tree.meeting(clouds.min(axis=1), clouds.max(axis=1)):
+        for rows, triangles in tree.meeting(clouds.min(axis=2), clouds.max(axis=2)):
             corners = tree.corners(triangles)
-            sides = ((clouds[rows] - corners[:, :1]) @ normals_of(corners)[..., None])[..., 0]
-            found[rows[(sides.min(axis=1) <= 0) & (sides.max(axis=1) >= 0)]] = True
+            normals = normals_of(corners)[:, None]
+            axes = np.hstack([cross(normals, corners[:, (1, 2, 0)] - corners), normals])  # inward, and out of it
+            sides = axes @ clouds[rows] - dot(axes, corners[:, (0, 1, 2, 0)])[..., None]
+            found[rows[(sides.max(axis=2) >= 0).all(axis=1) & (sides[:, 3].min(axis=1) <= 0)]] = True
         return found
 
     def _name(self, triangle: int) -> str:

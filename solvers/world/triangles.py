@@ -12,7 +12,8 @@ from .levels import ON_EDGE, ON_FACE, Levels
 
 _MOST_LEAVES = 50_000  # of the tree. Past this, neighbouring triangles share a leaf
 _LARGEST_LEAF = 16  # triangles
-_DENSE_PAIRS = 4_000  # up to this many pairs of boxes, testing them all is quicker than asking the tree
+_FEW = 3_000  # triangles, of which those near a batch of boxes are found without the tree
+_DENSE_PAIRS = 200_000  # up to this many pairs of boxes, testing them all is quicker than asking the tree
 _BATCH = 20_000  # queries times triangles to a leaf, which bounds the memory
 
 
@@ -56,10 +57,15 @@ class TriangleTree:
     def meeting(self, lows: Array, highs: Array) -> Iterator[tuple[Array, Array]]:
         """Yields batches of pairs: the row of a box, and a triangle whose own box meets it."""
         boxes = self._boxes
-        if len(lows) * len(self.triangles) <= _DENSE_PAIRS:
-            rows, found = np.nonzero(_meet(lows[:, None], highs[:, None], boxes.lows, boxes.highs))
-            yield rows, found
-            return
+        if len(self.triangles) <= _FEW:
+            low, high = (np.ascontiguousarray(each.T) for each in (lows, highs))
+            around = low.min(axis=1, initial=np.inf), high.max(axis=1, initial=-np.inf)
+            near = np.flatnonzero(_meet(*around, boxes.lows, boxes.highs))
+            if len(lows) * len(near) <= _DENSE_PAIRS:
+                meets = (low <= boxes.highs[near, :, None]) & (high >= boxes.lows[near, :, None])
+                rows, found = np.nonzero(meets.all(axis=1).T)
+                yield rows, near[found]
+                return
         count = _BATCH // boxes.leaf_size + 1
         for first in range(0, len(lows), count):
             rows, leaves = boxes.tree.query(_outlines(lows[first : first + count], highs[first : first + count]))

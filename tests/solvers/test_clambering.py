@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from footwork.solvers.acting.clambering import Key, Limb, Pass, Plan, Rest, Solid, clamber, foot_hold, palm_hold
 from footwork.solvers.acting.solids import gaps_to
-from footwork.solvers.footprints.linking import Stride, standing_on
+from footwork.solvers.footprints.linking import Stride
+from footwork.solvers.footprints.standing import standing_on
 from footwork.solvers.footprints.style import Style
 from footwork.solvers.motion.poses import peak_acceleration
 from footwork.solvers.rotations import pitch

@@ -2,10 +2,10 @@
 
 import numpy as np
 from footwork.solvers.arrays import FORWARD, LEFT, mix, ramp
+from footwork.solvers.footprints.standing import standing_pose
 from footwork.solvers.footprints.style import Style
 from footwork.solvers.ik.arms import reach_wrist
 from footwork.solvers.motion.palms import palm_of
-from footwork.solvers.motion_graph.generated import standing_pose
 from footwork.solvers.retarget.recording import Recording
 from footwork.solvers.rotations import pitch, roll, rotate
 
