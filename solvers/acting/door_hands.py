@@ -7,11 +7,11 @@ from scipy.ndimage import maximum_filter1d
 
 from ..arrays import LEFT, Array, cross, mix, norm, ramp, smooth, smooth_travel, unit
 from ..character.model import Character
-from ..ik.arms import reach_wrist
+from ..ik.arms import draw_arms_in, reach_wrist
 from ..manipulation.fingers import with_bends
 from ..motion.model import Motion
 from ..motion.track import as_places, as_points
-from ..rotations import blend, from_vectors, inverse, pitch, roll, rotate, yaw
+from ..rotations import blend, from_vectors, inverse, rotate, yaw
 from .door_grips import flat_on, round_handle
 from .doors import Doorway
 from .gaze import looking
@@ -41,7 +41,6 @@ _STRAIGHTEST = 0.96  # of the arm's length
 _STRETCHED = 0.55, 1.05  # likewise: the reaches over which the chest turns to help
 _MOST_LEAN = np.radians(30)
 _INTO_THE_REACH = np.radians(32)  # by which the shoulders turn
-_TUCK = np.radians([12, 35, 55])  # an arm that is drawn in: forward, inward, and its elbow
 _AT_REST = np.radians(0.4)
 
 
@@ -69,12 +68,7 @@ def squeezed(character: Character, doorway: Doorway, motion: Motion, twist: floa
     if not twist:
         return motion
     motion = _twisted(character, motion, twist * near)
-    chest = motion.turns[:, character.stance.chest]
-    shares = (near * _within(character, motion))[:, None]
-    for arm, out in zip(character.stance.arms, (1, -1), strict=False):
-        upper = chest @ pitch(-_TUCK[0]) @ roll(out * character.arm_spread / 2) @ yaw(-out * _TUCK[1])
-        for part, turn in zip(arm, (upper, *[upper @ pitch(-_TUCK[2])] * 2), strict=True):
-            motion.turns[:, part] = blend(motion.turns[:, part], turn, shares)
+    draw_arms_in(character, motion, near * _within(character, motion))
     return motion
 
 

@@ -22,10 +22,12 @@ _UNEVEN = 0.05  # over that depth
 _MOST_SKEW = 0.045  # between the edge under one buttock and under the other
 _BACK = 0.14  # the least height of a backrest
 _LEG_ROOM = 0.5  # ahead of the edge
+_FARTHEST_SIDE = 0.45  # from the middle of a seat that is sat on from its side
+_SIDE_SEAT = 0.3  # of it that is used for that
 _EASIEST = 0.52  # of the seat's height
 _PLACES_APART = 0.25  # along a wide seat
 _REACH = 3.5  # from the nearest point of a large mesh, within which it is searched
-_TABLE = (0.45, 0.7, 0.95), (0.15, 0.6)  # how far ahead of the edge one is looked for, and how far above it
+_TABLE = (0.2, 0.45, 0.7, 0.95), (0.15, 0.6)  # how far ahead of the edge one is looked for, and how far above it
 
 _SOLE = np.array([-0.58, 0.0, 0.25])  # in foot lengths from its middle: where the floor must be level
 _TURNS = np.radians(np.arange(0, 360, 30))
@@ -41,10 +43,16 @@ class Seat:
     depth: float  # back to the backrest, or to where it ends
     has_back: bool
     cost: float
+    faces_table: bool = False
+    turned: float = 0.0  # from the way that it is meant to be sat on
 
     @property
     def way(self) -> complex:
         return complex(np.exp(1j * self.heading))
+
+    @property
+    def away_from_back(self) -> complex:
+        return complex(np.exp(1j * (self.heading - self.turned)))
 
 
 def find_seats(
@@ -76,11 +84,33 @@ def find_seats(
             for row, depth, has_back, cost in _edges(profile, leg):
                 edge = complex(points[row] + 0.5 * _STEP * leg * np.exp(1j * heading))
                 height = float(profile[0, max(row - depth // 2, row - 8)])
-                cost += 0.1 * abs(edge - here) / leg - 0.4 * _faces_table(obstacles, edge, heading, height, leg)
+                faces_table = _faces_table(obstacles, edge, heading, height, leg)
+                cost += 0.1 * abs(edge - here) / leg - 0.4 * faces_table
                 for ahead, floor in _footings(character, terrain, edge, heading, height):
                     more = 3 * abs((height - floor) / leg - _EASIEST) + ahead / leg
-                    seats.append(Seat(edge, heading, height, ahead, floor, depth * _STEP * leg, has_back, cost + more))
+                    deep = depth * _STEP * leg
+                    seats.append(Seat(edge, heading, height, ahead, floor, deep, has_back, cost + more, faces_table))
     return sorted(seats, key=lambda seat: round(seat.cost, 4))
+
+
+def beside(
+    character: Character, mesh: Surfaces, terrain: Terrain, seat: Seat, turn: float, depth: float
+) -> Seat | None:
+    """Returns the same seat for a body that is turned by this angle, with its hips `depth` legs behind the front."""
+    leg = character.leg
+    heading = seat.heading + turn
+    alongs = np.arange(0, _FARTHEST_SIDE + _LEG_ROOM, _STEP) * leg
+    line = seat.edge - depth * leg * seat.way + alongs * np.exp(1j * heading)
+    rises = mesh.tree.heights(as_points(line) + (seat.height + _LEG_ROOM * leg) * UP) - seat.height
+    row = int(np.argmax(np.abs(rises) > _UNEVEN * leg))
+    if (
+        not 0 < alongs[row] < _FARTHEST_SIDE * leg or rises[row + 2 :].max() > -_DROP * leg
+    ):  # it has arms, or is a bench
+        return None
+    edge = complex(line[row - 1 : row + 1].mean())
+    for ahead, floor in _footings(character, terrain, edge, heading, seat.height):
+        return Seat(edge, heading, seat.height, ahead, floor, _SIDE_SEAT * leg, False, seat.cost, turned=turn)
+    return None
 
 
 def _footings(

@@ -30,6 +30,7 @@ from .footing import with_sills_as_ground
 from .links import stepped, stop, stride_of, terrain_under
 from .model import Actor, Onward, PropMotion, Segment, State
 from .segments import nothing, then, until, with_motion
+from .surroundings import is_open
 from .travel import Trip, place_at, travel
 
 Progress = Callable[[float], None]
@@ -40,7 +41,7 @@ PULL = -1
 
 # In legs.
 _NEAR = 1.5  # from its first stand, within which it needs no route
-_IN_SIGHT = 3.0  # likewise, on level ground where nothing moves
+_IN_SIGHT = 7.0  # likewise, on level ground with nothing in the way
 _LEVEL = 0.05
 _HANDING_OVER = 1.15  # from there, at which the route gives way to the steps at the door
 _BRAKING = 0.6  # a body under way that is nearer than this stops first
@@ -170,7 +171,7 @@ class _Passer:
         leg = self.character.leg
         stride = stride_of(self.actor, self.start, self.terrain)
         way = first - stride.hips
-        if abs(way) > (_IN_SIGHT if self._is_plain(stride.hips, first) else _NEAR) * leg:
+        if abs(way) > _NEAR * leg and (abs(way) > _IN_SIGHT * leg or not self._is_plain(stride.hips, first)):
             return None
         must_stop = abs(np.angle(way * np.conj(stride.velocity))) > _SWERVE or abs(way) < _BRAKING * leg
         return stop(self.actor, self.start, self.world) if must_stop else nothing(self.actor, self.start)
@@ -206,7 +207,9 @@ class _Passer:
             return False
         line = as_points(np.linspace(here, there, 16)) + self.doorway.heights[0] * UP
         heights = ground_under(line, self.terrain, self.character.leg)
-        return bool(np.isfinite(heights).all() and np.ptp(heights) < _LEVEL * self.character.leg)
+        if not np.isfinite(heights).all() or np.ptp(heights) > _LEVEL * self.character.leg:
+            return False
+        return is_open(self.actor, self.start, self.walls, line)
 
     def _on_ground(self, place: complex) -> Array:
         point = as_points(np.array(place)) + self.doorway.heights[0] * UP

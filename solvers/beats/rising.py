@@ -7,14 +7,15 @@ from itertools import chain, islice
 import numpy as np
 
 from ..acting.getting_up import ways_up
-from ..acting.sitting import manners_of, rising
+from ..acting.sitting import TUCKED, manners_of, rising
 from ..acting.sitting_clips import as_clips_rise
+from ..acting.swivelling import swivel
 from ..arrays import Array, norm
 from ..footprints.linking import Link, Stride
 from ..footprints.standing import standing_on
 from ..ik.legs import ankles_of
 from ..motion.model import Motion
-from ..motion.transition import transition
+from ..motion.transition import planted_between, transition
 from ..world.model import World
 from ..world.terrain import Terrain
 from .model import Actor, Posture, Segment, State
@@ -23,6 +24,7 @@ from .segments import segment_of, then
 _LOWEST_SEAT = 0.15  # in legs, from the ankles up to the hips
 _FARTHEST_FEET = 0.8  # in legs, from the hips as seen from above
 _MOST_WAYS = 4
+_ON_THE_SEAT = 0.4  # in legs: a sideways pose that is farther off belongs to another seat
 _BY_THE_SEAT = 1.8  # in legs: a way out that is farther off belongs to another seat
 
 
@@ -54,22 +56,31 @@ def get_up(actor: Actor, start: State, world: World, terrain: Terrain, floor: Ar
     return segment_of(actor, start, motion, behaviours=[("Stand Up", 0)], notes=notes)
 
 
-def rise(actor: Actor, start: State, world: World, terrain: Terrain) -> Segment:
+def rise(actor: Actor, start: State, world: World, terrain: Terrain, is_tucked: bool = False) -> Segment:
     """Returns the way up to standing, in the manner that touches least, and then out from behind a table."""
     character = actor.character
+    pose = start.poses.take(slice(-1, None))
+    if start.sideways and norm(start.sideways.root[0] - pose.root[0]) < _ON_THE_SEAT * character.leg:
+        turning = transition(
+            character, swivel(character, pose, start.sideways, actor.style.slowness), terrain, start.poses
+        )
+        turned = segment_of(actor, replace(start, sideways=None), planted_between(character, turning, terrain))
+        turned = replace(turned, behaviours=[("Stand Up", 0)], end=replace(turned.end, posture=Posture.SEATED))
+        return then(actor, turned, replace(rise(actor, turned.end, world, terrain, is_tucked=True), behaviours=[]))
     standing = replace(
         standing_on(character, actor.style, Stride.of(character, start.poses, 1), terrain), rate=actor.rate
     )
     hips = start.poses.root[-1]
-    own = as_clips_rise(character, standing, hips, actor.library.clips)
-    ways = chain(own, (rising(character, standing, hips, manner) for manner in manners_of(actor.style)))
+    own = as_clips_rise(character, standing, hips, () if is_tucked else actor.library.clips)
+    manners = [replace(TUCKED, slowness=actor.style.slowness)] if is_tucked else manners_of(actor.style)
+    ways = chain(own, (rising(character, standing, hips, manner) for manner in manners))
     motion = transition(character, _touching_least(actor, ways, world)[0], terrain, start.poses)
     still = np.zeros(len(motion), dtype=int)
-    risen = segment_of(actor, replace(start, way_out=None), motion, behaviours=[("Stand Up", 0)])
+    risen = segment_of(actor, replace(start, way_out=None, sideways=None), motion, behaviours=[("Stand Up", 0)])
     risen = replace(risen, headings=risen.headings[still])
     if start.way_out is None or norm(start.way_out[:2] - motion.root[-1, :2]) > _BY_THE_SEAT * character.leg:
         return risen
     outside = Stride.standing(character, start.way_out[:3], float(start.way_out[3]))
     steps = Link(character, actor.style, Stride.of(character, risen.end.poses, 1), outside).solve(terrain, actor.rate)
-    motion = transition(character, steps.motion, terrain, risen.end.poses)
+    motion = transition(character, steps.motion, terrain, risen.end.poses, seconds=len(steps.motion) / actor.rate)
     return then(actor, risen, segment_of(actor, risen.end, motion, steps.course, steps.headings))

@@ -71,6 +71,14 @@ def surroundings(
     return Surroundings(area, clearance, Ground(world.terrain, area.walkable.heights), stops)
 
 
+def is_open(actor: Actor, start: State, world: World, line: Array) -> bool:
+    """Whether no obstacle or loose item is near a body on these (point, xyz) of the ground. It needs no survey."""
+    clearance, height = clearance_for(actor.character, actor.style, Gait.WALK)
+    obstacles = _with_items(world.obstacles, list(loose_items(actor, start).values()))
+    points = line[:, None] + np.linspace(0.5 * clearance.least, height - clearance.least, 5)[:, None] * UP
+    return not (len(obstacles) and obstacles.tree.are_near(points, clearance.least).any())
+
+
 def shortest_by_any_means(around: Surroundings, leg: float) -> float:
     """Returns about how long the route would be if it ducked, crawled and jumped wherever it could."""
     stops = around.stops * (1, 1, 0)

@@ -20,6 +20,7 @@ _LEFT_TO_TURN = np.radians(45)  # at a first stand that it only passes
 _STRETCH = 1.2  # the most that steps are lengthened, to save one
 _BRISK = 0.88  # of the time of a full step: these are short ones
 _SLOWING = 0.75  # the last step to the first stand, as a share of the first
+_FAR = 3.5  # steps, past which none is lengthened to make up for the short ones at the ends
 _TURNING = 0.45  # in legs: over this much of the way it turns from its own facing, and to that of the first stand
 _SHUFFLE = 0.5, 1.1  # in legs: on a shorter way it does not face where it goes, and on a longer one it does
 
@@ -48,14 +49,16 @@ class StagedLink(Link):
         step = self.paces[Gait.WALK].step
         strides = np.hypot(steps.places.real / _STEP, steps.places.imag / _SIDE_STEP) / step
         effort = np.r_[0, np.cumsum(np.hypot(strides, steps.headings / _TURN_PER_STEP) + 1e-9)]
-        count = max(int(np.ceil(effort[-1] - 0.3)), 1)
+        count = max(int(np.ceil(effort[-1] - 0.3 + 0.3 * (effort[-1] > _FAR))), 1)
         opens_right = lead.headings[len(lead) // 3] < lead.headings[0]
         head = min(heads, key=lambda each: each.prints.sides[0] != opens_right)
         if self.first_side is not None and (head.prints.sides[-1] + count) % 2 != self.first_side:
             others = [each for each in heads if each is not head]
             head = others[0] if others else head
             count += 0 if others else -1 if count > 1 and effort[-1] < _STRETCH * (count - 1) else 1
-        shares = np.linspace(_SLOWING if self.first.is_standing else 1, _SLOWING, count)
+        shares = np.ones(count)
+        shares[0] = _SLOWING if self.first.is_standing else 1
+        shares[-2:] = np.minimum(shares[-2:], np.array([(1 + _SLOWING) / 2, _SLOWING])[-count:])
         rows = np.interp(np.r_[0, np.cumsum(shares)] / shares.sum() * effort[-1], effort, np.arange(len(effort)))
         led = lead.at(rows)
         places = np.r_[led.places, self.stands.places[1:], self.last.hips]

@@ -12,6 +12,7 @@ from ..rotations import blend, inverse, pitch, roll, yaw
 from .legs import move_end
 from .two_bone import solve_two_bone
 
+_TUCK = np.radians([12, 30, 45])  # an arm that is drawn in: forward, inward, and its elbow
 _FOREARM_TWIST = 0.6  # of the hand's, so that neither the wrist nor the elbow is wrung
 
 
@@ -36,6 +37,15 @@ def reach_wrist(
     posed[1] = posed[1] @ yaw(_FOREARM_TWIST * twist)
     for part, turn in zip((upper, lower, hand), (*posed, turns), strict=True):
         motion.turns[:, part] = blend(motion.turns[:, part], turn, np.reshape(shares, (-1, 1)))
+
+
+def draw_arms_in(character: Character, motion: Motion, shares: Array) -> None:
+    """Brings the hands in front of the hips in place, by these (frame) shares, to get through a narrow place."""
+    chest = motion.turns[:, character.stance.chest]
+    for arm, out in zip(character.stance.arms, (1, -1), strict=False):
+        upper = chest @ pitch(-_TUCK[0]) @ roll(out * character.arm_spread / 2) @ yaw(-out * _TUCK[1])
+        for part, turn in zip(arm, (upper, *[upper @ pitch(-_TUCK[2])] * 2), strict=True):
+            motion.turns[:, part] = blend(motion.turns[:, part], turn, shares[:, None])
 
 
 def move_wrist(motion: Motion, arm: Sequence[int], wrists: Array, heads: Array | None = None) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array, norm, ramp
 from ..character.model import Character
+from ..ik.arms import move_wrist
 from ..ik.legs import ankles_of, hip_offsets, move_ankles
 from ..rotations import heading_of, inverse, pitch, roll, yaw
 from .model import Motion
@@ -29,8 +30,11 @@ _TWIST = _Habit(np.radians(6), (1.0, 5.0), 1.6)
 _GLANCE = _Habit(np.radians(28), (0.8, 3.5), 0.55, changes_side=0.7)
 _NOD = _Habit(np.radians(6), (0.8, 3.0), 0.6)
 _BREATH = _Habit(np.radians(1.1), (0.0, 0.3), 1.8, changes_side=1.0)  # which makes 15 breaths a minute
+_ELBOWS = _Habit(np.radians(7), (0.6, 3.0), 1.2, changes_side=0.8)  # about a bend of as much
+_SITTING_UP = _Habit(np.radians(4.5), (0.3, 2.2), 1.7, changes_side=0.9)  # likewise, forward from a backrest
 _FOLLOWS_GLANCE = 0.12  # the share of a glance that the chest takes, a moment later
 _LAG = 0.25  # seconds
+_SEATED_SWAY = 0.8  # radians of a sitter's trunk for each leg that a stander would shift
 _HIP_DROP = 1.5  # radians of the pelvis's roll for each leg of its shift
 _FADE = 0.5  # seconds in which the life dies away
 
@@ -52,40 +56,51 @@ def _wander(habit: _Habit, times: Array, random: np.random.Generator) -> Array:
 
 
 def idle(character: Character, pose: Motion, frames: int, rate: float, stands: bool, dies_away: bool) -> Motion:
-    """Returns one pose kept alive for this many more frames. A body that does not stand only breathes and glances."""
+    """Returns one pose kept alive for this many more frames. A body that lies only breathes and glances."""
     stance = character.stance
     times = np.arange(frames + 1) / rate / character.tempo
     life = ramp(times, times[-1], times[-1] - _FADE) if dies_away else 1.0
     place = np.round(pose.root[0, :2] * 10).astype(int) % 2**16  # so that neighbours do not sway as one
-    seeds = iter(np.random.SeedSequence(place.tolist()).spawn(8))
+    seeds = iter(np.random.SeedSequence(place.tolist()).spawn(11))
 
     def wave(habit: _Habit) -> Array:
         return life * _wander(habit, times, np.random.default_rng(next(seeds)))
 
     motion = pose.at(np.zeros(frames + 1), rate)
     facing = yaw(heading_of(pose.turns[0, 0])) if stands else pose.turns[0, stance.chest]
-    shift = (wave(_WEIGHT_SHIFT) + wave(_SWAY)) * stands
+    sits = not stands and pose.turns[0, stance.chest, 2, 2] > 0.5
+    shift = (wave(_WEIGHT_SHIFT) + wave(_SWAY)) * (stands or sits)
     glance = wave(_GLANCE) * (1.0 if stands else 0.7)
     nod = wave(_NOD)
-    twist = (wave(_TWIST) + _FOLLOWS_GLANCE * np.interp(times - _LAG, times, glance)) * stands
+    twist = (wave(_TWIST) + _FOLLOWS_GLANCE * np.interp(times - _LAG, times, glance)) * (stands + 0.6 * sits)
     breath = wave(_BREATH)
+    rocking = wave(_ROCKING) + wave(_SWAY)
+
+    def onward_from_rest(habit: _Habit) -> Array:
+        return wave(habit) + life * habit.size * ramp(times, 0, habit.takes)
+
+    forward = (onward_from_rest(_SITTING_UP) + _SEATED_SWAY * rocking) * sits
 
     def turn(parts: list[int], turns: Array) -> None:
         motion.turns[:, parts] = (facing @ turns @ inverse(facing))[:, None] @ motion.turns[:, parts]
 
     for count, part in enumerate(stance.spine, 1):
         share = count / len(stance.spine)
-        turn(
-            [part], yaw(twist * (0.4 + 0.6 * share)) @ roll(_HIP_DROP * shift * (0.5 - share)) @ pitch(-breath * share)
-        )
+        tilt = _HIP_DROP * shift * (0.5 - share) if stands else -_SEATED_SWAY * shift * share
+        turn([part], yaw(twist * (0.4 + 0.6 * share)) @ roll(tilt) @ pitch(forward - breath * share))
     for arm in stance.arms:
-        turn(list(arm), yaw(twist) @ pitch(breath * stands))
+        if stands:
+            bend = onward_from_rest(_ELBOWS)
+            turn(list(arm[1:]), pitch(-bend))
+            turn(list(arm), yaw(twist) @ pitch(breath + 0.25 * bend))
+        elif sits:
+            move_wrist(motion, arm, np.tile(pose.heads()[0, arm[2]], (len(motion), 1)))
     for part, share in ((stance.neck, 0.5), (stance.head, 1.0)):
         if part >= 0:
             turn([part], yaw(twist + share * glance) @ pitch(share * nod))
     if stands:
         turn([0], yaw(0.4 * twist) @ roll(_HIP_DROP * shift))
-        motion.root[:] += np.column_stack([wave(_ROCKING) + wave(_SWAY), shift, 0 * shift]) @ facing.T * character.leg
+        motion.root[:] += np.column_stack([rocking, shift, 0 * shift]) @ facing.T * character.leg
         _stand_on(character, motion, pose)
     return motion
 

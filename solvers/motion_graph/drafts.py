@@ -65,8 +65,9 @@ def drafts(request: Request, walls: Walls, progress: Callable[[float], None]) ->
     pace = natural_paces(character, request.style, request.gait, request.speed)[Gait.WALK]
     is_creeping = request.gait == Gait.WALK and pace.speed < SLOWEST * character.tempo and request.frames is None
     is_far = request.length > _SHORT * character.leg and not is_creeping
+    direct = _from_footprints(request, walls)
     if is_far and _is_errand(request):
-        yield from islice(_from_footprints(request, walls), 1)
+        yield from islice(direct, 2)
     if request.gait == Gait.RUN:
         yield from _dashes(request, walls, progress)
     if is_far or request.is_moving or request.ending.speed:
@@ -85,7 +86,7 @@ def drafts(request: Request, walls: Walls, progress: Callable[[float], None]) ->
         return
     if request.is_moving and request.can_halt:
         raise MustHaltError
-    yield from _from_footprints(request, walls)
+    yield from direct
 
 
 def _dashes(request: Request, walls: Walls, progress: Callable[[float], None]) -> Iterator[Draft]:

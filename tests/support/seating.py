@@ -10,8 +10,8 @@ from . import judge
 KINDS = ("chair", "stool", "sofa", "table", "steps")
 
 
-def furnish(kind, size, height, centre, heading):
-    """Returns the seat, and all that the body must keep out of. It faces its own -Y."""
+def furnish(kind, size, height, centre, heading, gap=0.45):
+    """Returns the seat, and all that the body must keep out of. It faces its own -Y, and a table is `gap` before it."""
     place = Matrix.Translation(centre) @ Matrix.Rotation(heading, 4, "Z")
     if kind == "steps":
         up = stair_profile(0, 5, 0.3, 0.17)
@@ -28,13 +28,9 @@ def furnish(kind, size, height, centre, heading):
             ("Table", height + 0.26, (1.2, 0.8, 0.04)),
             ("Post", 0, (0.1, 0.1, height + 0.26)),
         ):
-            others.append(add_obstacle(name, place @ Vector((0, -1.07, bottom)) * 1.0, extent, heading))
-            others[-1].matrix_world = (
-                place
-                @ Matrix.Scale(size, 4)
-                @ Matrix.Translation((0, -1.07, bottom))
-                @ (Matrix.Diagonal((*others[-1].scale, 1)))
-            )
+            others.append(add_obstacle(name, (0, 0, 0), extent))
+            own = Matrix.Translation((0, -0.62 - gap, bottom)) @ Matrix.Diagonal((*others[-1].scale, 1))
+            others[-1].matrix_world = place @ Matrix.Scale(size, 4) @ own
     bpy.context.view_layer.update()
     return seat, [seat, *others]
 
@@ -48,7 +44,8 @@ def seeded(seed, size):
     distance = random.uniform(1 + 1.2 * (kind in ("sofa", "table")), 5) * size
     if kind == "steps":  # the character stands at their foot
         heading = bearing - np.pi / 2 + random.uniform(-1, 1)
-    return furnish(kind, size, height, (distance * np.cos(bearing), distance * np.sin(bearing), 0), heading)
+    centre = distance * np.cos(bearing), distance * np.sin(bearing), 0
+    return furnish(kind, size, height, centre, heading, gap=random.uniform(0.05, 0.5))
 
 
 def depth_mm(rig, names, frames, obj):
