@@ -16,7 +16,7 @@ from ..rotations import pitch, roll, rotate, yaw
 from .doors import Doorway
 
 # Metres on a body of reference size.
-_UNDER_SHOULDER = 0.24  # the wrist of a pushing hand
+_UNDER_SHOULDER = 0.24, 0.02  # the wrist of a pushing hand, and of one that goes over what the other holds
 _HAND = 0.2  # the room that a flat hand takes above its wrist
 _HALF_HAND = 0.12  # and to either side
 _HANDLE_HEIGHT = 1.02
@@ -47,7 +47,10 @@ class Hold:
 def flat_on(character: Character, doorway: Doorway, side: int, shoulders: Array, rate: float) -> Hold:
     size = character.size
     flat, palm = flat_hand(character, side)
-    height = min(float(np.median(shoulders[:, 2])) - _UNDER_SHOULDER * size, doorway.heights[1] - _HAND * size)
+    is_across = side != doorway.hinge_side
+    height = min(
+        float(np.median(shoulders[:, 2])) - _UNDER_SHOULDER[is_across] * size, doorway.heights[1] - _HAND * size
+    )
     along = _PUSHED_AT * doorway.width
     if doorway.handle is not None:
         low, high = doorway.handle

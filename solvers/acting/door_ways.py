@@ -36,13 +36,14 @@ class _Pull:
     back: float  # how far outside the leaf's arc it steps back
     short: float  # and how far short of the open leaf
     wider: float = 0.0  # the angle by which it opens the door more than usual
+    turned: float = 0.0  # more toward the hinge, once it has stepped back
     steps: int = 1  # back. Inside the arc they are short, or the leaf would meet a foot
 
 
 # From beside the latch, and from straight ahead where a wall leaves no room for that.
 _PULLS = (
+    _Pull(before=0.49, aside=0.08, facing=0.23, back=0.43, short=0.28, wider=0.07, turned=0.21, steps=2),
     _Pull(before=0.48, aside=0.06, facing=np.radians(30), back=0.34, short=0.27),
-    _Pull(before=0.45, aside=0.14, facing=np.radians(32), back=0.37, short=0.22, wider=np.radians(5)),
     _Pull(before=0.45, aside=-0.2, facing=np.radians(5), back=0.35, short=0.27, wider=np.radians(5), steps=3),
     _Pull(before=0.45, aside=0.16, facing=np.radians(35), back=0.36, short=0.3, wider=np.radians(-6)),
 )
@@ -74,7 +75,7 @@ def pulls(doorway: Doorway, size: float, most: float, goes_on: bool) -> Iterator
         round_by = opened - pull.short * size / (doorway.width + pull.back * size)
         taking = doorway.faces[0] - pull.before * size + 1j * (doorway.width + pull.aside * size)
         back = (doorway.width + pull.back * size) * 1j * np.exp(1j * round_by)
-        facing = 0.8 * (round_by - np.pi / 2)
+        facing = 0.8 * (round_by - np.pi / 2) - pull.turned
         count = max(round(-back.real / (_SHORT_STEP * size)), 2)
         befores = np.linspace(back.real, 0, count + 1)[1:]
         places = np.r_[

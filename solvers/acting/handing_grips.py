@@ -59,13 +59,18 @@ class _Rods:
 
     def depths(self, points: Array) -> Array:
         """Returns how far each (..., xyz) is inside, or 0."""
-        flat = points.reshape(-1, 3)
-        squares = dot(self.links, self.links)
-        alongs = flat @ self.links.T - dot(self.starts, self.links)
+        ends = np.vstack([self.starts, self.starts + self.links])
+        reach = self.radii.max()
+        is_near = ((points > ends.min(axis=0) - reach) & (points < ends.max(axis=0) + reach)).all(axis=-1)
+        near = points[is_near].T
+        squares = dot(self.links, self.links)[:, None]
+        alongs = self.links @ near - dot(self.starts, self.links)[:, None]
         shares = (alongs / squares).clip(0, 1)
-        apart = dot(flat, flat)[:, None] - 2 * flat @ self.starts.T + dot(self.starts, self.starts)
+        apart = (near * near).sum(axis=0) - 2 * self.starts @ near + dot(self.starts, self.starts)[:, None]
         gaps = np.sqrt(np.maximum(apart - shares * (2 * alongs - shares * squares), 0))
-        return (self.radii - gaps).max(axis=1).clip(0).reshape(points.shape[:-1])
+        depths = np.zeros(is_near.shape)
+        depths[is_near] = (self.radii[:, None] - gaps).max(axis=0, initial=0)
+        return depths
 
 
 def taking(receiver: Character, sides: tuple[int, ...], giver: Character, given: Grip) -> Taking:

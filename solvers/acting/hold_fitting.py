@@ -59,6 +59,7 @@ _SETTLED = 0.008
 
 _LONGEST_LEG = 0.988  # of its length
 _LONGEST_ARM = 0.975
+_PRESSED = 0.95  # of their girths: how near a forearm may be to a thigh
 _HOOKED = 8  # a hand's outline takes in what its fingers are round, so it counts only once it is well off
 _WRIST_END = 0.75  # the share of a forearm that is kept clear. The rest goes where its hand does
 _ANKLE = np.radians([-32, 52])  # toes up and down
@@ -214,7 +215,7 @@ class _Fitter:
         longest = _LONGEST_STEPS[: offsets.shape[1]]
         for count in range(_MOST_ROUNDS):
             poses = posed(self.character, self.tracks, (offsets + self.nudges) * self.masks)
-            found = [self._clearances(poses), *self._limits(poses), *self._rests(poses)]
+            found = [self._clearances(poses), *self._limits(poses), *self._rests(poses), *self._off_the_thighs(poses)]
             rows = _Rows(
                 *(np.concatenate(each, axis=-1) for each in zip(*(vars(row).values() for row in found), strict=True))
             )
@@ -306,6 +307,23 @@ class _Fitter:
                 soft = [_WRIST - angle_between(lower[..., 2], end[..., 2])]
             limits += [(each, np.full(len(times), _SOFT * (1 if index < 2 else 0.2))) for each in soft]
             found += [_Rows.over(self.samples, 1 + index, *each) for each in limits]
+        return found
+
+    def _off_the_thighs(self, poses: Posed) -> list[_Rows]:
+        """An elbow and its forearm give way to the knee that comes up under them."""
+        character = self.character
+        stance = character.stance
+        found = []
+        for index, (arm, leg) in enumerate(zip(stance.arms, stance.legs, strict=False), 1 + len(stance.legs)):
+            hips, knees = (poses.heads[:, :, part].copy() for part in leg[:2])
+            knees[1 + _GROUP :] = knees[0]  # those poses nudge every limb, and these rows are the arm's alone
+            room = _PRESSED * (character.girths[leg[0]].mean() + character.girths[arm[1]].mean())
+            for share in (0.0, 0.5):
+                ways = mix(poses.heads[:, :, arm[1]], poses.heads[:, :, arm[2]], share) - hips
+                along = (dot(ways, knees - hips) / dot(knees - hips, knees - hips)).clip(0.4, 1)
+                values = (norm(ways - along[..., None] * (knees - hips)) - room) / character.leg
+                near = np.flatnonzero(values[0] < 2 * _WATCHED)
+                found.append(_Rows.over(near, index, values[:, near], _RESTING))
         return found
 
     def _rests(self, poses: Posed) -> list[_Rows]:

@@ -90,7 +90,7 @@ def touch_test(
     return touched
 
 
-def held_on(start: State, segment: Segment, row: int, end: State) -> State:
+def held_on(actor: Actor, start: State, segment: Segment, row: int, end: State) -> State:
     """Returns `end`, the state of a segment that is cut short on this row, with the items as they are then."""
     held = {}
     moved = dict(start.moved)
@@ -99,8 +99,12 @@ def held_on(start: State, segment: Segment, row: int, end: State) -> State:
             continue
         last = _let_go(prop)
         if row < last or key in segment.end.held:
-            held[key] = start.held.get(key, prop.grip)
-            moved[key] = prop.grip.item.left_at(prop.matrices[min(row - prop.first, len(prop.matrices) - 1)], end.frame)
+            matrix = prop.matrices[min(row - prop.first, len(prop.matrices) - 1)]
+            grips = start.held.get(key, prop.grip), prop.grip  # which differ if it changes hands
+            pose = segment.motion.take(np.array([row]))
+            misses = [np.abs(grip.matrices(*in_hand(actor.character, pose, grip)) - matrix).max() for grip in grips]
+            held[key] = grips[int(misses[1] < misses[0] - _SAME_POSE)]
+            moved[key] = prop.grip.item.left_at(matrix, end.frame)
         else:
             moved[key] = segment.end.moved[key]
     handled = tuple(key for key in segment.end.handled if key in segment.props and segment.props[key].first <= row)

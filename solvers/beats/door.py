@@ -26,8 +26,9 @@ from ..world.collider import Collider
 from ..world.model import Piece, World, surfaces_of
 from .approach import stepping_rows
 from .carrying import carried
+from .changing_hands import changing_hands, frames_to_change, in_other_hand
 from .footing import with_sills_as_ground
-from .links import stepped, stop, stride_of, terrain_under
+from .links import stepped, stop, stride_of, terrain_under, wait, without_settling
 from .model import Actor, Onward, PropMotion, Segment, State
 from .segments import nothing, then, until, with_motion
 from .surroundings import is_open
@@ -58,6 +59,7 @@ _SWERVE = np.radians(60)
 _TWISTS = np.radians([0, 15, 35, -25])  # of the shoulders, for a narrow door
 _SMOOTH = 80.0  # m/s² at any joint as the route gives way, on a body of reference size
 _LEAVING = 1.0  # seconds
+_REACHING = 0.3  # seconds that a hand which has been freed takes to the door
 _SOON = 10.0  # seconds within which a door that something else moves is not free
 
 
@@ -80,7 +82,21 @@ class Door:
     def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         floor = min(float(piece.placed()[0][:, 2].min()) for piece in self.leaf)
         world = with_sills_as_ground(world, self.matrix[:3, 3], floor, actor.character.leg)
-        return _Passer(self, actor, start, onward, world, progress).run()
+        try:
+            return _Passer(self, actor, start, onward, world, progress).run()
+        except _WrongHandError:
+            ((key, grip),) = start.held.items()
+        grip = in_other_hand(actor, grip)
+        changed = replace(start, held={key: grip})
+        segment = _Passer(self, actor, changed, onward, world, progress).run()
+        if (lacking := frames_to_change(actor) + round(_REACHING * actor.rate) - segment.props[LEAF].first) > 0:
+            waited = wait(actor, changed, lacking, world)
+            segment = then(actor, waited, _Passer(self, actor, waited.end, onward, world, progress).run())
+        return changing_hands(actor, start, key, grip, segment)
+
+
+class _WrongHandError(Exception):
+    """The hand that would pull holds something, which the other can take."""
 
 
 class _Passer:
@@ -153,6 +169,8 @@ class _Passer:
             limit = np.pi if door.way else max(-way * doorway.latch * each for each in door.limits)
             can_open = min(most, limit) >= _OPEN - _SHORT_OF_IT
             if can_open and way == PULL and self._free_hand() != doorway.hinge_side:
+                if not any(grip.item.hands for grip in self.start.held.values()):
+                    raise _WrongHandError
                 hand = ("left", "right")[doorway.hinge_side]
                 self._why = self._why or (
                     f'it needs its {hand} hand to pull door "{door.name}"; carry things in the other, or put them down.'
@@ -174,7 +192,11 @@ class _Passer:
         if abs(way) > _NEAR * leg and (abs(way) > _IN_SIGHT * leg or not self._is_plain(stride.hips, first)):
             return None
         must_stop = abs(np.angle(way * np.conj(stride.velocity))) > _SWERVE or abs(way) < _BRAKING * leg
-        return stop(self.actor, self.start, self.world) if must_stop else nothing(self.actor, self.start)
+        return (
+            without_settling(self.actor, stop(self.actor, self.start, self.world))
+            if must_stop
+            else nothing(self.actor, self.start)
+        )
 
     def _routed(self, first: complex, sooner: int = 0) -> Segment | None:
         """Returns a walk to the first stand, without its last steps."""
@@ -195,7 +217,8 @@ class _Passer:
         self._walks[first] = None
         trip = Trip(place_at(f'the spot before door "{self.door.name}"', self._on_ground(first)))
         try:
-            self._walks[first] = travel(self.actor, self.start, trip, self.world, lambda done: self.progress(done / 2))
+            walk = travel(self.actor, self.start, trip, self.world, lambda done: self.progress(done / 2))
+            self._walks[first] = without_settling(self.actor, walk)
         except TooEarlyError:
             raise
         except FootworkError as error:

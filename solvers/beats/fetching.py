@@ -59,7 +59,7 @@ _SEATED_GRIPS = 0.0, 0.4, -0.4  # radians from the way to the item
 _TURNED_ALIKE = np.radians(25)
 _STEPPING_COST = 1.0
 _EFFORT_COST = 14.0  # for a full bend more than is easy, or than the nearest stand needs
-_EASY = 0.16
+_EASY = 0.26
 
 
 class OutOfReachError(FootworkError):

@@ -10,7 +10,7 @@ from ..footprints.snapping import ground_under
 from ..footprints.standing import standing_on
 from ..motion.contacts import sole_gaps
 from ..motion.idling import idle
-from ..motion.model import Motion
+from ..motion.model import FEET, Motion
 from ..motion.poses import is_upright, stands_of
 from ..motion.transition import transition
 from ..world.model import World
@@ -21,6 +21,7 @@ from .segments import nothing, segment_of, then, until
 
 LONGEST_LIFE = 20.0  # seconds: a longer wait holds its last pose, and so costs nothing
 _RISING = 1.5  # seconds on a body of reference size
+_SETTLING = 0.45  # likewise
 _RELAXING = 0.9  # likewise
 _ON_THE_FLOOR = 0.3  # in legs: a body whose hips, chest or knee is this low is down
 _ON_A_PLATFORM = 0.3  # in legs: a body that rests this far off the plane z = 0 stands on something
@@ -82,6 +83,13 @@ def stop(actor: Actor, start: State, world: World) -> Segment:
     if stride.is_standing:
         return nothing(actor, start)
     return stepped(actor, start, Link.to_rest(actor.character, actor.style, stride), terrain)
+
+
+def without_settling(actor: Actor, walk: Segment) -> Segment:
+    """Returns a walk cut soon after its last foot has landed, for a body that has something to do next."""
+    landed = np.flatnonzero(~walk.motion.contacts[:, FEET].all(axis=1)).max(initial=0) + 2
+    spare = min(len(walk.motion) - 1 - landed, round(_SETTLING * actor.character.tempo * actor.rate))
+    return until(actor, walk, walk.end.frame - walk.still_after - max(int(spare), 0))
 
 
 def stand_up(actor: Actor, start: State, world: World) -> Segment:

@@ -22,7 +22,7 @@ from ..rotations import wrap
 from ..world.model import World
 from ..world.terrain import Terrain
 from .approach import stepping_rows
-from .links import stepped, stop, stride_of, terrain_under
+from .links import stepped, stop, stride_of, terrain_under, without_settling
 from .means import heights_of, room_from_movers
 from .model import Actor, Onward, Segment, State
 from .segments import nothing, then, until
@@ -223,7 +223,11 @@ class Passer:
         )
         must_stop = abs(np.angle(way * np.conj(stride.velocity))) > _SWERVE or abs(way) < _BRAKING * self.leg
         if abs(way) < _IN_SIGHT * self.leg and is_plain:
-            return stop(self.actor, self.start, self.world) if must_stop else nothing(self.actor, self.start)
+            return (
+                without_settling(self.actor, stop(self.actor, self.start, self.world))
+                if must_stop
+                else nothing(self.actor, self.start)
+            )
         walk = routed()
         left = np.abs(as_places(walk.motion.root) - stand)
         rows = [row for row in stepping_rows(walk.motion, 0.3) if left[row] > _HANDING_OVER * self.leg]

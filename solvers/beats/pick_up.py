@@ -27,7 +27,8 @@ _HEIGHTS = 0.1, 0.9, 1.6
 _TILTS = np.radians([28, 20, 10])
 _OTHER_TILTS = 0.0, -0.35, 0.35  # radians from that, tried in turn
 _LEAST_TILT = -0.1
-_ALIKE = 0.012  # in legs: an item whose sides are this near to those at another heading takes about the same grip
+# In legs, for two hands and for one: with its sides this near to those at another heading, it takes about that grip.
+_ALIKE = 0.012, 0.05
 _TURN_TAKING = 2.5  # seconds after another character has let an item go, before this one comes to its stand
 
 
@@ -97,16 +98,20 @@ class PickUp:
         floor = Entrance(start.poses, start.is_posed).floor(character)
         tilt = float(np.interp(round((item.heights[0] - floor) / character.leg, 2), _HEIGHTS, _TILTS))
 
-        known: dict[tuple[float, ...], Grip] = {}
+        known: dict[tuple[float, float], Grip] = {}
 
         def gripping(angle: float, heading: float, is_exact: bool) -> tuple[Grip, Array]:
-            corners = item.seen_from(heading)[:, :2]
-            alike = (angle, *np.round(np.r_[corners.min(axis=0), corners.max(axis=0)] / _ALIKE / character.leg))
-            key = (angle, heading) if is_exact or alike not in known else alike
-            if key not in known:
-                known[key] = grip_on(character, item, heading, sides, angle)
-                known.setdefault(alike, known[key])
-            return replace(known[key], heading=heading), item.centre
+            if not is_exact:
+                corners = item.seen_from(heading)
+                for grip in (grip for (tilt, _), grip in known.items() if tilt == angle):
+                    apart = max(
+                        np.abs(end(grip.corners, axis=0) - end(corners, axis=0)).max() for end in (np.min, np.max)
+                    )
+                    if apart < _ALIKE[len(sides) == 1] * character.leg:
+                        return replace(grip, heading=heading), item.centre
+            if (angle, heading) not in known:
+                known[angle, heading] = grip_on(character, item, heading, sides, angle)
+            return known[angle, heading], item.centre
 
         stands = stands_round(character, item.centre, item.radius, item.narrowest(), sides, floor)
         return Errand(

@@ -17,15 +17,15 @@ from ..footprints.linking import Link
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
 from ..ik.arms import draw_arms_in
-from ..motion.model import FEET, Motion
+from ..motion.model import Motion
 from ..motion.model import chain as in_a_row
 from ..motion.track import as_places, as_points
 from ..motion.transition import planted_between, transition
 from ..motion_graph.walking import clearance_for
 from ..world.model import Piece, Role, World, in_order, surfaces_of
-from .links import floor_under, stepped, stop, stride_of
+from .links import floor_under, stepped, stop, stride_of, without_settling
 from .model import Actor, Onward, Posture, Segment, State
-from .segments import segment_of, then, until, with_motion
+from .segments import segment_of, then, with_motion
 from .travel import Trip, place_at, travel
 
 Progress = Callable[[float], None]
@@ -40,7 +40,6 @@ _SPARE = 0.06  # of room at the stand
 _MOST_SEATS = 24  # that are tried for size
 _MOST_WALKS = 7
 _LEANING = 0.33  # seconds of sitting down that its last step takes over, on a body of reference size
-_OVERLAP = 0.45  # seconds of a walk's settling in which it has begun to sit, on a body of reference size
 
 
 @dataclass(frozen=True, eq=False)
@@ -241,9 +240,7 @@ class _Sitter:
         actor = self.actor
         second = self.character.tempo * actor.rate
         terrain = self.world.terrain
-        settled = np.flatnonzero(~walk.motion.contacts[:, FEET].all(axis=1)).max(initial=0) + 2
-        spare = min(len(walk.motion) - 1 - settled, round(_OVERLAP * second))
-        walk = until(actor, walk, walk.end.frame - walk.still_after - max(int(spare), 0))
+        walk = without_settling(actor, walk)
         begun = round(_LEANING * second)
         if min(len(walk.motion), len(down)) <= 3 * begun:
             return walk, transition(self.character, down, terrain, walk.end.poses if walk.end.is_posed else None)

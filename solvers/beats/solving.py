@@ -159,8 +159,8 @@ class _Solver:
                     "end it after that, or turn End Early off."
                 )
             own = until(ask.actor, whole, ask.last_frame)
-            if own is not whole and isinstance(ask.request, _Handling):
-                own = replace(own, end=held_on(ask.start, whole, len(own.motion) - 1, own.end))
+            if own is not whole and self._handles(whole):
+                own = replace(own, end=held_on(ask.actor, ask.start, whole, len(own.motion) - 1, own.end))
             return self._finished(own, onward, must_join=False)
         if onward.state is not None:
             return self._into_keys(onward)
@@ -170,6 +170,12 @@ class _Solver:
             stopping = self._own(Onward(is_followed=True))
             own = stopping if stopping.end.frame <= ask.next_frame else own
         return self._finished(own, onward)
+
+    def _handles(self, own: Segment) -> bool:
+        """Whether it has moved the items itself. A door has if one has changed hands."""
+        if isinstance(self.ask.request, Door):
+            return any(key in own.props and key in own.end.handled for key in self.ask.start.held)
+        return isinstance(self.ask.request, _Handling)
 
     def _own(self, onward: Onward) -> Segment:
         """Returns what the request itself gives, after getting up if it has to."""
@@ -223,7 +229,7 @@ class _Solver:
         """Returns `own` with the bridge or the wait after it, on time, and with what is held."""
         ask = self.ask
         actor = ask.actor
-        is_handling = isinstance(ask.request, _Handling)
+        is_handling = self._handles(own)
         is_fixed = is_handling or _keeps_its_frames(ask.request)
         free = nothing(actor, own.end) if is_fixed else own
         ends_on_keys = False

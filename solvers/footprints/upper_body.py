@@ -11,6 +11,7 @@ from .style import Style
 
 _DEGREE = np.pi / 180
 _HEAVE = 10 * _DEGREE  # forward, as the weight goes up onto each stair
+_SLIM = 0.17  # in legs: half the depth of the stoutest pelvis that leans in full
 _GLANCE = 38 * _DEGREE
 _DRIVE = 17 * _DEGREE  # with the lean for speed and for force, this makes the 22° to 32° of captured runs
 
@@ -49,9 +50,10 @@ def upper_body(
     lean = style.lean + np.clip(1.6 * forward_speed + 7 * run, -4, 16) * _DEGREE
     lean += np.clip(0.55 * travel.acceleration[:, 0] / GRAVITY, -0.15, 0.3)
     lean += np.clip(0.85 * climb, 0, 0.22) * (1 - jumping)
-    drive = _driving(rhythm, travel)
+    slim = min(_SLIM * character.leg / character.girths[0, 0], 1.0)  # a belly that leans far meets the knees
+    drive = slim * _driving(rhythm, travel)
     lean += drive
-    lean += _HEAVE * rhythm.blur(rhythm.on_stairs * (0.3 - np.abs(on_left)), 0.06) * ramp(climb, 0, 0.15)
+    lean += slim * _HEAVE * rhythm.blur(rhythm.on_stairs * (0.3 - np.abs(on_left)), 0.06) * ramp(climb, 0, 0.15)
     lean += mix(1.0, 2.1, jumping) * crouched
     bank = -0.85 * np.clip(np.arctan(travel.acceleration[:, 1] / GRAVITY), -0.5, 0.5)
     look = _shifted(rhythm, travel.heading, 0.4) - travel.heading

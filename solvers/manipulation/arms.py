@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import binary_closing, maximum_filter1d
 
-from ..arrays import UP, Array, mix, norm, ramp, smooth
+from ..arrays import UP, Array, dot, mix, norm, ramp, smooth
 from ..character.model import Character
 from ..ik.arms import move_wrist
+from ..ik.legs import ankles_of
 from ..motion.model import Motion
 from ..rotations import blend, from_vectors, heading_of, inverse, rotate, to_vectors, yaw
 from .fingers import Fingers, with_bends
@@ -22,6 +23,7 @@ _GESTURE_GAP = 1.2  # an arm that rests for less does not go back to carrying
 _GESTURE_BLUR = 0.14
 
 _BOUNCE = 0.035  # in legs
+_SWING = np.array([0.075, 0, 0.025])  # likewise
 _TOPPLED = np.radians([65, 100])  # the tilts of the chest between which an item comes to turn with it
 # An arm is in use once its wrist is this near the shoulder's height, or this far out from it, in arm lengths.
 _RAISED_WRIST = 0.3
@@ -59,6 +61,11 @@ def carrying_places(character: Character, motion: Motion, grip: Grip) -> tuple[A
     shoulders = [arm[0] for arm in stance.arms]
     spot = carrying_spot(character, grip) - stance.figure.heads[shoulders].mean(axis=0)
     centres = motion.heads()[:, shoulders].mean(axis=1) + rotate(frames, spot)
+    # The arm still swings a little against its leg.
+    side = grip.sides[0]
+    ankles = ankles_of(character, motion.heads())
+    split = dot(ankles[:, 1 - side] - ankles[:, side], frames[..., 0]) / character.leg
+    centres += np.tanh(split)[:, None] * rotate(frames, _SWING * character.leg) * (len(grip.sides) == 1)
     # The elbow takes up the bounce of the steps.
     most = _BOUNCE * character.leg
     steadied = _steadied(character, motion, centres[:, 2])

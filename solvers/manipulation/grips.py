@@ -8,6 +8,8 @@ import numpy as np
 from ..arrays import FORWARD, LEFT, UP, Array, unit
 from ..character.flesh import outermost
 from ..character.model import Character
+from ..packing import digest
+from ..recent import Recent
 from ..rotations import pitch, rotate, yaw
 from . import reaching_figures, shapes
 from .digits import hand_model
@@ -29,6 +31,8 @@ _PINCHING = np.radians(35)  # outward of the heading, the way from the thumb to 
 _LESS_TILT = 1.0, 0.6, 0.2  # tried in turn, until the hand has a firm hold
 _FIRM = np.radians(125)
 _WIDTH_COST = 25.0  # for a metre of the item between the fingers
+_DIGITS = 6
+_grasps = Recent[Grasp](128)
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +165,12 @@ def _firmest(character: Character, side: int, triangles: Array, along: float, ti
 
 
 def _from_the_side(character: Character, side: int, triangles: Array, along: float, tilt: float) -> Grasp:
+    """The same thing is often taken the same way again, wherever it stands."""
+    asked = character, side, triangles.round(_DIGITS), round(float(along), _DIGITS), tilt
+    return _grasps.get(digest(asked), lambda: _closed_from_the_side(*asked))
+
+
+def _closed_from_the_side(character: Character, side: int, triangles: Array, along: float, tilt: float) -> Grasp:
     hand = hand_model(character, side)
     out = 1 - 2 * side
     turn = hand_turn(character, side, pitch(tilt) @ FORWARD, -out * LEFT)

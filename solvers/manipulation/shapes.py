@@ -26,8 +26,9 @@ def block(low: Array, high: Array) -> Shape:
     """Returns a box along the axes."""
 
     def distance(points: Array) -> Array:
-        outside = np.maximum(low - points, points - high)
-        return norm(outside.clip(0)) + outside.max(axis=-1).clip(None, 0)
+        x, y, z = (np.maximum(low[at] - points[..., at], points[..., at] - high[at]) for at in range(3))
+        most = np.maximum(np.maximum(x, y), z)
+        return np.sqrt(np.maximum(x, 0) ** 2 + np.maximum(y, 0) ** 2 + np.maximum(z, 0) ** 2) + np.minimum(most, 0)
 
     return distance
 

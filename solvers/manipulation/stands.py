@@ -18,13 +18,13 @@ _ASKEW = np.radians([0, -25, 28, 54])  # by which one hand points outward of the
 # In arms.
 _AHEAD = np.array([0.5, 0.65, 0.8, 0.95, 1.12, 1.3, 1.5])  # from the shoulders to the item
 _LEAST_GAP = 0.42  # to its near side
-_EASIEST = 0.6, 0.9  # at a table, and on the floor
+_EASIEST = 0.8, 0.9  # at a table, and on the floor
 
 _ASIDE = 0.8  # of the way from the middle to the shoulder of a hand that takes it alone
 _LOW = 0.55  # legs above the floor, under which a thing is taken from the front
 _SPARE = 0.06  # metres more than it needs to stand, for turning there
 _STRETCH_COST = 4.0  # for a metre nearer or farther than is easiest
-_ASKEW_COST = 0.35  # for a radian; more across the body, or down low
+_ASKEW_COST = 0.7  # for a radian; more across the body, or down low
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,14 +23,12 @@ def go(rig, x, gait="WALK", y=0.0, **settings):
     return api.add_beat(rig, "GO", target=stage.empty("Mark", (x, y, 0)), gait=gait, **settings)
 
 
-def seeded(rig, seed):
+def seeded(rig, seed, size):
     """Builds a corridor with one to three hurdles, crates, walls or beams in it, and adds a GO along it.
 
     The rig stands on the origin. Every third seed runs. Returns the things to get past, and the corridor's walls.
     """
     random = np.random.default_rng(seed)
-    character = api.setup_character(rig)
-    size = character.size
     width = random.uniform(1.5, 2.4) * size
     things = []
     x = random.uniform(0.55, 4) * size
