@@ -17,12 +17,12 @@ from ..rotations import yaw
 
 WIDER = 0.8  # than ready, as a share of their closing: the giver's fingers, as the item is drawn out of them
 
-_TURNS = np.radians([0, -18, 18, -36, 36, -54, 54])  # about the item, from straight across it
-_HEIGHTS = 5  # that are tried, from its bottom to its top
+_TURNS = np.radians([0, -25, 25, -50, 50])  # about the item, from straight across it
+_HEIGHTS = 4  # that are tried, from its bottom to its top
 _TILT = np.radians(12)  # of the fingers, below the horizontal
 _CLOSURES = np.array([1.0, 0.7, 0.35, 0.0, -0.6, -1.2, -2.0])  # of a digit, from ready to closed. Below 0 it is wider
 _COMING = np.array([0.3, 0.7])  # the shares of its way off the item at which a hand is tested
-_POINTS = 36  # of a digit that are tested
+_POINTS = 28  # of a digit that are tested
 _REGRIPS = 2  # of the places that look best, for each of which the fingers are closed anew
 
 # In hands.

@@ -12,7 +12,8 @@ from ..motion.palms import palm_of
 from ..rotations import between, from_vectors, inverse, rotate
 
 _SPLAY = 0.3  # the share of a finger's splay at rest that it keeps
-_THINNING = 0.011  # of the hand's length: skin that lies closer together is one point
+_THINNING = 0.011, 0.02  # of the hand's length: skin that lies closer together is one point, and on a dense mesh
+_DENSE = 1000  # points
 _FINGER = 0.045  # likewise: the radius of a finger with no skin
 _PALM = 0.07  # likewise: half the thickness of such a palm
 _CORE = 0.65  # of the skin's radius: a core of points, so that nothing slips between the vertices of a coarse mesh
@@ -96,7 +97,8 @@ def hand_model(character: Character, side: int) -> HandModel:
     along = -palm.axes[:, 2]
     across = palm.axes[:, 0]
     skin = character.hand_skins[side]
-    skin = skin.take(np.unique(np.rint(skin.points / (_THINNING * palm.length)), axis=0, return_index=True)[1])
+    cell = _THINNING[len(skin.points) > _DENSE] * palm.length
+    skin = skin.take(np.unique(np.rint(skin.points / cell), axis=0, return_index=True)[1])
 
     digits = []
     webs = []

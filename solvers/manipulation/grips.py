@@ -13,7 +13,7 @@ from ..recent import Recent
 from ..rotations import pitch, rotate, yaw
 from . import reaching_figures, shapes
 from .digits import hand_model
-from .grasping import Grasp, grasp, hand_turn, pinch
+from .grasping import Grasp, close_on, grasp, hand_turn, pinch
 from .items import Item
 
 # In legs.
@@ -186,8 +186,11 @@ def _closed_from_the_side(character: Character, side: int, triangles: Array, alo
         sunk = bottom - held.wrist[2] - (np.vstack([held.skin, held.ready_skin]) @ turn[2]).min()
         if sunk <= 0:
             break
-        point[2] += sunk + _OFF_THE_TABLE * character.leg / 2
-        held = grasp(character, side, shape, point, turn, depth)
+        lift = (sunk + _OFF_THE_TABLE * character.leg / 2) * UP
+        point += lift
+        held = close_on(character, side, shape, held.wrist + lift, turn)
+        if not -_OFF_THE_TABLE * character.leg < shape(held.points).min() < 0 or held.touching <= len(hand.fingers):
+            held = grasp(character, side, shape, point, turn, depth)  # the thing has another width up there
     return held
 
 
