@@ -19,6 +19,8 @@ from .bulk import Bulk, hulls_of, to_skin
 
 _BLURS = 0.0, 0.07, 0.0, 0.05, 0.04  # seconds that the change is smoothed over, after each step
 _MARGIN = 0.3  # seconds round the frames that need a change, in which that fades
+_CALMING = 0.08  # seconds
+_JOLT = 25.0, 50.0  # m/s² of the change at a wrist, between which it comes to be smoothed for that long
 _OPENING = 0.1  # seconds
 _DAMPING = 0.07  # in arms: a step of one radian costs as much as a miss of this length
 _LONGEST_STEP = 0.4  # radians
@@ -34,7 +36,8 @@ _BETWEEN_POINTS = 0.011  # in legs: how far skin stands out between the points t
 _SHALLOW = 0.004  # in legs: an arm that is never deeper in the body than this is left alone
 _OPPOSITE = 1.3, 1.7  # in the radii of a place: two hands that are this far apart have it between them
 _ALONG_FOREARM = np.array([0.0, 0.35, 0.7, 1.0])
-_ROUND_HAND = np.array([way for way in np.ndindex(3, 3, 3) if way.count(1) in (0, 2)]) - 1.0  # faces and corners
+# The faces and the corners of a box round the hand, and the edges by which curled fingers stand out of its palm.
+_ROUND_HAND = np.array([way for way in np.ndindex(3, 3, 3) if way.count(1) == 2 or way[1] != 1]) - 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +152,17 @@ class _Arms:
         most = np.maximum(self.character.limits.elbow - self.bends, 0)
         self.flexes = np.clip(self.flexes + steps[..., 3], least, most)
 
+    def calm(self, goals: _Goals) -> None:
+        """A hand that is trapped between two parts of the body is thrown from one to the other, and had better not."""
+        rate = self.given.rate
+        shifts = self.points(goals.holds)[1][:, :, len(_ALONG_FOREARM) - 1] - self.heads[:, self.parts[:, 2]]
+        jolts = np.zeros(self.flexes.shape)
+        jolts[1:-1] = norm(np.diff(shifts, 2, axis=0)) * rate**2 / self.character.size
+        blur = _CALMING * rate
+        shares = smooth(maximum_filter1d(ramp(jolts, *_JOLT), 2 * round(2 * blur) + 1, axis=0), blur)
+        self.swings = mix(self.swings, smooth(self.swings, blur), shares[..., None])
+        self.flexes = mix(self.flexes, smooth(self.flexes, blur), shares)
+
 
 def _for_both(rows: Array) -> Array:
     """Returns (frame, side, row, unknown) rows as (frame, row, unknown) over the unknowns of both arms."""
@@ -188,6 +202,7 @@ def with_arms_placed(character: Character, motion: Motion, tracks: dict[str, Arr
         if blur:
             arms.swings = smooth(arms.swings, blur * motion.rate)
             arms.flexes = smooth(arms.flexes, blur * motion.rate)
+    arms.calm(goals)
     if meets.any():  # a clap is over too soon to survive the smoothing
         arms.step(goals, closing=meets[rows])
     turns = motion.turns.copy()
