@@ -30,6 +30,7 @@ _OPENING = np.radians(102)
 _CLOSING = np.radians(40)
 _MOST_EFFORT = 1.07
 _BRISKEST = 0.85  # of a step's usual time
+_TURNING_ROUND = 0.9  # likewise, on a short way that begins with an about-turn
 
 _OFF_THE_LINE = 0.2  # in legs: this costs as much as a full step
 _OFF_THE_FACING = np.radians(200)  # likewise
@@ -48,6 +49,7 @@ def prints_along(track: Track, character: Character, paces: Paces, staggers: boo
     length = float(np.abs(np.diff(track.places)).sum())
     plan = _fewest_steps(track, length, character, pace, staggers)
     share = np.clip(np.sqrt(length / plan.count / pace.step), _BRISKEST, 1) if plan.count > 1 else 1.0
+    share *= mix(1, _TURNING_ROUND, ramp(np.ptp(track.headings), np.pi / 2, np.pi) * ramp(plan.count, 12, 6))
     return natural_timing(plan.prints(), character, paces | {Gait.WALK: replace(pace, period=share * pace.period)})
 
 
@@ -84,7 +86,9 @@ class _Plan:
 
     @cached_property
     def efforts(self) -> Array:
-        return norm(self._strains(_pairs(self._solved)))
+        """A foot that turns far can also go some way, so the turn counts for less than its share of the norm."""
+        strains = self._strains(_pairs(self._solved))
+        return np.cbrt(norm(strains[:, :2]) ** 3 + np.abs(strains[:, 2]) ** 3)
 
     def prints(self) -> Prints:
         points = as_points(as_places(self._solved))

@@ -30,7 +30,7 @@ from .walks import RUNNING, MustHaltError, Request, speed_of
 
 _SHORT = 1.5  # in legs: a nearer goal is reached by footprints alone
 _ERRAND = 12.0  # and with no clips this one too: the graph's whole steps would waste time
-_KEEPS_FACING = 1.4  # on a shorter way it need not turn to where it goes
+_KEEPS_FACING = 1.65  # on a shorter way it need not turn to where it goes
 _ABOUT_TURN = np.radians(125)  # at a waypoint, a sharper one is a stop and a start
 _EFFORTS = (Effort(), Effort(breadth=120, margin=0.1), Effort(breadth=120, margin=0.16))
 _DASHES = ((1.0, 0.04), (0.85, 0.07))  # the haste in bends, and the metres from walls

@@ -61,12 +61,13 @@ class Survey:
         """How much it looks like a control to be turned, or slid. Above 0, an animator would use it."""
         bone = self.bones[name]
         is_locked = all(bone.locked_location if sliding else bone.locked_rotation)
+        is_bare = self.has_shapes and not (bone.has_shape or bone.is_outside)  # if it follows too, it is mechanism
         return (
             2.0 * bone.has_shape
             + 1.0 * (bone.is_shown or not self._has_shown)
             + 1.0 * bone.is_outside
             - 0.4 * bone.deforms
-            - 0.3 * any(kind in _FOLLOWING for _, kind in bone.constraints)
+            - (1.1 if is_bare else 0.3) * any(kind in _FOLLOWING for _, kind in bone.constraints)
             - 4.0 * (is_locked + bone.is_driven + bool(_MECHANISM.search(title_of(name))))
         )
 

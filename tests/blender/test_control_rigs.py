@@ -45,7 +45,7 @@ def miss_of(plan):
     return judge.farthest(judge.joints(built.rig, [built.names[name] for name in FEET], frames), feet)
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, pytest.param(5005, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seed", [0, 1, 2, 1195, 5005])
 def test_a_rig_of_random_parts_walks_as_the_bare_skeleton_does(seed):
     assert miss_of(control_rigs.random_plan(seed)) < 0.001
 

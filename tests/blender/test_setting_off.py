@@ -21,7 +21,20 @@ def _went(rig, names, x, y, **settings):
     [(0.7, 0)]
     + [
         pytest.param(*place, marks=pytest.mark.slow)
-        for place in [(0, -0.5), (0, -1), (0, 0.5), (0, 1), (-1, 0), (-1.5, -1.5), (0, -4), (4, 0), (0, -9)]
+        for place in [
+            (0, -0.5),
+            (0, -1),
+            (0, 0.5),
+            (0, 1),
+            (-1, 0),
+            (-1.5, -1.5),
+            (0, -4),
+            (4, 0),
+            (0, -9),
+            (0, 2),
+            (1.5, 1.5),
+            (0, 3),
+        ]
     ],
 )
 def test_standing_to_standing_wastes_no_time(name, x, y):
