@@ -12,7 +12,7 @@ from scipy.interpolate import make_interp_spline
 from ...solvers.arrays import Array, norm
 from ...solvers.errors import FootworkError
 from ...solvers.rig.channels import Channel, bone_path
-from ...solvers.rig.correcting import corrected
+from ...solvers.rig.correcting import corrected, corrected_between
 from ...solvers.rig.editing import MOST_SCALE, Edit
 from ...solvers.rig.keyer import Keys
 from ...solvers.rig.performance import Performance
@@ -24,6 +24,7 @@ from . import actions, companions
 
 _SAMPLES = 11  # frames that are looked at, at least
 _SAMPLE_EVERY = 25
+_COARSE = 4  # frames, of which one is played while all that touches something is exact
 _ROUNDS = 4
 _GAIN = 0.8  # a round that leaves more of the error than this is the last
 _UNSEEN = 0.002  # of its length: a limb that shrinks by less is left alone
@@ -51,15 +52,20 @@ def verified(rig: Any, trial: Trial, play: Play) -> Generator[Step, Any, Trial]:
     for done in range(_ROUNDS):
         if error <= 1:
             break
-        everything = yield from play(trial.channels, np.arange(count), corrector.watched)
-        better = yield Work(corrected, (trial, everything, done == 0), 1, 1)
+        if isinstance(trial, Keys) and count > _SAMPLES * _COARSE and corrector.is_exact(wanted, seen):
+            some = np.unique(np.r_[0:count:_COARSE, count - 1])
+            coarse = yield from play(trial.channels, some, corrector.watched)
+            better = yield Work(corrected_between, (trial, coarse, some, done == 0), 1, 1)
+        else:
+            everything = yield from play(trial.channels, np.arange(count), corrector.watched)
+            better = yield Work(corrected, (trial, everything, done == 0), 1, 1)
         after = yield from play(better.channels, rows, corrector.watched)
         before = error
         error = corrector.error(wanted, after)
         if error < before or done == 0:
             trial = better
             seen = after
-        if error > _GAIN * before and done > 0:
+        if error > _GAIN * before and (done > 0 or corrector.is_exact(wanted, after)):
             break
     if misses := list(corrector.misses(wanted, seen)):
         raise FootworkError(explain(rig, corrector, misses))

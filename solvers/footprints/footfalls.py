@@ -50,7 +50,9 @@ def prints_along(track: Track, character: Character, paces: Paces, staggers: boo
     plan = _fewest_steps(track, length, character, pace, staggers)
     share = np.clip(np.sqrt(length / plan.count / pace.step), _BRISKEST, 1) if plan.count > 1 else 1.0
     share *= mix(1, _TURNING_ROUND, ramp(np.ptp(track.headings), np.pi / 2, np.pi) * ramp(plan.count, 12, 6))
-    return natural_timing(plan.prints(), character, paces | {Gait.WALK: replace(pace, period=share * pace.period)})
+    return natural_timing(
+        plan.prints(), character, paces | {Gait.WALK: replace(pace, period=float(share * pace.period))}
+    )
 
 
 def _fewest_steps(track: Track, length: float, character: Character, pace: Pace, staggers: bool) -> "_Plan":

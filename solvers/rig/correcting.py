@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 from ..arrays import Array, cross, dot, norm, ramp, reject, unit
 from ..character.model import Character
@@ -91,6 +92,11 @@ class Corrector:
         bones = sorted(set(self._steered) - self._hidden(seen))
         allowed = np.array([_EXACT if bone in self.exact else _NEAR for bone in bones])
         return float((self._errors(wanted, self._poses(seen), bones) / allowed).max(initial=0))
+
+    def is_exact(self, wanted: Poses, seen: Performance) -> bool:
+        """Whether all that touches something is on its place."""
+        bones = sorted(set(self._steered) & set(self.exact) - self._hidden(seen))
+        return bool(self._errors(wanted, self._poses(seen), bones).max(initial=0) <= _EXACT)
 
     def misses(self, wanted: Poses, seen: Performance) -> Iterator[Miss]:
         """Yields the joints that are too far off for the keys to be used, from the hips outward."""
@@ -209,3 +215,18 @@ def _at(change: Pose, old: Array, new: Array) -> Pose:
 def corrected(trial: Any, seen: Performance, is_first: bool, progress: Callable[[float], None]) -> Any:
     """Returns better `Keys`, or a better `Edit`, given what the rig does on every frame with these."""
     return trial.with_locals(trial.corrector.locals(trial.wanted(np.arange(len(seen))), seen, is_first))
+
+
+def corrected_between(
+    keys: Any, seen: Performance, rows: Array, is_first: bool, progress: Callable[[float], None]
+) -> Any:
+    """As `corrected` for `Keys`, given only these rows. A correction changes far more slowly than the pose does."""
+    frames = np.arange(keys.frame_count)
+    result = {}
+    for name, new in keys.corrector.locals(keys.wanted(rows), seen, is_first).items():
+        old = seen.local(name)
+        changes = np.hstack([to_vectors(inverse(old.turn) @ new.turn), new.place - old.place])
+        changes = CubicSpline(rows, changes)(frames)
+        own = keys.locals.get(name, REST)
+        result[name] = Pose(own.turn @ from_vectors(changes[:, :3]), own.place + changes[:, 3:])
+    return keys.with_locals(result)

@@ -46,6 +46,7 @@ class Keys:
     aim: Aim
     channels: list[Channel]
     notes: list[str]
+    locals: dict[str, Pose]  # that the channels were made from
     scales: tuple[Channel, ...] = ()  # among the channels: those that keep stretchy limbs at their length
 
     @property
@@ -249,7 +250,7 @@ class Keyer:
         notes = [
             f'Locked channels of "{title_of(name)}" are keyed, because the feet depend on them.' for name in forced
         ]
-        return Keys(self, aim, channels, notes[:1])
+        return Keys(self, aim, channels, notes[:1], locals_)
 
     def _standing_spot(self) -> Array:
         """The point of the rest pose that travels along the ground: its origin, if that is about under its feet."""
