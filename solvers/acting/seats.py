@@ -26,7 +26,7 @@ _FARTHEST_SIDE = 0.45  # from the middle of a seat that is sat on from its side
 _SIDE_SEAT = 0.3  # of it that is used for that
 _EASIEST = 0.52  # of the seat's height
 _PLACES_APART = 0.25  # along a wide seat
-_REACH = 3.5  # from the nearest point of a large mesh, within which it is searched
+_REACH = np.array([3.5, 2.2])  # along and across, from the nearest point of a large mesh: it is searched that far
 _TABLE = (0.2, 0.45, 0.7, 0.95), (0.15, 0.6)  # how far ahead of the edge one is looked for, and how far above it
 
 _SOLE = np.array([-0.58, 0.0, 0.25])  # in foot lengths from its middle: where the floor must be level
