@@ -9,18 +9,18 @@ import numpy as np
 
 from ..arrays import FORWARD, Array, ramp
 from ..character.model import Character
-from . import climbing_figures as figures
 from .clambering import Hold, Pass, foot_hold
 from .climbs import Climbing
-from .rung_climbs import FIRST_GRIP, HAND_SWING, Ladder, RungPlanner
+from .ladder_rhythm import Rhythm
+from .rung_climbs import FIRST_GRIP, Ladder, RungPlanner
 
-_SWAY = 0.4 * figures.SWAY  # the capture's includes its drift across the ladder
+_SWAY = 0.4  # of a capture's, which includes its drift across the ladder
 _OVER_THE_EDGE = 0.15  # the shoulders, when the first hand is on the landing
 
 
-def ladder_climb(character: Character, ladder: Ladder, is_up: bool, lead: int, room: float) -> Climbing:
+def ladder_climb(character: Character, ladder: Ladder, is_up: bool, lead: int, room: float, rhythm: Rhythm) -> Climbing:
     """`lead` is the foot that is first on the landing, on the way up. `room` is as for `ledge_climb`."""
-    return _LadderPlanner(character, ladder, lead, room).run(is_up)
+    return _LadderPlanner(character, ladder, lead, room, rhythm).run(is_up)
 
 
 class _LadderPlanner(RungPlanner):
@@ -43,7 +43,7 @@ class _LadderPlanner(RungPlanner):
                 for step, (time, rung) in enumerate(zip(self.times + self.step, self.treads, strict=False))
             ]
             self.looks.append((self.times[-1] + 0.3, self.times[-1] + 1.7, self.at(0.2, 0.2, 0)))
-        climbing = self.climbing(self.at(back, 0, self.floor), last, solids, sway=_SWAY * self.leg)
+        climbing = self.climbing(self.at(back, 0, self.floor), last, solids, sway=_SWAY * self.rhythm.sway * self.leg)
         return climbing if is_up else climbing.reversed()
 
     def _stand_clear(self) -> float:
@@ -95,7 +95,7 @@ class _LadderPlanner(RungPlanner):
         hips = self._own(self.treads[-1].tread)[2] + 0.98
         lean = float(np.arccos(np.clip((grip + 0.7 * self.arm - hips) / self.trunk, 0.4, np.cos(0.45))))
         self.key(lands, (min(self._x_at(0.0), 0) - 0.27, 0, hips), lean, 0.6 * lean)
-        self._hands(until=lands + 0.2 - HAND_SWING, ceiling=grip + 0.1)
+        self._hands(until=lands + 0.2 - self.hand_swing, ceiling=grip + 0.1)
         self._top_out(lands, hips, max(lean / 1.1, 0.45), 0.05)
         # Shoulders that are too wide go through one after the other.
         turn = -self.out * max(float(np.arccos(np.clip((self.half - 0.11) / self.shoulder, 0.3, 1))), 0.15)

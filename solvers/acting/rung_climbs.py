@@ -11,15 +11,14 @@ import numpy as np
 from ..arrays import FORWARD, LEFT, UP, Array, mix, norm
 from ..character.model import Character
 from ..rotations import pitch, yaw
-from . import climbing_figures as figures
 from .clambering import Hold, Pass
 from .climbs import FIRST_LIFT, Planner
+from .ladder_rhythm import USUAL, Rhythm
 from .ladders import HIGHEST_STEP, Rung, Rungs
 from .ledges import Face, Ledge
 from .limb_posing import tread_of
 
-_STEP = 0.55 * figures.STEP_SECONDS  # the performer picks his way up a stepladder, and a character has somewhere to be
-HAND_SWING = max(figures.HAND_SWING * _STEP, 0.5)
+_QUICKEST_HAND = 0.5  # from one hold to the next
 _FIRST_RUNG = 1.15  # when the first foot is on it
 FIRST_GRIP = 0.95
 _EVEN = 0.5  # the share of the hips' rise that is steady, at this pace
@@ -80,9 +79,11 @@ class Ladder:
 class RungPlanner(Planner):
     """Step 0 is on to the lowest rung, and the one past the highest is that of the leading foot."""
 
-    def __init__(self, character: Character, ladder: Ladder, lead: int, room: float) -> None:
+    def __init__(self, character: Character, ladder: Ladder, lead: int, room: float, rhythm: Rhythm) -> None:
         super().__init__(character, ladder.ledge, lead)
         self.ladder = ladder
+        self.rhythm = rhythm
+        self.hand_swing = max(rhythm.hand_swing * rhythm.step_seconds, _QUICKEST_HAND)
         self.rungs = ladder.rungs
         self.treads = ladder.treads(self.leg)
         self.goes_round = ladder.is_in_the_way(self.leg)
@@ -90,11 +91,11 @@ class RungPlanner(Planner):
         self.has_handrails = self.rail_top > _HANDRAIL and not self.goes_round
         self.half = self.rungs.half_width / self.leg
         self.room = room / self.leg
-        self.slant = self.rungs.slope / figures.SLOPE
+        self.slant = self.rungs.slope / USUAL.slope
         self.behind = float(mix(*_BEHIND, self.slant))
-        self.lean = float(mix(_UPRIGHT_LEAN, figures.LEAN, self.slant))
+        self.lean = rhythm.lean + (USUAL.lean - _UPRIGHT_LEAN) * (self.slant - rhythm.slope / USUAL.slope)
         rise = self.treads[-1].tread[2] / len(self.treads) / self.leg
-        self.step = _STEP * float(np.sqrt(max(rise / _USUAL_RISE, 1)))
+        self.step = rhythm.step_seconds * float(np.sqrt(max(rise / _USUAL_RISE, 1)))
         self.times = _FIRST_RUNG + self.step * np.arange(len(self.treads) + 1)
         self.times[-1] += 0.12  # the step on to the landing is a longer one
 
@@ -118,8 +119,8 @@ class RungPlanner(Planner):
         self.key(0.7, (0.4 * back + 0.6 * hips[0][0], 0, self.floor + self.standing - 0.015), 0.7 * self.lean, 0.1)
         for step, (low, high) in enumerate(pairwise(hips)):
             turn = 0.09 * (1 if self._side(step) == self.lead else -1)
-            for count, risen in enumerate(figures.RISE):
-                share = count / len(figures.RISE)
+            for count, risen in enumerate(self.rhythm.rise):
+                share = count / len(self.rhythm.rise)
                 x, y, z = mix(low, high, mix(risen, share, _EVEN))
                 twist = turn * np.cos(np.pi * (share - 0.4))
                 self.key(
@@ -132,11 +133,11 @@ class RungPlanner(Planner):
                 )
         self.key(self.times[-2], tuple(hips[-1]), self.lean, 0.25)
         self.leaves[self._side(0)] = FIRST_LIFT
-        self.leaves[self._side(1)] = self.times[0] + (1 - figures.FOOT_SWING) * self.step
+        self.leaves[self._side(1)] = self.times[0] + (1 - self.rhythm.foot_swing) * self.step
         for step, rung in enumerate(self.treads):
             side = self._side(step)
             self.feet[side].append(
-                self._on_rung(side, rung, self.times[step], self.times[step] + (2 - figures.FOOT_SWING) * self.step)
+                self._on_rung(side, rung, self.times[step], self.times[step] + (2 - self.rhythm.foot_swing) * self.step)
             )
 
     def _on_rung(self, side: int, rung: Rung, start: float, stop: float) -> Hold:
@@ -156,7 +157,7 @@ class RungPlanner(Planner):
 
     def _hands(self, until: float, ceiling: float = np.inf) -> None:
         """Hand over hand up to this height, with no move ended after this time. Each hold lasts until the next move."""
-        lands = self.times + (figures.HAND_LAG - figures.HAND_SWING) * self.step + HAND_SWING
+        lands = self.times + (self.rhythm.hand_lag - self.rhythm.hand_swing) * self.step + self.hand_swing
         moves = [(self._side(-1), FIRST_GRIP, 0.2), (self._side(0), FIRST_GRIP + 0.15, 0.0)]
         moves += [(self._side(step), time, 0.0) for step, time in enumerate(lands) if step]
         for side, time, lower in (move for move in moves if move[1] < until):
@@ -169,7 +170,7 @@ class RungPlanner(Planner):
                 place = np.array([self.rungs.x_at(below) - 0.3 * self.leg, 1.15 * hold.place[1], below])
                 self.hands[side].append(Pass(time - 0.26, place, splay=0.2))
             elif hold.place[2] > self.hands[side][-1].place[2] + 0.08 * self.leg:
-                self._let_go(side, time - HAND_SWING)
+                self._let_go(side, time - self.hand_swing)
             else:
                 continue
             self.hands[side].append(hold)

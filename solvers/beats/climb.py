@@ -11,6 +11,7 @@ from ..acting import ledges
 from ..acting.clambering import Hold, Plan, clamber, foot_hold
 from ..acting.climbs import STAGGER, Climbing
 from ..acting.ladder_climbs import ladder_climb
+from ..acting.ladder_rhythm import rhythms_of
 from ..acting.ladders import HIGHEST_STEP, Rungs, find_rungs, landing_of
 from ..acting.ledge_climbs import highest_ledge, ledge_climb
 from ..acting.ledges import Ledge, Solids, face_of, find_ledges
@@ -148,13 +149,14 @@ class _Climber:
                 f'ladder "{self.name}" has no foothold between {low:.2f} and {high:.2f} m up; give it a rung every '
                 f"{HIGHEST_STEP * self.leg - 0.005:.2f} m or less, and {0.1 * self.leg:.2f} m clear of the wall."
             )
-        planned = cache(partial(ladder_climb, self.character, ladder, self._is_up(ledge), room=self.room))
-        if not ladder.is_in_the_way(self.leg):
-            yield _Way(ledge, planned)
-            return
-        seen = self.here if self.onward.toward is None or not self._is_up(ledge) else self.onward.toward
-        for lead in (0, 1) if ledge.to_own(seen)[1] > 0 else (1, 0):
-            yield _Way(ledge, planned, (lead,))
+        is_up = self._is_up(ledge)
+        seen = self.here if self.onward.toward is None or not is_up else self.onward.toward
+        for rhythm in rhythms_of(self.actor.library.clips):
+            planned = cache(partial(ladder_climb, self.character, ladder, is_up, room=self.room, rhythm=rhythm))
+            if ladder.is_in_the_way(self.leg):
+                yield from (_Way(ledge, planned, (lead,)) for lead in ((0, 1) if ledge.to_own(seen)[1] > 0 else (1, 0)))
+            else:
+                yield _Way(ledge, planned)
 
     def _ledge_ways(self) -> Iterator[_Way]:
         leg = self.leg

@@ -17,6 +17,7 @@ from ..manipulation.grips import Grip
 from ..manipulation.handling import Handler, Ways, item_hits
 from ..manipulation.items import Item
 from ..manipulation.reaching import Handling, Timing, handled, timing_of
+from ..manipulation.reaching_clips import ClipReach, reach_like
 from ..manipulation.stands import Stands, placed, with_room
 from ..motion.model import FEET, Motion, chain
 from ..motion.track import Track, as_places, as_points
@@ -109,6 +110,7 @@ class _Trial:
     ways: Ways
     timing: Timing
     is_deep: bool
+    clip: ClipReach | None  # the library's, for a reach to this height
 
 
 @lru_cache(maxsize=4)
@@ -256,8 +258,10 @@ class Fetcher:
 
     def _trial(self, option: _Option, floor: float, handler: Handler, ways: Ways) -> _Trial:
         actor = self.actor
-        timing = timing_of(handler, actor.style, ways, self.errand.is_taking, actor.rate)
-        return _Trial(option, floor, ways, timing, is_deep=handler.effort > _DEEP)
+        clips = () if self.start.posture == Posture.SEATED else actor.library.clips
+        clip = reach_like(actor.character, clips, handler.pose, handler.centre + handler.frame @ handler.grip.wrists[0])
+        timing = timing_of(handler, actor.style, ways, self.errand.is_taking, actor.rate, clip)
+        return _Trial(option, floor, ways, timing, is_deep=handler.effort > _DEEP, clip=clip)
 
     def _is_cut_off(self, error: FootworkError, stand: Track) -> bool:
         """Whether the way is blocked so far from this stand that another would fare no better."""
@@ -421,8 +425,10 @@ class Fetcher:
         if not handler.reaches or self._kicks(walk.motion, handler, arrival):
             return None
         own, grip = self._laden(walk, handler.grip, arrival, trial.ways.raised)
-        for is_wary in (False, True):
-            handling = handled(handler, own, arrival, trial.ways, trial.timing, errand.is_taking, self.terrain, is_wary)
+        for is_wary, clip in dict.fromkeys([(False, trial.clip), (False, None), (True, None)]):
+            handling = handled(
+                handler, own, arrival, trial.ways, trial.timing, errand.is_taking, self.terrain, is_wary, clip
+            )
             if handling and (is_checked or self._is_clear(handler, handling, trial)):
                 segment = self._segment(walk, handling, grip)
                 return Done(segment, self.start.frame + walk.still_before + handling.contact)

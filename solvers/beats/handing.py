@@ -1,6 +1,7 @@
 """One side of a hand-over: getting to its stand in time, and its part in the exchange."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from ..footprints.linking import Link, Stride
 from ..manipulation.arms import in_hand
 from ..manipulation.grips import Grip
 from ..manipulation.handling import item_hits
+from ..manipulation.reaching_clips import ClipReach, laid_over, reach_like
 from ..motion.model import FEET, Motion, chain
 from ..motion.track import as_places
 from ..motion.transition import planted_between
@@ -100,9 +102,16 @@ class Exchange:
     handover: Handover
     key: str  # the item's id in this take
     world: World
+    uses_clips: bool = True
 
     def run(self) -> Segment:
         """Raises InTheWayError if something is between the two."""
+        if self._clip:
+            with suppress(InTheWayError):
+                return self._played()
+        return (replace(self, uses_clips=False) if self._clip else self)._played()
+
+    def _played(self) -> Segment:
         segment = self._body
         row = int(-self._times[0])
         others = replace(self.start, held={key: grip for key, grip in self.start.held.items() if key != self.key})
@@ -174,6 +183,12 @@ class Exchange:
         return matrix[:3, 3] - frame @ grip.origin, frame
 
     @cached_property
+    def _clip(self) -> ClipReach | None:
+        """The library's, for a reach to this height."""
+        clips = self.actor.library.clips if self.uses_clips and not self._party.is_seated else ()
+        return reach_like(self.actor.character, clips, self.way.end.poses, self._place[0])
+
+    @cached_property
     def _body(self) -> Segment:
         """With all but the arms that hand over."""
         actor = self.actor
@@ -186,6 +201,9 @@ class Exchange:
         motion = segment.motion
         if self._gives and self._party.is_seated:
             motion = handing.with_hands_in_lap(character, motion, sides, ramp(times, timing.sets_off, timing.arrives))
+        if self._clip:
+            rows = np.array([timing.sets_off, timing.arrives, timing.leaves, timing.is_back]) - times[0]
+            motion = laid_over(character, motion, self._clip, sides, rows)
         pose = motion.take(np.flatnonzero(times == 0))
         bend = handing.bend_for(character, pose, sides, centre + self._grip.wrists @ frame.T, self._party.is_seated)
         if bend is None:

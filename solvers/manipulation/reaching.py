@@ -21,6 +21,7 @@ from .arms import SETTLING, holding, in_hand
 from .fingers import with_bends
 from .handling import SHAPED, Handler, Way, Ways, item_hits
 from .postures import Hands, pose_arms
+from .reaching_clips import ClipReach, laid_over
 
 # In seconds on a body of reference size.
 _CLOSE = 0.17  # for which the hand stays on the item's place
@@ -66,8 +67,10 @@ class Handling:
     behaviours: list[tuple[str, int]]  # with the row that each begins on
 
 
-def timing_of(handler: Handler, style: Style, ways: Ways, is_taking: bool, rate: float) -> Timing:
-    """A move takes as long as in the captures, by the cube root of its length, which keeps its jerk."""
+def timing_of(
+    handler: Handler, style: Style, ways: Ways, is_taking: bool, rate: float, clip: ClipReach | None
+) -> Timing:
+    """A move takes as long as in the clip, or else the captures, by the cube root of its length to keep its jerk."""
     character = handler.character
     effort = handler.effort
     second = character.tempo * rate / style.speed**_HURRY
@@ -81,6 +84,8 @@ def timing_of(handler: Handler, style: Style, ways: Ways, is_taking: bool, rate:
     out = rows((ways.reach if is_taking else ways.transfer).length, reaching_figures.OUT)
     passed = _PASSED * character.leg * float(np.interp(effort, _PLANTED[0], (1, 0)))
     back = rows((ways.transfer if is_taking else ways.reach).length + passed, reaching_figures.BACK)
+    if clip:
+        out, back = (max(round(seconds * second), 3) for seconds in clip.seconds)
     stay = max(round(_CLOSE * second), 1)
     return Timing(
         out=out,
@@ -140,12 +145,14 @@ def handled(
     timing: Timing,
     is_taking: bool,
     terrain: Terrain,
-    is_wary: bool = False,
+    is_wary: bool,
+    clip: ClipReach | None,
 ) -> Handling | None:
     """Returns the motion with the hands at the item on the row `arrival`, or None if it touches something.
 
     `own` carries the item from that row on if it `is_taking`, and up to it if not. The ways may be from a pose that
-    is only like that row's. If it `is_wary` they go higher, and the free hand is drawn up.
+    is only like that row's. If it `is_wary` they go higher, and the free hand is drawn up. The body bends as in
+    the `clip`, and more if it must.
     """
     character = handler.character
     grip = handler.grip
@@ -176,6 +183,8 @@ def handled(
         shares=np.where(is_laden, progress > 0, empty.shares),
     )
 
+    if clip:
+        own = laid_over(character, own, clip, grip.sides, np.array([first, arrival, leaves, last]))
     needed = np.zeros(len(own))
     part = replace(hands, wrists=hands.wrists[moving], turns=hands.turns[moving], shares=hands.shares[moving])
     needed[moving], reaches = handler.stoop.efforts(own.take(moving), part)

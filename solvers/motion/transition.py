@@ -36,6 +36,7 @@ _MARGIN = 0.3  # planted again beyond what has changed
 
 _FOOT_PUSH = 20.0  # m/s² that a swinging foot spends on making up its distance
 _FARTHEST_HOLD = 0.6  # in legs: a foot that is farther off is carried along
+_BULGE = 0.004  # in legs: of the skin, past the outlines
 _CROUCHING = 0.3  # the cosine of the most that the pelvis tips in a body that has its weight on its feet
 _KEPT_BEND = 0.8  # the share of its bend that a knee keeps at the least
 _BACKWARD = slice(None, None, -1)
@@ -100,7 +101,7 @@ def _above_ground(character: Character, motion: Motion, terrain: Terrain) -> Mot
     keep_off_the_floor(level, character, ankles_of(character, level.heads()))
     # A leg that rolls over is lifted whole, since its knee stays in the floor while its ankle does.
     is_free = ~level.contacts.any(axis=1)
-    sunk = -character.outline_points(level)[..., 2].min(axis=(1, 2))
+    sunk = _BULGE * character.leg - character.outline_points(level)[..., 2].min(axis=(1, 2))
     level.root[:, 2] += smoothest_above(sunk, is_free, 1 / motion.rate / character.tempo) * is_free
     return level.moved(np.eye(3), floor)
 

@@ -241,3 +241,20 @@ def test_a_body_that_cannot_sit_on_the_edge_hops_down():
     api.solve_take(rig)
     ankles = judge.joints(rig, [names[2]], [beat.frame_end for beat in rig.footwork.beats])[:, 0, 2]
     assert ankles[0] - ankles[1] == pytest.approx(1.0, abs=0.03)
+
+
+@pytest.mark.slow
+def test_a_clip_of_a_ladder_sets_the_rhythm_and_no_forearm_is_in_a_thigh():
+    rig, names = stage.load_character("human-female")
+    site = climbing.add_ladder(2.4, AHEAD)
+    api.add_beat(rig, "CLIMB", target=site.target)
+    api.solve_take([rig])
+    usual = len(takes.frames_of(rig))
+    assert not [fault for fault in api.check_motion(rig, 1, usual) if fault.kind == "SELF"]
+    api.add_clips(rig, stage.shared("data/everyday"), ["113_19_stairs.bvh"])
+    api.solve_take([rig])
+    assert abs(len(takes.frames_of(rig)) - usual) < 30, "stairs are no ladder"
+    api.add_clips(rig, stage.shared("data/everyday"), ["13_33_ladder.bvh"])
+    api.solve_take([rig])
+    assert len(takes.frames_of(rig)) > usual + 100, "this performer takes 1.6 s to a rung"
+    assert_clean(rig, names, site)

@@ -6,7 +6,7 @@ import pytest
 from footwork import api
 from footwork.demo.sets import add_door, add_obstacle, add_prop
 from footwork.solvers.errors import FootworkError
-from support import doorways, judge, stage, studio, takes
+from support import doorways, errands, giving, judge, stage, studio, takes
 from support.stage import PLAIN_NAMES
 
 
@@ -204,3 +204,26 @@ def test_a_threshold_is_trodden_on(rig):
     beat = api.add_beat(rig, "DOOR", target=door)
     api.solve_take(rig)
     assert takes.hips(rig, [beat.frame_end])[0, 1] < -2.3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ends_early", [0, 8, 30])
+def test_a_mug_goes_to_the_other_hand_so_that_a_door_can_be_pulled(rig, ends_early):
+    door, wall = door_ahead()
+    add_obstacle("Table", (0, 1.2, 0), (1, 0.5, 0.9))
+    mug = errands.add_mug((0, 1.05, 0.9))
+    api.add_beat(rig, "PICK_UP", item=mug)
+    api.add_beat(rig, "DOOR", target=door, opens="PULL")
+    api.add_beat(rig, "WAIT", seconds=1)
+    api.solve_take([rig])
+    beat = rig.footwork.beats[1]
+    if ends_early:
+        beat.use_length = True
+        beat.length = ends_early
+        api.solve_take([rig])
+    else:
+        assert_clean(rig, PLAIN_NAMES, door, [wall], range(beat.frame_start, beat.frame_end + 1))
+    frames = range(beat.frame_start - 5, rig.footwork.beats[2].frame_end)
+    assert judge.peak_acceleration(giving.corners_of(mug, frames)) < 40
+    nearness = np.linalg.norm(judge.now(rig, ["hand.L", "hand.R"]) - mug.matrix_world.translation, axis=1)
+    assert nearness.argmin() == (ends_early == 8)

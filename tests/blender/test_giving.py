@@ -279,3 +279,19 @@ def test_over_a_counter_that_cannot_be_gone_round_and_between_two_who_sit(rig, o
     api.solve_take([rig])
     assert_handed_over(other, PLAIN_NAMES, third, PLAIN_NAMES, mug)
     assert "Stand Up" not in [row.name for each in (other, third) for row in each.footwork.plan.planned]
+
+
+@pytest.mark.slow
+def test_a_clip_of_reaching_gives_the_giver_its_body(rig):
+    other, _, item, _ = giving.seeded(rig, 100, "mannequin")
+
+    def upper_body():
+        api.solve_take([rig])
+        joints = judge.joints(rig, ["pelvis", "head", "hand.L", "hand.R"], [giving.passing_frame(other)])[0]
+        return joints[1:] - joints[0]
+
+    generated = upper_body()
+    api.add_clips(rig, stage.shared("data/everyday"), ["144_25_reach.bvh"])
+    assert judge.farthest(upper_body(), generated) > 0.1
+    judge.assert_planted(judge.record(rig, stage.PLAIN_NAMES, takes.frames_of(rig)))
+    assert judge.peak_acceleration(giving.corners_of(item, takes.frames_of(rig))) < 40

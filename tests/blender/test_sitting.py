@@ -150,3 +150,33 @@ def test_two_on_a_sofa_leave_each_other_room(rig):
     api.solve_take([rig, other])
     last = [max(beat.frame_end for beat in beats)]
     assert judge.farthest(takes.hips(rig, last), takes.hips(other, last)) > 0.5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "gap"), [("human-female", 0.08), ("AnimationLibrary", 0.2), ("mannequin", 0.12)])
+def test_a_chair_that_is_close_to_its_table_is_sat_on_from_the_side(name, gap):
+    rig, names = stage.load_character(name)
+    seat, others = seating.furnish("table", api.setup_character(rig).size, 0.45, (2, -1, 0), 0, gap)
+    sit = sit_and_leave(rig, seat)[0]
+    assert_clean(rig, names, seat, others)
+    assert judge.peak_acceleration(judge.joints(rig, names, takes.frames_of(rig))) < 85
+    hip, knee = judge.joints(rig, names[:2], [sit.frame_end])[0]
+    assert knee[1] < hip[1] - 0.3, "it faces the table"
+
+
+@pytest.mark.slow
+def test_a_sitter_leans_back_with_one_foot_ahead_and_does_not_freeze():
+    rig, names = stage.load_character("human-female")
+    chair = add_chair("Chair", (0, -2, 0), 0.45, np.pi)
+    api.add_beat(rig, "SIT", target=chair)
+    api.add_beat(rig, "WAIT", seconds=8)
+    api.solve_take(rig)
+    wait = rig.footwork.beats[1]
+    frames = range(wait.frame_start, wait.frame_end)
+    take = judge.record(rig, names, frames)
+    hips, shoulders = take.legs[0, :, 0].mean(axis=0), take.arms[0, :, 0].mean(axis=0)
+    assert hips[1] < -1.96 and shoulders[1] < hips[1] - 0.03
+    assert abs(take.legs[0, 0, 2, 1] - take.legs[0, 1, 2, 1]) > 0.08
+    life = judge.acting().life_mm(take)
+    assert life["stillest_mm"] >= 4 and 35 <= life["roam_mm"] <= 250, life
+    assert seating.depth_mm(rig, names, frames[::15], chair)[0] <= 30

@@ -6,7 +6,7 @@ import pytest
 from footwork import api
 from footwork.demo.sets import add_marker, add_obstacle, add_prop
 from mathutils import Vector
-from support import errands, judge, rigs, rooms
+from support import errands, judge, rigs, rooms, stage
 
 
 def assert_acted(found, is_on_floor):
@@ -117,3 +117,21 @@ def test_what_is_too_high_is_said_to_be(rig):
     api.add_beat(rig, "PICK_UP", item=add_prop("Mug", (0, -1.86, 2.6), (0.08, 0.08, 0.1)))
     with pytest.raises(api.FootworkError, match=r'"Mug" is 2.60 m above the floor, out of reach; lower it to 1.\d+ m'):
         api.solve_take(rig)
+
+
+@pytest.mark.slow
+def test_a_clip_of_picking_up_is_warped_to_the_item():
+    rig, names = rooms.at_rest("human-female")
+    mug = errands.seeded(rig, 23)[0]
+
+    def free_elbow():
+        assert not api.solve_take([rig]).notes
+        contact = errands.contact_of(rig, mug, rig.footwork.beats[0])
+        return np.diff(judge.joints(rig, ["upperarm_l", "lowerarm_l"], [contact])[0], axis=0)
+
+    generated = free_elbow()
+    api.add_clips(rig, stage.shared("data/everyday"), ["137_27_pick-floor.bvh"])
+    assert judge.farthest(free_elbow(), generated) > 0.1, "this performer's free elbow goes up"
+    found = errands.figures(rig, names, mug, rig.footwork.beats[0], [])
+    assert found["touching"] >= 4 and found["inside_mm"] <= 3 and found["peak_acceleration"] <= 85, found
+    assert max(found["slide_mm"], found["sink_mm"]) <= 5, found
