@@ -59,7 +59,10 @@ _SETTLED = 0.008
 
 _LONGEST_LEG = 0.988  # of its length
 _LONGEST_ARM = 0.975
-_PRESSED = 0.95  # of their girths: how near a forearm may be to a thigh
+_PRESSED = 1.05  # of their girths: how near an arm may be to a thigh
+_ALONG_ARM = np.array(
+    [(0.6, 0.4, 0), (0.3, 0.7, 0), (0, 1, 0), (0, 0.7, 0.3), (0, 0.4, 0.6), (0, 0.1, 0.9)]
+)  # of its joints
 _HOOKED = 8  # a hand's outline takes in what its fingers are round, so it counts only once it is well off
 _WRIST_END = 0.75  # the share of a forearm that is kept clear. The rest goes where its hand does
 _ANKLE = np.radians([-32, 52])  # toes up and down
@@ -310,20 +313,21 @@ class _Fitter:
         return found
 
     def _off_the_thighs(self, poses: Posed) -> list[_Rows]:
-        """An elbow and its forearm give way to the knee that comes up under them."""
+        """An arm and the knee that comes up under it give way to each other."""
         character = self.character
         stance = character.stance
         found = []
-        for index, (arm, leg) in enumerate(zip(stance.arms, stance.legs, strict=False), 1 + len(stance.legs)):
-            hips, knees = (poses.heads[:, :, part].copy() for part in leg[:2])
-            knees[1 + _GROUP :] = knees[0]  # those poses nudge every limb, and these rows are the arm's alone
+        for side, (arm, leg) in enumerate(zip(stance.arms, stance.legs, strict=False)):
             room = _PRESSED * (character.girths[leg[0]].mean() + character.girths[arm[1]].mean())
-            for share in (0.0, 0.5):
-                ways = mix(poses.heads[:, :, arm[1]], poses.heads[:, :, arm[2]], share) - hips
-                along = (dot(ways, knees - hips) / dot(knees - hips, knees - hips)).clip(0.4, 1)
-                values = (norm(ways - along[..., None] * (knees - hips)) - room) / character.leg
+            for group, other in ((1 + side, arm), (1 + len(stance.legs) + side, leg)):
+                heads = poses.heads.copy()
+                heads[1 + _GROUP :, :, other] = heads[0][:, other]  # those poses nudge every limb, and a row has one
+                thighs = (heads[:, :, leg[1]] - heads[:, :, leg[0]])[:, :, None]
+                ways = _ALONG_ARM @ heads[:, :, arm[:3]] - heads[:, :, leg[0], None]
+                along = (dot(ways, thighs) / dot(thighs, thighs)).clip(0.4, 1)
+                values = (norm(ways - along[..., None] * thighs).min(axis=2) - room) / character.leg
                 near = np.flatnonzero(values[0] < 2 * _WATCHED)
-                found.append(_Rows.over(near, index, values[:, near], _RESTING))
+                found.append(_Rows.over(near, group, values[:, near], _RESTING))
         return found
 
     def _rests(self, poses: Posed) -> list[_Rows]:

@@ -18,11 +18,13 @@ _LEAN = np.radians(5)  # forward, to free the hips
 _CHEST_AHEAD = 0.06  # the share of the time by which the shoulders lead
 _HEAD_AHEAD = 0.22
 _HANDS = 0.25  # the share in which they go up, or come down
-_SPREADING = 0.35, 0.9  # and in which the elbows part, once they are clear of the backrest
+_DRAWN_IN = 0.25  # of the hands' way from the hips, meanwhile
+_SPREADING = 0.55, 1.0  # and in which the elbows part, once they are clear of the backrest
 
 # In legs.
+_UNWEIGHTING = 0.022  # of the hips
 _LIFT = 0.025
-_HOVER = 0.09
+_HOVER = 0.13
 _BOWING = 0.045  # of the feet's way, round the corner of the seat
 
 
@@ -40,7 +42,8 @@ def swivel(character: Character, first: Motion, last: Motion, slowness: float) -
         turned[:, [part for part in parts if part >= 0]] = ramp(times, 0, 1 - 2 * ahead)[:, None]
     motion = replace(
         first.take(np.zeros(len(times), dtype=int)),
-        root=mix(first.root, last.root, shares[:, None]),
+        root=mix(first.root, last.root, shares[:, None])
+        + _UNWEIGHTING * character.leg * ramp(middle, 0, 0.6)[:, None] * UP,
         turns=yaw(turn * turned) @ changed,
     )
     leans = from_vectors(_LEAN * middle[:, None] * motion.turns[:, 0, :, 1])
@@ -73,11 +76,14 @@ def _move_hands(character: Character, motion: Motion, first: Motion, last: Motio
     for arm in character.stance.arms:
         starts, ends = (each.heads()[0, arm[2]] - each.root[0] for each in (first, last))
         is_raised = last.heads()[0, arm[2], 2] > first.heads()[0, arm[2], 2]
+        raising = ramp(abs(ends[2] - starts[2]), 0, _HOVER * character.leg)  # hands that stay in the lap need none
         from_lap = times if is_raised else 1 - times
         ups, shares = (np.abs(ramp(from_lap, *span) - (not is_raised)) for span in ((0, _HANDS), _SPREADING))
         own = blend(first.turns[:, arm], yaw(-turns[-1]) @ last.turns[:, arm], shares[:, None, None])
         motion.turns[:, arm] = yaw(turns)[:, None] @ own
         wrists = mix(starts, ends @ yaw(turns[-1]), shares[:, None])
+        drawn_in = ramp(from_lap, 0, _HANDS) * ramp(from_lap, _SPREADING[1], _SPREADING[0])
+        wrists[:, :2] *= 1 - _DRAWN_IN * raising * drawn_in[:, None]
         wrists[:, 2] = mix(starts[2], ends[2], ups)
-        wrists[:, 2] += _HOVER * character.leg * ramp(np.minimum(times, 1 - times), 0, _HANDS)
+        wrists[:, 2] += raising * _HOVER * character.leg * ramp(np.minimum(times, 1 - times), 0, _HANDS)
         move_wrist(motion, arm, motion.root + rotate(yaw(turns), wrists))

@@ -6,12 +6,12 @@ import numpy as np
 
 from ..acting.handing import Reach
 from ..acting.handover import Timing, second_of
-from ..arrays import FORWARD, Array
+from ..arrays import FORWARD, Array, ramp
 from ..manipulation.arms import headings_of, in_hand
 from ..manipulation.grips import Grip, carrying_spot, grip_costs, grip_on
 from ..motion.model import Motion
 from ..motion.track import Track, as_places
-from ..rotations import yaw
+from ..rotations import blend, yaw
 from .carrying import carried
 from .model import Actor, PropMotion, Segment, State
 from .segments import with_motion
@@ -56,9 +56,8 @@ def changing_hands(actor: Actor, start: State, key: str, grip: Grip, segment: Se
     for own, loaded, timing, frame in zip((old, grip), (before, after.motion), timings, frames, strict=True):
         shares = timing.progress(times, _EASING * timing.second)
         reach = Reach(own, own is old, times, timing, shares, centres, frame, np.zeros(len(grip.bends)))
-        _take_arm(
-            actor, motion, track.carry(reach.laid_over(character, empty, track.inverted().carry(loaded), 0.0)), own
-        )
+        played = track.carry(reach.laid_over(character, empty, track.inverted().carry(loaded), 0.0))
+        _take_arm(actor, motion, played, own, ramp(times, timing.is_back, (timing.leaves + timing.is_back) / 2))
     matrices: Array = np.concatenate(
         [
             each.matrices(*in_hand(character, motion, each))[rows]
@@ -80,9 +79,11 @@ def _passing_row(giving: Timing) -> int:
     return int(np.ceil(_EASING * giving.second - giving.sets_off)) + 1
 
 
-def _take_arm(actor: Actor, motion: Motion, source: Motion, grip: Grip) -> None:
-    """In place, with its fingers."""
+def _take_arm(actor: Actor, motion: Motion, source: Motion, grip: Grip, shares: Array) -> None:
+    """In place. Its fingers are taken by these (row) shares, since they may have something else to hold."""
     stance = actor.character.stance
     arm = stance.arms[grip.sides[0]]
     motion.turns[:, arm] = source.turns[:, arm]
-    motion.details.update({bone: turns for bone, turns in source.details.items() if stance.parts[bone] == arm[2]})
+    for bone in (bone for bone in source.details if stance.parts[bone] == arm[2]):
+        own = motion.details.get(bone, stance.turns[bone])
+        motion.details[bone] = blend(own, source.details[bone], shares[:, None])

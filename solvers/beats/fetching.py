@@ -43,6 +43,7 @@ _PASSES = 5  # stands that are tried with steps of their own
 _TRIES = 14  # and that are walked to, before it gives up
 _AWKWARD = 60  # stands with no plain way for the hands, after which it searches for one
 _DEAD_ENDS = 3  # of those, the most that may be cut off
+_STRENGTHS = 1.0, 0.75, 0.5  # of a library's clip, tried in turn
 _HANDLING = 5.0  # seconds for which a stand must be free
 _DEEP = 0.5  # the effort from which the feet stand closer together
 _GAP = 0.03  # metres between an item and what it stands on
@@ -425,7 +426,8 @@ class Fetcher:
         if not handler.reaches or self._kicks(walk.motion, handler, arrival):
             return None
         own, grip = self._laden(walk, handler.grip, arrival, trial.ways.raised)
-        for is_wary, clip in dict.fromkeys([(False, trial.clip), (False, None), (True, None)]):
+        clips = [(False, replace(trial.clip, strength=each)) for each in _STRENGTHS if trial.clip]
+        for is_wary, clip in [*clips, (False, None), (True, None)]:
             handling = handled(
                 handler, own, arrival, trial.ways, trial.timing, errand.is_taking, self.terrain, is_wary, clip
             )

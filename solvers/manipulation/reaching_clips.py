@@ -38,6 +38,7 @@ class ClipReach:
     peak: int  # the row on which it is out
     side: int
     height: float  # of the wrist over the ankles then, in legs
+    strength: float = 1.0  # with less, the body is only partly as in the clip
 
     @property
     def seconds(self) -> tuple[float, float]:
@@ -94,7 +95,7 @@ def laid_over(character: Character, motion: Motion, reach: ClipReach, sides: tup
     peak = reach.peak / (len(reach.clip.motion) - 1)
     own = own.at(np.interp(frames, rows, np.array([0, peak, peak, 1]) * (len(own) - 1)), motion.rate)
     out, back = _EASING * np.diff(rows)[::2]
-    shares = ramp(frames, rows[0], rows[0] + out) * ramp(frames, rows[3], rows[3] - back)
+    shares = reach.strength * ramp(frames, rows[0], rows[0] + out) * ramp(frames, rows[3], rows[3] - back)
     facing = yaw(heading_of(motion.turns[:, 0] + motion.turns[:, stance.chest]))
     kept = [*np.ravel(stance.legs), *(part for side in sides for part in stance.arms[side])]
     parts = np.setdiff1d(np.arange(len(stance.figure)), kept)

@@ -34,7 +34,7 @@ _ELBOWS = _Habit(np.radians(7), (0.6, 3.0), 1.2, changes_side=0.8)  # about a be
 _SITTING_UP = _Habit(np.radians(4.5), (0.3, 2.2), 1.7, changes_side=0.9)  # likewise, forward from a backrest
 _FOLLOWS_GLANCE = 0.12  # the share of a glance that the chest takes, a moment later
 _LAG = 0.25  # seconds
-_SEATED_SWAY = 0.8  # radians of a sitter's trunk for each leg that a stander would shift
+_SEATED_SWAY = 1.2  # radians of a sitter's trunk for each leg that a stander would shift
 _HIP_DROP = 1.5  # radians of the pelvis's roll for each leg of its shift
 _FADE = 0.5  # seconds in which the life dies away
 

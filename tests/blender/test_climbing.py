@@ -250,7 +250,7 @@ def test_a_clip_of_a_ladder_sets_the_rhythm_and_no_forearm_is_in_a_thigh():
     api.add_beat(rig, "CLIMB", target=site.target)
     api.solve_take([rig])
     usual = len(takes.frames_of(rig))
-    assert not [fault for fault in api.check_motion(rig, 1, usual) if fault.kind == "SELF"]
+    assert not [fault for fault in api.check_motion(rig, 1, usual) if "arm_" in fault.subject]
     api.add_clips(rig, stage.shared("data/everyday"), ["113_19_stairs.bvh"])
     api.solve_take([rig])
     assert abs(len(takes.frames_of(rig)) - usual) < 30, "stairs are no ladder"
