@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, norm, ramp, smooth, unit
 from ..character.model import Character
-from ..ik.legs import move_end
+from ..ik.arms import move_wrist
 from ..motion.model import Motion
 from ..rotations import between, blend, inverse, pitch, rotate, to_vectors, wrap, yaw
 
@@ -73,7 +73,7 @@ def looking(character: Character, motion: Motion, points: Array, shares: Array, 
         turn_part(stance.neck, yaw(twist) @ blend(np.eye(3), change, _NECK_SHARE))
     turn_part(stance.head, yaw(twist) @ change)
     for arm in stance.arms if np.abs(twist).max() > 1e-4 else ():  # a hand may rest on something, or swing in time
-        move_end(result, arm, heads[:, arm[2]], -motion.turns[:, arm[0], :, 1])
+        move_wrist(result, arm, heads[:, arm[2]])
 
     rest = between(result.turns[:, stance.head, :, 0], unit(points - eyes))
     within = np.minimum(_EYES / np.maximum(norm(to_vectors(rest)), 1e-9), 1)

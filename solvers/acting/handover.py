@@ -10,7 +10,6 @@ from ..footprints.style import Style
 from ..manipulation.grips import Grip
 from . import handover_figures as figures
 
-_OF_THE_GAIT = 0.5  # the power of a style's speed that its hands take on
 # The captured receiver knows what is coming, and sets off with the giver. One that is surprised reads better.
 _ANSWERS = 0.18  # seconds from the start of the giver's reach to that of the receiver's
 _FOLLOWS = 0.07  # seconds by which the receiver's hand gets there after the giver's. It leaves a little later still
@@ -77,7 +76,7 @@ class Timing:
 
 def second_of(character: Character, style: Style, rate: float) -> float:
     """Returns the frames that this body takes for a second of the captured hand-over."""
-    return float(rate * character.tempo / style.speed**_OF_THE_GAIT)
+    return float(rate * character.tempo * style.slowness)
 
 
 def _bell(shares: Array) -> Array:

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..arrays import Array, mix, norm, ramp, unit
 from ..character.model import Character
-from ..ik.legs import hip_offsets, move_end
+from ..ik.arms import move_wrist
+from ..ik.legs import hip_offsets
 from ..ik.two_bone import solve_two_bone
 from ..motion.model import Motion
 from ..rotations import blend, from_vectors, inverse, orthonormal, pitch, roll, rotate, yaw
@@ -118,7 +119,7 @@ class Puppet:
             free = heads[:, hand] + controls[:, end_of(2 + side)] * self.character.leg
             wrists = mix(free, strings.wrists[:, side], holding)
             bent = inverse(motion.turns[:, lower]) @ motion.turns[:, hand]
-            move_end(motion, arm, wrists, -motion.turns[:, upper, :, 1], heads)
+            move_wrist(motion, arm, wrists, heads)
             swivels = from_vectors(unit(heads[:, upper] - wrists) * controls[:, swivel_of(2 + side), None])
             motion.turns[:, [upper, lower]] = swivels[:, None] @ motion.turns[:, [upper, lower]]
             motion.turns[:, hand] = motion.turns[:, lower] @ bent

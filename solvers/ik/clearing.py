@@ -1,5 +1,7 @@
 """Body knowledge that keeps the limbs out of the set and out of each other. As in `knowledge.py`, it only resists."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..arrays import Array, dot, mix, norm, unit
@@ -36,18 +38,7 @@ def outside_set(linkage: Linkage, weight: float, obstacles: Surfaces | None) -> 
         gaps, outward = obstacles.tree.gaps(points * body.size, (radii.max() + _DEEPEST / 2) * body.size)
         return radii - np.minimum(gaps / body.size, 1), points, outward
 
-    allowed = np.maximum(depths(linkage.given)[0], 0)
-
-    def rule(state: State) -> Springs | None:
-        errors, points, outward = depths(state.world)
-        errors -= allowed
-        near = np.flatnonzero(errors.max(axis=0) > -_NEAR)
-        if not len(near):
-            return None
-        rows = pushing(state.screws, points[:, near], outward[:, near], tree.moved_by[joints[near]])
-        return Springs(rows, np.minimum(errors[:, near], _MOST_PUSH), _STIFFNESS * weight, True)
-
-    return rule
+    return _resisting(linkage, weight, depths, tree.moved_by[joints])
 
 
 def limbs_apart(linkage: Linkage, weight: float) -> Rule | None:
@@ -64,17 +55,24 @@ def limbs_apart(linkage: Linkage, weight: float) -> Rule | None:
     def depths(world: Array) -> tuple[Array, Array, Array]:
         ends = place(world, joints, local).reshape(len(world), -1, 2, 3)
         own, other = _nearest_points(ends[:, pairs[0]], ends[:, pairs[1]])
-        return room - norm(own - other), own, other
+        return room - norm(own - other), own, unit(own - other)
 
+    return _resisting(linkage, weight, depths, moved_by)
+
+
+def _resisting(
+    linkage: Linkage, weight: float, depths: Callable[[Array], tuple[Array, Array, Array]], moved_by: Array
+) -> Rule:
+    """`depths` gives those of some points in a pose, the points, and their ways out. None gets deeper than it was."""
     allowed = np.maximum(depths(linkage.given)[0], 0)
 
     def rule(state: State) -> Springs | None:
-        errors, own, other = depths(state.world)
+        errors, points, outward = depths(state.world)
         errors -= allowed
         near = np.flatnonzero(errors.max(axis=0) > -_NEAR)
         if not len(near):
             return None
-        rows = pushing(state.screws, own[:, near], unit(own - other)[:, near], moved_by[near])
+        rows = pushing(state.screws, points[:, near], outward[:, near], moved_by[near])
         return Springs(rows, np.minimum(errors[:, near], _MOST_PUSH), _STIFFNESS * weight, True)
 
     return rule

@@ -37,7 +37,6 @@ _BESIDE = np.radians(85)  # from straight ahead: a thing here needs none of that
 _GLANCE = 0.8  # of a full look
 _PLANTED = (0.35, 0.9), (0.0, 0.55), (0.0, 0.45)  # by effort: the shares of each move for which the feet stand still
 _WITH_THE_BODY = 0.9  # the share of their way up to which the hands wholly are
-_HURRY = 0.4  # the hands' speed goes with this power of the style's
 _PASSED = 0.35  # legs that a body which hardly bends has gone on, and that its hands must make up
 _ARCHING = 0.07  # legs
 _WARY = np.radians([14, 58])  # the free arm: back, and its elbow
@@ -73,7 +72,7 @@ def timing_of(
     """A move takes as long as in the clip, or else the captures, by the cube root of its length to keep its jerk."""
     character = handler.character
     effort = handler.effort
-    second = character.tempo * rate / style.speed**_HURRY
+    second = character.tempo * rate * style.slowness
 
     ahead = float(ramp(abs(handler.stoop.bearing), _BESIDE, 0.6 * _BESIDE))
     catching_up = _CATCHING_UP * second * ahead

@@ -191,7 +191,8 @@ class User:
         """The menus beside the list of beats are found from its minus button. Their items answer to their numbers."""
         yield from self.hover_button("remove_beat", 0.83)
         yield from self.click(self.at[0], self.at[1] - rows_down * (_ROW + 2))
-        yield from self.type(str(item))
+        digits = ["ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE"]
+        yield from self.press(digits[item % 10], alt=item > 10)
 
     def add_beat(self, kind):
         from footwork.scene.settings.beats import OFFERED

@@ -103,3 +103,7 @@ def test_a_gown_is_listed_and_made_solid_with_a_click(in_window):
 
 def test_the_controls_are_listed_and_one_is_switched_off_with_a_click(in_window):
     in_window("controls.switch_off_the_root")
+
+
+def test_a_door_a_ledge_and_a_seat_are_added_from_the_menu_and_solved_in_one_undo_step(in_window):
+    in_window("acting.come_in_climb_and_sit")
