@@ -37,7 +37,7 @@ _FOOT_AHEAD = (0.5, 0.68), (0.15, 0.0)  # by the seat's height: how far one foot
 _TABLE = 0.8  # ahead of the hips, within which one is looked for
 _SIDEWAYS_DEPTHS = 0.19, 0.13, 0.24  # behind the front edge, at which it sits down from the side
 
-_RECLINES = np.radians([-11, -7, -3, 0])  # against a backrest, tried in turn
+_RECLINES = np.radians([-22, -16, -11, -7, -3, 0])  # against a backrest, tried in turn
 _HUNCHES = np.radians([9, 0])  # with none
 _SIDEWAYS_TURNS = np.radians([90, 104])
 _NARROW = Manner(elbows_out=0.15)
@@ -176,11 +176,11 @@ class Fitter:
 
     def _at_ease(self, fit: Fit) -> Fit:
         """Returns it leaning back as far as the backrest allows, or else a little hunched."""
-        for ease in (_RECLINES if fit.seat.has_back else _HUNCHES).tolist():
-            eased = replace(fit, manner=replace(fit.manner, ease=ease))
-            if not self.in_seat(self._seated(eased, _NARROW), fit.seat, np.arange(1)):
-                return eased
-        return fit
+        manners = [replace(fit.manner, ease=ease) for ease in (_RECLINES if fit.seat.has_back else _HUNCHES).tolist()]
+        eased = (replace(fit, manner=manner) for manner in manners)
+        return next(
+            (each for each in eased if not self.in_seat(self._seated(each, _NARROW), fit.seat, np.arange(1))), fit
+        )
 
     def _sat(self, fit: Fit, manners: list[Manner] | None = None) -> Fit | None:
         """Returns it with the first way down that touches nothing."""

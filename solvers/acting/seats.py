@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import grey_closing
 
 from ..arrays import UP, Array
 from ..character.model import Character
@@ -13,8 +14,10 @@ from ..world.terrain import Surfaces, Terrain
 # In legs.
 LOWEST = 0.18  # above the feet
 HIGHEST = 1.0
-_FEET_AHEAD = np.arange(0.22, 0.62, 0.02)  # of the edge, for the ankles: farther, to be on a lower step
+_FEET_AHEAD = np.arange(0.22, 0.8, 0.02)  # of the edge, for the ankles: farther, to be on a lower step
 _AHEAD_BY_HEIGHT = (0.2, 0.36, 0.56, 0.74, 0.86, 1.0), (0.3, 0.22, 0.22, 0.36, 0.32, 0.22)  # for level thighs
+_CALF_ROOM = 0.06
+_SLATS = 0.07  # a narrower gap is no edge
 _STEP = 0.02  # between the heights that are read
 _DROP = 0.09  # the least that makes an edge
 _LEAST_DEPTH = 0.16
@@ -79,7 +82,11 @@ def find_seats(
         asides = (low[1] + high[1]) / 2 + np.arange(-count, count + 1) * _PLACES_APART * leg
         lines = asides[:, None] + np.array([0, -0.5, 0.5, -1.15, 1.15]) * half_hips
         grid = nearest + (alongs + 1j * lines[..., None]) * np.exp(1j * heading)
-        heights = mesh.tree.heights(as_points(grid) + (mesh.points[:, 2].max() + _STEP) * UP)
+        zigzag = (
+            1j * _SLATS / 4 * leg * (np.arange(len(alongs)) % 3 - 1) * np.exp(1j * heading)
+        )  # over slats that run along
+        heights = mesh.tree.heights(as_points(grid + zigzag) + (mesh.points[:, 2].max() + _STEP) * UP)
+        heights = grey_closing(heights.clip(-1e6), size=(1, 1, int(_SLATS / _STEP) | 1), mode="nearest")
         for points, profile in zip(grid[:, 0], heights, strict=True):
             for row, depth, has_back, cost in _edges(profile, leg):
                 edge = complex(points[row] + 0.5 * _STEP * leg * np.exp(1j * heading))
@@ -121,12 +128,13 @@ def _footings(
     places = edge + np.add.outer(_FEET_AHEAD * leg, _SOLE * character.soles[0].length) * np.exp(1j * heading)
     floors = terrain.heights(as_points(places) + height * UP).clip(-1e6)
     last = np.inf
+    calves = _CALF_ROOM * leg - character.outlines[character.stance.legs[0][1], :, 0].min()
     for ahead, (heel, ankle, ball) in zip(_FEET_AHEAD * leg, floors.tolist(), strict=True):
         is_level = abs(heel + ball - 2 * ankle) < _UNEVEN * leg and abs(heel - ball) < _DROP * leg
         is_level = is_level and ankle > -1e6
         if (
             is_level
-            and ahead > np.interp((height - ankle) / leg, *_AHEAD_BY_HEIGHT) * leg - 1e-6
+            and ahead > max(np.interp((height - ankle) / leg, *_AHEAD_BY_HEIGHT) * leg, calves) - 1e-6
             and ankle < last - _DROP * leg
         ):
             last = ankle

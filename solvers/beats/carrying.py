@@ -6,15 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, norm, ramp
-from ..manipulation.arms import gestures, in_hand, nearness, with_arms_on, with_fingers_on
+from ..manipulation.arms import carrying_places, gestures, in_hand, nearness, with_arms_on, with_fingers_on
 from ..manipulation.grips import Grip
 from ..manipulation.handling import item_hits
 from ..manipulation.items import Item
 from ..motion.model import Motion
 from ..world.model import World
 from .model import Actor, PropMotion, Segment, Spell, State
+from .segments import tucks_of
 
 _HANDING_OVER = 0.6  # seconds on a body of reference size, between carrying and keys that cannot change
+_UNDER_AN_ITEM = 0.07  # in legs, for the hand and the forearm
 _SAME_POSE = 1e-3  # metres between the joints of a first row and the state's, past which a beat has cut
 _AT_REST = 1e-5  # metres or radians
 _DIGITS = 6
@@ -59,8 +61,8 @@ def carried(
         if len(grip.sides) == 1 and segment.acted[1] > segment.acted[0]:
             gesturing = gestures(character, segment.motion, grip.sides[0], slice(*segment.acted))
             free = 1 - (1 - fixed) * (1 - gesturing)
-        lifts, held[key] = _lifts(actor, motion, grip, (raised or {}).get(key))
-        motion = with_arms_on(character, motion, grip, before, free, lifts)
+        lifts, held[key] = _lifts(actor, motion, grip, (raised or {}).get(key, _over_table(actor, segment, grip)))
+        motion = with_arms_on(character, motion, grip, before, free, lifts, tucks_of(segment))
         motion = with_fingers_on(character, motion, grip, before, fixed)
         matrices = grip.matrices(*in_hand(character, motion, grip))
         moved[key] = grip.item.left_at(matrices[-1], end.frame)
@@ -162,6 +164,15 @@ def _fixed_shares(actor: Actor, segment: Segment, ends_on_keys: bool) -> Array:
     leaving = ramp(rows, segment.kept + span, segment.kept) * bool(segment.kept)
     entering = ramp(rows, rows[-1] - 1 - span, rows[-1] - 1) * ends_on_keys
     return 1 - (1 - leaving) * (1 - entering)
+
+
+def _over_table(actor: Actor, segment: Segment, grip: Grip) -> float | None:
+    """Returns the metres by which the item must be carried higher to end above the segment's table, if any."""
+    if segment.table == -np.inf:
+        return None
+    centres, _ = carrying_places(actor.character, segment.motion.take(slice(-1, None)), grip)
+    lowest = centres[0, 2] + grip.corners[:, 2].min() - _UNDER_AN_ITEM * actor.character.leg
+    return max(round(float(segment.table - lowest), _DIGITS), 0.0)
 
 
 def _lifts(actor: Actor, motion: Motion, grip: Grip, raised: float | None) -> tuple[Array, Grip]:

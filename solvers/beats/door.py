@@ -9,7 +9,7 @@ import numpy as np
 from ..acting import door_hands
 from ..acting.door_ways import Way, pulls, pushes, ways_through
 from ..acting.doors import Doorway, find_doorway, free_swing
-from ..arrays import UP, Array, spans
+from ..arrays import UP, Array, ramp, spans
 from ..errors import FootworkError, TooEarlyError
 from ..footprints.linking import Stride
 from ..footprints.pace import natural_paces
@@ -60,6 +60,7 @@ _TWISTS = np.radians([0, 15, 35, -25])  # of the shoulders, for a narrow door
 _SMOOTH = 80.0  # m/s² at any joint as the route gives way, on a body of reference size
 _LEAVING = 1.0  # seconds
 _REACHING = 0.3  # seconds that a hand which has been freed takes to the door
+_TUCKING = 0.6  # seconds on a body of reference size
 _SOON = 10.0  # seconds within which a door that something else moves is not free
 
 
@@ -243,15 +244,16 @@ class _Passer:
         character = self.character
         heading = float(way.stands.headings[-1])
         last = Stride.standing(character, self._on_ground(way.stands.places[-1]), heading)
+        style = self.actor.style.upright if way.pulling else self.actor.style  # or the leaf would meet the head
         link = StagedLink(
             character=character,
-            style=self.actor.style,
+            style=style,
             first=stride_of(self.actor, start, self.terrain),
             last=last.staggered(2 * self.doorway.latch * _STAGGER * character.leg),
             stands=way.stands[:-1],
             first_side=self.doorway.hinge_side if way.pulling else None,
         )
-        return stepped(self.actor, start, link, self.terrain)
+        return stepped(replace(self.actor, style=style), start, link, self.terrain)
 
     def _free_hand(self) -> int:
         full = {side for grip in self.start.held.values() for side in grip.sides}
@@ -284,7 +286,8 @@ class _Passer:
                 cure = "carry things in the other hand" if is_across else "suit its size and its handle to the body"
                 self._why = self._why or f'it cannot keep a hand on door "{name}"; {cure}.'
                 break
-            segment = self._ended(way, with_motion(actor, walk, opening.motion), opening)
+            opened = replace(with_motion(actor, walk, opening.motion), tucks=self._tucks(opening))
+            segment = self._ended(way, opened, opening)
             if not (hits := self._touched(segment, opening, len(walk.motion) - len(steps.motion))):
                 return segment
             row, touched = min(hits.items())
@@ -318,6 +321,19 @@ class _Passer:
         at_stands = landings[-len(way.stands) - 1 :]
         rows = np.interp(way.pulling, np.arange(len(at_stands)), at_stands)
         return door_hands.pulled(self.character, self.doorway, motion, side, self.angle, way.opened, rows)
+
+    def _tucks(self, opening: door_hands.Opening) -> Array:
+        """What the other hand holds is drawn in at a push, and aside from the edge of a pulled leaf."""
+        second = self.character.tempo * self.actor.rate
+        rows = np.arange(len(opening.angles))
+        turning = np.flatnonzero(np.diff(opening.angles))
+        if not len(turning):
+            return np.zeros(len(rows))
+        first = max(turning[0] - _TUCKING * second, 0)
+        begun = ramp(rows, first, first + _TUCKING * second)
+        if opening.angles[-1] < opening.angles[0]:
+            return -begun * ramp(rows, turning[-1] + _TUCKING * second, turning[-1])
+        return begun * ramp(rows, opening.done + second, opening.done)
 
     def _ended(self, way: Way, walk: Segment, opening: door_hands.Opening) -> Segment:
         """Returns it with the leaf's motion, and cut in mid-stride if the next beat goes on."""

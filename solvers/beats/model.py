@@ -120,6 +120,8 @@ class Segment:
     still_after: int = 0  # and the last
     kept: int = 0  # this many rows after the first are keys that exist already, and are not keyed again
     phases: Array = field(default_factory=lambda: np.zeros(0))  # (row): the sample of a cycle shown, or NaN
+    tucks: Array = field(default_factory=lambda: np.zeros(0))  # (row): 1 draws a held item to the chest, -1 aside
+    table: float = -np.inf  # the height of one that it ends at, over which it holds things
     acted: tuple[int, int] = (0, 0)  # the start and the stop of the rows in which a clip's arms may mean something
     figures: dict[str, float] = field(default_factory=dict)  # such as the speed of a cycle
     handover: Handover | None = None  # what it has agreed with another character

@@ -10,7 +10,7 @@ from ..acting.getting_up import ways_up
 from ..acting.sitting import TUCKED, manners_of, rising
 from ..acting.sitting_clips import as_clips_rise
 from ..acting.swivelling import swivel
-from ..arrays import Array, norm
+from ..arrays import Array, norm, ramp
 from ..footprints.linking import Link, Stride
 from ..footprints.standing import standing_on
 from ..ik.legs import ankles_of
@@ -23,6 +23,7 @@ from .segments import segment_of, then
 
 _LOWEST_SEAT = 0.15  # in legs, from the ankles up to the hips
 _FARTHEST_FEET = 0.8  # in legs, from the hips as seen from above
+_TUCKING = 0.6  # seconds on a body of reference size
 _MOST_WAYS = 4
 _ON_THE_SEAT = 0.4  # in legs: a sideways pose that is farther off belongs to another seat
 _BY_THE_SEAT = 1.8  # in legs: a way out that is farther off belongs to another seat
@@ -66,7 +67,9 @@ def rise(actor: Actor, start: State, world: World, terrain: Terrain, is_tucked: 
         )
         turned = segment_of(actor, replace(start, sideways=None), planted_between(character, turning, terrain))
         turned = replace(turned, behaviours=[("Stand Up", 0)], end=replace(turned.end, posture=Posture.SEATED))
-        return then(actor, turned, replace(rise(actor, turned.end, world, terrain, is_tucked=True), behaviours=[]))
+        whole = then(actor, turned, replace(rise(actor, turned.end, world, terrain, is_tucked=True), behaviours=[]))
+        rows = np.arange(len(whole.motion)) / (_TUCKING * character.tempo * actor.rate)
+        return replace(whole, tucks=ramp(rows, 0, 0.5) * ramp(rows[::-1], 0, 1))
     standing = replace(
         standing_on(character, actor.style, Stride.of(character, start.poses, 1), terrain), rate=actor.rate
     )

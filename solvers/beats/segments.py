@@ -128,6 +128,8 @@ def then(actor: Actor, first: Segment, second: Segment) -> Segment:
         notes=first.notes + second.notes,
         still_after=second.still_after,
         phases=np.r_[_phases(first), _phases(second)[1:]] if has_phases else first.phases,
+        tucks=np.r_[tucks_of(first), tucks_of(second)[1:]],
+        table=max(first.table, second.table) if second.end.posture == first.end.posture else second.table,
         acted=(second.acted[0] + shift, second.acted[1] + shift) if acts_later else first.acted,
         figures=first.figures | second.figures,
     )
@@ -142,6 +144,10 @@ def continued(actor: Actor, course: Array, headings: Array, point: Array, headin
 
 def _frames(segment: Segment) -> int:
     return segment.still_before + len(segment.motion) - 1 + segment.still_after
+
+
+def tucks_of(segment: Segment) -> Array:
+    return segment.tucks if len(segment.tucks) else np.zeros(len(segment.motion))
 
 
 def _phases(segment: Segment) -> Array:
@@ -168,6 +174,7 @@ def _held_longer(segment: Segment, frames: int) -> Segment:
         motion=segment.motion.take(rows),
         course=segment.course[rows],
         headings=segment.headings[rows],
+        tucks=tucks_of(segment)[rows],
         phases=segment.phases[rows] if len(segment.phases) else segment.phases,
     )
 
@@ -182,6 +189,7 @@ def from_row(segment: Segment, row: int) -> Segment:
         headings=segment.headings[row:],
         behaviours=[(name, max(at - row, 0)) for name, at in segment.behaviours],
         phases=segment.phases[row:],
+        tucks=segment.tucks[row:],
         acted=(max(first - row, 0), max(stop - row, 0)),
     )
 
@@ -212,6 +220,7 @@ def until(actor: Actor, segment: Segment, frame: int) -> Segment:
         still_after=still_after,
         kept=min(segment.kept, row),
         phases=segment.phases[: row + 1],
+        tucks=segment.tucks[: row + 1],
         acted=(min(segment.acted[0], row + 1), min(segment.acted[1], row + 1)),
     )
 
@@ -287,6 +296,7 @@ def _played_at(actor: Actor, segment: Segment, rows: Array, terrain: Terrain) ->
         props=props,
         behaviours=[(name, later(row)) for name, row in segment.behaviours],
         phases=phases,
+        tucks=np.interp(rows, np.arange(count + 1), tucks_of(segment)),
         acted=(later(segment.acted[0]), later(segment.acted[1])),
     )
     return with_motion(actor, changed, motion)

@@ -22,6 +22,7 @@ from ..motion.model import chain as in_a_row
 from ..motion.track import as_places, as_points
 from ..motion.transition import planted_between, transition
 from ..motion_graph.walking import clearance_for
+from ..rotations import heading_of, yaw
 from ..world.model import Piece, Role, World, in_order, surfaces_of
 from .links import floor_under, stepped, stop, stride_of, without_settling
 from .model import Actor, Onward, Posture, Segment, State
@@ -35,6 +36,7 @@ _ASIDE = 0.35, 0.75, 1.0, 1.3  # from where a seat at a table is stepped in to
 _NEAR = 0.9  # from its stand, within which it only shuffles there
 _ELBOW_ROOM = 0.36  # from the middle of a sitter to the next one's side
 _BACKING = 0.07  # that its last steps go on toward the seat, past where the route has kept their heels clear
+_OVER_THE_TABLE = np.array([0.65, 0, 0.4])  # from the hips
 _SPARE = 0.06  # of room at the stand
 
 _MOST_SEATS = 24  # that are tried for size
@@ -94,7 +96,9 @@ class _Sitter:
                 self._why = self._why or f'it cannot get to seat "{self.name}": {error}'
         if self._taken_by:
             raise FootworkError(f'seat "{self.name}" is taken by "{self._taken_by}"; choose another.')
-        raise FootworkError(self._why or f'there is no room to sit on "{self.name}"; choose a wider seat.')
+        raise FootworkError(
+            self._why or f'the body does not fit on "{self.name}"; choose a seat that is higher, wider or deeper.'
+        )
 
     def _seats(self) -> list[Seat]:
         leg = self.character.leg
@@ -150,7 +154,13 @@ class _Sitter:
                 self._why = self._why or (
                     f'there is no room to stand in front of seat "{self.name}", or beside that; make some.'
                 )
-            self._why = self._why or f'"{name}" leaves no room to sit on "{self.name}"; move the seat away from it.'
+            needed = seat.ahead + self._room + _SPARE * self.character.leg
+            cure = (
+                f"pull the seat out until it is {needed:.2f} m clear"
+                if seat.faces_table
+                else "move the seat away from it"
+            )
+            self._why = self._why or f'"{name}" leaves no room to sit on "{self.name}"; {cure}.'
 
     @property
     def _room(self) -> float:
@@ -200,6 +210,7 @@ class _Sitter:
             )
             if entry is None:
                 return walk
+            walk = without_settling(actor, walk)
         link = Link(self.character, actor.style, stride_of(actor, walk.end, terrain), fit.stride)
         steps = stepped(actor, walk.end, link, terrain)
         if fit.swivel:
@@ -227,6 +238,12 @@ class _Sitter:
             return None
         last = np.full(len(down), -1)
         sat = segment_of(actor, walk.end, down, walk.course[last], walk.headings[last], behaviours=[("Sit", 0)])
+        if fit.swivel:
+            shares = np.linspace(0, 1, len(down))
+            sat = replace(sat, tucks=ramp(shares, 0, 0.25) * ramp(shares, 1, 0.85))
+        if fit.swivel or fit.seat.faces_table:
+            above = down.root[-1] + yaw(heading_of(down.turns[-1, 0])) @ _OVER_THE_TABLE * self.character.leg
+            sat = replace(sat, table=float(self.world.obstacles.tree.heights(above[None])[0]))
         end = replace(
             sat.end,
             posture=Posture.SEATED,

@@ -32,6 +32,7 @@ _STEADY_STEPS = 4  # before a start and after an end that are under way
 _MOST_STEPS = 7
 _FARTHEST_SHUFFLE = 1.5  # in legs, from standing to standing
 _SHARPEST_TURN = np.radians(65)  # between the way that a body is going and the way to the other end
+_SQUARE = np.radians(20)  # a smaller turn leaves a step free to go far to the side
 _MOST_SWERVING = 4.0  # m/s² to the side
 _GATHERING = 0.62  # a step's length goes with this power of the number of steps since standing
 _LEAST_STRETCH = 0.55  # of the natural length of the steps, for a body that is under way
@@ -263,7 +264,10 @@ class Link:
                 shares[-at] = _BRISKER * ends[at].speed * self.paces[Gait.WALK].period / pace.step
             stretch = effort[-1] / shares.sum()
             if self.first.is_standing and self.last.is_standing:
-                stretch *= 0.75  # a first step to the side or round is a full one
+                is_turning = np.ptp(track.headings) > _SQUARE
+                stretch *= (
+                    0.75 if is_turning or turned < 0.5 else 0.5
+                )  # a first step round or to the side is a full one
             may_shorten = not is_under_way or (count == 1 and 0 in (self.first.speed, self.last.speed))
             cost = max(2.5 * np.log(stretch), -np.log(stretch) * (not may_shorten)) + _STEP_COST * count
             # The foot on the inside of a turn or a side step opens it.

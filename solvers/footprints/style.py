@@ -1,6 +1,6 @@
 """How a character carries itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,11 @@ class Style:
     def slowness(self) -> float:
         """How many times as long it takes over an action."""
         return float(self.weight**0.1 / self.speed**0.5)
+
+    @property
+    def upright(self) -> "Style":
+        """The same with no more than a hint of its stoop."""
+        return replace(self, lean=min(self.lean, 0.02), crouch=min(self.crouch, 0.1), posture=max(self.posture, -0.1))
 
 
 PRESETS = {

@@ -12,7 +12,7 @@ from ..rotations import blend, inverse, pitch, roll, yaw
 from .legs import move_end
 from .two_bone import solve_two_bone
 
-_TUCK = np.radians([12, 30, 45])  # an arm that is drawn in: forward, inward, and its elbow
+_TUCK = np.radians([12, 22, 58])  # an arm that is drawn in: forward, inward, and its elbow
 _FOREARM_TWIST = 0.6  # of the hand's, so that neither the wrist nor the elbow is wrung
 
 

@@ -24,6 +24,9 @@ _GESTURE_BLUR = 0.14
 
 _BOUNCE = 0.035  # in legs
 _SWING = np.array([0.075, 0, 0.025])  # likewise
+_TUCKED = 0.045, 0.2  # likewise: from the chest to an item that is drawn in, and from the shoulders down to it
+_ACROSS = np.radians(45)  # by which its hand then points inward
+_BESIDE = np.array([0.17, 0.16, -0.3])  # in legs, from the shoulder to an item that is drawn back
 _TOPPLED = np.radians([65, 100])  # the tilts of the chest between which an item comes to turn with it
 # An arm is in use once its wrist is this near the shoulder's height, or this far out from it, in arm lengths.
 _RAISED_WRIST = 0.3
@@ -103,16 +106,25 @@ def gestures(character: Character, motion: Motion, side: int, rows: slice) -> Ar
 
 
 def with_arms_on(
-    character: Character, motion: Motion, grip: Grip, before: Motion | None, free: Array, raised: Array
+    character: Character,
+    motion: Motion,
+    grip: Grip,
+    before: Motion | None,
+    free: Array,
+    raised: Array,
+    tucks: Array | None = None,
 ) -> Motion:
     """Returns the motion with the arms of the grip carrying, and their fingers closed.
 
     `before` is two rows that end on its first, whose pose and speed the arms begin with. `free` is (row) shares of
-    the arms' own motion, and `raised` is (row) metres by which the item is carried higher.
+    the arms' own motion, and `raised` is (row) metres by which the item is carried higher. `tucks` are those of
+    a segment.
     """
     stance = character.stance
     result = replace(motion, turns=motion.turns.copy())
     centres, frames = carrying_places(character, motion, grip)
+    if tucks is not None and tucks.any() and len(grip.sides) == 1:
+        centres, frames = _tucked(character, motion, grip, centres, frames, tucks)
     pose_arms(character, result, holding(grip, centres + raised[:, None] * UP, frames))
     parts = [part for side in grip.sides for part in stance.arms[side][:3]]
     settling = ramp(np.arange(len(motion)), SETTLING * character.tempo * motion.rate, 0)
@@ -136,6 +148,21 @@ def with_fingers_on(character: Character, motion: Motion, grip: Grip, before: Mo
     for side in grip.sides:
         motion = with_bends(character, motion, side, bends, 1 - free)
     return motion
+
+
+def _tucked(
+    character: Character, motion: Motion, grip: Grip, centres: Array, frames: Array, shares: Array
+) -> tuple[Array, Array]:
+    """Returns the places of an item that is drawn to the breastbone, or by shares below 0 back beside the ribs."""
+    stance = character.stance
+    out = 1 - 2 * grip.sides[0]
+    shoulder = stance.figure.heads[stance.arms[grip.sides[0]][0]] - stance.figure.heads[stance.chest]
+    front = character.outlines[stance.chest, :, 0].max() + grip.item.radius + _TUCKED[0] * character.leg
+    before = np.array([front, 0.2 * shoulder[1], shoulder[2] - _TUCKED[1] * character.leg])
+    beside = shoulder + _BESIDE * (1, out, 1) * character.leg
+    own = np.where(shares[:, None] > 0, before, beside)
+    places = motion.heads()[:, stance.chest] + rotate(motion.turns[:, stance.chest], own)
+    return mix(centres, places, np.abs(shares)[:, None]), frames @ yaw(-out * _ACROSS * shares)
 
 
 def _tilts(turns: Array) -> Array:

@@ -11,7 +11,7 @@ from ..ik.arms import move_wrist, reach_wrist
 from ..ik.legs import ankles_of, move_ankles
 from ..motion.model import Motion
 from ..motion.track import as_places
-from ..rotations import from_vectors, heading_of, inverse, pitch, roll, rotate, wrap, yaw
+from ..rotations import blend, from_vectors, heading_of, inverse, pitch, roll, rotate, wrap, yaw
 from . import reaching_figures
 
 # An effort of 0 is upright. Up to _SLIGHT a shoulder and the knees do most, and at 1 a hand is near the floor.
@@ -24,6 +24,7 @@ _TWIST = np.radians(27)  # of the chest, to bring one shoulder toward the thing
 _SHOULDER_DROP = np.radians(14)  # of the chest, to bring it down
 _MOST_ASIDE = np.radians([65, 22])  # the way that it leans, with a slight effort and with a full one
 _COUNTERING = np.radians([20, 24, 8, 22])  # the free arm: back, more at a full effort, out, and its elbow
+_WITH_THE_CHEST = 0.8
 _KNEES_APART = 0.75  # radians for a leg's length of squat
 
 # In legs.
@@ -93,8 +94,18 @@ class Stoop:
             back = pitch(_COUNTERING[0] * slight + _COUNTERING[1] * efforts)
             upper = back @ roll(-self._out * _COUNTERING[2] * slight)
             lower = upper @ pitch(-_COUNTERING[3] * (slight + efforts))
-            for part, turn in zip(arm, (upper, lower, lower), strict=True):
-                result.turns[:, part] = frames @ turn @ inverse(frames) @ motion.turns[:, part]
+            # In a deep stoop it goes with the chest, or it would hang through that.
+            chest = character.stance.chest
+            along = (
+                result.turns[:, chest]
+                @ inverse(motion.turns[:, chest])
+                @ frames
+                @ roll(-self._out * _COUNTERING[2] * 2)
+            )
+            deep = _WITH_THE_CHEST * ramp(efforts, _SLIGHT, 0.9)[:, None]
+            for part, turn, bend in zip(arm, (upper, lower, lower), (0, *[_COUNTERING[3]] * 2), strict=True):
+                turn = blend(frames @ turn, along @ pitch(-bend), deep)
+                result.turns[:, part] = turn @ inverse(frames) @ motion.turns[:, part]
         squats = (motion.root - result.root)[:, 2] / character.leg
         for side, limb in enumerate(character.stance.legs):
             apart = _KNEES_APART * squats * (self.sides != (side,))  # one arm goes down outside its knee

@@ -31,7 +31,8 @@ _GLANCE = _Habit(np.radians(28), (0.8, 3.5), 0.55, changes_side=0.7)
 _NOD = _Habit(np.radians(6), (0.8, 3.0), 0.6)
 _BREATH = _Habit(np.radians(1.1), (0.0, 0.3), 1.8, changes_side=1.0)  # which makes 15 breaths a minute
 _ELBOWS = _Habit(np.radians(7), (0.6, 3.0), 1.2, changes_side=0.8)  # about a bend of as much
-_SITTING_UP = _Habit(np.radians(4.5), (0.3, 2.2), 1.7, changes_side=0.9)  # likewise, forward from a backrest
+_SITTING_UP = _Habit(np.radians(4.5), (0.1, 1.6), 1.7, changes_side=0.9)  # likewise, forward from a backrest
+_FIDGET = _Habit(0.022, (1.0, 4.0), 0.7, changes_side=0.8)  # of a hand that rests on something
 _FOLLOWS_GLANCE = 0.12  # the share of a glance that the chest takes, a moment later
 _LAG = 0.25  # seconds
 _SEATED_SWAY = 1.2  # radians of a sitter's trunk for each leg that a stander would shift
@@ -73,7 +74,7 @@ def idle(character: Character, pose: Motion, frames: int, rate: float, stands: b
     glance = wave(_GLANCE) * (1.0 if stands else 0.7)
     nod = wave(_NOD)
     twist = (wave(_TWIST) + _FOLLOWS_GLANCE * np.interp(times - _LAG, times, glance)) * (stands + 0.6 * sits)
-    breath = wave(_BREATH)
+    breath = wave(_BREATH) * (1 + 0.6 * sits)
     rocking = wave(_ROCKING) + wave(_SWAY)
 
     def onward_from_rest(habit: _Habit) -> Array:
@@ -94,7 +95,8 @@ def idle(character: Character, pose: Motion, frames: int, rate: float, stands: b
             turn(list(arm[1:]), pitch(-bend))
             turn(list(arm), yaw(twist) @ pitch(breath + 0.25 * bend))
         elif sits:
-            move_wrist(motion, arm, np.tile(pose.heads()[0, arm[2]], (len(motion), 1)))
+            level = -pose.turns[0, arm[1], :, 2] * (1, 1, 0)  # along the forearm
+            move_wrist(motion, arm, pose.heads()[0, arm[2]] + np.outer(wave(_FIDGET), level) * character.leg)
     for part, share in ((stance.neck, 0.5), (stance.head, 1.0)):
         if part >= 0:
             turn([part], yaw(twist + share * glance) @ pitch(share * nod))
