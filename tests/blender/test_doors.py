@@ -168,6 +168,19 @@ def test_it_opens_with_the_hand_that_is_free(rig, opens, hand):
     assert mug.matrix_world.translation.y < -1.6
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "style"), [("human-female", "NEUTRAL"), ("AnimationLibrary", "TIRED")])
+def test_a_pulled_leaf_passes_a_mug_and_a_hanging_head(name, style):
+    rig, names = studio.load(name)
+    rig.footwork.style.preset = style
+    door, wall = add_door("Door", (-0.45, -3.5, 0), width=0.9, wall=5)
+    add_obstacle("Counter", (-0.7, -1, 0), (0.5, 0.6, 0.9))
+    api.add_beat(rig, "PICK_UP", item=errands.add_mug((-0.55, -1, 0.9)))
+    beat = api.add_beat(rig, "DOOR", target=door, opens="PULL")
+    api.solve_take([rig])
+    assert_clean(rig, names, door, [wall], range(beat.frame_start, beat.frame_end + 1))
+
+
 @pytest.mark.parametrize(
     ("fault", "sentence"),
     [

@@ -6,7 +6,7 @@ import pytest
 from footwork import api
 from footwork.demo.sets import add_chair, add_obstacle, add_prop
 from footwork.solvers.errors import FootworkError
-from support import judge, seating, stage, studio, takes
+from support import errands, judge, seating, stage, studio, takes
 from support.stage import PLAIN_NAMES
 
 
@@ -180,3 +180,36 @@ def test_a_sitter_leans_back_with_one_foot_ahead_and_does_not_freeze():
     life = judge.acting().life_mm(take)
     assert life["stillest_mm"] >= 4 and 35 <= life["roam_mm"] <= 250, life
     assert seating.depth_mm(rig, names, frames[::15], chair)[0] <= 30
+
+
+@pytest.mark.slow
+def test_a_bench_of_slats_is_one_seat(rig):
+    slats = [add_obstacle("Slat", (0, -2 - 0.09 * count, 0.42), (1.6, 0.07, 0.03)) for count in range(5)]
+    bench = stage.empty("Bench", (0, 0, 0))
+    for slat in slats:
+        slat.parent = bench
+    sit = api.add_beat(rig, "SIT", target=bench)
+    assert not api.solve_take([rig]).notes
+    assert 0.5 < judge.joints(rig, ["thigh.L"], [sit.frame_end])[0, 0, 2] < 0.58
+
+
+@pytest.mark.slow
+def test_a_body_with_thick_calves_sits_on_a_sofa():
+    rig, names = studio.load("kenney")
+    size = api.setup_character(rig).size
+    sofa, _ = seating.furnish("sofa", size, 0.45, (size, -2.5 * size, 0), 0)
+    sit = api.add_beat(rig, "SIT", target=sofa)
+    api.solve_take([rig])
+    inside, gap = seating.depth_mm(rig, names, [sit.frame_end], sofa)
+    assert inside <= 30 and gap <= 5
+
+
+@pytest.mark.slow
+def test_a_mug_is_held_over_the_table_at_which_it_sits_down():
+    rig, names = studio.load("human-female")
+    add_obstacle("Counter", (-1, -1, 0), (0.5, 0.6, 0.9))
+    seat, (_, top, _) = seating.furnish("table", 1, 0.45, (1, -2, 0), 0, gap=0.12)
+    api.add_beat(rig, "PICK_UP", item=errands.add_mug((-0.85, -1, 0.9)))
+    sit = api.add_beat(rig, "SIT", target=seat)
+    api.solve_take([rig])
+    assert seating.depth_mm(rig, names, range(sit.frame_end - 60, sit.frame_end + 1, 6), top)[0] <= 10
