@@ -16,7 +16,7 @@ from support import climbing, doorways, giving, hurdles, judge, rigs, seating, s
 
 SETS = int(os.environ.get("FOOTWORK_SETS", "200"))
 FIRST_SEED = int(os.environ.get("FOOTWORK_SEED", "7000"))
-BODIES = ("human-female", "AnimationLibrary", "Rigify")
+BODIES = os.environ.get("FOOTWORK_BODIES", "human-female AnimationLibrary Rigify").split()
 JUDGED = int(os.environ.get("FOOTWORK_JUDGED", "1"))  # one set in so many is measured on the skin, which is slow
 LIMITS = {"slide_mm": 5, "sink_mm": 5, "inside_mm": 10, "in_seat_mm": 30, "peak": 120}
 
@@ -143,7 +143,7 @@ def _sweep(kind: str, name: str, body: Body) -> None:
 
 def main() -> None:
     row("Beat", "Body", "Solved", "Within the limits", "Times real time", *LIMITS)
-    for name in os.environ.get("FOOTWORK_BODIES", " ".join(BODIES)).split():
+    for name in BODIES:
         body = _loaded(name)
         for kind in os.environ.get("FOOTWORK_KINDS", " ".join(KINDS)).split():
             _sweep(kind, name, body)

@@ -27,6 +27,7 @@ from .traffic import Mover, extents_of
 _BRISK = 0.16  # the share of its time that a plan can save by playing faster, where nothing moves
 _UNSEEN = 0.12  # to save more than this share, it would rather jog
 _LONGEST_IDLE = 10.0  # seconds of a wait at either end that are acted. It is still for the rest
+_SIDE_BY_SIDE = 0.015  # in legs: two that begin this near cannot set off without a brush
 _STRETCHED = 1.4  # times its farthest point from the hips when it stands: the most that a body reaches
 # The room that each attempt adds: from what moves in legs, and from the walls in metres.
 _ROOM = ((0.0, 0.05), (0.2, 0.1), (0.4, 0.16), (0.65, 0.05))
@@ -108,8 +109,12 @@ def touched_movers(character: Character, walk: Walk, movers: list[Mover]) -> dic
         extents[measured] = body_extents(character, walk.motion.take(measured))
     found: dict[int, str] = {}
     for mover, close in near.items():
-        touches = dict.fromkeys(close[mover.touches(extents[rows[close]], seconds[close])].tolist(), mover.name)
-        found |= {int(rows[frame]): name for frame, name in new_hits(touches).items()}
+        touches, nearly = (
+            close[mover.touches(extents[rows[close]] + room, seconds[close])].tolist()
+            for room in (0.0, _SIDE_BY_SIDE * character.leg)
+        )
+        later = new_hits(dict.fromkeys(nearly, mover.name))
+        found |= {int(rows[frame]): mover.name for frame in touches if frame in later}
     return found
 
 
