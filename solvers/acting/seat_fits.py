@@ -19,7 +19,7 @@ from ..world.collider import Collider
 from ..world.model import World
 from ..world.terrain import Surfaces
 from .seats import Seat, beside
-from .sitting import TUCKED, Manner, manners_of, seated_poses, sitting_down, with_a_foot_ahead, with_hands_on
+from .sitting import TUCKED, Manner, manners_of, seated_poses, sitting_down, with_feet_moved, with_hands_on
 from .swivelling import swivel
 
 # In legs.
@@ -34,6 +34,7 @@ _LIFTS = 0.03, 0.14  # the most by which the thighs hold the hips up: well back 
 _SHALLOWEST = -0.11  # on a high seat the hip joints are ahead of the edge
 _LONGEST_LEG = 0.985
 _FOOT_AHEAD = (0.5, 0.68), (0.15, 0.0)  # by the seat's height: how far one foot is ahead of the other
+_FEET_APART = 0.27  # or narrow hips would leave the shins in a V
 _TABLE = 0.8  # ahead of the hips, within which one is looked for
 _SIDEWAYS_DEPTHS = 0.19, 0.13, 0.24  # behind the front edge, at which it sits down from the side
 
@@ -118,12 +119,14 @@ class Fitter:
             character, as_points(seat.edge + seat.ahead * seat.way) + seat.floor * UP, seat.heading
         )
         square = replace(standing_on(character, self.style, stride, self.others.terrain), rate=self.rate)
-        standing = with_a_foot_ahead(character, square, side, ahead * leg)
+        feet = stride.feet
+        stride = stride.staggered((1 - 2 * side) * ahead * leg).moved(0.5 * ahead * leg * seat.way)
+        stride = stride if seat.turned else stride.widened(_FEET_APART * leg)
+        standing = with_feet_moved(character, square, stride.feet - feet)
         if seat.turned:
             draw_arms_in(character, standing, np.ones(1))
         if stands and self.blocker(standing, seat):
             return
-        stride = stride.staggered((1 - 2 * side) * ahead * leg).moved(0.5 * ahead * leg * seat.way)
         room = max((seat.depth - _LOUNGING * leg) * seat.has_back, 0.55 * seat.depth)
         deepest = min(max(_FARTHEST_BACK * leg - seat.ahead, PERCHED * leg), room)
         for depth in np.arange(deepest, _SHALLOWEST * leg, -DEPTH_STEP * leg)[: 2 if seat.turned else None]:

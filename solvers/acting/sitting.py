@@ -66,13 +66,11 @@ def seated_poses(character: Character, standing: Motion, hips: Array, manner: Ma
     return _posed(character, standing, hips, 0 * seated, seated, seated * bool(manner.ease), manner)
 
 
-def with_a_foot_ahead(character: Character, standing: Motion, side: int, metres: float) -> Motion:
-    """The hips go half as far, and no leg is longer for it."""
-    way = metres * yaw(heading_of(standing.turns[0, 0]))[:, 0]
-    ankles = ankles_of(character, standing.heads())
-    ankles[:, side] += way
-    result = replace(standing.take(slice(None)), root=standing.root + way / 2 - metres**2 / 8 / character.leg * UP)
-    move_ankles(character, result, ankles)
+def with_feet_moved(character: Character, standing: Motion, ways: Array) -> Motion:
+    """By these (side, xyz). The hips stay between them, and no leg is longer for it."""
+    sunk = norm(ways[0] - ways[1]) ** 2 / 8 / character.leg
+    result = replace(standing.take(slice(None)), root=standing.root + ways.mean(axis=0) - sunk * UP)
+    move_ankles(character, result, ankles_of(character, standing.heads()) + ways)
     return result
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -58,6 +59,7 @@ _SHORT_OF_IT = np.radians(3)  # of whatever stops the leaf
 _SWERVE = np.radians(60)
 _TWISTS = np.radians([0, 15, 35, -25])  # of the shoulders, for a narrow door
 _SMOOTH = 80.0  # m/s² at any joint as the route gives way, on a body of reference size
+_MOST_ROUGH = 4  # ways that are tried for a smooth one
 _LEAVING = 1.0  # seconds
 _REACHING = 0.3  # seconds that a hand which has been freed takes to the door
 _TUCKING = 0.6  # seconds on a body of reference size
@@ -131,15 +133,26 @@ class _Passer:
 
     def run(self) -> Segment:
         self._require_free()
+        found: list[tuple[float, Segment]] = []
+        for segment in islice(self._passages(), _MOST_ROUGH):
+            found.append((peak_acceleration(self.character, segment.motion), segment))
+            if found[-1][0] < _SMOOTH:
+                break
+        if not found:
+            is_unreached = self._unreached and not any(self._walks.values())
+            raise FootworkError(self._unreached if is_unreached else self._why or self._stuck)
+        segment = min(found, key=lambda each: each[0])[1]
+        return replace(segment, notes=segment.notes + self._later_motion(segment))
+
+    def _passages(self) -> Iterator[Segment]:
+        """Yields those that touch nothing, from the most direct on."""
         lead_ins = self._straight, self._routed, partial(self._routed, sooner=1), self._halted
         tries = ((lead_in, way) for ways in self._ways() for lead_in in lead_ins for way in ways)
         for count, (lead_in, way) in enumerate(tries):
             lead = lead_in(complex(way.stands.places[0]))
             self.progress(0.9 - 0.4 * 0.9**count)
             if lead and (segment := self._passed(way, lead)):
-                return replace(segment, notes=segment.notes + self._later_motion(segment))
-        is_unreached = self._unreached and not any(self._walks.values())
-        raise FootworkError(self._unreached if is_unreached else self._why or self._stuck)
+                yield segment
 
     def _require_free(self) -> None:
         changes = self.piece.changes

@@ -112,6 +112,12 @@ class Stride:
         """Returns it with the left foot this much farther ahead of the right, and their middle where it was."""
         return replace(self, feet=self.feet + as_points(np.array([0.5, -0.5]) * lead * np.exp(1j * self.heading)))
 
+    def widened(self, least: float) -> "Stride":
+        """Returns it with its feet at least this far apart from side to side."""
+        left = 1j * np.exp(1j * self.heading)
+        more = max(least - (as_places(self.feet[0] - self.feet[1]) / left).real, 0)
+        return replace(self, feet=self.feet + as_points(np.array([0.5, -0.5]) * more * left))
+
     def moved(self, shift: complex) -> "Stride":
         return replace(self, hips=self.hips + shift, feet=self.feet + as_points(shift), knees=self.knees + shift)
 
