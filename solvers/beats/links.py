@@ -22,6 +22,7 @@ from .segments import nothing, segment_of, then, until
 LONGEST_LIFE = 20.0  # seconds: a longer wait holds its last pose, and so costs nothing
 _RISING = 1.5  # seconds on a body of reference size
 _SETTLING = 0.45  # likewise
+_BRAKING = 1.0, 0.6, 0.25, 0.0  # shares of the usual way to a stop, for when something is ahead
 _RELAXING = 0.9  # likewise
 _ON_THE_FLOOR = 0.3  # in legs: a body whose hips, chest or knee is this low is down
 _ON_A_PLATFORM = 0.3  # in legs: a body that rests this far off the plane z = 0 stands on something
@@ -82,7 +83,15 @@ def stop(actor: Actor, start: State, world: World) -> Segment:
     stride = stride_of(actor, start, terrain)
     if stride.is_standing:
         return nothing(actor, start)
-    return stepped(actor, start, Link.to_rest(actor.character, actor.style, stride), terrain)
+    collider = world.collider(actor.character)
+    tried = []
+    for room in _BRAKING:
+        steps = stepped(actor, start, Link.to_rest(actor.character, actor.style, stride, room), terrain)
+        touched = collider.touched(steps.motion, np.arange(0, len(steps.motion), 3))
+        if set(touched.values()) <= {touched.get(0)}:
+            return steps
+        tried.append(steps)
+    return tried[0]
 
 
 def without_settling(actor: Actor, walk: Segment) -> Segment:

@@ -218,10 +218,10 @@ class Link:
     keeps_speed: bool = True
 
     @classmethod
-    def to_rest(cls, character: Character, style: Style, first: Stride) -> "Link":
-        """Returns the shortest natural stop, in which the closing foot goes on past the other."""
+    def to_rest(cls, character: Character, style: Style, first: Stride, room: float = 1.0) -> "Link":
+        """Returns the shortest natural stop, in which the closing foot goes on past the other, or one in less `room`."""
         centre = ends_of(character, first, _paces(character, style, [first.speed]), 1)[0].centre
-        centre += run_up(character, style, first.speed) * np.exp(1j * np.angle(first.velocity))
+        centre += room * run_up(character, style, first.speed) * np.exp(1j * np.angle(first.velocity))
         point = as_points(centre) + (0, 0, first.feet[:, 2].min())
         square = cls(character, style, first, Stride.standing(character, point, first.heading))
         closing = square._choice.tail.prints.sides[0]

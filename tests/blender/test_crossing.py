@@ -80,7 +80,7 @@ def test_a_hurdle_a_crate_and_a_wall_are_passed_without_a_stop(name, scene):
 @slow
 @pytest.mark.parametrize("seed", range(6))
 def test_seeded_corridors_are_passed(walker, seed):
-    things, walls = hurdles.seeded(walker, seed)
+    things, walls = hurdles.seeded(walker, seed, api.setup_character(walker).size)
     api.solve_take(walker)
     assert len(feats(walker)) == len(things)
     assert_sound(walker, NAMES, things, walls)
