@@ -62,9 +62,11 @@ def _travelled(character: Character, doorway: Doorway, motion: Motion) -> Array:
     return lengths - lengths[before.max(initial=0)]
 
 
-def squeezed(character: Character, doorway: Doorway, motion: Motion, twist: float) -> Motion:
-    """Returns it with the shoulders turned by this much in the doorway, and the arms drawn in."""
-    near = ramp(np.abs(_travelled(character, doorway, motion)) / character.size, _SQUEEZE, 0.3 * _SQUEEZE)
+def squeezed(character: Character, doorway: Doorway, motion: Motion, twist: float, is_pulled: bool) -> Motion:
+    """Returns it with the shoulders turned by this much and the arms drawn in, in the doorway and by a pulled leaf."""
+    travelled = _travelled(character, doorway, motion)
+    away = np.abs(travelled - travelled.clip(-doorway.width * is_pulled, 0))
+    near = ramp(away / character.size, _SQUEEZE, 0.3 * _SQUEEZE)
     if not twist:
         return motion
     motion = _twisted(character, motion, twist * near)

@@ -292,7 +292,9 @@ class _Passer:
         depths = self.doorway.to_own(as_places(walk.motion.root)).real / self.character.leg
         farthest = -np.inf
         for twist in _TWISTS:
-            motion = door_hands.squeezed(self.character, self.doorway, walk.motion, self.doorway.latch * twist)
+            motion = door_hands.squeezed(
+                self.character, self.doorway, walk.motion, self.doorway.latch * twist, bool(way.pulling)
+            )
             opening = self._opening(way, replace(walk, motion=motion))
             if opening.miss > _MOST_MISS * self.character.leg:
                 is_across = self._free_hand() != self.doorway.hinge_side
@@ -310,7 +312,8 @@ class _Passer:
                 else f'"{touched}" leaves no room to pass door "{name}"; make more room there.'
             )
             farthest = max(farthest, depths[row])
-            if depths[row] < -_AT_THE_DOOR:
+            is_by_the_leaf = way.pulling and not np.diff(opening.angles[row:]).any()
+            if depths[row] < -_AT_THE_DOOR and not is_by_the_leaf:
                 break
         self._failed |= {beginning} if farthest < 0 else set()
         return None

@@ -219,7 +219,7 @@ class Link:
 
     @classmethod
     def to_rest(cls, character: Character, style: Style, first: Stride, room: float = 1.0) -> "Link":
-        """Returns the shortest natural stop, in which the closing foot goes on past the other, or one in less `room`."""
+        """Returns the shortest natural stop, or one in less `room`. The closing foot goes on past the other."""
         centre = ends_of(character, first, _paces(character, style, [first.speed]), 1)[0].centre
         centre += room * run_up(character, style, first.speed) * np.exp(1j * np.angle(first.velocity))
         point = as_points(centre) + (0, 0, first.feet[:, 2].min())

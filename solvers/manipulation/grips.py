@@ -189,7 +189,9 @@ def _closed_from_the_side(character: Character, side: int, triangles: Array, alo
         lift = (sunk + _OFF_THE_TABLE * character.leg / 2) * UP
         point += lift
         held = close_on(character, side, shape, held.wrist + lift, turn)
-        if not -_OFF_THE_TABLE * character.leg < shape(held.points).min() < 0 or held.touching <= max(len(hand.fingers), 2):
+        if not -_OFF_THE_TABLE * character.leg < shape(held.points).min() < 0 or held.touching <= max(
+            len(hand.fingers), 2
+        ):
             held = grasp(character, side, shape, point, turn, depth)  # the thing has another width up there
     return held
 

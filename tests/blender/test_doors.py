@@ -57,6 +57,15 @@ def test_on_other_rigs(name, seed):
     through_seeded(*studio.load(name), seed)
 
 
+@pytest.mark.slow
+def test_arms_that_hang_wide_are_drawn_in_past_the_handle_of_a_pulled_leaf():
+    rig, names = studio.load("rocketbox")
+    door, wall = add_door("Door", (0.45, -2.8, 0), heading=np.pi, width=0.9, wall=5)
+    api.add_beat(rig, "DOOR", target=door, opens="PULL")
+    api.solve_take([rig])
+    assert doorways.gaps_mm(rig, names, takes.frames_of(rig)[-110::5], [door, wall]).min() >= -10
+
+
 def test_the_take_owns_the_swing_and_gives_the_door_back(rig):
     door, _ = door_ahead()
     handle = add_prop("Plate", (0.45, 0.03, 1.7), (0.2, 0.01, 0.1))
