@@ -23,7 +23,7 @@ from .search import Effort
 from .stairs import Spliced, over_ground
 from .walks import MustHaltError, Request, Walk, begun, new_hits, without_repeats
 
-_FASTEST = 1.25  # how far the playing speed gives, to arrive on time
+_FASTEST = 1.2  # how far the playing speed gives, to arrive on time
 _SLOWEST = 0.85
 _HURRIED = 3.0  # how much faster the standing at the end of a timed walk plays
 _PACES = {Gait.WALK: (0.6, 2.0), Gait.RUN: (2.2, 6.0)}  # the range in metres per second, on a body of reference size
