@@ -153,6 +153,7 @@ class _Passer:
             self.progress(0.9 - 0.4 * 0.9**count)
             if lead and (segment := self._passed(way, lead)):
                 yield segment
+                self._failed.add(_beginning(way, lead))  # it was rough, as it would be with another end
 
     def _require_free(self) -> None:
         changes = self.piece.changes
@@ -279,7 +280,7 @@ class _Passer:
         """Returns None if the body touches something, or the hand cannot keep to the leaf."""
         actor = self.actor
         name = self.door.name
-        beginning = lead.end.frame, way.stands.places[0], way.opened
+        beginning = _beginning(way, lead)
         if beginning in self._failed:  # however it ends
             return None
         steps = self._steps(way, lead.end)
@@ -381,6 +382,10 @@ class _Passer:
                 hits |= {row: names[row] for row in rows.tolist() if names[row]}
         leaving = _LEAVING * self.actor.rate  # what it touches as it begins is not its fault
         return {row: name for row, name in hits.items() if name != hits.get(0) or row > leaving}
+
+
+def _beginning(way: Way, lead: Segment) -> tuple[int, complex, float]:
+    return lead.end.frame, complex(way.stands.places[0]), way.opened
 
 
 def _id_of(piece: Piece) -> tuple[str, str]:
