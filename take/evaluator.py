@@ -22,7 +22,7 @@ from .results import Drafts
 from .rigid import require_same_travel
 from .rows import all_rows, kind_of, place_of_pass, used_beats, used_passes
 from .slots import NEXT, Joint, Slot
-from .starts import is_held
+from .starts import is_held, require_locks_in_order
 
 
 @dataclass
@@ -108,6 +108,7 @@ class Evaluator:
         course.is_laid_out = False
         try:
             with about(course.reading.name):
+                require_locks_in_order(beats)
                 for beat in beats[course.done :]:
                     with self._blamed(beat, [beat]):
                         require_same_travel(beat)

@@ -1,7 +1,9 @@
 """The frames on which beats must begin."""
 
+from itertools import pairwise
 from typing import Any
 
+from ..solvers.errors import FootworkError
 from .own_keys import OwnKeys, source_span
 from .records import Record
 
@@ -9,6 +11,16 @@ from .records import Record
 def is_held(row: Any) -> bool:
     """Whether it is locked, and has keys for that to keep."""
     return bool(row.is_locked and row.result and Record.of(row).span)
+
+
+def require_locks_in_order(beats: list[Any]) -> None:
+    """A locked beat keeps its frames, so it has none to play on after one that is locked later."""
+    for before, beat in pairwise(filter(is_held, beats)):
+        if (frame := Record.of(beat).span[0]) < Record.of(before).span[0]:
+            raise FootworkError(
+                f'"{beat.name}" is locked on frame {frame}, but comes after "{before.name}", which is locked later; '
+                "put them back in order, or unlock one."
+            )
 
 
 def is_adopted(beat: Any) -> bool:

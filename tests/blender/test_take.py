@@ -291,3 +291,17 @@ def test_a_walk_does_not_loop_round_its_goal_to_turn_for_the_next_beat(rig):
     end = rig.footwork.beats[0].frame_end
     way = np.diff(takes.hips(rig, range(1, end, 8)), axis=0)
     assert np.linalg.norm(way, axis=1).sum() < 6 and takes.miss(rig, end, goal) < 0.12
+
+
+def test_two_locked_beats_that_change_places_are_refused_and_play_on(rig):
+    for seconds in (0.5, 0.3):
+        api.add_beat(rig, "WAIT", seconds=seconds)
+    api.solve_take(rig)
+    for beat in rig.footwork.beats:
+        beat.is_locked = True
+    api.move_beat(rig, 1, 0)
+    with pytest.raises(api.FootworkError, match=r"is locked on frame 1, but comes after .* put them back in order"):
+        api.solve_take(rig)
+    assert sum(len(track.strips) for track in rig.animation_data.nla_tracks) == 2
+    api.move_beat(rig, 1, 0)
+    api.solve_take(rig)
