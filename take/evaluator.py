@@ -104,11 +104,12 @@ class Evaluator:
         count = len(beats) if count is None else count
         if course.done >= count:
             return
+        with about(course.reading.name):
+            require_locks_in_order(beats)
         course.is_busy = True
         course.is_laid_out = False
         try:
             with about(course.reading.name):
-                require_locks_in_order(beats)
                 for beat in beats[course.done :]:
                     with self._blamed(beat, [beat]):
                         require_same_travel(beat)

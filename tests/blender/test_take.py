@@ -299,9 +299,10 @@ def test_two_locked_beats_that_change_places_are_refused_and_play_on(rig):
     api.solve_take(rig)
     for beat in rig.footwork.beats:
         beat.is_locked = True
+    played = judge.joints(rig, ["hand.L"], range(1, 25))
     api.move_beat(rig, 1, 0)
     with pytest.raises(api.FootworkError, match=r"is locked on frame 1, but comes after .* put them back in order"):
         api.solve_take(rig)
-    assert sum(len(track.strips) for track in rig.animation_data.nla_tracks) == 2
+    assert judge.joints(rig, ["hand.L"], range(1, 25)) == pytest.approx(played, abs=1e-6)
     api.move_beat(rig, 1, 0)
     api.solve_take(rig)
