@@ -12,7 +12,8 @@ from .takes import beats, hips_on
 
 def come_in_climb_and_sit(user):
     with user.context():
-        door, _ = add_door("Door", (-0.45, -1.6, 0))
+        door, wall = add_door("Door", (-0.45, -1.6, 0))
+        wall.name = "Wall"  # a search that finds two objects takes neither
         add_obstacle("Stage", (0, -6, 0), (4, 3, 0.7))
         add_chair("Chair", (0.6, -6.5, 0.7), 0.45, np.pi)
         api.add_character()
