@@ -82,9 +82,8 @@ def find_seats(
         asides = (low[1] + high[1]) / 2 + np.arange(-count, count + 1) * _PLACES_APART * leg
         lines = asides[:, None] + np.array([0, -0.5, 0.5, -1.15, 1.15]) * half_hips
         grid = nearest + (alongs + 1j * lines[..., None]) * np.exp(1j * heading)
-        zigzag = (
-            1j * _SLATS / 4 * leg * (np.arange(len(alongs)) % 3 - 1) * np.exp(1j * heading)
-        )  # over slats that run along
+        # A straight line could run down the gap between two slats.
+        zigzag = 1j * _SLATS / 4 * leg * (np.arange(len(alongs)) % 3 - 1) * np.exp(1j * heading)
         heights = mesh.tree.heights(as_points(grid + zigzag) + (mesh.points[:, 2].max() + _STEP) * UP)
         heights = grey_closing(heights.clip(-1e6), size=(1, 1, int(_SLATS / _STEP) | 1), mode="nearest")
         for points, profile in zip(grid[:, 0], heights, strict=True):

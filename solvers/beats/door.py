@@ -31,7 +31,7 @@ from .changing_hands import changing_hands, frames_to_change, in_other_hand
 from .footing import with_sills_as_ground
 from .links import stepped, stop, stride_of, terrain_under, wait, without_settling
 from .model import Actor, Onward, PropMotion, Segment, State
-from .segments import nothing, then, until, with_motion
+from .segments import TUCKING, nothing, then, until, with_motion
 from .surroundings import is_open
 from .travel import Trip, place_at, travel
 
@@ -62,7 +62,6 @@ _SMOOTH = 80.0  # m/s² at any joint as the route gives way, on a body of refere
 _MOST_ROUGH = 4  # ways that are tried for a smooth one
 _LEAVING = 1.0  # seconds
 _REACHING = 0.3  # seconds that a hand which has been freed takes to the door
-_TUCKING = 0.6  # seconds on a body of reference size
 _SOON = 10.0  # seconds within which a door that something else moves is not free
 
 
@@ -267,7 +266,7 @@ class _Passer:
             stands=way.stands[:-1],
             first_side=self.doorway.hinge_side if way.pulling else None,
         )
-        return stepped(replace(self.actor, style=style), start, link, self.terrain)
+        return stepped(self.actor, start, link, self.terrain)
 
     def _free_hand(self) -> int:
         full = {side for grip in self.start.held.values() for side in grip.sides}
@@ -346,10 +345,10 @@ class _Passer:
         turning = np.flatnonzero(np.diff(opening.angles))
         if not len(turning):
             return np.zeros(len(rows))
-        first = max(turning[0] - _TUCKING * second, 0)
-        begun = ramp(rows, first, first + _TUCKING * second)
+        first = max(turning[0] - TUCKING * second, 0)
+        begun = ramp(rows, first, first + TUCKING * second)
         if opening.angles[-1] < opening.angles[0]:
-            return -begun * ramp(rows, turning[-1] + _TUCKING * second, turning[-1])
+            return -begun * ramp(rows, turning[-1] + TUCKING * second, turning[-1])
         return begun * ramp(rows, opening.done + second, opening.done)
 
     def _ended(self, way: Way, walk: Segment, opening: door_hands.Opening) -> Segment:

@@ -19,11 +19,10 @@ from ..motion.transition import planted_between, transition
 from ..world.model import World
 from ..world.terrain import Terrain
 from .model import Actor, Posture, Segment, State
-from .segments import segment_of, then
+from .segments import TUCKING, segment_of, then
 
 _LOWEST_SEAT = 0.15  # in legs, from the ankles up to the hips
 _FARTHEST_FEET = 0.8  # in legs, from the hips as seen from above
-_TUCKING = 0.6  # seconds on a body of reference size
 _MOST_WAYS = 4
 _ON_THE_SEAT = 0.4  # in legs: a sideways pose that is farther off belongs to another seat
 _BY_THE_SEAT = 1.8  # in legs: a way out that is farther off belongs to another seat
@@ -68,7 +67,7 @@ def rise(actor: Actor, start: State, world: World, terrain: Terrain, is_tucked: 
         turned = segment_of(actor, replace(start, sideways=None), planted_between(character, turning, terrain))
         turned = replace(turned, behaviours=[("Stand Up", 0)], end=replace(turned.end, posture=Posture.SEATED))
         whole = then(actor, turned, replace(rise(actor, turned.end, world, terrain, is_tucked=True), behaviours=[]))
-        rows = np.arange(len(whole.motion)) / (_TUCKING * character.tempo * actor.rate)
+        rows = np.arange(len(whole.motion)) / (TUCKING * character.tempo * actor.rate)
         return replace(whole, tucks=ramp(rows, 0, 0.5) * ramp(rows[::-1], 0, 1))
     standing = replace(
         standing_on(character, actor.style, Stride.of(character, start.poses, 1), terrain), rate=actor.rate

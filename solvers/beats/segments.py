@@ -19,6 +19,7 @@ from ..rotations import orthonormal, wrap
 from ..world.terrain import Terrain
 from .model import Actor, Posture, PropMotion, Segment, State
 
+TUCKING = 0.6  # seconds in which a held item is drawn in, on a body of reference size
 _DIGITS = 6
 _BEHIND = 0.25  # in legs: hips that are low and this far from the feet rest on something
 _STAYS = 0.03  # in legs: hips that have moved less are still on their seat

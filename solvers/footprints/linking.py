@@ -271,9 +271,8 @@ class Link:
             stretch = effort[-1] / shares.sum()
             if self.first.is_standing and self.last.is_standing:
                 is_turning = np.ptp(track.headings) > _SQUARE
-                stretch *= (
-                    0.75 if is_turning or turned < 0.5 else 0.5
-                )  # a first step round or to the side is a full one
+                # A first step round or to the side is a full one.
+                stretch *= 0.75 if is_turning or turned < 0.5 else 0.5
             may_shorten = not is_under_way or (count == 1 and 0 in (self.first.speed, self.last.speed))
             cost = max(2.5 * np.log(stretch), -np.log(stretch) * (not may_shorten)) + _STEP_COST * count
             # The foot on the inside of a turn or a side step opens it.
