@@ -50,7 +50,7 @@ def upper_body(
     lean = style.lean + np.clip(1.6 * forward_speed + 7 * run, -4, 16) * _DEGREE
     lean += np.clip(0.55 * travel.acceleration[:, 0] / GRAVITY, -0.15, 0.3)
     lean += np.clip(0.85 * climb, 0, 0.22) * (1 - jumping)
-    slim = min(_SLIM * character.leg / character.girths[0, 0], 1.0)  # a belly that leans far meets the knees
+    slim = _slimness(character)  # a belly that leans far meets the knees
     drive = slim * _driving(rhythm, travel)
     lean += drive
     lean += slim * _HEAVE * rhythm.blur(rhythm.on_stairs * (0.3 - np.abs(on_left)), 0.06) * ramp(climb, 0, 0.15)
@@ -93,6 +93,11 @@ def upper_body(
         opened = girdle @ roll(side * 14 * _DEGREE * straddle)
         turns[:, list(arm)] = _arm(rhythm, opened, -side * split, side, character, style)
     return turns
+
+
+def _slimness(character: Character) -> float:
+    """Returns 1 for a person's build, and less for a stouter one."""
+    return float(min(_SLIM * character.leg / character.girths[0, 0], 1.0))
 
 
 def _driving(rhythm: Rhythm, travel: Travel) -> Array:
@@ -140,7 +145,7 @@ def _arm(rhythm: Rhythm, girdle: Array, ahead: Array, side: int, character: Char
     swing = (mix(-4, -16, run) + mix(15, 33, run) * ahead) * _DEGREE + thrown * min(style.arm_swing, 1.3)
     # Each joint trails the one above it a little, which keeps the arm from swinging like a rod.
     trailing = _shifted(rhythm, ahead, -0.05)
-    stairs = rhythm.blur(rhythm.on_stairs, 0.2)
+    stairs = _slimness(character) * rhythm.blur(rhythm.on_stairs, 0.2)  # a stout arm has less room to fold
     bent = 17 + 12 * max(style.arm_swing - 1, 0) + 62 * guard + 18 * stairs
     elbow = (
         mix(bent, 97, run) + mix(9 + 12 * stairs, 13, run) * trailing + 4 * trailing**2
