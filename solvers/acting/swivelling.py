@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import UP, Array, mix, ramp
+from ..arrays import UP, Array, dot, mix, ramp
 from ..character.model import Character
 from ..ik.arms import move_wrist
 from ..ik.legs import ankles_of, move_ankles
@@ -19,6 +19,7 @@ _CHEST_AHEAD = 0.06  # the share of the time by which the shoulders lead
 _HEAD_AHEAD = 0.22
 _HANDS = 0.25  # the share in which they go up, or come down
 _DRAWN_IN = 0.25  # of the hands' way from the hips, meanwhile
+_FOLDED = 0.45  # of the arm's length: the nearest that a wrist comes to its shoulder
 _SPREADING = 0.55, 1.0  # and in which the elbows part, once they are clear of the backrest
 
 # In legs.
@@ -86,4 +87,14 @@ def _move_hands(character: Character, motion: Motion, first: Motion, last: Motio
         wrists[:, :2] *= 1 - _DRAWN_IN * raising * drawn_in[:, None]
         wrists[:, 2] = mix(starts[2], ends[2], ups)
         wrists[:, 2] += raising * _HOVER * character.leg * ramp(np.minimum(times, 1 - times), 0, _HANDS)
-        move_wrist(motion, arm, motion.root + rotate(yaw(turns), wrists))
+        least = _FOLDED * sum(character.stance.lengths(arm)) * ramp(np.minimum(times, 1 - times), 0, _HANDS / 2)
+        move_wrist(motion, arm, _held_out(motion, arm[0], motion.root + rotate(yaw(turns), wrists), least))
+
+
+def _held_out(motion: Motion, shoulder: int, wrists: Array, least: Array) -> Array:
+    """Returns them moved ahead until they are this far from the shoulder. At a high table they come up to its level."""
+    ways = wrists - motion.heads()[:, shoulder]
+    ahead = yaw(heading_of(motion.turns[:, 0]))[..., 0]
+    along = dot(ways, ahead)
+    lacking = np.maximum(least**2 - dot(ways, ways), 0)
+    return wrists + ahead * (np.sqrt(along**2 + lacking) - np.abs(along))[:, None]
