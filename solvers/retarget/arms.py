@@ -36,8 +36,9 @@ _BETWEEN_POINTS = 0.011  # in legs: how far skin stands out between the points t
 _SHALLOW = 0.004  # in legs: an arm that is never deeper in the body than this is left alone
 _OPPOSITE = 1.3, 1.7  # in the radii of a place: two hands that are this far apart have it between them
 _ALONG_FOREARM = np.array([0.0, 0.35, 0.7, 1.0])
-# The faces and the corners of a box round the hand, and the edges by which curled fingers stand out of its palm.
-_ROUND_HAND = np.array([way for way in np.ndindex(3, 3, 3) if way.count(1) == 2 or way[1] != 1]) - 1.0
+_ROUND_HAND = np.array([way for way in np.ndindex(3, 3, 3) if way.count(1) in (0, 2)]) - 1.0  # faces and corners
+# The edges of that box by which curled fingers stand out of the palm.
+_ROUND_FINGERS = np.array([way for way in np.ndindex(3, 3, 3) if way.count(1) == 1 and way[1] != 1]) - 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,7 @@ class _Arms:
         forearm = character.girths[self.parts[0, 1]].min()
         wrist = min(forearm, palm_of(character, 0).thickness / 2)
         radii = _SQUASH * mix(forearm, wrist, _ALONG_FOREARM**2)
-        self.radii = np.r_[radii, np.full(len(_ROUND_HAND), _BETWEEN_POINTS * character.leg)]
+        self.radii = np.r_[radii, np.full(self.in_hand.shape[2] - 1, _BETWEEN_POINTS * character.leg)]
         self.swings = np.zeros((len(motion), 2, 3))  # rotation vectors, in the chest's axes
         self.flexes = np.zeros((len(motion), 2))
 
@@ -175,7 +176,10 @@ def _for_both(rows: Array) -> Array:
 def _hand_points(character: Character, motion: Motion, side: int) -> Array:
     palm = palm_of(character, side)
     skin = hand_skin(character, motion, side)
-    outermost = skin[:, np.argmax(skin[:: len(skin) // 16 + 1].mean(axis=0) @ palm.axes @ _ROUND_HAND.T, axis=0)]
+    stance = character.stance
+    has_fingers = np.isin(stance.parts[list(stance.posed)], [arm[2] for arm in stance.arms]).sum() > len(stance.arms)
+    ways = np.vstack([_ROUND_HAND, _ROUND_FINGERS]) if has_fingers else _ROUND_HAND
+    outermost = skin[:, np.argmax(skin[:: len(skin) // 16 + 1].mean(axis=0) @ palm.axes @ ways.T, axis=0)]
     return np.hstack([np.tile(palm.centre, (len(skin), 1, 1)), outermost])
 
 
