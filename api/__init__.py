@@ -50,7 +50,7 @@ from .passes import (
 from .pins import add_pin, add_pins, edit_limits, remove_pin, take_hold
 from .planning import pick_and_place, pick_and_place_job, plan, plan_job
 from .posing import Dragger, drag_joint, solve_pose
-from .pushes import add_push, remove_push
+from .pushes import add_push, push_beat, remove_push
 from .retargeting import retarget, retarget_job
 from .routes import find_route, route_to_curve
 from .sets import add_to_set
@@ -139,6 +139,7 @@ __all__ = [
     "plan_job",
     "plant_feet",
     "plant_feet_job",
+    "push_beat",
     "remove_bake",
     "remove_bake_job",
     "remove_beat",

@@ -91,6 +91,18 @@ class FOOTWORK_OT_add_push(ChosenOperator):
         api.add_push(rig)
 
 
+class FOOTWORK_OT_push_beat(ChosenOperator):
+    """Give this Fall an arrow at the chest. Turn the arrow to aim it, and move it to choose the part"""
+
+    bl_idname = "footwork.push_beat"
+    bl_label = "Add Push"
+
+    index: IntProperty(name="Index", description="Which beat, from 0")
+
+    def act(self, api: Any, rig: Any, context: Any) -> None:
+        api.push_beat(rig, self.index)
+
+
 class FOOTWORK_OT_remove_push(ChosenOperator):
     """Remove this push and its arrow"""
 
@@ -111,5 +123,6 @@ CLASSES: tuple[type, ...] = (
     FOOTWORK_OT_replay_physics,
     FOOTWORK_OT_keep_what_worked,
     FOOTWORK_OT_add_push,
+    FOOTWORK_OT_push_beat,
     FOOTWORK_OT_remove_push,
 )

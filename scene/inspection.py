@@ -99,7 +99,8 @@ class Inspector:
         self.hits: list[str] = []
 
     def _read_surroundings(self, rig: Any, scene: Any, first: int, last: int) -> None:
-        held = list(dict.fromkeys(row.item for beat in rig.footwork.beats for row in beat.carried if row.item))
+        rows = (*rig.footwork.beats, *rig.footwork.passes)
+        held = list(dict.fromkeys(each.item for row in rows for each in row.carried if each.item))
         world = read_world(scene, first, last, left_out=[rig, *held])
         seats = (beat.target for beat in rig.footwork.beats if beat.kind == "SIT" and beat.target)
         self._seats = {obj.name for seat in seats for obj in (seat, *seat.children_recursive)}

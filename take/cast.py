@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..scene.set.doors import Hung, read_door
+from ..scene.set.loose import loose_objects, read_loose
 from ..scene.set.members import characters_in
 from ..scene.set.places import read_bodies, read_place, read_sight
 from ..scene.set.world import read_world
@@ -18,6 +19,7 @@ from ..solvers.beats.model import Place
 from ..solvers.behaviour.traffic import extents_of
 from ..solvers.motion.track import as_places
 from ..solvers.world.model import Body, World
+from .movables import door_of
 from .partners import HANDOVERS, last_to_have, other_side, place_in_use
 from .records import Ledger
 from .rows import characters_named_by, used_beats
@@ -40,11 +42,24 @@ class Cast:
         self._bystanders: dict[tuple[int, int], list[Body]] = {}
         self._worlds: dict[tuple[Any, ...], World] = {}
         self._doors: dict[tuple[Any, int], Hung] = {}
+        self._loose: dict[tuple[Any, int], Hung] = {}
 
     def read_world(self, first: int, last: int, left_out: frozenset[Any]) -> World:
         if (key := (first, last, left_out)) not in self._worlds:
             self._worlds[key] = read_world(self.scene, first, last, left_out)
         return self._worlds[key]
+
+    def read_loose(self, obj: Any, first: int) -> Hung:
+        if (obj, first) not in self._loose:
+            self._loose[obj, first] = read_loose(obj, self.scene, first)
+        return self._loose[obj, first]
+
+    @cached_property
+    def loose(self) -> list[Any]:
+        """A door that a beat opens stays on its hinge."""
+        heavy = loose_objects(self.scene)
+        doors = {door_of(beat) for rig in self.directed for beat in used_beats(rig)} if heavy else set()
+        return [obj for obj in heavy if obj not in doors]
 
     def read_door(self, obj: Any, first: int) -> Hung:
         if (obj, first) not in self._doors:

@@ -98,7 +98,7 @@ def _notice_keys(row: Any, record: Record, notes: list[str]) -> bool:
     if changes.added_paths and (row.is_locked or changes.added_paths & leg_paths(row.id_data)):
         return True
     notes += split_off(row, changes.added_paths)
-    return is_edited or any(map(items.is_edited, getattr(row, "carried", ())))
+    return is_edited or any(map(items.is_edited, row.carried))
 
 
 def _notice_strip(strip: Any, record: Record) -> bool:

@@ -13,10 +13,12 @@ from ..solvers.arrays import Array, norm
 from ..solvers.beats.carrying import spells_of
 from ..solvers.beats.door import LEAF
 from ..solvers.beats.model import Segment, State
+from ..solvers.errors import FootworkError
 from ..solvers.packing import digest, pack, unpack
 from ..solvers.passes.holding import Held, held_between, in_moved_hands
+from ..solvers.physics.things import Knock
 from . import layout
-from .doors import door_of
+from .movables import door_of
 from .own_keys import action_digest, player_digest
 from .reading import Reading
 from .records import Record
@@ -37,13 +39,29 @@ def _key(reading: Reading, drafts: Drafts, row: Any, name: str, first: int, matr
     row.result = drafts.adopt(props.prop_action(row.item, reading.scene, name, first, matrices), name)
 
 
+def store_knocks(reading: Reading, drafts: Drafts, row: Any, record: Record, knocks: list[Knock]) -> None:
+    """Adds them to the row's `carried`."""
+    objects = {obj.name: obj for obj in reading.cast.loose}
+    for knock in knocks:
+        if knock.name not in objects:
+            raise FootworkError(f'"{knock.name}" was deleted or renamed during the bake; solve again.')
+        own = row.carried.add()
+        own.item = objects[knock.name]
+        _key(reading, drafts, own, f"{knock.name} {reading.name} {row.name}", knock.first, knock.matrices)
+        own.motion = pack(held_between(knock.matrices, reading.rate, False, None))
+        record.carried.append([knock.first, knock.first + len(knock.matrices) - 1])
+        record.hands.append([])
+
+
 def store(slot: Slot, drafts: Drafts, record: Record, segment: Segment) -> None:
     """A locked beat keeps its keys of the items that it handles, and all of them if some have been edited."""
     reading = slot.reading
     beat = slot.beat
     if slot.rigid and beat.is_locked and any(map(is_edited, beat.carried)):
         return
-    kept = record.figures.get("own items", 0) if slot.rigid and (beat.item or door_of(beat)) else 0
+    kept = (
+        record.figures.get("own items", 0) if slot.rigid and (beat.item or door_of(beat) or beat.kind == "FALL") else 0
+    )
     while len(beat.carried) > kept:
         drafts.retire(beat.carried[-1], "result", record.is_migrated)
         drafts.items.add(beat.carried[-1].item)
@@ -52,6 +70,7 @@ def store(slot: Slot, drafts: Drafts, record: Record, segment: Segment) -> None:
     del record.hands[kept:]
     items = {uid: obj for obj, uid in reading.item_ids.items()} | {LEAF: door_of(beat)}
     spells = spells_of(segment)
+    store_knocks(reading, drafts, beat, record, segment.knocks)
     for uid, motion in segment.props.items():
         start = segment.still_before + motion.first
         first = slot.start.frame + start
@@ -64,7 +83,8 @@ def store(slot: Slot, drafts: Drafts, record: Record, segment: Segment) -> None:
         record.carried.append([first, first + len(motion.matrices) - 1])
         record.hands.append([int(side) for side in motion.grip.sides] if motion.grip else [])
     if not slot.rigid:
-        segment.figures["own items"] = int(LEAF in segment.props) if door_of(beat) else len(beat.carried)
+        is_only_carried = door_of(beat) or beat.kind == "FALL"  # what it has in hand is then not its own
+        segment.figures["own items"] = record.hands.count([]) if is_only_carried else len(beat.carried)
 
 
 def moved_from_lock(slot: Slot, start: State) -> list[str]:

@@ -11,7 +11,7 @@ from ..solvers.arrays import Array
 from ..solvers.packing import digest
 from ..solvers.rig.channels import Channel
 from ..solvers.rig.layering import under_layer
-from . import layout, spans
+from . import items, layout, spans
 from .own_keys import action_digest, player_digest
 from .passes.model import PassResult, Under
 from .reading import Reading
@@ -70,6 +70,9 @@ def solve(reading: Reading, row: Any, drafts: Drafts) -> Generator[Any, Any, Non
     if keys != record.keys or not row.result or record.shift or record.is_migrated:
         drafts.retire(row, "result", record.is_migrated)
         row.result = drafts.new_action(f"{reading.name} {row.name}", channels, result.first, result.count, reading.own)
+    drafts.retire_carried(row)
+    record.carried, record.hands = [], []
+    items.store_knocks(reading, drafts, row, record, result.knocks)
     record.keys = keys
     record.span = [result.first, result.first + result.count - 1]
     record.end = record.span[1]

@@ -21,6 +21,7 @@ from ..scene.rig.performance import Recorder
 from ..scene.rig.recordings import Source
 from ..scene.rig.switches import Switches, keyed_states
 from ..scene.set.doors import Hung
+from ..scene.set.goals import facing_of
 from ..scene.set.items import read_item
 from ..scene.set.members import ancestors
 from ..scene.set.places import read_place
@@ -38,13 +39,13 @@ from ..solvers.rig.channels import Channel
 from ..solvers.rig.keyer import Keyer
 from ..solvers.rig.performance import Performance
 from ..solvers.rotations import inverse, to_vectors
-from ..solvers.world.model import World, in_order
+from ..solvers.world.model import Piece, Role, World, in_order
 from .cast import Cast
 from .characters import Measured, measure, shape_digest
-from .doors import door_of, pieces_of
+from .movables import Move, door_of, moves_of, pieces_of, rows_before
 from .own_keys import OwnKeys, player_digest
 from .partners import WITH_ITEMS, rows_with, with_partners
-from .records import Ledger
+from .records import Ledger, Record
 from .results import Drafts
 from .rows import characters_named_by, kind_of, used_beats
 from .staging import staged
@@ -113,7 +114,8 @@ class Reading:
     def asked(self, beat: Any, frame: int) -> Asked:
         """`frame` is about where it starts."""
         key = beat.uid, self.horizon(frame)
-        if key not in self._asked or characters_named_by(beat):  # who may have been solved since
+        # Another character may have been solved since, a loose thing knocked, and an arrow is read on its frame.
+        if key not in self._asked or characters_named_by(beat) or beat.kind == "FALL" or beat.target in self.cast.loose:
             self._asked[key] = kind_of(beat).read(self, beat, frame)
         return self._asked[key]
 
@@ -296,29 +298,56 @@ class Reading:
         seconds = max(frame - self.first, 0) / self.rate + _HORIZON
         return self.first + round(2 * _HORIZON * 2 ** max(math.ceil(math.log2(seconds / _HORIZON)) - 1, 0) * self.rate)
 
-    def set_over(self, first: int, last: int, index: int | None = None) -> World:
-        """Without other characters, and without the items of this take and of those below it.
+    def set_over(self, first: int, last: int, rows: list[Any] | None = None) -> World:
+        """Without other characters. The items of this take and of those below it are in nobody's way.
 
-        Doors are as the takes above swing them, and the beats before this place among those in use.
+        Doors and loose things are as the takes above move them, and these rows of this one, by default all.
         """
-        doors = self._doors(first)
+        movables = self._doors(first) | {obj: self.cast.read_loose(obj, first) for obj in self.cast.loose}
         if (first, last) not in self._worlds:
-            lower = (other for other in self.cast.directed if not self.cast.is_above(other, self.rig))
-            left_out = {beat.item for other in lower for beat in used_beats(other) if beat.item}
-            world = self.cast.read_world(first, last, frozenset(left_out | doors.keys()))
+            world = self.cast.read_world(first, last, frozenset(self._carried | movables.keys()))
             self._worlds[first, last] = self._with_what_is_climbed(world, first, last)
         world = self._worlds[first, last]
-        if not doors:
+        if not movables:
             return world
-        above = (other for other in self.cast.directed if self.cast.is_above(other, self.rig))
-        beats = [*(beat for other in above for beat in used_beats(other)), *used_beats(self.rig)[:index]]
-        pieces = [piece for door, hung in doors.items() for piece in pieces_of(door, hung, first, beats)]
+        rows = rows_before(self.rig) if rows is None else rows
+        pieces = [
+            replace(piece, role=Role.LOOSE) if obj in self._carried else piece
+            for obj, hung in movables.items()
+            for piece in pieces_of(hung, first, self.moves_of(obj, rows))
+        ]
         return replace(world, pieces=in_order([*world.pieces, *pieces]))
+
+    @cached_property
+    def _carried(self) -> set[Any]:
+        lower = (other for other in self.cast.directed if not self.cast.is_above(other, self.rig))
+        return {beat.item for other in lower for beat in used_beats(other) if beat.item}
+
+    def moves_of(self, obj: Any, rows: list[Any]) -> list[Move]:
+        """Returns those of the takes above, and of these rows."""
+        above = (other for other in self.cast.directed if self.cast.is_above(other, self.rig))
+        return moves_of(obj, [*(row for other in above for row in rows_before(other)), *rows])
+
+    def _as_left(self, beat: Any, obj: Any, frame: int) -> Piece:
+        """Returns a loose thing as the rows before this beat leave it. `frame` is as for `asked`."""
+        rows = rows_before(self.rig, [each.uid for each in used_beats(self.rig)].index(beat.uid))
+        moves = self.moves_of(obj, [row for row in rows if Record.of(row).end <= frame])
+        return pieces_of(self.cast.read_loose(obj, self.first), self.first, moves)[0]
+
+    def furniture(self, beat: Any, frame: int) -> list[Piece]:
+        """Returns the beat's target and its children as obstacles."""
+        if beat.target not in self.cast.loose:
+            return read_furniture(self.scene, beat.target, self.first, self.horizon(frame))
+        piece = self._as_left(beat, beat.target, frame)
+        rested = piece.changes.max(initial=0)
+        return [replace(piece.during(rested, rested), role=Role.OBSTACLE)]
 
     def _with_what_is_climbed(self, world: World, first: int, last: int) -> World:
         """A ladder or a ledge that is in neither collection is an obstacle, so that it can be stood on."""
         targets = dict.fromkeys(beat.target for beat in used_beats(self.rig) if beat.kind == "CLIMB")
-        climbed = [obj for obj in targets if self.is_in_scene(obj) and not self.is_own(obj)]
+        climbed = [
+            obj for obj in targets if self.is_in_scene(obj) and not self.is_own(obj) and obj not in self.cast.loose
+        ]
         known = {piece.name for piece in world.pieces}
         pieces = [each for obj in climbed for each in read_furniture(self.scene, obj, first, last)]
         missing = [piece for piece in pieces if piece.name not in known]
@@ -335,7 +364,7 @@ class Reading:
 
     def world(self, index: int, horizon: int) -> World:
         """As the beat at this place among those in use has it."""
-        world = self.set_over(self.first, horizon, index)
+        world = self.set_over(self.first, horizon, rows_before(self.rig, index))
         bodies = self.cast.bodies_for(self.rig, index, self.first, horizon)
         return world.with_bodies(bodies) if bodies else world
 
@@ -352,6 +381,12 @@ class Reading:
         if (owner := obj.find_armature() or obj).type == "ARMATURE":
             index = [each.uid for each in used_beats(self.rig)].index(beat.uid)
             return self.cast.place_of(owner, name, self.rig, index, frames)
+        if obj in self.cast.loose:
+            piece = self._as_left(beat, obj, frame)
+            samples = np.unique(np.r_[self.first, piece.changes - 1, piece.changes])
+            matrices = piece.matrices[piece.samples_on(samples)]
+            facings = np.unwrap([facing_of(obj, matrix) for matrix in matrices])
+            return Place(name, samples.astype(float), matrices[:, :3, 3], facings)
         if (key := (obj, name, frames)) not in self._places:
             self._places[key] = read_place(self.scene, obj, name, *frames)
         return self._places[key]

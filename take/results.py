@@ -15,7 +15,7 @@ from ..solvers.rig.channels import Channel, is_outside
 from . import gestures, layout
 from .own_keys import OwnKeys
 from .records import Ledger, Record, amend
-from .rows import all_rows, results_of, used_beats
+from .rows import all_rows, is_beat, results_of, used_beats, used_passes
 
 POINTERS = {"PINS": "pin_bake", "PLANT": "plant_bake", "OVERLAP": "overlap_bake", "PHYSICS": "physics_bake"}
 
@@ -60,7 +60,7 @@ class Drafts:
         if hasattr(row, "link"):
             self.retire(row, "link")
             self.retire(row, "edits", must_keep=True)
-            self.retire_carried(row, must_keep)
+        self.retire_carried(row, must_keep)
 
     def discard(self) -> None:
         for action in (action for action, _ in self.made if alive(action)):
@@ -199,14 +199,24 @@ def _note_strips(rig: Any) -> None:
 
 def _arrange_items(rig: Any, scene: Any, dropped: set[Any]) -> None:
     strips: dict[Any, list[props.Strip]] = {item: [] for item in dropped if alive(item)}
-    for beat in rig.footwork.beats:
-        record = Record.of(beat)
-        for row, (first, last) in zip(beat.carried, record.carried, strict=False):
-            if row.item and row.result and not record.is_migrated:
-                earlier = strips.setdefault(row.item, [])
-                first = max([first, *(end for _, _, end in earlier)])
-                last = min(last, record.end)
-                earlier += [(row.result, first, last)] if beat.use and first < last else []
+    used = {row.uid for row in (*used_beats(rig), *used_passes(rig))}
+    moves = []
+    for row in (row for row in all_rows(rig) if row.carried):
+        record = Record.of(row)
+        for own, (first, last) in zip(row.carried, record.carried, strict=False):
+            if own.item and own.result and not record.is_migrated:
+                strips.setdefault(own.item, [])
+                is_knock = not is_beat(row) or row.kind == "FALL"
+                moves += [(first, last if is_knock else min(last, record.end), is_knock, own)] * (row.uid in used)
+    rolling = set()  # the actions of knocks, which give way to whatever takes the thing next
+    for first, last, is_knock, own in sorted(moves, key=lambda move: move[0]):
+        earlier = strips[own.item]
+        if earlier and earlier[-1][0] in rolling and first < earlier[-1][2]:
+            action, start, _ = earlier.pop()
+            earlier += [(action, start, first)] * (start < first)
+        first = max([first, *(end for _, _, end in earlier)])
+        earlier += [(own.result, first, last)] * (first < last)
+        rolling |= {own.result} if is_knock else set()
     for item, own in strips.items():
         if own or prop_tracks.take_tracks(item):
             props.arrange_prop(item, rig.footwork.take.uid, own, scene)

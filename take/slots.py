@@ -15,6 +15,7 @@ from ..solvers.manipulation.items import Item
 from ..solvers.packing import digest
 from ..solvers.world.bystanders import with_bystanders
 from ..solvers.world.model import World
+from .movables import is_knock, rows_before
 from .partners import last_to_have, partner_of, place_in_use, rows_with
 from .reading import Asked, Reading
 from .records import Record
@@ -127,7 +128,7 @@ class Slot:
     @cached_property
     def start_digest(self) -> str:
         handed = (self._away, self._left_by_another) if self.reading.cast.has_handovers else ()
-        return digest(self.start.frame, self.start.digest, *filter(None, handed))
+        return digest(self.start.frame, self.start.digest, *filter(None, (*handed, self._knocked)))
 
     @cached_property
     def _away(self) -> tuple[str, ...]:
@@ -157,9 +158,26 @@ class Slot:
         return {self.reading.item_ids[row.item]: item} if item else {}
 
     @cached_property
+    def _knocked(self) -> dict[str, Item]:
+        """The items, by id, that were last moved by a simulated body."""
+        reading = self.reading
+        found = {}
+        for obj, uid in reading.item_ids.items() if reading.cast.loose else ():
+            moves = reading.moves_of(obj, rows_before(reading.rig, self.index)) if obj in reading.cast.loose else []
+            if moves and is_knock(last := moves[-1]) and uid in reading.items:
+                found[uid] = reading.items[uid].left_at(
+                    last.matrices[-1].astype(float), last.first + len(last.matrices) - 1
+                )
+        return found
+
+    @property
+    def _displaced(self) -> dict[str, Item]:
+        return self._left_by_another | self._knocked
+
+    @cached_property
     def actor(self) -> Actor:
         actor = self.reading.actor
-        return replace(actor, items=actor.items | self._left_by_another) if self._left_by_another else actor
+        return replace(actor, items=actor.items | self._displaced) if self._displaced else actor
 
     def with_known_items(self, state: State) -> State:
         """Returns it without the items that no beat names any longer."""
@@ -170,7 +188,7 @@ class Slot:
     def begun_on(self, before: State) -> State:
         """Returns the state that it starts from, given the one that the beat before has ended in."""
         state = self.with_known_items(before)
-        moved = {uid: item for uid, item in state.moved.items() if uid not in self._left_by_another}
+        moved = {uid: item for uid, item in state.moved.items() if uid not in self._displaced}
         return replace(state, frame=self.start.frame, moved=moved, away=self._away)
 
     def world(self, region: list[float], horizon: int) -> World:

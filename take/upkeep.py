@@ -73,7 +73,8 @@ def _separate(rig: Any, scene: Any) -> None:
             elif is_copied:
                 data.action = row.result
         if is_beat(row):
-            restore(row, {"link": None, "edits": row.edits and row.edits.copy(), "carried": []})
+            restore(row, {"link": None, "edits": row.edits and row.edits.copy()})
+        row.carried.clear()
         amend(row, parts={}, carried=[])
         mirrors.push(row)
     note_place(rig)

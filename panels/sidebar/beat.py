@@ -24,6 +24,7 @@ _LABELS = {
     ("DOOR", "target"): "Door",
     ("CLIMB", "target"): "Ladder or Ledge",
     ("GIVE", "target"): "To",
+    ("FALL", "target"): "Push",
 }
 _LABELS_AT_ZERO = {"speed": "Speed (auto)", "trim_end": "To (its end)"}
 
@@ -88,6 +89,8 @@ _SHOWN_IF: dict[str, Callable[[Any], Any]] = {
     "seconds": lambda beat: beat.kind != "WAIT" or not beat.target,
     "item": lambda beat: beat.kind != "RECEIVE",
     "target": lambda beat: beat.kind != "RECEIVE",
+    "force": lambda beat: beat.target,
+    "duration": lambda beat: beat.target,
     "face_target": lambda beat: not beat.face_object,
 }
 
@@ -140,7 +143,14 @@ def _giver(layout: Any, beat: Any, context: Any) -> None:
     paragraph(layout, context, f"Takes {item} from {giver}. Move this row to choose when.")
 
 
+def _push_tools(layout: Any, beat: Any, context: Any) -> None:
+    if not beat.target:
+        paragraph(layout, context, "With no push, its legs give way.")
+        layout.operator("footwork.push_beat", icon="EMPTY_SINGLE_ARROW").index = beat.id_data.footwork.active_beat
+
+
 _TOOLS = {
+    "FALL": _push_tools,
     "GO": _go_tools,
     "FOOTPRINTS": print_tools,
     "PICK_UP": _item_tools,

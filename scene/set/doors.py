@@ -1,6 +1,6 @@
-"""Reads a door as the animator has it, without Footwork's keys."""
+"""Reads a door, or another thing that a take moves, as the animator has it, without Footwork's keys."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -24,23 +24,28 @@ class Hung:
     parts: tuple[Piece, ...]  # it and its children, in its own space
     matrices: Array  # (frame, 4, 4) from the first frame, to metres in the world. It stays as on the last
     keys: tuple[int, ...]  # the frames of its own keys
-    limits: tuple[float, float]  # of its turn from the first frame's, anticlockwise from above
+    limits: tuple[float, float] = (-np.pi, np.pi)  # of a door's turn from the first frame's, anticlockwise from above
 
 
-def read_door(obj: Any, scene: Any, frame: int) -> Hung:
-    if obj.library:
-        raise FootworkError(f'"{obj.name}" is linked, so keys cannot turn it; make a library override of it.')
+def read_movable(obj: Any, scene: Any, frame: int) -> Hung:
     frames = np.array([frame]) if is_still(obj) else frames_until_still(obj, scene, frame)
     matrices = np.diag([*[metres_per_unit(scene)] * 3, 1.0]) @ own_matrices(obj, scene, frames)
     parts = _parts(obj, scene, frame)
     if not np.isfinite(matrices).all():
         raise FootworkError(f'"{obj.name}" has a transform that is not a number; clear it.')
-    if not parts or not np.linalg.det(matrices[0]):
+    return Hung(parts, matrices, own_keys(obj))
+
+
+def read_door(obj: Any, scene: Any, frame: int) -> Hung:
+    if obj.library:
+        raise FootworkError(f'"{obj.name}" is linked, so keys cannot turn it; make a library override of it.')
+    hung = read_movable(obj, scene, frame)
+    matrix = hung.matrices[0]
+    if not hung.parts or not np.linalg.det(matrix):
         raise FootworkError(f'"{obj.name}" has no faces to open; choose a mesh, or an object with meshes under it.')
-    axis = matrices[0, :3, 2]
-    if abs(axis[2]) < _UPRIGHT * np.linalg.norm(axis):
+    if abs(matrix[2, 2]) < _UPRIGHT * np.linalg.norm(matrix[:3, 2]):
         raise FootworkError(f'door "{obj.name}" has a Z axis that is not upright; apply its rotation.')
-    return Hung(parts, matrices, own_keys(obj), _limits(obj, scene, frame, matrices[0]))
+    return replace(hung, limits=_limits(obj, scene, frame, matrix))
 
 
 def _parts(obj: Any, scene: Any, frame: int) -> tuple[Piece, ...]:

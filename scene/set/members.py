@@ -68,7 +68,7 @@ def may_render(obj: Any) -> bool:
 
 def members_of(scene: Any, left_out: Collection[Any] = (), only_ground: bool = False) -> list[Member]:
     """`left_out` takes their children with them, and what they deform."""
-    roles = _roles(scene, only_ground)
+    roles = roles_in(scene, only_ground)
     if not roles:
         return []
     rendered = rendered_objects(scene)
@@ -113,7 +113,7 @@ def _is_instanced(obj: Any) -> bool:
     return obj.parent is not None and obj.parent.instance_type in ("VERTS", "FACES")
 
 
-def _roles(scene: Any, only_ground: bool) -> dict[Any, Role]:
+def roles_in(scene: Any, only_ground: bool = False) -> dict[Any, Role]:
     """What is in both collections is ground."""
     settings = scene.footwork
     roles: dict[Any, Role] = {}

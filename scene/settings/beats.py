@@ -67,6 +67,13 @@ BEATS = {
     "CLIMB": Kind(11, "Climb", "MOD_ARRAY", "Go to a ladder or a ledge, and climb up it or down", ("target",)),
     "GIVE": Kind(12, "Give", "FORWARD", "Take an item to another character, and hand it over", ("item", "target")),
     "RECEIVE": Kind(13, "Receive", "BACK", "Take what another character gives", ("item", "target"), is_offered=False),
+    "FALL": Kind(
+        14,
+        "Fall",
+        "FORCE_FORCE",
+        "Stagger or go down from a push, or collapse",
+        ("target", "force", "duration", "seed"),
+    ),
 }
 OFFERED = {key: kind for key, kind in BEATS.items() if kind.is_offered}
 # In the order in which they are applied.
@@ -103,6 +110,13 @@ def _keys(name: str, description: str) -> Any:
     return setting(PointerProperty, name, description, type=bpy.types.Action)
 
 
+class FootworkCarried(bpy.types.PropertyGroup):
+    item: setting(PointerProperty, "Item", "The object that is moved", type=bpy.types.Object)
+    result: _keys("Result", "The action that moves it")
+    motion: setting(StringProperty, "Motion", "How it moves with the beat alone, packed")
+    followed: setting(StringProperty, "Followed", "The digest of the layers and passes that its keys take in")
+
+
 class _Row:
     """What beats and passes share."""
 
@@ -116,19 +130,13 @@ class _Row:
     frame_end: _asked(IntProperty, "End", "The frame on which it ends")
     result: _keys("Result", "The action that Footwork has keyed for it")
     record: setting(StringProperty, "Record", "What it was solved from and what came of that, as JSON")
+    carried: rows(FootworkCarried)
     is_current: setting(BoolProperty, "Is Current", "The character's own settings for its kind are this one's")
 
     @property
     def is_stale(self) -> bool:
         """Looks at the scene afresh. It is no Blender property, since Blender reads those where that is not safe."""
         return bool(listeners["stale"](self))
-
-
-class FootworkCarried(bpy.types.PropertyGroup):
-    item: setting(PointerProperty, "Item", "The object that is moved", type=bpy.types.Object)
-    result: _keys("Result", "The action that moves it")
-    motion: setting(StringProperty, "Motion", "How it moves with the beat alone, packed")
-    followed: setting(StringProperty, "Followed", "The digest of the layers and passes that its keys take in")
 
 
 def _beats_of_target(beat: Any) -> Any:
@@ -151,7 +159,7 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
 
     target: _object(
         "Target",
-        "Where to go, the mark to be on, where to put the item, the seat, the door, or whom to wait for or give to",
+        "Where to go, the mark, the place for the item, the seat, the door, whom to wait for or give to, or the arrow",
     )
     item: _object("Item", "The object to carry")
     waypoints: rows(FootworkWaypoint)
@@ -185,6 +193,19 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
         ],
     )
     seconds: _seconds("Time", "How long to wait", default=1)
+    force: _asked(
+        FloatProperty,
+        "Force (N)",
+        "In newtons. An adult takes a step at 200, staggers at 350, and is knocked down at 700",
+        default=350,
+        min=0,
+        soft_max=2000,
+        max=100_000,
+    )
+    duration: _asked(
+        FloatProperty, "Duration", "How long the push lasts", unit="TIME_ABSOLUTE", default=0.2, min=0.02, max=2
+    )
+    seed: _asked(IntProperty, "Seed", "Another number gives another take", min=0)
     until: _asked(StringProperty, "Until", "Its beat to wait for", get=_get_until, set=_set_until)
     until_uid: setting(StringProperty, "Until Id", "The id of the beat to wait for")
     give_uid: setting(StringProperty, "Give Id", "The id of the target's beat that gives what this one receives")
@@ -216,7 +237,6 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     is_task: setting(BoolProperty, "Is Task", "It stands for one of the character's tasks")
     link: _keys("Link", "The keys that lead from keys of your own to the next beat")
     edits: _keys("Edits", "Your lifted edits, as a layer that moves with the beat")
-    carried: rows(FootworkCarried)
     ending: setting(StringProperty, "Ending", "The state that it ends in, packed")
     trace: setting(StringProperty, "Trace", "Where the body goes, packed")
 

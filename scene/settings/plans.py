@@ -112,6 +112,14 @@ class FootworkProp(bpy.types.PropertyGroup):
         min=0,
         max=3,
     )
+    mass: setting(
+        FloatProperty,
+        "Mass (kg)",
+        "Above 0 it is loose: a simulated body pushes it, and it pushes back. At 0 it stays where you have put it",
+        min=0,
+        soft_max=200,
+        max=100_000,
+    )
     hands: setting(
         EnumProperty,
         "Hands",

@@ -48,13 +48,17 @@ def with_sills_as_ground(world: World, point: Array, floor: float, leg: float) -
 
 def _as_ground(world: World, chosen: list[Piece], centre: Array, leg: float) -> World:
     pieces = [replace(each, role=Role.GROUND) if each in chosen else each for each in world.pieces]
-    if world.is_flat:
-        corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * _FLOOR * leg + np.rint(
-            centre * (1, 1, 0)
-        )
-        shape = Shape.of(corners, np.array([(0, 1, 2), (0, 2, 3)]))
-        pieces.append(Piece("the floor", Role.GROUND, (shape,), np.eye(4)[None]))
-    return replace(world, pieces=in_order(pieces), is_flat=False)
+    return with_floor(replace(world, pieces=in_order(pieces)), centre * (1, 1, 0), leg)
+
+
+def with_floor(world: World, centre: Array, leg: float) -> World:
+    """Returns it with a level floor round this point in place of the plane z = 0, if it has no ground of its own."""
+    if not world.is_flat:
+        return world
+    corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * _FLOOR * leg
+    shape = Shape.of(corners + np.r_[np.rint(centre[:2]), centre[2]], np.array([(0, 1, 2), (0, 2, 3)]))
+    floor = Piece("the floor", Role.GROUND, (shape,), np.eye(4)[None])
+    return replace(world, pieces=in_order([*world.pieces, floor]), is_flat=False)
 
 
 def _has_top(piece: Piece, level: float, leg: float) -> bool:

@@ -13,6 +13,7 @@ from ..manipulation.grips import Grip
 from ..manipulation.items import Item
 from ..motion.model import Motion
 from ..motion_graph.library import Library
+from ..physics.things import Knock
 from ..retarget.clip import Clip
 
 
@@ -124,4 +125,5 @@ class Segment:
     table: float = -np.inf  # the height of one that it ends at, over which it holds things
     acted: tuple[int, int] = (0, 0)  # the start and the stop of the rows in which a clip's arms may mean something
     figures: dict[str, float] = field(default_factory=dict)  # such as the speed of a cycle
+    knocks: list[Knock] = field(default_factory=list)  # of loose things, which may go on after its end
     handover: Handover | None = None  # what it has agreed with another character

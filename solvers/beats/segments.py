@@ -133,6 +133,7 @@ def then(actor: Actor, first: Segment, second: Segment) -> Segment:
         table=max(first.table, second.table) if second.end.posture == first.end.posture else second.table,
         acted=(second.acted[0] + shift, second.acted[1] + shift) if acts_later else first.acted,
         figures=first.figures | second.figures,
+        knocks=first.knocks + second.knocks,
     )
 
 

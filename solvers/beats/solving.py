@@ -21,6 +21,7 @@ from .climb import Climb
 from .clip import PlayClip
 from .cycle import Cycle
 from .door import Door
+from .fall import Fall
 from .footing import with_footing_as_ground
 from .footprints import Footprints
 from .give import Give
@@ -175,7 +176,7 @@ class _Solver:
         """Whether it has moved the items itself. A door has if one has changed hands."""
         if isinstance(self.ask.request, Door):
             return any(key in own.props and key in own.end.handled for key in self.ask.start.held)
-        return isinstance(self.ask.request, _Handling)
+        return isinstance(self.ask.request, _Handling | Fall)
 
     def _own(self, onward: Onward) -> Segment:
         """Returns what the request itself gives, after getting up if it has to."""

@@ -68,10 +68,10 @@ def planted_between(character: Character, motion: Motion, terrain: Terrain) -> M
     if len(motion) < 3:
         return motion
     floors = replace(Floors.under(character, motion, terrain), keeps_ends=True)
-    return _pinned(character, plant_steadily(character, motion, floors), motion)
+    return with_ends_of(character, plant_steadily(character, motion, floors), motion)
 
 
-def _pinned(character: Character, changed: Motion, given: Motion) -> Motion:
+def with_ends_of(character: Character, changed: Motion, given: Motion) -> Motion:
     """Returns `changed` with the first and the last pose of `given`."""
     for row in (0, -1):
         changed = _blended(character, changed, given.take(np.array([row])), 0.0, keeps_end=True)[0].take(_BACKWARD)
@@ -87,7 +87,7 @@ def _begun(
     last = min(changed + round(_MARGIN * character.tempo * motion.rate), len(motion) - 1)
     part = blended.take(slice(last + 1))
     if not (is_upright(character, poses)[-1] and is_upright(character, motion.take(slice(1)))[0]):
-        part = _pinned(character, _above_ground(character, part, terrain), part)
+        part = with_ends_of(character, _above_ground(character, part, terrain), part)
     part = planted_between(character, part, terrain)
     return chain([part, blended.take(slice(last, None))], character.stance.turns)
 

@@ -1,9 +1,7 @@
 """Does existing animation again with a simulated body, by a search or from the controls of an earlier one."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -11,27 +9,30 @@ from ..arrays import Array, norm
 from ..character.model import Character
 from ..errors import FootworkError
 from ..ik.linkage import Poses
-from ..motion.model import Motion
+from ..motion.model import Motion, chain
 from ..packing import digest
 from ..physics import bridging
-from ..physics.building import link_turns, with_fingers_as_posed
-from ..physics.cluster import Cluster
+from ..physics.building import link_parts, link_turns, with_fingers_as_posed
+from ..physics.cluster import workers_for
 from ..physics.diagnosis import diagnose
-from ..physics.joining import joined, out_of_the_ground, with_feet_kept
-from ..physics.model import TICK, WEIGHT, Aims, Trial, flatten
-from ..physics.pool import Pool
+from ..physics.filming import Film, coasted, developed, shoot
+from ..physics.joining import gone_on, played
+from ..physics.model import STEP, THING_STATE, TICK, WEIGHT, Aims, Controls, Loose, Run, Trial, flatten
 from ..physics.scenery import Stage, build_scenery
 from ..physics.scripting import Push
-from ..physics.simulating import Film, Options, Setup, film, find_controls, set_up
+from ..physics.simulating import Options, Setup, find_controls, set_up
 from ..physics.staging import stage_of
 from ..physics.takes import Take
+from ..physics.things import Knock, knocks_of
 from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
 from ..rig.rigging import Rigging
+from ..rotations import inverse
 from ..world.model import World
 
 _FAR = 0.35  # in legs: a join over more than this shows
-_SKID = 0.08  # in legs: and so does a slide in it
+_SKID = 0.006  # in legs: and so does a slide in it
+_UNCHANGED = 2e-5  # metres or radians
 _LEAP = 0.8  # in legs: the farthest that a bridge goes out of its way
 _NOISE = 1e-4  # in metres and radians: keys that are moved in time differ by less than this
 _REPLAYABLE = 0.01  # likewise: how much the animation may have changed under a replay that was asked for
@@ -54,6 +55,9 @@ class Stunt:
     join: int  # frames
     moves_rest: bool
     is_followed: bool  # the scene plays on after it
+    is_unplaced: bool  # what follows has no place of its own in the set to get back to
+    may_stay_down: bool  # what follows is Footwork's, and can be left out if the body has fallen
+    must_return: bool  # the performance ends on keys that cannot change
     is_trimmed: bool  # if the body fails, only the part that worked is wanted
     workers: int  # 0 for one to each core
     scheduler: str  # the address of a Dask cluster, or ""
@@ -67,7 +71,9 @@ class Stunt:
 @dataclass(frozen=True, eq=False)
 class Simulated:
     take: Take
-    edit: Edit
+    edit: Edit  # it ends where the body is back on its animation, if it ever is
+    has_returned: bool
+    knocks: list[Knock]
     notes: list[str]
     outcome: str  # a sentence or two for the panel
     lost_frame: int | None  # on which the keyed body loses the animation and goes limp
@@ -91,9 +97,9 @@ def _reference(rigging: Rigging, before: Performance, stunt: Stunt, world: World
     poses = before.poses(rigging)
     stage = stage_of(
         world,
+        character,
         frames=np.arange(stunt.first, stunt.last + 1),
         way=poses.heads[stunt.inside, character.stance.roles.pelvis],
-        size=character.size,
         friction=stunt.friction,
         pushes=stunt.pushes,
     )
@@ -119,8 +125,15 @@ def _bridged(character: Character, poses: Poses, stunt: Stunt, stage: Stage, rat
     return bridging.bridged(character, poses, rate, first, last, stage.around)
 
 
-def _workers(trial: Trial, stunt: Stunt, check: Callable[[], None]) -> AbstractContextManager[Any]:
-    return Cluster(trial, stunt.scheduler, check) if stunt.scheduler else Pool(trial, stunt.workers, check)
+def _stays_down(stunt: Stunt, controls: Controls) -> bool:
+    is_limp = controls.limp_from < controls.windows
+    return is_limp and stunt.may_stay_down and stunt.blend == 1 and not stunt.is_trimmed
+
+
+def _filmed(trial: Trial, controls: Controls, stunt: Stunt, rate: float, run: Run) -> tuple[Film, int]:
+    """Also returns the first window that does not end as the controls say, or -1."""
+    footage, strays_at = shoot(trial.doll, controls, run)
+    return developed(trial.doll, coasted(footage, _stays_down(stunt, controls), run), rate), strays_at
 
 
 def _recipe(setup: Setup, options: Options) -> str:
@@ -158,9 +171,9 @@ def simulate(
         share = done
         progress(done)
 
-    with _workers(setup.trial, stunt, lambda: progress(share)) as workers:
+    with workers_for(setup.trial, stunt.workers, stunt.scheduler, lambda: progress(share)) as workers:
         controls = kept.controls if kept else find_controls(setup, options, workers.run, report)
-        filmed = film(setup.trial.doll, controls, np.arange(len(setup.given)), setup.rate, workers.run)
+        filmed = _filmed(setup.trial, controls, stunt, setup.rate, workers.run)[0]
     loss = diagnose(setup, options, controls, filmed)
     take = Take(
         doll=setup.trial.doll,
@@ -177,7 +190,7 @@ def simulate(
         reason=loss.reason if loss else "",
         recipe=_recipe(setup, options),
     )
-    return _keyed(reference, stunt, take, filmed)
+    return _keyed(reference, stunt, take, filmed, setup.trial.scenery.loose)
 
 
 def replay(
@@ -191,55 +204,86 @@ def replay(
     scenery = build_scenery(
         reference.stage, script.pelvis[:, :3] * take.size, take.size, take.rate, len(script.targets)
     )
-    no_aims = Aims(np.zeros((0, len(take.doll), 13)), np.zeros(0))
-    with _workers(Trial(take.doll, scenery, script, no_aims), stunt, lambda: progress(0.0)) as workers:
-        filmed = film(take.doll, take.controls, np.arange(len(take.given)), take.rate, workers.run)
-    if filmed.strays_at >= 0:
-        frame = stunt.first + round(script.edges[filmed.strays_at] * TICK * take.rate)
+    trial = Trial(take.doll, scenery, script, Aims(np.zeros((0, len(take.doll), 13))))
+    if take.controls.states.shape[1] != take.doll.state_size + THING_STATE * len(scenery.loose):
+        raise FootworkError("the loose things near it have changed since it was simulated; simulate again.")
+    with workers_for(trial, stunt.workers, stunt.scheduler, lambda: progress(0.0)) as workers:
+        filmed, strays_at = _filmed(trial, take.controls, stunt, take.rate, workers.run)
+    if strays_at >= 0:
+        frame = stunt.first + round(script.edges[strays_at] * TICK * take.rate)
         raise FootworkError(f"what it touches on frame {frame} has changed since it was simulated; simulate again.")
-    return _keyed(reference, stunt, replace(take, frame_start=stunt.first, moves_rest=stunt.moves_rest), filmed)
+    take = replace(take, frame_start=stunt.first, moves_rest=stunt.moves_rest)
+    return _keyed(reference, stunt, take, filmed, scenery.loose)
 
 
 def _require_same(take: Take, character: Character, motion: Motion, first: int) -> None:
     turns = link_turns(character, motion)
     if abs(take.rate - motion.rate * character.tempo) > 1e-3 or turns.shape != take.given.turns.shape:
         raise FootworkError("the body, the range or the frame rate has changed since it was simulated; simulate again.")
-    turned = np.abs(turns - take.given.turns).max(axis=(1, 2, 3))
+    # A link of several parts is fitted to them, and a steady difference there is only another fit.
+    is_fitted = np.bincount(link_parts(character)[1])[:, None, None] > 1
+    differences = inverse(take.given.turns) @ turns
+    turned = np.abs(differences - np.where(is_fitted, differences[0], np.eye(3))).max(axis=(1, 2, 3))
     has_changed = np.maximum(turned, norm(motion.root / take.size - take.given.root)) > _REPLAYABLE
     if has_changed.any():
         frame = first + int(has_changed.argmax())
         raise FootworkError(f"the animation on frame {frame} has changed since it was simulated; simulate again.")
 
 
-def _keyed(reference: _Reference, stunt: Stunt, take: Take, filmed: Film) -> Simulated:
+def _joined(reference: _Reference, stunt: Stunt, take: Take, filmed: Film, count: int) -> tuple[Motion, float]:
+    """Returns all frames of the performance, of which `count` are simulated, and how far a foot is left to slide."""
     character = reference.character
+    motion = reference.motion
+    around = reference.stage.around
+    if not stunt.blend:
+        return motion, 0.0
+    if _stays_down(stunt, take.controls):
+        count = min(len(filmed.motion), len(motion) - stunt.join)
+        fallen = played(character, motion, take.given, filmed, count, around, stunt.join)
+        return fallen.take(np.minimum(np.arange(len(motion)), len(fallen) - 1)), 0.0
+    simulated = played(character, motion, take.given, filmed, count, around, stunt.join, stunt.blend)
+    is_whole = count == len(take.given) and take.mode == "FOLLOW"
+    rest, slide = gone_on(
+        character,
+        rest=motion.take(slice(len(simulated) - 1, None)),
+        last=simulated.take(slice(-2, None)),
+        around=around,
+        seconds=stunt.join / motion.rate,
+        stays=stunt.moves_rest or (stunt.is_unplaced and is_whole),
+        must_return=stunt.must_return,
+    )
+    return chain([simulated, rest], character.stance.turns), slide
+
+
+def _keyed(reference: _Reference, stunt: Stunt, take: Take, filmed: Film, loose: Loose) -> Simulated:
+    character = reference.character
+    motion = reference.motion
     is_trimmed = stunt.is_trimmed and take.can_trim
     count = take.worked + 1 if is_trimmed else len(take.given)
-    played = replace(filmed.motion, root=filmed.motion.root[:count], turns=filmed.motion.turns[:count])
     lost_frame = stunt.first + take.lost if take.lost >= 0 and not is_trimmed else None
-
-    join = stunt.join
-    motion = reference.motion
-    result = joined(character, motion, take.given, played, join, join, stunt.blend, stunt.moves_rest)
-    slide = 0.0
-    if stunt.blend and lost_frame is None:
-        result, slide = with_feet_kept(character, result, motion, slice(join + count - 1, 2 * join + count))
-    if stunt.blend:
-        result = out_of_the_ground(character, result, slice(join, join + count), reference.stage.around)
+    result, slide = _joined(reference, stunt, take, filmed, count)
+    moved = Poses(*character.carried(reference.poses.heads, reference.poses.turns, motion, result))
+    given = reference.before.poses(reference.rigging)
+    changes = np.abs(moved.heads - given.heads).max(axis=(1, 2)) + np.abs(moved.turns - given.turns).max(axis=(1, 2, 3))
+    kept = slice(np.flatnonzero(changes > _UNCHANGED).max(initial=stunt.inside.stop) + 2)
 
     body = reference.rigging.body
     toes = [leg[3] for leg in character.stance.roles.legs]
     bones = [*body.joints] if take.mode == "BRIDGE" else [*body.core, *toes]
-    editor = Editor(reference.rigging, reference.before, reference.before.poses(reference.rigging), bones)
-    moved = Poses(*character.carried(reference.poses.heads, reference.poses.turns, motion, result))
+    editor = Editor(reference.rigging, reference.before.take(kept), given.take(kept), bones)
 
+    things = filmed.footage.things
+    if is_trimmed or not stunt.blend:  # only what has been touched in the part that is seen
+        things = things[np.isin(things[:, 1], things[things[:, 0] * STEP * take.rate < count * bool(stunt.blend), 1])]
     said = _said(stunt, take, is_trimmed)
     blended = f", blended at {stunt.blend:.0%}" if stunt.blend < 1 else ""
     plain = [f"Frames {stunt.first} to {stunt.last} are simulated{blended}."] if take.lost < 0 else []
-    apart = (played.root[-1] - take.given.root[count - 1]) * character.size * stunt.blend
+    apart = (filmed.motion.root[count - 1] - take.given.root[count - 1]) * character.size * stunt.blend
     return Simulated(
         take=take,
-        edit=Edit.of(editor, moved),
+        edit=Edit.of(editor, moved.take(kept)),
+        has_returned=bool(changes[-1] <= _UNCHANGED),
+        knocks=knocks_of(reference.stage.things, loose, things, take.size, take.rate, stunt.first),
         notes=said + _join_notes(stunt, take, stunt.first + count - 1, apart, slide, character.leg),
         outcome=" ".join(plain + said),
         lost_frame=lost_frame,
@@ -261,18 +305,17 @@ def _said(stunt: Stunt, take: Take, is_trimmed: bool) -> list[str]:
 
 def _join_notes(stunt: Stunt, take: Take, frame: int, apart: Array, slide: float, leg: float) -> list[str]:
     """`apart` (xyz) is from the animation to the body on `frame`, the last that is simulated."""
-    if not stunt.is_followed:
+    if not stunt.is_followed or _stays_down(stunt, take.controls):
         return []
-    distance = abs(apart[2]) if stunt.moves_rest else norm(apart)
+    distance = norm(apart) if stunt.must_return else abs(apart[2])
     if distance > _FAR * leg and take.lost < 0:
-        cure = "lengthen Join" if stunt.moves_rest else "turn on Move What Follows"
         return [
             f"It ends {distance:.1f} m from the animation after frame {frame}, so the join will show; "
-            f"{cure}, or simulate further."
+            "lengthen Join, or simulate further."
         ]
     if slide > _SKID * leg:
         return [
-            f"A foot slides {slide * 100:.0f} cm in the join after frame {frame}; "
-            "lengthen Join to take in a step, and press Replay."
+            f"A foot slides {slide * 100:.0f} cm to meet the keys after frame {frame}; "
+            "lengthen Join to take in a step, or unlock the next beat."
         ]
     return []

@@ -20,7 +20,7 @@ _MARGIN = 0.04  # over which a foot swings
 
 @dataclass(frozen=True)
 class Surroundings:
-    """What stands still."""
+    """What stands still, as one terrain."""
 
     ground: Terrain
     obstacles: Terrain | None
@@ -30,12 +30,17 @@ class Surroundings:
         found = self.ground.tops(points)
         return found if self.obstacles is None else np.maximum(found, self.obstacles.tops(points))
 
+    def heights(self, points: Array) -> Array:
+        found = self.ground.heights(points)
+        return found if self.obstacles is None else np.maximum(found, self.obstacles.heights(points))
+
+    def first_hit(self, origin: Array, direction: Array) -> Array | None:
+        hits = (each.first_hit(origin, direction) for each in (self.ground, self.obstacles) if each is not None)
+        return min((hit for hit in hits if hit is not None), key=lambda hit: float(norm(hit - origin)), default=None)
+
     def gaps(self, points: Array, depth: float) -> Array:
         """How high each is above what is under it. One that is in a surface by up to `depth` is below it."""
-        found = self.ground.heights(points + depth * UP)
-        if self.obstacles is not None:
-            found = np.maximum(found, self.obstacles.heights(points + depth * UP))
-        return points[..., 2] - found
+        return points[..., 2] - self.heights(points + depth * UP)
 
 
 def _levels(ground: Terrain, way: Array, start: float, leg: float) -> Array:

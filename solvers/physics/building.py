@@ -38,6 +38,8 @@ _TORQUES = {
 }
 # Bullet's solver cannot pass a body's weight through lighter links than these.
 _LEAST_INERTIA = {"foot": 0.05, "hand": 0.015, "trunk": 0.08}
+_SHAPED_BY = 0.5  # seconds from the start, so that a later edit leaves the doll as it is
+_WIDENING = 0.2  # radians by which a joint's range grows at a time, for the same reason
 _FRICTION = 0.012  # of a joint's torque
 _BALL_RADIUS = 0.03  # a smaller one could pass through a floor in one step
 
@@ -87,9 +89,13 @@ def _hinged(turns: Array, joints: Array, way: int, rate: float) -> tuple[Array, 
     return frame, frame @ pitch(np.arctan2(-dot(lower, frame[..., 0]), dot(lower, upper)))
 
 
-def _best_fit(points: Array, turns: Array) -> Array:
+def _shaping(character: Character, motion: Motion) -> slice:
+    return slice(round(_SHAPED_BY * character.tempo * motion.rate) + 1)
+
+
+def _best_fit(points: Array, turns: Array, shaping: slice) -> Array:
     """The turns near `turns` in which one rigid shape is closest to these (frame, point, xyz) levers."""
-    shape = (points @ turns).mean(axis=0)
+    shape = (points[shaping] @ turns[shaping]).mean(axis=0)
     left, _, right = np.linalg.svd(inverse(points) @ shape + 1e-3 * (shape**2).sum() * turns)
     left[..., 2] *= np.sign(np.linalg.det(left @ right))[:, None]
     return left @ right
@@ -104,7 +110,7 @@ def link_turns(character: Character, motion: Motion) -> Array:
         if link and len(parts) > 1 and stance.figure.names[start] != "foot":
             children = [part for part in starts[1:] if stance.figure.parents[part] in parts]
             points = np.concatenate([*skin[:, parts, ::4].swapaxes(0, 1), heads[:, children * 10]], axis=1)
-            turns[:, link] = _best_fit(points - heads[:, start, None], turns[:, link])
+            turns[:, link] = _best_fit(points - heads[:, start, None], turns[:, link], _shaping(character, motion))
     for limb in stance.legs + stance.arms:
         upper, way = starts.index(limb[0]), 1 if limb in stance.legs else -1
         turns[:, upper], turns[:, upper + 1] = _hinged(turns[:, upper], heads[:, limb[:3]], way, motion.rate)
@@ -170,7 +176,9 @@ def build_doll(character: Character, motion: Motion, physique: Physique) -> tupl
     weights = np.maximum(character.masses / character.masses.sum(), 1e-4) * REFERENCE_MASS
 
     def local(points: Array, link: int) -> Array:
-        return ((points - heads[:, starts[link], None]) @ turns[:, link]).mean(axis=0) / size
+        return ((points - heads[:, starts[link], None]) @ turns[:, link])[_shaping(character, motion)].mean(
+            axis=0
+        ) / size
 
     rows = []
     for link, (start, kind) in enumerate(zip(starts, kinds, strict=True)):
@@ -217,6 +225,7 @@ def build_doll(character: Character, motion: Motion, physique: Physique) -> tupl
     given = DollMotion(motion.root / size, turns)
     if not physique.holds_limits:
         angles = given.angles(doll)
-        low, high = np.minimum(low, angles.min(axis=0) - 0.1), np.maximum(high, angles.max(axis=0) + 0.1)
+        low = low - _WIDENING * np.ceil(np.maximum(low - angles.min(axis=0) + 0.05, 0) / _WIDENING)
+        high = high + _WIDENING * np.ceil(np.maximum(angles.max(axis=0) + 0.05 - high, 0) / _WIDENING)
         doll = replace(doll, low=low * doll.free, high=high * doll.free)
     return replace(doll, pairs=_colliding_pairs(doll, given)) if physique.collides_with_itself else doll, given

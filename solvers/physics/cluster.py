@@ -8,6 +8,7 @@ from typing import Any
 from ..arrays import Array
 from ..errors import FootworkError
 from .model import Request, Trial, flatten
+from .pool import Pool
 
 _PATIENCE = 30  # seconds, for a scheduler or a first worker
 _kept = threading.local()  # a world must not be shared between a worker's threads
@@ -70,3 +71,8 @@ class Cluster:
             raise FootworkError(
                 f'the cluster at "{self._address}" did not finish ({reason}); check that it has workers with Footwork.'
             ) from None
+
+
+def workers_for(trial: Trial, count: int, address: str, check: Callable[[], None]) -> Cluster | Pool:
+    """Returns the cluster at this address or, with none, this many processes."""
+    return Cluster(trial, address, check) if address else Pool(trial, count, check)

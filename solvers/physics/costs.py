@@ -47,11 +47,11 @@ class Judge:
 
     def __init__(self, doll: Doll, tightness: Array, weights: Array, slacks: Array) -> None:
         rows = np.vstack(list(cost_terms(doll, tightness).values()))
-        self.matrix, self.weights, self.slacks = rows.T @ rows, weights, slacks
+        self.rows, self.weights, self.slacks = rows[rows.any(axis=1)], weights, slacks
 
     def costs(self, errors: Array, edges: Array | int) -> Array:
         """Of (sample, error) rows."""
-        return ((errors @ self.matrix) * errors).sum(axis=1) * self.weights[edges]
+        return ((errors @ self.rows.T) ** 2).sum(axis=1) * self.weights[edges]
 
     def strain(self, errors: Array, edges: Array | int) -> Array:
         """From 1 on, the pelvis has lost the animation."""
@@ -64,22 +64,3 @@ class Judge:
 def sampling_widths(doll: Doll) -> Array:
     """The deviation with which each free angle is sampled: wide where a joint is active, and narrow in twist."""
     return (np.array([_ACTIVITY[kind] for kind in doll.kinds])[:, None] * (1, 0.7, 0.6))[doll.free] * 0.06
-
-
-def senses(doll: Doll, links: Array) -> Array:
-    """(edge, quantity, error): what the servos cannot put right by themselves, each about 1 when it is a small error.
-
-    They are the centre of mass and its velocity, the pelvis's turn, the angular momentum and the places of the feet.
-    """
-    shares, each = doll.masses / doll.masses.sum(), np.eye(len(doll))
-    fixed = [
-        _rows(doll, PLACE, shares, 1 / 0.02),
-        _rows(doll, VELOCITY, shares, 1 / 0.08),
-        _rows(doll, TURN, each[0], 1 / 0.06),
-        _rows(doll, PLACE, each[doll.kinds == "foot"] - shares, 1 / 0.04),
-    ]
-    levers = (links[..., :3] - (shares @ links[..., :3])[:, None]) * doll.masses[:, None]
-    momentum = np.zeros((len(links), 3, 4, len(doll), 3))
-    momentum[:, :, VELOCITY] = np.cross(levers[:, :, None], np.eye(3)).transpose(0, 3, 1, 2)
-    momentum = momentum.reshape(len(links), 3, -1) + _rows(doll, SPIN, doll.inertias.mean(axis=1))
-    return np.concatenate([np.tile(np.vstack(fixed), (len(links), 1, 1)), momentum / 1.5], axis=1)

@@ -6,8 +6,9 @@ import numpy as np
 
 from ..arrays import norm, smooth_travel, spans
 from ..rotations import inverse, to_vectors
+from .filming import Film
 from .model import STEP, TICK, Controls
-from .simulating import Film, Options, Setup
+from .simulating import Options, Setup
 
 _BEFORE = 0.9  # seconds before the loss in which its cause is looked for
 _AHEAD = 0.5  # and after it, since the search may lose its balance in getting ready for what cannot be done
@@ -42,14 +43,14 @@ def _floats(setup: Setup, first: int, last: int) -> bool:
 
 def _reason(setup: Setup, options: Options, film: Film, frame: int) -> str:
     scenery, script, now = setup.trial.scenery, setup.trial.script, frame / setup.rate
-    steps, _, solids, forces, normals = film.contacts.T
+    steps, _, solids, forces, normals = film.footage.contacts.T
     recent = (steps * STEP > now - _BEFORE) & (steps * STEP < now + 0.1) & (forces > 0)
     blows = recent & (solids >= 0) & (np.abs(normals) < 0.6)
-    frictions = np.r_[scenery.frictions, scenery.friction][solids[recent].astype(int)]
+    frictions = np.r_[scenery.frictions, scenery.loose.frictions, scenery.friction][solids[recent].astype(int)]
     if script.pushes[max(round((now - 2 * _BEFORE) / TICK), 0) : round(now / TICK) + 1, 1:4].any():
         return "the push is more than it can recover from; weaken the push, or raise Strength"
     if forces[blows].sum() * STEP > 15:
-        name = scenery.names[np.bincount(solids[blows].astype(int), forces[blows]).argmax()]
+        name = np.r_[scenery.names, scenery.loose.names][np.bincount(solids[blows].astype(int), forces[blows]).argmax()]
         return f'it runs into "{name}"; move that, or animate a way past it'
     if _floats(setup, round(frame - _BEFORE * setup.rate), round(frame + _AHEAD * setup.rate)):
         return "the animation hangs in the air; retime it, add what it stands on to Ground, or use Assist"
@@ -72,9 +73,10 @@ def diagnose(setup: Setup, options: Options, controls: Controls, film: Film) -> 
     doll = setup.trial.doll
     if controls.limp_from == controls.windows or (doll.torques <= doll.frictions)[1:].all():
         return None
-    frame = min(round(setup.trial.script.edges[controls.limp_from] * TICK * setup.rate), len(film.motion) - 1)
-    apart = (film.motion.root - setup.wanted.root) * (0.5, 0.5, 1)
-    angles = norm(to_vectors(film.motion.turns[:, 0] @ inverse(setup.wanted.turns[:, 0])))
+    frame = min(round(setup.trial.script.edges[controls.limp_from] * TICK * setup.rate), len(setup.wanted) - 1)
+    played = film.motion.at(np.arange(len(setup.wanted)))
+    apart = (played.root - setup.wanted.root) * (0.5, 0.5, 1)
+    angles = norm(to_vectors(played.turns[:, 0] @ inverse(setup.wanted.turns[:, 0])))
     close = np.flatnonzero(((norm(apart) < _CLOSE) & (angles < _ALIGNED))[: frame + 1])
     worked = max(int(close.max(initial=0) - 0.2 * setup.rate), 0)
     return Loss(frame, worked, _reason(setup, options, film, frame))

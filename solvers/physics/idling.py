@@ -126,9 +126,11 @@ class _Tree:
         for count in range(rounds):
             arriving = _BATCH // 2 * (count >= 0.75 * rounds)
             proposals = [self._proposal(nodes, key, end, at < arriving) for at in range(_BATCH)]
-            answers = run([("roll_out", node.states[-1], node.edge, offsets, None) for node, offsets in proposals])
+            answers = run(
+                [("roll_out", node.states[-1], node.edge, offsets, None, node.edge) for node, offsets in proposals]
+            )
             for (parent, _), answer in zip(proposals, answers, strict=True):
-                node = self._grown(parent, *answer)
+                node = self._grown(parent, *answer[:3])
                 if node and not any(
                     each.edge == node.edge < end and _distance(each.centres, node.centres) < _TWINS for each in nodes
                 ):

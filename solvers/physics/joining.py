@@ -1,133 +1,120 @@
-"""Carries a doll's motion back to the character's figure, and eases it into the animation around the range."""
+"""Carries a doll's motion back to the character's figure, and joins it to the animation around the range."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import UP, Array, norm, ramp, smooth
+from ..arrays import Array, norm, ramp
 from ..character.model import Character
-from ..ik.legs import ankles_of, move_ankles
-from ..motion.contacts import STILL
-from ..motion.fairing import smoothest_above
-from ..motion.model import Motion
-from ..rotations import from_vectors, inverse, pitch, to_vectors
+from ..ik.legs import ankles_of
+from ..motion.contacts import sole_gaps, with_footing
+from ..motion.model import Motion, chain
+from ..motion.planting import Floors, plant_steadily
+from ..motion.poses import is_upright
+from ..motion.transition import planted_between, transition, with_ends_of
+from ..rotations import from_vectors, inverse, to_vectors
 from .adapting import Surroundings
 from .building import link_parts
+from .filming import Film
 from .poses import DollMotion
+from .surfacing import out_of_the_ground
 
-_UNSEEN, _DEEPEST = 0.008, 0.05  # in legs
-_STRIDE = 0.45  # in legs: a foot that is farther off is carried along by the body
-_SWING = 0.12  # seconds in the air in which a foot can make up its distance
-_TOE_BENDS = np.radians([0, *(sign * size for size in range(6, 100, 6) for sign in (-1, 1))])
-
-
-def _eased_out(changes: Array, count: int, keeps: Array | float = 0.0) -> Array:
-    """`count` more rows, which leave the last at its speed and come to rest at `keeps`."""
-    speed = changes[-1] - changes[-2]
-    frames = np.arange(1, count + 1).reshape(-1, *[1] * (changes.ndim - 1))
-    coasting = changes[-1] - keeps + speed * 2 * (1 - np.exp(-frames / 2))
-    return keeps + coasting * ramp(frames, max(count, 1), 0)
+_ON_IT = 0.035  # in legs: a sole that is farther from the set stands on something that moves
+_LEAST_WAY = 0.9  # in legs: the walk over which a body finds its way back
+_DETOUR = 5.0  # or this many times the distance
+_MARGIN = 0.5  # seconds on a body of reference size
 
 
-def joined(
-    character: Character,
-    motion: Motion,
-    given: DollMotion,
-    simulated: DollMotion,
-    first: int,
-    ease: int,
-    amount: float,
-    stays: bool,
+def _carried_back(
+    character: Character, motion: Motion, given: DollMotion, simulated: DollMotion, lead: int, amount: float
 ) -> Motion:
-    """`simulated` and `given` start on frame `first` of `motion`. With `stays`, what follows is shifted too."""
+    """Returns the first `lead` rows of `motion`, in which the change sets in, and then one for each of `simulated`."""
     parents = np.maximum(character.stance.figure.parents, 0)
-    changes = (simulated.turns @ inverse(given.turns[: len(simulated)]))[:, link_parts(character)[1]]
-    old = motion.turns[first : first + len(simulated)]
+    rows = np.minimum(np.arange(len(simulated)), len(given) - 1)
+    motion = motion.take(np.r_[:lead, lead + rows])
+    changes = (simulated.turns @ inverse(given.turns[rows]))[:, link_parts(character)[1]]
 
     def local(turns: Array) -> Array:
         return np.concatenate([turns[:, :1], (inverse(turns[:, parents]) @ turns)[:, 1:]], axis=1)
 
-    bends = to_vectors(inverse(local(old)) @ local(changes @ old))
-    moves = (simulated.root - given.root[: len(simulated)]) * character.size
-    rest = len(motion) - first - len(simulated)
+    def led_in(values: Array) -> Array:
+        return amount * np.concatenate([np.multiply.outer(ramp(np.arange(lead), 0, max(lead, 1)), values[0]), values])
 
-    def extended(values: Array, keeps: Array | float = 0.0) -> Array:
-        after = np.concatenate(
-            [_eased_out(values, min(ease, rest), keeps), np.zeros((max(rest - ease, 0), *values.shape[1:])) + keeps]
-        )
-        return amount * np.concatenate(
-            [values[0] * ramp(np.arange(first), 0, max(first, 1)).reshape(-1, *[1] * (values.ndim - 1)), values, after]
-        )
-
-    turns = local(motion.turns) @ from_vectors(extended(bends))
+    old = motion.turns[lead:]
+    turns = local(motion.turns) @ from_vectors(led_in(to_vectors(inverse(local(old)) @ local(changes @ old))))
     for part, parent in enumerate(parents[1:], 1):
         turns[:, part] = turns[:, parent] @ turns[:, part]
-    return replace(motion, root=motion.root + extended(moves, moves[-1] * (1, 1, 0) * stays), turns=turns)
+    return replace(motion, root=motion.root + led_in((simulated.root - given.root[rows]) * character.size), turns=turns)
 
 
-def with_feet_kept(character: Character, result: Motion, motion: Motion, frames: slice) -> tuple[Motion, float]:
-    """In the join, which is `frames`, each foot goes back to its animation while it is in the air, as far as it can.
+def played(
+    character: Character,
+    motion: Motion,
+    given: DollMotion,
+    film: Film,
+    count: int,
+    around: Surroundings,
+    lead: int = 0,
+    amount: float = 1.0,
+) -> Motion:
+    """Returns `lead` rows of `motion` and then `count` of the film, with the feet planted where the doll's grip.
 
-    Also returns how far a foot is left to slide.
+    `given` is the motion as the doll would do it, from the row on which the film starts.
     """
-    part, original = result.take(frames), motion.take(frames)
-    ankles, wanted = ankles_of(character, part.heads()), ankles_of(character, original.heads())
-    wanted = wanted + (part.root[-1] - original.root[-1])  # what follows may have been moved
-    apart, count = ankles[0] - wanted[0], len(part) - 1
-    if count < 2 or norm(apart).max() > _STRIDE * character.leg:
-        return result, 0.0
-    swinging = ramp(norm(np.diff(wanted, axis=0)) * motion.rate / character.tempo, 0.6 * STILL, 2 * STILL)
-    landed = np.maximum.accumulate(
-        (swinging == 0) & (np.cumsum(swinging, axis=0) >= _SWING * character.tempo * motion.rate)
+    result = _carried_back(character, motion, given, film.motion.at(np.arange(count)), lead, amount)
+    result = out_of_the_ground(character, result, slice(lead, None), around)
+    before = with_footing(character, motion.take(slice(lead + 2)), around).contacts[:lead]
+    is_on_it = np.abs(sole_gaps(character, result, around)) < _ON_IT * character.leg
+    contacts = np.vstack([before, film.planted[:count]]) & is_on_it
+    if not contacts.any():
+        return result
+    result = replace(result, contacts=contacts)
+    floors = Floors.under(character, result, around)
+    is_free = ~np.vstack([before, film.bearing[:count]])
+    planted = plant_steadily(character, result, replace(floors, clearance=floors.clearance * is_free, holds_start=True))
+    if not lead:
+        return planted
+    return with_ends_of(character, planted, chain([result.take(slice(2)), planted], character.stance.turns))
+
+
+def _going_on(motion: Motion) -> Motion:
+    """Returns its last row, and the one that would come next."""
+    result = motion.take(np.array([-1, -1]))
+    result.root[1] += motion.root[-1] - motion.root[-2]
+    result.turns[1] = motion.turns[-1] @ inverse(motion.turns[-2]) @ motion.turns[-1]
+    return result
+
+
+def gone_on(
+    character: Character,
+    rest: Motion,
+    last: Motion,
+    around: Surroundings,
+    seconds: float,
+    stays: bool,
+    must_return: bool,
+) -> tuple[Motion, float]:
+    """Returns `rest` begun on the last of two simulated poses, and how far that leaves a foot to slide.
+
+    The body finds its way back to the animation as it walks, unless it `stays` where it has come to.
+    """
+    rest = with_footing(character, rest, around)
+    apart = (last.root[-1] - rest.root[0]) * (1, 1, 0)
+    is_stepping = ~rest.contacts[1:].all(axis=1) & is_upright(character, rest)[1:]
+    walked = np.r_[0, np.cumsum(norm(np.diff(rest.root[:, :2], axis=0)) * is_stepping)]
+    left = (
+        ramp(walked, max(_DETOUR * float(norm(apart)), _LEAST_WAY * character.leg), 0)
+        if not stays
+        else np.ones(len(rest))
     )
-    swinging[landed] = 0  # one swing does it all, so that no foot is put down askew
-    lacking = np.maximum(1 - swinging.sum(axis=0) / (_SWING * character.tempo * motion.rate), 0)
-    steps = swinging / np.maximum(swinging.sum(axis=0), 1e-9) * (1 - lacking) + lacking / count
-    left = ramp(np.vstack([(0, 0), np.cumsum(steps, axis=0)]), 1, 0)
-    held = np.maximum(1 - swinging[0], ramp(np.arange(count + 1), 0, 4)[:, None])  # one in the air keeps its speed
-    move_ankles(character, part, ankles + (wanted + left[..., None] * apart - ankles) * held[..., None])
-    for side, leg in enumerate(character.stance.legs):
-        own, goal = part.turns[:, list(leg[2:])], original.turns[:, list(leg[2:])]
-        kept = from_vectors(left[:, side, None, None] * to_vectors(own[0] @ inverse(goal[0]))) @ goal
-        part.turns[:, list(leg[2:])] = from_vectors(held[:, side, None, None] * to_vectors(kept @ inverse(own))) @ own
-    turns = result.turns.copy()
-    turns[frames] = part.turns
-    return replace(result, turns=turns), float((lacking * norm(apart)).max())
-
-
-def out_of_the_ground(character: Character, motion: Motion, frames: slice, around: Surroundings) -> Motion:
-    """A hard landing goes in by a step's travel before it is stopped. The body is raised by that, for that moment."""
-    toes = [leg[3] for leg in character.stance.legs]
-    bent = _with_toes_clear(character, _raised(character, motion, frames, around, toes), frames, around)
-    return _raised(character, bent, frames, around, [])  # a toe that points straight down cannot bend clear
-
-
-def _raised(character: Character, motion: Motion, frames: slice, around: Surroundings, left_out: list[int]) -> Motion:
-    skin = np.delete(character.outline_points(motion.take(frames)), left_out, axis=1)
-    lowest = np.take_along_axis(skin, skin[..., 2].argsort(axis=2)[:, :, :4, None], axis=2)
-    needed = np.zeros(len(motion))
-    needed[frames] = -around.gaps(lowest, _DEEPEST * character.leg).min(axis=(1, 2)) - _UNSEEN * character.leg
-    lift = smoothest_above(
-        np.clip(needed, 0, _DEEPEST * character.leg), np.ones(len(motion), dtype=bool), 2 / motion.rate
-    )
-    return replace(motion, root=motion.root + np.outer(lift, UP))
-
-
-def _with_toes_clear(character: Character, motion: Motion, frames: slice, around: Surroundings) -> Motion:
-    """Toes are not simulated. Where they would be in the ground they give way, by as little as will do."""
-    motion, heads = motion.take(slice(None)), motion.heads()[frames]
-    for leg, sole in zip(character.stance.legs, character.soles, strict=True):
-        if sole.toe_flex <= 0.5:
-            continue
-        turns, angles = motion.turns[frames, leg[3]], np.zeros(len(motion))
-        points = heads[:, leg[3], None] + character.outlines[leg[3]] @ inverse(turns)
-        floors = (points[..., 2] - around.gaps(points, 0.15 * character.leg)).max(axis=1)
-        rows = (turns[:, None] @ pitch(_TOE_BENDS))[..., 2, :]
-        depths = np.maximum(
-            (floors - heads[:, leg[3], 2])[:, None] - (rows @ character.outlines[leg[3]].T).min(axis=2), 0
-        )
-        angles[frames] = _TOE_BENDS[(depths + 0.006 * character.leg * np.abs(_TOE_BENDS)).argmin(axis=1)]
-        free, interval = np.ones(len(motion), dtype=bool), 3 / motion.rate
-        angles = smoothest_above(angles, free, interval) - smoothest_above(-angles, free, interval)
-        motion.turns[:, leg[3]] = motion.turns[:, leg[3]] @ pitch(smooth(angles, 0.01 * motion.rate))
-    return motion
+    if must_return:
+        left = left - left[-1] * ramp(np.arange(len(rest)), 0, len(rest) - 2)
+    result = replace(rest, root=rest.root + np.outer(left, apart))
+    if len(changing := np.flatnonzero(np.diff(left))):
+        end = min(changing[-1] + round(_MARGIN * character.tempo * rest.rate), len(rest) - 1)
+        stepped = planted_between(character, result.take(slice(end + 1)), around)
+        result = chain([stepped, result.take(slice(end, None))], character.stance.turns)
+    ending = _going_on(rest) if must_return else None
+    result = transition(character, result, around, last, ending, seconds)
+    misses = norm(np.diff([ankles_of(character, each.heads())[at] for each, at in ((last, -1), (rest, 0))], axis=0))
+    return result, float((misses * rest.contacts.all(axis=0)).max()) * must_return

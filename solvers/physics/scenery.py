@@ -13,9 +13,11 @@ from .adapting import Surroundings
 from .model import STEP, Scenery
 from .poses import moving
 from .scripting import Push
+from .things import Thing, build_loose
 
 MAX_TRIANGLES = 500_000
 REACH = 3.5  # how far from its way the body can fall or be pushed, at reference size
+FAR_REACH = 10.0  # and how far a loose thing can be sent, or a body that has no animation to keep to
 _MOST_CONVEX = 400  # triangles. A hull is solid, where a surface can be passed through, but a fine one is slow
 
 
@@ -44,6 +46,9 @@ class Stage:
     plane_friction: float | None
     pushes: list[Push]
     gravity: float
+    things: list[Thing]
+    weight: float  # takes kilograms and newtons to the doll's
+    reach: float  # metres from the way, past which nothing counts
 
 
 def is_near(corners: Array, way: Array, reach: float) -> Array:
@@ -73,9 +78,9 @@ def build_scenery(stage: Stage, way: Array, size: float, rate: float, ticks: int
         corners = solid.corners
         is_convex = _is_convex(solid.corners)
         if solid.places is None or solid.turns is None:
-            near = is_near(corners, way, REACH * size)
+            near = is_near(corners, way, stage.reach)
             corners = corners[near | (is_convex and near.any())]
-        elif KDTree(way).query(solid.places)[0].min() < REACH * size + norm(corners).max():
+        elif KDTree(way).query(solid.places)[0].min() < stage.reach + norm(corners).max():
             samples = np.minimum(frames, len(solid.places) - 1)
             turns = orthonormal(resample(solid.turns, samples))
             paths[len(kept)] = moving(resample(solid.places, samples) / size, turns, STEP)
@@ -85,7 +90,10 @@ def build_scenery(stage: Stage, way: Array, size: float, rate: float, ticks: int
             span = np.clip(np.divide(solid.frames, 2 * STEP * rate), 0, ticks).round().astype(int)
             kept.append((corners / size, solid.name, is_convex, solid.friction, span))
     bare = Scenery(
-        has_plane=stage.plane_friction is not None, friction=stage.plane_friction or 0.0, gravity=stage.gravity
+        has_plane=stage.plane_friction is not None,
+        friction=stage.plane_friction or 0.0,
+        gravity=stage.gravity,
+        loose=build_loose(stage.things, size, stage.weight, frames),
     )
     if not kept:
         return bare

@@ -6,11 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import UP, Array, norm, smooth
-from .costs import senses
-from .model import SERVO_LAG, TICK, WEIGHT, Aims, Doll, Script
+from .model import SERVO_LAG, TICK, WEIGHT, WINDOW, Aims, Doll, Script
 from .poses import DollMotion, moving, state_of
 
-WINDOW = 6  # ticks
 TOUCHING = 0.02
 _DROP = 0.06  # from higher than this, a body starts in the air
 
@@ -63,4 +61,4 @@ def write_script(
     targets = motion.at(((ticks[:-1] + 0.5) * TICK + SERVO_LAG * leads) * rate).angles(doll) * doll.free
     script = Script(targets, edges, _push_table(pushes, links[..., :3]), assist * WEIGHT, links[:, 0, :7])
     links[-1, :, 7:] = links[max(len(links) - 3, 0), :, 7:]  # the last tick may lie past the last frame
-    return script, Aims(links[edges], senses(doll, links[edges])), state_of(doll, links[0])
+    return script, Aims(links[edges]), state_of(doll, links[0])

@@ -1,4 +1,4 @@
-"""From a character's animation to controls that a simulated body can follow, and from those back to motion."""
+"""From a character's animation to controls that a simulated body can follow."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -6,22 +6,19 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..arrays import Array, mix, ramp, smooth_travel
+from ..arrays import Array, mix, ramp
 from ..character.model import Character
-from ..errors import FootworkError
 from ..motion.model import Motion
-from ..rotations import orthonormal
 from . import idling, pruned, sliding
 from .adapting import Surroundings, adapt
 from .building import GROUPS, Physique, build_doll, link_turns
 from .costs import Judge
-from .model import REFERENCE_MASS, STEP, TICK, Controls, Doll, Run, Trial
-from .poses import DollMotion, from_links
+from .model import TICK, Aims, Controls, Doll, Footage, Run, Trial
+from .poses import DollMotion, moving, state_of
 from .scenery import Stage, build_scenery
 from .scripting import TOUCHING, Push, settled, window_edges, write_script
 
 _SAMPLES = 1400  # of each window in the source's search, at Final
-_SHUTTER = 1.5  # steps. Keys are far coarser than steps, and would alias an impact
 
 
 @dataclass(frozen=True)
@@ -51,14 +48,6 @@ class Setup:
     keys: Array  # the frames of the key poses, for idling
 
 
-@dataclass(frozen=True, eq=False)
-class Film:
-    motion: DollMotion  # by frame
-    links: Array  # (step, link, 13)
-    contacts: Array  # (contact, step and link and solid and force and the normal's z)
-    strays_at: int  # the first window that did not end as the controls say, or -1
-
-
 def _gaps(character: Character, doll: Doll, motion: DollMotion, around: Surroundings) -> Array:
     """(frame, link)"""
     points = motion.undersides(doll) * character.size
@@ -66,7 +55,10 @@ def _gaps(character: Character, doll: Doll, motion: DollMotion, around: Surround
     return np.minimum(around.gaps(lowest, 0.1 * character.leg).min(axis=2) / character.size, 10)
 
 
-def set_up(character: Character, motion: Motion, stage: Stage, options: Options, keys: Array) -> Setup:
+def set_up(
+    character: Character, motion: Motion, stage: Stage, options: Options, keys: Array, before: Motion | None = None
+) -> Setup:
+    """`before` is two rows that end on the motion's first. If it is given, the body starts at their speed."""
     size, rate = character.size, motion.rate * character.tempo
     doll, given = build_doll(character, motion, options.physique)
     followed = adapt(character, motion, stage.around) if options.adapts and options.mode == "FOLLOW" else motion
@@ -75,7 +67,7 @@ def set_up(character: Character, motion: Motion, stage: Stage, options: Options,
     gaps, ticks = _gaps(character, doll, wanted, stage.around), int(np.ceil((len(motion) - 1) / rate / TICK - 1e-6))
     touching = (gaps[:, doll.ends] < TOUCHING)[np.rint(np.arange(ticks) * TICK * rate).astype(int)]
     edges = window_edges(ticks, touching if options.aligns_windows and options.mode != "IDLE" else None)
-    weight = REFERENCE_MASS / character.masses.sum()
+    weight = stage.weight
     pushes = [
         Push(each.start / character.tempo, each.duration / character.tempo, each.place / size, each.force * weight)
         for each in stage.pushes
@@ -83,6 +75,12 @@ def set_up(character: Character, motion: Motion, stage: Stage, options: Options,
     tracked = wanted.at(np.zeros(len(wanted))) if options.mode == "IDLE" else wanted
     script, aims, state = write_script(doll, tracked, rate, edges, pushes, options.assist, options.feeds_forward)
     scenery = build_scenery(stage, script.pelvis[:, :3] * size, size, rate, ticks)
+    if before is not None:
+        links = aims.links.copy()
+        lead = DollMotion(before.root / size, link_turns(character, before))
+        links[0, :, 7:] = moving(lead.centres(doll), lead.turns, 1 / rate)[-1, :, 7:]
+        aims, state = Aims(links), state_of(doll, links[0])
+    state = np.r_[state, scenery.loose.first_state]
     return Setup(Trial(doll, scenery, script, aims), state, given, wanted, gaps, rate, keys)
 
 
@@ -118,30 +116,10 @@ def find_controls(setup: Setup, options: Options, run: Run, progress: Callable[[
     """From where the search fails, the body is limp."""
     with threadpool_limits(1):  # BLAS threads would spin on the workers' cores, and round by their number
         controls = _searched(setup, options, run, progress)
-    states, windows = list(controls.states), len(setup.trial.script.edges) - 1
-    for window in range(controls.windows, windows):
-        states.append(run([("film", states[-1], window, None)])[0][2])
-    return replace(
-        controls, offsets=np.pad(controls.offsets, ((0, windows - controls.windows), (0, 0))), states=np.array(states)
-    )
-
-
-def film(doll: Doll, controls: Controls, frames: Array, rate: float, run: Run) -> Film:
-    """Simulates the controls. Each window starts from its saved state, and must end in the next one's."""
-    answers = run(
-        [
-            ("film", state, at, controls.offsets[at : at + 2] if at < controls.limp_from else None)
-            for at, state in enumerate(controls.states[:-1])
-        ]
-    )
-    links = np.concatenate([answers[0][0][:1], *(each[0][1:] for each in answers)])
-    if not np.isfinite(links).all():
-        raise FootworkError("the simulation blew up; move the body clear of what it starts in, or weaken the pushes.")
-    # Another build of the engine rounds differently, which moves the pelvis by far less than this.
-    strays = np.flatnonzero(
-        np.abs(np.array([each[2] for each in answers]) - controls.states[1:])[:, :7].max(axis=1) > 2e-3
-    )
-    steps = from_links(doll, links)
-    turns = smooth_travel(steps.turns.reshape(len(steps), -1), _SHUTTER).reshape(steps.turns.shape)
-    motion = DollMotion(smooth_travel(steps.root, _SHUTTER), orthonormal(turns)).at(frames / rate / STEP)
-    return Film(motion, links, np.concatenate([each[1] for each in answers]), int(strays[0]) if len(strays) else -1)
+    windows = len(setup.trial.script.edges) - 1
+    offsets = np.pad(controls.offsets, ((0, windows - controls.windows), (0, 0)))
+    states = list(controls.states)
+    limp = np.zeros((1, len(setup.trial.doll)))
+    for at in range(controls.windows, windows):
+        states += list(Footage(*run([("film", states[-1][None], at, offsets[at : at + 2], limp)])[0]).ends)
+    return replace(controls, offsets=offsets, states=np.array(states))

@@ -106,12 +106,14 @@ class World(Plain):
 
     @cached_property
     def _digests(self) -> dict[str, str]:
-        ground = "".join(piece.digest for piece in self.pieces if piece.role != Role.OBSTACLE)
+        ground = "".join(piece.digest for piece in self.pieces if piece.role in (Role.GROUND, Role.TOLL))
+        loose = "".join(piece.digest for piece in self.pieces if piece.role == Role.LOOSE)
         return {
             "ground": _joint_digest(f"{self.is_flat}{ground}"),
             "obstacles": _joint_digest("".join(piece.digest for piece in self.pieces if piece.role == Role.OBSTACLE)),
             "other characters": _joint_digest("".join(body.digest for body in self.bodies)),
             "gravity": _joint_digest(repr(self.gravity)),
+            "loose things": _joint_digest(loose),
         }
 
 

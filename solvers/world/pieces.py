@@ -21,6 +21,7 @@ class Role(IntEnum):
     GROUND = 0
     OBSTACLE = 1
     TOLL = 2  # neither: it only makes the ground under it costly
+    LOOSE = 3  # neither: only a simulated body meets it
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,7 @@ class Piece(Plain):
     passage: Passage | None = None  # the only way past it
     cost: float = 1.0  # of the ground that it covers
     friction: float = 1.0
+    mass: float = 0.0  # kilograms. With any, it is loose under physics
 
     @property
     def is_still(self) -> bool:
@@ -78,7 +80,8 @@ class Piece(Plain):
     @cached_property
     def digest(self) -> str:
         shapes = "".join(shape.digest for shape in self.shapes)
-        return digest(self.role, shapes, self.matrices, self.changes, self.passage, self.cost, self.friction)
+        marks = self.passage, self.cost, self.friction, *([self.mass] if self.mass else ())
+        return digest(self.role, shapes, self.matrices, self.changes, *marks)
 
     @cached_property
     def bounds(self) -> Array:

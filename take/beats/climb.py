@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ...scene.set.world import read_furniture
 from ...solvers.beats.climb import Climb
 from ...solvers.errors import FootworkError
 from ..reading import Asked, Reading
@@ -14,7 +13,7 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
         raise FootworkError(
             f'beat "{beat.name}" has no Ladder or Ledge apart from the character; choose one, or remove the beat.'
         )
-    pieces = read_furniture(reading.scene, target, reading.first, reading.horizon(frame))
+    pieces = reading.furniture(beat, frame)
     if not pieces:
         raise FootworkError(f'"{target.name}" has no faces to climb; choose a mesh, or an object with meshes under it.')
     request = Climb(target.name, tuple(pieces))

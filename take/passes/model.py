@@ -18,6 +18,7 @@ from ...scene.keys.verify import Step, verified
 from ...scene.rig.performance import Recorder
 from ...solvers.arrays import Array
 from ...solvers.errors import FootworkError
+from ...solvers.physics.things import Knock
 from ...solvers.rig.channels import Channel
 from ...solvers.rig.editing import Edit
 from ...solvers.rig.performance import Performance
@@ -38,6 +39,7 @@ class PassResult:
     notes: list[str] = field(default_factory=list)
     holds_forward: bool = False  # its last pose stays after its end
     figures: dict[str, Any] = field(default_factory=dict)  # to store, as JSON. "lost_frame" is where a body fell
+    knocks: list[Knock] = field(default_factory=list)
 
 
 class Under:

@@ -58,15 +58,17 @@ def region_of(performance: Performance, rigging: Rigging, reach: float = _NEAR) 
     return np.r_[points.min(axis=(0, 1)) - margin, points.max(axis=(0, 1)) + margin].round(2).tolist()
 
 
-def world_in(reading: Reading, region: list[float], first: int, last: int) -> World:
-    """The beats' own reading of the set is shared, if there are any."""
+def world_in(reading: Reading, region: list[float], first: int, last: int, rows: list[Any] | None = None) -> World:
+    """The beats' own reading of the set is shared, if there are any. `rows` are as for `Reading.set_over`."""
     frames = (min(reading.first, first), reading.horizon(last)) if used_beats(reading.rig) else (first, last)
-    return reading.set_over(*frames).near(np.array(region[:2]), np.array(region[2:])).during(first, last)
+    return reading.set_over(*frames, rows).near(np.array(region[:2]), np.array(region[2:])).during(first, last)
 
 
-def set_parts(reading: Reading, row: Any, first: int, last: int, kinds: tuple[str, ...]) -> dict[str, str]:
+def set_parts(
+    reading: Reading, row: Any, first: int, last: int, kinds: tuple[str, ...], rows: list[Any] | None = None
+) -> dict[str, str]:
     """The digests of these kinds of thing, in the region that the pass was last solved in."""
     if not (region := Record.of(row).figures.get("region")):
         return {}
-    digests = world_in(reading, region, first, last).digests()
+    digests = world_in(reading, region, first, last, rows).digests()
     return {f"the {kind}": digests[kind] for kind in kinds}

@@ -1,0 +1,210 @@
+"""Being pushed, or giving way: motion that comes from the simulation alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array, norm, ramp
+from ..character.build import with_open_hands
+from ..character.model import Character
+from ..errors import FootworkError
+from ..footprints.pace import natural_paces
+from ..footprints.prints import Gait
+from ..manipulation.arms import in_hand
+from ..motion.model import Motion, relaxed_details
+from ..motion.transition import transition
+from ..physics.adapting import Surroundings
+from ..physics.building import link_parts
+from ..physics.cluster import workers_for
+from ..physics.falling import LONGEST_FALL, Tumble, tumble
+from ..physics.filming import developed
+from ..physics.joining import played
+from ..physics.model import WINDOW_SECONDS
+from ..physics.scenery import FAR_REACH, Stage
+from ..physics.scripting import Push
+from ..physics.simulating import Options, set_up
+from ..physics.staggering import stagger
+from ..physics.staging import stage_of
+from ..physics.things import Knock, Thing, knocks_of
+from ..rotations import blend
+from ..world.model import World
+from .carrying import carried
+from .footing import with_floor
+from .links import terrain_under, wait
+from .model import Actor, Onward, Posture, PropMotion, Segment, State
+from .segments import segment_of
+
+# At reference size.
+_HARDEST = 12.0  # m/s that a push may give
+_HOPELESS = 3.0  # and from which a body does not try to step
+_ON_THE_BODY = 0.3  # metres: an arrow that is farther off only says how high the push is
+_LONGEST = 16.0  # seconds, of it all
+_SITTING_IT_OUT = 1.2
+_OPENING = 0.25  # of the hands
+_STILL_FALLING = 2.0  # m/s
+_ITEM_MASS = 0.4  # kilograms, of what is dropped and has no mass of its own
+
+
+@dataclass(frozen=True, eq=False)
+class Shove:
+    """In metres, newtons and seconds."""
+
+    place: Array
+    force: Array
+    duration: float
+
+
+@dataclass(frozen=True, eq=False)
+class Fall:
+    shove: Shove | None  # with none, the legs give way
+    seed: int
+    masses: dict[str, float]  # of the take's items that have one, by id
+    scheduler: str = ""
+
+    def places(self, actor: Actor) -> Array:
+        return np.zeros((0, 3))
+
+    def opening(self, actor: Actor) -> Onward:
+        """It comes as a surprise, so a walk before it does not slow down."""
+        return Onward(speed=natural_paces(actor.character, actor.style)[Gait.WALK].speed, is_followed=True)
+
+    def solve(
+        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
+    ) -> Segment:
+        character = actor.character
+        poses = start.poses
+        if not start.is_posed:
+            poses = wait(actor, start, 1, world).motion.take(np.zeros(2, dtype=int))
+        stage = self._stage(actor, start, poses, world)
+        meant, may_stand = self._meant(actor, start, poses, stage.around)
+        if start.held:
+            meant = carried(actor, start, segment_of(actor, start, meant)).motion
+        windows = int((len(meant) - 1) / (actor.rate * character.tempo * WINDOW_SECONDS))
+        spare = round((LONGEST_FALL + WINDOW_SECONDS) * character.tempo * actor.rate)
+        meant = meant.take(np.minimum(np.arange(len(meant) + spare), len(meant) - 1))
+
+        bare = with_open_hands(character)
+        setup = set_up(bare, meant, stage, Options(adapts=False), np.zeros(0), before=poses)
+        hands = [int(link_parts(bare)[1][bare.stance.arms[grip.sides[0]][2]]) for grip in start.held.values()]
+        done = [0.0]
+
+        def report(share: float) -> None:
+            done[0] = share
+            progress(share)
+
+        with workers_for(setup.trial, 0, self.scheduler, lambda: progress(done[0])) as workers:
+            tumbled = tumble(setup.trial, setup.state, windows, may_stand, hands, workers.run, self.seed, report)
+        if tumbled.footage.links[-1, 0, 9] < -_STILL_FALLING:
+            raise FootworkError("it falls, and nothing in the set stops it; put a floor in Ground, or weaken the push.")
+        film = developed(setup.trial.doll, tumbled.footage, setup.rate)
+        motion = played(bare, meant, setup.given, film, len(film.motion), stage.around)
+        motion = _with_hands_opening(
+            character, transition(character, motion, stage.around, poses.take(slice(-1, None))), tumbled
+        )
+        knocks = knocks_of(
+            stage.things, setup.trial.scenery.loose, tumbled.footage.things, character.size, setup.rate, start.frame
+        )
+        segment = segment_of(
+            actor,
+            start,
+            motion,
+            behaviours=[("Stagger" if tumbled.gave_up is None else "Fall", 0)],
+            knocks=[knock for knock in knocks if knock.name not in map(_held_name, start.held)],
+        )
+        if tumbled.gave_up is None:
+            return carried(actor, start, segment)
+        return _dropped(actor, start, segment, {knock.name: knock for knock in knocks})
+
+    def _stage(self, actor: Actor, start: State, poses: Motion, world: World) -> Stage:
+        character = actor.character
+        pushes = []
+        if self.shove:
+            if (speed := self._speed(character)) > _HARDEST:
+                most = norm(self.shove.force) * _HARDEST / speed
+                raise FootworkError(
+                    f"a push of {norm(self.shove.force):.0f} N for {self.shove.duration:.2g} s would throw it out "
+                    f"of the set; lower Force to {int(most)} N or less."
+                )
+            pushes = [Push(0.0, self.shove.duration, _point_of(character, poses, self.shove.place), self.shove.force)]
+        frames = start.frame + np.arange(round(_LONGEST * character.tempo * actor.rate))
+        if level := terrain_under(actor, poses, world).heights(poses.root[-1:])[0]:
+            world = with_floor(world, np.r_[poses.root[-1, :2], level], character.leg)
+        stage = stage_of(world, character, frames, poses.root, 1.0, pushes, FAR_REACH)
+        held = [
+            Thing(
+                name=_held_name(key),
+                shape=grip.item.shape,
+                matrices=grip.matrices(*in_hand(character, poses, grip))[-1:],
+                mass=self.masses.get(key, _ITEM_MASS),
+                friction=1.0,
+                is_held=True,
+            )
+            for key, grip in start.held.items()
+        ]
+        return replace(stage, things=stage.things + held)
+
+    def _speed(self, character: Character) -> float:
+        """Returns that which the push gives, at reference size."""
+        impulse = norm(self.shove.force) * self.shove.duration if self.shove else 0.0
+        return float(impulse / character.masses.sum() / character.tempo)
+
+    def _meant(self, actor: Actor, start: State, poses: Motion, around: Surroundings) -> tuple[Motion, bool]:
+        """Returns what the body tries to do, and whether it may be left so."""
+        character = actor.character
+        if self.shove is None or self._speed(character) > _HOPELESS:
+            return poses.take(np.array([-1, -1])), False
+        if start.posture != Posture.STANDING and start.is_posed:
+            seconds = self.shove.duration + _SITTING_IT_OUT * character.tempo
+            return poses.take(np.full(round(seconds * actor.rate), -1)), True
+        push = self.shove.force / character.masses.sum()
+        return stagger(character, actor.style, poses, push, self.shove.duration / character.tempo, around)
+
+
+def _held_name(key: str) -> str:
+    """No object has such a name."""
+    return f"\0{key}."
+
+
+def _point_of(character: Character, poses: Motion, place: Array) -> Array:
+    """Returns the middle of the part that an arrow pushes. An arm would only be knocked aside."""
+    stance = character.stance
+    trunk = [0, *stance.spine]
+    parts = [
+        *trunk,
+        *(part for part in (stance.head,) if part >= 0),
+        *(part for leg in stance.legs for part in leg[:3]),
+    ]
+    middles = character.outline_points(poses)[-1].mean(axis=1)
+    apart = norm(middles[parts] - place)
+    if apart.min() < _ON_THE_BODY * character.size:
+        return middles[parts[apart.argmin()]]
+    return middles[trunk[np.abs(middles[trunk, 2] - place[2]).argmin()]]
+
+
+def _with_hands_opening(character: Character, motion: Motion, tumbled: Tumble) -> Motion:
+    if tumbled.gave_up is None:
+        return motion
+    stance = character.stance
+    hands = [arm[2] for arm in stance.arms]
+    fingers = [bone for bone in stance.posed if bone not in stance.leaders and stance.parts[bone] in hands]
+    shares = ramp(np.arange(len(motion)) / motion.rate / character.tempo - tumbled.gave_up, 0, _OPENING)
+    details = dict(motion.details)
+    for bone, own in zip(fingers, relaxed_details(motion, fingers, stance.turns).swapaxes(0, 1), strict=True):
+        straight = stance.turns[stance.leaders[stance.parts[bone]]]
+        details[bone] = blend(own, blend(stance.turns[bone], straight, 0.75), shares[:, None])
+    return replace(motion, details=details)
+
+
+def _dropped(actor: Actor, start: State, segment: Segment, knocks: dict[str, Knock]) -> Segment:
+    """Returns it with each held item in the hand until that lets go, and loose from there."""
+    props = {}
+    moved = dict(start.moved)
+    for key, grip in start.held.items():
+        matrices = grip.matrices(*in_hand(actor.character, segment.motion, grip))
+        knock = knocks[_held_name(key)]
+        row = knock.first - start.frame + 1
+        matrices[row:] = knock.matrices[np.minimum(np.arange(1, len(matrices) - row + 1), len(knock.matrices) - 1)]
+        props[key] = PropMotion(0, matrices)
+        moved[key] = grip.item.left_at(matrices[-1], segment.end.frame)
+    return replace(segment, props=props, end=replace(segment.end, held={}, moved=moved, handled=tuple(props)))
