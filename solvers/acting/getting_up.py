@@ -18,6 +18,7 @@ from ..footprints.style import Style
 from ..ik.arms import move_wrist
 from ..ik.legs import ankles_of, move_ankles
 from ..motion.model import FEET, Motion
+from ..motion.sloping import clear_of, laid_on
 from ..motion.track import as_places
 from ..motion.transition import planted_between, transition
 from ..retarget.clip import ARMS, LEGS, SPINE, Clip
@@ -31,7 +32,11 @@ _DOWN = 0.33  # hips that are lower than this over the floor are on it
 _UP = 0.9  # and higher than this over the ankles, they stand
 _OWN_CLIP = 0.2  # how much less like the body a clip of the animator's may be, and still be chosen
 _PER_SECOND = 0.03  # likewise, for each second less that it takes
+_PER_RADIAN = 0.5  # and for each that the body first turns on the floor, to have room
+_HOISTED = 0.08  # the most that hips come up as the body gathers itself, with nothing to push on
 _LIFT = 0.04  # of a hand or a foot that has far to go
+
+_SCOOTS = 0.0, 0.8, -0.8, 1.6, -1.6
 
 # Seconds on a body of reference size.
 _GATHERING = 0.3, 1.1
@@ -58,14 +63,17 @@ def ways_up(
         apart = ((bearings @ yaw(headings).swapaxes(1, 2) - wanted) ** 2).sum(axis=(1, 2))
         apart += 8 * (clip.motion.root[:, 2] / clip.leg - height) ** 2
         left = np.arange(len(apart))[::-1] / clip.motion.rate / clip.tempo
-        costs = np.where(left > _SETTLING, np.sqrt(apart / 12) + _PER_SECOND * left + bias, np.inf)
+        floating = np.maximum(clip.motion.root[:, 2] / clip.leg - height - _HOISTED, 0)
+        costs = np.where(left > _SETTLING, np.sqrt(apart / 12) + 5 * floating + _PER_SECOND * left + bias, np.inf)
         row = int(costs.argmin())
-        choices.append((costs[row], clip, row / (len(apart) - 1), headings[row]))
+        for turn in _SCOOTS:
+            choices.append((costs[row] + _PER_RADIAN * abs(turn), clip, row / (len(apart) - 1), headings[row] + turn))
     for _, clip, share, heading in sorted(choices, key=lambda choice: choice[0]):
         motion = replace(_performed(clip, character, poses.rate * style.slowness), rate=poses.rate)
         motion = motion.take(slice(round(share * (len(motion) - 1)), None)).moved(yaw(heading), np.zeros(3))
         motion = motion.moved(np.eye(3), floor - motion.root[0] * (1, 1, 0))
-        yield _from(character, poses, _settled(character, style, motion, terrain), terrain)
+        motion = _settled(character, style, laid_on(character, motion, terrain, floor), terrain)
+        yield _from(character, poses, motion, terrain)
 
 
 @lru_cache(maxsize=8)
@@ -138,4 +146,4 @@ def _from(character: Character, poses: Motion, motion: Motion, terrain: Terrain)
     move_ankles(character, begun, ankles_of(character, heads))
     for arm in character.stance.arms:
         move_wrist(begun, arm, heads[:, arm[2]])
-    return planted_between(character, begun, terrain)
+    return planted_between(character, clear_of(character, begun, terrain), terrain)

@@ -13,7 +13,6 @@ from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
 from ..manipulation.arms import in_hand
 from ..motion.model import Motion, relaxed_details
-from ..motion.transition import transition
 from ..physics.adapting import Surroundings
 from ..physics.building import link_parts
 from ..physics.cluster import workers_for
@@ -39,6 +38,7 @@ from .segments import segment_of
 _HARDEST = 12.0  # m/s that a push may give
 _HOPELESS = 3.0  # and from which a body does not try to step
 _ON_THE_BODY = 0.3  # metres: an arrow that is farther off only says how high the push is
+_TIPPING = 0.6  # the share of a high push's leverage that the trunk's give does not take up
 _LONGEST = 16.0  # seconds, of it all
 _SITTING_IT_OUT = 1.2
 _OPENING = 0.25  # of the hands
@@ -99,9 +99,7 @@ class Fall:
             raise FootworkError("it falls, and nothing in the set stops it; put a floor in Ground, or weaken the push.")
         film = developed(setup.trial.doll, tumbled.footage, setup.rate)
         motion = played(bare, meant, setup.given, film, len(film.motion), stage.around)
-        motion = _with_hands_opening(
-            character, transition(character, motion, stage.around, poses.take(slice(-1, None))), tumbled
-        )
+        motion = _with_hands_opening(character, motion, tumbled)
         knocks = knocks_of(
             stage.things, setup.trial.scenery.loose, tumbled.footage.things, character.size, setup.rate, start.frame
         )
@@ -157,7 +155,10 @@ class Fall:
         if start.posture != Posture.STANDING and start.is_posed:
             seconds = self.shove.duration + _SITTING_IT_OUT * character.tempo
             return poses.take(np.full(round(seconds * actor.rate), -1)), True
-        push = self.shove.force / character.masses.sum()
+        lowest = character.outline_points(poses)[-1, ..., 2].min()
+        heights = np.array([_point_of(character, poses, self.shove.place), character.centre_of_mass(poses)[-1]])[:, 2]
+        leverage = 1 + _TIPPING * ((heights[0] - lowest) / (heights[1] - lowest) - 1)
+        push = leverage * self.shove.force / character.masses.sum()
         return stagger(character, actor.style, poses, push, self.shove.duration / character.tempo, around)
 
 

@@ -9,7 +9,7 @@ from ..motion.contacts import sole_points
 from ..world.model import World, in_order
 from ..world.pieces import Piece, Role, Shape
 from ..world.triangles import normals_of
-from .model import Actor, State
+from .model import Actor, Posture, State
 
 # In legs.
 _RAISED = 0.2  # over the ground
@@ -28,6 +28,8 @@ def with_footing_as_ground(actor: Actor, start: State, world: World) -> World:
     leg = character.leg
     pose = start.poses.take(slice(-1, None))
     soles = np.vstack([sole_points(character, pose, pose.heads(), side)[0] for side in range(2)])
+    if start.posture != Posture.STANDING and start.is_posed and not pose.contacts.any():  # it lies there
+        soles = character.outline_points(pose).reshape(-1, 3)
     lowest = soles[:, 2].min()
     probes = soles[soles[:, 2] < lowest + _TOUCHING * leg] + _RAISED * leg * UP
     if world.terrain.heights(probes).max() > lowest - _RAISED * leg:

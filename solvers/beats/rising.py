@@ -23,7 +23,7 @@ from .segments import TUCKING, segment_of, then
 
 _LOWEST_SEAT = 0.15  # in legs, from the ankles up to the hips
 _FARTHEST_FEET = 0.8  # in legs, from the hips as seen from above
-_MOST_WAYS = 4
+_MOST_WAYS = 12
 _ON_THE_SEAT = 0.4  # in legs: a sideways pose that is farther off belongs to another seat
 _BY_THE_SEAT = 1.8  # in legs: a way out that is farther off belongs to another seat
 

@@ -23,6 +23,7 @@ _TONES = {
     "forearm": 0.4,
     "hand": 0.35,
 }
+_GIVING_WAY = 0.3, 1.1  # seconds of falling, between which the legs stop holding it up
 _SPRAWLING = 0.1, 0.9  # seconds after it has landed, between which it comes to lie
 _SLACKENING = 0.4, 1.3
 SLACK_AFTER = _SLACKENING[1]
@@ -37,9 +38,10 @@ class Habits:
     depth: Array  # how far they do, about 1
     uneven: Array  # -1 to 1: how much more the left leg folds, and to which side the face turns
     firmness: Array  # a factor on the legs' tone
+    is_faint: bool  # its legs are gone before it knows that it falls
 
     @classmethod
-    def drawn(cls, random: np.random.Generator, count: int) -> "Habits":
+    def drawn(cls, random: np.random.Generator, count: int, is_faint: bool) -> "Habits":
         angles = random.uniform(0, 2 * np.pi, count)
         return cls(
             whims=np.column_stack([np.cos(angles), np.sin(angles), np.zeros(count)]),
@@ -47,6 +49,7 @@ class Habits:
             depth=random.uniform(0.7, 1.25, count),
             uneven=random.uniform(0.4, 1, count) * random.choice([-1, 1], count),
             firmness=random.uniform(0.6, 1.4, count),
+            is_faint=is_faint,
         )
 
 
@@ -79,13 +82,15 @@ def reflexes(
     left, back, _ = unit(leading * (1, 1, 0)).T  # of the chest: what will meet the ground
     face_first, back_first, side_first = np.maximum(-back, 0) ** 2, np.maximum(back, 0) ** 2, left**2
     lying = ramp(landed, *_SPRAWLING)
-    folded = ramp(falling, 0, habits.folding) * habits.depth
+    folded = ramp(falling, 0, habits.folding) * habits.depth * (1 + 0.5 * habits.is_faint)
 
     turns = np.tile(np.eye(3), (len(links), len(doll), 1, 1))
-    curl = (8 * face_first + 45 * back_first + 22 * side_first) * (1 - lying)
+    curl = (22 * habits.is_faint * upright + 8 * face_first + 45 * back_first + 22 * side_first) * (1 - lying)
     share = 1 / max(len(trunk) - 1, 1)
     turns[:, trunk[1:]] = _bends(share * curl, -share * 22 * left * (1 - lying), share * 20 * left)[:, None]
-    tucked = (42 * back_first - 35 * face_first + 15 * side_first) * (1 - 0.7 * ramp(landed, 0.5, 1.2))
+    tucked = (40 * habits.is_faint * upright + 42 * back_first - 35 * face_first + 15 * side_first) * (
+        1 - 0.7 * ramp(landed, 0.5, 1.2)
+    )
     aside = 55 * face_first * np.sign(habits.uneven) * ramp(upright, 0.7, 0.2)
     turns[:, doll.kinds == "head"] = _bends(tucked, -28 * left, aside)[:, None]
 
@@ -116,6 +121,10 @@ def reflexes(
         )
 
     tones = np.tile([_TONES[kind] for kind in doll.kinds], (len(links), 1))
-    tones[:, np.isin(doll.kinds, ("thigh", "shin"))] *= habits.firmness[:, None]
+    holding = 0.3 + 0.7 * ramp(falling, *_GIVING_WAY[::-1]) * (not habits.is_faint)
+    tones[:, np.isin(doll.kinds, ("thigh", "shin"))] *= holding * habits.firmness[:, None]
+    if habits.is_faint:  # the arms wake only as the ground comes up
+        alarm = np.maximum(ramp(-links[:, trunk[-1], 9], 0.5, 1.2), ramp(upright, 0.85, 0.6))
+        tones[:, np.isin(doll.kinds, ("upper_arm", "forearm", "hand"))] *= alarm[:, None]
     tones *= ramp(landed, *_SLACKENING[::-1])[:, None] ** np.where(doll.kinds == "head", 1, 2)
     return np.clip(to_vectors(inverse(doll.zeros) @ turns), doll.low, doll.high), tones

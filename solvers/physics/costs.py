@@ -42,11 +42,22 @@ def cost_terms(doll: Doll, tightness: Array) -> dict[str, Array]:
     return {name: np.vstack(rows) for name, rows in terms.items()}
 
 
+def footing_terms(doll: Doll) -> dict[str, Array]:
+    """Those for a motion whose steps are sure, and whose way is only a guess."""
+    feet = np.eye(len(doll))[doll.feet]
+    rows = [
+        _rows(doll, PLACE, feet, np.array([8, 8, 20])),
+        _rows(doll, VELOCITY, feet, 0.7),
+        _rows(doll, TURN, feet, 1.5),
+    ]
+    return {"feet": np.vstack(rows), "drift": _rows(doll, PLACE, doll.masses / doll.masses.sum(), 4)}
+
+
 class Judge:
     """`weights` and `slacks` are per edge: how much it counts, and a factor on the error that is a failure."""
 
-    def __init__(self, doll: Doll, tightness: Array, weights: Array, slacks: Array) -> None:
-        rows = np.vstack(list(cost_terms(doll, tightness).values()))
+    def __init__(self, terms: dict[str, Array], weights: Array, slacks: Array) -> None:
+        rows = np.vstack(list(terms.values()))
         self.rows, self.weights, self.slacks = rows[rows.any(axis=1)], weights, slacks
 
     def costs(self, errors: Array, edges: Array | int) -> Array:

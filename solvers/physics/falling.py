@@ -10,13 +10,13 @@ from ..arrays import Array, norm
 from ..rotations import inverse, rotate
 from . import sliding
 from .bracing import SLACK_AFTER, Habits, reflexes, way_down
-from .costs import Judge
+from .costs import Judge, cost_terms, footing_terms
 from .filming import coasted, shoot
 from .model import AWAKE, STEP, THING_STATE, WEIGHT, WINDOW_SECONDS, Controls, Footage, Run, Trial
 from .poses import from_links, quaternions
 
 LONGEST_FALL = 4.0  # seconds of reflexes, after which the body is limp
-_EFFORT = sliding.Effort(horizon=5, generations=5, batch=2, retries=1, good=0.12)
+_EFFORT = sliding.Effort(horizon=4, generations=7, batch=2, retries=1, good=0.12)
 _TIGHTNESS = 0.6
 _TOPPLING = 0.2, np.radians(32)  # metres under its plan and the tilt from that, at which a body stops trying
 _TRIES = 6
@@ -36,7 +36,7 @@ def _staggered(
     """Returns the controls of so many windows, or of fewer if the body topples."""
     trial = replace(trial, script=replace(trial.script, edges=trial.script.edges[: windows + 1]))
     ones = np.ones(windows + 1)
-    judge = Judge(trial.doll, np.full(len(trial.doll), _TIGHTNESS), ones, ones)
+    judge = Judge(cost_terms(trial.doll, np.full(len(trial.doll), _TIGHTNESS)) | footing_terms(trial.doll), ones, ones)
     controls = sliding.search(trial, state, judge, run, seed, _EFFORT, progress)
     if controls.windows == windows:
         return controls
@@ -87,7 +87,7 @@ def _braced(
 ) -> Footage:
     """Returns the least harmful of some tries at going down from this edge."""
     doll, script = trial.doll, trial.script
-    habits = Habits.drawn(np.random.default_rng(seed), _TRIES)
+    habits = Habits.drawn(np.random.default_rng(seed), _TRIES, is_faint=not script.pushes[:, 1:4].any())
     takes = [[Footage(links[None], np.zeros((0, 5)), np.zeros((0, 9)), state[None])] for _ in range(_TRIES)]
     rows = np.tile(offsets, (_TRIES, 1))
     landings = np.full(_TRIES, np.inf)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import binary_closing
+from scipy.ndimage import binary_closing, binary_opening
 
 from ..arrays import Array, norm, smooth, smooth_travel, spans
 from ..errors import FootworkError
@@ -15,9 +15,11 @@ _SHUTTER = 1.5  # steps. Keys are far coarser than steps, and would alias an imp
 _REEL = 60  # windows in a request
 _ASTRAY = 2e-3  # another build of the engine rounds differently, which moves the pelvis by far less than this
 _LONGEST_COAST = 6.0  # seconds
+_LOADED = 0.2 * WEIGHT
 _BEARING = 0.03 * WEIGHT
 _ON_ITS_SOLE = 0.2  # the cosine of the most that a foot tips
-_SKID = 0.05  # metres in one contact, from which it is a slip and not the engine's creep
+_SCUFFING = 0.7  # m/s: a foot that is faster than this brushes the ground
+_SKID = 0.08  # metres in one contact, from which it is a slip and not the engine's creep
 _GRIPPING = 0.1  # m/s
 _BRIEFEST = 0.06  # seconds
 
@@ -26,8 +28,8 @@ _BRIEFEST = 0.06  # seconds
 class Film:
     motion: DollMotion  # by frame
     footage: Footage
-    bearing: Array  # (frame, side): the feet that have weight on them
-    planted: Array  # and those of them that are on their soles, and do not slip
+    planted: Array  # (frame, side): the feet that have weight on their soles, and do not slip
+    slipping: Array  # and those that do
 
 
 def shoot(doll: Doll, controls: Controls, run: Run) -> tuple[Footage, int]:
@@ -61,12 +63,12 @@ def developed(doll: Doll, footage: Footage, rate: float) -> Film:
     turns = smooth_travel(steps.turns.reshape(len(steps), -1), _SHUTTER).reshape(steps.turns.shape)
     steps = DollMotion(smooth_travel(steps.root, _SHUTTER), orthonormal(turns))
     rows = np.minimum(samples.round().astype(int), len(steps) - 1)
-    bearing, planted = zip(*(_footing(doll, steps, footage, foot) for foot in doll.feet), strict=True)
-    return Film(steps.at(samples), footage, np.column_stack(bearing)[rows], np.column_stack(planted)[rows])
+    planted, slipping = zip(*(_footing(doll, steps, footage, foot) for foot in doll.feet), strict=True)
+    return Film(steps.at(samples), footage, np.column_stack(planted)[rows], np.column_stack(slipping)[rows])
 
 
 def _footing(doll: Doll, steps: DollMotion, footage: Footage, foot: int) -> tuple[Array, Array]:
-    """Returns a column of `Film.bearing` and one of `Film.planted`, by step."""
+    """Returns a column of `Film.planted` and one of `Film.slipping`, by step."""
     contacts = footage.contacts[(footage.contacts[:, 1] == foot) & (footage.contacts[:, 4] > 0.5)]
     forces = np.bincount(contacts[:, 0].astype(int), contacts[:, 3], len(steps))
     briefest = round(_BRIEFEST / STEP)
@@ -78,10 +80,11 @@ def _footing(doll: Doll, steps: DollMotion, footage: Footage, foot: int) -> tupl
         :, foot
     ].swapaxes(1, 2)
     speeds = smooth(norm(np.gradient(balls[..., :2], axis=0)).min(axis=1), 2) / STEP
-    planted = bearing & (steps.turns[:, foot, 2, 2] > _ON_ITS_SOLE)
+    planted = bearing & (steps.turns[:, foot, 2, 2] > _ON_ITS_SOLE) & (speeds < _SCUFFING)
     for start, stop in spans(planted):
         if speeds[start + 2 : stop - 2].sum() * STEP > _SKID:
             planted[start:stop] = speeds[start:stop] < _GRIPPING
     for start, stop in spans(planted):
         planted[start:stop] = stop - start >= briefest or not start or stop == len(steps)
-    return bearing, planted
+    is_loaded = (smooth(forces, 3) > _LOADED) & ~planted
+    return planted, binary_opening(is_loaded, np.ones(2 * briefest))

@@ -11,6 +11,7 @@ from ..motion.contacts import sole_gaps, with_footing
 from ..motion.model import Motion, chain
 from ..motion.planting import Floors, plant_steadily
 from ..motion.poses import is_upright
+from ..motion.sloping import clear_of
 from ..motion.transition import planted_between, transition, with_ends_of
 from ..rotations import from_vectors, inverse, to_vectors
 from .adapting import Surroundings
@@ -22,7 +23,8 @@ from .surfacing import out_of_the_ground
 _ON_IT = 0.035  # in legs: a sole that is farther from the set stands on something that moves
 _LEAST_WAY = 0.9  # in legs: the walk over which a body finds its way back
 _DETOUR = 5.0  # or this many times the distance
-_MARGIN = 0.5  # seconds on a body of reference size
+_LETTING_GO = 0.25  # seconds on a body of reference size, like the next
+_MARGIN = 0.5
 
 
 def _carried_back(
@@ -47,6 +49,11 @@ def _carried_back(
     return replace(motion, root=motion.root + led_in((simulated.root - given.root[rows]) * character.size), turns=turns)
 
 
+def _begun_on(character: Character, given: Motion, changed: Motion) -> Motion:
+    """Returns `changed` with the first pose of `given`, from which it differs by little."""
+    return with_ends_of(character, changed, chain([given.take(slice(1)), changed], character.stance.turns))
+
+
 def played(
     character: Character,
     motion: Motion,
@@ -67,14 +74,16 @@ def played(
     is_on_it = np.abs(sole_gaps(character, result, around)) < _ON_IT * character.leg
     contacts = np.vstack([before, film.planted[:count]]) & is_on_it
     if not contacts.any():
-        return result
+        return _begun_on(character, motion, result)
     result = replace(result, contacts=contacts)
     floors = Floors.under(character, result, around)
-    is_free = ~np.vstack([before, film.bearing[:count]])
-    planted = plant_steadily(character, result, replace(floors, clearance=floors.clearance * is_free, holds_start=True))
-    if not lead:
-        return planted
-    return with_ends_of(character, planted, chain([result.take(slice(2)), planted], character.stance.turns))
+    is_free = ~np.vstack([before, film.slipping[:count]])
+    planted = plant_steadily(
+        character, result, replace(floors, clearance=floors.clearance * is_free, holds_start=True, lets_go=_LETTING_GO)
+    )
+    if not is_upright(character, planted).all():  # planting a foot may have put a knee in the ground
+        planted = clear_of(character, planted, around.ground, keeps_end=False)
+    return _begun_on(character, motion, planted)
 
 
 def _going_on(motion: Motion) -> Motion:

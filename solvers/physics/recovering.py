@@ -16,20 +16,20 @@ INTERVAL = 0.02  # seconds
 _HEIGHT = 0.95  # of the centre of mass
 _OMEGA = np.sqrt(GRAVITY / _HEIGHT)
 _SOLE = 0.08, 0.025  # how far the pressure goes from the middle of a foot: along it, and across
-_REACTION = 5  # intervals before a foot of a standing body leaves the ground
-_SWINGS = np.array([14, 17, 21])  # intervals that a step may take
+_REACTION = 4  # intervals before a foot of a standing body leaves the ground
+_SWINGS = np.array([12, 15, 19])  # intervals that a step may take
 _SWINGS_LEFT = np.array([5, 8, 12, 16])  # and one that is under way
 _SETTLING = 45
-_MOST_STEPS = 6
+_MOST_STEPS = 5
 _BEAM = 24
-_LONGEST = 0.72, 0.56, 0.56  # ahead of the other foot, behind it, and beside it
-_NARROWEST = 0.15
-_CROSSED = -0.1, 0.27  # the most that a foot crosses the other, and how far ahead or behind it must then be
+_LONGEST = 0.75, 0.66, 0.62  # ahead of the other foot, behind it, and beside it
+_NARROWEST = 0.155
+_PASSING = 0.26  # how far ahead or behind a foot lands that crosses the other's line
 _AT_EASE = 0.42, 0.36  # the longest and the widest stand
 _FOOT_SPEED = 3.4  # m/s, as a mean over a swing
-_REACH = 0.43, 0.55  # from the centre of mass to a foot that lands, and to one that lifts
+_REACH = 0.45, 0.6  # from the centre of mass to a foot that lands, and to one that lifts
 _BUMP = 1.1  # m/s at which a body can stop against something
-_GRID = np.add.outer(np.linspace(-0.9, 1.08, 34), 1j * np.linspace(-0.1, 0.55, 14)).ravel()
+_GRID = np.add.outer(np.linspace(-0.9, 1.08, 34), 1j * np.linspace(-0.24, 0.6, 22)).ravel()
 
 Footing = Callable[[Array, Array], Array]  # from places and the heights of the other foot to theirs, or NaN
 
@@ -118,7 +118,7 @@ def _steps_from(upset: Upset, plan: Recovery, side: int, count: int, footing: Fo
     stride = 1 + 0.15 * abs(upset.velocity)  # a body that is under way has longer steps in it
     size = np.hypot(own.real / np.where(own.real > 0, _LONGEST[0] * stride, _LONGEST[1]), own.imag / _LONGEST[2])
     was = (plan.feet[side] - standing) / np.exp(1j * upset.heading)
-    is_clear = (own.imag >= _NARROWEST) | ((np.abs(own.real) > _CROSSED[1]) & (own.real * was.real > -0.01))
+    is_clear = (own.imag >= _NARROWEST) | ((np.abs(own.real) > _PASSING) & (own.real * was.real > -0.01))
     is_possible = (size <= 1) & is_clear & (np.abs(places - centre) < _REACH[0] * stride**0.5)
     is_possible &= np.abs(places - plan.feet[side]) < _FOOT_SPEED * stride * count * INTERVAL
     is_possible &= ((places - upset.centre) / upset.way).real < upset.room + 0.05
@@ -131,10 +131,10 @@ def _steps_from(upset: Upset, plan: Recovery, side: int, count: int, footing: Fo
     is_caught = is_easy & (misses < 1e-6) & (upset.duration <= (len(swung.path) - 1) * INTERVAL)
     promises = efforts + ~is_caught * (0.4 + 9 * np.abs(places - capture) ** 2 + 2 * misses)
     rows = np.flatnonzero(is_possible)
-    rows = rows[promises[rows].argsort(kind="stable")[:30]]
+    rows = rows[promises[rows].argsort(kind="stable")[:40]]
     heights = footing(places[rows], np.full(len(rows), plan.heights[1 - side]))
     found = []
-    for row, height in list(zip(rows[np.isfinite(heights)], heights[np.isfinite(heights)], strict=True))[:6:2]:
+    for row, height in list(zip(rows[np.isfinite(heights)], heights[np.isfinite(heights)], strict=True))[:12:4]:
         step = Step(side, len(plan.path) - 1, len(swung.path) - 1, complex(places[row]), float(height))
         is_moved = np.arange(2) == side
         landed = replace(

@@ -12,7 +12,7 @@ from ..motion.model import Motion
 from . import idling, pruned, sliding
 from .adapting import Surroundings, adapt
 from .building import GROUPS, Physique, build_doll, link_turns
-from .costs import Judge
+from .costs import Judge, cost_terms
 from .model import TICK, Aims, Controls, Doll, Footage, Run, Trial
 from .poses import DollMotion, moving, state_of
 from .scenery import Stage, build_scenery
@@ -89,7 +89,7 @@ def judge_of(setup: Setup, options: Options) -> Judge:
     doll, edges = setup.trial.doll, setup.trial.script.edges
     tightness = np.array([options.tightness.get(GROUPS[kind], 1.0) for kind in doll.kinds])
     arriving = ramp(edges, 0.5 * edges[-1], edges[-1]) if options.mode == "BRIDGE" else np.ones(len(edges))
-    return Judge(doll, tightness, mix(0.2, 1, arriving), mix(2, 1, arriving))
+    return Judge(cost_terms(doll, tightness), mix(0.2, 1, arriving), mix(2, 1, arriving))
 
 
 def _searched(setup: Setup, options: Options, run: Run, progress: Callable[[float], None]) -> Controls:

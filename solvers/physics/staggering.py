@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.signal import lfilter
 
-from ..arrays import UP, Array, cross, mix, norm, ramp, smooth
+from ..arrays import UP, Array, cross, mix, norm, ramp, smooth, unit
 from ..character.model import Character
 from ..footprints.standing import standing_pose
 from ..footprints.style import Style
@@ -24,7 +24,8 @@ _RISER = 0.24  # the most that a hasty step goes up or down
 _LEVEL = 0.05  # between the heel and the ball
 _GIRTH = 0.2
 _LOOKING = np.arange(0.1, 4, 0.05)  # ahead, for something that stops the body
-_LIFT = 0.035, 0.07  # of a foot, and more for each metre of its swing
+_LIFT = 0.05, 0.07  # of a foot, and more for each metre of its swing
+_ROUND_A_LEG = 0.23
 _CROUCH = 0.05
 _LONGEST_LEG = 0.975  # of its length
 _BOTH_DOWN = 0.03  # as the weight changes feet
@@ -73,6 +74,7 @@ def _feet(character: Character, upset: Upset, plan: Recovery, poses: Motion, tim
     ankles = np.empty((len(times), 2, 3))
     turns = np.empty((len(times), 2, 3, 3))
     contacts = np.ones((len(times), 2), dtype=bool)
+    arches = np.zeros((len(times), 2))
     levels = np.tile(upset.heights * character.size, (len(times), 1))
     for side, (leg, sole) in enumerate(zip(character.stance.legs, character.soles, strict=True)):
         turn = poses.turns[-1, leg[2]]
@@ -92,7 +94,8 @@ def _feet(character: Character, upset: Upset, plan: Recovery, poses: Motion, tim
             way = (as_points(step.place) + step.height * UP) * character.size
             goal = yaw(upset.heading + (1 - 2 * side) * 10 * _DEGREE)
             way = way + goal @ sole.ankle - ankles[:, side]
-            arch = np.sin(np.pi * shares) ** 1.3
+            arch = (4 * shares * (1 - shares)) ** 1.5
+            arches[:, side] += arch**0.5
             length = norm(way[-1])
             lift = _LIFT[0] * character.size + _LIFT[1] * length + 0.6 * abs(way[-1, 2])
             gone = ramp(shares, 0.03, 0.95)[:, None]
@@ -102,6 +105,10 @@ def _feet(character: Character, upset: Upset, plan: Recovery, poses: Motion, tim
             )
             levels[:, side] = mix(levels[:, side], step.height * character.size, gone[:, 0])
             contacts[:, side] &= (shares == 0) | (shares == 1)
+    # A swinging foot goes round the other.
+    apart = (ankles - ankles[:, ::-1]) * (1, 1, 0)
+    lacking = np.maximum(_ROUND_A_LEG * character.size - norm(apart), 0) * arches
+    ankles += unit(apart) * lacking[..., None]
     contacts[0] = upset.planted
     return ankles, turns, contacts, levels
 
@@ -126,7 +133,7 @@ def _upper_body(character: Character, motion: Motion, upset: Upset, speeds: Arra
     def leaning(amounts: Array) -> Array:
         return from_vectors(cross(UP, as_points(amounts)))
 
-    lean = _GIVE * shock + _STOOP * _sprung(alarm, 0.08, interval) * ahead
+    lean = _GIVE * shock + _STOOP * _sprung(alarm, 0.08 + 0.08 * backward, interval) * ahead
     lag = -0.5 * _GIVE * (shock - _sprung(shock, 0.08, interval))
     twist = yaw(-0.25 * split)
     motion.turns[:, 0] = leaning(0.35 * lean) @ twist @ motion.turns[:, 0]
@@ -141,10 +148,12 @@ def _upper_body(character: Character, motion: Motion, upset: Upset, speeds: Arra
     for arm, out in zip(stance.arms, (1, -1), strict=False):
         toward = out * (upset.way / ahead).imag  # the arm on the far side goes highest, as a counterweight
         own = alarm if out * toward >= 0 else _sprung(alarm, 0.03, interval)
-        swing = _FLUNG * own * (0.35 + 0.6 * backward) - out * 0.7 * smooth(split, 0.05 / interval)
-        spread = _FLUNG * own * (0.65 - 0.3 * toward + 0.12 * out)
+        swing = _FLUNG * own * (0.15 + 0.65 * backward + 0.2 * out * backward) - out * 0.7 * smooth(
+            split, 0.05 / interval
+        )
+        spread = _FLUNG * own * (0.95 - 0.35 * toward - 0.15 * out)
         fling = chest @ pitch(-swing) @ roll(out * spread) @ yaw(-upset.heading)
-        elbow = from_vectors(-0.75 * own[:, None] * motion.turns[:, arm[0], :, 1])
+        elbow = from_vectors(-(0.6 - 0.15 * out) * own[:, None] * motion.turns[:, arm[0], :, 1])
         motion.turns[:, arm[0]] = fling @ motion.turns[:, arm[0]]
         motion.turns[:, list(arm[1:])] = (fling @ elbow)[:, None] @ motion.turns[:, list(arm[1:])]
 
@@ -163,7 +172,7 @@ def stagger(
 ) -> tuple[Motion, bool]:
     """Returns the motion from the last of two poses on, and whether it ends standing.
 
-    `push` (xyz) is in m/s², and `duration` in seconds at reference size.
+    `push` (xyz) is in m/s², as if on the centre of mass, and `duration` in seconds at reference size.
     """
     upset = _upset(character, poses, push, duration, around)
     plan = plan_recovery(upset, lambda places, others: _footing(character, around, upset.heading, places, others))
@@ -196,4 +205,4 @@ def stagger(
         move_ankles(character, motion, ankles)
         motion.root[:, :2] += (centres - character.centre_of_mass(motion))[:, :2]
     move_ankles(character, motion, ankles)
-    return transition(character, motion, around, poses.take(slice(-1, None))), plan.is_caught
+    return transition(character, motion, around, poses), plan.is_caught

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 from footwork import api
+from footwork.demo.sets import add_ground, add_prism
 from mathutils import Vector
 
 from . import judge, stage, takes
@@ -63,3 +64,15 @@ def judged(rig, names, ground=(), every=2):
         figures["slide_mm"] = judge.measure().feet(take, ground)["slide_mm"]
     bpy.context.scene.frame_set(frames[0])
     return figures
+
+
+def stairs_ahead(size=1.0, steps=10):
+    """Ground with a landing round the origin, and a flight down from 0.4 m in front of it, which is toward -Y."""
+    profile = [(-3.0, 0.0), (0.4, 0.0)]
+    for step in range(1, steps + 1):
+        profile += [(profile[-1][0], -0.17 * step), (0.4 + 0.29 * step + 6 * (step == steps), -0.17 * step)]
+    profile += [(profile[-1][0], -0.17 * steps - 0.3), (-3.0, -0.17 * steps - 0.3)]
+    stairs = add_ground(add_prism("Stairs", size * np.array(profile), 8 * size))
+    stairs.rotation_euler.z = -np.pi / 2
+    bpy.context.view_layer.update()
+    return stairs
