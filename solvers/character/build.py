@@ -66,6 +66,7 @@ def build_character(
         limits=flesh.limits(),
         arm_spread=flesh.arm_spread(),
         outlines=outlines,
+        flanks=flesh.flanks(outlines),
         palms=flesh.palms(),
         hand_skins=flesh.hand_skins(),
         dressed_outlines=np.array([outermost(np.vstack([own, more - pivot])) for own, more, pivot in solid]),

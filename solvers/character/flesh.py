@@ -31,6 +31,11 @@ def outermost(points: Array) -> Array:
     return points[(points @ _ALL_ROUND.T).argmax(axis=0)]
 
 
+def all_round(points: Array) -> Array:
+    """As `outermost`, with the directions spread over the points' box. That finds the flanks of a long shape."""
+    return points[(points / np.maximum(np.ptp(points, axis=0), 1e-9) @ _ALL_ROUND.T).argmax(axis=0)]
+
+
 def padded(outlines: Array, margin: float) -> Array:
     """For (..., point, xyz) from `outermost`."""
     return outlines + margin * _ALL_ROUND
@@ -101,6 +106,11 @@ class Flesh:
                 points = np.vstack([ball, ball + self._far_end(part)])
             found.append(outermost(points))
         return np.array(found)
+
+    def flanks(self, outlines: Array) -> Array:
+        """(part, point, xyz): as `outlines`, by `all_round`."""
+        parts = zip(self.clouds, self.pivots, outlines, strict=True)
+        return np.array([all_round(cloud - pivot) if len(cloud) else own for cloud, pivot, own in parts])
 
     def hand_skins(self) -> tuple[Skin, ...]:
         """From the wrist, with the fingers as in the rest pose."""

@@ -84,6 +84,7 @@ class Character:
     limits: Limits
     arm_spread: float  # how far the arms must hang from vertical to clear the hips
     outlines: Array  # (part, point, xyz): each part's outermost skin, from its head
+    flanks: Array  # likewise: what those miss along a limb, which matters to a body that lies on it
     palms: tuple[Array, ...]  # per side: (point, xyz) of the hand's skin from the wrist, with the fingers open
     hand_skins: tuple[Skin, ...]  # those points with the bones that move them. A hand with no skin has none
     dressed_outlines: Array  # as `outlines`, with the solid things that it wears
@@ -153,6 +154,10 @@ class Character:
         points = motion.turns @ np.ascontiguousarray(self.outlines.swapaxes(1, 2))
         points += motion.heads()[..., None]
         return points.swapaxes(2, 3)
+
+    def lying_points(self, motion: Motion) -> Array:
+        """As `outline_points`, with the flanks."""
+        return replace(self, outlines=np.hstack([self.outlines, self.flanks])).outline_points(motion)
 
     def figure_motion(self, heads: Array, turns: Array, rate: float) -> Motion:
         """The inverse of `bone_pose`, from the (frame, bone, ...) poses of the rig. It has no contacts yet."""

@@ -21,7 +21,7 @@ _ASIDE = 0.025 * np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 
 
 def _depths(character: Character, motion: Motion, terrain: Terrain) -> Array:
     """Returns (frame, part): how far up each would have to go. Skin that only grazes a riser counts for nothing."""
-    points = character.outline_points(motion)
+    points = character.lying_points(motion)
     depths = terrain.heights(points + _STEP * character.leg * UP) - points[..., 2]
     is_deep = depths > _LEVEL * character.leg
     beside = terrain.heights(points[is_deep][:, None] + (_ASIDE / 2 + _STEP * UP) * character.leg)

@@ -23,7 +23,7 @@ from ..physics.scripting import Push
 from ..physics.simulating import Options, Setup, find_controls, set_up
 from ..physics.staging import stage_of
 from ..physics.takes import Take
-from ..physics.things import Knock, knocks_of
+from ..physics.things import Knock, depths_in, knocks_of
 from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
 from ..rig.rigging import Rigging
@@ -33,6 +33,7 @@ from ..world.model import World
 _FAR = 0.35  # in legs: a join over more than this shows
 _SKID = 0.006  # in legs: and so does a slide in it
 _UNCHANGED = 2e-5  # metres or radians
+_INSIDE = 0.02  # metres at reference size
 _LEAP = 0.8  # in legs: the farthest that a bridge goes out of its way
 _NOISE = 1e-4  # in metres and radians: keys that are moved in time differ by less than this
 _REPLAYABLE = 0.01  # likewise: how much the animation may have changed under a replay that was asked for
@@ -275,6 +276,7 @@ def _keyed(reference: _Reference, stunt: Stunt, take: Take, filmed: Film, loose:
     things = filmed.footage.things
     if is_trimmed or not stunt.blend:  # only what has been touched in the part that is seen
         things = things[np.isin(things[:, 1], things[things[:, 0] * STEP * take.rate < count * bool(stunt.blend), 1])]
+    knocks = knocks_of(reference.stage.things, loose, things, take.size, take.rate, stunt.first)
     said = _said(stunt, take, is_trimmed)
     blended = f", blended at {stunt.blend:.0%}" if stunt.blend < 1 else ""
     plain = [f"Frames {stunt.first} to {stunt.last} are simulated{blended}."] if take.lost < 0 else []
@@ -283,8 +285,10 @@ def _keyed(reference: _Reference, stunt: Stunt, take: Take, filmed: Film, loose:
         take=take,
         edit=Edit.of(editor, moved.take(kept)),
         has_returned=bool(changes[-1] <= _UNCHANGED),
-        knocks=knocks_of(reference.stage.things, loose, things, take.size, take.rate, stunt.first),
-        notes=said + _join_notes(stunt, take, stunt.first + count - 1, apart, slide, character.leg),
+        knocks=knocks,
+        notes=said
+        + _join_notes(stunt, take, stunt.first + count - 1, apart, slide, character.leg)
+        + _passing_notes(reference, stunt, take, result.take(slice(stunt.join + count, None)), knocks, count),
         outcome=" ".join(plain + said),
         lost_frame=lost_frame,
     )
@@ -301,6 +305,24 @@ def _said(stunt: Stunt, take: Take, is_trimmed: bool) -> list[str]:
         share = take.script.assist / WEIGHT
         said.append(f"Assist helped with up to {share:.0%} of the body's weight, so this is not pure physics.")
     return said
+
+
+def _passing_notes(
+    reference: _Reference, stunt: Stunt, take: Take, rest: Motion, knocks: list[Knock], count: int
+) -> list[str]:
+    """`rest` follows the `count` frames that are simulated, and no longer pushes what it meets."""
+    if not (knocks and len(rest) and stunt.is_followed) or _stays_down(stunt, take.controls):
+        return []
+    skin = reference.character.outline_points(rest)[:, :, ::4].reshape(len(rest), -1, 3)
+    things = {thing.name: thing for thing in reference.stage.things}
+    notes = []
+    for knock in knocks:
+        is_inside = depths_in(things[knock.name], knock.matrices[-1], skin).max(axis=1) > _INSIDE * take.size
+        is_inside[: max(knock.first + len(knock.matrices) - stunt.first - count, 0)] = False
+        if is_inside.any():
+            frame = stunt.first + count + int(is_inside.argmax())
+            notes.append(f'The body goes through "{knock.name}" on frame {frame}, after the range; simulate further.')
+    return notes
 
 
 def _join_notes(stunt: Stunt, take: Take, frame: int, apart: Array, slide: float, leg: float) -> list[str]:

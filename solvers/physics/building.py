@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import GRAVITY, Array, dot, norm, ramp, smooth, unit
 from ..character.build import with_open_hands
-from ..character.flesh import outermost, padded
+from ..character.flesh import all_round, padded
 from ..character.model import Character
 from ..motion.model import Motion
 from ..rotations import between, from_vectors, inverse, pitch, rotate, yaw
@@ -172,7 +172,7 @@ def build_doll(character: Character, motion: Motion, physique: Physique) -> tupl
     parents = np.array([-1, *owners[[figure.parents[part] for part in starts[1:]]]])
     kinds = np.array(["head" if part == stance.neck else figure.names[part] for part in starts])
     sides = {part: 1 - 2 * (at % 2) for at, limb in enumerate(stance.legs + stance.arms) for part in limb}
-    skin, middles = character.outline_points(motion), heads + rotate(motion.turns, character.centres)
+    skin, middles = character.lying_points(motion), heads + rotate(motion.turns, character.centres)
     weights = np.maximum(character.masses / character.masses.sum(), 1e-4) * REFERENCE_MASS
 
     def local(points: Array, link: int) -> Array:
@@ -188,7 +188,7 @@ def build_doll(character: Character, motion: Motion, physique: Physique) -> tupl
         points = local(skin[:, [start] if kind == "foot" else parts].reshape(len(skin), -1, 3), link)
         if np.ptp(points, axis=0).min() < 0.01:  # a part with no skin of its own
             points = np.vstack([points, padded(centre, 0.02)])
-        hull = centre + (outermost(points) - centre) * physique.bulk.get(GROUPS[kind], 1)
+        hull = centre + (all_round(points) - centre) * physique.bulk.get(GROUPS[kind], 1)
         squares = np.ptp(hull, axis=0) ** 2
         inertia = np.maximum(mass * (squares.sum() - squares) / 16, _LEAST_INERTIA.get(kind, 0.02))
         pivot = local(heads[:, start, None], parents[link])[0] if link else np.zeros(3)

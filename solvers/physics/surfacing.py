@@ -23,7 +23,7 @@ def out_of_the_ground(character: Character, motion: Motion, frames: slice, aroun
 
 
 def _raised(character: Character, motion: Motion, frames: slice, around: Surroundings, left_out: list[int]) -> Motion:
-    skin = np.delete(character.outline_points(motion.take(frames)), left_out, axis=1)
+    skin = np.delete(character.lying_points(motion.take(frames)), left_out, axis=1)
     lowest = np.take_along_axis(skin, skin[..., 2].argsort(axis=2)[:, :, :4, None], axis=2)
     needed = np.zeros(len(motion))
     needed[frames] = -around.gaps(lowest, _DEEPEST * character.leg).min(axis=(1, 2)) - _UNSEEN * character.leg

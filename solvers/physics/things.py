@@ -7,14 +7,14 @@ from scipy.spatial import ConvexHull, HalfspaceIntersection
 from scipy.spatial.transform import Rotation
 
 from ..arrays import Array, interpolate, norm, resample, smooth_travel
-from ..character.flesh import outermost, padded
+from ..character.flesh import all_round, padded
 from ..errors import FootworkError
 from ..rotations import inverse, orthonormal, rotations_of
 from .model import STEP, Loose
 from .poses import moving
 
 MAX_THINGS = 200
-_GRIP = 0.5  # of a loose thing on a dry floor, as wood has
+_GRIP = 0.6  # of a loose thing on a dry floor, as rough wood has
 _THINNEST = 0.012  # metres at reference size, like those below
 _CORNER = 0.03  # the most radius of the balls
 _INSET = 0.002  # of the hull behind them
@@ -66,8 +66,7 @@ def _solid(thing: Thing, size: float) -> tuple[Array, Array, Array]:
 def _inset(planes: Array, depth: float) -> Array:
     """Returns 49 corners, not all different, of the hull with its faces moved in."""
     corners = HalfspaceIntersection(planes + (0, 0, 0, depth), np.zeros(3), qhull_options="QJ").intersections
-    extents = np.abs(corners).max(axis=0)
-    return (outermost(corners / extents) * extents).round(4)
+    return all_round(corners).round(4)
 
 
 def _poses(thing: Thing, centre: Array, axes: Array, size: float) -> tuple[Array, Array]:
@@ -144,3 +143,10 @@ def _apart(thing: Thing, matrices: Array, others: Array) -> Array:
     """Returns for each frame the farthest that a corner is from its other place."""
     differences = matrices - others
     return norm(thing.shape @ inverse(differences[:, :3, :3]) + differences[:, None, :3, 3]).max(axis=1)
+
+
+def depths_in(thing: Thing, matrix: Array, points: Array) -> Array:
+    """Returns how deep each of these (..., xyz) points is in the thing, if that is placed so."""
+    corners = thing.shape @ matrix[:3, :3].T + matrix[:3, 3]
+    planes = ConvexHull(corners, qhull_options="QJ").equations
+    return -(points @ planes[:, :3].T + planes[:, 3]).max(axis=-1)
