@@ -2,7 +2,9 @@
 
 import os
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +13,10 @@ from typing import Any
 import bpy
 from footwork.cli import start_blender
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # the tests' scenes are the benchmarks' too
+ROOT = Path(__file__).parents[1]
+RELEASE = "e83baa0"
+
+sys.path.insert(0, str(ROOT / "tests"))  # the tests' scenes are the benchmarks' too
 
 
 def seconds(work: Callable[[], Any], repeats: int = 5) -> float:
@@ -28,6 +33,21 @@ def row(*cells: object) -> None:
     print(
         "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
     )
+
+
+def on_release(script: str, *arguments: str) -> str:
+    """Runs a script of this folder on the released commit and its tests' scenes. Returns the last line that it prints."""
+    with tempfile.TemporaryDirectory() as folder:
+        old = Path(folder) / "footwork"
+        old.mkdir()
+        files = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
+        subprocess.run(["tar", "x"], cwd=old, input=files, check=True)
+        (old.parent / "shared").symlink_to(ROOT.parent / "shared")
+        command = [sys.executable, "-P", str(Path(__file__).with_name(script)), *arguments]
+        variables = os.environ | {"PYTHONPATH": os.pathsep.join([folder, str(old / "tests"), str(old / "benchmarks")])}
+        return subprocess.run(command, env=variables, capture_output=True, check=True, text=True).stdout.splitlines()[
+            -1
+        ]
 
 
 def run(main: Callable[[], None]) -> None:

@@ -36,7 +36,9 @@ def key_pose(rig: Any, pose: Motion, frame: int) -> None:
         turn, head = (each[0] for each in character.bone_pose(pose, pose.heads(), bone))
         posed = rig.pose.bones[skeleton.names[bone]]
         world = Matrix.Translation(head.tolist()) @ Matrix((turn @ skeleton.axes[bone]).tolist()).to_4x4()
+        before = posed.rotation_quaternion.copy()
         posed.matrix = rig.matrix_world.inverted() @ world
+        posed.rotation_quaternion.make_compatible(before)  # or the curves would go the long way round
         view_layer().update()
     for posed in (rig.pose.bones[skeleton.names[bone]] for bone in character.stance.posed):
         for path in ("location", "rotation_quaternion" if posed.rotation_mode == "QUATERNION" else "rotation_euler"):

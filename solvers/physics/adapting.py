@@ -7,7 +7,7 @@ from scipy.ndimage import maximum_filter1d
 
 from ..arrays import UP, Array, norm, ramp, smooth, smooth_travel, unit
 from ..character.model import Character
-from ..ik.legs import ankles_of, move_ankles
+from ..ik.legs import ankles_of, move_ankles, move_end
 from ..motion.fairing import smoothest_above
 from ..motion.model import Motion
 from ..rotations import from_vectors
@@ -16,6 +16,9 @@ from ..world.terrain import Terrain
 _HIGHEST = 0.6  # in legs, like those below: anything higher is a wall
 _FITS = 0.03
 _MARGIN = 0.04  # over which a foot swings
+_DRAWN_UP = 0.2
+_TIPPED = 0.4  # the cosine of the chest's tilt in a dive
+_AROUND = np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
 
 
 @dataclass(frozen=True)
@@ -130,10 +133,41 @@ def _over_obstacles(character: Character, motion: Motion, around: Surroundings) 
         )
 
 
+def _over_in_a_dive(character: Character, motion: Motion, around: Surroundings) -> None:
+    """A body that is tipped over, and passes an obstacle with no touch of the ground there, goes over it as a whole."""
+    leg = character.leg
+    points = character.outline_points(motion)[:, :, ::2]
+    floors = around.ground.tops(points + 0.1 * leg * UP)
+    tops = np.max([around.tops(points + leg * (_MARGIN * way - 2 * _MARGIN * UP)) for way in _AROUND], axis=0)
+    with np.errstate(invalid="ignore"):
+        needed = np.where(
+            (tops - floors > _FITS * leg) & (tops - floors < leg), tops + _MARGIN * leg - points[..., 2], 0
+        )
+        is_grounded = (needed > 0) & (points[..., 2] - floors < 2 * _MARGIN * leg)
+    needed = np.maximum(needed, 0)
+    is_tipped = motion.turns[:, character.stance.chest, 2, 2] < _TIPPED
+    if is_grounded.any() or not (needed[is_tipped] > 2 * _MARGIN * leg).any():
+        return
+    # Limbs that hang down are drawn up, as far as they go, and the rest is a higher leap.
+    ends = character.stance.legs + character.stance.arms
+    free, interval = np.ones(len(motion), dtype=bool), 1 / motion.rate / character.tempo
+    by_part = needed.max(axis=2)
+    for limb in ends:
+        by_part[:, list(limb[1:])] = np.maximum(by_part[:, list(limb[1:])] - _DRAWN_UP * leg, 0)
+    leap = smoothest_above(by_part.max(axis=1), free, 0.6 * interval)
+    motion.root[:, 2] += leap
+    heads = motion.heads()
+    for limb in ends:
+        lift = smoothest_above(needed[:, list(limb[1:])].max(axis=(1, 2)) - leap, free, interval)
+        way = 1 if limb in character.stance.legs else -1
+        move_end(motion, limb, heads[:, limb[2]] + np.outer(lift, UP), way * motion.turns[:, limb[0], :, 1], heads)
+
+
 def adapt(character: Character, motion: Motion, around: Surroundings) -> Motion:
     motion = motion.take(slice(None))
     if around.is_whole:
         _onto_ground(character, motion, around)
     if around.obstacles is not None:
+        _over_in_a_dive(character, motion, around)
         _over_obstacles(character, motion, around)
     return motion

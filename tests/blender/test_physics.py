@@ -26,12 +26,14 @@ def centre_of_mass(rig, frames):
 
 def test_a_walk_is_followed_joined_and_replayed_exactly_after_reopening(rig, reopen):
     stage.walk(3)
-    before = judge.joints(rig, NAMES, range(10, 70))
+    frames = range(10, 106)
+    before = judge.joints(rig, NAMES, frames)
     rig.footwork.physics.quality = "DRAFT"
     assert bpy.ops.footwork.simulate(frame_start=30, frame_end=48, seed=1) == {"FINISHED"}
-    after, keys = judge.joints(rig, NAMES, range(10, 70)), judge.keys(rig.footwork.physics_bake)
+    after, keys = judge.joints(rig, NAMES, frames), judge.keys(rig.footwork.physics_bake)
     apart = np.linalg.norm(after - before, axis=-1).max(axis=1)
-    assert 0.003 < apart.max() < 0.12 and apart[:12].max() < 1e-4 and apart[47:].max() < 1e-4
+    assert 0.003 < apart.max() < 0.12 and apart[:12].max() < 1e-4 and apart[-5:].max() < 1e-4
+    assert judge.measure().feet(judge.record(rig, NAMES, frames))["slide_mm"] < 5
     assert judge.peak_acceleration(after) < 1.5 * judge.peak_acceleration(before)
     assert judge.measure().skin_sink_mm(judge.body(rig, NAMES), range(30, 49, 2)) < 20
     assert not stunts.workers_alive()
@@ -41,13 +43,13 @@ def test_a_walk_is_followed_joined_and_replayed_exactly_after_reopening(rig, reo
     assert judge.same_keys(judge.keys(rig.footwork.physics_bake), keys)
     rig.footwork.physics.blend = 0.5
     bpy.ops.footwork.replay_physics()
-    assert judge.farthest(judge.joints(rig, NAMES, range(10, 70)), (before + after) / 2) < 0.005
+    assert judge.farthest(judge.joints(rig, NAMES, frames), (before + after) / 2) < 0.005
 
     add_obstacle("Brick", after[30, 2] * (1, 1, 0), (0.6, 0.6, 0.1))
     with judge.refused("what it touches on frame .* has changed"):
         bpy.ops.footwork.replay_physics()
     bpy.ops.footwork.remove_bake(kind="PHYSICS")
-    assert judge.farthest(judge.joints(rig, NAMES, range(10, 70)), before) < 1e-4
+    assert judge.farthest(judge.joints(rig, NAMES, frames), before) < 1e-4
 
 
 @pytest.mark.slow
@@ -93,6 +95,8 @@ def test_a_limp_arm_hangs_while_the_rest_stands(rig):
 def test_a_crate_stops_a_run_says_so_and_offers_the_part_before_it(rig):
     stage.walk(8, gait="RUN")
     frames = range(35, 66)
+    later = range(78, 81)
+    running = stunts.trace(rig, later).joints
     place = stunts.trace(rig, [50]).joints[0, 0]
     crate = add_obstacle('Crate "7"', (place[0] + 0.5, 0, 0), (0.6, 2, 1.3))
     result, new, old = stunts.simulated(rig, frames, samples=8)
@@ -103,7 +107,7 @@ def test_a_crate_stops_a_run_says_so_and_offers_the_part_before_it(rig):
     assert 37 < worked < 52 and f"35 to {worked} are simulated" in rig.footwork.physics.outcome
     kept = stunts.trace(rig, frames).joints
     assert judge.farthest(kept[: worked - 35], new.joints[: worked - 35]) < 0.01
-    assert judge.farthest(kept[-3:], old.joints[-3:]) < 1e-4
+    assert judge.farthest(stunts.trace(rig, later).joints, running) < 1e-4
     rig.footwork.physics.strength = 2
     again = api.replay_physics(rig)
     assert again.lost_frame is None and "simulate again for the other settings" in again.notes[-1]
@@ -115,7 +119,7 @@ def test_feet_catch_up_in_the_air_and_what_follows_stays_moved(rig, scene):
     end = stunts.trace(rig, [frames[-1] + 50]).joints
     api.add_push(rig, 36).force = 80
     _, new, old = stunts.simulated(rig, range(30, 55), join=30)
-    assert not [each for each in api.check_motion(rig, 56, 90) if each.amount > 0.02]
+    assert not [each for each in api.check_motion(rig, 56, 90) if each.amount > 0.005]
     rig.footwork.physics.move_rest = True
     api.replay_physics(rig)
     shift = (new.joints[-1, 0] - old.joints[-1, 0]) * (1, 1, 0)
@@ -152,15 +156,15 @@ def test_a_bowl_is_hollow(rig):
 @pytest.mark.slow
 def test_a_push_moves_the_body_and_is_not_seen_coming(rig, scene):
     _, calm, _ = stunts.simulated(rig, range(1, 19), samples=8)
+    unpushed = saved_take(rig.footwork.physics).controls.states
     scene.frame_set(11)
     bpy.ops.footwork.add_push()
     stage.activate(rig.footwork.physics.pushes[0].arrow)
     assert bpy.ops.footwork.simulate(frame_start=1, frame_end=18) == {"FINISHED"}
     pushed = stunts.trace(rig, range(1, 19))
-    assert (
-        judge.farthest(pushed.joints[:8], calm.joints[:8]) < 1e-5
-        and calm.joints[-1, 1, 0] - pushed.joints[-1, 1, 0] > 0.04
-    )
+    assert np.array_equal(saved_take(rig.footwork.physics).controls.states[:4], unpushed[:4])
+    assert judge.farthest(pushed.joints[:8], calm.joints[:8]) < 0.005  # the feet are planted over the whole range
+    assert calm.joints[-1, 1, 0] - pushed.joints[-1, 1, 0] > 0.04
     stage.activate(rig)
     bpy.ops.footwork.remove_push(index=0)
     assert not any("Push" in name for name in bpy.data.objects.keys())  # noqa: SIM118

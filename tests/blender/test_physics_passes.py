@@ -33,12 +33,12 @@ def test_a_stale_pass_searches_again_only_if_what_it_simulates_has_changed(rig, 
     api.add_push(rig, 44).force = 60
     row = api.add_pass(rig, "PHYSICS", frame_start=40, frame_end=50, **QUICK)
     api.solve_take(rig)
-    simulated = judge.joints(rig, PLAIN_NAMES, range(40, 51))
     add_obstacle("Far", (30, 0), (1, 1, 1))
     assert not row.is_stale
 
     row.physics.join = 12
     assert api.solve_take(rig).count == 1 and len(searches) == 1
+    simulated = judge.joints(rig, PLAIN_NAMES, range(40, 51))
     rig.footwork.beats[0].frame_start = 101
     api.solve_take(rig)
     assert (row.frame_start, row.physics.pushes[0].frame, rig.footwork.physics.pushes[0].frame) == (140, 144, 144)
@@ -53,12 +53,12 @@ def test_a_stale_pass_searches_again_only_if_what_it_simulates_has_changed(rig, 
 
 @pytest.mark.slow
 def test_each_pass_keeps_its_own_settings_and_controls(rig, reopen, searches):
-    frames = stage.walk(4)[:100]
+    frames = stage.walk(5)[:130]
     for name, value in QUICK.items():
         setattr(rig.footwork.physics, name, value)
     api.simulate(rig, 25, 35)
     rig.footwork.physics.assist = 0.5
-    api.simulate(rig, 70, 80)
+    api.simulate(rig, 100, 110)
     both = judge.joints(rig, PLAIN_NAMES, frames)
     rig = reopen()
     first, second = (row.physics for row in rig.footwork.passes)

@@ -23,7 +23,7 @@ def test_a_level_walk_goes_over_other_ground(rig, kind):
     elif kind == "pebbles":
         places = np.random.default_rng(0).uniform((0.7, -0.25), (2.2, 0.25), (40, 2))
         solids = [add_obstacle("Pebble", (x, y, 0), (0.06, 0.05, 0.03), 9 * x) for x, y in places]
-    result, new, old = stunts.simulated(rig, frames, quality="FINAL", friction=0.1 if kind == "ice" else 1)
+    result, new, old = stunts.simulated(rig, frames, friction=0.1 if kind == "ice" else 1)
     figures = stunts.compare(new, old)
     assert result.lost_frame is None and figures["error_cm"] < 8 and figures["drift_cm"] < 40
     assert new.joints[-1, 0, 2] - old.joints[-1, 0, 2] > rise - 0.05
@@ -35,7 +35,7 @@ def test_the_same_clip_is_simulated_on_other_bodies(name, request):
     rig = request.getfixturevalue("rigify") if name == "Rigify" else stage.load_character(name)[0]
     frames = stunts.perform(rig, "walk")[10:34]
     rig.footwork.masses.trunk *= 1.5
-    result, new, old = stunts.simulated(rig, frames, quality="FINAL")
+    result, new, old = stunts.simulated(rig, frames)
     size, figures = api.common.measured(rig).size, stunts.compare(new, old)
     assert result.lost_frame is None and 0.1 < figures["error_cm"] / size < 6 and figures["height_cm"] / size < 10
     assert not any(bone.startswith(("ORG-", "DEF-", "MCH-")) for bone in judge.keyed_bones(result.action))
@@ -54,7 +54,7 @@ def test_key_poses_in_a_chair_become_an_idle_that_depends_on_the_seed(rig):
 def test_a_roll_is_bridged_into_a_get_up_that_it_does_not_meet(rig, scene):
     stunts.perform(rig, "dive roll")
     api.keep_bake(rig)
-    scene.frame_end, frames = stunts.perform(rig, "getup_faceup", frame_start=50)[-1], range(20, 80)
+    scene.frame_end, frames = stunts.perform(rig, "getup_faceup", frame_start=50)[-1], range(20, 105)
     old = stunts.trace(rig, frames)
     rig.footwork.physics.quality, rig.footwork.physics.move_rest = "DRAFT", True
     assert bpy.ops.footwork.bridge(frame_start=30, frame_end=56) == {"FINISHED"}

@@ -67,6 +67,7 @@ def test_no_worker_outlives_a_blender_that_is_killed(walker, tmp_path):
 def test_a_cluster_gives_the_same_keys_even_if_a_worker_is_killed(walker, tmp_path):
     from distributed import Client
 
+    walker.footwork.physics.samples = 60  # work for two
     shot, notice = tmp_path / "shot.blend", tmp_path / "scheduler.json"
     bpy.ops.wm.save_as_mainfile(filepath=str(shot), copy=True)
     local = judge.keys(api.simulate(walker, 30, 54).action)

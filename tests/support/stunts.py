@@ -9,20 +9,29 @@ from pathlib import Path
 import numpy as np
 from footwork import api
 from footwork.demo.acrobatics import write_bvh
+from footwork.demo.rough_keys import MOVES, key_move
 from footwork.solvers.rotations import rotations_of
 
-from . import clips, judge
+from . import clips, judge, stage
 
 CAPTURES = {
     "walk": "locomotion-cmu16/16_15.bvh",
     "run": "locomotion-cmu16/16_35.bvh",
     "dive roll": "contact/127_23.bvh",
     "cartwheel": "contact/49_06.bvh",
+    "turning run": "locomotion-accad/Male1_C11_RunTurnLeft90.bvh",
+    "running jump": "behaviours-cmu/127_25.bvh",
+    "side step": "locomotion-accad/Male1_B23_SideStepRight.bvh",
+    "jump kick": "contact/90_05.bvh",
 }
 
 
 def perform(rig, name, **options):
-    """Retargets a capture, or one of pybullet's clips. Returns its frames."""
+    """Retargets a capture, or one of pybullet's clips, or keys a rough move. Returns its frames."""
+    if name in MOVES:
+        return key_move(rig, name)
+    if name == "backward roll":  # it stands for two seconds first
+        return range(55, api.retarget(rig, stage.shared("data/everyday/90_01_backward-roll.bvh")).frame_end - 15)
     with tempfile.TemporaryDirectory() as folder:
         source = clips.capture(CAPTURES[name]) if name in CAPTURES else write_bvh(name, Path(folder))
         bake = api.retarget(rig, source, **options)
