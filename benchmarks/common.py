@@ -36,7 +36,7 @@ def row(*cells: object) -> None:
 
 
 def on_release(script: str, *arguments: str) -> str:
-    """Runs a script of this folder on the released commit and its tests' scenes. Returns the last line that it prints."""
+    """Runs a script of this folder on the released commit and its tests' scenes. Returns its last line."""
     with tempfile.TemporaryDirectory() as folder:
         old = Path(folder) / "footwork"
         old.mkdir()

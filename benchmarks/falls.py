@@ -1,7 +1,7 @@
 """The Fall beat: seeded pushes with getting up after them, and what doubling the force does.
 
-FOOTWORK_PUSHES is how many, shared between FOOTWORK_BODIES, from FOOTWORK_SEED on. FOOTWORK_PARTS chooses some of seeded
-and doubling.
+FOOTWORK_PUSHES is how many, shared between FOOTWORK_BODIES, from FOOTWORK_SEED on. FOOTWORK_PARTS chooses some of
+seeded and doubling.
 """
 
 import os
@@ -54,9 +54,7 @@ def seeded(name: str) -> None:
 def doubling() -> None:
     stage.fresh_scene()
     rig, names = studio.load(BODIES[0])
-    print(
-        f"\n{BODIES[0]}, standing, over five seeds that each have a direction: the median travel in metres, and the falls"
-    )
+    print(f"\n{BODIES[0]}, standing, from five directions: the median travel in metres, and the falls")
     for speed in 0.3 * 2.0 ** np.arange(5):
         found = []
         for seed in range(5):

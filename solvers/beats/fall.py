@@ -14,7 +14,7 @@ from ..footprints.prints import Gait
 from ..manipulation.arms import in_hand
 from ..motion.model import Motion, relaxed_details
 from ..physics.adapting import Surroundings
-from ..physics.building import link_parts
+from ..physics.building import Physique, link_parts
 from ..physics.cluster import workers_for
 from ..physics.falling import LONGEST_FALL, Tumble, tumble
 from ..physics.filming import developed
@@ -85,7 +85,9 @@ class Fall:
         meant = meant.take(np.minimum(np.arange(len(meant) + spare), len(meant) - 1))
 
         bare = with_open_hands(character)
-        setup = set_up(bare, meant, stage, Options(adapts=False), np.zeros(0), before=poses)
+        setup = set_up(
+            bare, meant, stage, Options(physique=Physique(may_fall=True), adapts=False), np.zeros(0), before=poses
+        )
         hands = [int(link_parts(bare)[1][bare.stance.arms[grip.sides[0]][2]]) for grip in start.held.values()]
         done = [0.0]
 

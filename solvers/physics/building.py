@@ -40,6 +40,9 @@ _TORQUES = {
 _LEAST_INERTIA = {"foot": 0.05, "hand": 0.015, "trunk": 0.08}
 _SHAPED_BY = 0.5  # seconds from the start, so that a later edit leaves the doll as it is
 _WIDENING = 0.2  # radians by which a joint's range grows at a time, for the same reason
+# Metres: links that the animation puts deeper in each other do not collide. A body that follows it would fight those
+# contacts all the way, and one that falls needs them.
+_OVERLAP_FOLLOWING, _OVERLAP_FALLING = 0.01, 0.04
 _FRICTION = 0.012  # of a joint's torque
 _BALL_RADIUS = 0.03  # a smaller one could pass through a floor in one step
 
@@ -52,6 +55,7 @@ class Physique:
     bulk: dict[str, float] = field(default_factory=dict)
     holds_limits: bool = False  # if not, a joint may also go as far as the animation does
     collides_with_itself: bool = True
+    may_fall: bool = False  # and not only if it fails
 
 
 def link_parts(character: Character) -> tuple[list[int], Array]:
@@ -152,7 +156,7 @@ def _sole_balls(character: Character, side: int, bulk: float) -> Array:
     return np.column_stack([(found[:, :3] - sole.ankle) @ _TO_LINK, found[:, 3] * bulk])
 
 
-def _colliding_pairs(doll: Doll, motion: DollMotion) -> Array:
+def _colliding_pairs(doll: Doll, motion: DollMotion, overlap: float) -> Array:
     """Links that are not neighbours, and that the animation itself does not put through each other."""
     hulls, pairs = motion.at(np.linspace(0, len(motion) - 1, min(len(motion), 150))).hulls(doll), []
     directions = unit(padded(np.zeros((49, 3)), 1))
@@ -160,7 +164,7 @@ def _colliding_pairs(doll: Doll, motion: DollMotion) -> Array:
     low, high = extents.min(axis=2), extents.max(axis=2)
     for a, b in combinations(range(len(doll)), 2):
         depth = np.minimum(high[:, a] - low[:, b], high[:, b] - low[:, a]).min(axis=1).max()
-        if doll.parents[b] != a and depth < 0.04 and not doll.kinds[a] == doll.kinds[b] == "trunk":
+        if doll.parents[b] != a and depth < overlap and not doll.kinds[a] == doll.kinds[b] == "trunk":
             pairs.append((a, b))
     return np.array(pairs, dtype=int).reshape(-1, 2)
 
@@ -228,4 +232,5 @@ def build_doll(character: Character, motion: Motion, physique: Physique) -> tupl
         low = low - _WIDENING * np.ceil(np.maximum(low - angles.min(axis=0) + 0.05, 0) / _WIDENING)
         high = high + _WIDENING * np.ceil(np.maximum(angles.max(axis=0) + 0.05 - high, 0) / _WIDENING)
         doll = replace(doll, low=low * doll.free, high=high * doll.free)
-    return replace(doll, pairs=_colliding_pairs(doll, given)) if physique.collides_with_itself else doll, given
+    overlap = _OVERLAP_FALLING if physique.may_fall or 0 in physique.strength.values() else _OVERLAP_FOLLOWING
+    return replace(doll, pairs=_colliding_pairs(doll, given, overlap)) if physique.collides_with_itself else doll, given

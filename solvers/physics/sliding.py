@@ -46,8 +46,8 @@ class Effort:
         return replace(self, horizon=self.horizon + 1, generations=self.generations + 1, batch=self.batch + retries)
 
 
-DRAFT = Effort(horizon=4, generations=4, batch=1, retries=2, good=0.4)
-FINAL = Effort(horizon=4, generations=6, batch=3, retries=3, good=0.12)
+DRAFT = Effort(horizon=4, generations=5, batch=1, retries=2, good=0.3)
+FINAL = Effort(horizon=5, generations=4, batch=4, retries=3, good=0.15)
 
 
 @dataclass

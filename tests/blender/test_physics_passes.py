@@ -6,7 +6,8 @@ import pytest
 from footwork import api
 from footwork.demo.sets import add_obstacle
 from footwork.solvers.passes import physics
-from support import judge, stage
+from footwork.solvers.physics import pool, sliding
+from support import judge, stage, stunts
 from support.stage import PLAIN_NAMES
 
 QUICK = {"quality": "DRAFT", "samples": 8}
@@ -116,3 +117,71 @@ def test_a_simulation_eases_out_before_a_locked_beat(rig):
     api.solve_take(rig)
     assert judge.peak_acceleration(judge.joints(rig, PLAIN_NAMES, range(join - 8, join + 9))) < 85
     assert not api.stale_reasons(rig)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("edit", ["key", "push", "obstacle"])
+def test_after_a_late_edit_only_the_end_is_searched_again_with_the_result_of_a_whole_search(rig, monkeypatch, edit):
+    windows = []
+    run = pool.Pool.run
+
+    def watched(self, requests):
+        windows.extend(request[2] for request in requests if request[0] == "roll_out")
+        return run(self, requests)
+
+    monkeypatch.setattr(pool.Pool, "run", watched)
+    stage.walk(8)
+    api.simulate(rig, *(frames := (20, 170)), seed=3)
+    assert min(windows) == 0
+    if edit == "key":
+        curve = next(each for each in judge.curves(rig.footwork.bake) if "forearm.L" in each.data_path)
+        next(key for key in curve.keyframe_points if key.co.x >= 160).co.y += 0.05
+    elif edit == "push":
+        api.add_push(rig, 155).force = 50
+    else:
+        add_obstacle("Pebble", (8.5, 0.6, 0), (0.1, 0.1, 0.1))
+    windows.clear()
+    resumed = judge.keys(api.simulate(rig, *frames, seed=3).action)
+    assert min(windows) > 20
+
+    sliding.forget()
+    rig.footwork.physics.controls = rig.footwork.passes[0].physics.controls = ""
+    assert judge.same_keys(judge.keys(api.simulate(rig, *frames, seed=3).action), resumed) and min(windows) == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["GO", "CLIP", "WAIT"])
+def test_nothing_is_dragged_back_after_a_push_and_no_foot_slides(kind):
+    rig, names = stage.load_character("human-female")
+    if kind == "CLIP":
+        stunts.perform(rig, "walk")
+    else:
+        api.add_beat(rig, kind, **({"target": stage.empty("Goal", (0, -6, 0))} if kind == "GO" else {"seconds": 4}))
+        api.solve_take(rig)
+    frames = range(1, rig.footwork.beats[0].frame_end + 1)
+    before = judge.joints(rig, ["pelvis"], frames)[:, 0]
+    api.add_push(rig, 35).force = 90 if kind == "WAIT" else 200
+    rig.footwork.physics.quality = "DRAFT"
+    result = api.simulate(rig, 25, 55)
+    apart = np.linalg.norm((judge.joints(rig, ["pelvis"], frames)[:, 0] - before)[:, :2], axis=1)
+    assert result.lost_frame is None and not result.notes and apart[54] > 0.005
+    for join in (frames[10:28], frames[52:]):
+        assert judge.measure().feet(judge.record(rig, names, join))["slide_mm"] < 5
+    if kind == "GO":  # it still has its goal to reach
+        assert apart[-1] < 0.001 and np.abs(np.diff(apart[54:])).max() * 30 < 0.5
+    else:
+        assert apart[-1] == pytest.approx(apart[54], abs=0.003)
+
+
+@pytest.mark.slow
+def test_a_body_that_is_knocked_down_stays_there_until_the_next_beat_gets_it_up(rig):
+    api.add_beat(rig, "WAIT", seconds=3)
+    api.add_beat(rig, "GO", target=stage.empty("Goal", (0, -3, 0)))
+    api.solve_take(rig)
+    api.add_push(rig, 8).force = 900
+    rig.footwork.physics.quality = "DRAFT"
+    assert api.simulate(rig, 4, 24).lost_frame
+    wait, go = rig.footwork.beats
+    hips = judge.joints(rig, ["pelvis"], range(1, go.frame_end + 1))[:, 0]
+    assert hips[50 : wait.frame_end, 2].max() < 0.3 and np.linalg.norm(hips[-1, :2] - (0, -3)) < 0.1
+    assert np.linalg.norm(np.diff(hips, axis=0), axis=1).max() < 0.2 and not api.stale_reasons(rig)

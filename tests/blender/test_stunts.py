@@ -41,6 +41,32 @@ def test_the_same_clip_is_simulated_on_other_bodies(name, request):
     assert not any(bone.startswith(("ORG-", "DEF-", "MCH-")) for bone in judge.keyed_bones(result.action))
 
 
+@pytest.mark.parametrize("name", ["backward roll", "sideways roll", "kip-up"])
+def test_a_coarse_capture_or_a_few_rough_keys_become_a_stunt(name):
+    rig, names = stage.load_character("human-female")
+    frames = stunts.perform(rig, name)
+    result, new, old = stunts.simulated(rig, frames, quality="FINAL")
+    assert result.lost_frame is None and stunts.compare(new, old)["success"]
+    assert judge.measure().skin_sink_mm(judge.body(rig, names), frames[::2]) < 20
+    assert abs(new.joints[-1, 0, 2] - old.joints[-1, 0, 2]) < 0.1
+
+
+def test_a_dive_clears_a_crate_that_is_higher_than_its_own():
+    rig, _ = stage.load_character("human-female")
+    frames = stunts.perform(rig, "dive roll")[:60]
+    crate = add_obstacle("Crate", (0.4, -1.7, 0), (1.2, 0.3, 0.55), 0.3)
+    bpy.context.view_layer.update()
+
+    def lowest_over_it():
+        skin = np.vstack([judge.skin(rig, frame) for frame in frames[5:35]])
+        own = (skin - crate.location) @ np.array(crate.rotation_euler.to_matrix())
+        return skin[(np.abs(own[:, :2]) < (0.6, 0.15)).all(axis=1), 2].min()
+
+    assert lowest_over_it() < 0.4
+    result, new, old = stunts.simulated(rig, frames, quality="FINAL")
+    assert result.lost_frame is None and stunts.compare(new, old)["success"] and lowest_over_it() > 0.54
+
+
 def test_key_poses_in_a_chair_become_an_idle_that_depends_on_the_seed(rig):
     height, frames = seat(rig, [1, 45, 90]), range(1, 91)
     result, new, old = stunts.simulated(rig, frames, mode="IDLE")

@@ -1,0 +1,121 @@
+"""Objects with a mass: the body pushes them, they push back, and later beats find them where they have come to rest."""
+
+import bpy
+import numpy as np
+import pytest
+from footwork import api
+from footwork.demo.sets import add_obstacle, add_prop
+from support import falls, judge, stage, takes
+from support.stage import PLAIN_NAMES as NAMES
+
+
+def add_box(mass, place=(0, -2.2, 0), size=(0.5, 0.3, 0.3), add=add_prop):
+    box = add("Box", place, size)
+    box.footwork.prop.mass = mass
+    return box
+
+
+def places(rig, thing, frames):
+    return np.array([thing.matrix_world.translation.copy() for _ in judge.each_frame(rig, frames)])
+
+
+def walk_into(rig, first=38, last=75):
+    api.add_beat(rig, "GO", target=stage.empty("Goal", (0, -6, 0)), stop=True)
+    api.solve_take(rig)
+    row = api.add_pass(rig, "PHYSICS", frame_start=first, frame_end=last, quality="DRAFT")
+    return row, api.solve_take(rig)
+
+
+def test_a_light_box_is_kicked_away_and_goes_home_with_the_pass(rig, reopen):
+    box = add_box(0.5)
+    bystander = add_box(1, (1.5, -2, 0.02))
+    _, solved = walk_into(rig, last=62)
+    path = places(rig, box, range(1, 140))
+    assert not solved.fallen and path[0, 1] - path[-1, 1] > 0.15 and box.location[:] == pytest.approx((0, -2.2, 0))
+    assert not np.ptp(path[:40], axis=0).any() and not np.ptp(path[-10:], axis=0).any()
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.3 and bystander.animation_data is None
+    corners = np.array([box.matrix_world @ vertex.co for vertex in box.data.vertices])
+    assert np.sort(corners[:, 2])[:4] == pytest.approx(0, abs=0.003)
+
+    rig = reopen()
+    box = bpy.data.objects["Box"]
+    assert not api.stale_reasons(rig)
+    api.replay_physics(rig)
+    assert np.array_equal(places(rig, box, range(1, 140)), path)
+    box.footwork.prop.mass = 2
+    assert rig.footwork.passes[0].is_stale
+    api.remove_pass(rig, 0)
+    assert box.animation_data is None and places(rig, box, [139])[0] == pytest.approx((0, -2.2, 0))
+
+
+@pytest.mark.slow
+def test_a_heavy_box_stops_the_leg(rig):
+    box = add_box(40)
+    api.add_beat(rig, "GO", target=stage.empty("Goal", (0, -6, 0)))
+    api.solve_take(rig)
+    frames = range(38, 64)
+    free = judge.joints(rig, NAMES[2::5], frames)[..., 1].min()
+    api.add_pass(rig, "PHYSICS", frame_start=frames[0], frame_end=frames[-1], quality="DRAFT")
+    api.solve_take(rig)
+    ankles = judge.joints(rig, NAMES[2::5], frames)
+    face = places(rig, box, frames)[:, 1] + 0.15
+    assert face[0] - face[-1] < 0.1 and free < face[0] - 0.3
+    assert (ankles[..., 1] > face[:, None])[ankles[..., 2] < 0.3].all()
+
+
+@pytest.mark.slow
+def test_its_own_keys_play_before_it_is_touched_and_take_it_back_after(rig):
+    box = add_box(0.5)
+    stage.key(box, "location", {1: (1, -2.2, 0), 30: (0, -2.2, 0), 200: (0, -2.2, 0), 220: (0, -2.2, 1)})
+    own = box.animation_data.action
+    keys, before = judge.keys(own), places(rig, box, range(1, 221))
+    walk_into(rig, last=62)
+    after = places(rig, box, range(1, 221))
+    assert judge.same_keys(judge.keys(own), keys) and after[:40] == pytest.approx(before[:40], abs=1e-5)
+    assert after[199:] == pytest.approx(before[199:], abs=1e-5) and before[150, 1] - after[150, 1] > 0.15
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["GO", "PICK_UP"])
+def test_a_later_beat_finds_it_where_it_has_come_to_rest(rig, kind):
+    box = add_box(0.5, size=(0.4, 0.25, 0.25))
+    walk_into(rig, last=62)
+    beat = api.add_beat(rig, kind, **{"target" if kind == "GO" else "item": box})
+    api.solve_take(rig)
+    assert not api.stale_reasons(rig)
+    rest = places(rig, box, [beat.frame_start])[0]
+    assert rest[1] < -2.35
+    if kind == "GO":
+        assert np.linalg.norm(judge.joints(rig, ["pelvis"], [beat.frame_end])[0, 0, :2] - rest[:2]) < 0.1
+    else:
+        path = places(rig, box, takes.frames_of(rig))
+        assert path[-1, 2] > 0.6 and np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.3
+
+
+@pytest.mark.slow
+def test_a_fall_topples_a_stack_and_the_next_walk_goes_round_what_lies_there(rig):
+    boxes = [add_box(1.5, (0, 0.9, 0.4 * level), (0.4, 0.4, 0.4), add_obstacle) for level in range(3)]
+    falls.pushed(rig, np.pi, 2.2)
+    go = api.add_beat(rig, "GO", target=stage.empty("Goal", (0, 6, 0)))
+    api.solve_take(rig)
+    assert not api.stale_reasons(rig)
+    rests = np.array([places(rig, box, [go.frame_end])[0] for box in boxes])
+    assert rests[2, 2] < 0.45 and rests[2, 1] > 1.2
+    frames = range(go.frame_start + 100, go.frame_end, 3)
+    assert judge.measure().collisions(judge.body(rig, NAMES), boxes, frames) == []
+
+    beat = falls.fall_of(rig)
+    beat.is_locked = True
+    go.target.location.x = 1
+    api.solve_take(rig)
+    assert np.array([places(rig, box, [go.frame_end])[0] for box in boxes]) == pytest.approx(rests)
+    beat.use = False
+    api.solve_take(rig)
+    assert places(rig, boxes[2], [go.frame_end])[0] == pytest.approx((0, 0.9, 0.8))
+
+
+def test_a_mass_on_nothing_is_named(rig):
+    stage.empty("Ghost").footwork.prop.mass = 1
+    api.add_beat(rig, "FALL")
+    with pytest.raises(api.FootworkError, match='"Ghost" has a Mass but no faces'):
+        api.solve_take(rig)
