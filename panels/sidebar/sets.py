@@ -15,13 +15,9 @@ def _roles_settings(context: Any) -> list[str]:
         return ["cost", "friction"]
     if scene.obstacles and scene.obstacles.all_objects.get(obj.name) == obj:
         return ["passage", "cost" if obj.footwork.prop.passage == "IGNORE" else "friction", "mass"]
-    return (
-        ["mass", "friction"]
-        if obj.footwork.prop.mass
-        else ["mass"]
-        if obj.type == "MESH" and not obj.find_armature()
-        else []
-    )
+    if obj.footwork.prop.mass:
+        return ["mass", "friction"]
+    return ["mass"] if obj.type == "MESH" and not obj.find_armature() else []
 
 
 class FOOTWORK_PT_set(Closed):

@@ -81,7 +81,7 @@ class FootworkPhysics(bpy.types.PropertyGroup):
         "Quality",
         "How long to search",
         items=[
-            ("DRAFT", "Draft", "A third of the time, and rougher", 0),
+            ("DRAFT", "Draft", "Quicker and rougher", 0),
             ("FINAL", "Final", "Follows closely, and tries harder where it fails", 1),
         ],
         default="FINAL",
@@ -144,7 +144,7 @@ class FootworkPhysics(bpy.types.PropertyGroup):
     join: setting(
         IntProperty,
         "Join (frames)",
-        "How long the result takes to ease into the animation on each side of the range",
+        "How long the pose takes to ease into the animation on each side of the range",
         default=8,
         min=2,
         max=240,
@@ -152,7 +152,7 @@ class FootworkPhysics(bpy.types.PropertyGroup):
     move_rest: setting(
         BoolProperty,
         "Move What Follows",
-        "Shift the animation after the range to go on from where the body comes to",
+        "Shift the animation after the range to where the body comes to, so that it never steps back",
     )
     is_trimmed: setting(
         BoolProperty, "Only What Worked", "If the body fails, key only the frames before that, and ease back there"
@@ -165,7 +165,7 @@ class FootworkPhysics(bpy.types.PropertyGroup):
         "Search",
         "How controls are found",
         items=[
-            ("SLIDING", "Sliding", "Looks ahead, learns from its samples, and backtracks", 0),
+            ("SLIDING", "Sliding", "Looks ahead, steers its samples by a model of the contacts, and backtracks", 0),
             ("GREEDY", "Greedy", "The search of Liu et al., keeping the cheapest samples of each window", 1),
             ("DIVERSIFIED", "Diversified", "The search of Liu et al., keeping samples of varied cost", 2),
         ],

@@ -12,17 +12,17 @@ from ..errors import FootworkError
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
 from ..manipulation.arms import in_hand
-from ..motion.model import Motion, relaxed_details
+from ..motion.model import Motion, chain, relaxed_details
 from ..physics.adapting import Surroundings
 from ..physics.building import Physique, link_parts
 from ..physics.cluster import workers_for
-from ..physics.falling import LONGEST_FALL, Tumble, tumble
+from ..physics.falling import LONGEST_FALL, Intent, Tumble, tumble
 from ..physics.filming import developed
 from ..physics.joining import played
 from ..physics.model import WINDOW_SECONDS
 from ..physics.scenery import FAR_REACH, Stage
 from ..physics.scripting import Push
-from ..physics.simulating import Options, set_up
+from ..physics.simulating import Options, Setup, set_up
 from ..physics.staggering import stagger
 from ..physics.staging import stage_of
 from ..physics.things import Knock, Thing, knocks_of
@@ -40,6 +40,7 @@ _HOPELESS = 3.0  # and from which a body does not try to step
 _ON_THE_BODY = 0.3  # metres: an arrow that is farther off only says how high the push is
 _TIPPING = 0.6  # the share of a high push's leverage that the trunk's give does not take up
 _LONGEST = 16.0  # seconds, of it all
+_PLANS = 6  # of a stagger. Each begins where the body has strayed from the last
 _SITTING_IT_OUT = 1.2
 _OPENING = 0.25  # of the hands
 _STILL_FALLING = 2.0  # m/s
@@ -77,30 +78,7 @@ class Fall:
         if not start.is_posed:
             poses = wait(actor, start, 1, world).motion.take(np.zeros(2, dtype=int))
         stage = self._stage(actor, start, poses, world)
-        meant, may_stand = self._meant(actor, start, poses, stage.around)
-        if start.held:
-            meant = carried(actor, start, segment_of(actor, start, meant)).motion
-        windows = int((len(meant) - 1) / (actor.rate * character.tempo * WINDOW_SECONDS))
-        spare = round((LONGEST_FALL + WINDOW_SECONDS) * character.tempo * actor.rate)
-        meant = meant.take(np.minimum(np.arange(len(meant) + spare), len(meant) - 1))
-
-        bare = with_open_hands(character)
-        setup = set_up(
-            bare, meant, stage, Options(physique=Physique(may_fall=True), adapts=False), np.zeros(0), before=poses
-        )
-        hands = [int(link_parts(bare)[1][bare.stance.arms[grip.sides[0]][2]]) for grip in start.held.values()]
-        done = [0.0]
-
-        def report(share: float) -> None:
-            done[0] = share
-            progress(share)
-
-        with workers_for(setup.trial, 0, self.scheduler, lambda: progress(done[0])) as workers:
-            tumbled = tumble(setup.trial, setup.state, windows, may_stand, hands, workers.run, self.seed, report)
-        if tumbled.footage.links[-1, 0, 9] < -_STILL_FALLING:
-            raise FootworkError("it falls, and nothing in the set stops it; put a floor in Ground, or weaken the push.")
-        film = developed(setup.trial.doll, tumbled.footage, setup.rate)
-        motion = played(bare, meant, setup.given, film, len(film.motion), stage.around)
+        setup, tumbled, motion = self._simulated(actor, start, poses, stage, progress)
         motion = _with_hands_opening(character, motion, tumbled)
         knocks = knocks_of(
             stage.things, setup.trial.scenery.loose, tumbled.footage.things, character.size, setup.rate, start.frame
@@ -115,6 +93,45 @@ class Fall:
         if tumbled.gave_up is None:
             return carried(actor, start, segment)
         return _dropped(actor, start, segment, {knock.name: knock for knock in knocks})
+
+    def _simulated(
+        self, actor: Actor, start: State, poses: Motion, stage: Stage, progress: Callable[[float], None]
+    ) -> tuple[Setup, Tumble, Motion]:
+        bare = with_open_hands(actor.character)
+        rate = actor.rate * bare.tempo
+        options = Options(physique=Physique(may_fall=True), adapts=False)
+        hands = [int(link_parts(bare)[1][bare.stance.arms[grip.sides[0]][2]]) for grip in start.held.values()]
+        done = 0.0
+
+        def report(share: float = 0.0) -> None:
+            nonlocal done
+            done = max(done, share)
+            progress(done)
+
+        doll = past = None
+        motion = poses.take(slice(-1, None))
+        for plans_left in reversed(range(_PLANS)):
+            now = motion.take(slice(-2, None)) if past else poses
+            plan, may_stand = self._meant(actor, start, now, (len(motion) - 1) / actor.rate, stage.around)
+            meant = chain([motion, plan], bare.stance.turns)
+            if start.held:
+                meant = carried(actor, start, segment_of(actor, start, meant)).motion
+            intent = Intent(int((len(meant) - 1) / rate / WINDOW_SECONDS), may_stand, plans_left > 0, hands, self.seed)
+            spare = round((LONGEST_FALL + 2 * WINDOW_SECONDS) * rate)
+            meant = meant.take(np.minimum(np.arange(len(meant) + spare), len(meant) - 1))
+            setup = set_up(bare, meant, stage, options, np.zeros(0), poses, doll)
+            with workers_for(setup.trial, 0, self.scheduler, report) as workers:
+                tumbled = tumble(setup.trial, setup.state, past, intent, workers.run, report)
+            doll = setup.trial.doll
+            past = tumbled.footage
+            film = developed(doll, past, rate)
+            # The last frame may lie past the last step, and would then seem slow.
+            motion = played(bare, meant, setup.given, film, len(film.motion) - 1, stage.around)
+            if not tumbled.has_strayed:
+                break
+        if tumbled.footage.links[-1, 0, 9] < -_STILL_FALLING:
+            raise FootworkError("it falls, and nothing in the set stops it; put a floor in Ground, or weaken the push.")
+        return setup, tumbled, motion
 
     def _stage(self, actor: Actor, start: State, poses: Motion, world: World) -> Stage:
         character = actor.character
@@ -149,19 +166,22 @@ class Fall:
         impulse = norm(self.shove.force) * self.shove.duration if self.shove else 0.0
         return float(impulse / character.masses.sum() / character.tempo)
 
-    def _meant(self, actor: Actor, start: State, poses: Motion, around: Surroundings) -> tuple[Motion, bool]:
-        """Returns what the body tries to do, and whether it may be left so."""
+    def _meant(
+        self, actor: Actor, start: State, poses: Motion, elapsed: float, around: Surroundings
+    ) -> tuple[Motion, bool]:
+        """Returns what the body tries to do from these poses, so many seconds in, and whether it may be left so."""
         character = actor.character
         if self.shove is None or self._speed(character) > _HOPELESS:
             return poses.take(np.array([-1, -1])), False
+        left = max(self.shove.duration - elapsed, 0)
         if start.posture != Posture.STANDING and start.is_posed:
-            seconds = self.shove.duration + _SITTING_IT_OUT * character.tempo
+            seconds = left + _SITTING_IT_OUT * character.tempo
             return poses.take(np.full(round(seconds * actor.rate), -1)), True
         lowest = character.outline_points(poses)[-1, ..., 2].min()
         heights = np.array([_point_of(character, poses, self.shove.place), character.centre_of_mass(poses)[-1]])[:, 2]
         leverage = 1 + _TIPPING * ((heights[0] - lowest) / (heights[1] - lowest) - 1)
         push = leverage * self.shove.force / character.masses.sum()
-        return stagger(character, actor.style, poses, push, self.shove.duration / character.tempo, around)
+        return stagger(character, actor.style, poses, push, left / character.tempo, around)
 
 
 def _held_name(key: str) -> str:

@@ -35,6 +35,7 @@ class Floors:
     uneven: Array  # where the plane is only roughly right, and the terrain itself is asked
     terrain: Terrain
     holds_start: bool = False  # a foot that stands on the first frame stays where it is then
+    holds_landings: bool = False  # and so does each that lands, so that nothing later changes its step
     is_hasty: bool = False  # as in a crowd: it stops as soon as the pelvis has little left to give
     keeps_ends: bool = False  # both feet stay exactly as they are on the first and the last frame
     lets_go: float = 0.0  # if set, a limb is unchanged this many seconds from a contact, on a body of reference size
@@ -134,7 +135,7 @@ def correction(skin: Array, planted: Array, floors: Floors, side: int, leg: floa
     slips = (trust[:, None] @ moves)[:, 0] / trust.sum(axis=1, keepdims=True)
     drift = np.vstack([np.zeros(3), np.cumsum(slips * (planted[1:] & planted[:-1])[:, None], axis=0)])
     for start, stop in spans(planted):
-        holds_start = (floors.holds_start or floors.keeps_ends) and not start
+        holds_start = floors.holds_landings or ((floors.holds_start or floors.keeps_ends) and not start)
         drift[start:stop] -= _anchor(drift[start:stop], holds_start, floors.keeps_ends and stop == len(skin))
 
     wanted = -drift - lowest[:, None] * normals

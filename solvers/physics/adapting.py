@@ -16,6 +16,7 @@ from ..world.terrain import Terrain
 _HIGHEST = 0.6  # in legs, like those below: anything higher is a wall
 _FITS = 0.03
 _MARGIN = 0.04  # over which a foot swings
+_OVER = 0.08  # and a dive passes, since the body strays from it
 _DRAWN_UP = 0.2
 _TIPPED = 0.4  # the cosine of the chest's tilt in a dive
 _AROUND = np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
@@ -141,12 +142,12 @@ def _over_in_a_dive(character: Character, motion: Motion, around: Surroundings) 
     tops = np.max([around.tops(points + leg * (_MARGIN * way - 2 * _MARGIN * UP)) for way in _AROUND], axis=0)
     with np.errstate(invalid="ignore"):
         needed = np.where(
-            (tops - floors > _FITS * leg) & (tops - floors < leg), tops + _MARGIN * leg - points[..., 2], 0
+            (tops - floors > _FITS * leg) & (tops - floors < leg), tops + _OVER * leg - points[..., 2], 0
         )
         is_grounded = (needed > 0) & (points[..., 2] - floors < 2 * _MARGIN * leg)
     needed = np.maximum(needed, 0)
     is_tipped = motion.turns[:, character.stance.chest, 2, 2] < _TIPPED
-    if is_grounded.any() or not (needed[is_tipped] > 2 * _MARGIN * leg).any():
+    if is_grounded.any() or not (needed[is_tipped] > (_OVER + _MARGIN) * leg).any():
         return
     # Limbs that hang down are drawn up, as far as they go, and the rest is a higher leap.
     ends = character.stance.legs + character.stance.arms

@@ -73,14 +73,20 @@ def link_parts(character: Character) -> tuple[list[int], Array]:
 
 
 def with_fingers_as_posed(character: Character, turns: Array, motion: Motion) -> Character:
-    """The hands' outlines are of relaxed fingers, and are opened if these (frame, bone) turns have them open."""
-    stance, hands = character.stance, [arm[2] for arm in character.stance.arms]
-    fingers = {bone: each for bone, each in character.details(turns, motion).items() if stance.parts[bone] in hands}
-    wrists = {bone: stance.turns[stance.leaders[stance.parts[bone]]] for bone in fingers}
-    from_relaxed, from_open = (
-        sum(np.abs(each - shape[bone]).mean() for bone, each in fingers.items()) for shape in (stance.turns, wrists)
-    )
-    return with_open_hands(character) if from_open < from_relaxed else character
+    """The hands' outlines are of relaxed fingers, and are opened if these (frame, bone) turns have them open.
+
+    What counts is how they are while a hand is down.
+    """
+    stance = character.stance
+    hands = [arm[2] for arm in stance.arms]
+    heights = motion.heads()[..., 2]
+    is_down = ramp(heights - heights.min(axis=1, keepdims=True), 0.3 * character.leg, 0.1 * character.leg) + 0.01
+    closedness = 0.0
+    for bone, own in character.details(turns, motion).items():
+        if (part := stance.parts[bone]) in hands:
+            from_open = np.abs(own - stance.turns[stance.leaders[part]]) - np.abs(own - stance.turns[bone])
+            closedness += is_down[:, part] @ from_open.mean(axis=(1, 2))
+    return with_open_hands(character) if closedness < 0 else character
 
 
 def _hinged(turns: Array, joints: Array, way: int, rate: float) -> tuple[Array, Array]:

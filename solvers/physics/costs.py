@@ -7,9 +7,11 @@ import numpy as np
 
 from ..arrays import Array, norm
 from .model import Doll
+from .recovering import OMEGA
 
 PLACE, TURN, VELOCITY, SPIN = range(4)
 LOST_HEIGHT, LOST_ANGLE, _LOST_WAY = 0.25, np.radians(60), 0.9
+_OFF_BALANCE, _MISSTEP = 0.1, 0.15  # metres from their plan: the capture point, and a foot
 _ACTIVITY = {"trunk": 0.8, "head": 0.5, "thigh": 1, "shin": 1.2, "foot": 1, "upper_arm": 1.2, "forearm": 1.2, "hand": 1}
 _LEVEL = np.array([1.0, 1.0, 0.0])
 
@@ -70,6 +72,21 @@ class Judge:
         place, turn = pelvis[:, PLACE], norm(pelvis[:, TURN])
         shares = np.abs(place[:, 2]) / LOST_HEIGHT, norm(place[:, :2]) / _LOST_WAY, turn / (2 * np.sin(LOST_ANGLE / 2))
         return np.nan_to_num(np.max(shares, axis=0), nan=np.inf) / self.slacks[edges]
+
+
+class StaggerJudge(Judge):
+    """To it, a body has lost its stagger when the steps of that no longer suit where it is going."""
+
+    def __init__(self, doll: Doll, terms: dict[str, Array], weights: Array, slacks: Array) -> None:
+        super().__init__(terms, weights, slacks)
+        shares = doll.masses / doll.masses.sum()
+        self._capture = _rows(doll, PLACE, shares, _LEVEL) + _rows(doll, VELOCITY, shares / OMEGA, _LEVEL)
+        self._feet = _rows(doll, PLACE, np.eye(len(doll))[doll.feet], _LEVEL)
+
+    def strain(self, errors: Array, edges: Array | int) -> Array:
+        feet = norm((errors @ self._feet.T).reshape(len(errors), -1, 3)).max(axis=1)
+        own = np.maximum(norm(errors @ self._capture.T) / _OFF_BALANCE, feet / _MISSTEP) / self.slacks[edges]
+        return np.maximum(np.nan_to_num(own, nan=np.inf), super().strain(errors, edges))
 
 
 def sampling_widths(doll: Doll) -> Array:

@@ -10,15 +10,15 @@ from ..arrays import Array, norm
 from ..rotations import inverse, rotate
 from . import sliding
 from .bracing import SLACK_AFTER, Habits, reflexes, way_down
-from .costs import Judge, cost_terms, footing_terms
+from .costs import StaggerJudge, cost_terms, footing_terms
 from .filming import coasted, shoot
 from .model import AWAKE, STEP, THING_STATE, WEIGHT, WINDOW_SECONDS, Controls, Footage, Run, Trial
 from .poses import from_links, quaternions
 
 LONGEST_FALL = 4.0  # seconds of reflexes, after which the body is limp
-_EFFORT = sliding.Effort(horizon=4, generations=7, batch=2, retries=1, good=0.12)
+_EFFORT = sliding.Effort(horizon=4, generations=7, batch=2, retries=0, good=0.12)
 _TIGHTNESS = 0.6
-_TOPPLING = 0.2, np.radians(32)  # metres under its plan and the tilt from that, at which a body stops trying
+_GRACE = 2  # windows at the start of a stagger, in which it may stray three times as far
 _TRIES = 6
 _QUICKNESS = 0.75  # the share of the way to a reflex's pose that the servos are asked to go in one window
 _STUCK = 1.2  # seconds after which a body that has come to rest upright counts as landed
@@ -27,24 +27,31 @@ _STUCK = 1.2  # seconds after which a body that has come to rest upright counts 
 @dataclass(frozen=True, eq=False)
 class Tumble:
     footage: Footage
-    gave_up: float | None  # the second from which it goes down, if it does
+    gave_up: float | None = None  # the second from which it goes down, if it does
+    has_strayed: bool = False  # from its stagger, so that it needs another from here
+
+
+@dataclass(frozen=True, eq=False)
+class Intent:
+    """What the body is to do with a trial's script."""
+
+    windows: int  # from the script's start to the end of the stagger
+    may_stand: bool  # at the end of that
+    may_stray: bool  # if not, it goes down where it does
+    hands: list[int]  # the links that have the held things
+    seed: int
 
 
 def _staggered(
-    trial: Trial, state: Array, windows: int, run: Run, seed: int, progress: Callable[[float], None]
+    trial: Trial, state: Array, first: int, intent: Intent, run: Run, progress: Callable[[float], None]
 ) -> Controls:
-    """Returns the controls of so many windows, or of fewer if the body topples."""
-    trial = replace(trial, script=replace(trial.script, edges=trial.script.edges[: windows + 1]))
-    ones = np.ones(windows + 1)
-    judge = Judge(cost_terms(trial.doll, np.full(len(trial.doll), _TIGHTNESS)) | footing_terms(trial.doll), ones, ones)
-    controls = sliding.search(trial, state, judge, run, seed, _EFFORT, progress)
-    if controls.windows == windows:
-        return controls
-    aims = trial.aims.links[: controls.windows + 1, 0]
-    tilts = 2 * np.arccos(np.minimum(np.abs((controls.states[:, 3:7] * aims[:, 3:7]).sum(axis=1)), 1))
-    is_going = (aims[:, 2] - controls.states[:, 2] > _TOPPLING[0] / 2) | (tilts > _TOPPLING[1] / 2)
-    last = int(np.flatnonzero(~is_going).max(initial=0))
-    return Controls(controls.offsets[: last + 1], controls.states[: last + 1], last)
+    """Returns the controls from the window `first` on, until the stagger ends or the body strays from it."""
+    doll = trial.doll
+    trial = replace(trial, script=replace(trial.script, edges=trial.script.edges[: intent.windows + 1]))
+    is_lenient = (np.arange(intent.windows + 1) <= first + _GRACE) | (not intent.may_stray)
+    terms = cost_terms(doll, np.full(len(doll), _TIGHTNESS)) | footing_terms(doll)
+    judge = StaggerJudge(doll, terms, np.ones(intent.windows + 1), np.where(is_lenient, 3.0, 1.0))
+    return sliding.search(trial, state, judge, run, intent.seed, _EFFORT, progress, first)
 
 
 def _let_go(trial: Trial, state: Array, links: Array, hands: list[int]) -> Array:
@@ -116,28 +123,24 @@ def _braced(
 
 
 def tumble(
-    trial: Trial,
-    state: Array,
-    windows: int,
-    may_stand: bool,
-    hands: list[int],
-    run: Run,
-    seed: int,
-    progress: Callable[[float], None],
+    trial: Trial, state: Array, past: Footage | None, intent: Intent, run: Run, progress: Callable[[float], None]
 ) -> Tumble:
-    """The script's first `windows` are the stagger. `hands` are the links that have the held things."""
-    controls = Controls(np.zeros((1, trial.doll.free.sum())), state[None], 0)
-    parts = []
+    """Goes on from `past`, or else starts in `state`."""
+    parts = [past] if past else []
+    first = window = len(past.ends) if past else 0
+    state = past.ends[-1] if past else state
+    offsets = np.zeros(trial.doll.free.sum())
     with threadpool_limits(1):  # as in `find_controls`
-        if windows:
-            controls = _staggered(trial, state, windows, run, seed, lambda share: progress(0.6 * share))
-        if controls.windows:
-            parts.append(shoot(trial.doll, controls, run)[0])
-        if may_stand and controls.windows == windows:
-            return Tumble(coasted(parts[0], False, run), None)
-        links = parts[0].links[-1] if parts else trial.aims.links[0]
-        state = _let_go(trial, controls.states[-1], links, hands)
-        parts.append(
-            _braced(trial, state, links, controls.offsets[-1], controls.windows, run, seed, lambda: progress(0.8))
-        )
-    return Tumble(coasted(Footage.joined(parts), True, run), controls.windows * WINDOW_SECONDS)
+        if intent.windows > first:
+            controls = _staggered(trial, state, first, intent, run, lambda share: progress(0.6 * share))
+            window, state, offsets = controls.windows, controls.states[-1], controls.offsets[-1]
+            if window > first:
+                parts.append(shoot(trial.doll, controls, run, first)[0])
+        if intent.may_stand and window >= intent.windows:
+            return Tumble(coasted(Footage.joined(parts), False, run))
+        if intent.may_stray and first < window < intent.windows:
+            return Tumble(Footage.joined(parts), has_strayed=True)
+        links = parts[-1].links[-1] if parts else trial.aims.links[0]
+        state = _let_go(trial, state, links, intent.hands)
+        parts.append(_braced(trial, state, links, offsets, window, run, intent.seed, lambda: progress(0.8)))
+    return Tumble(coasted(Footage.joined(parts), True, run), window * WINDOW_SECONDS)

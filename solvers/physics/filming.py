@@ -32,16 +32,16 @@ class Film:
     slipping: Array  # and those that do
 
 
-def shoot(doll: Doll, controls: Controls, run: Run) -> tuple[Footage, int]:
+def shoot(doll: Doll, controls: Controls, run: Run, first: int = 0) -> tuple[Footage, int]:
     """Each window starts from its saved state. Also returns the first that does not end in the next one's, or -1."""
     tones = np.outer(np.arange(controls.windows) < controls.limp_from, np.ones(len(doll)))
     requests = [
         ("film", controls.states[:-1][at : at + _REEL], at, controls.offsets[at : at + _REEL + 1], tones[at:][:_REEL])
-        for at in range(0, controls.windows, _REEL)
+        for at in range(first, controls.windows, _REEL)
     ]
     footage = Footage.joined([Footage(*answer) for answer in run(requests)])
-    strays = np.flatnonzero(np.abs(footage.ends - controls.states[1:])[:, :7].max(axis=1) > _ASTRAY)
-    return footage, int(strays[0]) if len(strays) else -1
+    strays = np.flatnonzero(np.abs(footage.ends - controls.states[first + 1 :])[:, :7].max(axis=1) > _ASTRAY)
+    return footage, first + int(strays[0]) if len(strays) else -1
 
 
 def coasted(footage: Footage, has_doll: bool, run: Run) -> Footage:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, norm, ramp
+from ..arrays import Array, norm, ramp, spans
 from ..character.model import Character
 from ..ik.legs import ankles_of
 from ..motion.contacts import sole_gaps, with_footing
@@ -21,6 +21,7 @@ from .poses import DollMotion
 from .surfacing import out_of_the_ground
 
 _ON_IT = 0.035  # in legs: a sole that is farther from the set stands on something that moves
+_LIFTED = 0.003  # in legs, above the lowest of its contact
 _LEAST_WAY = 0.9  # in legs: the walk over which a body finds its way back
 _DETOUR = 5.0  # or this many times the distance
 _LETTING_GO = 0.25  # seconds on a body of reference size, like the next
@@ -49,6 +50,17 @@ def _carried_back(
     return replace(motion, root=motion.root + led_in((simulated.root - given.root[rows]) * character.size), turns=turns)
 
 
+def _with_firm_footing(character: Character, motion: Motion, around: Surroundings) -> Motion:
+    """The contact finder keeps a foot that has just lifted, which planting would then pull back."""
+    motion = with_footing(character, motion, around)
+    for planted, gaps in zip(motion.contacts.T, sole_gaps(character, motion, around).T, strict=False):
+        for start, stop in spans(planted):
+            down = np.flatnonzero(gaps[start:stop] < max(gaps[start:stop].min(), 0) + _LIFTED * character.leg)
+            planted[start : start + down[0]] = False
+            planted[start + down[-1] + 1 : stop] = False
+    return motion
+
+
 def _begun_on(character: Character, given: Motion, changed: Motion) -> Motion:
     """Returns `changed` with the first pose of `given`, from which it differs by little."""
     return with_ends_of(character, changed, chain([given.take(slice(1)), changed], character.stance.turns))
@@ -70,7 +82,7 @@ def played(
     """
     result = _carried_back(character, motion, given, film.motion.at(np.arange(count)), lead, amount)
     result = out_of_the_ground(character, result, slice(lead, None), around)
-    before = with_footing(character, motion.take(slice(lead + 2)), around).contacts[:lead]
+    before = _with_firm_footing(character, motion.take(slice(lead + 2)), around).contacts[:lead]
     is_on_it = np.abs(sole_gaps(character, result, around)) < _ON_IT * character.leg
     contacts = np.vstack([before, film.planted[:count]]) & is_on_it
     if not contacts.any():
@@ -79,7 +91,7 @@ def played(
     floors = Floors.under(character, result, around)
     is_free = ~np.vstack([before, film.slipping[:count]])
     planted = plant_steadily(
-        character, result, replace(floors, clearance=floors.clearance * is_free, holds_start=True, lets_go=_LETTING_GO)
+        character, result, replace(floors, clearance=floors.clearance * is_free, holds_landings=True, lets_go=_LETTING_GO)
     )
     if not is_upright(character, planted).all():  # planting a foot may have put a knee in the ground
         planted = clear_of(character, planted, around.ground, keeps_end=False)
@@ -107,7 +119,7 @@ def gone_on(
 
     The body finds its way back to the animation as it walks, unless it `stays` where it has come to.
     """
-    rest = with_footing(character, rest, around)
+    rest = _with_firm_footing(character, rest, around)
     apart = (last.root[-1] - rest.root[0]) * (1, 1, 0)
     is_stepping = ~rest.contacts[1:].all(axis=1) & is_upright(character, rest)[1:]
     walked = np.r_[0, np.cumsum(norm(np.diff(rest.root[:, :2], axis=0)) * is_stepping)]

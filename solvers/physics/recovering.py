@@ -14,7 +14,7 @@ from ..arrays import GRAVITY, Array
 
 INTERVAL = 0.02  # seconds
 _HEIGHT = 0.95  # of the centre of mass
-_OMEGA = np.sqrt(GRAVITY / _HEIGHT)
+OMEGA = np.sqrt(GRAVITY / _HEIGHT)
 _SOLE = 0.08, 0.025  # how far the pressure goes from the middle of a foot: along it, and across
 _REACTION = 4  # intervals before a foot of a standing body leaves the ground
 _SWINGS = np.array([12, 15, 19])  # intervals that a step may take
@@ -86,11 +86,11 @@ def _carried_on(upset: Upset, plan: Recovery, supports: Array, count: int, goal:
     has_crashed = plan.has_crashed
     path = []
     for at in range(len(plan.path) - 1, len(plan.path) - 1 + count):
-        capture = centre + velocity / _OMEGA
+        capture = centre + velocity / OMEGA
         wanted = capture if goal is None else capture + 1.2 * (capture - goal)
         pressure = complex(_nearest_support(np.array(wanted), supports[0], supports[-1], upset.heading))
         pushing = min(max(upset.duration / INTERVAL - at, 0), 1)
-        velocity += (_OMEGA**2 * (centre - pressure) + pushing * upset.push) * INTERVAL
+        velocity += (OMEGA**2 * (centre - pressure) + pushing * upset.push) * INTERVAL
         centre += velocity * INTERVAL
         if (past := ((centre - upset.centre) / upset.way).real - upset.room) > 0:
             speed = max((velocity / upset.way).real, 0)
@@ -104,7 +104,7 @@ def _carried_on(upset: Upset, plan: Recovery, supports: Array, count: int, goal:
 def _capture_point(upset: Upset, plan: Recovery) -> complex:
     """With what is left of the push."""
     left = max(upset.duration - (len(plan.path) - 1) * INTERVAL, 0)
-    return complex(plan.path[-1] + (plan.velocity + upset.push * (1 - np.exp(-_OMEGA * left)) / _OMEGA) / _OMEGA)
+    return complex(plan.path[-1] + (plan.velocity + upset.push * (1 - np.exp(-OMEGA * left)) / OMEGA) / OMEGA)
 
 
 def _steps_from(upset: Upset, plan: Recovery, side: int, count: int, footing: Footing) -> list[tuple[float, Recovery]]:

@@ -31,13 +31,13 @@ def settled(motion: DollMotion, gaps: Array, rate: float) -> DollMotion:
 
 
 def window_edges(ticks: int, touching: Array | None = None) -> Array:
-    """Even windows, or with (tick, limb) contacts, windows that also meet wherever one of those changes."""
+    """Windows of one length but for the last. With (tick, limb) contacts, they also meet wherever one changes."""
     marks = [0]
     for tick in () if touching is None else np.flatnonzero(np.diff(touching, axis=0).any(axis=1)) + 1:
         if marks[-1] + WINDOW // 2 < tick < ticks - WINDOW // 2:
             marks.append(tick)
-    pieces = (np.linspace(a, b, max(round((b - a) / WINDOW), 1), endpoint=False) for a, b in pairwise([*marks, ticks]))
-    return np.r_[np.concatenate(list(pieces)).round(), ticks].astype(int)
+    pieces = (a + WINDOW * np.arange(max(round((b - a) / WINDOW), 1)) for a, b in pairwise([*marks, ticks]))
+    return np.r_[np.concatenate(list(pieces)), ticks]
 
 
 def _push_table(pushes: list[Push], centres: Array) -> Array:

@@ -56,11 +56,18 @@ def _gaps(character: Character, doll: Doll, motion: DollMotion, around: Surround
 
 
 def set_up(
-    character: Character, motion: Motion, stage: Stage, options: Options, keys: Array, before: Motion | None = None
+    character: Character,
+    motion: Motion,
+    stage: Stage,
+    options: Options,
+    keys: Array,
+    before: Motion | None = None,
+    doll: Doll | None = None,
 ) -> Setup:
     """`before` is two rows that end on the motion's first. If it is given, the body starts at their speed."""
     size, rate = character.size, motion.rate * character.tempo
-    doll, given = build_doll(character, motion, options.physique)
+    fitted, given = build_doll(character, motion, options.physique)
+    doll = doll or fitted
     followed = adapt(character, motion, stage.around) if options.adapts and options.mode == "FOLLOW" else motion
     wanted = DollMotion(followed.root / size, link_turns(character, followed))
     wanted = settled(wanted, _gaps(character, doll, wanted, stage.around).min(axis=1), rate)

@@ -62,6 +62,7 @@ class _Course:
     caution: float = 2 * _CAUTION[0]
     retries: int = 0
     farthest: Controls | None = None  # before a failure
+    first: int = 0  # the window on which it began. The rows before that mean nothing
     seen: int = 0  # the last edge that any rollout has reached
 
     @property
@@ -174,7 +175,7 @@ class _Search:
     def go_back(self) -> None:
         course = self.course
         course.retries += 1
-        window = max(course.window - _BACK - 3 * course.retries, 0)
+        window = max(course.window - _BACK - 3 * course.retries, course.first)
         del course.offsets[window + 1 :], course.states[window + 1 :]
         course.ahead = None
 
@@ -192,15 +193,24 @@ def forget() -> None:
 
 
 def search(
-    trial: Trial, state: Array, judge: Judge, run: Run, seed: int, effort: Effort, progress: Callable[[float], None]
+    trial: Trial,
+    state: Array,
+    judge: Judge,
+    run: Run,
+    seed: int,
+    effort: Effort,
+    progress: Callable[[float], None],
+    first: int = 0,
 ) -> Controls:
     """Where it fails, it goes back and tries harder. If that does not help it stops short, as far on as it has been.
 
-    It goes on from the last bookmark of an earlier search that had seen nothing different by then.
+    It goes on from the last bookmark of an earlier search that had seen nothing different by then. `state` is that
+    at the start of the window `first`.
     """
     windows = len(trial.script.edges) - 1
-    digests = digests_by_edge(trial, state, judge, seed, effort)
-    fresh = _Course(np.random.default_rng(seed), [np.zeros(trial.doll.free.sum())], [state])
+    digests = digests_by_edge(trial, state, judge, seed, effort, first)
+    offsets = [np.zeros(trial.doll.free.sum())] * (first + 1)
+    fresh = _Course(np.random.default_rng(seed), offsets, [state] * (first + 1), first=first)
     marked = (each for (key, _), each in _bookmarks.items() if key in digests[each.seen : each.seen + 1])
     course = max(marked, key=lambda each: each.window, default=fresh).copy()
     searching = _Search(trial, judge, run, course)

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from footwork.demo.sets import add_ground, add_mug, add_obstacle
+from footwork.demo.sets import add_mug, add_obstacle
 from footwork.scene.jobs import Running
 from support import falls, judge, seating, stage, studio, stunts, takes
 from support.stage import PLAIN_NAMES as NAMES
@@ -166,6 +166,6 @@ def test_add_push_gives_a_fall_an_arrow_at_the_chest_and_what_cannot_be_is_refus
 
 @pytest.mark.slow
 def test_a_fall_off_the_edge_of_the_set_is_refused(rig):
-    add_ground(stage.slab("Ledge", (0, 0, -0.1), (1, 1, 0.2)))
+    stage.slab("Ledge", (0, 0, -0.1), (1, 1, 0.2))
     with pytest.raises(api.FootworkError, match="nothing in the set stops it"):
         solved(rig, BACK, 3.5)

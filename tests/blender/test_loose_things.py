@@ -53,7 +53,7 @@ def test_a_heavy_box_stops_the_leg(rig):
     box = add_box(40)
     api.add_beat(rig, "GO", target=stage.empty("Goal", (0, -6, 0)))
     api.solve_take(rig)
-    frames = range(38, 64)
+    frames = range(38, 70)
     free = judge.joints(rig, NAMES[2::5], frames)[..., 1].min()
     api.add_pass(rig, "PHYSICS", frame_start=frames[0], frame_end=frames[-1], quality="DRAFT")
     api.solve_take(rig)
@@ -102,7 +102,7 @@ def test_a_fall_topples_a_stack_and_the_next_walk_goes_round_what_lies_there(rig
     rests = np.array([places(rig, box, [go.frame_end])[0] for box in boxes])
     assert rests[2, 2] < 0.45 and rests[2, 1] > 1.2
     frames = range(go.frame_start + 100, go.frame_end, 3)
-    assert judge.measure().collisions(judge.body(rig, NAMES), boxes, frames) == []
+    assert judge.measure().collisions(judge.body(rig, NAMES), frames, boxes) == []
 
     beat = falls.fall_of(rig)
     beat.is_locked = True

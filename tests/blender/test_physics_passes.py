@@ -7,7 +7,7 @@ from footwork import api
 from footwork.demo.sets import add_obstacle
 from footwork.solvers.passes import physics
 from footwork.solvers.physics import pool, sliding
-from support import judge, stage, stunts
+from support import judge, stage, stunts, takes
 from support.stage import PLAIN_NAMES
 
 QUICK = {"quality": "DRAFT", "samples": 8}
@@ -130,11 +130,12 @@ def test_after_a_late_edit_only_the_end_is_searched_again_with_the_result_of_a_w
         return run(self, requests)
 
     monkeypatch.setattr(pool.Pool, "run", watched)
+    sliding.forget()
     stage.walk(8)
     api.simulate(rig, *(frames := (20, 170)), seed=3)
     assert min(windows) == 0
     if edit == "key":
-        curve = next(each for each in judge.curves(rig.footwork.bake) if "forearm.L" in each.data_path)
+        curve = takes.curve_of(rig.footwork.bake, "forearm.L")
         next(key for key in curve.keyframe_points if key.co.x >= 160).co.y += 0.05
     elif edit == "push":
         api.add_push(rig, 155).force = 50
@@ -145,7 +146,9 @@ def test_after_a_late_edit_only_the_end_is_searched_again_with_the_result_of_a_w
     assert min(windows) > 20
 
     sliding.forget()
-    rig.footwork.physics.controls = rig.footwork.passes[0].physics.controls = ""
+    api.remove_pass(rig, 0)
+    rig.footwork.physics.controls = ""
+    windows.clear()
     assert judge.same_keys(judge.keys(api.simulate(rig, *frames, seed=3).action), resumed) and min(windows) == 0
 
 
@@ -168,7 +171,7 @@ def test_nothing_is_dragged_back_after_a_push_and_no_foot_slides(kind):
     for join in (frames[10:28], frames[52:]):
         assert judge.measure().feet(judge.record(rig, names, join))["slide_mm"] < 5
     if kind == "GO":  # it still has its goal to reach
-        assert apart[-1] < 0.001 and np.abs(np.diff(apart[54:])).max() * 30 < 0.5
+        assert apart[-1] < 0.001 and np.abs(apart[59:] - apart[54:-5]).max() * 6 < 0.3  # m/s
     else:
         assert apart[-1] == pytest.approx(apart[54], abs=0.003)
 
@@ -178,10 +181,10 @@ def test_a_body_that_is_knocked_down_stays_there_until_the_next_beat_gets_it_up(
     api.add_beat(rig, "WAIT", seconds=3)
     api.add_beat(rig, "GO", target=stage.empty("Goal", (0, -3, 0)))
     api.solve_take(rig)
-    api.add_push(rig, 8).force = 900
+    api.add_push(rig, 8).force = 1500
     rig.footwork.physics.quality = "DRAFT"
-    assert api.simulate(rig, 4, 24).lost_frame
+    assert api.simulate(rig, 4, 36).lost_frame
     wait, go = rig.footwork.beats
     hips = judge.joints(rig, ["pelvis"], range(1, go.frame_end + 1))[:, 0]
-    assert hips[50 : wait.frame_end, 2].max() < 0.3 and np.linalg.norm(hips[-1, :2] - (0, -3)) < 0.1
+    assert hips[60 : wait.frame_end, 2].max() < 0.3 and np.linalg.norm(hips[-1, :2] - (0, -3)) < 0.1
     assert np.linalg.norm(np.diff(hips, axis=0), axis=1).max() < 0.2 and not api.stale_reasons(rig)

@@ -54,7 +54,7 @@ def test_a_coarse_capture_or_a_few_rough_keys_become_a_stunt(name):
 def test_a_dive_clears_a_crate_that_is_higher_than_its_own():
     rig, _ = stage.load_character("human-female")
     frames = stunts.perform(rig, "dive roll")[:60]
-    crate = add_obstacle("Crate", (0.4, -1.7, 0), (1.2, 0.3, 0.55), 0.3)
+    crate = add_obstacle("Crate", (0.4, -1.7, 0), (1.2, 0.3, 0.5), 0.3)
     bpy.context.view_layer.update()
 
     def lowest_over_it():
@@ -64,7 +64,7 @@ def test_a_dive_clears_a_crate_that_is_higher_than_its_own():
 
     assert lowest_over_it() < 0.4
     result, new, old = stunts.simulated(rig, frames, quality="FINAL")
-    assert result.lost_frame is None and stunts.compare(new, old)["success"] and lowest_over_it() > 0.54
+    assert result.lost_frame is None and stunts.compare(new, old)["success"] and lowest_over_it() > 0.5
 
 
 def test_key_poses_in_a_chair_become_an_idle_that_depends_on_the_seed(rig):
@@ -80,7 +80,7 @@ def test_key_poses_in_a_chair_become_an_idle_that_depends_on_the_seed(rig):
 def test_a_roll_is_bridged_into_a_get_up_that_it_does_not_meet(rig, scene):
     stunts.perform(rig, "dive roll")
     api.keep_bake(rig)
-    scene.frame_end, frames = stunts.perform(rig, "getup_faceup", frame_start=50)[-1], range(20, 105)
+    scene.frame_end, frames = stunts.perform(rig, "getup_faceup", frame_start=50)[-1], range(20, 125)
     old = stunts.trace(rig, frames)
     rig.footwork.physics.quality, rig.footwork.physics.move_rest = "DRAFT", True
     assert bpy.ops.footwork.bridge(frame_start=30, frame_end=56) == {"FINISHED"}

@@ -56,7 +56,7 @@ def judged(rig, names, ground=(), every=2):
     take = judge.record(rig, names, frames)
     figures = outcome(rig, names)
     figures["sink_mm"] = judge.measure().skin_sink_mm(judge.body(rig, names), frames[::every], ground)
-    figures["standing"] = (take.legs[-1, :, 0, 2].mean() - take.legs[-1, :, 2, 2].mean()) * take.scale / 0.85
+    figures["standing"] = np.ptp(take.legs[-1, ..., 2], axis=1).max() * take.scale / 0.85  # of the straighter leg
     figures["peak"] = judge.measure().peak_acceleration(take)
     if figures["has_fallen"]:
         figures |= judge.acting().rise(judge.record(rig, names, range(beat.frame_end, frames[-1] + 1)))
