@@ -16,7 +16,7 @@ from ..physics.building import link_parts, link_turns, with_fingers_as_posed
 from ..physics.cluster import workers_for
 from ..physics.diagnosis import diagnose
 from ..physics.filming import Film, coasted, developed, shoot
-from ..physics.joining import gone_on, played
+from ..physics.joining import gone_on, part_way, played
 from ..physics.model import STEP, THING_STATE, TICK, WEIGHT, Aims, Controls, Loose, Run, Trial, flatten
 from ..physics.scenery import Stage, build_scenery
 from ..physics.scripting import Push
@@ -242,7 +242,8 @@ def _joined(reference: _Reference, stunt: Stunt, take: Take, filmed: Film, count
         count = min(len(filmed.motion), len(motion) - stunt.join)
         fallen = played(character, motion, take.given, filmed, count, around, stunt.join)
         return fallen.take(np.minimum(np.arange(len(motion)), len(fallen) - 1)), 0.0
-    simulated = played(character, motion, take.given, filmed, count, around, stunt.join, stunt.blend)
+    whole = played(character, motion, take.given, filmed, len(take.given), around, stunt.join)
+    simulated = whole.take(slice(stunt.join + count))
     is_whole = count == len(take.given) and take.mode == "FOLLOW"
     rest, slide = gone_on(
         character,
@@ -253,7 +254,8 @@ def _joined(reference: _Reference, stunt: Stunt, take: Take, filmed: Film, count
         stays=stunt.moves_rest or (stunt.is_unplaced and is_whole),
         must_return=stunt.must_return,
     )
-    return chain([simulated, rest], character.stance.turns), slide
+    result = chain([simulated, rest], character.stance.turns)
+    return result if stunt.blend == 1 else part_way(character, motion, result, stunt.blend), slide * stunt.blend
 
 
 def _keyed(reference: _Reference, stunt: Stunt, take: Take, filmed: Film, loose: Loose) -> Simulated:

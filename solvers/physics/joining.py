@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, norm, ramp, spans
+from ..arrays import Array, mix, norm, ramp, spans
 from ..character.model import Character
-from ..ik.legs import ankles_of
+from ..ik.legs import ankles_of, move_ankles
 from ..motion.contacts import sole_gaps, with_footing
 from ..motion.model import Motion, chain
 from ..motion.planting import Floors, plant_steadily
@@ -28,26 +28,40 @@ _LETTING_GO = 0.25  # seconds on a body of reference size, like the next
 _MARGIN = 0.5
 
 
+def _local(motion: Motion, turns: Array) -> Array:
+    return np.concatenate([turns[:, :1], inverse(turns[:, motion.skeleton.parents[1:]]) @ turns[:, 1:]], axis=1)
+
+
+def _changed(motion: Motion, shifts: Array, bends: Array) -> Motion:
+    """`bends` are (frame, part, xyz) rotation vectors, each in its part's own axes."""
+    turns = _local(motion, motion.turns) @ from_vectors(bends)
+    for part, parent in enumerate(motion.skeleton.parents[1:], 1):
+        turns[:, part] = turns[:, parent] @ turns[:, part]
+    return replace(motion, root=motion.root + shifts, turns=turns)
+
+
 def _carried_back(
-    character: Character, motion: Motion, given: DollMotion, simulated: DollMotion, lead: int, amount: float
+    character: Character, motion: Motion, given: DollMotion, simulated: DollMotion, lead: int
 ) -> Motion:
     """Returns the first `lead` rows of `motion`, in which the change sets in, and then one for each of `simulated`."""
-    parents = np.maximum(character.stance.figure.parents, 0)
     rows = np.minimum(np.arange(len(simulated)), len(given) - 1)
     motion = motion.take(np.r_[:lead, lead + rows])
     changes = (simulated.turns @ inverse(given.turns[rows]))[:, link_parts(character)[1]]
 
-    def local(turns: Array) -> Array:
-        return np.concatenate([turns[:, :1], (inverse(turns[:, parents]) @ turns)[:, 1:]], axis=1)
-
     def led_in(values: Array) -> Array:
-        return amount * np.concatenate([np.multiply.outer(ramp(np.arange(lead), 0, max(lead, 1)), values[0]), values])
+        return np.concatenate([np.multiply.outer(ramp(np.arange(lead), 0, max(lead, 1)), values[0]), values])
 
     old = motion.turns[lead:]
-    turns = local(motion.turns) @ from_vectors(led_in(to_vectors(inverse(local(old)) @ local(changes @ old))))
-    for part, parent in enumerate(parents[1:], 1):
-        turns[:, part] = turns[:, parent] @ turns[:, part]
-    return replace(motion, root=motion.root + led_in((simulated.root - given.root[rows]) * character.size), turns=turns)
+    bends = led_in(to_vectors(inverse(_local(motion, old)) @ _local(motion, changes @ old)))
+    return _changed(motion, led_in((simulated.root - given.root[rows]) * character.size), bends)
+
+
+def part_way(character: Character, given: Motion, changed: Motion, amount: float) -> Motion:
+    """Returns this share of the change. The ankles go straight, so that a foot that stands in both does so here."""
+    bends = to_vectors(inverse(_local(given, given.turns)) @ _local(given, changed.turns))
+    result = _changed(given, amount * (changed.root - given.root), amount * bends)
+    move_ankles(character, result, mix(*(ankles_of(character, each.heads()) for each in (given, changed)), amount))
+    return result
 
 
 def _with_firm_footing(character: Character, motion: Motion, around: Surroundings) -> Motion:
@@ -74,13 +88,12 @@ def played(
     count: int,
     around: Surroundings,
     lead: int = 0,
-    amount: float = 1.0,
 ) -> Motion:
     """Returns `lead` rows of `motion` and then `count` of the film, with the feet planted where the doll's grip.
 
     `given` is the motion as the doll would do it, from the row on which the film starts.
     """
-    result = _carried_back(character, motion, given, film.motion.at(np.arange(count)), lead, amount)
+    result = _carried_back(character, motion, given, film.motion.at(np.arange(count)), lead)
     result = out_of_the_ground(character, result, slice(lead, None), around)
     before = _with_firm_footing(character, motion.take(slice(lead + 2)), around).contacts[:lead]
     is_on_it = np.abs(sole_gaps(character, result, around)) < _ON_IT * character.leg

@@ -26,6 +26,7 @@ _LONGEST = 0.75, 0.66, 0.62  # ahead of the other foot, behind it, and beside it
 _NARROWEST = 0.155
 _PASSING = 0.26  # how far ahead or behind a foot lands that crosses the other's line
 _AT_EASE = 0.42, 0.36  # the longest and the widest stand
+_INSIDE = 0.22  # of the way to the other foot: a body that stops right over its last step cannot come back from it
 _FOOT_SPEED = 3.4  # m/s, as a mean over a swing
 _REACH = 0.45, 0.6  # from the centre of mass to a foot that lands, and to one that lifts
 _BUMP = 1.1  # m/s at which a body can stop against something
@@ -126,7 +127,8 @@ def _steps_from(upset: Upset, plan: Recovery, side: int, count: int, footing: Fo
         return []
 
     efforts = 0.3 + size**3 + 0.8 * (own.imag < _NARROWEST) + 0.1 * (count <= _SWINGS[0])
-    misses = np.abs(capture - _nearest_support(np.array(capture), places, np.array(standing), upset.heading, 0.5))
+    inside = places + _INSIDE * (standing - places)
+    misses = np.abs(capture - _nearest_support(np.array(capture), inside, np.array(standing), upset.heading, 0.5))
     is_easy = (np.abs(own.real) < _AT_EASE[0]) & (own.imag >= _NARROWEST) & (own.imag < _AT_EASE[1])
     is_caught = is_easy & (misses < 1e-6) & (upset.duration <= (len(swung.path) - 1) * INTERVAL)
     promises = efforts + ~is_caught * (0.4 + 9 * np.abs(places - capture) ** 2 + 2 * misses)

@@ -10,6 +10,7 @@ from ..character.model import Character
 from ..footprints.standing import standing_pose
 from ..footprints.style import Style
 from ..ik.legs import ankles_of, hip_offsets, move_ankles
+from ..motion.contacts import sole_gaps
 from ..motion.fairing import smoothest_above
 from ..motion.model import FEET, Motion
 from ..motion.poses import footprints_under, stands_of, velocity_of
@@ -28,6 +29,8 @@ _LIFT = 0.05, 0.07  # of a foot, and more for each metre of its swing
 _ROUND_A_LEG = 0.23
 _CROUCH = 0.05
 _LONGEST_LEG = 0.975  # of its length
+_ALL_BUT_DOWN = 0.02
+_RESTING = 0.4  # m/s
 _BOTH_DOWN = 0.03  # as the weight changes feet
 
 _DEGREE = np.pi / 180
@@ -113,27 +116,28 @@ def _feet(character: Character, upset: Upset, plan: Recovery, poses: Motion, tim
     return ankles, turns, contacts, levels
 
 
-def _sprung(drive: Array, seconds: float, interval: float) -> Array:
-    """Returns how a damped spring with this time constant follows the drive."""
+def _sprung(drive: Array, seconds: float, interval: float, is_under_way: bool = False) -> Array:
+    """Returns how a damped spring with this time constant follows the drive, from 0 unless it is under way."""
     kept = np.exp(-interval / seconds)
-    return lfilter([(1 - kept) ** 2], [1, -2 * kept, kept**2], drive)
+    first = drive[0] * is_under_way
+    return first + lfilter([(1 - kept) ** 2], [1, -2 * kept, kept**2], drive - first)
 
 
-def _upper_body(character: Character, motion: Motion, upset: Upset, speeds: Array, split: Array, times: Array) -> None:
+def _upper_body(character: Character, motion: Motion, upset: Upset, speeds: Array, split: Array, times: Array, is_under_way: bool) -> None:
     """Turns it in place. `speeds` are those of the plan, and `split` how far the left foot is ahead."""
     stance = character.stance
     interval = times[1]
     pushing = upset.push * np.clip(upset.duration / interval - np.arange(len(times)), 0, 1)
     shock = 0.27 * _sprung(pushing, 0.1, interval)  # it peaks at about the speed that the push gives
     shock /= np.maximum(np.abs(shock).max() / 1.3, 1)
-    alarm = np.minimum(_sprung(np.abs(speeds) + np.abs(shock), 0.07, interval), 1.3)
+    alarm = np.minimum(_sprung(np.abs(speeds) + np.abs(shock), 0.07, interval, is_under_way), 1.3)
     ahead = np.exp(1j * upset.heading)
     backward = np.clip(-(upset.way / ahead).real, 0, 1)
 
     def leaning(amounts: Array) -> Array:
         return from_vectors(cross(UP, as_points(amounts)))
 
-    lean = _GIVE * shock + _STOOP * _sprung(alarm, 0.08 + 0.08 * backward, interval) * ahead
+    lean = _GIVE * shock + _STOOP * _sprung(alarm, 0.08 + 0.08 * backward, interval, is_under_way) * ahead
     lag = -0.5 * _GIVE * (shock - _sprung(shock, 0.08, interval))
     twist = yaw(-0.25 * split)
     motion.turns[:, 0] = leaning(0.35 * lean) @ twist @ motion.turns[:, 0]
@@ -147,7 +151,7 @@ def _upper_body(character: Character, motion: Motion, upset: Upset, speeds: Arra
     chest = leaning(0.6 * lean) @ yaw(upset.heading)
     for arm, out in zip(stance.arms, (1, -1), strict=False):
         toward = out * (upset.way / ahead).imag  # the arm on the far side goes highest, as a counterweight
-        own = alarm if out * toward >= 0 else _sprung(alarm, 0.03, interval)
+        own = alarm if out * toward >= 0 else _sprung(alarm, 0.03, interval, is_under_way)
         swing = _FLUNG * own * (0.15 + 0.65 * backward + 0.2 * out * backward) - out * 0.7 * smooth(
             split, 0.05 / interval
         )
@@ -168,12 +172,17 @@ def _footing(character: Character, around: Surroundings, heading: float, places:
 
 
 def stagger(
-    character: Character, style: Style, poses: Motion, push: Array, duration: float, around: Surroundings
+    character: Character, style: Style, poses: Motion, push: Array, duration: float, around: Surroundings, is_under_way: bool
 ) -> tuple[Motion, bool]:
     """Returns the motion from the last of two poses on, and whether it ends standing.
 
-    `push` (xyz) is in m/s², as if on the centre of mass, and `duration` in seconds at reference size.
+    `push` (xyz) is in m/s², as if on the centre of mass, and `duration` in seconds at reference size. If the stagger
+    `is_under_way`, the poses are simulated ones.
     """
+    if is_under_way:  # a foot that bears no weight may still be down
+        speeds = norm(np.diff(ankles_of(character, poses.heads()), axis=0))[0] * poses.rate / character.tempo
+        is_down = (sole_gaps(character, poses, around)[-1] < _ALL_BUT_DOWN * character.size) & (speeds < _RESTING)
+        poses = replace(poses, contacts=poses.contacts | is_down)
     upset = _upset(character, poses, push, duration, around)
     plan = plan_recovery(upset, lambda places, others: _footing(character, around, upset.heading, places, others))
     interval = 1 / poses.rate / character.tempo
@@ -187,13 +196,13 @@ def stagger(
     motion = motion.moved(yaw(upset.heading), np.zeros(3))
     speeds = np.gradient(path) / interval
     split = (as_places(ankles[:, 0] - ankles[:, 1]) * np.exp(-1j * upset.heading)).real / character.size
-    _upper_body(character, motion, upset, speeds, split, times)
+    _upper_body(character, motion, upset, speeds, split, times, is_under_way)
     for side, leg in enumerate(character.stance.legs):
         turned = yaw(wrap(heading_of(feet[:, side]) - heading_of(motion.turns[:, leg[2]])) / 2)
         motion.turns[:, list(leg[:2])] = turned[:, None] @ motion.turns[:, list(leg[:2])]
         motion.turns[:, list(leg[2:])] = feet[:, side, None]
 
-    crouch = _CROUCH * character.size * np.minimum(_sprung(np.abs(speeds), 0.08, interval), 1)
+    crouch = _CROUCH * character.size * np.minimum(_sprung(np.abs(speeds), 0.08, interval, is_under_way), 1)
     heights = motion.root[:, 2] + smooth(levels.mean(axis=1), 0.1 / interval) - crouch
     centres = as_points(path) * character.size
     motion.root[:] = centres
