@@ -43,10 +43,12 @@ def seeded(name: str) -> None:
             continue
         figures = {"seconds": time.perf_counter() - began} | falls.judged(rig, names)
         found.append(figures)
+        if not figures["stands"]:
+            print(f"Seed {seed} does not end standing", flush=True)
         for key in (key for key, limit in LIMITS.items() if figures.get(key, 0) > limit):
             print(f"Seed {seed}, at {speed:.1f} m/s: {key} {figures[key]:.1f}", flush=True)
     worst = (f"{max(each.get(key, 0.0) for each in found):.1f}" for key in LIMITS)
-    stands = sum(each["standing"] > 0.9 for each in found)
+    stands = sum(each["stands"] for each in found)
     seconds = float(np.median([each["seconds"] for each in found]))
     row(name, f"{stands} of {len(seeds)}", sum(each["has_fallen"] for each in found), *worst, seconds)
 

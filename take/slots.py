@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..scene.set.members import roles_in
 from ..solvers.beats.keying import Ending
 from ..solvers.beats.model import Actor, State
 from ..solvers.errors import FootworkError
@@ -128,7 +129,9 @@ class Slot:
     @cached_property
     def start_digest(self) -> str:
         handed = (self._away, self._left_by_another) if self.reading.cast.has_handovers else ()
-        return digest(self.start.frame, self.start.digest, *filter(None, (*handed, self._knocked)))
+        return digest(
+            self.start.frame, self.start.digest, *filter(None, (*handed, self._knocked, self._in_nobodys_way))
+        )
 
     @cached_property
     def _away(self) -> tuple[str, ...]:
@@ -170,6 +173,15 @@ class Slot:
                 )
         return found
 
+    @cached_property
+    def _in_nobodys_way(self) -> tuple[str, ...]:
+        """The ids of the loose things that are no obstacles and that only later beats take, so may be kicked first."""
+        reading = self.reading
+        if not reading.cast.loose:
+            return ()
+        met = {*roles_in(reading.scene), *(beat.item for beat in used_beats(reading.rig)[: self.index + 1])}
+        return tuple(uid for obj, uid in reading.item_ids.items() if obj in reading.cast.loose and obj not in met)
+
     @property
     def _displaced(self) -> dict[str, Item]:
         return self._left_by_another | self._knocked
@@ -189,7 +201,7 @@ class Slot:
         """Returns the state that it starts from, given the one that the beat before has ended in."""
         state = self.with_known_items(before)
         moved = {uid: item for uid, item in state.moved.items() if uid not in self._displaced}
-        return replace(state, frame=self.start.frame, moved=moved, away=self._away)
+        return replace(state, frame=self.start.frame, moved=moved, away=self._away + self._in_nobodys_way)
 
     def world(self, region: list[float], horizon: int) -> World:
         whole = self.reading.world(self.index, horizon)

@@ -41,7 +41,6 @@ _ON_THE_BODY = 0.3  # metres: an arrow that is farther off only says how high th
 _TIPPING = 0.6  # the share of a high push's leverage that the trunk's give does not take up
 _LONGEST = 16.0  # seconds, of it all
 _PLANS = 6  # of a stagger. Each begins where the body has strayed from the last
-_SPARE_WINDOWS = 2  # simulated and left out, since a search takes no care of what follows its end
 _SITTING_IT_OUT = 1.2
 _OPENING = 0.25  # of the hands
 _STILL_FALLING = 2.0  # m/s
@@ -117,9 +116,9 @@ class Fall:
             meant = chain([motion, plan], bare.stance.turns)
             if start.held:
                 meant = carried(actor, start, segment_of(actor, start, meant)).motion
-            windows = int((len(meant) - 1) / rate / WINDOW_SECONDS) + may_stand * _SPARE_WINDOWS
+            windows = int((len(meant) - 1) / rate / WINDOW_SECONDS)
             intent = Intent(windows, may_stand, plans_left > 0, hands, self.seed)
-            spare = round((LONGEST_FALL + 2 * _SPARE_WINDOWS * WINDOW_SECONDS) * rate)
+            spare = round((LONGEST_FALL + 2 * WINDOW_SECONDS) * rate)
             meant = meant.take(np.minimum(np.arange(len(meant) + spare), len(meant) - 1))
             setup = set_up(bare, meant, stage, options, np.zeros(0), poses, doll)
             with workers_for(setup.trial, 0, self.scheduler, report) as workers:
@@ -133,8 +132,6 @@ class Fall:
                 break
         if tumbled.footage.links[-1, 0, 9] < -_STILL_FALLING:
             raise FootworkError("it falls, and nothing in the set stops it; put a floor in Ground, or weaken the push.")
-        if tumbled.gave_up is None:
-            motion = motion.take(slice(-round(_SPARE_WINDOWS * WINDOW_SECONDS * rate) or None))
         return setup, tumbled, motion
 
     def _stage(self, actor: Actor, start: State, poses: Motion, world: World) -> Stage:

@@ -75,7 +75,7 @@ class State:
     course: Array | None = None  # (xyz and heading): where the segment's course has ended, for the next to go on from
     way_out: Array | None = None  # (xyz and heading): where to step to after rising, from a seat at a table
     sideways: Motion | None = None  # one row: how it sat before it swung its legs under a table
-    away: tuple[str, ...] = ()  # the items that other characters have
+    away: tuple[str, ...] = ()  # the items that other characters have, or that are in nobody's way
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from scipy.ndimage import correlate1d
 from ..arrays import Array, interpolate
 
 _GRIP = 1e6
+_REACH = 0.5  # seconds over which a lift dies away
 _FOURTH_DIFFERENCE = np.array([1.0, -4.0, 6.0, -4.0, 1.0])
 
 
@@ -31,6 +32,13 @@ def smoothest_above(needed: Array, free: Array, interval: float) -> Array:
         if np.array_equal(pressed, pressed := free & (lift < targets)):
             break
     return np.maximum(lift, targets)
+
+
+def smoothest_over(needed: Array, interval: float) -> Array:
+    """As `smoothest_above`, where what is needed goes on past both ends. That one would overshoot before them."""
+    margin = round(_REACH / interval)
+    padded = np.pad(needed, margin, mode="edge")
+    return smoothest_above(padded, np.ones(len(padded), dtype=bool), interval)[margin : margin + len(needed)]
 
 
 def bridge(values: Array, known: Array, interval: float) -> Array:

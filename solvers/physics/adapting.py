@@ -141,9 +141,7 @@ def _over_in_a_dive(character: Character, motion: Motion, around: Surroundings) 
     floors = around.ground.tops(points + 0.1 * leg * UP)
     tops = np.max([around.tops(points + leg * (_MARGIN * way - 2 * _MARGIN * UP)) for way in _AROUND], axis=0)
     with np.errstate(invalid="ignore"):
-        needed = np.where(
-            (tops - floors > _FITS * leg) & (tops - floors < leg), tops + _OVER * leg - points[..., 2], 0
-        )
+        needed = np.where((tops - floors > _FITS * leg) & (tops - floors < leg), tops + _OVER * leg - points[..., 2], 0)
         is_grounded = (needed > 0) & (points[..., 2] - floors < 2 * _MARGIN * leg)
     needed = np.maximum(needed, 0)
     is_tipped = motion.turns[:, character.stance.chest, 2, 2] < _TIPPED

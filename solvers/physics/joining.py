@@ -40,9 +40,7 @@ def _changed(motion: Motion, shifts: Array, bends: Array) -> Motion:
     return replace(motion, root=motion.root + shifts, turns=turns)
 
 
-def _carried_back(
-    character: Character, motion: Motion, given: DollMotion, simulated: DollMotion, lead: int
-) -> Motion:
+def _carried_back(character: Character, motion: Motion, given: DollMotion, simulated: DollMotion, lead: int) -> Motion:
     """Returns the first `lead` rows of `motion`, in which the change sets in, and then one for each of `simulated`."""
     rows = np.minimum(np.arange(len(simulated)), len(given) - 1)
     motion = motion.take(np.r_[:lead, lead + rows])
@@ -104,7 +102,9 @@ def played(
     floors = Floors.under(character, result, around)
     is_free = ~np.vstack([before, film.slipping[:count]])
     planted = plant_steadily(
-        character, result, replace(floors, clearance=floors.clearance * is_free, holds_landings=True, lets_go=_LETTING_GO)
+        character,
+        result,
+        replace(floors, clearance=floors.clearance * is_free, holds_landings=True, lets_go=_LETTING_GO),
     )
     if not is_upright(character, planted).all():  # planting a foot may have put a knee in the ground
         planted = clear_of(character, planted, around.ground, keeps_end=False)

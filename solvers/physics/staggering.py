@@ -11,7 +11,7 @@ from ..footprints.standing import standing_pose
 from ..footprints.style import Style
 from ..ik.legs import ankles_of, hip_offsets, move_ankles
 from ..motion.contacts import sole_gaps
-from ..motion.fairing import smoothest_above
+from ..motion.fairing import smoothest_over
 from ..motion.model import FEET, Motion
 from ..motion.poses import footprints_under, stands_of, velocity_of
 from ..motion.track import as_places, as_points
@@ -123,7 +123,9 @@ def _sprung(drive: Array, seconds: float, interval: float, is_under_way: bool = 
     return first + lfilter([(1 - kept) ** 2], [1, -2 * kept, kept**2], drive - first)
 
 
-def _upper_body(character: Character, motion: Motion, upset: Upset, speeds: Array, split: Array, times: Array, is_under_way: bool) -> None:
+def _upper_body(
+    character: Character, motion: Motion, upset: Upset, speeds: Array, split: Array, times: Array, is_under_way: bool
+) -> None:
     """Turns it in place. `speeds` are those of the plan, and `split` how far the left foot is ahead."""
     stance = character.stance
     interval = times[1]
@@ -172,7 +174,13 @@ def _footing(character: Character, around: Surroundings, heading: float, places:
 
 
 def stagger(
-    character: Character, style: Style, poses: Motion, push: Array, duration: float, around: Surroundings, is_under_way: bool
+    character: Character,
+    style: Style,
+    poses: Motion,
+    push: Array,
+    duration: float,
+    around: Surroundings,
+    is_under_way: bool,
 ) -> tuple[Motion, bool]:
     """Returns the motion from the last of two poses on, and whether it ends standing.
 
@@ -210,7 +218,7 @@ def stagger(
         legs = (motion.root[:, None] + hip_offsets(character, motion.turns[:, 0]) - ankles)[..., :2]
         reach = np.sqrt(np.maximum((_LONGEST_LEG * character.leg) ** 2 - norm(legs) ** 2, (0.6 * character.leg) ** 2))
         excess = heights - (ankles[..., 2] + reach).min(axis=1)
-        motion.root[:, 2] = heights - smoothest_above(excess, np.ones(len(times), dtype=bool), interval)
+        motion.root[:, 2] = heights - smoothest_over(excess, interval)
         move_ankles(character, motion, ankles)
         motion.root[:, :2] += (centres - character.centre_of_mass(motion))[:, :2]
     move_ankles(character, motion, ankles)

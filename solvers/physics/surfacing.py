@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import UP, smooth
 from ..character.model import Character
-from ..motion.fairing import smoothest_above
+from ..motion.fairing import smoothest_over
 from ..motion.model import Motion
 from ..rotations import inverse, pitch
 from .adapting import Surroundings
@@ -27,9 +27,7 @@ def _raised(character: Character, motion: Motion, frames: slice, around: Surroun
     lowest = np.take_along_axis(skin, skin[..., 2].argsort(axis=2)[:, :, :4, None], axis=2)
     needed = np.zeros(len(motion))
     needed[frames] = -around.gaps(lowest, _DEEPEST * character.leg).min(axis=(1, 2)) - _UNSEEN * character.leg
-    lift = smoothest_above(
-        np.clip(needed, 0, _DEEPEST * character.leg), np.ones(len(motion), dtype=bool), 2 / motion.rate
-    )
+    lift = smoothest_over(np.clip(needed, 0, _DEEPEST * character.leg), 2 / motion.rate)
     return replace(motion, root=motion.root + np.outer(lift, UP))
 
 
@@ -47,7 +45,6 @@ def _with_toes_clear(character: Character, motion: Motion, frames: slice, around
             (floors - heads[:, leg[3], 2])[:, None] - (rows @ character.outlines[leg[3]].T).min(axis=2), 0
         )
         angles[frames] = _TOE_BENDS[(depths + 0.006 * character.leg * np.abs(_TOE_BENDS)).argmin(axis=1)]
-        free, interval = np.ones(len(motion), dtype=bool), 3 / motion.rate
-        angles = smoothest_above(angles, free, interval) - smoothest_above(-angles, free, interval)
+        angles = smoothest_over(angles, 3 / motion.rate) - smoothest_over(-angles, 3 / motion.rate)
         motion.turns[:, leg[3]] = motion.turns[:, leg[3]] @ pitch(smooth(angles, 0.01 * motion.rate))
     return motion

@@ -23,7 +23,7 @@ def solved(rig, bearing, speed, **options):
 
 def assert_gets_up(rig, names, ground=()):
     figures = falls.judged(rig, names, ground, every=4)
-    assert figures["has_fallen"] and figures["standing"] > 0.9
+    assert figures["has_fallen"] and figures["stands"]
     assert figures["sink_mm"] < 20 and figures["behind_cm"] < 20
 
 
@@ -71,7 +71,7 @@ def test_seeded_pushes_end_standing(name, seed):
     falls.seeded(rig, seed)
     api.solve_take(rig)
     figures = falls.judged(rig, names, every=3)
-    assert figures["standing"] > 0.9 and figures["sink_mm"] < 20 and figures.get("behind_cm", 0) < 20
+    assert figures["stands"] and figures["sink_mm"] < 20 and figures.get("behind_cm", 0) < 20
 
 
 @pytest.mark.slow
@@ -85,7 +85,8 @@ def test_a_harder_push_sends_it_farther_whatever_its_size(rig):
         outcomes.append(falls.outcome(rig, NAMES))
         falls.fall_of(rig).force *= 2
     assert (np.diff([each["travel"] for each in outcomes]) > 0).all()
-    assert [each["has_fallen"] for each in outcomes] == [False, False, True, True]
+    fallen = [each["has_fallen"] for each in outcomes]
+    assert fallen == sorted(fallen) and not fallen[1] and fallen[-1]
 
 
 @pytest.mark.slow

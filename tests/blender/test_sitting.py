@@ -6,7 +6,7 @@ import pytest
 from footwork import api
 from footwork.demo.sets import add_chair, add_obstacle, add_prop
 from footwork.solvers.errors import FootworkError
-from support import errands, judge, seating, stage, studio, takes
+from support import errands, judge, rigs, seating, stage, studio, takes
 from support.stage import PLAIN_NAMES
 
 
@@ -162,6 +162,17 @@ def test_a_chair_that_is_close_to_its_table_is_sat_on_from_the_side(name, gap):
     assert judge.peak_acceleration(judge.joints(rig, names, takes.frames_of(rig))) < 85
     hip, knee = judge.joints(rig, names[:2], [sit.frame_end])[0]
     assert knee[1] < hip[1] - 0.3, "it faces the table"
+
+
+@pytest.mark.slow
+def test_a_swivel_at_a_high_table_does_not_fold_an_arm_flat():
+    rig = rigs.generate_rigify()
+    seat, _ = seating.seeded(9503, api.setup_character(rig).size)
+    api.add_beat(rig, "SIT", target=seat)
+    api.solve_take(rig)
+    shoulder, wrist = judge.joints(rig, rigs.RIGIFY_NAMES[3:5], takes.frames_of(rig)).swapaxes(0, 1)
+    reach = np.linalg.norm(wrist - shoulder, axis=1)
+    assert reach.min() > 0.35 * reach.max()
 
 
 @pytest.mark.slow

@@ -49,6 +49,13 @@ def outcome(rig, names):
     return {"has_fallen": hips[1, 2] < 0.6 * hips[0, 2], "travel": np.linalg.norm((hips[1] - hips[0])[:2])}
 
 
+def stands(take):
+    """Whether it ends upright, with its hips over its feet. A stagger may leave it in a wide stance."""
+    hips, _, ankles = take.legs[-1].mean(axis=0) * take.scale
+    is_upright = hips[2] - ankles[2] > 0.7 and judge.acting().trunk_tilt_deg(take)[-1] < 20
+    return bool(is_upright and np.linalg.norm((hips - ankles)[:2]) < 0.2)
+
+
 def judged(rig, names, ground=(), every=2):
     """Of a take in which the Fall is followed by getting up, and is the last but one."""
     beat = fall_of(rig)
@@ -56,7 +63,7 @@ def judged(rig, names, ground=(), every=2):
     take = judge.record(rig, names, frames)
     figures = outcome(rig, names)
     figures["sink_mm"] = judge.measure().skin_sink_mm(judge.body(rig, names), frames[::every], ground)
-    figures["standing"] = np.ptp(take.legs[-1, ..., 2], axis=1).max() * take.scale / 0.85  # of the straighter leg
+    figures["stands"] = stands(take)
     figures["peak"] = judge.measure().peak_acceleration(take)
     if figures["has_fallen"]:
         figures |= judge.acting().rise(judge.record(rig, names, range(beat.frame_end, frames[-1] + 1)))
