@@ -150,7 +150,7 @@ def _ranges(character: Character, kind: str, side: int, spine_joints: int) -> tu
     return from_vectors((low + high) / 2 * (1, side, side)), -half, half
 
 
-def _sole_balls(character: Character, side: int, bulk: float) -> Array:
+def _sole_balls(character: Character, side: int, bulk: float, may_fall: bool) -> Array:
     """(ball, xyz and radius) in the foot's link. Balls touch at once where a hull finds one corner in each step."""
     sole, radius = character.soles[side], min(_BALL_RADIUS * character.size, 0.4 * character.soles[side].length)
     front = sole.ball[0] + 0.03 * sole.length if sole.toe_flex > 0.5 else sole.length / 2 - 0.6 * radius
@@ -158,6 +158,9 @@ def _sole_balls(character: Character, side: int, bulk: float) -> Array:
     balls = [(x, way * across * wide, radius, radius) for x, wide in ((back, 0.7), (front, 1)) for way in (1, -1)]
     instep = min(0.45 * sole.width, 0.45 * sole.ankle[2])
     balls.append((sole.ankle[0] + 0.3 * instep, sole.ankle[1], sole.ankle[2] - 0.6 * instep, instep))
+    if may_fall:  # the edge of a stair would come between those. These stay clear of a level floor
+        balls += [(x, 0, 1.35 * radius, 1.2 * radius) for x in np.linspace(back, front, 5)[1:-1]]
+        balls.append((sole.length / 2 - radius, 0, 1.6 * radius, 0.8 * radius))  # and a riser would cut the toes
     found = np.array(balls)
     return np.column_stack([(found[:, :3] - sole.ankle) @ _TO_LINK, found[:, 3] * bulk])
 
@@ -213,7 +216,7 @@ def build_doll(character: Character, motion: Motion, physique: Physique) -> tupl
         [
             (owners[leg[2]], *ball / size)
             for side, leg in enumerate(stance.legs)
-            for ball in _sole_balls(character, side, physique.bulk.get("legs", 1))
+            for ball in _sole_balls(character, side, physique.bulk.get("legs", 1), physique.may_fall)
         ]
     )
     doll = Doll(

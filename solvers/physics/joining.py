@@ -58,7 +58,8 @@ def part_way(character: Character, given: Motion, changed: Motion, amount: float
     """Returns this share of the change. The ankles go straight, so that a foot that stands in both does so here."""
     bends = to_vectors(inverse(_local(given, given.turns)) @ _local(given, changed.turns))
     result = _changed(given, amount * (changed.root - given.root), amount * bends)
-    move_ankles(character, result, mix(*(ankles_of(character, each.heads()) for each in (given, changed)), amount))
+    before, after = (ankles_of(character, each.heads()) for each in (given, changed))
+    move_ankles(character, result, mix(before, after, amount))
     return result
 
 

@@ -89,6 +89,10 @@ def test_a_plan_is_drawn_in_colours_and_a_dead_end_in_red(in_window):
     assert count(shots["no_plan"], (255, 31, 26)) > 150 > count(shots["plan"], (255, 31, 26))
 
 
+def test_a_fall_and_a_loose_box_are_clicked_together(in_window):
+    in_window("simulating.shove_into_a_box")
+
+
 def test_physics_shows_its_progress_a_ghost_and_the_body_and_esc_ends_its_workers(in_window):
     shots = in_window("simulating.make_physical")
     mint = [

@@ -2,8 +2,9 @@
 
 import bpy
 from footwork import api
+from footwork.demo.sets import add_prop
 from footwork.scene.jobs import Running
-from mathutils import Euler
+from mathutils import Euler, Vector
 
 from .footprints import rig
 
@@ -44,3 +45,31 @@ def make_physical(user):
     for _ in range(2):
         yield from user.undo()
     assert not rig().footwork.physics_bake
+
+
+def shove_into_a_box(user):
+    with user.context():
+        box = add_prop("Box", (0, 1.1, 0), (0.5, 0.5, 0.9))
+    yield from user.look((0, 0.8, 0.7), 5, Euler((1.35, 0, 1.3)))
+    yield from user.click_button("add_character")
+    with user.context():
+        api.add_beat(rig(), "WAIT", seconds=0.3)
+    yield from user.add_beat("FALL")
+    yield from user.screenshot("collapse")
+    yield from user.click_button("push_beat")
+    yield from user.fill_in(r"beats\[1\]\.force", "650")
+    yield from user.add_beat("STAND_UP")
+    yield from user.select((box, box.location + Vector((0.25, 0, 0.5))))
+    yield from user.toggle_panel("set")
+    yield from user.fill_in(r"prop\.mass", "3")
+    yield from user.solve()
+    assert not (yield from user.settle(rig()))
+    yield from user.choose_beat(1)
+    bpy.context.scene.frame_set(24)
+    yield from user.screenshot("fall")
+    assert box.matrix_world.translation.y > 1.2
+    for _ in range(3):  # the choice of a beat is a step too
+        if box.animation_data:
+            yield from user.undo()
+            box = bpy.data.objects["Box"]
+    assert not box.animation_data and box.footwork.prop.mass == 3
