@@ -150,7 +150,7 @@ def _store(slot: Slot, drafts: Drafts, record: Record, before: Ending, keyed: Ke
         record.behaviours = [(name, start + segment.still_before * bool(row) + row) for name, row in segment.behaviours]
         record.figures = dict(segment.figures)
     record.notes = [*(keyed.keys.notes if keyed.keys else ()), *segment.notes]
-    record.notes += items.moved_from_lock(slot, before.state)
+    record.notes += items.moved_from_lock(slot, before.state) + items.taken_back(reading, beat, record)
     record.end = segment.end.frame
     record.ending = digest(ending)
     record.parts = slot.parts(record.region, record.horizon)

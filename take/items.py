@@ -39,12 +39,33 @@ def _key(reading: Reading, drafts: Drafts, row: Any, name: str, first: int, matr
     row.result = drafts.adopt(props.prop_action(row.item, reading.scene, name, first, matrices), name)
 
 
+def _require_no_later_move(reading: Reading, obj: Any, frame: int) -> None:
+    """A take above is solved first, and would find the thing where it no longer is."""
+    for move in (move for move in reading.moves_of(obj, []) if move.first > frame):
+        other = move.row.id_data
+        raise FootworkError(
+            f'it knocks "{obj.name}" on frame {frame}, before "{other.name}" moves that on frame {move.first}; '
+            f"under Crowd, set its Order below {other.footwork.take.order}."
+        )
+
+
+def taken_back(reading: Reading, row: Any, record: Record) -> list[str]:
+    """Returns a note for each thing that the row knocks, and that a later key of its own makes jump."""
+    notes = []
+    for own, (first, _), hands in zip(row.carried, record.carried, record.hands, strict=False):
+        keys = reading.cast.read_loose(own.item, reading.first).keys if own.item in reading.cast.loose else ()
+        if not hands and (later := [key for key in keys if key > first]):
+            notes.append(f'"{own.item.name}" jumps back to its own keys on frame {later[0]}; delete or move them.')
+    return notes
+
+
 def store_knocks(reading: Reading, drafts: Drafts, row: Any, record: Record, knocks: list[Knock]) -> None:
     """Adds them to the row's `carried`."""
     objects = {obj.name: obj for obj in reading.cast.loose}
     for knock in knocks:
         if knock.name not in objects:
             raise FootworkError(f'"{knock.name}" was deleted or renamed during the bake; solve again.')
+        _require_no_later_move(reading, objects[knock.name], knock.first)
         own = row.carried.add()
         own.item = objects[knock.name]
         _key(reading, drafts, own, f"{knock.name} {reading.name} {row.name}", knock.first, knock.matrices)

@@ -79,7 +79,7 @@ def solve(reading: Reading, row: Any, drafts: Drafts) -> Generator[Any, Any, Non
     record.shift = 0.0
     record.kept = {"extrapolation": "HOLD_FORWARD" if result.holds_forward else "NOTHING"}
     record.figures = result.figures
-    record.notes = [note for note in result.notes if note]
+    record.notes = [note for note in result.notes if note] + items.taken_back(reading, row, record)
     record.is_migrated = record.is_unlocked = record.is_pending = False
     record.error = ""
     record.save(row)

@@ -217,6 +217,9 @@ def _arrange_items(rig: Any, scene: Any, dropped: set[Any]) -> None:
         first = max([first, *(end for _, _, end in earlier)])
         earlier += [(own.result, first, last)] * (first < last)
         rolling |= {own.result} if is_knock else set()
+    track = prop_tracks.TAKE_TRACK + rig.footwork.take.uid
+    for obj in (obj for obj in scene.objects if obj.animation_data and prop_tracks.track_named(obj, track)):
+        strips.setdefault(obj, [])  # a duplicate has the strips of its original
     for item, own in strips.items():
         if own or prop_tracks.take_tracks(item):
             props.arrange_prop(item, rig.footwork.take.uid, own, scene)

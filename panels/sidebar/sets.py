@@ -54,6 +54,8 @@ class FOOTWORK_PT_crowd(Closed):
         column = layout.column()
         for name in ("count", "area", "goal_area", "seed"):
             column.prop(context.scene.footwork.crowd, name)
+        if rig and rig.footwork.beats:
+            layout.prop(rig.footwork.take, "order")
         row = layout.row(align=True)
         row.operator("footwork.scatter")
         count = sum(obj.type == "ARMATURE" for obj in context.selected_objects)

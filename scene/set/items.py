@@ -57,6 +57,7 @@ def read_item(
         grip_height=prop.grip_height,
         own_motion=None if is_fixed else OwnMotion(frame, _until_still(matrices), own_keys(obj)),
         surface=surface,
+        footing=-float((shape @ matrices[0, 2, :3]).min()),
     )
     if (size := np.ptp(item.corners, axis=0).max()) > MAX_SIZE * leg:
         raise FootworkError(

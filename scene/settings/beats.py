@@ -196,8 +196,8 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     force: _asked(
         FloatProperty,
         "Force (N)",
-        "In newtons. An adult takes a step at 200, staggers at 350, and is knocked down at 700",
-        default=350,
+        "In newtons. An adult takes a step at 200, staggers at 300, and is knocked down at 700",
+        default=300,
         min=0,
         soft_max=2000,
         max=100_000,
@@ -281,7 +281,7 @@ class FootworkTake(bpy.types.PropertyGroup):
     uid: setting(StringProperty, "Id", "Tells this take from those of other characters")
     owner: setting(StringProperty, "Owner", "What the armature was called, to tell it from a copy")
     frame_start: setting(IntProperty, "Start", "The frame on which the first beat begins", default=1)
-    order: setting(IntProperty, "Order", "It keeps out of the way of characters with a lower number", min=0)
+    order: setting(IntProperty, "Order", "It keeps out of the way of characters with a lower number")
     ledger: setting(StringProperty, "Ledger", "The pose, the bones and the actions that it has met, as JSON")
 
 

@@ -8,6 +8,7 @@ from ..arrays import Array, norm, ramp, smooth, unit
 from ..character.model import Character
 from ..ik.arms import move_wrist
 from ..motion.model import Motion
+from ..motion.poses import trunk_clearances
 from ..rotations import between, blend, inverse, pitch, rotate, to_vectors, wrap, yaw
 
 _EYES = np.radians(30)  # the farthest that they turn in the head
@@ -47,7 +48,8 @@ def looking(character: Character, motion: Motion, points: Array, shares: Array, 
     most_twist = limits.spine_twist * may_twist * bool(stance.spine)
     farthest = limits.neck_turn + most_twist
     interest = smooth(ramp(np.abs(aside), np.minimum(farthest + _LETTING_GO, np.pi), farthest), _HEAD_BLUR * second)
-    weights = interest * shares
+    is_up = ramp(trunk_clearances(character, motion), 0.05, 0.3)  # a head that lies would turn into the floor
+    weights = interest * shares * smooth(is_up, _HEAD_BLUR * second)
     turn = (1 - _LEFT_TO_EYES) * aside
     twist = np.clip(_SPINE_SHARE * (np.abs(turn) - _NECK_ALONE), np.abs(turn) - limits.neck_turn, None)
     twist = smooth(np.sign(turn) * np.clip(twist, 0, most_twist) * weights, _SPINE_BLUR * second)

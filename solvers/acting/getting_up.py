@@ -19,7 +19,7 @@ from ..ik.arms import move_wrist
 from ..ik.legs import ankles_of, move_ankles
 from ..motion.model import FEET, Motion
 from ..motion.sloping import clear_of, laid_on
-from ..motion.track import as_places
+from ..motion.track import as_places, as_points
 from ..motion.transition import planted_between, transition
 from ..retarget.clip import ARMS, LEGS, SPINE, Clip
 from ..retarget.fitting import performed
@@ -36,7 +36,9 @@ _PER_RADIAN = 0.5  # and for each that the body first turns on the floor, to hav
 _HOISTED = 0.08  # the most that hips come up as the body gathers itself, with nothing to push on
 _LIFT = 0.04  # of a hand or a foot that has far to go
 
-_SCOOTS = 0.0, 0.8, -0.8, 1.6, -1.6
+_PER_LEG = 0.9  # likewise, that it first slides
+# Radians that a body may turn on the floor, and legs that it may slide.
+_SCOOTS = [(turn, 0j) for turn in (0.0, 0.8, -0.8, 1.6, -1.6)] + [(0.0, 0.7 * 1j**way) for way in range(4)]
 
 # Seconds on a body of reference size.
 _GATHERING = 0.3, 1.1
@@ -66,12 +68,14 @@ def ways_up(
         floating = np.maximum(clip.motion.root[:, 2] / clip.leg - height - _HOISTED, 0)
         costs = np.where(left > _SETTLING, np.sqrt(apart / 12) + 5 * floating + _PER_SECOND * left + bias, np.inf)
         row = int(costs.argmin())
-        for turn in _SCOOTS:
-            choices.append((costs[row] + _PER_RADIAN * abs(turn), clip, row / (len(apart) - 1), headings[row] + turn))
-    for _, clip, share, heading in sorted(choices, key=lambda choice: choice[0]):
+        for turn, slide in _SCOOTS:
+            cost = costs[row] + _PER_RADIAN * abs(turn) + _PER_LEG * abs(slide)
+            choices.append((cost, clip, row / (len(apart) - 1), headings[row] + turn, slide))
+    for _, clip, share, heading, slide in sorted(choices, key=lambda choice: choice[0]):
         motion = replace(_performed(clip, character, poses.rate * style.slowness), rate=poses.rate)
         motion = motion.take(slice(round(share * (len(motion) - 1)), None)).moved(yaw(heading), np.zeros(3))
         motion = motion.moved(np.eye(3), floor - motion.root[0] * (1, 1, 0))
+        motion.root[:] += as_points(np.array(slide * np.exp(1j * heading))) * character.leg
         motion = _settled(character, style, laid_on(character, motion, terrain, floor), terrain)
         yield _from(character, poses, motion, terrain)
 

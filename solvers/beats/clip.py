@@ -151,8 +151,9 @@ class PlayClip:
         own = stride_of(actor, State(0, first, posture=posture), FlatGround(), row=0)
         so_far = nothing(actor, start)
         lead = None
-        if start.is_posed and not own.is_standing:
+        if not own.is_standing or is_upright(character, first)[0]:
             so_far = stand_up(actor, start, world)
+        if start.is_posed and not own.is_standing:
             lead = _lead(actor, so_far.end, motion, terrain)
         if start.is_posed and lead is None:
             so_far = then(actor, so_far, stop(actor, so_far.end, world))

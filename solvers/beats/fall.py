@@ -13,6 +13,7 @@ from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
 from ..manipulation.arms import in_hand
 from ..motion.model import Motion, chain, relaxed_details
+from ..motion.poses import velocity_of
 from ..physics.adapting import Surroundings
 from ..physics.building import Physique, link_parts
 from ..physics.cluster import workers_for
@@ -30,13 +31,15 @@ from ..rotations import blend
 from ..world.model import World
 from .carrying import carried
 from .footing import with_floor
-from .links import terrain_under, wait
+from .links import stop, terrain_under, wait
 from .model import Actor, Onward, Posture, PropMotion, Segment, State
 from .segments import segment_of
 
 # At reference size.
 _HARDEST = 12.0  # m/s that a push may give
 _HOPELESS = 3.0  # and from which a body does not try to step
+_RUNNING = 1.9
+_TRIPPING = 1.0  # and from which a runner does not try to pull up
 _ON_THE_BODY = 0.3  # metres: an arrow that is farther off only says how high the push is
 _TIPPING = 0.6  # the share of a high push's leverage that the trunk's give does not take up
 _LONGEST = 16.0  # seconds, of it all
@@ -78,10 +81,16 @@ class Fall:
         if not start.is_posed:
             poses = wait(actor, start, 1, world).motion.take(np.zeros(2, dtype=int))
         stage = self._stage(actor, start, poses, world)
-        setup, tumbled, motion = self._simulated(actor, start, poses, stage, progress)
+        setup, tumbled, motion = self._simulated(actor, start, poses, stage, world, progress)
         motion = _with_hands_opening(character, motion, tumbled)
         knocks = knocks_of(
-            stage.things, setup.trial.scenery.loose, tumbled.footage.things, character.size, setup.rate, start.frame
+            stage.things,
+            setup.trial.scenery.loose,
+            tumbled.footage.things,
+            stage.around,
+            character.size,
+            setup.rate,
+            start.frame,
         )
         segment = segment_of(
             actor,
@@ -95,7 +104,7 @@ class Fall:
         return _dropped(actor, start, segment, {knock.name: knock for knock in knocks})
 
     def _simulated(
-        self, actor: Actor, start: State, poses: Motion, stage: Stage, progress: Callable[[float], None]
+        self, actor: Actor, start: State, poses: Motion, stage: Stage, world: World, progress: Callable[[float], None]
     ) -> tuple[Setup, Tumble, Motion]:
         bare = with_open_hands(actor.character)
         rate = actor.rate * bare.tempo
@@ -112,12 +121,14 @@ class Fall:
         motion = poses.take(slice(-1, None))
         for plans_left in reversed(range(_PLANS)):
             now = motion.take(slice(-2, None)) if past else poses
-            plan, may_stand = self._meant(actor, start, now, (len(motion) - 1) / actor.rate, stage.around)
+            plan, may_stand, is_running = self._meant(
+                actor, start, now, (len(motion) - 1) / actor.rate, stage.around, world
+            )
             meant = chain([motion, plan], bare.stance.turns)
             if start.held:
                 meant = carried(actor, start, segment_of(actor, start, meant)).motion
             windows = int((len(meant) - 1) / rate / WINDOW_SECONDS)
-            intent = Intent(windows, may_stand, plans_left > 0, hands, self.seed)
+            intent = Intent(windows, may_stand, plans_left > 0, is_running, hands, self.seed)
             spare = round((LONGEST_FALL + 2 * WINDOW_SECONDS) * rate)
             meant = meant.take(np.minimum(np.arange(len(meant) + spare), len(meant) - 1))
             setup = set_up(bare, meant, stage, options, np.zeros(0), poses, doll)
@@ -168,21 +179,29 @@ class Fall:
         return float(impulse / character.masses.sum() / character.tempo)
 
     def _meant(
-        self, actor: Actor, start: State, poses: Motion, elapsed: float, around: Surroundings
-    ) -> tuple[Motion, bool]:
-        """Returns what the body tries to do from these poses, so many seconds in, and whether it may be left so."""
+        self, actor: Actor, start: State, poses: Motion, elapsed: float, around: Surroundings, world: World
+    ) -> tuple[Motion, bool, bool]:
+        """Returns what the body tries to do from these poses, so many seconds in.
+
+        Also whether it may be left so, and whether that is to pull up from a run.
+        """
         character = actor.character
         if self.shove is None or self._speed(character) > _HOPELESS:
-            return poses.take(np.array([-1, -1])), False
+            return poses.take(np.array([-1, -1])), False, False
         left = max(self.shove.duration - elapsed, 0)
         if start.posture != Posture.STANDING and start.is_posed:
             seconds = left + _SITTING_IT_OUT * character.tempo
-            return poses.take(np.full(round(seconds * actor.rate), -1)), True
+            return poses.take(np.full(round(seconds * actor.rate), -1)), True, False
         lowest = character.outline_points(poses)[-1, ..., 2].min()
         heights = np.array([_point_of(character, poses, self.shove.place), character.centre_of_mass(poses)[-1]])[:, 2]
         leverage = 1 + _TIPPING * ((heights[0] - lowest) / (heights[1] - lowest) - 1)
         push = leverage * self.shove.force / character.masses.sum()
-        return stagger(character, actor.style, poses, push, left / character.tempo, around, elapsed > 0)
+        plan, is_caught = stagger(character, actor.style, poses, push, left / character.tempo, around, elapsed > 0)
+        velocity = velocity_of(character, poses) / character.tempo
+        if is_caught or abs(velocity) < _RUNNING or norm(push) * left / character.tempo > _TRIPPING:
+            return plan, is_caught, False
+        # A runner cannot stop in a pendulum's few steps, and pulls up as it would with no push.
+        return stop(actor, replace(start, poses=poses), world).motion, True, True
 
 
 def _held_name(key: str) -> str:

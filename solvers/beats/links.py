@@ -11,7 +11,7 @@ from ..footprints.standing import standing_on
 from ..motion.contacts import sole_gaps
 from ..motion.idling import idle
 from ..motion.model import FEET, Motion
-from ..motion.poses import is_upright, stands_of
+from ..motion.poses import is_upright, stands_of, trunk_clearances
 from ..motion.transition import transition
 from ..world.model import World
 from ..world.terrain import FlatGround, Terrain
@@ -111,6 +111,9 @@ def stand_up(actor: Actor, start: State, world: World) -> Segment:
     floor = floor_under(actor, start.poses, terrain)
     stance = actor.character.stance
     lowest = start.poses.heads()[-1, [0, stance.chest, *(leg[1] for leg in stance.legs)], 2].min()
+    skin = actor.character.outline_points(start.poses)[-1, ..., 2].min()
+    if trunk_clearances(actor.character, start.poses)[-1] < _ON_THE_FLOOR:  # a stout body's joints stay high
+        lowest = skin
     if lowest - floor[2] < _ON_THE_FLOOR * actor.character.leg:
         return get_up(actor, start, world, terrain, floor)
     seconds = _RISING * actor.character.tempo

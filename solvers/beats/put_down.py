@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, interpolate
+from ..arrays import UP, Array, interpolate
 from ..errors import FootworkError
 from ..manipulation.meeting import met
 from ..world.model import World
@@ -35,11 +35,13 @@ class PutDown:
             carrying_on = replace(PickUp(self.item).opening(actor), toward=self.place.points[-1])
             before = PickUp(self.item).solve(actor, start, carrying_on, world, progress)
             start = before.end
-        name = start.held[self.item].item.name
+        item = start.held[self.item].item
+        name = item.name
 
         def attempt(frame: int, waits: bool) -> tuple[Segment, int]:
             contact = frame if waits else None
-            done = set_down(actor, start, onward, world, self.item, self.place.name, self._on(frame), contact, progress)
+            origin = self._on(frame) + item.tumbled_by * UP
+            done = set_down(actor, start, onward, world, self.item, self.place.name, origin, contact, progress)
             return done.segment, done.contact
 
         segment = met(self._on, attempt, start.frame, actor.rate)

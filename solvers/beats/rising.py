@@ -16,14 +16,16 @@ from ..footprints.standing import standing_on
 from ..ik.legs import ankles_of
 from ..motion.model import Motion
 from ..motion.transition import planted_between, transition
-from ..world.model import World
+from ..world.model import Role, World
 from ..world.terrain import Terrain
 from .model import Actor, Posture, Segment, State
 from .segments import TUCKING, segment_of, then
 
 _LOWEST_SEAT = 0.15  # in legs, from the ankles up to the hips
 _FARTHEST_FEET = 0.8  # in legs, from the hips as seen from above
-_MOST_WAYS = 12
+_TRIFLE = 0.25  # in legs: the size of a loose thing that is not worth avoiding
+_MOST_WAYS = 20
+_LEANING = 0.6  # the share of a get-up by which a body is clear of what it has fallen against
 _ON_THE_SEAT = 0.4  # in legs: a sideways pose that is farther off belongs to another seat
 _BY_THE_SEAT = 1.8  # in legs: a way out that is farther off belongs to another seat
 
@@ -36,22 +38,39 @@ def can_rise(actor: Actor, state: State) -> bool:
     return bool(legs[2] > _LOWEST_SEAT * actor.character.leg and norm(legs[:2]) < _FARTHEST_FEET * actor.character.leg)
 
 
-def _touching_least(actor: Actor, ways: Iterable[Motion], world: World) -> tuple[Motion, list[str]]:
-    """Returns the first that touches nothing new, or else the least, with the name of what it touches on each frame."""
+def _touching_least(
+    actor: Actor, ways: Iterable[Motion], world: World, leaning: float = 1.0
+) -> tuple[Motion, list[str]]:
+    """Returns the first that touches nothing new, or else the least, with the name of what it touches on each frame.
+
+    What it touches at first counts after the share `leaning` of the motion.
+    """
     collider = world.collider(actor.character)
     tried = []
     for motion in ways:
         touched = collider.touched(motion, np.arange(len(motion)))
-        tried.append((motion, [name for name in touched.values() if name != touched.get(0)]))
+        tried.append(
+            (motion, [name for row, name in touched.items() if name != touched.get(0) or row > leaning * len(motion)])
+        )
         if not tried[-1][1]:
             break
     return min(tried, key=lambda each: len(each[1]))
 
 
+def _with_loose_things(actor: Actor, world: World) -> World:
+    """Returns it with those that matter as obstacles, where they have come to rest."""
+    pieces = [piece for piece in world.pieces if not piece.mass]
+    for piece in (piece for piece in world.pieces if piece.mass):
+        rested = piece.during(*[piece.changes.max(initial=0)] * 2)
+        if len(points := rested.placed()[0]) and np.ptp(points, axis=0).max() > _TRIFLE * actor.character.leg:
+            pieces.append(replace(rested, role=Role.OBSTACLE))
+    return replace(world, pieces=tuple(pieces)) if any(piece.mass for piece in world.pieces) else world
+
+
 def get_up(actor: Actor, start: State, world: World, terrain: Terrain, floor: Array) -> Segment:
     """Returns the way up from lying, kneeling or sitting on the floor. `floor` is the point under the hips."""
     ways = ways_up(actor.character, actor.style, start.poses, floor, terrain, actor.library.clips)
-    motion, touched = _touching_least(actor, islice(ways, _MOST_WAYS), world)
+    motion, touched = _touching_least(actor, islice(ways, _MOST_WAYS), _with_loose_things(actor, world), _LEANING)
     notes = [f'It gets up through "{name}" after frame {start.frame}; make more room there.' for name in touched[:1]]
     return segment_of(actor, start, motion, behaviours=[("Stand Up", 0)], notes=notes)
 

@@ -12,7 +12,7 @@ from ..footprints.prints import MAX_FRAMES
 from ..ik.legs import ankles_of
 from ..motion.fairing import smoothest_above
 from ..motion.model import Motion, chain
-from ..motion.poses import is_upright, stands_of
+from ..motion.poses import is_upright, stands_of, trunk_clearances
 from ..motion.track import as_points, track_of
 from ..motion.transition import planted_between
 from ..rotations import orthonormal, wrap
@@ -22,6 +22,8 @@ from .model import Actor, Posture, PropMotion, Segment, State
 TUCKING = 0.6  # seconds in which a held item is drawn in, on a body of reference size
 _DIGITS = 6
 _BEHIND = 0.25  # in legs: hips that are low and this far from the feet rest on something
+_LEVEL = 0.5  # the cosine of the least tilt of a chest that lies
+_RESTING = 0.1  # in legs
 _STAYS = 0.03  # in legs: hips that have moved less are still on their seat
 _FASTEST = 1.22  # times its own speed that a motion is played at, and the slowest
 _SLOWEST = 0.8
@@ -59,12 +61,15 @@ def state_after(actor: Actor, start: State, motion: Motion, still: int = 0) -> S
 
 def posture_of(character: Character, poses: Motion) -> Posture:
     pose = poses.take(slice(-1, None))
+    is_level = pose.turns[0, character.stance.chest, 2, 2] < _LEVEL
+    if is_level and trunk_clearances(character, pose)[0] < _RESTING:  # a stout body has its hips high even so
+        return Posture.LYING
     if is_upright(character, pose)[0]:
         return Posture.STANDING
     feet = ankles_of(character, pose.heads())[0].mean(axis=0)
     if pose.contacts.any() and norm((pose.root[0] - feet)[:2]) < _BEHIND * character.leg:
         return Posture.STANDING  # in a squat
-    return Posture.SEATED if pose.turns[0, character.stance.chest, 2, 2] > 0.5 else Posture.LYING
+    return Posture.SEATED if pose.turns[0, character.stance.chest, 2, 2] > _LEVEL else Posture.LYING
 
 
 def segment_of(

@@ -70,10 +70,16 @@ class Item:
     own_motion: OwnMotion | None = None
     free_from: int | None = None  # the frame on which it was last let go
     surface: Surface | None = None  # what fingers close on, if that is not its hull
+    footing: float | None = None  # how far its origin is above its bottom at home
 
     @property
     def origin(self) -> Array:
         return self.matrix[:3, 3]
+
+    @property
+    def tumbled_by(self) -> float:
+        """How much higher its origin is above its bottom than at home, as when it has fallen on its side."""
+        return 0.0 if self.footing is None else round(float(self.origin[2]) - self.heights[0] - self.footing, 5)
 
     @cached_property
     def corners(self) -> Array:

@@ -35,6 +35,13 @@ def is_upright(character: Character, motion: Motion) -> Array:
     return is_high & (motion.turns[:, 0, 2, 2] > 0)
 
 
+def trunk_clearances(character: Character, motion: Motion) -> Array:
+    """Returns for each frame how far the skin of the trunk and the head is above the lowest of the body, in legs."""
+    stance = character.stance
+    heights = character.outline_points(motion)[..., 2].min(axis=2)
+    return (heights[:, [0, *stance.spine, max(stance.head, 0)]].min(axis=1) - heights.min(axis=1)) / character.leg
+
+
 def stands_of(character: Character, motion: Motion) -> Track:
     """Returns where the hips are on each frame, and the way that hips and chest face."""
     return Track(as_places(motion.root), heading_of(motion.turns[:, 0] + motion.turns[:, character.stance.chest]))

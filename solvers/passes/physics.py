@@ -278,7 +278,7 @@ def _keyed(reference: _Reference, stunt: Stunt, take: Take, filmed: Film, loose:
     things = filmed.footage.things
     if is_trimmed or not stunt.blend:  # only what has been touched in the part that is seen
         things = things[np.isin(things[:, 1], things[things[:, 0] * STEP * take.rate < count * bool(stunt.blend), 1])]
-    knocks = knocks_of(reference.stage.things, loose, things, take.size, take.rate, stunt.first)
+    knocks = knocks_of(reference.stage.things, loose, things, reference.stage.around, take.size, take.rate, stunt.first)
     said = _said(stunt, take, is_trimmed)
     blended = f", blended at {stunt.blend:.0%}" if stunt.blend < 1 else ""
     plain = [f"Frames {stunt.first} to {stunt.last} are simulated{blended}."] if take.lost < 0 else []

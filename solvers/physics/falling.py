@@ -10,7 +10,7 @@ from ..arrays import Array, norm
 from ..rotations import inverse, rotate
 from . import sliding
 from .bracing import SLACK_AFTER, Habits, reflexes, way_down
-from .costs import StaggerJudge, cost_terms, footing_terms
+from .costs import Judge, StaggerJudge, cost_terms, footing_terms
 from .filming import coasted, shoot
 from .model import AWAKE, STEP, THING_STATE, WEIGHT, WINDOW_SECONDS, Controls, Footage, Run, Trial
 from .poses import from_links, quaternions
@@ -18,6 +18,7 @@ from .poses import from_links, quaternions
 LONGEST_FALL = 4.0  # seconds of reflexes, after which the body is limp
 _EFFORT = sliding.Effort(horizon=4, generations=7, batch=2, retries=0, good=0.12)
 _TIGHTNESS = 0.6
+_TOPPLING = 0.5  # of the error that would lose an animation
 _GRACE = 2  # windows at the start of a stagger, in which it may stray three times as far
 _TRIES = 6
 _QUICKNESS = 0.75  # the share of the way to a reflex's pose that the servos are asked to go in one window
@@ -38,6 +39,7 @@ class Intent:
     windows: int  # from the script's start to the end of the stagger
     may_stand: bool  # at the end of that
     may_stray: bool  # if not, it goes down where it does
+    is_running: bool  # so that its steps are no guess, and are followed as an animation is
     hands: list[int]  # the links that have the held things
     seed: int
 
@@ -48,6 +50,10 @@ def _staggered(
     """Returns the controls from the window `first` on, until the stagger ends or the body strays from it."""
     doll = trial.doll
     trial = replace(trial, script=replace(trial.script, edges=trial.script.edges[: intent.windows + 1]))
+    if intent.is_running:
+        ones = np.ones(intent.windows + 1)
+        plain = Judge(cost_terms(doll, np.ones(len(doll))), ones, _TOPPLING * ones)
+        return sliding.search(trial, state, plain, run, intent.seed, replace(_EFFORT, retries=1), progress, first)
     is_lenient = (np.arange(intent.windows + 1) <= first + _GRACE) | (not intent.may_stray)
     terms = cost_terms(doll, np.full(len(doll), _TIGHTNESS)) | footing_terms(doll)
     judge = StaggerJudge(doll, terms, np.ones(intent.windows + 1), np.where(is_lenient, 3.0, 1.0))

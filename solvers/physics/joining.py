@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, mix, norm, ramp, spans
+from ..arrays import Array, cross, dot, mix, norm, ramp, spans
 from ..character.model import Character
 from ..ik.legs import ankles_of, move_ankles
 from ..motion.contacts import sole_gaps, with_footing
@@ -51,7 +51,20 @@ def _carried_back(character: Character, motion: Motion, given: DollMotion, simul
 
     old = motion.turns[lead:]
     bends = led_in(to_vectors(inverse(_local(motion, old)) @ _local(motion, changes @ old)))
-    return _changed(motion, led_in((simulated.root - given.root[rows]) * character.size), bends)
+    result = _changed(motion, led_in((simulated.root - given.root[rows]) * character.size), bends)
+    # A blow takes a knee past its stop. Left so, it would flip forward when the leg is next moved.
+    for leg in character.stance.legs:
+        excess = np.maximum(np.minimum(_knee_bends(motion, leg), 0) - _knee_bends(result, leg), 0)
+        half = from_vectors(excess[:, None] / 2 * result.turns[:, leg[0], :, 1])
+        result.turns[:, leg[0]] = inverse(half) @ result.turns[:, leg[0]]
+        result.turns[:, leg[1]] = half @ result.turns[:, leg[1]]
+    return result
+
+
+def _knee_bends(motion: Motion, leg: tuple[int, ...]) -> Array:
+    """They are negative where it bends backward."""
+    thigh, shin = np.diff(motion.heads()[:, list(leg[:3])], axis=1).swapaxes(0, 1)
+    return np.arctan2(dot(cross(thigh, shin), motion.turns[:, leg[0], :, 1]), dot(thigh, shin))
 
 
 def part_way(character: Character, given: Motion, changed: Motion, amount: float) -> Motion:

@@ -68,6 +68,10 @@ class LooseBodies:
             (*(self._read(thing) if mode == AWAKE else (0.0,) * 13), mode) for thing, mode in enumerate(self._modes)
         ]
 
+    @property
+    def is_any_awake(self) -> bool:
+        return AWAKE in self._modes
+
     def awake(self) -> list[tuple[float, ...]]:
         """Returns the number, the centre, the xyzw, the velocity and the spin of each."""
         return [(thing, *self._read(thing)) for thing, mode in enumerate(self._modes) if mode == AWAKE]

@@ -10,12 +10,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import GRAVITY, Array
+from ..arrays import GRAVITY, Array, ramp
 
 INTERVAL = 0.02  # seconds
 _HEIGHT = 0.95  # of the centre of mass
 OMEGA = np.sqrt(GRAVITY / _HEIGHT)
 _SOLE = 0.08, 0.025  # how far the pressure goes from the middle of a foot: along it, and across
+_WHOLE_SOLE = 1.8  # times that
+_CALM = 0.25  # m/s
 _REACTION = 4  # intervals before a foot of a standing body leaves the ground
 _SWINGS = np.array([12, 15, 19])  # intervals that a step may take
 _SWINGS_LEFT = np.array([5, 8, 12, 16])  # and one that is under way
@@ -25,8 +27,8 @@ _BEAM = 24
 _LONGEST = 0.75, 0.66, 0.62  # ahead of the other foot, behind it, and beside it
 _NARROWEST = 0.155
 _PASSING = 0.26  # how far ahead or behind a foot lands that crosses the other's line
-_AT_EASE = 0.42, 0.36  # the longest and the widest stand
-_INSIDE = 0.22  # of the way to the other foot: a body that stops right over its last step cannot come back from it
+_AT_EASE = 0.42, 0.23, 0.38  # the longest, the narrowest and the widest stand
+_INSIDE = 0.28  # of the way to the other foot: a body that stops right over its last step cannot come back from it
 _FOOT_SPEED = 3.4  # m/s, as a mean over a swing
 _REACH = 0.45, 0.6  # from the centre of mass to a foot that lands, and to one that lifts
 _BUMP = 1.1  # m/s at which a body can stop against something
@@ -129,7 +131,7 @@ def _steps_from(upset: Upset, plan: Recovery, side: int, count: int, footing: Fo
     efforts = 0.3 + size**3 + 0.8 * (own.imag < _NARROWEST) + 0.1 * (count <= _SWINGS[0])
     inside = places + _INSIDE * (standing - places)
     misses = np.abs(capture - _nearest_support(np.array(capture), inside, np.array(standing), upset.heading, 0.5))
-    is_easy = (np.abs(own.real) < _AT_EASE[0]) & (own.imag >= _NARROWEST) & (own.imag < _AT_EASE[1])
+    is_easy = (np.abs(own.real) < _AT_EASE[0]) & (own.imag >= _AT_EASE[1]) & (own.imag < _AT_EASE[2])
     is_caught = is_easy & (misses < 1e-6) & (upset.duration <= (len(swung.path) - 1) * INTERVAL)
     promises = efforts + ~is_caught * (0.4 + 9 * np.abs(places - capture) ** 2 + 2 * misses)
     rows = np.flatnonzero(is_possible)
@@ -156,11 +158,25 @@ def _settled(upset: Upset, plan: Recovery) -> Recovery:
     return _carried_on(upset, plan, plan.feet, count, complex(plan.feet.mean()))
 
 
+def _calmed(upset: Upset, plan: Recovery) -> Recovery | None:
+    """A body that is all but still over its feet needs no step, since it has more ways to balance than the pendulum."""
+    capture = np.array(_capture_point(upset, plan))
+    left, right = upset.feet
+    edge, inside = (_nearest_support(capture, left, right, upset.heading, share) for share in (_WHOLE_SOLE, 0))
+    if upset.duration or abs(upset.velocity) > _CALM or abs(edge - capture) > 1e-6:
+        return None
+    goal = (inside + upset.feet.mean()) / 2
+    path = upset.centre + (goal - upset.centre) * ramp(np.arange(_SETTLING), 0, _SETTLING * 0.8)
+    return replace(plan, path=path, velocity=0j, is_caught=True)
+
+
 def plan_recovery(upset: Upset, footing: Footing) -> Recovery:
     """Returns the easiest way to a stand. If there is none, it returns the one step, if any, that a body would try."""
     start = Recovery((), np.array([upset.centre]), upset.velocity, upset.feet, upset.heights)
     options: list[tuple[Recovery, int, Array]] = []
     if upset.planted.all():
+        if calm := _calmed(upset, start):
+            return calm
         stayed = _settled(upset, start)
         if abs(stayed.path[-1] - upset.feet.mean()) < 0.03 and not stayed.has_crashed:
             return replace(stayed, is_caught=True)

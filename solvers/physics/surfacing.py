@@ -11,7 +11,7 @@ from ..motion.model import Motion
 from ..rotations import inverse, pitch
 from .adapting import Surroundings
 
-_UNSEEN, _DEEPEST = 0.008, 0.05  # in legs
+_UNSEEN, _DEEPEST = 0.004, 0.05  # in legs
 _TOE_BENDS = np.radians([0, *(sign * size for size in range(6, 100, 6) for sign in (-1, 1))])
 
 

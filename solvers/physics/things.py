@@ -6,10 +6,12 @@ import numpy as np
 from scipy.spatial import ConvexHull, HalfspaceIntersection
 from scipy.spatial.transform import Rotation
 
-from ..arrays import Array, interpolate, norm, resample, smooth_travel
+from ..arrays import Array, interpolate, norm, resample, smooth_travel, unit
 from ..character.flesh import all_round, padded
 from ..errors import FootworkError
+from ..motion.fairing import smoothest_over
 from ..rotations import inverse, orthonormal, rotations_of
+from .adapting import Surroundings
 from .model import STEP, Loose
 from .poses import moving
 
@@ -18,6 +20,8 @@ _GRIP = 0.6  # of a loose thing on a dry floor, as rough wood has
 _THINNEST = 0.012  # metres at reference size, like those below
 _CORNER = 0.03  # the most radius of the balls
 _INSET = 0.002  # of the hull behind them
+_DEEPEST = 0.12  # that it is looked for in the set
+_GRAZING = 0.02  # by which a corner may be in a wall or a riser
 _UNMOVED = 0.003
 _AT_REST = 0.0005
 _MASSES = 0.02, 1e5  # kilograms. The engine cannot weigh a body against less or more
@@ -114,7 +118,19 @@ def build_loose(things: list[Thing], size: float, weight: float, frames: Array) 
     )
 
 
-def knocks_of(things: list[Thing], loose: Loose, filmed: Array, size: float, rate: float, first: int) -> list[Knock]:
+def _lifts(thing: Thing, matrices: Array, around: Surroundings, size: float, rate: float) -> Array:
+    """Returns for each frame how far up it has to go, after a blow has driven it into what it lies on."""
+    corners = thing.shape @ inverse(matrices[:, :3, :3]) + matrices[:, None, :3, 3]
+    lowest = np.take_along_axis(corners, corners[..., 2].argsort(axis=1)[:, :4, None], axis=1)
+    middles = corners.mean(axis=1, keepdims=True)
+    depths = -around.gaps(lowest + _GRAZING * size * unit((middles - lowest) * (1, 1, 0)), _DEEPEST * size).min(axis=1)
+    needed = np.clip(depths - _UNMOVED * size, 0, _DEEPEST * size)
+    return smoothest_over(needed, 4 / rate)
+
+
+def knocks_of(
+    things: list[Thing], loose: Loose, filmed: Array, around: Surroundings, size: float, rate: float, first: int
+) -> list[Knock]:
     """`filmed` is as `Film.things`, `rate` frames in a second of the doll's clock, and `first` the frame of step 0."""
     knocks = []
     for at, thing in enumerate(things):
@@ -130,6 +146,7 @@ def knocks_of(things: list[Thing], loose: Loose, filmed: Array, size: float, rat
         changes[:, :3, :3] = orthonormal(poses[:, 3:].reshape(-1, 3, 3)) @ home.T
         changes[:, :3, 3] = (poses[:, :3] - changes[:, :3, :3] @ loose.homes[at, :3]) * size
         matrices = changes @ thing.matrices[0]
+        matrices[:, 2, 3] += _lifts(thing, matrices, around, size, rate)
         own = thing.matrices[np.minimum(frames, len(thing.matrices) - 1)]
         if not thing.is_held:
             matrices[0] = own[0]

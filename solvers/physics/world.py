@@ -17,6 +17,7 @@ from .urdf import write_doll
 _GAIN = STEP / SERVO_LAG  # the share of a servo's error that it makes up in one step
 _BALL_GAIN = _GAIN / 0.2  # Bullet multiplies a ball joint's by its error reduction
 _ITERATIONS = 10
+_CRUSHING_ITERATIONS = 50  # with fewer, a heavy body presses a light thing into the floor
 _NEAR = 0.02  # metres: a contact that is farther off counts for nothing
 _CHUNK = 2500  # triangles in one shape: some builds take no more than 8,192 points
 _IMMOVABLE = 1e7  # kilograms. Bullet ignores the velocity of a body with no mass, so that could carry nobody
@@ -203,6 +204,9 @@ class World:
         if self._movers:
             self._move_scenery(step)
         self.things.hold_sleepers(step)
+        if self.things.bodies:
+            iterations = _CRUSHING_ITERATIONS if self.things.is_any_awake else _ITERATIONS
+            pybullet.setPhysicsEngineParameter(numSolverIterations=iterations, **self._client)
         pybullet.stepSimulation(self._client["physicsClientId"])
         self.things.wake_touched()
 

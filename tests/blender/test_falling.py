@@ -146,6 +146,47 @@ def test_the_keys_depend_on_the_seed_alone_even_if_a_worker_is_killed(rig, reope
     assert judge.same_keys(judge.keys(falls.fall_of(rig).result), keys)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("lead", [50, 56, 75])
+def test_a_nudged_runner_pulls_up(rig, lead):
+    takes.go(rig, 0, -15, gait="RUN", length=lead)
+    api.add_beat(rig, "FALL", target=falls.arrow(FORWARD), force=30)
+    api.solve_take(rig)
+    assert falls.stands(judge.record(rig, NAMES, takes.frames_of(rig)[-2:]))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("bearing", "force"), [(FORWARD, 250), (BACK, 200), (BACK, 300), (LEFT, 200)])
+def test_a_stagger_goes_the_way_of_the_push_and_ends_at_rest(rig, bearing, force):
+    beat = api.add_beat(rig, "FALL", target=falls.arrow(bearing), force=force)
+    api.solve_take(rig)
+    take = judge.record(rig, NAMES, takes.frames_of(rig))
+    hips = judge.acting().hips(take)[:, :2] @ (1j, -1) * np.exp(-1j * bearing)
+    assert falls.stands(take) and beat.frame_end < 90 and abs(hips[-1] - hips[-2]) * 30 < 0.25
+    assert (hips[-1] - hips[0]).real > 0.2 and abs((hips[-1] - hips[0]).imag) < 0.25
+
+
+@pytest.mark.slow
+def test_a_clip_that_begins_standing_is_got_up_for_and_a_look_does_not_dig(rig):
+    falls.pushed(rig, BACK, 2.4)
+    api.add_beat(rig, "WAIT", seconds=1)
+    api.add_pass(rig, "LOOK", target=stage.empty("Sight", (2, 0, 1)))
+    source = stage.shared("data/everyday/137_28_idle.bvh")
+    api.add_beat(rig, "CLIP", source=str(source), trim_start=1, trim_end=3)
+    assert not api.solve_take(rig).notes
+    assert_gets_up(rig, NAMES)
+    lying = rig.footwork.beats[2]
+    assert judge.peak_acceleration(judge.joints(rig, NAMES, range(lying.frame_start, lying.frame_end + 30))) < 60
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bearing", [FORWARD, BACK])
+def test_a_stout_body_knows_that_it_lies_and_gets_up(bearing):
+    rig, names = studio.load("Rogue")
+    assert not solved(rig, bearing, 3).notes
+    assert falls.stands(judge.record(rig, names, takes.frames_of(rig)[-2:]))
+
+
 def test_add_push_gives_a_fall_an_arrow_at_the_chest_and_what_cannot_be_is_refused(rig):
     api.add_beat(rig, "GO", target=stage.empty("Goal", (1.5, 0, 0)), stop=True)
     api.solve_take(rig)

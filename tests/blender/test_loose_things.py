@@ -114,6 +114,69 @@ def test_a_fall_topples_a_stack_and_the_next_walk_goes_round_what_lies_there(rig
     assert places(rig, boxes[2], [go.frame_end])[0] == pytest.approx((0, 0.9, 0.8))
 
 
+def lowest(rig, thing, frames):
+    corners = [vertex.co for vertex in thing.data.vertices]
+    return min((thing.matrix_world @ corner).z for _ in judge.each_frame(rig, frames) for corner in corners)
+
+
+@pytest.mark.slow
+def test_a_box_that_is_fallen_on_stays_out_of_the_floor_and_its_duplicate_stays_put(rig):
+    box = add_box(2, (0, -1, 0), (0.4, 0.3, 0.9))
+    falls.pushed(rig, 0, 2.4)
+    api.solve_take(rig)
+    frames = takes.frames_of(rig)
+    assert lowest(rig, box, frames) > -0.005 and np.ptp(places(rig, box, frames), axis=0).max() > 0.2
+    twin = box.copy()
+    bpy.context.scene.collection.objects.link(twin)
+    twin.location.x += 3
+    api.solve_take(rig)
+    assert not np.ptp(places(rig, twin, frames), axis=0).any()
+
+
+@pytest.mark.slow
+def test_a_later_key_of_its_own_is_named(rig):
+    stage.key(add_box(2, (0, -1, 0), (0.4, 0.3, 0.9)), "location", {1: (0, -1, 0), 120: (0, -1, 0), 150: (1, -1, 0)})
+    falls.pushed(rig, 0, 2.4)
+    assert "jumps back to its own keys on frame 120" in api.solve_take(rig).notes[0]
+
+
+@pytest.mark.slow
+def test_two_characters_move_it_in_their_order(rig):
+    box = add_box(2, (0, -1.6, 0), (0.4, 0.3, 0.9))
+    other = api.add_character()
+    other.location.y, other.rotation_euler.z = -2.6, np.pi
+    api.add_beat(rig, "WAIT", seconds=4)
+    api.add_beat(rig, "FALL", target=falls.arrow(0), force=900)
+    api.add_beat(other, "FALL", target=falls.arrow(np.pi), force=800)
+    with pytest.raises(api.FootworkError, match=r'knocks "Box" on frame \d+, before .* Order below 1'):
+        api.solve_take([rig, other])
+    other.footwork.take.order = 0
+    api.solve_take([rig, other])
+    assert np.linalg.norm(np.diff(places(rig, box, range(1, 200)), axis=0), axis=1).max() < 0.2
+
+
+@pytest.mark.slow
+def test_it_gets_up_beside_a_loose_table_that_it_has_fallen_across(rig):
+    table = add_box(5, (0, -0.9, 0), (0.8, 0.5, 0.75))
+    falls.pushed(rig, 0, 2.4)
+    up = api.add_beat(rig, "STAND_UP")
+    api.solve_take(rig)
+    assert not judge.measure().collisions(judge.body(rig, NAMES), range(up.frame_end - 24, up.frame_end, 4), [table])
+
+
+@pytest.mark.slow
+def test_a_crate_that_has_tumbled_is_put_down_as_it_lies(rig):
+    for place in ((0, -1, 0), (6, 4, 0)):
+        add_obstacle("Table", place, (1, 0.5, 0.7))
+    crate = add_box(4, (0, -0.92, 0.7), (0.45, 0.3, 0.3))
+    api.add_beat(rig, "PICK_UP", item=crate)
+    takes.go(rig, 6, 1, length=70)
+    api.add_beat(rig, "FALL", target=falls.arrow(np.pi / 2), force=900)
+    api.add_beat(rig, "PUT_DOWN", item=crate, target=stage.empty("Spot", (6, 3.92, 0.7)))
+    assert not api.solve_take(rig).notes
+    assert lowest(rig, crate, takes.frames_of(rig)[-1:]) == pytest.approx(0.7, abs=0.003)
+
+
 def test_a_mass_on_nothing_is_named(rig):
     stage.empty("Ghost").footwork.prop.mass = 1
     api.add_beat(rig, "FALL")
