@@ -44,6 +44,12 @@ def cost_terms(doll: Doll, tightness: Array) -> dict[str, Array]:
     return {name: np.vstack(rows) for name, rows in terms.items()}
 
 
+def _capture_point(doll: Doll) -> Array:
+    """Where a foot would have to be, for the body to come to rest over it."""
+    shares = doll.masses / doll.masses.sum()
+    return _rows(doll, PLACE, shares, _LEVEL) + _rows(doll, VELOCITY, shares / OMEGA, _LEVEL)
+
+
 def footing_terms(doll: Doll) -> dict[str, Array]:
     """Those for a motion whose steps are sure, and whose way is only a guess."""
     feet = np.eye(len(doll))[doll.feet]
@@ -52,7 +58,8 @@ def footing_terms(doll: Doll) -> dict[str, Array]:
         _rows(doll, VELOCITY, feet, 0.7),
         _rows(doll, TURN, feet, 1.5),
     ]
-    return {"feet": np.vstack(rows), "drift": _rows(doll, PLACE, doll.masses / doll.masses.sum(), 4)}
+    drift = _rows(doll, PLACE, doll.masses / doll.masses.sum(), 2)
+    return {"feet": np.vstack(rows), "drift": drift, "capture": 14 * _capture_point(doll)}
 
 
 class Judge:
@@ -79,14 +86,13 @@ class StaggerJudge(Judge):
 
     def __init__(self, doll: Doll, terms: dict[str, Array], weights: Array, slacks: Array) -> None:
         super().__init__(terms, weights, slacks)
-        shares = doll.masses / doll.masses.sum()
-        self._capture = _rows(doll, PLACE, shares, _LEVEL) + _rows(doll, VELOCITY, shares / OMEGA, _LEVEL)
+        self._capture = _capture_point(doll)
         self._feet = _rows(doll, PLACE, np.eye(len(doll))[doll.feet], _LEVEL)
 
     def strain(self, errors: Array, edges: Array | int) -> Array:
         feet = norm((errors @ self._feet.T).reshape(len(errors), -1, 3)).max(axis=1)
         own = np.maximum(norm(errors @ self._capture.T) / _OFF_BALANCE, feet / _MISSTEP) / self.slacks[edges]
-        return np.maximum(np.nan_to_num(own, nan=np.inf), super().strain(errors, edges))
+        return np.maximum(own, super().strain(errors, edges))
 
 
 def sampling_widths(doll: Doll) -> Array:

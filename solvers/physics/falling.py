@@ -56,7 +56,9 @@ def _staggered(
         return sliding.search(trial, state, plain, run, intent.seed, replace(_EFFORT, retries=1), progress, first)
     is_lenient = (np.arange(intent.windows + 1) <= first + _GRACE) | (not intent.may_stray)
     terms = cost_terms(doll, np.full(len(doll), _TIGHTNESS)) | footing_terms(doll)
-    judge = StaggerJudge(doll, terms, np.ones(intent.windows + 1), np.where(is_lenient, 3.0, 1.0))
+    slacks = np.where(is_lenient, 3.0, 1.0)
+    slacks[first + 1] = np.inf  # the next plan can start only from something new
+    judge = StaggerJudge(doll, terms, np.ones(intent.windows + 1), slacks)
     return sliding.search(trial, state, judge, run, intent.seed, _EFFORT, progress, first)
 
 
@@ -142,10 +144,12 @@ def tumble(
             window, state, offsets = controls.windows, controls.states[-1], controls.offsets[-1]
             if window > first:
                 parts.append(shoot(trial.doll, controls, run, first)[0])
-        if intent.may_stand and window >= intent.windows:
-            return Tumble(coasted(Footage.joined(parts), False, run))
-        if intent.may_stray and first < window < intent.windows:
+        is_through = window >= intent.windows
+        # A runner that has pulled up has yet to find its balance.
+        if intent.may_stray and first < window and (intent.is_running or not is_through):
             return Tumble(Footage.joined(parts), has_strayed=True)
+        if intent.may_stand and is_through:
+            return Tumble(coasted(Footage.joined(parts), False, run))
         links = parts[-1].links[-1] if parts else trial.aims.links[0]
         state = _let_go(trial, state, links, intent.hands)
         parts.append(_braced(trial, state, links, offsets, window, run, intent.seed, lambda: progress(0.8)))

@@ -31,6 +31,7 @@ _CROUCH = 0.05
 _LONGEST_LEG = 0.975  # of its length
 _ALL_BUT_DOWN = 0.02
 _RESTING = 0.4  # m/s
+_LAYING = 0.15  # in which a foot that rolls comes down flat
 _BOTH_DOWN = 0.03  # as the weight changes feet
 
 _DEGREE = np.pi / 180
@@ -85,8 +86,8 @@ def _feet(character: Character, upset: Upset, plan: Recovery, poses: Motion, tim
         ankle = ankles_of(character, poses.heads())[-1, side]
         steps = [step for step in plan.steps if step.side == side]
         # A foot that rolls as the push comes is put down flat, unless it is about to leave.
-        is_leaving = bool(steps) and steps[0].lifts * INTERVAL < 0.05
-        laying = ramp(times, 0, 0.15)[:, None] * (not is_leaving)
+        is_leaving = bool(steps) and steps[0].lifts * INTERVAL < _LAYING + 0.05
+        laying = ramp(times, 0, _LAYING)[:, None] * (not is_leaving)
         lying = (as_points(upset.feet[side]) + upset.heights[side] * UP) * character.size + flat @ sole.ankle
         ankles[:, side] = mix(ankle, lying, laying)
         turns[:, side] = blend(np.broadcast_to(turn, (len(times), 3, 3)), flat, laying)

@@ -44,10 +44,12 @@ def test_a_hard_push_fells_it_hands_first_and_with_its_head_kept_up(rig, bearing
     assert_gets_up(rig, NAMES)
     beat = falls.fall_of(rig)
     bones = [rig.footwork.bones.head, NAMES[4], NAMES[9]]
-    heights = judge.joints(rig, bones, range(beat.frame_start, beat.frame_end + 1))[..., 2]
+    frames = range(beat.frame_start, beat.frame_end + 1)
+    heights = judge.joints(rig, bones, frames)[..., 2]
     hands_land, head_lands = (heights[:, 1:].min(axis=1) < 0.15).argmax(), (heights[:, 0] < 0.2).argmax()
     assert hands_land and (hands_land < head_lands or not head_lands)
-    assert -np.diff(heights[:, 0])[heights[1:, 0] < 0.2].min(initial=0) * 30 < 2  # m/s, where a plank has 5
+    skull = judge.measure().record(judge.body(rig, NAMES), frames, [bones[0]]).soles[0][..., 2].min(axis=1)
+    assert -np.diff(skull)[skull[1:] < 0.02].min(initial=0) * 30 < 2  # m/s at the floor, where a plank has 5
 
 
 @pytest.mark.slow
