@@ -74,7 +74,7 @@ def table(title: str, clips: str, has_source: bool) -> None:
     for clip in (each for each in clips.split(",") if each in os.environ.get("FOOTWORK_CLIPS", clips).split(",")):
         source = json.loads(on_release("released_physics.py", clip)) if has_source else {"cost": np.nan}
         if "fails" in source.get("outcome", ""):
-            print(f"The source's search stopped early, and would cost more: {source['outcome']}")
+            print(f"The source's search has failed: {source['outcome']}")
         for quality in ("FINAL", "DRAFT"):
             found = takes(clip, SEEDS, quality=quality)
             good = [take for take in found if take["success"]]

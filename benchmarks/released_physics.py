@@ -1,6 +1,7 @@
 """For physics.py, on the released commit: what the search of Liu et al. costs there, in core-seconds for a second.
 
-It takes the same samples in every window, so the middle second of each clip stands for the whole.
+It takes the same samples in every window, so the middle second of each clip stands for the whole. If it fails in
+that, its cost is for the part that it has searched.
 """
 
 import json
@@ -9,6 +10,7 @@ import sys
 
 import bpy
 from common import run
+from footwork.scene.physics import saved_take
 from support import stage, stunts
 
 
@@ -25,7 +27,10 @@ def main() -> None:
     first = frames[len(frames) // 2 - 15]
     spent = core_seconds()
     bpy.ops.footwork.simulate(frame_start=first, frame_end=first + 30)
-    print(json.dumps({"cost": core_seconds() - spent, "outcome": rig.footwork.physics.outcome}))
+    cost = core_seconds() - spent
+    take = saved_take(rig.footwork.physics)
+    searched = min(take.controls.limp_from + 1, take.controls.windows) / take.controls.windows
+    print(json.dumps({"cost": cost / searched, "outcome": rig.footwork.physics.outcome}))
 
 
 run(main)

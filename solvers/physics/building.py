@@ -160,7 +160,6 @@ def _sole_balls(character: Character, side: int, bulk: float, may_fall: bool) ->
     balls.append((sole.ankle[0] + 0.3 * instep, sole.ankle[1], sole.ankle[2] - 0.6 * instep, instep))
     if may_fall:  # the edge of a stair would come between those. These stay clear of a level floor
         balls += [(x, 0, 1.35 * radius, 1.2 * radius) for x in np.linspace(back, front, 5)[1:-1]]
-        balls.append((sole.length / 2 - radius, 0, 1.6 * radius, 0.8 * radius))  # and a riser would cut the toes
     found = np.array(balls)
     return np.column_stack([(found[:, :3] - sole.ankle) @ _TO_LINK, found[:, 3] * bulk])
 
