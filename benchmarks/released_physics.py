@@ -28,7 +28,7 @@ def main() -> None:
     spent = core_seconds()
     bpy.ops.footwork.simulate(frame_start=first, frame_end=first + 30)
     cost = core_seconds() - spent
-    take = saved_take(rig.footwork.physics)
+    take = saved_take(rig)
     searched = min(take.controls.limp_from + 1, take.controls.windows) / take.controls.windows
     print(json.dumps({"cost": cost / searched, "outcome": rig.footwork.physics.outcome}))
 

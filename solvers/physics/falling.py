@@ -18,7 +18,7 @@ from .poses import from_links, quaternions
 LONGEST_FALL = 4.0  # seconds of reflexes, after which the body is limp
 _EFFORT = sliding.Effort(horizon=4, generations=7, batch=2, retries=0, good=0.12)
 _TIGHTNESS = 0.6
-_TOPPLING = 0.5  # of the error that would lose an animation
+_TOPPLING = 0.6  # of the error that would lose an animation
 _GRACE = 2  # windows at the start of a stagger, in which it may stray three times as far
 _TRIES = 6
 _QUICKNESS = 0.75  # the share of the way to a reflex's pose that the servos are asked to go in one window
@@ -50,16 +50,16 @@ def _staggered(
     """Returns the controls from the window `first` on, until the stagger ends or the body strays from it."""
     doll = trial.doll
     trial = replace(trial, script=replace(trial.script, edges=trial.script.edges[: intent.windows + 1]))
+    ones = np.ones(intent.windows + 1)
+    is_early = np.arange(len(ones)) <= first + _GRACE
     if intent.is_running:
-        ones = np.ones(intent.windows + 1)
-        plain = Judge(cost_terms(doll, np.ones(len(doll))), ones, _TOPPLING * ones)
-        return sliding.search(trial, state, plain, run, intent.seed, replace(_EFFORT, retries=1), progress, first)
-    is_lenient = (np.arange(intent.windows + 1) <= first + _GRACE) | (not intent.may_stray)
-    terms = cost_terms(doll, np.full(len(doll), _TIGHTNESS)) | footing_terms(doll)
-    slacks = np.where(is_lenient, 3.0, 1.0)
-    slacks[first + 1] = np.inf  # the next plan can start only from something new
-    judge = StaggerJudge(doll, terms, np.ones(intent.windows + 1), slacks)
-    return sliding.search(trial, state, judge, run, intent.seed, _EFFORT, progress, first)
+        judge = Judge(cost_terms(doll, np.ones(len(doll))), ones, np.where(is_early, 3, 1) * _TOPPLING)
+    else:
+        terms = cost_terms(doll, np.full(len(doll), _TIGHTNESS)) | footing_terms(doll)
+        judge = StaggerJudge(doll, terms, ones, np.where(is_early | (not intent.may_stray), 3.0, 1.0))
+    judge.slacks[first + 1] = np.inf  # the next plan can start only from something new
+    effort = replace(_EFFORT, retries=int(intent.is_running))
+    return sliding.search(trial, state, judge, run, intent.seed, effort, progress, first)
 
 
 def _let_go(trial: Trial, state: Array, links: Array, hands: list[int]) -> Array:

@@ -185,7 +185,7 @@ def test_a_clip_that_begins_standing_is_got_up_for_and_a_look_does_not_dig(rig):
 @pytest.mark.parametrize("bearing", [FORWARD, BACK])
 def test_a_stout_body_knows_that_it_lies_and_gets_up(bearing):
     rig, names = studio.load("Rogue")
-    assert not solved(rig, bearing, 3).notes
+    assert not solved(rig, bearing, 5).notes
     assert falls.stands(judge.record(rig, names, takes.frames_of(rig)[-2:]))
 
 
