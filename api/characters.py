@@ -14,7 +14,7 @@ from ..solvers.character.attire import BODY, KINDS, LOOSE, PART, SOLID, Thing
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..take.characters import forget as forget_measures
-from .common import about, current_scene, measured, require_armature
+from .common import about, current_scene, measured, require_armature, walker
 
 
 def add_character() -> Any:
@@ -28,7 +28,7 @@ def setup_character(rig: Any, detect_again: bool = False) -> Character:
     """Keeps the animator's corrections, unless `detect_again` is set."""
     forget_measures()
     if not detect_again:
-        character = measured(rig)
+        character = walker(rig)
         stance = character.stance
         with about(rig.name):
             controls = read_controls(rig, current_scene(), stance.rig, stance.roles, stance.posed)[1]

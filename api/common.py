@@ -62,6 +62,13 @@ def measured(rig: Any) -> Character:
         return characters.read_character(rig, current_scene())
 
 
+def walker(rig: Any) -> Character:
+    """As `measured`, for what a creature can do too."""
+    require_armature(rig)
+    with about(rig.name):
+        return characters.read_walker(rig, current_scene())
+
+
 def _kept_beat(rig: Any) -> Any:
     """The beat of the character's own prints, if the animator has kept it."""
     beat = mirrors.current(rig, "FOOTPRINTS")

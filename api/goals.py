@@ -13,14 +13,14 @@ from ..scene.set.world import read_terrain
 from ..scene.space import metres_per_unit
 from ..solvers.errors import FootworkError
 from ..take import mirrors
-from .common import about, current_scene, measured, view_layer
+from .common import about, current_scene, view_layer, walker
 
 
 class GroundPicker:
     """Measures the character and reads the ground once, for any number of clicks."""
 
     def __init__(self, rig: Any) -> None:
-        self._character = measured(rig)
+        self._character = walker(rig)
         with about(rig.name):
             self._terrain = read_terrain(current_scene())
 
@@ -47,7 +47,7 @@ class GroundPicker:
 
 def place_goal(rig: Any, location: Sequence[float], heading: float | None = None) -> Any:
     """Puts the character's own marker there, and makes it the goal. `heading` is from +X, or None for any facing."""
-    return _place_goal(rig, measured(rig), location, heading)
+    return _place_goal(rig, walker(rig), location, heading)
 
 
 def _place_goal(rig: Any, character: Any, location: Any, heading: float | None) -> Any:
@@ -68,7 +68,7 @@ def _place_goal(rig: Any, character: Any, location: Any, heading: float | None) 
 
 def add_waypoint(rig: Any, location: Sequence[float]) -> Any:
     """Adds a marker to pass, after the others and before the goal."""
-    character, scene = measured(rig), current_scene()
+    character, scene = walker(rig), current_scene()
     marker = goals.add_marker(f"{rig.name} Waypoint", scene, character.size, has_arrow=False)
     marker.location, rig.footwork.walk.waypoints.add().target = location, marker
     characters.remember(rig, character)

@@ -113,6 +113,7 @@ def solve(slot: Slot, drafts: Drafts) -> Generator[Work | float, Any, None]:
     before = slot.start.ending() or Ending(reading.opening_state(), {})
     keyed = yield from _solve(slot, before, record)
     channels = yield from _checked_channels(slot, keyed, before)
+    items.require_knockable(reading, keyed.segment.knocks, [])
     _store(slot, drafts, record, before, keyed, channels)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..scene.rig import attire
-from ..scene.rig.characters import corrections, read_character
+from ..scene.rig.characters import corrections, read_walker
 from ..scene.rig.digests import rig_digest
 from ..scene.rig.placement import read_placement
 from ..scene.rig.proportions import read_proportions
@@ -89,7 +89,7 @@ def measure(rig: Any, scene: Any, matrix: Array, shape: str, switches: Switches)
     key = shape, tuple(rig.data.bones.keys()), rig_digest(rig, switches)
     if key not in _measured:
         placed = Matrix(unturned(matrix).tolist())
-        bare = read_character(rig, scene, placed, switches)
+        bare = read_walker(rig, scene, placed, switches)
         if len(_measured) >= _KEPT:
             del _measured[next(iter(_measured))]
         _measured[key] = Measured(bare, with_props(bare))

@@ -143,6 +143,8 @@ class Evaluator:
                 self.cast.forget(reading.rig)
             amend(beat, is_pending=is_kept, error="")
         for row in used_passes(reading.rig) if not is_spared else ():
+            if row.kind == "PHYSICS" and row.use_range and not row.anchors and row.frame_end <= Record.of(beat).end:
+                spans.tie(row, row.frame_start, row.frame_end)  # it was added before any beat had frames
             if row.kind == "PHYSICS" and spans.last_beat(row) == beat.uid:
                 yield from self._solve_pass(course, row)
         course.joint = joint_after(reading, beat, is_stored=True)

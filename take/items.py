@@ -39,10 +39,15 @@ def _key(reading: Reading, drafts: Drafts, row: Any, name: str, first: int, matr
     row.result = drafts.adopt(props.prop_action(row.item, reading.scene, name, first, matrices), name)
 
 
-def _require_no_later_move(reading: Reading, obj: Any, frame: int) -> None:
-    """A take above is solved first, and would find the thing where it no longer is."""
-    for move in (move for move in reading.moves_of(obj, []) if move.first > frame):
+def _require_no_later_move(reading: Reading, obj: Any, frame: int, under: list[Any]) -> None:
+    """A take above, and a beat `under` a pass, are solved first. They would find the thing where it no longer is."""
+    for move in (move for move in reading.moves_of(obj, under) if move.first > frame):
         other = move.row.id_data
+        if other == reading.rig:
+            raise FootworkError(
+                f'it knocks "{obj.name}" on frame {frame}, before beat "{move.row.name}" moves that; '
+                f"end the pass by frame {Record.of(move.row).span[0]}, so that the beat goes on from it."
+            )
         raise FootworkError(
             f'it knocks "{obj.name}" on frame {frame}, before "{other.name}" moves that on frame {move.first}; '
             f"under Crowd, set its Order below {other.footwork.take.order}."
@@ -59,13 +64,19 @@ def taken_back(reading: Reading, row: Any, record: Record) -> list[str]:
     return notes
 
 
-def store_knocks(reading: Reading, drafts: Drafts, row: Any, record: Record, knocks: list[Knock]) -> None:
-    """Adds them to the row's `carried`."""
+def require_knockable(reading: Reading, knocks: list[Knock], under: list[Any]) -> None:
+    """For before any of a row is written."""
     objects = {obj.name: obj for obj in reading.cast.loose}
     for knock in knocks:
         if knock.name not in objects:
             raise FootworkError(f'"{knock.name}" was deleted or renamed during the bake; solve again.')
-        _require_no_later_move(reading, objects[knock.name], knock.first)
+        _require_no_later_move(reading, objects[knock.name], knock.first, under)
+
+
+def store_knocks(reading: Reading, drafts: Drafts, row: Any, record: Record, knocks: list[Knock]) -> None:
+    """Adds them to the row's `carried`."""
+    objects = {obj.name: obj for obj in reading.cast.loose}
+    for knock in knocks:
         own = row.carried.add()
         own.item = objects[knock.name]
         _key(reading, drafts, own, f"{knock.name} {reading.name} {row.name}", knock.first, knock.matrices)

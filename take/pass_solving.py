@@ -66,6 +66,7 @@ def solve(reading: Reading, row: Any, drafts: Drafts) -> Generator[Any, Any, Non
     reading.stack_changed()
     channels = _below_layers(Under(reading, row), result)
     record = Record.of(row)
+    items.require_knockable(reading, result.knocks, Under(reading, row).beats)
     keys = digest(channels, result.first, result.count)
     if keys != record.keys or not row.result or record.shift or record.is_migrated:
         drafts.retire(row, "result", record.is_migrated)

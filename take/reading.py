@@ -47,7 +47,7 @@ from .own_keys import OwnKeys, player_digest
 from .partners import WITH_ITEMS, rows_with, with_partners
 from .records import Ledger, Record
 from .results import Drafts
-from .rows import characters_named_by, kind_of, used_beats
+from .rows import characters_named_by, kind_of, require_body_for, used_beats
 from .staging import staged
 from .starts import fixed_frame
 
@@ -114,6 +114,7 @@ class Reading:
     def asked(self, beat: Any, frame: int) -> Asked:
         """`frame` is about where it starts."""
         key = beat.uid, self.horizon(frame)
+        require_body_for(beat, self.measured.bare)
         # Another character may have been solved since, a loose thing knocked, and an arrow is read on its frame.
         if key not in self._asked or characters_named_by(beat) or beat.kind == "FALL" or beat.target in self.cast.loose:
             self._asked[key] = kind_of(beat).read(self, beat, frame)

@@ -10,11 +10,16 @@ from typing import Any
 
 from ..scene.settings.beats import BEATS, PASSES, FootworkBeat
 from ..scene.settings.copying import restore
-from ..solvers.errors import FootworkError
+from ..solvers.character.model import Character
+from ..solvers.errors import FootworkError, NotABipedError
+from ..solvers.footprints.prints import Gait
 from .records import Record, amend
 
 MAX_ROWS = 2000
 _SPARE_ROWS = 190  # Blender keeps room for up to 200 rows that have been removed
+
+_FOR_CREATURES = ("GO", "WAIT", "KEYS")
+_WITH_HANDS = ("PICK_UP", "PUT_DOWN", "GIVE", "RECEIVE", "DOOR", "CLIMB")
 
 
 def new_id() -> str:
@@ -27,6 +32,18 @@ def is_beat(row: Any) -> bool:
 
 def title_of(row: Any) -> str:
     return (BEATS if is_beat(row) else PASSES)[row.kind].title
+
+
+def require_body_for(beat: Any, character: Character) -> None:
+    """Refuses a beat that this body cannot do."""
+    if character.plan and beat.kind not in _FOR_CREATURES:
+        needs = "hands" if beat.kind in _WITH_HANDS else "a biped"
+        raise NotABipedError(
+            f'beat "{beat.name}" needs {needs}, and this is a creature on {len(character.plan.legs)} legs; '
+            "remove the beat, or use Go."
+        )
+    if not character.plan and beat.kind in ("GO", "FOOTPRINTS") and beat.gait not in Gait.__members__:
+        raise FootworkError(f'beat "{beat.name}" has a gait for four legs; choose Walk or Run.')
 
 
 def kind_of(row: Any) -> ModuleType:

@@ -38,6 +38,9 @@ def _waypoints(layout: Any, beat: Any) -> None:
 
 
 def _gait(layout: Any, beat: Any) -> None:
+    if beat.id_data.footwork.leg_count == 4:
+        layout.prop(beat, "gait")
+        return
     split = layout.split(factor=0.4, align=True)
     label = split.row()
     label.alignment = "RIGHT"

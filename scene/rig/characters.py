@@ -11,7 +11,10 @@ from ...solvers.character.model import Character
 from ...solvers.character.roles import Roles
 from ...solvers.character.tell_apart import bones_left_out, tell_apart
 from ...solvers.character.zero_pose import stood_up
+from ...solvers.creatures.building import build_creature
+from ...solvers.creatures.finding import find_anatomy
 from ...solvers.errors import FootworkError, NotABipedError
+from ...solvers.skeleton import Skin
 from ..set.world import read_gravity
 from ..settings.objects import LIMITS, mark_used, require_known_format, stored
 from ..space import metres_per_unit
@@ -76,10 +79,42 @@ def read_character(rig: Any, scene: Any, matrix_world: Any = None, switches: Swi
     return replace(character, limits=replace(character.limits, **corrected["limits"])).under(read_gravity(scene))
 
 
+def read_walker(rig: Any, scene: Any, matrix_world: Any = None, switches: Switches | None = None) -> Character:
+    """As `read_character`, but a body that is no biped is read as a creature if it stands on legs."""
+    try:
+        return read_character(rig, scene, matrix_world, switches)
+    except NotABipedError as refusal:
+        placement = read_placement(rig, scene, matrix_world)
+        skeleton = read_skeleton(rig, scene, placement, switches)
+        skin = read_skin(rig, scene, skeleton, placement)
+        try:
+            anatomy = find_anatomy(skeleton, skin, rig.footwork.flip_facing)
+        except NotABipedError:
+            raise refusal from None
+    feet = Roles(anatomy.trunk[0], -1, -1, tuple((leg.bones[-1],) * 4 for leg in anatomy.legs), ())
+    skin = Skin.joined([mesh.skin for mesh in read_meshes(rig, scene, skeleton, placement, feet)])
+    return build_creature(skeleton, skin, anatomy).under(read_gravity(scene))
+
+
+def _facing(character: Character) -> str:
+    forward = character.stance.upright[0]
+    axis = int(abs(forward).argmax())
+    return f"Faces {'+' if forward[axis] > 0 else '-'}{'XYZ'[axis]}"
+
+
 def remember(rig: Any, character: Character) -> None:
     """Stores what was found, for the panel to show and the animator to correct."""
     settings = rig.footwork
     stance = character.stance
+    if settings.leg_count != len(stance.legs):
+        settings.leg_count = len(stance.legs)
+    if plan := character.plan:
+        has = ["a tail"] * bool(plan.tail) + ["wings"] * plan.has_wings
+        lines = [f"{_facing(character)}, on {len(plan.legs)} legs", f"Hips at {plan.legs[0].height:.2f} m"]
+        settings.summary = "\n".join(lines + [f"Has {' and '.join(has)}"] * bool(has))
+        settings.is_set_up = True
+        mark_used(rig)
+        return
     corrected = corrections(rig)
     for role, name in stance.roles.to_names(stance.rig).items():
         setattr(settings.bones, role, name)
@@ -97,11 +132,9 @@ def remember(rig: Any, character: Character) -> None:
     attire.remember(rig, character.attire)
     zero_pose.remember(rig, rig.users_scene[0], stance.rig, stance.roles)
     sole = character.soles[0]
-    forward = stance.upright[0]
-    axis = int(abs(forward).argmax())
     settings.summary = "\n".join(
         [
-            f"Faces {'+' if forward[axis] > 0 else '-'}{'XYZ'[axis]}, {len(stance.spine)} spine bones",
+            f"{_facing(character)}, {len(stance.spine)} spine bones",
             f"Legs {character.leg:.2f} m, {character.masses.sum():.0f} kg",
             f"Soles {100 * sole.length:.0f} cm, {'from the mesh' if sole.from_mesh else 'estimated'}",
         ]

@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, Po
 from .physics import FootworkPhysics
 from .plans import FootworkOverlap
 from .properties import announce, group, listeners, rows, setting
-from .walks import FACINGS, GAITS, FootworkWaypoint
+from .walks import CREATURE_GAITS, FACINGS, GAITS, FootworkWaypoint
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     )
     item: _object("Item", "The object to carry")
     waypoints: rows(FootworkWaypoint)
-    gait: _asked(EnumProperty, "Gait", "How the character gets along", items=GAITS)
+    gait: _asked(EnumProperty, "Gait", "How the character gets along", items=GAITS + CREATURE_GAITS)
     speed: _asked(FloatProperty, "Speed (m/s)", "Metres per second. 0 is natural", min=0, soft_max=8)
     face_target: _asked(BoolProperty, "Face as Target", "End facing along the target's arrow, which is its -Y axis")
     face_object: _object("Face", "End facing this object or character, however the target is turned")

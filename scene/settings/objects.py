@@ -157,6 +157,7 @@ class FootworkPrint(bpy.types.PropertyGroup):
 class FootworkObject(bpy.types.PropertyGroup):
     format_version: setting(IntProperty, "Format Version", "The version of these settings. 0 until they are used")
     is_set_up: setting(BoolProperty, "Is Set Up", "The bones have been found")
+    leg_count: setting(IntProperty, "Legs", "How many Set Up has found", default=2)
     summary: setting(StringProperty, "Summary", "What Set Up Character found")
     found: setting(StringProperty, "Found", "The values that were estimated, as JSON. Any other is a correction")
     attire_found: setting(StringProperty, "Attire Found", "What set-up told from the body, as JSON")

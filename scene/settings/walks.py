@@ -21,6 +21,12 @@ GAITS = [
     ("RUN", "Run", "Both feet leave the ground between steps. A long step becomes a leap", 1),
     ("JUMP", "Jump", "Both feet take off and land together", 2),
 ]
+CREATURE_GAITS = [
+    ("TROT", "Trot", "Four legs go in diagonal pairs", 3),
+    ("PACE", "Pace", "Four legs go in pairs, a side at a time", 4),
+    ("CANTER", "Canter", "Four legs go in three beats, and the inner fore leg leads", 5),
+    ("GALLOP", "Gallop", "Four legs land one after another, between leaps", 6),
+]
 FACINGS = [
     ("FORWARD", "Forward", "Face along the curve", 0),
     ("BACKWARD", "Backward", "Back along the curve", 1),
@@ -91,7 +97,11 @@ class FootworkWalk(bpy.types.PropertyGroup):
         EnumProperty,
         "Gait",
         "How the character gets to its goal",
-        items=[("WALK", "Walk", "Walk all the way", 0), ("RUN", "Run", "Run wherever there is room to", 1)],
+        items=[
+            *GAITS[:1],
+            ("RUN", "Run", "Run where there is room. A creature takes the gait that suits the speed", 1),
+            *CREATURE_GAITS,
+        ],
     )
     speed: setting(FloatProperty, "Speed (m/s)", "Metres per second. 0 is that of the clips", min=0, soft_max=6)
     face_goal: setting(

@@ -39,6 +39,7 @@ from .segments import segment_of
 _HARDEST = 12.0  # m/s that a push may give
 _HOPELESS = 3.0  # and from which a body does not try to step
 _RUNNING = 1.9
+_SLOWED = 1.0  # from where a runner that pulls up finds its own steps
 _TRIPPING = 1.0  # and from which a runner does not try to pull up
 _ON_THE_BODY = 0.3  # metres: an arrow that is farther off only says how high the push is
 _TIPPING = 0.6  # the share of a high push's leverage that the trunk's give does not take up
@@ -201,7 +202,9 @@ class Fall:
         if is_caught or abs(velocity) < _RUNNING or norm(push) * left / character.tempo > _TRIPPING:
             return plan, is_caught, False
         # A runner cannot stop in a pendulum's few steps, and pulls up as it would with no push.
-        return stop(actor, replace(start, poses=poses), world).motion, True, True
+        stopping = stop(actor, replace(start, poses=poses), world).motion
+        speeds = norm(np.diff(character.centre_of_mass(stopping)[:, :2], axis=0)) * actor.rate / character.tempo
+        return stopping.take(slice(np.flatnonzero(speeds > _SLOWED).max(initial=0) + 2)), True, True
 
 
 def _held_name(key: str) -> str:

@@ -93,7 +93,12 @@ def _if_it_fits(natural: Ask, ask: Ask, world: World, progress: Callable[[float]
     if is_same_pose(heads, others, character.leg):
         return segment
     legs = [bone for leg in character.stance.legs for bone in leg]
-    if segment.props or segment.still_after or not is_same_pose(heads[legs], others[legs], character.leg):
+    if (
+        character.plan
+        or segment.props
+        or segment.still_after
+        or not is_same_pose(heads[legs], others[legs], character.leg)
+    ):
         return None
     poses = replace(wanted.poses, contacts=segment.motion.contacts[[-1, -1]])  # only the upper body has been edited
     motion = transition(character, segment.motion, terrain_under(ask.actor, poses, world), end=poses)

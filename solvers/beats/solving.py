@@ -15,6 +15,7 @@ from ..motion.contacts import with_footing
 from ..motion.model import Motion
 from ..motion.poses import is_travelling
 from ..world.model import World
+from . import creatures
 from .approach import Approach, hurried
 from .carrying import carried, held_on
 from .climb import Climb
@@ -70,10 +71,13 @@ def solve_beat(ask: Ask, world: World, progress: Progress) -> Segment:
 
     Raises TooEarlyError, with the least frame that would do, if it cannot end by `next_frame`.
     """
-    world = with_footing_as_ground(ask.actor, ask.start, world)
-    ask = replace(ask, start=_grounded(ask.actor, ask.start, world))
-    segment = _Solver(ask, world, progress).run()
-    if isinstance(ask.request, Footprints | Cycle | PlayClip):
+    if ask.actor.character.plan:
+        segment = _of_creature(ask, world, progress)
+    else:
+        world = with_footing_as_ground(ask.actor, ask.start, world)
+        ask = replace(ask, start=_grounded(ask.actor, ask.start, world))
+        segment = _Solver(ask, world, progress).run()
+    if isinstance(ask.request, Footprints | Cycle | PlayClip | creatures.CreatureGo):
         segment = replace(segment, notes=segment.notes + _collisions(ask, segment, world))
     course = segment.course
     headings = segment.headings
@@ -84,11 +88,35 @@ def solve_beat(ask: Ask, world: World, progress: Progress) -> Segment:
     return replace(segment, course=course, headings=headings, end=end)
 
 
+def _of_creature(ask: Ask, world: World, progress: Progress) -> Segment:
+    actor = ask.actor
+    start = ask.start
+    request = ask.request
+    onward = replace(onward_of(ask), frame=ask.next_frame)
+    if isinstance(request, Keys):
+        segment = creatures.played(actor, start, request.played)
+    elif isinstance(request, Wait):
+        segment = creatures.wait(actor, start, request.frames(actor, start, onward), world)
+    else:
+        segment = request.solve(actor, start, onward if ask.last_frame is None else Onward(), world, progress)
+    for frame in filter(None, (ask.last_frame, ask.next_frame)):
+        segment = until(actor, segment, frame)
+    if ask.next_frame is not None and segment.end.frame < ask.next_frame:
+        segment = creatures.then(
+            actor, segment, creatures.wait(actor, segment.end, ask.next_frame - segment.end.frame, world)
+        )
+    if onward.state is not None:
+        return creatures.into_keys(actor, segment, onward.state.poses, getattr(ask.following, "name", ""))
+    return segment
+
+
 def _collisions(ask: Ask, segment: Segment, world: World) -> list[str]:
     """Returns a note for each obstacle that a motion with a way of its own goes through."""
     if not len(world.obstacles):
         return []
     touched = world.collider(ask.actor.character).touched(segment.motion, np.arange(len(segment.motion)))
+    if ask.start.posture != Posture.STANDING:  # it gets up from that
+        touched = {row: name for row, name in touched.items() if name != touched.get(0)}
     first = ask.start.frame + segment.still_before
     firsts = {name: first + row for row, name in sorted(touched.items(), reverse=True)}
     return [
@@ -108,7 +136,7 @@ def onward_of(ask: Ask) -> Onward:
             return ask.following.opening(actor) if is_carried_on else Onward(is_followed=True)
         return ask.following.opening(actor, ask.start)
     onward = ask.following.opening(actor)
-    has_own_place = isinstance(ask.following, Keys | PlayClip) and onward.toward is not None
+    has_own_place = isinstance(ask.following, Keys | PlayClip) and not actor.character.plan
     if has_own_place and onward.toward is not None and len(places := ask.request.places(actor)):
         is_near = norm((onward.toward - places[-1])[:2]) < _RUN_ON * actor.character.leg
         if is_near and isinstance(ask.following, Keys) and onward.state and onward.speed:

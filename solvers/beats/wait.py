@@ -22,10 +22,12 @@ class Wait:
     def opening(self, actor: Actor) -> Onward:
         return Onward(is_followed=True)
 
+    def frames(self, actor: Actor, start: State, onward: Onward) -> int:
+        """A wait gives up as much of its time as it must, to end by `onward.frame`."""
+        last = start.frame + round(self.seconds * actor.rate) if self.until is None else self.until
+        return max((last if onward.frame is None else min(last, onward.frame)) - start.frame, 1)
+
     def solve(
         self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
     ) -> Segment:
-        """A wait gives up as much of its time as it must, to end by `onward.frame`."""
-        last = start.frame + round(self.seconds * actor.rate) if self.until is None else self.until
-        last = last if onward.frame is None else min(last, onward.frame)
-        return replace(wait(actor, start, max(last - start.frame, 1), world), behaviours=[("Wait", 0)])
+        return replace(wait(actor, start, self.frames(actor, start, onward), world), behaviours=[("Wait", 0)])

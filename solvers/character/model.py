@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import GRAVITY, Array, norm
+from ..creatures.model import BodyPlan
 from ..motion.model import Motion
 from ..packing import digest
 from ..rotations import inverse, rotate
@@ -91,6 +92,7 @@ class Character:
     has_skin: bool  # on its trunk. Without, its bulk is a guess
     attire: dict[Thing, str]  # what was told from the body, to show to the animator
     gravity: float = GRAVITY  # m/s², under which it flies. On the ground it moves as it does on the Earth
+    plan: BodyPlan | None = None  # of a creature, which has no soles and no arms. A person has none
 
     def under(self, gravity: float) -> "Character":
         return self if gravity == self.gravity else replace(self, gravity=gravity)
@@ -101,7 +103,9 @@ class Character:
 
     @cached_property
     def leg(self) -> float:
-        """Hip to ankle."""
+        """Hip to ankle, or the size of a creature."""
+        if self.plan:
+            return self.plan.size
         return float(np.mean([sum(self.stance.lengths(leg)) for leg in self.stance.legs]))
 
     @property

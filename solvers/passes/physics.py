@@ -29,6 +29,7 @@ from ..rig.performance import Performance
 from ..rig.rigging import Rigging
 from ..rotations import inverse
 from ..world.model import World
+from ..world.pieces import NOTHING
 
 _FAR = 0.35  # in legs: a join over more than this shows
 _SKID = 0.006  # in legs: and so does a slide in it
@@ -191,7 +192,15 @@ def simulate(
         reason=loss.reason if loss else "",
         recipe=_recipe(setup, options),
     )
-    return _keyed(reference, stunt, take, filmed, setup.trial.scenery.loose)
+    simulated = _keyed(reference, stunt, take, filmed, setup.trial.scenery.loose)
+    pieces = world.during(stunt.first, stunt.last).pieces
+    carried = [
+        piece.name for piece in pieces if piece.mass and NOTHING in piece.shapes[1:] and piece.shapes[0] is not NOTHING
+    ]
+    notes = [
+        f'"{name}" is picked up within the range, so nothing knocks it; end the range before that.' for name in carried
+    ]
+    return replace(simulated, notes=simulated.notes + notes)
 
 
 def replay(

@@ -15,7 +15,7 @@ from .regulating import Prices, regulate
 from .resuming import digests_by_edge
 
 _SIZE = 0.05  # the cost of an offset
-_CHANGE = 1.6  # and of a change in it, which would show as jitter
+_CHANGE = 1.2  # and of a change in it, which would show as jitter
 _LAST = 3.0  # the last window ahead stands for all after it
 _CAUTION = 0.015, 0.5  # the least and the most cost of a step as wide as the samples
 _BOLDER = 0.7  # its factor after a step that has helped
@@ -46,8 +46,8 @@ class Effort:
         return replace(self, horizon=self.horizon + 1, generations=self.generations + 1, batch=self.batch + retries)
 
 
-DRAFT = Effort(horizon=5, generations=3, batch=2, retries=2, good=0.15)
-FINAL = Effort(horizon=5, generations=5, batch=4, retries=3, good=0.12)
+DRAFT = Effort(horizon=5, generations=5, batch=1, retries=2, good=0.15)
+FINAL = Effort(horizon=5, generations=4, batch=4, retries=3, good=0.12)
 
 
 @dataclass

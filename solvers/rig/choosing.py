@@ -47,7 +47,7 @@ class Choice:
 
         named = [(limb, f"{side}_leg_ik", f"{side}_knee") for side, limb in zip(SIDES, roles.legs, strict=False)]
         named += [(limb, f"{side}_arm_ik", f"{side}_elbow") for side, limb in zip(SIDES, roles.arms, strict=False)]
-        named += [(limb, "", "") for limb in chains]
+        named += [(limb, "", "") for limb in (*roles.legs[len(SIDES) :], *chains)]
         self._ends = [limb[2] for limb, _, _ in named]
         self._owners = self._find_owners(set(posed))
         self.centre = self._choose_centre()

@@ -41,6 +41,9 @@ class Miss:
 def limbs_of(character: Character) -> tuple[Limb, ...]:
     stance = character.stance
     legs = [Limb(leg[:3], stance.turns[leg[1]][1]) for leg in stance.roles.legs]
+    if character.plan:
+        hinges = (np.sign(leg.gives[0] + leg.folds[0]) * leg.hinge @ stance.upright for leg in character.plan.legs)
+        legs = [replace(leg, hinge=hinge) for leg, hinge in zip(legs, hinges, strict=True)]
     return (*legs, *(Limb(arm, -stance.turns[arm[1]][1]) for arm in stance.roles.arms))
 
 

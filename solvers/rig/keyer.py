@@ -257,6 +257,9 @@ class Keyer:
         stance = self.character.stance
         leg = self.character.leg
         ankles = stance.rig.heads[[limb[2] for limb in stance.roles.legs]].mean(axis=0)
+        if self.character.plan:  # its course is that of its middle
+            under = stance.rig.heads[0] - stance.heads[0] @ stance.upright
+            return self.placement.turn @ self.rest_turn.T @ under
         under = ankles - stance.upright[2] * self.character.soles[0].ankle[2]
         at_origin = (abs(under[2]) < 0.25 * leg and norm(under[:2]) < 0.5 * leg) or stance.upright[2, 2] < 0.99
         return np.zeros(3) if at_origin else self.placement.turn @ self.rest_turn.T @ under
@@ -291,7 +294,7 @@ class Keyer:
         lever = float(norm(carried - carried[0]).max()) + 0.15 * self.character.leg
         if name not in self.controls.holding_feet:
             return np.full(len(near_ground), self.tolerance / _CHAIN), lever
-        sides = [side for side, leg in enumerate(stance.legs) if stance.parts[bone] in leg] or [0, 1]
+        sides = [side for side, leg in enumerate(stance.legs) if stance.parts[bone] in leg] or slice(len(stance.legs))
         return self._allowed(near_ground[:, sides].any(axis=1)), lever
 
     def _allowed(self, near_ground: Array) -> Array:

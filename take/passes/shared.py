@@ -30,6 +30,10 @@ def rigging_of(reading: Reading, needs_biped: bool = False) -> Rigging:
         if needs_biped:
             raise
         character = None
+    if character and character.plan:
+        if needs_biped:
+            raise NotABipedError("this pass needs a biped, and it is a creature; remove the pass.")
+        character = None
     home = Matrix(unturned(reading.opening.parent_space @ reading.opening.basis).tolist())
     body = body_of(reading.rig, reading.scene, character, home)
     return read_rigging(reading.rig, reading.scene, (body, character), home, reading.switches)

@@ -104,9 +104,9 @@ def test_a_capture_whose_zero_pose_is_no_pose_stands_as_the_retargeter_has_it(fi
         ("creatures/spider-animations.glb", "", "it stands on 8 legs"),
     ],
 )
-def test_an_animal_is_refused_for_what_it_is(file, thigh, reason, named):
+def test_a_tool_for_bipeds_refuses_an_animal_for_what_it_is(file, thigh, reason, named):
     rig = opened(file)
     thigh = thigh if named else rigs.number_bones(rig).get(thigh, "")
-    rig.footwork.goal = stage.empty("Goal", (0, -4, 0))
+    curve = stage.poly_curve([(0, 0), (0, -4)])
     with judge.refused(reason + (f'.*"{thigh}"' if thigh else "")):
-        footwork.walk_to()
+        footwork.footprints_from_curve(curve=curve.name)

@@ -149,12 +149,14 @@ def test_the_keys_depend_on_the_seed_alone_even_if_a_worker_is_killed(rig, reope
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("lead", [50, 56, 75])
+@pytest.mark.parametrize("lead", [50, 56, 61, 75])
 def test_a_nudged_runner_pulls_up(rig, lead):
     takes.go(rig, 0, -15, gait="RUN", length=lead)
-    api.add_beat(rig, "FALL", target=falls.arrow(FORWARD), force=30)
+    api.add_beat(rig, "FALL", target=falls.arrow(FORWARD), force=80)
     api.solve_take(rig)
-    assert falls.stands(judge.record(rig, NAMES, takes.frames_of(rig)[-2:]))
+    take = judge.record(rig, NAMES, range(lead, takes.frames_of(rig)[-1] + 1))
+    behind = (judge.acting().shoulders(take) - judge.acting().hips(take))[:, 1]
+    assert falls.stands(take) and behind.max() < 0.2
 
 
 @pytest.mark.slow

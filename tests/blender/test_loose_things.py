@@ -114,6 +114,25 @@ def test_a_fall_topples_a_stack_and_the_next_walk_goes_round_what_lies_there(rig
     assert places(rig, boxes[2], [go.frame_end])[0] == pytest.approx((0, 0.9, 0.8))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("last", [90, 140, 260])
+def test_a_pass_that_is_added_before_any_solve_hands_a_kicked_box_on_or_says_why_not(rig, last):
+    box = add_box(0.5, (-0.1, -1.6, 0), (0.25, 0.25, 0.25))
+    takes.go(rig, 0, -3)
+    api.add_beat(rig, "WAIT", seconds=1)
+    api.add_beat(rig, "PICK_UP", item=box)
+    api.add_pass(rig, "PHYSICS", quality="DRAFT", frame_start=1, frame_end=last)
+    if last == 140:
+        with pytest.raises(api.FootworkError, match=r'before beat "Pick Up" moves that; end the pass by frame 1\d\d'):
+            api.solve_take(rig)
+    elif last == 260:
+        assert any("picked up within the range" in note for note in api.solve_take(rig).notes)
+    else:
+        api.solve_take(rig)
+        path = places(rig, box, takes.frames_of(rig))
+        assert path[:, 1].min() < -2 and np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.3
+
+
 def lowest(rig, thing, frames):
     corners = [vertex.co for vertex in thing.data.vertices]
     return min((thing.matrix_world @ corner).z for _ in judge.each_frame(rig, frames) for corner in corners)

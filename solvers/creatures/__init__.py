@@ -1,0 +1,1 @@
+"""Bodies that carry their trunk level, on any number of legs."""

@@ -1,0 +1,59 @@
+"""Bends a leg of any number of links to a length. Each joint keeps to its own side of straight, so none can flip."""
+
+import numpy as np
+
+from ..arrays import UP, Array, cross, norm, unit
+from ..motion.model import Motion
+from ..rotations import basis, from_vectors, inverse, rotate
+from .model import Leg
+
+_STRAIGHTEST = -0.85  # the share of its bend at rest that a joint may lose
+_DEEPEST = np.radians(163)
+_MOST_GIVE = 2.4  # radians
+_SOFT = 0.014, 0.08  # of its length: where it begins to give way, on the ground and more in mid-swing
+_HALVINGS = 22
+
+
+def _angles(leg: Leg, give: Array, swings: Array) -> Array:
+    """Returns the (frame, link) turns about the hinge. Below 0, `give` is a share of the bends at rest."""
+    changes = np.outer(np.minimum(give, 0), leg.bends) + np.outer(np.maximum(give, 0), leg.gives)
+    changes = np.clip(leg.bends + changes + np.outer(swings, leg.folds), -_DEEPEST, _DEEPEST) - leg.bends
+    return np.column_stack([0 * give, np.cumsum(changes, axis=1)])
+
+
+def _reach(leg: Leg, angles: Array) -> Array:
+    """Returns the (frame, xyz) from its top to its end."""
+    links = np.diff(leg.joints, axis=0)
+    along = np.outer(links @ leg.hinge, leg.hinge)
+    return along.sum(axis=0) + np.cos(angles) @ (links - along) + np.sin(angles) @ cross(leg.hinge, links)
+
+
+def longest(leg: Leg) -> float:
+    return float(norm(_reach(leg, _angles(leg, np.array([_STRAIGHTEST]), np.zeros(1))))[0])
+
+
+def within_reach(leg: Leg, tops: Array, ends: Array, swings: Array) -> Array:
+    """Returns the ends drawn in as a swinging leg nears its full length, at which it would snap straight."""
+    lengths = norm(ends - tops)
+    soft = longest(leg) * (_SOFT[0] + _SOFT[1] * np.sqrt(np.maximum(swings, 0)))
+    excess = np.maximum(lengths - longest(leg) + soft, 0)
+    return ends - unit(ends - tops) * (excess - soft * np.tanh(excess / soft) * 0.7)[:, None]
+
+
+def reach_with(leg: Leg, motion: Motion, tops: Array, ends: Array, swings: Array, carrier: Array) -> None:
+    """Turns its links in place, from these tops to these ends. `carrier` is the turn of the body there."""
+    wanted = ends - tops
+    lengths = norm(wanted)
+    # A wrist folds only as far as the leg is short of straight.
+    swings = swings * np.clip((longest(leg) - lengths) / (0.12 * longest(leg)), 0, 1) ** 0.5
+    low = np.full(len(ends), _STRAIGHTEST)
+    high = np.full(len(ends), _MOST_GIVE)
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        is_long = norm(_reach(leg, _angles(leg, middle, swings))) > lengths
+        low = np.where(is_long, middle, low)
+        high = np.where(is_long, high, middle)
+    angles = _angles(leg, low, swings)
+    hinges = unit(cross(rotate(carrier, UP), wanted)) if leg.is_sprawled else rotate(carrier, leg.hinge)
+    swing = basis(wanted, hinges) @ inverse(basis(_reach(leg, angles), np.broadcast_to(leg.hinge, wanted.shape)))
+    motion.turns[:, list(leg.links)] = swing[:, None] @ from_vectors(angles[..., None] * leg.hinge)

@@ -1,0 +1,270 @@
+"""Carries the trunk on the legs, and the head, the tail and the wings on the trunk."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solveh_banded
+from scipy.signal import lfilter
+
+from ..arrays import GRAVITY, UP, Array, mix, norm, ramp, smooth
+from ..character.model import Character
+from ..footprints.style import Style
+from ..motion.fairing import smoothest_over
+from ..motion.model import Motion
+from ..motion.track import as_places, as_points
+from ..rotations import blend, from_vectors, pitch, roll, rotate, yaw
+from ..world.terrain import Terrain
+from .course import Course
+from .gaits import Rhythm
+from .legs import longest
+from .model import BodyPlan, Leg
+from .stepping import FootPath
+
+_DEGREE = np.pi / 180
+# In sizes and beats.
+_CROUCH = 0.015, 0.07  # at a stand, and at a gallop
+_LOW = 0.25  # of a style's crouch
+_BELLY = 0.02, 0.5  # the least room under it, and the deepest that it is looked for in the ground
+_SLACK = 0.985  # of a leg's length
+_SPRING = 0.3  # the pull on a bounce, in the stride's own angular rate
+_MOST_BEND = 55 * _DEGREE  # of the spine, into a turn
+_FLEX = 20 * _DEGREE  # and up and down, in a gallop
+_ROCK = 5 * _DEGREE
+_SWAY = 5 * _DEGREE  # of a girdle, toward the leg that is ahead
+_DROP = 5 * _DEGREE  # and toward the one in the air
+_BLADE = 0.35  # of its leg's swing
+_LOOKING = 1.5  # ahead along the course
+_NOD = 3 * _DEGREE
+_GLANCE = 22 * _DEGREE
+_WAG = 9 * _DEGREE
+_BREATH = 0.004, 10.0  # its depth and its period
+
+
+@dataclass(frozen=True, eq=False)
+class Stepping:
+    """All that the trunk follows."""
+
+    course: Course
+    rhythm: Rhythm
+    feet: list[FootPath]
+    style: Style
+    seed: int
+    terrain: Terrain
+
+
+def _bounce(loads: Array, rates: Array, gravity: float, rate: float) -> Array:
+    """Returns the height that these loads give, which is a free fall where there is none.
+
+    It solves z'' - k z = g (F - 1), where the weak spring k keeps an uneven stride from drifting.
+    """
+    means = smooth(loads, 0.6 * rate / rates.max())
+    pulls = gravity * (loads / np.maximum(means, 1e-6) - 1) * (means > 0.05) / rate**2
+    springs = (_SPRING * 2 * np.pi * rates / rate) ** 2
+    return solveh_banded(np.array([2 + springs, -np.ones(len(loads))]), -pulls, lower=True)
+
+
+def _wandering(seed: int, count: int, period: float) -> Array:
+    """Returns a signal of about 1 that dwells and moves on, about once in so many frames."""
+    random = np.random.default_rng(seed)
+    changes = np.cumsum(random.uniform(0.5, 1.6, int(2 * count / period) + 2) * period) - 0.4 * period
+    values = np.r_[0, random.uniform(-1, 1, len(changes))]
+    return smooth(values[np.searchsorted(changes, np.arange(count))], 0.1 * period)
+
+
+def _lagged(signal: Array, frames: float) -> Array:
+    kept = np.exp(-1 / frames)
+    return signal[0] + lfilter([1 - kept], [1, -kept], signal - signal[0])
+
+
+class Trunk:
+    def __init__(self, character: Character, plan: BodyPlan, stepping: Stepping) -> None:
+        self.character = character
+        self.plan = plan
+        self.stepping = stepping
+        course = stepping.course
+        self.beat = plan.beat * course.rate  # frames
+        self.pace = np.abs(course.velocities) / plan.speed_at(1)
+        self.calm = ramp(smooth(self.pace + np.abs(course.turning) * plan.beat, self.beat), 0.15, 0.02)
+        middles = as_points(course.places)
+        # How far each foot is ahead of where it belongs, in sizes.
+        self.leads = np.array(
+            [
+                (rotate(yaw(-course.headings), foot.ends - middles)[:, 0] - leg.joints[-1, 0]) / plan.size
+                for leg, foot in zip(plan.legs, stepping.feet, strict=True)
+            ]
+        )
+        self.rests = np.array([np.mean([plan.legs[at].joints[0] for at in each], axis=0) for each in plan.girdles])
+        self.rests[:, 1] = 0
+        # Legs that sprawl hang close together, and the trunk tips with the ground under their feet.
+        feet = np.array([np.mean([plan.legs[at].sole[0] for at in each]) for each in plan.girdles])
+        self._overhangs = (feet - self.rests[:, 0]) * plan.legs[0].is_sprawled
+        self.heights = self._heights()
+
+    def _by_side(self, values: Array) -> Array:
+        """From (leg, frame) to (girdle, frame): the mean of the left legs less that of the right."""
+        sides = np.array([leg.side for leg in self.plan.legs])
+        return np.array([(sides[each, None] * values[each]).mean(axis=0) for each in self.plan.girdles])
+
+    def _heights(self) -> Array:
+        """Returns the (girdle, frame) heights that it would have if its legs were long enough."""
+        plan = self.plan
+        stepping = self.stepping
+        rhythm = stepping.rhythm
+        crouch = np.interp(self.pace, [0, 2], _CROUCH) + _LOW * stepping.style.crouch
+        flying = ramp(rhythm.stances, 0.58, 0.47)
+        loads = np.sum([foot.loads for foot in stepping.feet], axis=0)
+        bounce = _bounce(loads, rhythm.rates, self.character.gravity, stepping.course.rate) * flying
+        breath = _BREATH[0] * np.sin(2 * np.pi * np.arange(len(loads)) / (_BREATH[1] * self.beat)) * self.calm
+        heights = []
+        for rest, girdle in zip(self.rests, plan.girdles, strict=True):
+            floors = np.mean([stepping.feet[at].floors[:, 2] for at in girdle], axis=0)
+            lowered = min(plan.size, rest[2]) * (crouch + breath + _BREATH[0]) * (not plan.legs[0].is_sprawled)
+            heights.append(rest[2] + smooth(floors, 0.5 * self.beat) + bounce - lowered)
+        if len(heights) > 1:  # the end whose feet are down is the lower
+            hind, fore = (np.sum([stepping.feet[at].loads for at in each], axis=0) for each in plan.girdles)
+            rock = np.tan(_ROCK) * plan.span / 2 * rhythm.bounding * smooth(hind - fore, 0.15 * self.beat)
+            heights = [heights[0] - rock, heights[1] + rock]
+        return np.array(heights)
+
+    def _spine(self, motion: Motion, tips: Array) -> None:
+        plan = self.plan
+        course = self.stepping.course
+        speeds = np.abs(course.velocities)
+        is_supple = len(plan.girdles) > 1 and not plan.legs[0].is_sprawled
+        bends = smooth(course.turning * plan.span / np.maximum(speeds, plan.speed_at(0.15)), 0.3 * self.beat)
+        bends = _MOST_BEND * np.tanh(bends / _MOST_BEND) * is_supple
+        leans = -np.arctan(smooth(course.turning * speeds, self.beat) / GRAVITY) * 0.7
+        gathered = [self.leads[each].mean(axis=0) for each in plan.girdles]
+        flexes = _FLEX * self.stepping.rhythm.bounding * smooth(gathered[0] - gathered[-1], 0.1 * self.beat)
+        amount = (1 - self.stepping.rhythm.bounding) * (not plan.legs[0].is_sprawled)
+        sways = -2 * _SWAY * amount * self._by_side(self.leads)
+        drops = (
+            -2
+            * _DROP
+            * amount
+            * smooth(self._by_side(np.array([foot.swings for foot in self.stepping.feet])).T, 0.2 * self.beat).T
+        )
+        for part, share in zip(plan.trunk, plan.shares, strict=True):
+            turned = course.headings + bends * (share - 0.5) + mix(sways[0], sways[-1], share)
+            motion.turns[:, part] = (
+                yaw(turned) @ pitch(tips + flexes * (share - 0.5)) @ roll(leans + mix(drops[0], drops[-1], share))
+            )
+        figure = motion.skeleton
+        for part, parent in enumerate(figure.parents):
+            if figure.names[part] == "leg":
+                motion.turns[:, part] = motion.turns[:, parent]
+        for leg, lead in zip(plan.legs, self.leads, strict=True):
+            if leg.blade >= 0:
+                motion.turns[:, leg.blade] = motion.turns[:, leg.blade] @ pitch(-_BLADE * lead)
+
+    def _place(self, motion: Motion) -> None:
+        """Tips and moves it so that its girdles are at their heights, with their middle over the course."""
+        plan = self.plan
+        course = self.stepping.course
+        tips = np.zeros(len(course))
+        if len(plan.girdles) == 1:
+            tips = 10 * _DEGREE * np.minimum(self.pace, 1) + self.stepping.style.lean
+        for _ in range(3 if len(plan.girdles) > 1 else 1):
+            self._spine(motion, tips)
+            heads = motion.heads()
+            tops = np.array([heads[:, [plan.legs[at].links[0] for at in each]].mean(axis=1) for each in plan.girdles])
+            errors = tops[..., 2] - np.outer(self._overhangs, np.tan(tips)) - self.heights
+            tips = tips + np.clip((errors[-1] - errors[0]) / max(plan.span, 0.3 * plan.size), -0.6, 0.6)
+        wanted = course.places + np.exp(1j * course.headings) * self.rests[:, 0].mean()
+        motion.root[:] += as_points(wanted - as_places(tops.mean(axis=0)))
+        motion.root[:, 2] -= errors.mean(axis=0)
+
+    def _excess(self, leg: Leg, foot: FootPath, tops: Array) -> Array:
+        """Returns by how much its top is too high."""
+        length = _SLACK * longest(leg)
+        apart = np.minimum(norm((tops - foot.ends)[:, :2]), 0.75 * length)
+        excess = tops[:, 2] - foot.ends[:, 2] - np.sqrt(length**2 - apart**2)
+        return np.where(foot.contacts, excess, excess - 0.1 * length)
+
+    def pose(self, motion: Motion) -> None:
+        plan = self.plan
+        for _ in range(0 if plan.legs[0].is_sprawled else 3):  # lowering those would gain them no reach
+            self._place(motion)
+            heads = motion.heads()
+            excess = np.array(
+                [
+                    self._excess(leg, foot, heads[:, leg.links[0]])
+                    for leg, foot in zip(plan.legs, self.stepping.feet, strict=True)
+                ]
+            )
+            if excess.max() < 1e-3 * plan.size:
+                break
+            drops = np.array([smoothest_over(excess[each].max(axis=0), 0.17 / self.beat) for each in plan.girdles])
+            self.heights -= np.maximum(drops, 0.6 * drops.max(axis=0))
+        self._place(motion)
+        self._neck(motion)
+        self._tail(motion)
+        self._clear_belly(motion)
+        for part, turn in plan.carried.items():
+            carrier = next(
+                each for each in motion.skeleton.lineage(part)[::-1] if motion.skeleton.names[each] != "wing"
+            )
+            motion.turns[:, part] = motion.turns[:, carrier] @ turn
+        for part, parent in enumerate(motion.skeleton.parents):
+            if motion.skeleton.names[part] == "wing" and part not in plan.carried:
+                motion.turns[:, part] = motion.turns[:, parent]
+
+    def _clear_belly(self, motion: Motion) -> None:
+        """A low body rises over a crest, and a tail rises rather than drag."""
+        plan = self.plan
+        terrain = self.stepping.terrain
+        is_stiff = plan.legs[0].is_sprawled
+        skin = self.character.outline_points(motion)[:, :, ::4]
+
+        def depths(parts: tuple[int, ...]) -> Array:
+            points = skin[:, list(parts)].reshape(len(motion), -1, 3)
+            return (terrain.heights(points + _BELLY[1] * plan.size * UP) - points[..., 2]).max(axis=1) + _BELLY[
+                0
+            ] * plan.size
+
+        lift = smoothest_over(np.maximum(depths(plan.trunk + (plan.neck + plan.tail) * is_stiff), 0), 0.12 / self.beat)
+        motion.root[:, 2] += lift
+        if plan.tail and not is_stiff:
+            heads = motion.heads()[:, list(plan.tail)]
+            length = norm(skin[:, plan.tail[-1]].mean(axis=1) - heads[:, 0]).mean()
+            angles = smoothest_over(np.clip((depths(plan.tail) - lift) / length, 0, 1), 0.12 / self.beat)
+            raising = from_vectors(1.3 * angles[:, None] * motion.turns[:, plan.tail[0], :, 1])
+            motion.turns[:, list(plan.tail)] = raising[:, None] @ motion.turns[:, list(plan.tail)]
+
+    def _neck(self, motion: Motion) -> None:
+        """The head is steady, and looks along the way."""
+        plan = self.plan
+        course = self.stepping.course
+        if not plan.neck:
+            return
+        frames = np.arange(len(course))
+        ahead = np.interp(frames + _LOOKING * self.beat, frames, course.headings) - course.headings
+        glances = _GLANCE * self.calm * _wandering(self.stepping.seed, len(course), 7 * self.beat)
+        nods = 0.3 * _GLANCE * self.calm * _wandering(self.stepping.seed + 1, len(course), 5 * self.beat)
+        swings = np.sum([self.stepping.feet[at].swings for at in plan.girdles[-1]], axis=0)
+        nods += _NOD * (2 * np.minimum(self.pace, 1.5) - smooth(swings, 0.2 * self.beat))
+        nods -= 12 * _DEGREE * self.stepping.style.posture
+        head = yaw(course.headings + np.clip(ahead, -0.7, 0.7) + glances) @ pitch(nods)
+        base = motion.turns[:, motion.skeleton.parents[plan.neck[0]]]
+        is_stiff = plan.legs[0].is_sprawled
+        for count, part in enumerate(plan.neck, 1):
+            motion.turns[:, part] = blend(base, head, (0.3 if is_stiff else 1) * (count / len(plan.neck)) ** 0.7)
+
+    def _tail(self, motion: Motion) -> None:
+        """Each link follows the one before it late, and all stream out with speed."""
+        plan = self.plan
+        if not plan.tail:
+            return
+        base = motion.turns[:, motion.skeleton.parents[plan.tail[0]]]
+        rises = np.gradient(self.heights[0]) * self.beat / plan.size
+        wags = _WAG * self.calm * _wandering(self.stepping.seed + 2, len(base), 2.5 * self.beat)
+        headings = np.unwrap(np.arctan2(base[:, 1, 0], base[:, 0, 0])) + wags
+        tips = -np.arcsin(base[:, 2, 0]) - 0.5 * rises
+        way = np.diff(motion.skeleton.heads[[plan.tail[0], plan.tail[-1]]], axis=0)[0]
+        streaming = np.arctan2(max(-way[2], 0), abs(way[0]) + 1e-9) * 0.7 * ramp(self.pace, 0.2, 1.6)
+        lag = 0.9 * self.beat / len(plan.tail)
+        for count, part in enumerate(plan.tail, 1):
+            headings = _lagged(headings, lag)
+            tips = _lagged(tips, lag)
+            turn = yaw(headings + wags * count / len(plan.tail)) @ pitch(tips + streaming)
+            motion.turns[:, part] = blend(base, turn, 0.3) if plan.legs[0].is_sprawled else turn
