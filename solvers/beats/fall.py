@@ -38,6 +38,8 @@ from .segments import segment_of
 # At reference size.
 _HARDEST = 12.0  # m/s that a push may give
 _HOPELESS = 3.0  # and from which a body does not try to step
+_TOO_LOW = 0.8  # in legs: hips that will be lower than this cannot be caught
+_FORESIGHT = 0.15  # seconds
 _RUNNING = 1.9
 _SLOWED = 1.0  # from where a runner that pulls up finds its own steps
 _TRIPPING = 1.0  # and from which a runner does not try to pull up
@@ -194,6 +196,9 @@ class Fall:
             seconds = left + _SITTING_IT_OUT * character.tempo
             return poses.take(np.full(round(seconds * actor.rate), -1)), True, False
         lowest = character.outline_points(poses)[-1, ..., 2].min()
+        sinking = (poses.root[-1, 2] - poses.root[0, 2]) * actor.rate * _FORESIGHT * character.tempo
+        if elapsed and poses.root[-1, 2] + sinking - lowest < _TOO_LOW * character.leg:
+            return poses.take(np.array([-1, -1])), False, False  # a step now would only keep it from guarding itself
         heights = np.array([_point_of(character, poses, self.shove.place), character.centre_of_mass(poses)[-1]])[:, 2]
         leverage = 1 + _TIPPING * ((heights[0] - lowest) / (heights[1] - lowest) - 1)
         push = leverage * self.shove.force / character.masses.sum()

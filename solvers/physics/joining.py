@@ -23,7 +23,8 @@ from .surfacing import out_of_the_ground
 _ON_IT = 0.035  # in legs: a sole that is farther from the set stands on something that moves
 _LIFTED = 0.003  # in legs, above the lowest of its contact
 _LEAST_WAY = 0.9  # in legs: the walk over which a body finds its way back
-_DETOUR = 5.0  # or this many times the distance
+_DETOUR = 5.0, 9.0  # or so many times the distance: the least, and where the walk is long enough
+_CARRIED_ON = 0.06  # seconds of its own speed that a walker keeps the distance of, as it takes up the animation's
 _LETTING_GO = 0.25  # seconds on a body of reference size, like the next
 _MARGIN = 0.5
 
@@ -150,11 +151,11 @@ def gone_on(
     apart = (last.root[-1] - rest.root[0]) * (1, 1, 0)
     is_stepping = ~rest.contacts[1:].all(axis=1) & is_upright(character, rest)[1:]
     walked = np.r_[0, np.cumsum(norm(np.diff(rest.root[:, :2], axis=0)) * is_stepping)]
-    left = (
-        ramp(walked, max(_DETOUR * float(norm(apart)), _LEAST_WAY * character.leg), 0)
-        if not stays
-        else np.ones(len(rest))
-    )
+    if is_stepping[: round(_MARGIN * character.tempo * rest.rate)].any():
+        faster = (last.root[-1] - last.root[0] - (rest.root[1] - rest.root[0])) * rest.rate
+        apart += _CARRIED_ON * character.tempo * faster * (1, 1, 0)
+    detour = float(np.clip(walked[-1], *np.multiply(_DETOUR, norm(apart))))
+    left = np.ones(len(rest)) if stays else ramp(walked, max(detour, _LEAST_WAY * character.leg), 0)
     if must_return:
         left = left - left[-1] * ramp(np.arange(len(rest)), 0, len(rest) - 2)
     result = replace(rest, root=rest.root + np.outer(left, apart))

@@ -172,6 +172,8 @@ def test_nothing_is_dragged_back_after_a_push_and_no_foot_slides(kind):
         assert judge.measure().feet(judge.record(rig, names, join))["slide_mm"] < 5
     if kind == "GO":  # it still has its goal to reach
         assert apart[-1] < 0.001 and np.abs(apart[59:] - apart[54:-5]).max() * 6 < 0.3  # m/s
+    elif kind == "CLIP":  # it carries on a little as it takes up the clip's speed, and stays there
+        assert apart[-1] == pytest.approx(apart[54], abs=0.04) and np.ptp(apart[72:]) < 0.003
     else:
         assert apart[-1] == pytest.approx(apart[54], abs=0.003)
 
