@@ -17,9 +17,9 @@ from ..take.characters import forget as forget_measures
 from .common import about, current_scene, measured, require_armature, walker
 
 
-def add_character() -> Any:
-    """Adds the mannequin at the 3D cursor, set up, and returns its armature."""
-    rig = build_mannequin(bpy.context)
+def add_character(kind: str = "BIPED") -> Any:
+    """Adds a mannequin at the 3D cursor, set up, and returns its armature. The other kind is "QUADRUPED"."""
+    rig = build_mannequin(bpy.context, kind)
     setup_character(rig)
     return rig
 

@@ -16,6 +16,8 @@ from ..scene.space import metres_per_unit
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError, about
 from ..solvers.footprints.prints import Prints
+from ..solvers.motion.track import as_places
+from ..solvers.rotations import yaw
 from ..take import mirrors
 from ..take.migrations import migrate
 from ..take.placing import is_replaceable
@@ -93,7 +95,8 @@ def prints_to_continue(rig: Any, character: Character) -> tuple[Prints, list[Any
     prints, objects = ordered_prints(rig, bpy.context.scene, character)
     if not _kept_beat(rig):
         return prints, objects
-    return replace(prints.take(sorted(prints.last_pair)), land=np.zeros(2), lift=np.ones(2)), []
+    last = np.flatnonzero(prints.following < 0)
+    return replace(prints.take(last), land=np.zeros(len(last)), lift=np.ones(len(last))), []
 
 
 def first_stance(rig: Any, character: Character) -> tuple[Any, float]:
@@ -103,13 +106,27 @@ def first_stance(rig: Any, character: Character) -> tuple[Any, float]:
     at = beats.index(beat) if beat in beats and is_replaceable(beat) else None
     traces = [] if at is None else [(each, -1) for each in reversed(beats[:at])] + [(each, 0) for each in beats[at:]]
     for each, sample in traces:
-        if trace := trace_of(each):
+        if (trace := trace_of(each)) and character.plan:
+            return trace.course[sample], float(trace.headings[sample])
+        if trace:
             return np.r_[trace.hips[sample], trace.course[sample, 2]], float(trace.headings[sample])
     return standing_place(rig, character)
 
 
+def _creature_place(rig: Any, character: Character, at_rest: bool) -> tuple[Any, float]:
+    plan, stance = character.creature, character.stance
+    bones = (rig.pose.bones[stance.rig.names[stance.leaders[leg.links[0]]]] for leg in plan.legs)
+    tops = np.array([rig.matrix_world @ (each.bone.head_local if at_rest else each.head) for each in bones])
+    tops *= metres_per_unit(bpy.context.scene)
+    own = np.array([leg.joints[0] for leg in plan.legs])
+    heading = float(np.angle(as_places(own - own.mean(axis=0)).conj() @ as_places(tops)))
+    return tops.mean(axis=0) - yaw(heading) @ own.mean(axis=0), heading
+
+
 def standing_place(rig: Any, character: Character, at_rest: bool = False) -> tuple[Any, float]:
     """Where the character stands and faces on the current frame."""
+    if character.plan:
+        return _creature_place(rig, character, at_rest)
     thighs = (rig.pose.bones[character.stance.rig.names[leg[0]]] for leg in character.stance.roles.legs)
     left, right = (np.array(rig.matrix_world @ (each.bone.head_local if at_rest else each.head)) for each in thighs)
     centre = (left + right) / 2 * metres_per_unit(bpy.context.scene) - (0, 0, character.leg)

@@ -26,9 +26,9 @@ from ..solvers.errors import FootworkError
 from ..solvers.footprints.prints import Gait
 from ..solvers.motion.track import as_places
 from ..solvers.motion_graph.walking import clearance_for
-from ..solvers.navigation.routes import survey
+from ..solvers.navigation.routes import Clearance, survey
 from ..solvers.navigation.walkable import Reach
-from .common import about, current_scene, measured, standing_place, view_layer
+from .common import about, current_scene, standing_place, view_layer, walker
 from .planning import MAX_CHARACTERS
 
 
@@ -46,21 +46,24 @@ def scatter(rig: Any, count: int = 10, area: Any = None, goal_area: Any = None, 
 
     They start within the bounds of `area`, and their goals lie within those of `goal_area`.
     """
-    character, scene, random = with_props(measured(rig)), current_scene(), np.random.default_rng(seed)
+    character, scene, random = with_props(walker(rig)), current_scene(), np.random.default_rng(seed)
     with about(rig.name):
         if not 0 < count <= MAX_CHARACTERS:
             raise FootworkError(f"{count:,} copies cannot be made; ask for 1 to {MAX_CHARACTERS:,}.")
         stack.require_editable(rig)
-        here, (clearance, height) = (
-            standing_place(rig, character)[0],
-            clearance_for(character, style_of(rig), Gait.WALK),
-        )
+        here = standing_place(rig, character)[0]
+        if plan := character.plan:
+            radius = float(norm(np.abs(plan.extent[:, :2]).max(axis=0)))  # which it turns in
+            clearance, height, ankle = Clearance(radius, 0.8 * radius, radius, radius), plan.extent[1, 2], 0.0
+        else:
+            clearance, height = clearance_for(character, style_of(rig), Gait.WALK)
+            ankle = character.soles[0].ankle[2]
         unposed, facing = standing_place(rig, character, at_rest=True)  # as the copies will be
         spacing = 4 * clearance.wanted + 0.7 * character.leg
         around = shapely.Point(here[:2]).buffer(spacing * (1 + np.sqrt(count)))
         shapes = [_bounds(obj, scene) if obj else around for obj in (area, goal_area or area)]
         corners = np.pad(shapely.get_coordinates(shapes), ((0, 0), (0, 1)))
-        stops = np.vstack([(*here[:2], here[2] - character.soles[0].ankle[2]), corners, unposed, here])
+        stops = np.vstack([(*here[:2], here[2] - ankle), corners, unposed, here])
         world = read_world(scene, first_frame(scene), first_frame(scene), left_out=[rig])
         ground = survey(
             world.ground,

@@ -8,25 +8,43 @@ import bpy
 import numpy as np
 
 from ..scene.clock import frame_rate
+from ..scene.set.laying import biped_gait
+from ..scene.set.prints import reusable
 from ..scene.set.sequence import ordered_prints, paces_of, read_sequence
 from ..scene.set.world import read_terrain
+from ..scene.settings.objects import style_of
+from ..solvers.creatures import timing as creature_timing
+from ..solvers.creatures.layout import Layer
 from ..solvers.errors import FootworkError
 from ..solvers.footprints import timing
-from ..solvers.footprints.checks import find_problems
-from ..solvers.footprints.prints import Gait
-from .common import about, measured, store_prints
+from ..solvers.walkers import find_problems
+from .common import about, store_prints, walker
 
 _NOTICED = 1.4  # a change of pace by this factor shows
 
 
 def retime_footprints(rig: Any, footprints: Sequence[Any] = (), gait: str | None = None) -> None:
-    """Gives these prints, or all, natural timing for their spacing. `gait` changes how they are reached."""
-    character, scene = measured(rig), bpy.context.scene
+    """Gives these prints, or all, natural timing for their spacing. `gait` changes how they are reached.
+
+    A creature's prints are laid again in that gait, from the first of these on.
+    """
+    character, scene = walker(rig), bpy.context.scene
     with about(rig.name):
         prints, objects = ordered_prints(rig, scene, character)
     chosen = np.array([not footprints or obj in footprints for obj in objects])
+    if character.plan and gait is not None:
+        with about(rig.name):
+            layer = Layer(character, style_of(rig), read_terrain(scene), gait)
+            prints = layer.again(prints, int(chosen.argmax()))
+        store_prints(rig, character, prints, reusable(objects, prints))
+        return
+    if character.plan:
+        store_prints(
+            rig, character, creature_timing.retime_rows(prints, np.flatnonzero(chosen), character.plan), objects
+        )
+        return
     if gait is not None:
-        prints = replace(prints, gaits=np.where(chosen & (prints.previous >= 0), Gait[gait], prints.gaits))
+        prints = replace(prints, gaits=np.where(chosen & (prints.previous >= 0), biped_gait(gait), prints.gaits))
     store_prints(
         rig, character, timing.retime_rows(prints, np.flatnonzero(chosen), character, paces_of(rig, character)), objects
     )
@@ -37,7 +55,7 @@ def land_on_frame(rig: Any, footprint: Any, frame: float) -> list[str]:
 
     Returns a warning if they are now hurried or slowed by enough to show.
     """
-    character, scene = measured(rig), bpy.context.scene
+    character, scene = walker(rig), bpy.context.scene
     with about(rig.name):
         sequence = read_sequence(rig, scene, character, read_terrain(scene))
         prints, objects, rate = sequence.prints, sequence.objects, frame_rate(scene)

@@ -21,10 +21,17 @@ class FOOTWORK_OT_add_character(Operator):
     bl_label = "Add Character"
     bl_options = {"REGISTER", "UNDO"}
 
+    kind: EnumProperty(
+        name="Kind",
+        description="Which mannequin",
+        items=[("BIPED", "Two Legs", "A person"), ("QUADRUPED", "Four Legs", "A hound")],
+        options={"SKIP_SAVE"},
+    )
+
     def execute(self, context: Any) -> set[Any]:
         from .. import api
 
-        api.add_character()
+        api.add_character(self.kind)
         return {"FINISHED"}
 
 

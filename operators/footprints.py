@@ -6,7 +6,7 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ..scene.lookup import active_rig
-from ..scene.settings.walks import FACINGS, GAITS
+from ..scene.settings.walks import CREATURE_GAITS, FACINGS, GAITS
 from ..solvers.errors import FootworkError
 from .base import named_object
 from .chosen import ChosenOperator
@@ -43,7 +43,10 @@ class FOOTWORK_OT_footprints_from_curve(ChosenOperator):
         name="Curve", description="The curve's name. Empty is the selected curve, or the panel's", options={"SKIP_SAVE"}
     )
     gait: EnumProperty(
-        name="Gait", description="How the prints are spaced and timed", items=GAITS, options={"SKIP_SAVE"}
+        name="Gait",
+        description="How the prints are spaced and timed",
+        items=GAITS + CREATURE_GAITS,
+        options={"SKIP_SAVE"},
     )
     speed: FloatProperty(
         name="Speed (m/s)", description="Metres per second. 0 is natural for the body", min=0, options={"SKIP_SAVE"}

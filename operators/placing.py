@@ -5,12 +5,13 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
 
 from ..scene.lookup import active_rig, chosen_beat, find_again
-from ..scene.settings.walks import GAITS
+from ..scene.settings.walks import CREATURE_GAITS, GAITS
 from ..solvers.errors import FootworkError
 from .base import RigOperator, named_object, redraw, select
 from .viewport import end_prompt, is_navigation, mouse_ray
 
 _GAIT_KEYS = {"W": "WALK", "R": "RUN", "J": "JUMP"}
+_FOUR_LEGGED_KEYS = {"W": "WALK", "T": "TROT", "P": "PACE", "C": "CANTER", "G": "GALLOP", **_GAIT_KEYS}
 
 
 class FOOTWORK_OT_add_footprint(RigOperator):
@@ -20,7 +21,9 @@ class FOOTWORK_OT_add_footprint(RigOperator):
     bl_label = "Add Footprint"
 
     location: FloatVectorProperty(name="Location", description="Where the foot lands", subtype="TRANSLATION")
-    gait: EnumProperty(name="Gait", description="How the foot gets there", items=GAITS, options={"SKIP_SAVE"})
+    gait: EnumProperty(
+        name="Gait", description="How the foot gets there", items=GAITS + CREATURE_GAITS, options={"SKIP_SAVE"}
+    )
     keep_heading: BoolProperty(
         name="Keep Heading", description="Step sideways or backward instead of turning", options={"SKIP_SAVE"}
     )
@@ -69,6 +72,7 @@ class FOOTWORK_OT_place_footprints(RigOperator):
         beat = api.beat_to_fill(rig, "FOOTPRINTS", reuses=self.extend)
         self._added = beat.uid if beat.uid not in known else ""
         self._gait = beat.gait
+        self._keys = _FOUR_LEGGED_KEYS if self._placer.legs == 4 else _GAIT_KEYS
 
     def _end(self, rig: Any, context: Any) -> None:
         """A beat that was added for the clicks goes again if there were none."""
@@ -81,8 +85,9 @@ class FOOTWORK_OT_place_footprints(RigOperator):
         self.cancel(context)
 
     def _prompt(self, context: Any) -> None:
+        keys = ", ".join(f"{key} {gait.lower()}" for key, gait in self._keys.items())
         context.area.header_text_set(
-            f"{self._gait.title()}: click the ground  |  W walk, R run, J jump  |  Shift keeps the heading  |  "
+            f"{self._gait.title()}: click the ground  |  {keys}  |  Shift keeps the heading  |  "
             "Backspace takes one back  |  Enter or right-click ends, Esc discards"
         )
         redraw(context)
@@ -110,7 +115,7 @@ class FOOTWORK_OT_place_footprints(RigOperator):
             self._click(rig, ray, event.shift)
         elif event.type == "BACK_SPACE" or (event.type == "Z" and (event.ctrl or event.oskey)):
             self._placer.take_back(rig)
-        self._gait = _GAIT_KEYS.get(event.type, self._gait)
+        self._gait = self._keys.get(event.type, self._gait)
         self._prompt(context)
         return {"RUNNING_MODAL"}
 

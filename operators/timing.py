@@ -6,7 +6,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 
 from ..scene.clock import frame_rate
 from ..scene.lookup import active_rig, print_objects
-from ..scene.settings.walks import GAITS
+from ..scene.settings.walks import CREATURE_GAITS, GAITS
 from .base import RigOperator, named_object, redraw, select
 
 
@@ -20,7 +20,7 @@ class FOOTWORK_OT_retime_footprints(RigOperator):
     gait: EnumProperty(
         name="Gait",
         description="How the feet get to these prints",
-        items=[("KEEP", "As Laid", "Keep each print's gait", 9), *GAITS],
+        items=[("KEEP", "As Laid", "Keep each print's gait", 9), *GAITS, *CREATURE_GAITS],
         default="KEEP",
         options={"SKIP_SAVE"},
     )
@@ -115,8 +115,8 @@ class FOOTWORK_OT_drag_timing(RigOperator):
             seconds = stretch * max(stretch * seconds, min(1 / rate - own_contact, 0))
         edge = own_land + own_contact * (not self.moves_landing)
         if self.moves_landing and seconds > 0:  # the foot waits on the ground, not in the air
-            side = self._footprint.footwork.footprint.side
-            lifts = (sum(times) for obj, times in self._before.items() if obj.footwork.footprint.side == side)
+            foot = self._footprint.footwork.footprint.foot
+            lifts = (sum(times) for obj, times in self._before.items() if obj.footwork.footprint.foot == foot)
             edge = max((lift - 1e-4 for lift in lifts if lift < own_land), default=edge)
         for obj, (land, contact) in self._before.items():
             if obj == self._footprint:

@@ -47,22 +47,24 @@ def files_in(folder: Path) -> list[Path]:
     return files
 
 
-def read_file(path: Path) -> dict[str, Recording]:
+def read_file(path: Path, as_creature: bool = False) -> dict[str, Recording]:
     """Each animation in the file, by name."""
     _require_readable(path)
     if path.suffix.lower() != ".bvh":
-        return _read(path, path.stem)
+        return _read(path, path.stem, as_creature)
     actors = actors_in(path.read_text(encoding="utf-8-sig", errors="replace"))
     found: dict[str, Recording] = {}
     with tempfile.TemporaryDirectory() as folder:
         tidied = Path(folder) / "clip.bvh"
         for number, actor in enumerate(actors, 1):
             tidied.write_text(actor.text, encoding="utf-8")
-            found |= _read(tidied, path.stem if len(actors) == 1 else f"{path.stem}: {number} {actor.name}")
+            found |= _read(
+                tidied, path.stem if len(actors) == 1 else f"{path.stem}: {number} {actor.name}", as_creature
+            )
     return found
 
 
-def _read(path: Path, name: str) -> dict[str, Recording]:
+def _read(path: Path, name: str, as_creature: bool) -> dict[str, Recording]:
     with _scratch_scene() as stage:
         before = {action.name: action for action in bpy.data.actions}
         with rest_places(stage) as rest:
@@ -71,7 +73,7 @@ def _read(path: Path, name: str) -> dict[str, Recording]:
         animated = [(obj, found) for obj in stage.objects if obj.type == "ARMATURE" if (found := _clips_of(obj, made))]
         if animated:
             rig, found = max(animated, key=lambda pair: len(pair[0].data.bones))
-            source = Source(rig, stage)
+            source = Source(rig, stage, as_creature=as_creature)
             recordings: dict[str, Recording] = {}
             for action in found:
                 recordings[_own_name(action.name, before, recordings)] = source.read(rig, stage, action)

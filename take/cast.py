@@ -188,7 +188,8 @@ class Cast:
         if first.kind in _STARTS_ELSEWHERE or first.at_source or (stand := self._stand(rig)) is None:
             return None
         point, leg = stand
-        extents = extents_of(as_places(point)[None, None]) + _GIRTH * leg
+        points = point[None] if rig.footwork.bones.pelvis else self._at_home(rig, _deforming(rig))
+        extents = extents_of(as_places(points)[None]) + _GIRTH * leg
         # It cannot make way if this is the whole of its motion, or if it waits there to be given something.
         stays = next((beat.kind for beat in used_beats(rig) if beat.kind != "WAIT"), "RECEIVE") == "RECEIVE"
         return Body(rig.name, np.zeros(1), extents.round(3), (point[2], point[2] + _HEIGHT * leg), has_set_off=stays)
@@ -202,15 +203,22 @@ class Cast:
         names = [
             getattr(rig.footwork.bones, f"{side}_{part}") for part in ("thigh", "foot") for side in ("left", "right")
         ]
+        if rig.footwork.is_set_up and not rig.footwork.bones.pelvis:  # a creature
+            joints = self._at_home(rig, _deforming(rig))
+            low, high = joints.min(axis=0), joints.max(axis=0)
+            return np.r_[(low + high)[:2] / 2, low[2]].round(2), round(float(high[2] - low[2]) * 0.6, 2)
         if not all(name in rig.data.bones for name in names):
             return None
+        joints = self._at_home(rig, names)
+        point = np.r_[joints[:2, :2].mean(axis=0), joints[2:, 2].min()].round(2)
+        return point, round(float(norm(joints[0] - joints[2])), 2)
+
+    def _at_home(self, rig: Any, names: list[str]) -> Array:
         matrix = np.array(rig.matrix_world)
         if home := Ledger.of(rig).pose.get("location"):  # the object travels
             matrix[:3, 3] = home
         joints = transform(matrix, np.array([rig.data.bones[name].head_local for name in names]))
-        joints = joints * metres_per_unit(self.scene)
-        point = np.r_[joints[:2, :2].mean(axis=0), joints[2:, 2].min()].round(2)
-        return point, round(float(norm(joints[0] - joints[2])), 2)
+        return joints * metres_per_unit(self.scene)
 
     def place_of(self, obj: Any, name: str, rig: Any, index: int, frames: tuple[int, int]) -> Place:
         """As this beat of `rig` sees it. A character with a take is where that has it."""
@@ -251,6 +259,10 @@ def _waits_of(beat: Any, before: Any, has_handovers: bool) -> Iterator[tuple[Any
         yield row.id_data, place_in_use(row) + 1
     if (row := last_to_have(beat)) and row.kind == "PUT_DOWN":
         yield row.id_data, place_in_use(row) + 1
+
+
+def _deforming(rig: Any) -> list[str]:
+    return [bone.name for bone in rig.data.bones if bone.use_deform] or rig.data.bones.keys()
 
 
 def _moving_body(rig: Any, traces: list[Any]) -> Body:

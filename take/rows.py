@@ -18,7 +18,7 @@ from .records import Record, amend
 MAX_ROWS = 2000
 _SPARE_ROWS = 190  # Blender keeps room for up to 200 rows that have been removed
 
-_FOR_CREATURES = ("GO", "WAIT", "KEYS")
+_FOR_CREATURES = ("GO", "WAIT", "KEYS", "FOOTPRINTS", "CLIP", "CYCLE")
 _WITH_HANDS = ("PICK_UP", "PUT_DOWN", "GIVE", "RECEIVE", "DOOR", "CLIMB")
 
 

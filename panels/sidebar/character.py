@@ -46,7 +46,7 @@ class FOOTWORK_PT_character(Closed):
             icon="CHECKMARK" if rig.footwork.is_set_up else "VIEWZOOM",
         )
         row.menu("FOOTWORK_MT_presets", text="", icon="PRESET")
-        row.operator("footwork.add_character", text="", icon="ADD")
+        row.operator_menu_enum("footwork.add_character", "kind", text="", icon="ADD")
 
 
 class FOOTWORK_PT_style(Closed):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...scene.lookup import chosen_beat, is_print, prints_in
-from ...scene.settings.walks import GAITS
+from ...scene.settings.walks import CREATURE_GAITS, GAITS
 from .. import watcher
 from .base import Closed, paragraph
 
@@ -22,7 +22,7 @@ def print_tools(layout: Any, beat: Any, context: Any) -> None:
     shown = watcher.snapshot(rig)
     active = context.view_layer.objects.active
     if is_print(active) and active.select_get() and shown and active.name in shown.names:
-        _step(layout, active.footwork.footprint, shown.names.index(active.name) + 1)
+        _step(layout, active.footwork.footprint, shown.names.index(active.name) + 1, rig.footwork.leg_count)
     else:
         row = layout.row(align=True)
         text = "Click More" if prints_in(beat.footprints) else "Click Footprints"
@@ -34,8 +34,10 @@ def print_tools(layout: Any, beat: Any, context: Any) -> None:
         paragraph(layout, context, problems[0] + more, alert=True)
 
 
-def _step(layout: Any, step: Any, number: int) -> None:
+def _step(layout: Any, step: Any, number: int, legs: int) -> None:
     layout.row().prop(step, "side", expand=True, text=f"Step {number}")
+    if legs > 2 or step.pair > 1:
+        layout.prop(step, "pair")
     column = layout.column(align=True)
     column.use_property_split = False
     row = column.row(align=True)
@@ -66,6 +68,9 @@ class FOOTWORK_PT_prints(Closed):
         row = layout.row(align=True)
         row.operator("footwork.retime_footprints")
         for gait, name, *_ in GAITS:
+            row.operator("footwork.retime_footprints", text=name).gait = gait
+        row = layout.row(align=True)
+        for gait, name, *_ in CREATURE_GAITS * (rig.footwork.leg_count == 4):
             row.operator("footwork.retime_footprints", text=name).gait = gait
         row = layout.row(align=True)
         row.use_property_split = False

@@ -67,6 +67,7 @@ class FOOTWORK_PT_take(Sidebar):
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         if rig is None:
             layout.operator("footwork.add_character", icon="OUTLINER_OB_ARMATURE")
+            layout.operator("footwork.add_character", text="Add Four-Legged Character").kind = "QUADRUPED"
             paragraph(layout, context, "Or select your own character.")
             return
         if reason := newer_format(rig):

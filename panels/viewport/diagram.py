@@ -1,4 +1,4 @@
-"""The left/right contact diagram along the bottom of the viewport, and the gizmo that makes its bars draggable."""
+"""The contact diagram along the bottom of the viewport, and the gizmo that makes its bars draggable."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -44,6 +44,15 @@ class Layout:
         return row, bool(x < right[row] - grip), bool(x > left[row] + grip)
 
 
+def _row_of(sides: Any, feet: int) -> Any:
+    """From the top: fore before hind, and left before right."""
+    return feet - 2 - sides // 2 * 2 + sides % 2
+
+
+def _label(side: int, feet: int) -> str:
+    return "LR"[side % 2] + {2: "", 4: "HF"[side // 2 % 2]}.get(feet, str(side // 2 + 1))
+
+
 def lay_out(context: Any) -> Layout | None:
     scene, rig = context.scene, active_rig(context)
     shown = watcher.snapshot(rig)
@@ -64,7 +73,7 @@ def lay_out(context: Any) -> Layout | None:
     edges = left + (np.column_stack([prints.held_from, prints.held_until]).clip(0, duration) - page) / seconds * (
         right - left
     )
-    bottoms = (_BOTTOM + (1 - prints.sides) * _ROW) * scale
+    bottoms = (_BOTTOM + (prints.feet - 1 - _row_of(prints.sides, prints.feet)) * _ROW) * scale
     bars = np.column_stack(
         [edges[:, 0].clip(left, right), bottoms + 2 * scale, edges[:, 1].clip(left, right), bottoms + _ROW * scale]
     )
@@ -72,14 +81,16 @@ def lay_out(context: Any) -> Layout | None:
 
 
 def draw(layout: Layout, context: Any) -> None:
-    scale, shown = layout.scale, layout.shown
-    bottom, rows_top = _BOTTOM * scale, (_BOTTOM + 2 * _ROW) * scale
+    scale, shown, feet = layout.scale, layout.shown, layout.shown.prints.feet
+    bottom, rows_top = _BOTTOM * scale, (_BOTTOM + feet * _ROW) * scale
     drawing.boxes(
         (layout.left - 22 * scale, bottom - 3 * scale, layout.right + 8 * scale, rows_top + _RULER * scale),
         (0.08, 0.08, 0.08, 0.85),
     )
-    for side, letter in enumerate("LR"):
-        drawing.text(letter, layout.left - 11 * scale, bottom + (1.55 - side) * _ROW * scale)
+    for side in range(feet):
+        drawing.text(
+            _label(side, feet), layout.left - 11 * scale, rows_top - (0.45 + _row_of(side, feet)) * _ROW * scale
+        )
     every = next((step for step in (5, 10, 20, 50, 100, 200) if step * layout.pixels_per_frame > 36 * scale), 500)
     last_frame = layout.first_frame + (layout.right - layout.left) / layout.pixels_per_frame
     for frame in range(int(np.ceil(layout.first_frame / every)) * every, int(last_frame) + 1, every):
@@ -92,7 +103,7 @@ def draw(layout: Layout, context: Any) -> None:
         bar = layout.bars[row]
         if active and active.name == shown.names[row]:
             drawing.boxes(bar + np.array([-2, -2, 2, 2]) * scale, (1.0, 0.67, 0.25, 1.0))
-        drawing.boxes(bar, drawing.RED if row in shown.problems else SIDE_COLOURS[shown.prints.sides[row]])
+        drawing.boxes(bar, drawing.RED if row in shown.problems else SIDE_COLOURS[shown.prints.sides[row] % 2])
         if bar[2] - bar[0] > 14 * scale:
             drawing.text(str(row + 1), (bar[0] + bar[2]) / 2, (bar[1] + bar[3]) / 2)
     if layout.left <= (x := layout.x(context.scene.frame_current)) <= layout.right:

@@ -26,7 +26,7 @@ def _draw_prints(rig: Any, context: Any) -> None:
     from ...scene.set.prints import outline
 
     prints, unit = shown.prints, metres_per_unit(scene)
-    shapes = np.array([outline(shown.character, side) * 1.08 for side in range(2)])
+    shapes = np.array([outline(shown.character, side) * 1.08 for side in range(prints.feet)])
 
     def rims(rows: Any) -> Array:
         points = (

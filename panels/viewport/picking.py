@@ -20,7 +20,7 @@ def print_under(context: Any, location: Any) -> Any:
     direction = view3d_utils.region_2d_to_vector_3d(*view)
     unit = metres_per_unit(context.scene)
     misses = np.linalg.norm(np.cross(shown.placed.positions - np.array(origin) * unit, np.array(direction)), axis=1)
-    if misses.min() > shown.character.soles[0].length:  # spares a ray through the whole scene on most mouse moves
+    if misses.min() > 0.5 * shown.character.leg:  # spares a ray through the whole scene on most mouse moves
         return None
     found = context.scene.ray_cast(context.evaluated_depsgraph_get(), origin, direction)[4]
     return found if is_print(found) and not found.hide_select and not found.select_get() else None

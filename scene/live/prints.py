@@ -9,16 +9,15 @@ from ...solvers.arrays import Array, norm
 from ...solvers.character.model import Character
 from ...solvers.errors import FootworkError
 from ...solvers.footprints.blocking import blocked_prints
-from ...solvers.footprints.checks import find_problems
-from ...solvers.footprints.preview import Preview, preview
+from ...solvers.footprints.preview import Preview
 from ...solvers.footprints.prints import MAX_FRAMES, Prints
-from ...solvers.footprints.snapping import snap
 from ...solvers.footprints.style import Style
+from ...solvers.walkers import find_problems, path_over, snap
 from ...solvers.world.model import surfaces_of
 from ...solvers.world.terrain import Surfaces, Terrain
 from ..clock import frame_rate
 from ..rig import presets
-from ..rig.characters import read_character
+from ..rig.characters import read_walker
 from ..rig.skin import skinned_meshes
 from ..set.members import members_of
 from ..set.prints import write_places, write_times
@@ -74,7 +73,7 @@ class Live:
         ):
             # Measuring updates the scene, which calls this again: a failure must not be measured twice.
             self._body_key, self._character, earlier = key, None, None
-            self._character = read_character(rig, scene)
+            self._character = read_walker(rig, scene)
         if self._character is None:
             raise FootworkError(self.error)
         ground = [obj.session_uid for member in members_of(scene, only_ground=True) for obj in member.chain]
@@ -96,7 +95,7 @@ class Live:
         path = None
         if _is_solvable(prints, character, scene):
             is_alike = earlier and (earlier.style, earlier.character.gravity) == (style, character.gravity)
-            path = preview(prints, character, style, earlier.path if earlier and is_alike else None)
+            path = path_over(prints, character, style, earlier.path if earlier and is_alike else None)
         names = [obj.name for obj in objects]
         self.snapshot = Snapshot(
             character, style, placed, prints, unsupported, names, problems, path, obstacles, blocked
@@ -124,7 +123,7 @@ def _changed_rows(a: Prints, b: Prints) -> Array:
 def _snap_changed(
     placed: Prints, character: Character, terrain: Terrain, earlier: Snapshot | None
 ) -> tuple[Prints, Array]:
-    if earlier is None or len(earlier.placed) != len(placed):
+    if earlier is None or not np.array_equal(earlier.placed.sides, placed.sides):
         return snap(placed, character, terrain)
     rows = np.flatnonzero(
         (placed.positions != earlier.placed.positions).any(axis=1) | (placed.headings != earlier.placed.headings)
@@ -147,7 +146,9 @@ def _still_obstacles(rig: Any, scene: Any) -> Surfaces:
 def _blocked_changed(
     prints: Prints, character: Character, obstacles: Surfaces, earlier: Snapshot | None
 ) -> dict[int, str]:
-    """Looks again only near the prints that have moved."""
+    """Looks again only near the prints that have moved. A creature is told what it goes through when it is solved."""
+    if character.plan:
+        return {}
     if earlier is None or earlier.obstacles is not obstacles or not np.array_equal(earlier.prints.sides, prints.sides):
         return blocked_prints(prints, character, obstacles)
     rows = np.flatnonzero(_changed_rows(earlier.prints, prints) | (earlier.prints.paired != prints.paired))

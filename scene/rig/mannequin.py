@@ -8,35 +8,37 @@ from mathutils import Vector
 
 from ..materials import plain_material
 from ..space import metres_per_unit
-from . import mannequin_shape as shape
+from . import hound_shape, mannequin_shape
+from .lofting import Bone, Surface
 
-_NAME = "Mannequin"
+_KINDS: dict[str, tuple[str, Any]] = {"BIPED": ("Mannequin", mannequin_shape), "QUADRUPED": ("Hound", hound_shape)}
 
 
-def build_mannequin(context: Any) -> Any:
+def build_mannequin(context: Any, kind: str) -> Any:
     """Adds it at the 3D cursor, and makes its armature the only selected object."""
+    name, shape = _KINDS[kind]
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     for obj in context.selected_objects:
         obj.select_set(False)
     scale = 1 / metres_per_unit(context.scene)
-    rig: Any = bpy.data.objects.new(_NAME, bpy.data.armatures.new(_NAME))
+    rig: Any = bpy.data.objects.new(name, bpy.data.armatures.new(name))
     rig.location, rig.data.display_type = context.scene.cursor.location, "STICK"
     context.collection.objects.link(rig)
     context.view_layer.objects.active = rig
     rig.select_set(True)
-    _add_bones(rig, scale)
-    body = _body(scale)
+    _add_bones(rig, shape.bones(), scale)
+    body = _body(name, shape.surfaces(), scale)
     body.parent = rig
     body.modifiers.new("Armature", "ARMATURE").object = rig
     context.collection.objects.link(body)
     return rig
 
 
-def _add_bones(rig: Any, scale: float) -> None:
+def _add_bones(rig: Any, plans: list[Bone], scale: float) -> None:
     bpy.ops.object.mode_set(mode="EDIT")
     bones = rig.data.edit_bones
-    for plan in shape.bones():
+    for plan in plans:
         bone = bones.new(plan.name)
         bone.head, bone.tail = Vector(plan.head) * scale, Vector(plan.tail) * scale
         bone.parent, bone.use_deform = bones.get(plan.parent), bool(plan.parent)
@@ -46,10 +48,9 @@ def _add_bones(rig: Any, scale: float) -> None:
     bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def _body(scale: float) -> Any:
-    mesh = bpy.data.meshes.new(f"{_NAME} Body")
+def _body(title: str, surfaces: list[Surface], scale: float) -> Any:
+    mesh = bpy.data.meshes.new(f"{title} Body")
     body = bpy.data.objects.new(mesh.name, mesh)
-    surfaces = shape.surfaces()
     points: list[list[float]] = []
     faces: list[list[int]] = []
     materials: list[int] = []

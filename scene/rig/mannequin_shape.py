@@ -1,16 +1,11 @@
 """The mannequin's bones and surfaces: 1.78 m tall, in a T, facing -Y. Only the left side is written out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
 from ...solvers.arrays import Array, ramp, unit
-
-Point = tuple[float, float, float]
-Stations = list[tuple[float, ...]]
-_AROUND = 20
+from .lofting import Bone, Point, Stations, Surface, along, ball, loft, on_both_sides, with_mirror_images
 
 HIP, KNEE, ANKLE = (0.09, 0.0, 0.93), (0.09, -0.012, 0.505), (0.09, 0.012, 0.08)
 BALL, TOE_TIP = (0.09, -0.125, 0.018), (0.09, -0.195, 0.018)
@@ -32,7 +27,7 @@ _FINGERS = {
     "pinky": ((0.821, 0.038, 1.438), (1, 0.12, 0), 0.068),
 }
 
-# Cross-sections for `_loft`.
+# Cross-sections for `loft`.
 # fmt: off
 _TORSO: Stations = [
     (0.855, 0, 0, 0.01), (0.875, 0.05, 0.065, 0.01), (0.93, 0.122, 0.1, 0.015), (0.99, 0.156, 0.103, 0.012),
@@ -75,25 +70,6 @@ _LIMBS: dict[str, tuple[Point, Point, Stations]] = {
 # fmt: on
 
 
-@dataclass(frozen=True)
-class Bone:
-    name: str
-    parent: str
-    head: Point
-    tail: Point
-
-
-@dataclass(frozen=True, eq=False)
-class Surface:
-    rings: Array  # (ring, around, xyz)
-    weights: dict[str, Array | float]  # per ring
-    is_joint: bool = False
-
-
-def _mirrored(name: str) -> str:
-    return name.replace(".L", ".R")
-
-
 def _finger_joints(finger: str) -> Array:
     start, direction, length = _FINGERS[finger]
     return start + np.outer(np.array([0, 0.42, 0.73, 1]) * length, unit(np.array(direction)))
@@ -115,78 +91,36 @@ def bones() -> list[Bone]:
     for finger in _FINGERS:
         names, joints = [f"{finger}_0{at}.L" for at in (1, 2, 3)], [tuple(each) for each in _finger_joints(finger)]
         left += map(Bone, names, ["hand.L", *names], joints, joints[1:])
-    right = [
-        Bone(_mirrored(b.name), _mirrored(b.parent), (-b.head[0], *b.head[1:]), (-b.tail[0], *b.tail[1:])) for b in left
-    ]
-    return centre + left + right
-
-
-def _loft(start: Point | Array, end: Point | Array, stations: Stations, squareness: float = 2.0) -> tuple[Array, Array]:
-    """A closed tube, and how far along it each ring is.
-
-    A station is (share of the way, half width, half depth, offset in depth). Depth runs along Y, or along Z for a
-    tube that itself runs along Y.
-    """
-    table = np.array(stations)
-    shares = np.interp(np.arange(3 * len(table) - 2) / 3, np.arange(len(table)), table[:, 0])
-    # Interpolating the squares of the radii rounds the two ends off.
-    curve = PchipInterpolator(table[:, 0], np.column_stack([table[:, 1:3] ** 2, table[:, 3]]))(shares)
-    radii, offsets = np.sqrt(np.maximum(curve[:, :2], 1e-8)), curve[:, 2]
-    line = np.subtract(end, start)
-    depth = np.array([0.0, 0.0, 1.0] if abs(unit(line)[1]) > 0.9 else [0.0, 1.0, 0.0])
-    across = unit(np.cross(depth, line))
-    depth = unit(np.cross(line, across))
-    angles = np.linspace(0, 2 * np.pi, _AROUND, endpoint=False)
-    x, y = (np.sign(wave) * np.abs(wave) ** (2 / squareness) for wave in (np.cos(angles), np.sin(angles)))
-    centres = start + np.outer(shares, line) + np.outer(offsets, depth)
-    return centres[:, None] + (radii[:, :1] * x)[..., None] * across + (radii[:, 1:] * y)[..., None] * depth, shares
-
-
-def _ball(centre: Point, radius: float, bone: str) -> Surface:
-    stations = [(share, *[radius * np.sqrt(1 - share**2)] * 2, 0) for share in (-1, -0.8, 0, 0.8, 1)]
-    return Surface(_loft(centre, np.add(centre, (0, 0, radius)), stations)[0], {bone: 1.0}, is_joint=True)
-
-
-def _along(shares: Array, names: list[str], borders: list[float], blend: float) -> dict[str, Array | float]:
-    """Hands the rings from one bone to the next at each border."""
-    passed = [np.ones(len(shares)), *(ramp(shares, at - blend, at + blend) for at in borders), np.zeros(len(shares))]
-    return {name: passed[at] - passed[at + 1] for at, name in enumerate(names)}
+    return centre + on_both_sides(left)
 
 
 def _trunk() -> Iterator[Surface]:
     upright = (0, 0, 0), (0, 0, 1)
-    rings, heights = _loft(*upright, _TORSO, 2.4)
-    yield Surface(rings, _along(heights, list(_SPINE)[:4], [1.05, 1.17, 1.28], 0.07))
-    rings, heights = _loft(*upright, _NECK)
-    yield Surface(rings, _along(heights, ["chest", "neck", "head"], [1.5, 1.6], 0.025), is_joint=True)
-    yield Surface(_loft(*upright, _SKULL)[0], {"head": 1.0})
-    yield Surface(_loft(*upright, _VISOR)[0], {"head": 1.0}, is_joint=True)
+    rings, heights = loft(*upright, _TORSO, 2.4)
+    yield Surface(rings, along(heights, list(_SPINE)[:4], [1.05, 1.17, 1.28], 0.07))
+    rings, heights = loft(*upright, _NECK)
+    yield Surface(rings, along(heights, ["chest", "neck", "head"], [1.5, 1.6], 0.025), is_joint=True)
+    yield Surface(loft(*upright, _SKULL)[0], {"head": 1.0})
+    yield Surface(loft(*upright, _VISOR)[0], {"head": 1.0}, is_joint=True)
 
 
 def _left_side() -> Iterator[Surface]:
     for name, shape in _LIMBS.items():
-        yield Surface(_loft(*shape)[0], {name: 1.0})
+        yield Surface(loft(*shape)[0], {name: 1.0})
     joints = [(HIP, 0.066, "pelvis"), (KNEE, 0.048, "shin.L"), (ANKLE, 0.033, "foot.L"), (ELBOW, 0.034, "forearm.L")]
-    yield from (_ball(*joint) for joint in [*joints, (WRIST, 0.021, "hand.L"), (SHOULDER, 0.046, "clavicle.L")])
+    yield from (ball(*joint) for joint in [*joints, (WRIST, 0.021, "hand.L"), (SHOULDER, 0.046, "clavicle.L")])
 
-    rings, ahead = _loft((0.09, 0, 0), (0.09, -1, 0), _SHOE, 3.0)
+    rings, ahead = loft((0.09, 0, 0), (0.09, -1, 0), _SHOE, 3.0)
     rings[..., 2] -= rings[..., 2].min(axis=1, keepdims=True)
     rings[..., 2] += (0.008 * ramp(ahead, -0.055, -0.09) + 0.006 * ramp(ahead, 0.16, 0.21))[:, None]
-    yield Surface(rings, _along(ahead, ["foot.L", "toe.L"], [-BALL[1]], 0.012))
+    yield Surface(rings, along(ahead, ["foot.L", "toe.L"], [-BALL[1]], 0.012))
     for finger in _FINGERS:
         radius, knuckles = 0.0115 if finger == "thumb" else 0.0095, _finger_joints(finger)
         taper = [(-0.12, 0), (0, 1), (0.5, 0.93), (0.9, 0.8), (1, 0)]
-        rings, shares = _loft(knuckles[0], knuckles[-1], [(at, size * radius, size * radius, 0) for at, size in taper])
+        rings, shares = loft(knuckles[0], knuckles[-1], [(at, size * radius, size * radius, 0) for at, size in taper])
         names = ["hand.L", *(f"{finger}_0{at}.L" for at in (1, 2, 3))]
-        yield Surface(rings[:, ::2], _along(shares, names, [0, 0.42, 0.73], 0.1))
+        yield Surface(rings[:, ::2], along(shares, names, [0, 0.42, 0.73], 0.1))
 
 
 def surfaces() -> list[Surface]:
-    left = list(_left_side())
-    right = [
-        Surface(
-            each.rings[:, ::-1] * (-1, 1, 1), {_mirrored(name): w for name, w in each.weights.items()}, each.is_joint
-        )
-        for each in left
-    ]
-    return [*_trunk(), *left, *right]
+    return [*_trunk(), *with_mirror_images(list(_left_side()))]

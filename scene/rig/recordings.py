@@ -20,7 +20,7 @@ from ..keys import actions, companions, nla, stamps
 from ..set.members import ancestors
 from ..space import transform
 from . import plain_playing
-from .characters import read_character
+from .characters import read_character, read_walker
 from .drivers import CHANNELS, is_rigged
 from .performance import Recorder
 from .placement import read_placement
@@ -32,11 +32,11 @@ from .skin import skinned_meshes
 class Source:
     """An armature, measured once, whose actions are to be read."""
 
-    def __init__(self, rig: Any, scene: Any, character: Character | None = None) -> None:
+    def __init__(self, rig: Any, scene: Any, character: Character | None = None, as_creature: bool = False) -> None:
         self.character = character
-        if character is None and (skinned_meshes(rig, scene) or rig.footwork.is_set_up):
+        if character is None and (as_creature or skinned_meshes(rig, scene) or rig.footwork.is_set_up):
             with suppress(FootworkError):  # its motion may still show what its rest pose does not
-                self.character = read_character(rig, scene)
+                self.character = (read_walker if as_creature else read_character)(rig, scene)
         self.skeleton = (
             self.character.stance.rig if self.character else read_skeleton(rig, scene, read_placement(rig, scene))
         )

@@ -33,11 +33,13 @@ def estimate_body(rig: Any, scene: Any) -> tuple[Body, Character | None]:
 
 
 def body_of(rig: Any, scene: Any, character: Character | None, matrix_world: Matrix | None = None) -> Body:
-    """With no character, it is a creature."""
+    """With no character, it is any skeleton."""
     floats = {"AUTO": None, "FREE": True, "FIXED": False}[rig.footwork.rules.base]
-    if character:
+    if character and not character.plan:
         return replace(biped_body(character), floats=floats is not False)
-    skeleton = read_skeleton(rig, scene, read_placement(rig, scene, matrix_world))
+    skeleton = (
+        character.stance.rig if character else read_skeleton(rig, scene, read_placement(rig, scene, matrix_world))
+    )
     is_flesh = np.isin(np.arange(len(skeleton)), deforming_bones(rig, skeleton))
     return creature_body(skeleton, is_flesh | ~is_flesh.any(), floats)
 

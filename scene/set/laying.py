@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...solvers.character.model import Character
+from ...solvers.creatures.gaits import require_speed
+from ...solvers.creatures.layout import Layer
 from ...solvers.errors import FootworkError, about
 from ...solvers.footprints import layout
 from ...solvers.footprints.prints import Gait, Prints
@@ -19,12 +21,16 @@ from .curves import read_path
 from .prints import read_prints, write_prints
 from .world import read_terrain
 
+_ASIDE = {"FORWARD": 0.0, "BACKWARD": np.pi, "LEFT": np.pi / 2, "RIGHT": -np.pi / 2}
+
 
 def prints_along(
     rig: Any, scene: Any, character: Character, asked: dict[str, Any], after: Prints | None = None
 ) -> Prints:
     """`asked` has the curve, the gait, the speed and the facing."""
-    gait = Gait[asked["gait"]]
+    if character.plan:
+        return _creature_along(rig, scene, character, asked, after)
+    gait = biped_gait(asked["gait"])
     facing = layout.Facing[asked["facing"]]
     with about(rig.name):
         terrain = read_terrain(scene)
@@ -32,6 +38,22 @@ def prints_along(
     with about(asked["curve"].name):
         path = read_path(asked["curve"], scene, scene.frame_start)
         return layout.along_path(path, character, terrain, paces, gait, facing, after)
+
+
+def _creature_along(rig: Any, scene: Any, character: Character, asked: dict[str, Any], after: Prints | None) -> Prints:
+    with about(rig.name):
+        terrain = read_terrain(scene)
+        require_speed(character.creature, asked["gait"], asked["speed"])
+    layer = Layer(character, style_of(rig), terrain, asked["gait"], asked["speed"], _ASIDE[asked["facing"]])
+    with about(asked["curve"].name):
+        path = read_path(asked["curve"], scene, scene.frame_start)
+        return layer.from_start(path) if after is None else layer.on_to(after, path)
+
+
+def biped_gait(name: str) -> Gait:
+    if name not in Gait.__members__:
+        raise FootworkError(f"{name.title()} is a gait for four legs; choose Walk, Run or Jump.")
+    return Gait[name]
 
 
 def pace_notes(rig: Any, character: Character, holder: Any) -> list[str]:

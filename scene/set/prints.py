@@ -1,5 +1,6 @@
 """Footprints as objects in the scene."""
 
+from itertools import takewhile
 from typing import Any
 
 import bpy
@@ -9,6 +10,7 @@ from mathutils import Matrix
 from ...solvers.arrays import Array
 from ...solvers.character.model import Character
 from ...solvers.footprints.prints import Gait, Prints
+from ...solvers.walkers import sole_sizes
 from ..lookup import prints_in
 from ..materials import plain_material
 from ..settings.copying import restore
@@ -22,12 +24,13 @@ _OUTLINE = np.array([
     (0.42, -0.44), (0.5, -0.2), (0.47, 0.1), (0.36, 0.38), (0.2, 0.5), (0.0, 0.43), (-0.2, 0.37), (-0.34, 0.35),
     (-0.46, 0.24),
 ])  # fmt: skip
+_PAW = np.array([(-0.5, 0), (-0.4, -0.3), (-0.1, -0.5), (0.2, -0.45), (0.5, 0), (0.2, 0.45), (-0.1, 0.5), (-0.4, 0.3)])
 
 
 def outline(character: Character, side: int) -> Array:
     """(point, xyz) in the print's frame, counter-clockwise."""
-    sole, outward = character.soles[side], 1 - 2 * side
-    return np.insert(_OUTLINE[::outward] * (sole.length, outward * sole.width), 2, 0.0, axis=1)
+    (length, width), outward = sole_sizes(character)[side], 1 - 2 * (side % 2)
+    return np.insert((_PAW if character.plan else _OUTLINE)[::outward] * (length, outward * width), 2, 0.0, axis=1)
 
 
 def _matrices(objects: list[Any]) -> Array:
@@ -48,7 +51,7 @@ def read_prints(rig: Any, scene: Any, holder: Any = None) -> tuple[Prints, list[
     prints = Prints.untimed(
         matrices[:, :3, 3] * metres_per_unit(scene),
         np.arctan2(matrices[:, 1, 0], matrices[:, 0, 0]),
-        np.array([_SIDE_NAMES.index(each.side) for each in settings], dtype=int),
+        np.array([each.foot for each in settings], dtype=int),
         np.array([Gait[each.gait] for each in settings], dtype=int),
     )
     prints.land[:], prints.lift[:] = land, land + contact
@@ -64,18 +67,26 @@ def write_prints(
     if len(kept) < len(objects[: len(prints)]):  # they were shared with a copy of the rig
         kept = []
     _remove(set(prints_in(collection)) - set(kept))
-    shapes = [_shape(character, side, scene) for side in range(2)] if len(prints) > len(kept) else []
+    shapes = [_shape(character, side, scene) for side in range(prints.feet)] if len(prints) > len(kept) else []
     for side in prints.sides[len(kept) :]:
-        obj: Any = bpy.data.objects.new(f"Footprint.{'LR'[side]}", shapes[side])
-        obj.hide_render, obj.color = True, SIDE_COLOURS[side]
+        obj: Any = bpy.data.objects.new(f"Footprint.{'LR'[side % 2]}", shapes[side])
+        obj.hide_render, obj.color = True, SIDE_COLOURS[side % 2]
         obj.footwork.footprint.is_print = True
-        obj.footwork.footprint["side"] = int(side)
+        obj.footwork.footprint["side"] = int(side % 2)
+        if side > 1:
+            obj.footwork.footprint.pair = int(side // 2 + 1)
         collection.objects.link(obj)
         kept.append(obj)
     bpy.data.batch_remove([shape for shape in shapes if not shape.users])
     write_places(scene, prints, kept)
     write_times(prints, kept)
     return kept
+
+
+def reusable(objects: list[Any], prints: Prints) -> list[Any]:
+    """Returns as many of the first objects as are for the same feet as these prints."""
+    pairs = zip(objects, prints.sides, strict=False)
+    return [obj for obj, _ in takewhile(lambda pair: pair[0].footwork.footprint.foot == pair[1], pairs)]
 
 
 def write_times(prints: Prints, objects: list[Any]) -> None:
@@ -152,9 +163,9 @@ def _shape(character: Character, side: int, scene: Any) -> Any:
     count = len(rim)
     points = np.vstack([rim + (0, 0, 0.004 * character.size), rim]) / metres_per_unit(scene)
     walls = [(at, at + count, (at + 1) % count + count, (at + 1) % count) for at in range(count)]
-    mesh = bpy.data.meshes.new(f"Footprint.{'LR'[side]}")
+    mesh = bpy.data.meshes.new(f"Footprint.{'LR'[side % 2]}")
     mesh.from_pydata(points.tolist(), [], [tuple(range(count)), *walls])
-    _colour(mesh, side)
+    _colour(mesh, side % 2)
     return mesh
 
 

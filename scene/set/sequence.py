@@ -5,12 +5,14 @@ from typing import Any
 
 from ...solvers.arrays import Array
 from ...solvers.character.model import Character
+from ...solvers.creatures import timing as creature_timing
+from ...solvers.creatures.checks import require_every_foot
 from ...solvers.errors import FootworkError
 from ...solvers.footprints.checks import require_sequence
 from ...solvers.footprints.pace import Paces, natural_paces
 from ...solvers.footprints.prints import Gait, Prints
-from ...solvers.footprints.snapping import snap
 from ...solvers.footprints.timing import land_at, place_copies
+from ...solvers.walkers import snap
 from ...solvers.world.terrain import Terrain
 from ..settings.objects import style_of
 from .prints import read_prints
@@ -28,7 +30,7 @@ def paces_of(rig: Any, character: Character, holder: Any = None) -> Paces:
     holder = holder or rig.footwork
     try:
         return natural_paces(character, style_of(rig), Gait[holder.gait], holder.speed)
-    except FootworkError:
+    except (FootworkError, KeyError):
         return natural_paces(character, style_of(rig))
 
 
@@ -36,7 +38,11 @@ def ordered_prints(rig: Any, scene: Any, character: Character, holder: Any = Non
     """With duplicated prints given their turn. The steps before a fixed landing hurry to make room for them."""
     prints, objects = read_prints(rig, scene, holder)
     require_sequence(prints)
-    placed, order = place_copies(prints, character, paces_of(rig, character, holder))
+    require_every_foot(prints, character)
+    if character.plan:
+        placed, order = creature_timing.place_copies(prints, character.plan)
+    else:
+        placed, order = place_copies(prints, character, paces_of(rig, character, holder))
     objects, last = [objects[row] for row in order], -1
     if placed is not prints:
         originals = prints.land - prints.land[prints.previous] > 1e-5

@@ -26,7 +26,16 @@ from . import plans as plan_settings
 from .controls import FootworkControl
 from .pins import FootworkJoint, FootworkPin, FootworkRules
 from .properties import OVERRIDABLE, announce, group, rows, setting, table_group
-from .walks import FACINGS, GAITS, FootworkClip, FootworkLibrary, FootworkStretch, FootworkWalk, FootworkWaypoint
+from .walks import (
+    CREATURE_GAITS,
+    FACINGS,
+    GAITS,
+    FootworkClip,
+    FootworkLibrary,
+    FootworkStretch,
+    FootworkWalk,
+    FootworkWaypoint,
+)
 
 FORMAT_VERSION = 2
 
@@ -129,6 +138,7 @@ class FootworkPrint(bpy.types.PropertyGroup):
         items=[("LEFT", "Left", "The left foot", 0), ("RIGHT", "Right", "The right foot", 1)],
         update=announce("side"),
     )
+    pair: setting(IntProperty, "Pair", "Which of a creature's pairs of legs, from the rear", default=1, min=1, max=8)
     gait: setting(EnumProperty, "Gait", "How automatic timing gets the foot here", items=GAITS)
     land: setting(FloatProperty, "Landing Time", "When the foot lands, from the start", unit="TIME_ABSOLUTE", min=0)
     contact: setting(FloatProperty, "Contact Time", "How long the foot stays", unit="TIME_ABSOLUTE", min=0)
@@ -152,6 +162,11 @@ class FootworkPrint(bpy.types.PropertyGroup):
         step=100,
         precision=1,
     )
+
+    @property
+    def foot(self: Any) -> int:
+        """As in `Prints.sides`."""
+        return 2 * (self.pair - 1) + (self.side == "RIGHT")
 
 
 class FootworkObject(bpy.types.PropertyGroup):
@@ -188,7 +203,7 @@ class FootworkObject(bpy.types.PropertyGroup):
         type=bpy.types.Object,
         poll=lambda _, o: o.type == "CURVE",
     )
-    gait: setting(EnumProperty, "Gait", "How new prints are spaced and timed", items=GAITS)
+    gait: setting(EnumProperty, "Gait", "How new prints are spaced and timed", items=GAITS + CREATURE_GAITS)
     speed: setting(
         FloatProperty, "Speed (m/s)", "Metres per second. 0 is natural for the body and style", min=0, soft_max=8
     )

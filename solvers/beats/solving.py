@@ -15,11 +15,11 @@ from ..motion.contacts import with_footing
 from ..motion.model import Motion
 from ..motion.poses import is_travelling
 from ..world.model import World
-from . import creatures
 from .approach import Approach, hurried
 from .carrying import carried, held_on
 from .climb import Climb
 from .clip import PlayClip
+from .creatures.solving import solve_for_creature
 from .cycle import Cycle
 from .door import Door
 from .fall import Fall
@@ -72,12 +72,15 @@ def solve_beat(ask: Ask, world: World, progress: Progress) -> Segment:
     Raises TooEarlyError, with the least frame that would do, if it cannot end by `next_frame`.
     """
     if ask.actor.character.plan:
-        segment = _of_creature(ask, world, progress)
+        onward = replace(onward_of(ask), frame=ask.next_frame)
+        name = getattr(ask.following, "name", "")
+        segment = solve_for_creature(ask.actor, ask.request, ask.start, onward, ask.last_frame, name, world, progress)
     else:
         world = with_footing_as_ground(ask.actor, ask.start, world)
         ask = replace(ask, start=_grounded(ask.actor, ask.start, world))
         segment = _Solver(ask, world, progress).run()
-    if isinstance(ask.request, Footprints | Cycle | PlayClip | creatures.CreatureGo):
+    is_moving_creature = ask.actor.character.plan and not isinstance(ask.request, Keys | Wait)
+    if is_moving_creature or isinstance(ask.request, Footprints | Cycle | PlayClip):
         segment = replace(segment, notes=segment.notes + _collisions(ask, segment, world))
     course = segment.course
     headings = segment.headings
@@ -86,28 +89,6 @@ def solve_beat(ask: Ask, world: World, progress: Progress) -> Segment:
         course, headings = continued(ask.actor, course, headings, ask.start.course[:3], ask.start.course[3])
     end = replace(segment.end, course=np.r_[course[-1], headings[-1]].round(6), is_opening=False)
     return replace(segment, course=course, headings=headings, end=end)
-
-
-def _of_creature(ask: Ask, world: World, progress: Progress) -> Segment:
-    actor = ask.actor
-    start = ask.start
-    request = ask.request
-    onward = replace(onward_of(ask), frame=ask.next_frame)
-    if isinstance(request, Keys):
-        segment = creatures.played(actor, start, request.played)
-    elif isinstance(request, Wait):
-        segment = creatures.wait(actor, start, request.frames(actor, start, onward), world)
-    else:
-        segment = request.solve(actor, start, onward if ask.last_frame is None else Onward(), world, progress)
-    for frame in filter(None, (ask.last_frame, ask.next_frame)):
-        segment = until(actor, segment, frame)
-    if ask.next_frame is not None and segment.end.frame < ask.next_frame:
-        segment = creatures.then(
-            actor, segment, creatures.wait(actor, segment.end, ask.next_frame - segment.end.frame, world)
-        )
-    if onward.state is not None:
-        return creatures.into_keys(actor, segment, onward.state.poses, getattr(ask.following, "name", ""))
-    return segment
 
 
 def _collisions(ask: Ask, segment: Segment, world: World) -> list[str]:

@@ -94,6 +94,12 @@ class Character:
     gravity: float = GRAVITY  # m/s², under which it flies. On the ground it moves as it does on the Earth
     plan: BodyPlan | None = None  # of a creature, which has no soles and no arms. A person has none
 
+    @property
+    def creature(self) -> BodyPlan:
+        """For code that only a creature comes to."""
+        assert self.plan is not None
+        return self.plan
+
     def under(self, gravity: float) -> "Character":
         return self if gravity == self.gravity else replace(self, gravity=gravity)
 

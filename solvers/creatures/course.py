@@ -38,6 +38,10 @@ class Course:
     def turning(self) -> Array:
         return np.gradient(self.headings) * self.rate
 
+    @property
+    def distances(self) -> Array:
+        return np.r_[0, np.cumsum(np.abs(np.diff(self.places)))]
+
     def held(self, frames: int) -> "Course":
         """Returns it standing for so many frames more."""
         return Course(np.pad(self.places, (0, frames), "edge"), np.pad(self.headings, (0, frames), "edge"), self.rate)
@@ -57,14 +61,14 @@ def radius_of(plan: BodyPlan) -> float:
     return float(max(norm(leg.sole[:2]) for leg in plan.legs))
 
 
-def _side_speed(plan: BodyPlan) -> float:
+def side_speed(plan: BodyPlan) -> float:
     """The fastest that feet go sideways without crossing."""
     track = min(2 * min(abs(leg.sole[1]) for leg in plan.legs), plan.size)
     return _SIDESTEP * max(track, 0.25 * plan.size) / plan.beat
 
 
 def _turning_time(plan: BodyPlan, angle: float) -> float:
-    return 1.3 * abs(angle) * max(radius_of(plan), 0.4 * plan.size) / _side_speed(plan) + plan.beat * min(abs(angle), 1)
+    return 1.3 * abs(angle) * max(radius_of(plan), 0.4 * plan.size) / side_speed(plan) + plan.beat * min(abs(angle), 1)
 
 
 def _along(line: Array, spacing: float) -> tuple[Array, Array]:
@@ -111,7 +115,7 @@ def _followed(plan: BodyPlan, line: Array, start: Bearing, speed: float, rate: f
     middles += (line[0] - middles[0]) * ramp(gone, gone[-1], 0) + (line[-1] - middles[-1]) * ramp(gone, 0, gone[-1])
     bends = np.abs(np.gradient(headings, gone)) + 1e-9
     limits = np.minimum(speed, np.sqrt(_CORNERING * GRAVITY / bends))
-    limits = np.minimum(limits, 2.5 * _side_speed(plan) / (bends * half))
+    limits = np.minimum(limits, 2.5 * side_speed(plan) / (bends * half))
     distances = _timed(plan, gone, limits, max((start.velocity / ways[0]).real, 0), rate)
     return np.interp(distances, gone, middles), np.interp(distances, gone, headings)
 
@@ -142,9 +146,15 @@ def plan_course(plan: BodyPlan, line: Array, start: Bearing, speed: float, facin
     length = np.abs(np.diff(line)).sum()
     if length > _SHUFFLE * max(plan.size, plan.span) or abs(start.velocity) > plan.speed_at(0.05):
         return _with_turns(plan, Course(*_followed(plan, line, start, speed, rate), rate), start, facing)
-    frames = np.arange(round((1.5 * length / min(speed, _side_speed(plan)) + 2 * plan.beat) * rate) + 2)
+    frames = np.arange(round((1.5 * length / min(speed, side_speed(plan)) + 2 * plan.beat) * rate) + 2)
     places = line[0] + (line[-1] - line[0]) * ramp(frames, 0, frames[-1])
     return _with_turns(plan, Course(places, np.full(len(frames), start.heading), rate), start, facing)
+
+
+def turning_course(plan: BodyPlan, start: Bearing, angle: float, rate: float) -> Course:
+    """Returns a turn on the spot, which may be of more than a half."""
+    frames = np.arange(round(_turning_time(plan, angle) * rate) + 3)
+    return Course(np.full(len(frames), start.place), start.heading + angle * ramp(frames, 0, frames[-1]), rate)
 
 
 def braking(plan: BodyPlan, start: Bearing, rate: float) -> Course:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import GRAVITY, Array, smooth
+from ..errors import FootworkError
 from .model import BodyPlan
 
 _STRIDE = 0.82  # of Alexander's 2.3 Fr^0.3, since a rig's legs have less give than an animal's
@@ -34,6 +35,8 @@ PATTERNS = {
     "GALLOP": Pattern(0.3, (0, 0.1, 0.26, 0.38), 4.5, 3.2, has_lead=True),
 }
 _SLOWER = {"TROT": "WALK", "PACE": "WALK", "CANTER": "TROT", "GALLOP": "CANTER"}
+_FASTEST = {"WALK": 0.6, "TROT": 3.0, "PACE": 3.0}  # Froude numbers
+_FLAT_OUT = 12.0
 GAITS = (*PATTERNS, "RUN")
 
 
@@ -51,6 +54,18 @@ class Rhythm:
 def natural_speed(plan: BodyPlan, gait: str) -> float:
     fastest = "GALLOP" if len(plan.legs) == 4 else "TROT"
     return plan.speed_at(PATTERNS[fastest if gait == "RUN" else gait].froude)
+
+
+def top_speed(plan: BodyPlan, gait: str) -> float:
+    return plan.speed_at(_FASTEST.get(gait, _FLAT_OUT))
+
+
+def require_speed(plan: BodyPlan, gait: str, speed: float) -> None:
+    if speed > (fastest := top_speed(plan, gait)):
+        raise FootworkError(
+            f"a Speed of {speed:g} m/s is too much for this gait; "
+            f"lower it to {np.floor(10 * fastest) / 10:g}, or choose a faster gait."
+        )
 
 
 def _gait_at(plan: BodyPlan, asked: str, froude: float, top: float) -> str:
@@ -79,7 +94,7 @@ def rhythm_of(plan: BodyPlan, asked: str, speeds: Array, aside: Array, stride: A
     strides = _STRIDE * stride * 2.3 * np.maximum(froudes, 0.02) ** 0.3 * plan.size
     blur = _CHANGING * rate / max(float((speeds / strides).max()), _SLOWEST_STEPS / plan.beat)
     stances = smooth(np.array([PATTERNS[gait].stance for gait in gaits]), blur)
-    shortest = 0.6 * plan.size if plan.legs[0].is_sprawled else min(leg.height for leg in plan.legs)
+    shortest = min(map(plan.stride_leg, plan.legs))
     strides = np.minimum(strides, _LONGEST_STANCE * np.minimum(stride, 1) * shortest / stances)
     rates = np.maximum(speeds / strides, _SLOWEST_STEPS / plan.beat)
 

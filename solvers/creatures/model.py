@@ -1,6 +1,7 @@
 """The body plan of a creature. Its figure is its rest pose, facing +X, with the origin on the ground under it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -40,6 +41,22 @@ class Leg:
     def height(self) -> float:
         return float(self.joints[0, 2])
 
+    @property
+    def foot(self) -> int:
+        """The part that touches the ground."""
+        return self.paw if self.paw >= 0 else self.links[-1]
+
+    @property
+    def rolls(self) -> bool:
+        """Whether it has a paw that lies flat and rolls off its toe."""
+        return self.paw >= 0 and not self.is_sprawled
+
+    @cached_property
+    def is_foot(self) -> Array:
+        """Which of its skin is the foot's, and not the shank's."""
+        heights = self.skin.points[:, 2]
+        return heights < self.sole[2] + 0.4 * np.ptp(heights) + 1e-9
+
 
 @dataclass(frozen=True, eq=False)
 class BodyPlan:
@@ -58,6 +75,24 @@ class BodyPlan:
         """The hind legs and, if there are any, the fore legs."""
         found = [[at for at, leg in enumerate(self.legs) if leg.is_fore == is_fore] for is_fore in (False, True)]
         return [each for each in found if each]
+
+    @property
+    def rests(self) -> Array:
+        """(girdle, xyz): the middle of the tops of its legs."""
+        return np.array([np.mean([self.legs[at].joints[0] for at in each], axis=0) for each in self.girdles]) * (
+            1,
+            0,
+            1,
+        )
+
+    def stride_leg(self, leg: Leg) -> float:
+        """The height of an upright leg that would step as far as this one."""
+        return 0.6 * self.size if leg.is_sprawled else leg.height
+
+    def name_of(self, at: int) -> str:
+        side = ("left", "right")[at % 2]
+        pairs = {2: [side], 4: [f"{side} hind", f"{side} fore"]}.get(len(self.legs))
+        return pairs[at // 2] if pairs else f"{side} {at // 2 + 1}"
 
     @property
     def span(self) -> float:

@@ -4,24 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import UP, Array, mix, norm, ramp, unit
+from ..arrays import UP, Array, dot, mix, norm, ramp
 from ..motion.track import as_points
-from ..rotations import blend, on_ground, pitch, rotate, yaw
+from ..rotations import blend, pitch, rotate
 from ..world.terrain import Terrain
 from .course import Course
+from .footholds import set_down
 from .gaits import Rhythm
 from .model import BodyPlan, Leg
 
 # In sizes.
 _LEAST_STEP = 0.04
-_SHIFTS = np.array([0, *(way * step for step in np.arange(0.03, 0.32, 0.03) for way in (1, -1))])
-_EVEN = 0.004  # by which the ground under a sole may differ from a plane
-_MARGIN = 0.03  # between a sole and an edge
-_LEANING = 0.2  # and a riser ahead, where there is room
 _LIFT = 0.04, 0.075  # and more for each size of the step's length
-_ABOVE = 0.9  # the line's floor: where the ground is looked for from
 
-_STEEPEST = 0.6  # rise over run, under a sole
 _ROLL = np.radians(42)  # over the toe, at the end of a long stance
 _ROLLING = 0.4  # the share of a stance that this takes
 _FLICK = np.radians([25, 55])  # farther, in the swing of a hind and a fore paw
@@ -83,33 +78,6 @@ def _schedule(phases: Array, stances: Array, start: FootStart, rates: Array, rat
     return begins, lands
 
 
-def _snapped(plan: BodyPlan, leg: Leg, places: Array, headings: Array, terrain: Terrain) -> tuple[Array, Array]:
-    """Returns them on the ground with their turns, each moved along its heading until it is clear of any edge."""
-    turns = yaw(headings)
-    back, front = leg.ends + np.array([-1, 1]) * _MARGIN * plan.size
-    half = leg.width / 2 + _MARGIN * plan.size
-    probes = np.array([(0, 0, 0), (back, 0, 0), (front, 0, 0), (0, half, 0), (0, -half, 0), (leg.toe, 0, 0)])
-    spots = places[:, None] + (_SHIFTS * plan.size)[:, None] * turns[:, None, :, 0]
-    points = spots[:, :, None] + rotate(turns[:, None, None], probes)
-    heights = terrain.heights(points + _ABOVE * plan.size * UP)
-    heights = np.maximum(heights, points[..., 2] - 2 * _ABOVE * plan.size)
-    rises = heights - heights[..., :1]
-    slopes = rises @ np.linalg.pinv(probes[:, :2]).T
-    bumps = np.abs(rises - slopes @ probes[:, :2].T).max(axis=-1) + (norm(slopes) > _STEEPEST) * plan.size
-    # A foot that is longer than a tread hangs its heel over the edge.
-    ledges = np.maximum(rises.max(axis=-1), np.abs(rises[..., -1])) + _EVEN * plan.size
-    costs = np.minimum(bumps, ledges) / (_EVEN * plan.size) + np.abs(_SHIFTS)
-    for way in (front + _LEANING * plan.size, back - _LEANING * plan.size / 2):  # the leg leans over its foot
-        beyond = terrain.heights(spots + way * turns[:, None, :, 0] + _ABOVE * plan.size * UP) - heights[..., 0]
-        costs += 0.5 * (beyond > abs(way) * norm(slopes) + _MARGIN * plan.size)
-    chosen = np.arange(len(places)), costs.argmin(axis=1)
-    slopes = slopes[chosen] * (bumps <= ledges)[chosen][:, None]
-    is_found = heights[chosen][:, 0] > places[:, 2] - 1.9 * _ABOVE * plan.size
-    places = np.column_stack([spots[chosen][:, :2], np.where(is_found, heights[chosen][:, 0], places[:, 2])])
-    normals = unit(rotate(turns, np.column_stack([-slopes, np.ones(len(places))])))
-    return places, on_ground(normals, headings)
-
-
 def lay_steps(
     plan: BodyPlan, at: int, course: Course, floors: Array, rhythm: Rhythm, start: FootStart, terrain: Terrain
 ) -> Steps:
@@ -127,7 +95,7 @@ def lay_steps(
     own = leg.stand + 1j * aside
     places = as_points(np.interp(middles, frames, course.places) + np.exp(1j * headings) * own)
     places[:, 2] = np.interp(middles, frames, floors)
-    places, turns = _snapped(plan, leg, np.vstack([start.sole, places]), np.r_[start.heading, headings], terrain)
+    places, turns, _ = set_down(plan, leg, np.vstack([start.sole, places]), np.r_[start.heading, headings], terrain)
     if start.is_planted:
         places[0, :2] = start.sole[:2]
     kept = [0]
@@ -152,7 +120,8 @@ def move_foot(plan: BodyPlan, leg: Leg, steps: Steps, start: FootStart, count: i
     following = np.minimum(rows + 1, len(steps.lands) - 1)
     lengths = np.r_[norm(np.diff(steps.places, axis=0)) / plan.size, 0]
     boldness = np.minimum(lengths, 1)
-    rolls = _ROLL * boldness * (leg.paw >= 0 and not leg.is_sprawled)
+    ahead = np.r_[dot(np.diff(steps.places, axis=0), steps.turns[:-1, :, 0]) / plan.size, 0]
+    rolls = _ROLL * np.clip(ahead, 0, 1) * leg.rolls
     with np.errstate(invalid="ignore"):
         stances = np.nan_to_num(steps.lifts - np.maximum(steps.lands, -1), posinf=1e9)
         swings = np.r_[steps.lands[1:] - steps.lifts[:-1], 1]
@@ -173,7 +142,7 @@ def move_foot(plan: BodyPlan, leg: Leg, steps: Steps, start: FootStart, count: i
         + np.outer(arch * height * (_LIFT[0] + _LIFT[1] * np.minimum(lengths, 2)[rows]), UP) * plan.size
     )
     ends += np.outer(is_first * swings[0] * shares * (1 - shares) ** 2, start.velocity)
-    flick = _FLICK[int(leg.is_fore)] * boldness[rows] * arch * (1 - gone[:, 0]) * 1.5 * bool(rolls.any())
+    flick = _FLICK[int(leg.is_fore)] * boldness[rows] * arch * (1 - gone[:, 0]) * 1.5 * leg.rolls
     turns = blend(turns, flat, ramp(shares, 0.25, 0.92)[:, None]) @ pitch(flick)
     contacts = (shares == 0) & ~is_first
     stood = np.clip((frames - np.maximum(steps.lands, -1)[rows]) / stances[rows], 0, 1)

@@ -16,8 +16,11 @@ from ..rotations import blend, from_vectors, pitch, roll, rotate, yaw
 from ..world.terrain import Terrain
 from .course import Course
 from .gaits import Rhythm
+from .leaping import ballistic, leap_swings, rearing
 from .legs import longest
 from .model import BodyPlan, Leg
+from .planting import too_high
+from .skin import girdles_of
 from .stepping import FootPath
 
 _DEGREE = np.pi / 180
@@ -47,6 +50,7 @@ class Stepping:
     course: Course
     rhythm: Rhythm
     feet: list[FootPath]
+    leaps: list[tuple[int, int]]
     style: Style
     seed: int
     terrain: Terrain
@@ -76,6 +80,17 @@ def _lagged(signal: Array, frames: float) -> Array:
     return signal[0] + lfilter([1 - kept], [1, -kept], signal - signal[0])
 
 
+def carry_wings(plan: BodyPlan, motion: Motion) -> None:
+    """Folds wings and lowers arms, in place."""
+    figure = motion.skeleton
+    for part, turn in plan.carried.items():
+        carrier = next(each for each in figure.lineage(part)[::-1] if figure.names[each] != "wing")
+        motion.turns[:, part] = motion.turns[:, carrier] @ turn
+    for part, parent in enumerate(figure.parents):
+        if figure.names[part] == "wing" and part not in plan.carried:
+            motion.turns[:, part] = motion.turns[:, parent]
+
+
 class Trunk:
     def __init__(self, character: Character, plan: BodyPlan, stepping: Stepping) -> None:
         self.character = character
@@ -93,8 +108,7 @@ class Trunk:
                 for leg, foot in zip(plan.legs, stepping.feet, strict=True)
             ]
         )
-        self.rests = np.array([np.mean([plan.legs[at].joints[0] for at in each], axis=0) for each in plan.girdles])
-        self.rests[:, 1] = 0
+        self.rests = plan.rests
         # Legs that sprawl hang close together, and the trunk tips with the ground under their feet.
         feet = np.array([np.mean([plan.legs[at].sole[0] for at in each]) for each in plan.girdles])
         self._overhangs = (feet - self.rests[:, 0]) * plan.legs[0].is_sprawled
@@ -113,8 +127,11 @@ class Trunk:
         crouch = np.interp(self.pace, [0, 2], _CROUCH) + _LOW * stepping.style.crouch
         flying = ramp(rhythm.stances, 0.58, 0.47)
         loads = np.sum([foot.loads for foot in stepping.feet], axis=0)
+        frames = np.arange(len(loads))
+        for first, last in stepping.leaps:
+            flying *= ramp(np.maximum(first - frames, frames - last), 0.5 * self.beat, 2 * self.beat)
         bounce = _bounce(loads, rhythm.rates, self.character.gravity, stepping.course.rate) * flying
-        breath = _BREATH[0] * np.sin(2 * np.pi * np.arange(len(loads)) / (_BREATH[1] * self.beat)) * self.calm
+        breath = _BREATH[0] * np.sin(2 * np.pi * frames / (_BREATH[1] * self.beat)) * self.calm
         heights = []
         for rest, girdle in zip(self.rests, plan.girdles, strict=True):
             floors = np.mean([stepping.feet[at].floors[:, 2] for at in girdle], axis=0)
@@ -124,7 +141,7 @@ class Trunk:
             hind, fore = (np.sum([stepping.feet[at].loads for at in each], axis=0) for each in plan.girdles)
             rock = np.tan(_ROCK) * plan.span / 2 * rhythm.bounding * smooth(hind - fore, 0.15 * self.beat)
             heights = [heights[0] - rock, heights[1] + rock]
-        return np.array(heights)
+        return np.array(heights) + rearing(plan, stepping.course, stepping.leaps, self.character.gravity)
 
     def _spine(self, motion: Motion, tips: Array) -> None:
         plan = self.plan
@@ -166,8 +183,7 @@ class Trunk:
             tips = 10 * _DEGREE * np.minimum(self.pace, 1) + self.stepping.style.lean
         for _ in range(3 if len(plan.girdles) > 1 else 1):
             self._spine(motion, tips)
-            heads = motion.heads()
-            tops = np.array([heads[:, [plan.legs[at].links[0] for at in each]].mean(axis=1) for each in plan.girdles])
+            tops = girdles_of(plan, motion.heads())
             errors = tops[..., 2] - np.outer(self._overhangs, np.tan(tips)) - self.heights
             tips = tips + np.clip((errors[-1] - errors[0]) / max(plan.span, 0.3 * plan.size), -0.6, 0.6)
         wanted = course.places + np.exp(1j * course.headings) * self.rests[:, 0].mean()
@@ -177,12 +193,19 @@ class Trunk:
     def _excess(self, leg: Leg, foot: FootPath, tops: Array) -> Array:
         """Returns by how much its top is too high."""
         length = _SLACK * longest(leg)
-        apart = np.minimum(norm((tops - foot.ends)[:, :2]), 0.75 * length)
-        excess = tops[:, 2] - foot.ends[:, 2] - np.sqrt(length**2 - apart**2)
-        return np.where(foot.contacts, excess, excess - 0.1 * length)
+        excess = too_high(leg, tops, foot.ends, length) - 0.1 * length * ~foot.contacts
+        for first, last in leap_swings(foot, self.stepping.leaps):
+            excess[first + 1 : last] = 0
+        return excess
+
+    def _fly(self) -> None:
+        middle = self.heights.mean(axis=0)
+        pull = -self.character.gravity / self.stepping.course.rate**2
+        self.heights += ballistic(middle, self.stepping.leaps, pull, self.beat) - middle
 
     def pose(self, motion: Motion) -> None:
         plan = self.plan
+        self._fly()
         for _ in range(0 if plan.legs[0].is_sprawled else 3):  # lowering those would gain them no reach
             self._place(motion)
             heads = motion.heads()
@@ -196,18 +219,12 @@ class Trunk:
                 break
             drops = np.array([smoothest_over(excess[each].max(axis=0), 0.17 / self.beat) for each in plan.girdles])
             self.heights -= np.maximum(drops, 0.6 * drops.max(axis=0))
+            self._fly()
         self._place(motion)
         self._neck(motion)
         self._tail(motion)
         self._clear_belly(motion)
-        for part, turn in plan.carried.items():
-            carrier = next(
-                each for each in motion.skeleton.lineage(part)[::-1] if motion.skeleton.names[each] != "wing"
-            )
-            motion.turns[:, part] = motion.turns[:, carrier] @ turn
-        for part, parent in enumerate(motion.skeleton.parents):
-            if motion.skeleton.names[part] == "wing" and part not in plan.carried:
-                motion.turns[:, part] = motion.turns[:, parent]
+        carry_wings(plan, motion)
 
     def _clear_belly(self, motion: Motion) -> None:
         """A low body rises over a crest, and a tail rises rather than drag."""

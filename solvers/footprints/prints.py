@@ -29,7 +29,7 @@ class Prints:
     positions: Array  # the middle of the sole
     headings: Array
     normals: Array
-    sides: Array  # 0 left, 1 right
+    sides: Array  # 0 left, 1 right, and so on for each further pair of a creature
     land: Array
     lift: Array
     gaits: Array  # only a wish for automatic timing: the motion follows the times
@@ -55,6 +55,10 @@ class Prints:
         return np.flatnonzero(self.sides == side)
 
     @property
+    def feet(self) -> int:
+        return int(self.sides.max(initial=0)) // 2 * 2 + 2
+
+    @property
     def last_pair(self) -> list[int]:
         """The rows that the left and the right foot end on."""
         return [int(self.of_side(side)[-1]) for side in range(2)]
@@ -74,18 +78,23 @@ class Prints:
 
     def _neighbours(self, these: slice, those: slice) -> Array:
         found = np.full(len(self), -1)
-        for rows in map(self.of_side, range(2)):
+        for rows in map(self.of_side, range(self.feet)):
             found[rows[these]] = rows[those]
         return found
 
     @cached_property
+    def latest(self) -> Array:
+        """(print, foot): that foot's latest print when this one lands, or else its first. This one if it has none."""
+        rows = np.arange(len(self))
+        feet = map(self.of_side, range(self.feet))
+        return np.column_stack(
+            [own[np.maximum(np.searchsorted(own, rows) - 1, 0)] if len(own) else rows for own in feet]
+        )
+
+    @cached_property
     def other(self) -> Array:
-        """The other foot's latest print when each one lands."""
-        found = np.zeros(len(self), dtype=int)
-        for side in range(2):
-            rows, others = self.of_side(side), self.of_side(1 - side)
-            found[rows] = others[np.maximum(np.searchsorted(others, rows) - 1, 0)] if len(others) else rows
-        return found
+        """The latest print of the other foot of the pair when each one lands."""
+        return self.latest[np.arange(len(self)), self.sides ^ 1]
 
     @cached_property
     def held_from(self) -> Array:
@@ -97,8 +106,8 @@ class Prints:
 
     @cached_property
     def flight_before(self) -> Array:
-        """How long both feet have been off the ground when each print lands."""
-        supported = np.maximum(self.held_until[self.other], self.held_until[self.previous])
+        """How long all feet have been off the ground when each print lands."""
+        supported = self.held_until[self.latest].max(axis=1)
         return np.where(self.previous < 0, 0.0, np.maximum(self.land - supported, 0.0))
 
     @cached_property

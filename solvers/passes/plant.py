@@ -1,7 +1,10 @@
 """Takes the sliding and sinking out of the feet of existing animation."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+from ..character.model import Character
+from ..creatures import planting as creatures
 from ..ik.linkage import Poses
 from ..motion.replanting import replant
 from ..rig.editing import Edit, Editor
@@ -12,17 +15,24 @@ from .span import Span
 
 
 def plant_feet(
-    rigging: Rigging, before: Performance, span: Span, world: World, progress: Callable[[float], None]
+    rigging: Rigging,
+    character: Character,
+    before: Performance,
+    span: Span,
+    world: World,
+    progress: Callable[[float], None],
 ) -> tuple[Edit, list[str]]:
-    """Returns the change to a biped, and notes."""
-    character = rigging.character
-    assert character is not None
+    """Returns the change, and notes."""
     given = before.poses(rigging)
     motion = character.figure_motion(given.heads, given.turns, span.rate)
-    planted = replant(character, motion, world.terrain, progress)
+    if plan := character.plan:
+        contacts = creatures.find_contacts(plan, motion, world.terrain)
+        planted = creatures.replant(plan, replace(motion, contacts=contacts), world.terrain)
+    else:
+        planted = replant(character, motion, world.terrain, progress)
     moved = Poses(*character.carried(given.heads, given.turns, motion, planted))
-    toes = [leg[3] for leg in character.stance.roles.legs]
-    edit = Edit.of(Editor(rigging, before, given, [*rigging.body.core, *toes]), moved, span.fade)
+    toes = character.stance.leaders if plan else [leg[3] for leg in character.stance.roles.legs]
+    edit = Edit.of(Editor(rigging, before, given, list(dict.fromkeys([*rigging.body.core, *toes]))), moved, span.fade)
     if planted.contacts[span.in_full].any():
         return edit, []
     return edit, ["The feet never rest, as in an in-place cycle; make the character travel first."]

@@ -15,6 +15,8 @@ from ...scene.keys import actions
 from ...scene.rig.recordings import Source, actions_for, animated_range, frames_between, shown_players, slot_for
 from ...scene.settings.copying import restore
 from ...solvers.beats.clip import PlayClip
+from ...solvers.beats.creatures.clip import PlayCreatureClip
+from ...solvers.creatures.clips import read_clip, stride_ratio
 from ...solvers.errors import FootworkError, about
 from ...solvers.motion_graph.entries import label_recordings
 from ..own_keys import action_digest, player_digest
@@ -30,24 +32,46 @@ def prepare(reading: Reading, beat: Any) -> Steps:
         return []
     libraries.require_editable(reading.rig)
     with about(path.name):
+        if reading.measured.bare.plan:
+            return _store_for_creature(reading, beat, path)
         entries, notes = yield Work(label_recordings, (read_file(path), False))
         if not entries:
             raise FootworkError(notes[0])
     names = libraries.store_unused(reading.rig, entries)
     name = next((name for name, entry in zip(names, entries, strict=True) if not entry.clip.is_pose), names[0])
     restore(beat, {"clip": name})
-    if len(names) > 1:
-        notes.append(
-            f'"{path.name}" has {len(names)} animations, and this beat plays "{name}"; choose any as its Clip.'
-        )
-    return notes
+    return notes + _choice(path, names, name)
+
+
+def _choice(path: Path, names: list[str], name: str) -> list[str]:
+    note = f'"{path.name}" has {len(names)} animations, and this beat plays "{name}"; choose any as its Clip.'
+    return [note] * (len(names) > 1)
+
+
+def _store_for_creature(reading: Reading, beat: Any, path: Path) -> list[str]:
+    clips = {name: read_clip(recording) for name, recording in read_file(path, as_creature=True).items()}
+    stride_ratio(next(iter(clips.values())), reading.measured.bare.creature)  # which refuses other legs
+    names = libraries.store_for_creatures(reading.rig, clips)
+    name = next((name for name, clip in zip(names, clips.values(), strict=True) if not clip.is_pose), names[0])
+    restore(beat, {"clip": name})
+    return _choice(path, names, name)
+
+
+def _is_creature(reading: Reading) -> bool:
+    return reading.measured.bare.plan is not None
 
 
 def _from_library(reading: Reading, beat: Any) -> tuple[Any, Callable[[], dict[str, Any]]]:
     clips = libraries.stored_clips(reading.rig)
     if beat.clip not in clips:
         raise FootworkError(f'the library has no clip "{beat.clip}"; choose one in the list.')
-    return clips[beat.clip].digest, lambda: {"name": beat.clip, "source": libraries.read_entry(clips[beat.clip]).clip}
+
+    def read() -> dict[str, Any]:
+        clip = clips[beat.clip]
+        source = libraries.read_creature_clip(clip) if reading.measured.bare.plan else libraries.read_entry(clip).clip
+        return {"name": beat.clip, "source": source}
+
+    return clips[beat.clip].digest, read
 
 
 def _from_action(reading: Reading, beat: Any) -> tuple[Any, Callable[[], dict[str, Any]]]:
@@ -57,7 +81,9 @@ def _from_action(reading: Reading, beat: Any) -> tuple[Any, Callable[[], dict[st
         raise FootworkError(f'"{action.name}" moves too few bones of "{rig.name}"; choose the armature that it is for.')
 
     def read() -> dict[str, Any]:
-        source = Source(rig, reading.scene, reading.measured.bare if rig == reading.rig else None)
+        source = Source(
+            rig, reading.scene, reading.measured.bare if rig == reading.rig else None, _is_creature(reading)
+        )
         return {"name": action.name, "source": source.read(rig, reading.scene, action, beat.source_rate)}
 
     return (action_digest(action, slot_for(rig, action)), beat.source_rate), read
@@ -74,7 +100,9 @@ def _from_armature(reading: Reading, beat: Any) -> tuple[Any, Callable[[], dict[
         with about(rig.name):
             return {
                 "name": rig.name,
-                "source": Source(rig, reading.scene).read(rig, reading.scene, rate=beat.source_rate),
+                "source": Source(rig, reading.scene, None, _is_creature(reading)).read(
+                    rig, reading.scene, rate=beat.source_rate
+                ),
             }
 
     users = shown_players(rig)
@@ -98,4 +126,14 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
     }
     mark = reading.place(beat, beat.target, "mark", frame) if beat.target else None
     parts = {"its clip": source_digest, "its settings": settings, "its mark": mark}
-    return Asked(parts=parts, request=cache(lambda: PlayClip(mark=mark, **settings, **read_source())), opening=parts)
+
+    @cache
+    def request() -> PlayClip | PlayCreatureClip:
+        found = read_source()
+        if not _is_creature(reading):
+            return PlayClip(mark=mark, **settings, **found)
+        with about(found["name"]):
+            clip = found["source"] if beat.clip else read_clip(found["source"])
+        return PlayCreatureClip(found["name"], clip, mark=mark, **settings)
+
+    return Asked(parts=parts, request=request, opening=parts)

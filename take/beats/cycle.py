@@ -9,6 +9,7 @@ import numpy as np
 from ...scene.rig.recordings import Source, action_range, actions_for, moved_bones, slot_for
 from ...scene.set.curves import read_path
 from ...solvers.arrays import Array, norm, resample
+from ...solvers.beats.creatures.cycle import CreatureCycle
 from ...solvers.beats.cycle import Cycle
 from ...solvers.errors import FootworkError, about
 from ...solvers.rig.channels import Channel, bone_path, rotation_property
@@ -87,10 +88,11 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
         with about(action.name):
             return *_one_period(reading, source, action, list(dict.fromkeys([*source.skeleton.names, *modes]))), modes
 
-    def request() -> Cycle:
+    def request() -> Cycle | CreatureCycle:
         performance, rate, _ = played()
         period = replace(reading.motion_of(performance), rate=rate)
-        return Cycle(name=action.name, period=period, path_name=(beat.curve or rig).name, speed=beat.speed, **way)
+        kind = CreatureCycle if reading.measured.bare.plan else Cycle
+        return kind(name=action.name, period=period, path_name=(beat.curve or rig).name, speed=beat.speed, **way)
 
     parts = {"its action": action_digest(action, slot_for(rig, action)), "its path": way, "its speed": beat.speed}
     return Asked(

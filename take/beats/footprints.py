@@ -8,6 +8,7 @@ from ...scene.set import laying
 from ...scene.set.prints import write_times
 from ...scene.set.sequence import ordered_prints
 from ...scene.settings.copying import restore
+from ...solvers.beats.creatures.footprints import CreatureFootprints
 from ...solvers.beats.footprints import Footprints
 from ...solvers.errors import FootworkError
 from ...solvers.packing import pack
@@ -28,11 +29,13 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
         raise FootworkError(f'beat "{beat.name}" has no footprints; choose a Curve, or click some.')
     prints, objects = ordered_prints(reading.rig, reading.scene, reading.measured.bare, beat)
     is_fixed = any(obj.footwork.footprint.is_fixed for obj in objects)
-    request = Footprints(
-        prints,
-        fixed_frame=beat.prints_frame if is_fixed else None,
-        stops=beat.stop,
-        notes=tuple(laying.pace_notes(reading.rig, reading.measured.bare, beat)),
+    fixed_frame = beat.prints_frame if is_fixed else None
+    request = (
+        CreatureFootprints(prints, fixed_frame, beat.stop)
+        if reading.measured.bare.plan
+        else Footprints(
+            prints, fixed_frame, beat.stop, tuple(laying.pace_notes(reading.rig, reading.measured.bare, beat))
+        )
     )
     places = (
         prints.positions.round(4),

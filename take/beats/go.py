@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...solvers.beats.creatures import CreatureGo
+from ...solvers.beats.creatures.go import CreatureGo
 from ...solvers.beats.go import Go
 from ...solvers.beats.model import Place
 from ...solvers.errors import FootworkError

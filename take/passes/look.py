@@ -49,8 +49,9 @@ def _handling(rig: Any, frames: Array) -> Array:
 
 
 def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
-    rigging = rigging_of(reading, needs_biped=True)
-    if reading.measured.bare.stance.head < 0:
+    rigging = rigging_of(reading, needs_legs=True)
+    character = reading.measured.bare
+    if not character.plan.neck if character.plan else character.stance.head < 0:
         raise FootworkError("it has no head to look with; choose one under Bones and Body.")
     span = _span(reading, first, last)
     points = _points(reading, row, span)
@@ -58,6 +59,6 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     recorder = Recorder(reading.rig, reading.scene, bones_to_record(rigging))
     before = yield from under.record(recorder, span.frames, [], (0, 0.7))
     is_busy = _handling(reading.rig, span.frames)
-    edit, notes = yield Work(look, (rigging, before, points, row.look.amount, is_busy, span), 0.7, 1)
+    edit, notes = yield Work(look, (rigging, character, before, points, row.look.amount, is_busy, span), 0.7, 1)
     channels = yield from under.verified(edit, span.frames)
     return PassResult(channels, span.first, len(span), notes)

@@ -16,7 +16,7 @@ from ...scene.rig.recordings import slot_for
 from ...scene.settings.copying import restore
 from ...scene.space import read_array
 from ...solvers.arrays import Array
-from ...solvers.errors import FootworkError
+from ...solvers.errors import FootworkError, NotABipedError
 from ...solvers.passes.physics import Stunt, replay, simulate
 from ...solvers.physics import takes
 from ...solvers.physics.scenery import FAR_REACH, REACH
@@ -151,7 +151,9 @@ def _read_stunt(reading: Reading, row: Any, first: int, last: int) -> Stunt:
 
 def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     """If the record's `kept` has "replays", the saved controls are played whatever has changed."""
-    rigging = rigging_of(reading, needs_biped=True)
+    rigging = rigging_of(reading, needs_legs=True)
+    if rigging.character is None:
+        raise NotABipedError("this pass needs a biped, and it is a creature; remove the pass.")
     least = max(math.ceil(_SHORTEST * reading.measured.bare.tempo * reading.rate), 2)
     if not least <= last - first <= MAX_SECONDS * reading.rate:
         raise FootworkError(

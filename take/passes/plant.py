@@ -23,7 +23,7 @@ def parts(reading: Reading, row: Any, first: int, last: int) -> dict[str, Any]:
 
 
 def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
-    rigging = rigging_of(reading, needs_biped=True)
+    rigging = rigging_of(reading, needs_legs=True)
     span = span_of(reading, first, last, reading.rig.footwork.rules.ease)
     if len(span) < _FEWEST:
         raise FootworkError("planting needs at least three frames; choose a longer range.")
@@ -31,6 +31,8 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     under = Under(reading, row)
     before = yield from under.record(recorder, span.frames, [], (0, 0.5))
     region = region_of(before, rigging)
-    edit, notes = yield Work(plant_feet, (rigging, before, span, world_in(reading, region, first, last)), 0.5, 1)
+    edit, notes = yield Work(
+        plant_feet, (rigging, reading.measured.bare, before, span, world_in(reading, region, first, last)), 0.5, 1
+    )
     channels = yield from under.verified(edit, span.frames)
     return PassResult(channels, span.first, len(span), notes, figures={"region": region})

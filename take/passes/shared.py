@@ -22,21 +22,18 @@ MAX_FRAMES = 20_000
 _NEAR = 2.0  # in body sizes: how far from the joints the set can matter to a pass that is not simulated
 
 
-def rigging_of(reading: Reading, needs_biped: bool = False) -> Rigging:
+def rigging_of(reading: Reading, needs_legs: bool = False) -> Rigging:
     """Measured at home, so that the playhead plays no part."""
     try:
         character = reading.measured.bare
     except NotABipedError:
-        if needs_biped:
+        if needs_legs:
             raise
-        character = None
-    if character and character.plan:
-        if needs_biped:
-            raise NotABipedError("this pass needs a biped, and it is a creature; remove the pass.")
         character = None
     home = Matrix(unturned(reading.opening.parent_space @ reading.opening.basis).tolist())
     body = body_of(reading.rig, reading.scene, character, home)
-    return read_rigging(reading.rig, reading.scene, (body, character), home, reading.switches)
+    biped = None if character and character.plan else character
+    return read_rigging(reading.rig, reading.scene, (body, biped), home, reading.switches)
 
 
 def body_part(reading: Reading) -> dict[str, Any]:

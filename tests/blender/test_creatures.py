@@ -6,6 +6,7 @@ import pytest
 from footwork import api
 from footwork.demo.sets import add_ground, add_obstacle, add_prism, add_prop, stair_profile
 from support import creatures, judge, rigs, stage, takes
+from support.creatures import assert_planted, middle
 
 # Stance share, and the phases of the right hind, the left fore and the right fore.
 GAITS = {
@@ -15,14 +16,6 @@ GAITS = {
     "CANTER": ((0.35, 0.45), (0.3, 0.3, 0.55)),
     "GALLOP": ((0.25, 0.4), (0.1, 0.26, 0.38)),
 }
-
-
-def assert_planted(rig, ground=(), walking=True):
-    return judge.assert_planted(creatures.record(rig, takes.frames_of(rig)), ground, walking)
-
-
-def middle(rig, frame):
-    return creatures.record(rig, [frame]).legs[0, :, 2].mean(axis=0)
 
 
 @pytest.mark.parametrize("named", [True, False])

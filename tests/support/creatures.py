@@ -7,7 +7,7 @@ import numpy as np
 from footwork import api
 from mathutils import Matrix, Vector
 
-from . import judge, stage
+from . import judge, stage, takes
 
 FILES = {
     "Fox": "rigs/Fox.glb",
@@ -23,8 +23,15 @@ FILES = {
 def load(name):
     """Returns the armature, active and with no animation. Fox.glb is in centimetres."""
     stage.fresh_scene()
+    return add(name)
+
+
+def add(name):
+    if name == "hound":
+        return api.add_character("QUADRUPED")
+    known = set(bpy.data.objects)
     bpy.ops.import_scene.gltf(filepath=str(stage.shared(f"data/{FILES[name]}")))
-    rig = stage.activate(next(obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE"))
+    rig = stage.activate(next(obj for obj in bpy.data.objects if obj.type == "ARMATURE" and obj not in known))
     rig.animation_data_clear()
     rig.scale *= 0.01 if name == "Fox" else 1
     for bone in rig.pose.bones:
@@ -102,6 +109,21 @@ def ahead(character, forward, left=0.0, up=0.0):
 def go(rig, forward, left=0.0, up=0.0, **settings):
     goal = stage.empty("Goal", ahead(api.setup_character(rig), forward, left, up))
     return api.add_beat(rig, "GO", target=goal, **settings)
+
+
+def curve(rig, *points):
+    """Through these points, as `ahead` takes them."""
+    character = api.setup_character(rig)
+    return stage.poly_curve([ahead(character, *point) for point in points])
+
+
+def assert_planted(rig, ground=(), walking=True):
+    return judge.assert_planted(record(rig, takes.frames_of(rig)), ground, walking)
+
+
+def middle(rig, frame):
+    """Of its feet."""
+    return record(rig, [frame]).legs[0, :, 2].mean(axis=0)
 
 
 def leg_names(character):

@@ -1,0 +1,1 @@
+"""The beats of a creature."""
