@@ -63,7 +63,7 @@ def follow(rig: Any, eye: Sequence[float]) -> None:
     """Adds a camera. `eye` is where it stays, from the character."""
     scene: Any = bpy.context.scene
     frames = range(scene.frame_start, scene.frame_end + 1)
-    pelvis = sample_bones(rig, scene, [rig.footwork.bones.pelvis], frames)[:, 0, :3, 3]
+    pelvis = sample_bones(rig, scene, [rig.footwork.bones.pelvis or "spine_02"], frames)[:, 0, :3, 3]
     aim = np.column_stack([smooth(pelvis[:, :2], 4), smooth(pelvis[:, 2], 12) - 0.08])
     _key_camera(aim + np.array(eye), aim, lens=50)
 

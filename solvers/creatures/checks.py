@@ -10,7 +10,7 @@ from ..errors import FootworkError
 from ..footprints.prints import Prints
 from ..motion.track import as_places
 from .model import BodyPlan
-from .prints import course_over
+from .prints import course_over, stretches
 
 # In sizes and beats.
 FARTHEST_JUMP = 5.0
@@ -19,7 +19,7 @@ _SHORTEST_SWING = 0.25
 _SHORTEST_STANCE = 0.1
 _LONGEST_FLIGHT = 4.5
 _FASTEST_FOOT = 8.0
-_REACH = 0.8  # in its own heights: a planted foot from under its leg
+_REACH = 1.0  # in its own heights: a planted foot from under its leg
 _MISSED = 0.02
 _SAMPLES = 10
 
@@ -35,13 +35,7 @@ def require_every_foot(prints: Prints, character: Character) -> None:
 
 def _stretches(prints: Prints, plan: BodyPlan) -> Array:
     """Returns how far each is from under its leg at worst, in heights of that."""
-    rate = _SAMPLES / plan.beat
-    course = course_over(plan, prints, rate)[0]
-    stands = np.array([leg.stand for leg in plan.legs])[prints.sides]
-    frames = np.clip(np.rint(np.array([prints.held_from, prints.held_until]) * rate), 0, len(course) - 1).astype(int)
-    under = course.places[frames] + np.exp(1j * course.headings[frames]) * stands
-    heights = np.array([plan.stride_leg(leg) for leg in plan.legs])[prints.sides]
-    return np.abs(under - as_places(prints.positions)).max(axis=0) / heights
+    return np.abs(stretches(plan, prints, course_over(plan, prints, _SAMPLES / plan.beat)[0])[1]).max(axis=0)
 
 
 def _beyond_reach(row: int) -> str:

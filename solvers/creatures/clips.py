@@ -20,6 +20,7 @@ from .skin import ends_of, girdles_of, skin_of
 from .starting import course_under
 from .trunk import carry_wings
 
+_TALLEST = 15.0  # metres at the hips: one that is taller is in centimetres
 # In sizes.
 _ALIKE = 0.03  # the joints of two legs that can take each other's turns
 _RAISED = 0.15, 0.5  # between these heights, a foot goes over from keeping its place to going with the body
@@ -38,9 +39,10 @@ class LegTrack:
 
 @dataclass(frozen=True, eq=False)
 class CreatureClip:
-    """In metres, over a floor at height 0. Turns are from rest, in the world. This is a stored form."""
+    """Over a floor at height 0. Turns are from rest, in the world. This is a stored form."""
 
     rate: float
+    unit: float  # metres in one of its lengths
     size: float
     rests: Array  # as `BodyPlan.rests`
     girdles: Array  # (girdle, frame, xyz)
@@ -85,11 +87,15 @@ def read_clip(recording: Recording) -> CreatureClip:
     plan = character.plan
     if len(recording) < 2:
         recording = recording.take(np.zeros(2, dtype=int))
-    motion, belt = on_its_floor(plan, character.figure_motion(recording.heads, recording.turns, recording.rate))
+    unit = 0.01 if plan.size > _TALLEST else 1.0
+    # Played slower, a body in centimetres moves as one of its size in metres would.
+    slowed = character.figure_motion(recording.heads, recording.turns, recording.rate * np.sqrt(unit))
+    motion, belt = on_its_floor(plan, slowed)
     heads = motion.heads()
     turns = motion.turns.astype(np.float32)
     return CreatureClip(
-        rate=motion.rate,
+        rate=recording.rate,
+        unit=unit,
         size=plan.size,
         rests=plan.rests,
         girdles=girdles_of(plan, heads),
@@ -111,7 +117,7 @@ def read_clip(recording: Recording) -> CreatureClip:
             for leg in plan.legs
         ],
         contacts=motion.contacts,
-        belt=belt,
+        belt=belt / np.sqrt(unit),
     )
 
 

@@ -65,7 +65,7 @@ def carry_loop(plan: BodyPlan, loop: Loop, course: Course) -> tuple[Motion, Arra
         full,
         root=mix(period.root[:-1].mean(axis=0), full.root, amounts[:, None]),
         turns=blend(np.broadcast_to(mean, full.turns.shape), full.turns, amounts[:, None, None]),
-        offsets=mix(full.skeleton.links, full.all_offsets(), amounts[:, None, None]),
+        offsets=None,
         contacts=full.contacts | (strides < _AT_REST)[:, None],
     )
     heads = full.heads()

@@ -9,11 +9,11 @@ from ..character.model import Character
 from ..motion.fairing import smoothest_over
 from ..motion.model import Motion
 from ..motion.track import as_places
-from ..rotations import from_vectors, inverse, rotate, to_vectors, yaw
+from ..rotations import blend, from_vectors, inverse, rotate, to_vectors, yaw
 from ..world.terrain import FlatGround, Terrain
 from .footholds import set_down
 from .model import BodyPlan, Leg
-from .planting import reach_all
+from .planting import plant_all, reach_all, replant
 from .skin import ends_of, girdles_of, skin_of
 from .solving import floors_along
 from .starting import begin_on, course_under, foot_start, print_under
@@ -104,8 +104,8 @@ def onto_ground(plan: BodyPlan, motion: Motion, level: float, terrain: Terrain) 
     return moved, smooth(floors, 2 * blur)
 
 
-def going_on_from(plan: BodyPlan, motion: Motion, poses: Motion, terrain: Terrain) -> Motion:
-    """Returns it beginning on the last of the poses, not yet planted. A foot stays where it stands until it steps."""
+def planted_after(plan: BodyPlan, motion: Motion, poses: Motion, terrain: Terrain) -> Motion:
+    """Returns it planted, and beginning on the last of the poses. A foot stays where it stands until it steps."""
     motion = motion.take(slice(None))
     heads = motion.heads()
     beat = plan.beat * motion.rate
@@ -118,10 +118,17 @@ def going_on_from(plan: BodyPlan, motion: Motion, poses: Motion, terrain: Terrai
         offset = start.end - own[0]
         if not start.is_planted or norm(offset) > _ASTRAY * plan.size:
             contacts[fade > 0.02, at] = False
+        contacts[0, at] = start.is_planted
         left = ramp(np.r_[0, np.cumsum(~contacts[1:, at])], _STEPPING * beat, 0)
         ends.append(own + np.column_stack([np.outer(left, offset[:2]), fade * offset[2]]))
-    motion = begin_on(plan, motion, poses, list(range(len(motion.skeleton))))
-    first = motion.take(slice(1))
+    parts = list(range(len(motion.skeleton)))
+    links = [part for leg in plan.legs for part in leg.links]
+    # Between two poses no joint bends the wrong way, as it may if their difference is added.
+    motion.turns[:, links] = blend(motion.turns[:, links], poses.turns[-1:, links], fade[:, None, None])
+    begin_on(plan, motion, poses, parts)
     reach_all(plan, motion, ends)
-    motion.root[0], motion.turns[0] = first.root[0], first.turns[0]
-    return replace(motion, contacts=contacts)
+    motion = replant(plan, motion, terrain)
+    begin_on(plan, motion, poses, parts)  # the legs may have asked for a lower trunk
+    plant_all(plan, motion, terrain)
+    motion.turns[0] = poses.turns[-1]
+    return motion

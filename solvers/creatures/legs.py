@@ -44,10 +44,10 @@ def within_reach(leg: Leg, tops: Array, ends: Array, swings: Array) -> Array:
     return ends - unit(ends - tops) * (excess - soft * np.tanh(excess / soft) * 0.7)[:, None]
 
 
-def _give_for(lengths: Array, reach: Callable[[Array], Array]) -> Array:
+def _give_for(lengths: Array, reach: Callable[[Array], Array], most: Array | float = _MOST_GIVE) -> Array:
     """Returns by frame the give with which `reach` has this length."""
     low = np.full(len(lengths), _STRAIGHTEST)
-    high = np.full(len(lengths), _MOST_GIVE)
+    high = np.full(len(lengths), most)
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
         is_long = norm(reach(middle)) > lengths
@@ -77,7 +77,11 @@ def move_end(leg: Leg, motion: Motion, ends: Array) -> None:
         return (links + (np.cos(angles) - 1) * flat + np.sin(angles) * across).sum(axis=1)
 
     wanted = ends - heads[:, parts[0]]
-    give = _give_for(norm(wanted), reach)
+    # A leg that curls one way gets longer again once it is past its shortest.
+    tried = np.linspace(0, _MOST_GIVE, 7)
+    lengths = np.array([norm(reach(np.full(len(motion), each))) for each in tried])
+    is_enough = lengths < norm(wanted)
+    give = _give_for(norm(wanted), reach, tried[np.where(is_enough.any(axis=0), is_enough.argmax(axis=0), lengths.argmin(axis=0))])
     change = between(reach(give), wanted)[:, None] @ from_vectors(angles_for(give) * hinges)
     motion.turns[:, parts] = change @ motion.turns[:, parts]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -100,20 +101,26 @@ def find_contacts(plan: BodyPlan, motion: Motion, terrain: Terrain) -> Array:
     return np.column_stack(found)
 
 
+def _planes(plan: BodyPlan, leg: Leg, motion: Motion, terrain: Terrain) -> tuple[Array, Array]:
+    ground = _ground_and_gaps(plan, skin_of(leg, motion, motion.heads())[:, leg.is_foot], terrain)[0]
+    return np.outer(ground, UP), np.broadcast_to(UP, motion.root.shape)
+
+
+def plant_all(plan: BodyPlan, motion: Motion, terrain: Terrain) -> None:
+    """Keeps the contacts of any motion, in place, with the legs alone."""
+    for leg, contacts in zip(plan.legs, motion.contacts.T, strict=True):
+        plant(plan, leg, motion, contacts, _planes(plan, leg, motion, terrain), terrain, partial(move_end, leg, motion))
+
+
 def replant(plan: BodyPlan, motion: Motion, terrain: Terrain) -> Motion:
     """Returns any motion with its contacts kept. The trunk comes down only as far as the legs need."""
-    motion = replace(motion, root=motion.root.copy(), turns=motion.turns.copy())
-    heads = motion.heads()
-    normals = np.broadcast_to(UP, motion.root.shape)
-    planes = [
-        (np.outer(_ground_and_gaps(plan, skin_of(leg, motion, heads)[:, leg.is_foot], terrain)[0], UP), normals)
-        for leg in plan.legs
+    motion = motion.take(slice(None))
+    ends = [
+        np.add(*shift_to_plant(plan, leg, motion, contacts, _planes(plan, leg, motion, terrain), terrain))
+        for leg, contacts in zip(plan.legs, motion.contacts.T, strict=True)
     ]
-    feet = list(zip(plan.legs, motion.contacts.T, planes, strict=True))
-    ends = [np.add(*shift_to_plant(plan, leg, motion, down, plane, terrain)) for leg, down, plane in feet]
     reach_all(plan, motion, ends)
-    for leg, contacts, plane in feet:
-        plant(plan, leg, motion, contacts, plane, terrain, lambda ends, leg=leg: move_end(leg, motion, ends))  # type: ignore[misc]
+    plant_all(plan, motion, terrain)
     return motion
 
 

@@ -27,6 +27,8 @@ from .stepping import FootStart, Steps
 SETTLE = 1.2  # after the last landing
 _PASSING = 1.1  # the longest from a landing until the body is over the foot
 _FARTHEST = 0.52  # in its own heights: the top of a leg from its print, as that is reached or left
+_STRAINED = 0.6
+_ROUNDS = 4
 _BLUR = 0.3
 _SHUFFLE = 0.9  # a step onto a first print
 _SAME_PRINT = 0.06
@@ -105,7 +107,28 @@ def course_over(plan: BodyPlan, prints: Prints, rate: float) -> tuple[Course, Ar
     blur = _BLUR * plan.beat * rate
     headings = smooth(np.unwrap(np.angle(pointing)), 1.5 * blur)
     middles = places.mean(axis=0) - np.exp(1j * headings) * stands.mean()
-    return Course(smooth(middles.real, blur) + 1j * smooth(middles.imag, blur), headings, rate), heights.mean(axis=0)
+    course = Course(smooth(middles.real, blur) + 1j * smooth(middles.imag, blur), headings, rate)
+    return _within_reach(plan, prints, course), heights.mean(axis=0)
+
+
+def stretches(plan: BodyPlan, prints: Prints, course: Course) -> tuple[Array, Array]:
+    """Returns the (landing and lift, print) frames, and then the way from the print to its leg, in heights of that."""
+    stands = np.array([leg.stand for leg in plan.legs])[prints.sides]
+    frames = np.clip(np.rint(np.array([prints.held_from, prints.held_until]) * course.rate), 0, len(course) - 1).astype(int)
+    under = course.places[frames] + np.exp(1j * course.headings[frames]) * stands
+    return frames, (under - as_places(prints.positions)) / np.array([plan.stride_leg(leg) for leg in plan.legs])[prints.sides]
+
+
+def _within_reach(plan: BodyPlan, prints: Prints, course: Course) -> Course:
+    """Draws it toward the feet that it is too far from, as it lands from a jump or takes off."""
+    blur = 1.5 * _BLUR * plan.beat * course.rate
+    for _ in range(_ROUNDS):
+        frames, ways = stretches(plan, prints, course)
+        excess = ways * np.maximum(1 - _STRAINED / np.maximum(np.abs(ways), 1e-9), 0) * min(map(plan.stride_leg, plan.legs))
+        pulls = np.zeros(len(course), dtype=complex)
+        np.add.at(pulls, frames, excess)
+        course = replace(course, places=course.places - blur * (smooth(pulls.real, blur) + 1j * smooth(pulls.imag, blur)))
+    return course
 
 
 def _rhythm_of(plan: BodyPlan, prints: Prints, count: int, rate: float) -> Rhythm:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -14,11 +15,11 @@ from ..world.terrain import FlatGround, Terrain
 from .course import Course, radius_of
 from .gaits import Rhythm, rhythm_of
 from .leaping import carried, in_flight, leaps_in, with_leap
-from .legs import reach_with, within_reach
+from .legs import move_end, reach_with, within_reach
 from .model import BodyPlan, Leg
 from .planting import plant, shift_to_plant
 from .starting import begin_on, floor_of, foot_start, in_step
-from .stepping import FootPath, FootStart, Steps, lay_steps, move_foot
+from .stepping import FootPath, FootStart, Steps, lay_steps, make_room, move_foot
 from .trunk import Stepping, Trunk
 
 # In sizes and beats.
@@ -82,6 +83,7 @@ def lay(
     for first, last in leaps:
         rhythm = with_leap(plan, rhythm, first, last, course.rate)
     steps = [lay_steps(plan, at, course, floors, rhythm, start, terrain) for at, start in enumerate(starts)]
+    make_room(plan, steps, terrain)
     return Footing(course, floors, rhythm, starts, steps)
 
 
@@ -127,10 +129,13 @@ def carry(
     Trunk(character, plan, Stepping(course, footing.rhythm, feet, leaps, style, seed, terrain)).pose(motion)
     in_legs = [part for leg in plan.legs for part in (*leg.links, leg.paw) if part >= 0]
     if poses is not None:
-        motion = begin_on(plan, motion, poses, [part for part in range(len(figure)) if part not in in_legs])
+        begin_on(plan, motion, poses, [part for part in range(len(figure)) if part not in in_legs])
     misses = [_reach_path(plan, leg, foot, motion, terrain, leaps) for leg, foot in zip(plan.legs, feet, strict=True)]
     if poses is not None:
         begin_on(plan, motion, poses, in_legs)
+        for leg, foot in zip(plan.legs, feet, strict=True):
+            plant(plan, leg, motion, foot.contacts, (foot.floors, foot.normals), terrain, partial(move_end, leg, motion))
+        motion.turns[0] = poses.turns[-1]
     return Locomotion(
         motion=motion,
         course=as_points(course.places) + np.outer(smooth(footing.floors, plan.beat * course.rate), UP),

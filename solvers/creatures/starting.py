@@ -87,8 +87,8 @@ def in_step(plan: BodyPlan, rhythm: Rhythm, starts: list[FootStart], course: Cou
     return replace(rhythm, phases=rhythm.phases + shifts[misfits.sum(axis=1).argmin()])
 
 
-def begin_on(plan: BodyPlan, motion: Motion, poses: Motion, parts: list[int]) -> Motion:
-    """Gives these parts the last of the poses on the first row, and lets the difference die away. Uses up `motion`."""
+def begin_on(plan: BodyPlan, motion: Motion, poses: Motion, parts: list[int]) -> None:
+    """Gives these parts the last of the poses on the first row, and lets the difference die away."""
     frames = np.arange(min(round(_FADING * plan.beat * motion.rate) + 2, len(motion)))
     fade = ramp(frames, frames[-1], 0)
     differences = to_vectors(poses.turns[-1, parts] @ inverse(motion.turns[0, parts]))
@@ -98,8 +98,3 @@ def begin_on(plan: BodyPlan, motion: Motion, poses: Motion, parts: list[int]) ->
         surplus = (poses.root[-1] - poses.root[0] - motion.root[1] + motion.root[0]) * UP
         coast = frames * (1 - frames / frames[-1]) ** 2
         motion.root[frames] += np.outer(fade, poses.root[-1] - motion.root[0]) + np.outer(coast, surplus)
-        if poses.offsets is not None or motion.offsets is not None:  # bones that an animator has slid
-            offsets = motion.all_offsets()
-            offsets[frames] += fade[:, None, None] * (poses.all_offsets()[-1] - offsets[0])
-            return replace(motion, offsets=offsets)
-    return motion

@@ -1,12 +1,13 @@
 """Lays the prints of one foot under a course, and moves the foot from each to the next."""
 
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
 from ..arrays import UP, Array, dot, mix, norm, ramp
-from ..motion.track import as_points
-from ..rotations import blend, pitch, rotate
+from ..motion.track import as_places, as_points
+from ..rotations import blend, heading_of, pitch, rotate
 from ..world.terrain import Terrain
 from .course import Course
 from .footholds import set_down
@@ -17,6 +18,7 @@ from .model import BodyPlan, Leg
 _LEAST_STEP = 0.04
 _LIFT = 0.04, 0.075  # and more for each size of the step's length
 
+_ROOM = 1.0  # in widths of a foot, between the middles of two
 _ROLL = np.radians(42)  # over the toe, at the end of a long stance
 _ROLLING = 0.4  # the share of a stance that this takes
 _FLICK = np.radians([25, 55])  # farther, in the swing of a hind and a fore paw
@@ -105,6 +107,22 @@ def lay_steps(
             kept.append(row)
     rows = np.array(kept[1:], dtype=int) - 1
     return Steps(np.r_[-np.inf, lands[rows]], np.r_[lifts[rows], np.inf], places[kept], turns[kept])
+
+
+def make_room(plan: BodyPlan, steps: list[Steps], terrain: Terrain) -> None:
+    """Moves each print that would land on another foot toward its own side of that, in place."""
+    for at, other in permutations(range(len(steps)), 2):
+        leg, own, theirs = plan.legs[at], steps[at], steps[other]
+        rows = np.searchsorted(theirs.lands, own.lands, side="right") - 1
+        gaps = as_places(own.places - theirs.places[rows])
+        least = _ROOM * (leg.width + plan.legs[other].width) / 2
+        is_on = (np.abs(gaps) < least) & (theirs.lifts[rows] > own.lands) & np.isfinite(own.lands)
+        if is_on.any():
+            headings = heading_of(own.turns[is_on])
+            ways = np.exp(1j * (headings + np.angle(leg.stand - plan.legs[other].stand)))
+            gaps = gaps[is_on] / ways
+            places = own.places[is_on] + as_points(ways * (np.sqrt(least**2 - gaps.imag**2) - gaps.real))
+            own.places[is_on], own.turns[is_on], _ = set_down(plan, leg, places, headings, terrain)
 
 
 def _rolled(leg: Leg, places: Array, turns: Array, rolls: Array) -> tuple[Array, Array]:

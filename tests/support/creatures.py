@@ -1,7 +1,8 @@
 """The sample creatures, seeded ones of any build, and their figures as measured on the evaluated skin."""
 
-from itertools import pairwise
+from itertools import combinations, pairwise
 
+import addon_utils
 import bpy
 import numpy as np
 from footwork import api
@@ -174,3 +175,28 @@ def wrong_bends(rig, frames):
                 sines = (np.cross(ways[:, at], ways[:, at + 1]) * axes).sum(axis=1)
                 worst = max(worst, -np.degrees(np.arctan2(sines, (ways[:, at] * ways[:, at + 1]).sum(axis=1))).min())
     return worst
+
+
+def rigify(name):
+    """The rig that Rigify generates for one of its animals, with tubes for skin."""
+    stage.fresh_scene()
+    addon_utils.enable("rigify", default_set=True)
+    getattr(bpy.ops.object, f"armature_{name}_metarig_add")()
+    metarig = bpy.context.object
+    bpy.ops.pose.rigify_generate()
+    rig = stage.activate(bpy.context.object)
+    bpy.data.objects.remove(metarig)
+    bones = [bone for bone in rig.data.bones if bone.use_deform]
+    height = next(bone for bone in bones if "thigh" in bone.name).head_local.z
+    _add_skin(rig, [(bone.name, np.array(bone.head_local), np.array(bone.tail_local)) for bone in bones], 0.025 * height)
+    return rig
+
+
+def nearest_legs(rig, frames):
+    """How near the middles of the lower bones of two legs come, in sizes."""
+    character = api.setup_character(rig)
+    legs = [judge.joints(rig, names[1:], frames) for names in leg_names(character)]
+    shares = np.linspace(0, 1, 12)[:, None, None, None]
+    points = [np.concatenate(shares * each[:, 1:] + (1 - shares) * each[:, :-1], axis=1) for each in legs]
+    gaps = (np.linalg.norm(a[:, :, None] - b[:, None], axis=-1).min(initial=np.inf) for a, b in combinations(points, 2))
+    return min(gaps) / character.leg

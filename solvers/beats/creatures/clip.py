@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import UP, Array, interpolate, ramp
 from ...creatures.clips import CreatureClip, performed, stride_ratio
 from ...creatures.course import Bearing, Course, braking
-from ...creatures.grounding import going_on_from, onto_ground
+from ...creatures.grounding import onto_ground, planted_after
 from ...creatures.planting import replant
 from ...creatures.starting import bearing_of, course_under, floor_of
 from ...errors import FootworkError, about
@@ -59,7 +59,7 @@ class PlayCreatureClip:
             if last - self.trim_start < min(_SHORTEST, clip.seconds):
                 raise FootworkError(f"it lasts {clip.seconds:.2f} s, and the trim leaves nothing of that; trim less.")
         whole = _performed(clip, actor.character)
-        per_second = actor.rate * (1 if self.keeps_timing else float(np.sqrt(ratio)))
+        per_second = actor.rate * (1 if self.keeps_timing else float(np.sqrt(ratio / clip.unit)))
         seconds = np.linspace(self.trim_start, last, max(round((last - self.trim_start) * per_second), 1) + 1)
         is_alone = start.is_opening and not start.is_posed and not onward.is_followed
         is_in_place = self.at_source or (self.mark is None and (self.cuts or is_alone))
@@ -84,7 +84,7 @@ class PlayCreatureClip:
             motion = motion.moved(np.eye(3), np.outer(floors, UP) - travel)
         else:
             motion, floors = onto_ground(plan, motion, level, terrain)
-            motion = replant(plan, going_on_from(plan, motion, here.poses, terrain) if joins else motion, terrain)
+            motion = planted_after(plan, motion, here.poses, terrain) if joins else replant(plan, motion, terrain)
         played = segment_of(actor, here, motion, *smooth_course(plan, motion, floors), acted=(0, len(motion)))
         segment = then(actor, led, played) if led else played
         figures = {

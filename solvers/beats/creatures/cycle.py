@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import UP, Array, interpolate
 from ...creatures.course import Bearing, plan_course
 from ...creatures.cycles import carry_loop, read_loop
-from ...creatures.grounding import going_on_from, onto_ground, out_of_ground
+from ...creatures.grounding import onto_ground, out_of_ground, planted_after
 from ...creatures.layout import last_stride
 from ...creatures.planting import replant
 from ...creatures.starting import bearing_of, floor_of
@@ -80,9 +80,7 @@ class CreatureCycle:
         motion, phases = carry_loop(plan, loop, course)
         motion, floors = onto_ground(plan, motion, level, world.terrain)
         out_of_ground(actor.character, motion, world.terrain)
-        motion = replant(
-            plan, going_on_from(plan, motion, here.poses, world.terrain) if joins else motion, world.terrain
-        )
+        motion = planted_after(plan, motion, here.poses, world.terrain) if joins else replant(plan, motion, world.terrain)
         points = as_points(course.places) + np.outer(floors, UP)
         played = segment_of(
             actor, here, motion, points, course.headings + loop.heading, phases=phases, figures={"speed": speed}
