@@ -52,7 +52,8 @@ def verified(rig: Any, trial: Trial, play: Play) -> Generator[Step, Any, Trial]:
     for done in range(_ROUNDS):
         if error <= 1:
             break
-        if isinstance(trial, Keys) and count > _SAMPLES * _COARSE and corrector.is_exact(wanted, seen):
+        is_long = isinstance(trial, Keys) and count > _SAMPLES * _COARSE
+        if is_long and corrector.is_exact(wanted, seen) and not corrector.is_supple:  # a hock is off by turns
             some = np.unique(np.r_[0:count:_COARSE, count - 1])
             coarse = yield from play(trial.channels, some, corrector.watched)
             better = yield Work(corrected_between, (trial, coarse, some, done == 0), 1, 1)

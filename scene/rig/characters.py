@@ -12,7 +12,7 @@ from ...solvers.character.roles import Roles
 from ...solvers.character.tell_apart import bones_left_out, tell_apart
 from ...solvers.character.zero_pose import stood_up
 from ...solvers.creatures.building import build_creature
-from ...solvers.creatures.finding import find_anatomy
+from ...solvers.creatures.finding import find_anatomy, hips_below_tail
 from ...solvers.errors import FootworkError, NotABipedError
 from ...solvers.skeleton import Skin
 from ..set.world import read_gravity
@@ -20,6 +20,7 @@ from ..settings.objects import LIMITS, mark_used, require_known_format, stored
 from ..space import metres_per_unit
 from . import attire, zero_pose
 from .controls import without_stiff_toes
+from .drivers import is_rigged
 from .placement import read_placement
 from .skeleton import read_skeleton
 from .skin import read_meshes, read_skin
@@ -91,6 +92,9 @@ def read_walker(rig: Any, scene: Any, matrix_world: Any = None, switches: Switch
             anatomy = find_anatomy(skeleton, skin, rig.footwork.flip_facing)
         except NotABipedError:
             raise refusal from None
+    if is_rigged(rig) and (hips := hips_below_tail(skeleton, anatomy)) >= 0:
+        skeleton = read_skeleton(rig, scene, placement, switches, skeleton.names[hips])
+        anatomy = find_anatomy(skeleton, read_skin(rig, scene, skeleton, placement), rig.footwork.flip_facing)
     feet = Roles(anatomy.trunk[0], -1, -1, tuple((leg.bones[-1],) * 4 for leg in anatomy.legs), ())
     skin = Skin.joined([mesh.skin for mesh in read_meshes(rig, scene, skeleton, placement, feet)])
     return build_creature(skeleton, skin, anatomy).under(read_gravity(scene))

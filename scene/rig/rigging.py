@@ -110,6 +110,7 @@ def read_rigging(
     roles = character.stance.roles if character else Roles(body.root, -1, -1, (), ())
     posed = [*(character.stance.posed if character else ()), *body.joints]
     bones, found = read_controls(rig, scene, skeleton, roles, posed, switches)
+    creature, character = (character, None) if character and character.plan else (None, character)
     under_ik = found.solved
     controls = found.keyed
 
@@ -143,4 +144,6 @@ def read_rigging(
 
     followed = {name: control.follows for name, control in controls.items() if control.follows >= 0}
     stand_ins = skeleton.carriers | followed | skeleton.index
-    return Rigging(body, character, read_placement(rig, scene, matrix_world), bones, found, stand_ins, holders)
+    return Rigging(
+        body, character, read_placement(rig, scene, matrix_world), bones, found, stand_ins, holders, creature
+    )

@@ -55,11 +55,22 @@ def _find(rig: Any, scene: Any, switches: Switches, weighted: set[str]) -> _Foun
         return _Found(find_body_bones(probe, weighted), posed if read_proportions(rig) else None)
 
 
-def read_skeleton(rig: Any, scene: Any, placement: Placement, switches: Switches | None = None) -> Skeleton:
+def _hung_from(parents: dict[str, str], root: str) -> dict[str, str]:
+    """Returns the tree with the bones above this one hanging from it instead."""
+    line = [root]
+    while parents[line[-1]]:
+        line.append(parents[line[-1]])
+    return parents | dict(zip(line, ["", *line], strict=False))
+
+
+def read_skeleton(
+    rig: Any, scene: Any, placement: Placement, switches: Switches | None = None, root: str = ""
+) -> Skeleton:
+    """`root` is the bone that carries the body, if that is not the one that the others hang from."""
     switches = switches or {}
     weighted = _weighted_bones(rig, scene, _SAMPLED)
     found = _found.get((rig_digest(rig, switches), frozenset(weighted)), lambda: _find(rig, scene, switches, weighted))
-    parents = found.body.parents
+    parents = _hung_from(found.body.parents, root) if root else found.body.parents
     children: dict[str, list[str]] = {}
     for name, parent in parents.items():
         children.setdefault(parent, []).append(name)

@@ -26,6 +26,12 @@ class Roles:
     head: int
     legs: tuple[tuple[int, ...], ...]  # per side, in the order of LEG
     arms: tuple[tuple[int, ...], ...]  # per side, in the order of ARM; empty for a body with no arms
+    on_toes: bool = False  # it stands on the last bone of each leg alone, as a creature does
+
+    @property
+    def feet(self) -> list[int]:
+        """The bones that it stands on."""
+        return [bone for leg in self.legs for bone in ([max(leg[2:])] if self.on_toes else leg[2:]) if bone >= 0]
 
     def swapped(self) -> "Roles":
         return Roles(self.pelvis, self.chest, self.head, self.legs[::-1], self.arms[::-1])

@@ -37,20 +37,24 @@ def _stance(rig: Skeleton, anatomy: Anatomy) -> Stance:
         parts[bone] = posed.index(bone) if bone in kinds else parts[parent] if parent >= 0 else -1
     heads = (rig.heads - anatomy.origin) @ anatomy.upright.T
     heads[:, 0] -= np.mean([heads[leg.bones[-1], 0] for leg in anatomy.legs])
+    pivots = heads.copy()
+    for bone in anatomy.tail:  # one that points toward the hips turns about its own tail
+        if norm(rig.tails[bone] - rig.heads[rig.parents[bone]]) < 0.1 * norm(rig.tails[bone] - rig.heads[bone]):
+            pivots[bone] = heads[rig.parents[bone]]
     figure = Skeleton(
         names=tuple(kinds[bone] for bone in posed),
         parents=(-1, *(int(parts[rig.parents[bone]]) for bone in posed[1:])),
-        heads=heads[posed],
-        tails=heads[posed],
+        heads=pivots[posed],
+        tails=pivots[posed],
         axes=np.tile(np.eye(3), (len(posed), 1, 1)),
     )
-    legs = tuple((*leg.bones[len(leg.above) :], leg.bones[-1], -1)[:4] for leg in anatomy.legs)
+    legs = tuple((*(*leg.bones[len(leg.above) :], leg.bones[-1])[:3], leg.bones[-1]) for leg in anatomy.legs)
     legs = tuple((*leg[:3], -1 if leg[3] == leg[2] else leg[3]) for leg in legs)
     chest = max(anatomy.trunk, key=lambda bone: heads[bone, 0])
     head = anatomy.neck[-1] if anatomy.neck else -1
     return Stance(
         rig=rig,
-        roles=Roles(posed[0], chest if chest != posed[0] else -1, head, legs, ()),
+        roles=Roles(posed[0], chest if chest != posed[0] else -1, head, legs, (), on_toes=True),
         upright=anatomy.upright,
         parts=parts,
         posed=tuple(posed),

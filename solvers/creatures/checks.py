@@ -8,7 +8,6 @@ from ..arrays import Array, norm
 from ..character.model import Character
 from ..errors import FootworkError
 from ..footprints.prints import Prints
-from ..motion.track import as_places
 from .model import BodyPlan
 from .prints import course_over, stretches
 

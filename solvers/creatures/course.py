@@ -68,7 +68,10 @@ def side_speed(plan: BodyPlan) -> float:
 
 
 def _turning_time(plan: BodyPlan, angle: float) -> float:
-    return 1.3 * abs(angle) * max(radius_of(plan), 0.4 * plan.size) / side_speed(plan) + plan.beat * min(abs(angle), 1) ** 0.3
+    return (
+        1.3 * abs(angle) * max(radius_of(plan), 0.4 * plan.size) / side_speed(plan)
+        + plan.beat * min(abs(angle), 1) ** 0.3
+    )
 
 
 def _along(line: Array, spacing: float) -> tuple[Array, Array]:

@@ -14,7 +14,9 @@ from ..skeleton import Skeleton, Skin
 _ON_THE_GROUND = 0.07  # of the skeleton's height
 _OFF_CENTRE = 0.012  # of its size
 _PAW = 0.17  # of a leg's height: a bone that starts lower is its paw
+_STEEP = 0.6  # the sine of its slope
 _STUB = 0.12  # of a sprawled leg's length: a shorter bone at its top is part of the body
+_FACE = 6  # bones: one that carries so many is a head
 _INWARD = 0.8  # a bone that starts nearer to the middle than this share of the next is a hip or a shoulder blade
 
 
@@ -139,6 +141,9 @@ def _leg_of(shape: _Shape, chain: list[int]) -> FoundLeg | None:
         first += 1
     if last - first < 2:
         return None
+    if last - first == 2 and last < len(chain) - 1 and not is_sprawled:  # a cat stands on the toes below a low wrist
+        drop = heads[last, 2] - heads[last + 1, 2]
+        last += int(drop > max(_STEEP * lengths[last], 0.35 * _PAW * heads[first, 2]))
     paw = chain[last] if last < len(chain) else -1
     return FoundLeg(tuple(chain[:first]), tuple(chain[first:last]), paw, is_sprawled)
 
@@ -204,7 +209,10 @@ def _neck_of(shape: _Shape, chain: list[int]) -> list[int]:
     """Returns it cut off at the head."""
     names = shape.rig.names
     head = next((bone for bone in chain if "head" in meanings(names[bone])), None)
-    if head is None and chain:
+    faces = [bone for bone in chain if len(shape.rig.children[bone]) >= _FACE]
+    if head is None and faces:
+        head = faces[-1]
+    elif head is None and chain:
         skull = chain[max(len(chain) - 3, 0) :]
         head = max(skull, key=lambda bone: (len(shape.rig.children[bone]) > 1, shape.load[bone], bone))
     return chain[: chain.index(head) + 1] if head is not None else []
@@ -220,6 +228,16 @@ def _others(shape: _Shape, middle: list[int], taken: set[int]) -> list[tuple[int
         if len(chain) >= 3 and abs(way[1]) > max(0.7 * norm(way), 0.08 * shape.size):
             found.append(tuple(chain))
     return found
+
+
+def hips_below_tail(rig: Skeleton, anatomy: Anatomy) -> int:
+    """Returns the bone of the hips if they hang from a chain that begins at the tip of the tail, or else -1."""
+    ahead = rig.heads @ anatomy.upright[0]
+    top = anatomy.legs[0].links[0]
+    behind = ahead[top] - 0.3 * (rig.heads[top, 2] - anatomy.origin[2])
+    line = [bone for bone in rig.lineage(top) if bone in anatomy.trunk]
+    hips = next((bone for bone in line if ahead[bone] > behind), line[-1])
+    return hips if line.index(hips) >= 2 and not anatomy.tail else -1
 
 
 def find_anatomy(rig: Skeleton, skin: Skin, flip: bool = False) -> Anatomy:

@@ -172,7 +172,9 @@ class Layer:
         near, far = self._ends_of_jump(way, barrier)
         prints = self.along(prints, way.between(0, near), since)
         jump = way.between(near, far)[[0, -1]]
-        point = jump[1] + (jump[1] - jump[0]) * (1, 1, 0) * max((far - near) / max(way.distances[-1] - near, 1e-9) - 1, 0)
+        point = jump[1] + (jump[1] - jump[0]) * (1, 1, 0) * max(
+            (far - near) / max(way.distances[-1] - near, 1e-9) - 1, 0
+        )
         prints = self._jumped(prints, point, float(np.angle(as_places(jump[1] - jump[0]))), barrier.height)
         is_done = far > way.distances[-1] - _TAKE_OFF * self._plan.size
         return prints if is_done else self.along(prints, way.between(far, way.distances[-1]))

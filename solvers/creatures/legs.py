@@ -81,7 +81,9 @@ def move_end(leg: Leg, motion: Motion, ends: Array) -> None:
     tried = np.linspace(0, _MOST_GIVE, 7)
     lengths = np.array([norm(reach(np.full(len(motion), each))) for each in tried])
     is_enough = lengths < norm(wanted)
-    give = _give_for(norm(wanted), reach, tried[np.where(is_enough.any(axis=0), is_enough.argmax(axis=0), lengths.argmin(axis=0))])
+    give = _give_for(
+        norm(wanted), reach, tried[np.where(is_enough.any(axis=0), is_enough.argmax(axis=0), lengths.argmin(axis=0))]
+    )
     change = between(reach(give), wanted)[:, None] @ from_vectors(angles_for(give) * hinges)
     motion.turns[:, parts] = change @ motion.turns[:, parts]
 

@@ -1,7 +1,6 @@
 """Plants a creature's feet, by the correction that plants a person's."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np

@@ -114,9 +114,13 @@ def course_over(plan: BodyPlan, prints: Prints, rate: float) -> tuple[Course, Ar
 def stretches(plan: BodyPlan, prints: Prints, course: Course) -> tuple[Array, Array]:
     """Returns the (landing and lift, print) frames, and then the way from the print to its leg, in heights of that."""
     stands = np.array([leg.stand for leg in plan.legs])[prints.sides]
-    frames = np.clip(np.rint(np.array([prints.held_from, prints.held_until]) * course.rate), 0, len(course) - 1).astype(int)
+    frames = np.clip(np.rint(np.array([prints.held_from, prints.held_until]) * course.rate), 0, len(course) - 1).astype(
+        int
+    )
     under = course.places[frames] + np.exp(1j * course.headings[frames]) * stands
-    return frames, (under - as_places(prints.positions)) / np.array([plan.stride_leg(leg) for leg in plan.legs])[prints.sides]
+    return frames, (under - as_places(prints.positions)) / np.array([plan.stride_leg(leg) for leg in plan.legs])[
+        prints.sides
+    ]
 
 
 def _within_reach(plan: BodyPlan, prints: Prints, course: Course) -> Course:
@@ -124,10 +128,14 @@ def _within_reach(plan: BodyPlan, prints: Prints, course: Course) -> Course:
     blur = 1.5 * _BLUR * plan.beat * course.rate
     for _ in range(_ROUNDS):
         frames, ways = stretches(plan, prints, course)
-        excess = ways * np.maximum(1 - _STRAINED / np.maximum(np.abs(ways), 1e-9), 0) * min(map(plan.stride_leg, plan.legs))
+        excess = (
+            ways * np.maximum(1 - _STRAINED / np.maximum(np.abs(ways), 1e-9), 0) * min(map(plan.stride_leg, plan.legs))
+        )
         pulls = np.zeros(len(course), dtype=complex)
         np.add.at(pulls, frames, excess)
-        course = replace(course, places=course.places - blur * (smooth(pulls.real, blur) + 1j * smooth(pulls.imag, blur)))
+        course = replace(
+            course, places=course.places - blur * (smooth(pulls.real, blur) + 1j * smooth(pulls.imag, blur))
+        )
     return course
 
 

@@ -134,7 +134,9 @@ def carry(
     if poses is not None:
         begin_on(plan, motion, poses, in_legs)
         for leg, foot in zip(plan.legs, feet, strict=True):
-            plant(plan, leg, motion, foot.contacts, (foot.floors, foot.normals), terrain, partial(move_end, leg, motion))
+            plant(
+                plan, leg, motion, foot.contacts, (foot.floors, foot.normals), terrain, partial(move_end, leg, motion)
+            )
         motion.turns[0] = poses.turns[-1]
     return Locomotion(
         motion=motion,

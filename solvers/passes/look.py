@@ -7,7 +7,6 @@ from scipy.ndimage import maximum_filter1d
 
 from ..acting.gaze import looking
 from ..arrays import Array, smooth
-from ..character.model import Character
 from ..character.names import meanings
 from ..creatures import gaze as gaze_of_creatures
 from ..ik.linkage import Poses
@@ -22,7 +21,6 @@ _UNSEEN = 0.1  # the share of its interest under which a target is out of sight
 
 def look(
     rigging: Rigging,
-    character: Character,
     before: Performance,
     points: Array,
     amount: float,
@@ -31,6 +29,8 @@ def look(
     progress: Callable[[float], None],
 ) -> tuple[Edit, list[str]]:
     """`points` is where the target is on each frame, and `is_busy` where the hands work. Also returns notes."""
+    character = rigging.character or rigging.creature
+    assert character is not None
     stance = character.stance
     given = before.poses(rigging)
     motion = character.figure_motion(given.heads, given.turns, span.rate)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..character.model import Character
 from ..creatures import planting as creatures
 from ..ik.linkage import Poses
 from ..motion.replanting import replant
@@ -16,13 +15,14 @@ from .span import Span
 
 def plant_feet(
     rigging: Rigging,
-    character: Character,
     before: Performance,
     span: Span,
     world: World,
     progress: Callable[[float], None],
 ) -> tuple[Edit, list[str]]:
     """Returns the change, and notes."""
+    character = rigging.character or rigging.creature
+    assert character is not None
     given = before.poses(rigging)
     motion = character.figure_motion(given.heads, given.turns, span.rate)
     if plan := character.plan:

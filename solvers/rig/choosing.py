@@ -17,6 +17,7 @@ from .survey import LESS_INVITING, Survey
 
 _NEAR_HIPS = 0.45  # in legs: a control that carries the body from farther off is a root
 _STILL = 0.3  # of a control's turn: the most that the joint before its own may take
+_CURLED = 0.55  # likewise in a creature, whose tail bends smoothly round each control
 
 
 class Choice:
@@ -135,6 +136,7 @@ class Choice:
         spine = self._spine
         bending = {roles.pelvis, *spine, *skeleton.lineage(roles.head), *self._ends} if roles.legs else posed
         depths = {bone: len(skeleton.lineage(bone)) for bone in posed}
+        still = _CURLED if roles.on_toes else _STILL
         owners: dict[int, list[str]] = {}
         for name, effect in self._effects.items():
             turned = [bone for bone in effect.shares if bone in posed and effect.turns(bone)]
@@ -142,7 +144,7 @@ class Choice:
             tops = [bone for bone in turned if depths[bone] == highest]
             if effect.turns(roles.pelvis) and spine and not effect.turns(roles.chest):  # the hips hang from the waist
                 tops = [[roles.pelvis, *filter(effect.turns, spine)][-1]]
-            if len(tops) == 1 and (tops[0] in bending or effect.spins.get(skeleton.parents[tops[0]], 0) < _STILL):
+            if len(tops) == 1 and (tops[0] in bending or effect.spins.get(skeleton.parents[tops[0]], 0) < still):
                 owners.setdefault(tops[0], []).append(name)
 
         # Where one control turns several bones as one, it follows the bone that matters most.
@@ -214,7 +216,11 @@ class Choice:
         """Finds the limb's IK controls, if it has any. Returns the bones that then need no other."""
         survey = self.survey
         upper, lower, end = limb[:3]
-        handles, share = limbs.find_handles(survey, limb, [each for each in self._ends if each != end], self.keyed)
+        others = [each for each in self._ends if each != end]
+        handles, share = limbs.find_handles(survey, limb, others, self.keyed)
+        paws = limbs.find_paw_handles(survey, limb, others, self.keyed) if self._roles.on_toes else []
+        if paws:  # a heel control then has only the bone above the paw to turn
+            handles, share, end = paws, 1.0, max(limb)
         if not handles and self.corrections.get(job) in survey.bones.keys() - self._effects.keys():
             return set()  # a correction that waits for the limb to be in IK again
         if not (handle := self._give(job, handles, Control(end))):
@@ -225,7 +231,7 @@ class Choice:
         self._guide(limb, guide_job, {*handles, *self.keyed})
         done = {upper, lower}
         if self._effects[handle].shares.get(end, 0.0) > 0.5 * share:
-            done |= {end, *self._roll(limb, handle)}
+            done |= {end} if paws else {end, *self._roll(limb, handle)}
         elif all(survey.bones[handle].locked_rotation):
             self.keyed[handle] = Control(end, turns=False)
         if not 0 < share < 1 - 3 * limbs.SOME:
@@ -242,7 +248,8 @@ class Choice:
         poles = limbs.find_poles(self.survey, limb, taken)
         swivels = limbs.find_swivels(self.survey, limb, taken)
         chosen = self.corrections.get(job)
-        if chosen in swivels or not (poles or chosen):
+        has_pole = self.survey.usable(poles, sliding=True) if self.survey.usable(swivels) else poles
+        if chosen in swivels or not (has_pole or chosen):
             swivel = Control(limb[0], moves=False, only_unlocked=True, is_guide=True)
             self._give(job, self.survey.usable(swivels), swivel)
         else:

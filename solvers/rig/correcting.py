@@ -22,9 +22,11 @@ from .steering import Steering
 
 # How far a joint may be off, in legs.
 _EXACT = 5e-4  # one that touches something
+_HOCK = 0.003  # the one above a paw, whose skin may touch too
 _NEAR = 0.03  # any other
 _MISSED = 0.012  # past these two, the keys are refused
 _TORN = 0.12
+_SUPPLE = 0.3  # in place of that
 _SHEARED = 0.02  # of its size squared: a foot whose shape changes by more cannot be planted
 _BENT = 0.01, 0.05  # in legs from its limb's line: between these, a knee or an elbow comes to show the limb's plane
 _HIDDEN = 0.05  # of the pelvis's scale
@@ -58,6 +60,7 @@ class Corrector:
     exact: tuple[int, ...]  # those that touch something
     limbs: tuple[Limb, ...]
     unlocked: frozenset[str]  # the controls that overrule their locks
+    is_supple: bool = False  # its rig curves necks and tails, and bends hocks, in ways of its own
 
     @property
     def watched(self) -> list[str]:
@@ -93,7 +96,8 @@ class Corrector:
     def error(self, wanted: Poses, seen: Performance) -> float:
         """The worst that can be mended, as a share of what is allowed."""
         bones = sorted(set(self._steered) - self._hidden(seen))
-        allowed = np.array([_EXACT if bone in self.exact else _NEAR for bone in bones])
+        hocks = {limb.bones[2] for limb in self.limbs if self.is_supple}
+        allowed = np.array([_EXACT if bone in self.exact else _HOCK if bone in hocks else _NEAR for bone in bones])
         return float((self._errors(wanted, self._poses(seen), bones) / allowed).max(initial=0))
 
     def is_exact(self, wanted: Poses, seen: Performance) -> bool:
@@ -104,8 +108,9 @@ class Corrector:
     def misses(self, wanted: Poses, seen: Performance) -> Iterator[Miss]:
         """Yields the joints that are too far off for the keys to be used, from the hips outward."""
         apart = norm(wanted.heads - self._poses(seen).heads).max(axis=0)
+        most = (_SUPPLE if self.is_supple else _TORN) * self.size
         for bone in sorted(set(self.posed) - (self.controls.left_alone - set(self.exact)) - self._hidden(seen)):
-            is_torn = not apart[bone] < _TORN * self.size
+            is_torn = not apart[bone] < most
             if is_torn or (bone in self.exact and apart[bone] > _MISSED * self.size):
                 yield Miss(self.skeleton.names[bone], float(apart[bone]), is_torn)
         neutral = self.controls.neutral
@@ -113,7 +118,7 @@ class Corrector:
             carrier = self.skeleton.names[self.skeleton.stand_ins[name]]
             on_carrier = np.linalg.solve(neutral.world[neutral.rows[carrier]], np.r_[neutral.head(name), 1])
             distance = norm(seen.world[:, seen.rows[carrier], :3] @ on_carrier - seen.point(name, 0)).max()
-            if distance > _TORN * self.size:
+            if distance > most:
                 yield Miss(name, float(distance), is_torn=True)
 
     def shearing(self, seen: Performance) -> str:

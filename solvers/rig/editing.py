@@ -166,8 +166,8 @@ class Edit:
     @property
     def corrector(self) -> Corrector:
         rigging = self.editor.rigging
-        character = rigging.character
-        feet = [bone for leg in character.stance.roles.legs for bone in leg[2:] if bone >= 0] if character else []
+        character = rigging.character or rigging.creature
+        feet = character.stance.roles.feet if character else []
         posed = sorted({*rigging.body.core, *feet, *(each.follows for each in self.editor.controls.values())})
         return Corrector(
             bones=rigging.bones,
@@ -179,6 +179,7 @@ class Edit:
             exact=tuple(feet),
             limbs=limbs_of(character) if character else (),
             unlocked=frozenset(self.editor.unlocked),
+            is_supple=rigging.creature is not None,
         )
 
     def wanted(self, rows: Array) -> Poses:

@@ -156,6 +156,8 @@ class Keyer:
             and not (control.is_carried and {control.follows, stance.rig.parents[control.follows]} & hanging)
         ]
         turning = [name for name, control in keyed.items() if control.turns]
+        if stance.roles.on_toes:  # a leg that swings far would be taken for one that swivels
+            turning = [name for name in turning if not keyed[name].is_guide]
         locals_ = Steering(self.bones, keyed, self._neutral, rest.heads).locals(
             change_of, turning, sliding, self._unlocked
         )
@@ -211,7 +213,6 @@ class Keyer:
 
     def corrector(self, uses_hands: bool) -> Corrector:
         stance = self.character.stance
-        feet = [bone for leg in stance.roles.legs for bone in leg[2:] if bone >= 0]
         hands = [arm[2] for arm in stance.roles.arms if uses_hands]
         return Corrector(
             bones=self.bones,
@@ -220,9 +221,10 @@ class Keyer:
             rest_turn=self.rest_turn,
             size=self.character.leg,
             posed=tuple(with_strays(stance.rig, stance.roles, stance.posed)),
-            exact=(*feet, *hands),
+            exact=(*stance.roles.feet, *hands),
             limbs=limbs_of(self.character),
             unlocked=self._unlocked,
+            is_supple=stance.roles.on_toes,
         )
 
     def keys_of(self, aim: Aim, locals_: dict[str, Pose], progress: Callable[[float], None] = lambda _: None) -> Keys:

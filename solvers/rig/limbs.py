@@ -67,6 +67,16 @@ def find_handles(
     return sorted(ranked, key=lambda name: not (survey.bones[name].is_outside and name in above)), most
 
 
+def find_paw_handles(survey: Survey, limb: Joints, other_ends: list[int], taken: Collection[str]) -> list[str]:
+    """The controls that carry the paw of this leg and no other, and bend the leg to it, best first."""
+    return survey.to_slide(
+        name
+        for name, effect in survey.effects.items()
+        if name not in taken and effect.slides(max(limb)) and limb[0] in effect.swings and survey.appeal(name, True) > 0
+        if not any(map(effect.slides, (limb[0], *other_ends)))
+    )
+
+
 def find_poles(survey: Survey, limb: Joints, taken: Collection[str]) -> list[str]:
     """The controls whose slide turns the whole limb about the line through its ends, best first."""
     upper, lower, end = limb[:3]

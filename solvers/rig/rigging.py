@@ -20,6 +20,7 @@ class Rigging:
     controls: Controls
     stand_ins: dict[str, int]  # the bone of the skeleton that each other bone of the armature goes with
     limit_holders: dict[int, str]  # the bone of the armature on which the limits of each joint are stored
+    creature: Character | None = None  # if it has been measured as one
 
     def bone_for(self, name: str) -> int:
         """The bone of the skeleton that moves this one of the armature."""

@@ -59,6 +59,6 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     recorder = Recorder(reading.rig, reading.scene, bones_to_record(rigging))
     before = yield from under.record(recorder, span.frames, [], (0, 0.7))
     is_busy = _handling(reading.rig, span.frames)
-    edit, notes = yield Work(look, (rigging, character, before, points, row.look.amount, is_busy, span), 0.7, 1)
+    edit, notes = yield Work(look, (rigging, before, points, row.look.amount, is_busy, span), 0.7, 1)
     channels = yield from under.verified(edit, span.frames)
     return PassResult(channels, span.first, len(span), notes)

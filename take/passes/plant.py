@@ -31,8 +31,6 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     under = Under(reading, row)
     before = yield from under.record(recorder, span.frames, [], (0, 0.5))
     region = region_of(before, rigging)
-    edit, notes = yield Work(
-        plant_feet, (rigging, reading.measured.bare, before, span, world_in(reading, region, first, last)), 0.5, 1
-    )
+    edit, notes = yield Work(plant_feet, (rigging, before, span, world_in(reading, region, first, last)), 0.5, 1)
     channels = yield from under.verified(edit, span.frames)
     return PassResult(channels, span.first, len(span), notes, figures={"region": region})

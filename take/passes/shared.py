@@ -32,8 +32,7 @@ def rigging_of(reading: Reading, needs_legs: bool = False) -> Rigging:
         character = None
     home = Matrix(unturned(reading.opening.parent_space @ reading.opening.basis).tolist())
     body = body_of(reading.rig, reading.scene, character, home)
-    biped = None if character and character.plan else character
-    return read_rigging(reading.rig, reading.scene, (body, biped), home, reading.switches)
+    return read_rigging(reading.rig, reading.scene, (body, character), home, reading.switches)
 
 
 def body_part(reading: Reading) -> dict[str, Any]:

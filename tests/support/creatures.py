@@ -138,6 +138,7 @@ def record(rig, frames):
     character = api.setup_character(rig)
     legs = leg_names(character)
     lasts = [names[len(leg.links) - 1] for names, leg in zip(legs, character.plan.legs, strict=True)]
+    lasts = [name.replace("ORG-", "DEF-") for name in lasts]
     body = judge.measure().Body(rig, [(names[0], names[1], names[-1]) for names in legs])
     take = judge.measure().record(body, frames, lasts)
     take.scale = 0.85 / character.leg
@@ -188,7 +189,9 @@ def rigify(name):
     bpy.data.objects.remove(metarig)
     bones = [bone for bone in rig.data.bones if bone.use_deform]
     height = next(bone for bone in bones if "thigh" in bone.name).head_local.z
-    _add_skin(rig, [(bone.name, np.array(bone.head_local), np.array(bone.tail_local)) for bone in bones], 0.025 * height)
+    _add_skin(
+        rig, [(bone.name, np.array(bone.head_local), np.array(bone.tail_local)) for bone in bones], 0.025 * height
+    )
     return rig
 
 

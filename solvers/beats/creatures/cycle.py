@@ -80,7 +80,9 @@ class CreatureCycle:
         motion, phases = carry_loop(plan, loop, course)
         motion, floors = onto_ground(plan, motion, level, world.terrain)
         out_of_ground(actor.character, motion, world.terrain)
-        motion = planted_after(plan, motion, here.poses, world.terrain) if joins else replant(plan, motion, world.terrain)
+        motion = (
+            planted_after(plan, motion, here.poses, world.terrain) if joins else replant(plan, motion, world.terrain)
+        )
         points = as_points(course.places) + np.outer(floors, UP)
         played = segment_of(
             actor, here, motion, points, course.headings + loop.heading, phases=phases, figures={"speed": speed}
