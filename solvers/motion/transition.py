@@ -35,6 +35,8 @@ _LANDING = 0.05  # the least that a foot in the air takes to come down
 _MARGIN = 0.3  # planted again beyond what has changed
 
 _FOOT_PUSH = 20.0  # m/s² that a swinging foot spends on making up its distance
+_STUMBLING_PUSH = 70.0  # and one that lags far behind
+_LAGGING = 0.55, 0.1  # in legs: from how far off it does, and how far off it may then land
 _FARTHEST_HOLD = 0.6  # in legs: a foot that is farther off is carried along
 _BULGE = 0.004  # in legs: of the skin, past the outlines
 _CROUCHING = 0.3  # the cosine of the most that the pelvis tips in a body that has its weight on its feet
@@ -222,7 +224,7 @@ def _steer_feet(
         distance = float(norm(shifts[side]) + 0.5 * abs(twist) * character.soles[side].length)
         if distance > _FARTHEST_HOLD * character.leg and planted[0]:
             planted[1:-1] &= times[1:-1] >= np.sqrt(6 * distance / _FOOT_PUSH)
-        held = _held(planted, distance, motion.rate, keeps_end)
+        held = _held(planted, distance, motion.rate, keeps_end, _owed(character, distance) * (not planted[0]))
         twists = yaw(held * twist)
         ankles[:, side] = (
             places[:, side]
@@ -248,12 +250,14 @@ def _contacts_after(character: Character, motion: Motion, poses: Motion) -> Arra
             # It cannot wait for long after the other has to lift. What it misses by then, its next swing makes up.
             lifts = np.flatnonzero(~motion.contacts[:, 1 - side]).min(initial=len(motion) + 1)
             latest = max((lifts - 1.5) / motion.rate, _LANDING * character.tempo) if given[1 - side] else np.inf
+            latest = max(latest, np.sqrt(6 * _owed(character, misses[side]) / _STUMBLING_PUSH))
             contacts[:-1, side] &= times > min(np.sqrt(6 * misses[side] / _FOOT_PUSH), latest)
         elif given[side] and contacts[: round(_ALL_BUT_DOWN * character.tempo * motion.rate) + 1, side].any():
             contacts[: contacts[:, side].argmax(), side] = True
     contacts[0] = given
+    stumbles = any(_owed(character, miss) for miss in misses[~given & motion.contacts[0, FEET]])
     for start, stop in spans(~contacts.any(axis=1) & motion.contacts[:, FEET].any(axis=1)):
-        if start:
+        if start and not stumbles:
             contacts[start : stop + 1] |= contacts[start - 1]
     return contacts
 
@@ -288,7 +292,12 @@ def _reach(
     move_ankles(character, motion, ankles + unit(legs) * excess[..., None])
 
 
-def _held(planted: Array, distance: float, rate: float, keeps_end: bool) -> Array:
+def _owed(character: Character, distance: float) -> float:
+    """Returns how much of this a foot in the air must make up before it lands, or the body would sink to reach it."""
+    return distance - _LAGGING[1] * character.leg if distance > _LAGGING[0] * character.leg else 0.0
+
+
+def _held(planted: Array, distance: float, rate: float, keeps_end: bool, owed: float) -> Array:
     """Returns the (frame) share of its distance that a foot still has. Each swing makes up what it has time for."""
     rows = np.arange(len(planted))
     swings = spans(~planted)
@@ -299,7 +308,8 @@ def _held(planted: Array, distance: float, rate: float, keeps_end: bool) -> Arra
     for start, stop in swings:
         lifts = max(start - 1, 0)
         lands = max(min(stop, rows[-1]), lifts + 1)
-        made_up = min(remaining, _FOOT_PUSH * ((lands - lifts) / rate) ** 2 / 6 / max(distance, 1e-9))
+        in_time = max(_FOOT_PUSH * ((lands - lifts) / rate) ** 2 / 6, owed)
+        made_up = min(remaining, in_time / max(distance, 1e-9))
         if keeps_end and start == swings[-1, 0]:
             made_up = remaining
         held += made_up * ramp(rows, lands, lifts)
