@@ -1,6 +1,5 @@
 """Takes a creature's motion that was made on a flat floor at height 0 onto real ground, and on from another pose."""
 
-
 import numpy as np
 
 from ..arrays import UP, Array, cross, mix, norm, ramp, smooth, spans, unit

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from ..arrays import UP, Array, norm, ramp, smooth, smooth_travel, unit
+from ..arrays import UP, Array, norm, ramp, smooth, smooth_travel, spans, unit
 from ..character.model import Character
 from ..ik.legs import ankles_of, move_ankles, move_end
 from ..motion.fairing import smoothest_above
@@ -19,6 +19,7 @@ _MARGIN = 0.04  # over which a foot swings
 _OVER = 0.08  # and a dive passes, since the body strays from it
 _DRAWN_UP = 0.2
 _TIPPED = 0.4  # the cosine of the chest's tilt in a dive
+_FLOATING = 0.3  # of gravity
 _AROUND = np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
 
 
@@ -162,10 +163,28 @@ def _over_in_a_dive(character: Character, motion: Motion, around: Surroundings) 
         move_end(motion, limb, heads[:, limb[2]] + np.outer(lift, UP), way * motion.turns[:, limb[0], :, 1], heads)
 
 
+def _down_to_the_floor(character: Character, motion: Motion, around: Surroundings) -> None:
+    """Between rough keys a body that lies may float. Where it does not fall as one in the air would, it is lowered."""
+    gaps = around.gaps(character.lying_points(motion).reshape(len(motion), -1, 3), _MARGIN * character.leg).min(axis=1)
+    is_lying = motion.turns[:, character.stance.chest, 2, 2] < _TIPPED
+    heights = character.centre_of_mass(motion)[:, 2]
+    for start, stop in spans(gaps > 0):
+        if (
+            stop - start < 3
+            or not is_lying[start:stop].all()
+            or not _OVER < gaps[start:stop].max() / character.leg < _DRAWN_UP
+        ):
+            continue
+        pull = -2 * np.polyfit(np.arange(stop - start) / motion.rate, heights[start:stop], 2)[0]
+        if pull < _FLOATING * character.gravity:
+            motion.root[start:stop, 2] -= gaps[start:stop]
+
+
 def adapt(character: Character, motion: Motion, around: Surroundings) -> Motion:
     motion = motion.take(slice(None))
     if around.is_whole:
         _onto_ground(character, motion, around)
+        _down_to_the_floor(character, motion, around)
     if around.obstacles is not None:
         _over_in_a_dive(character, motion, around)
         _over_obstacles(character, motion, around)
