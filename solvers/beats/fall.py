@@ -41,6 +41,7 @@ _HOPELESS = 3.0  # and from which a body does not try to step
 _TOO_LOW = 0.8  # in legs: hips that will be lower than this cannot be caught
 _FORESIGHT = 0.15  # seconds
 _RUNNING = 1.9
+_JOGGING = 1.55  # down to which one that has been nudged goes on pulling up
 _SLOWED = 1.0  # from where a runner that pulls up finds its own steps
 _TRIPPING = 1.0  # and from which a runner does not try to pull up
 _ON_THE_BODY = 0.3  # metres: an arrow that is farther off only says how high the push is
@@ -204,7 +205,12 @@ class Fall:
         push = leverage * self.shove.force / character.masses.sum()
         plan, is_caught = stagger(character, actor.style, poses, push, left / character.tempo, around, elapsed > 0)
         velocity = velocity_of(character, poses) / character.tempo
-        if is_caught or abs(velocity) < _RUNNING or norm(push) * left / character.tempo > _TRIPPING:
+        was_running = abs(velocity_of(character, start.poses)) / character.tempo > _RUNNING
+        is_nudge = norm(push) * self.shove.duration / character.tempo < _TRIPPING
+        still_runs = elapsed and was_running and is_nudge and abs(velocity) > _JOGGING
+        if not still_runs and (
+            is_caught or abs(velocity) < _RUNNING or norm(push) * left / character.tempo > _TRIPPING
+        ):
             return plan, is_caught, False
         # A runner cannot stop in a pendulum's few steps, and pulls up as it would with no push.
         stopping = stop(actor, replace(start, poses=poses), world).motion
