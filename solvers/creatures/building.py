@@ -20,6 +20,7 @@ _FOOT = 0.12  # the foot
 _SHANK = 0.3  # and what may touch the edge of a stair
 _MOST_POINTS = 500  # of that
 _CLEAR_BEND = np.radians(3)  # a smaller one at rest says nothing of its direction
+_TIP = 0.04  # of a sprawled leg's length
 _SPRINGY = np.radians([8, 25])  # a joint that is bent this much at rest gives under weight. A straighter one is a prop
 _FOLD = np.radians(75)
 _DENSITY = 500.0  # kg/m³, of the box round a part
@@ -92,7 +93,8 @@ def _leg(stance: Stance, skin: Skin, found: FoundLeg, at: int, is_fore: bool) ->
     links = parts[len(found.above) :][: len(found.links)]
     joints = stance.heads[list(found.bones[len(found.above) :])]
     length = float(norm(np.diff(joints, axis=0)).sum() + joints[-1, 2])
-    foot = _foot_skin(stance, skin, parts, length)
+    # The top of a leg that sprawls is as low as its foot.
+    foot = _foot_skin(stance, skin, parts[parts.index(links[-1]) :] if found.is_sprawled else parts, length)
     pad = foot.points[foot.points[:, 2] < foot.points[:, 2].min() + _SOLE * length]
     sole = np.r_[(pad[:, :2].min(axis=0) + pad[:, :2].max(axis=0)) / 2, pad[:, 2].min()]
     joints = joints if found.paw >= 0 else np.vstack([joints, sole])
@@ -112,6 +114,8 @@ def _leg(stance: Stance, skin: Skin, found: FoundLeg, at: int, is_fore: bool) ->
     is_hanging = blade >= 0 and unit(stance.figure.heads[blade] - joints[0])[2] > 0.5
     paw = foot.points[foot.points[:, 2] < sole[2] + 3 * _SOLE * length]
     low = foot.points[foot.points[:, 2] < sole[2] + _FOOT * length] - sole
+    if found.is_sprawled:  # its shank lies low, and is no part of its foot
+        low = low[norm(low[:, :2]) <= max(_TIP * length, norm(low[:, :2]).min())]
     return Leg(
         links=tuple(links),
         paw=parts[-1] if found.paw >= 0 else -1,

@@ -27,7 +27,7 @@ def set_down(plan: BodyPlan, leg: Leg, places: Array, headings: Array, terrain: 
         return places * (1, 1, 0), turns, np.zeros(len(places), dtype=bool)
     back, front = leg.ends + np.array([-1, 1]) * _MARGIN * plan.size
     half = leg.width / 2 + _MARGIN * plan.size
-    probes = np.array([(0, 0, 0), (back, 0, 0), (front, 0, 0), (0, half, 0), (0, -half, 0), (leg.toe, 0, 0)])
+    probes = np.array([(0, 0, 0), (back, 0, 0), (front, 0, 0), (0, half, 0), (0, -half, 0), (0.5 * leg.toe, 0, 0)])
     spots = places[:, None] + (_SHIFTS * plan.size)[:, None] * turns[:, None, :, 0]
     points = spots[:, :, None] + rotate(turns[:, None, None], probes)
     heights = terrain.heights(points + _ABOVE * plan.size * UP)
@@ -36,12 +36,13 @@ def set_down(plan: BodyPlan, leg: Leg, places: Array, headings: Array, terrain: 
     rises = heights - heights[..., :1]
     slopes = rises @ np.linalg.pinv(probes[:, :2]).T
     bumps = np.abs(rises - slopes @ probes[:, :2].T).max(axis=-1) + (norm(slopes) > _STEEPEST) * plan.size
-    # A foot that is longer than a tread hangs its heel over the edge.
+    # A foot that is longer than a tread hangs its heel or its toes over the edge.
     ledges = np.maximum(rises.max(axis=-1), np.abs(rises[..., -1])) + _EVEN * plan.size
     costs = np.minimum(bumps, ledges) / (_EVEN * plan.size) + np.abs(_SHIFTS) + 1e6 * is_lost
-    for way in (front + _LEANING * plan.size, back - _LEANING * plan.size / 2):  # the leg leans over its foot
+    leaning = _LEANING * plan.size  # the leg leans over its foot
+    for way, cost in ((front + leaning, 0.5), (front + 0.7 * leaning, 1.0), (back - leaning / 2, 0.5)):
         beyond = terrain.heights(spots + way * turns[:, None, :, 0] + _ABOVE * plan.size * UP) - heights[..., 0]
-        costs += 0.5 * (beyond > abs(way) * norm(slopes) + _MARGIN * plan.size)
+        costs += cost * (beyond > abs(way) * norm(slopes) + _MARGIN * plan.size)
     chosen = np.arange(len(places)), costs.argmin(axis=1)
     is_lost = is_lost[chosen]
     slopes = slopes[chosen] * ((bumps <= ledges)[chosen] & ~is_lost)[:, None]

@@ -15,7 +15,7 @@ _DEEPEST = np.radians(163)
 _CLEAR_BEND = np.radians(5)
 _MOST_GIVE = 2.4  # radians
 _SOFT = 0.014, 0.08  # of its length: where it begins to give way, on the ground and more in mid-swing
-_HALVINGS = 22
+_HALVINGS = 18
 
 
 def _angles(leg: Leg, give: Array, swings: Array) -> Array:
@@ -44,10 +44,14 @@ def within_reach(leg: Leg, tops: Array, ends: Array, swings: Array) -> Array:
     return ends - unit(ends - tops) * (excess - soft * np.tanh(excess / soft) * 0.7)[:, None]
 
 
-def _give_for(lengths: Array, reach: Callable[[Array], Array], most: Array | float = _MOST_GIVE) -> Array:
-    """Returns by frame the give with which `reach` has this length."""
+def _give_for(lengths: Array, reach: Callable[[Array], Array]) -> Array:
+    """Returns by frame the least give with which `reach` has this length, or else is shortest."""
+    # A leg that curls one way gets longer again once it is past its shortest.
+    tried = np.linspace(0, _MOST_GIVE, 7)
+    reached = np.array([norm(reach(np.full(len(lengths), each))) for each in tried])
+    is_enough = reached < lengths
     low = np.full(len(lengths), _STRAIGHTEST)
-    high = np.full(len(lengths), most)
+    high = tried[np.where(is_enough.any(axis=0), is_enough.argmax(axis=0), reached.argmin(axis=0))]
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
         is_long = norm(reach(middle)) > lengths
@@ -77,13 +81,7 @@ def move_end(leg: Leg, motion: Motion, ends: Array) -> None:
         return (links + (np.cos(angles) - 1) * flat + np.sin(angles) * across).sum(axis=1)
 
     wanted = ends - heads[:, parts[0]]
-    # A leg that curls one way gets longer again once it is past its shortest.
-    tried = np.linspace(0, _MOST_GIVE, 7)
-    lengths = np.array([norm(reach(np.full(len(motion), each))) for each in tried])
-    is_enough = lengths < norm(wanted)
-    give = _give_for(
-        norm(wanted), reach, tried[np.where(is_enough.any(axis=0), is_enough.argmax(axis=0), lengths.argmin(axis=0))]
-    )
+    give = _give_for(norm(wanted), reach)
     change = between(reach(give), wanted)[:, None] @ from_vectors(angles_for(give) * hinges)
     motion.turns[:, parts] = change @ motion.turns[:, parts]
 

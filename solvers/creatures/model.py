@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import GRAVITY, Array
 from ..skeleton import Skin
 
-_DRAWN_IN = 0.14
+_DRAWN_IN = 0.24
 
 
 @dataclass(frozen=True, eq=False)

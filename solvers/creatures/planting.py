@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import UP, Array, norm, spans
+from ..arrays import UP, Array, norm, spans, unit
 from ..character.flesh import outermost
 from ..motion.contacts import resting, speed_of, swing_clearance
 from ..motion.fairing import smoothest_over
@@ -20,6 +20,7 @@ from .skin import ends_of, skin_of
 # In sizes.
 _RISER = 0.45
 _RESTING = 0.07  # a foot that is higher over the ground is only held still
+_MARGIN = 0.025
 _SETTLED = 0.0004
 _SLACK = 0.99  # of a leg's length
 _PASSES = 6
@@ -36,6 +37,8 @@ def _floors_under(
         outline = np.unique(cKDTree(leg.skin.points).query(outermost(leg.skin.points))[1])
         outline = np.union1d(outline, np.arange(0, skin.shape[1], skin.shape[1] // 60 + 1))
         low = skin[in_air][:, outline]
+        # The skin between these points must clear an edge too.
+        low = np.hstack([low, low + _MARGIN * plan.size * unit((low - low.mean(axis=1, keepdims=True)) * (1, 1, 0))])
         above = low * (1, 1, 0) + (points[in_air, 2, None, None] + _RISER * plan.size) * UP
         depths = (terrain.heights(above) - low[..., 2]).max(axis=1, initial=-np.inf)
         points[in_air, 2] = np.maximum(depths + skin[in_air, :, 2].min(axis=1), points[in_air, 2] - plan.size)

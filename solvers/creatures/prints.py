@@ -27,7 +27,7 @@ from .stepping import FootStart, Steps
 SETTLE = 1.2  # after the last landing
 _PASSING = 1.1  # the longest from a landing until the body is over the foot
 _FARTHEST = 0.52  # in its own heights: the top of a leg from its print, as that is reached or left
-_STRAINED = 0.6
+_STRAINED = 0.42, 0.6  # likewise: at the ends of a leap, in which it rears too, and otherwise
 _ROUNDS = 4
 _BLUR = 0.3
 _SHUFFLE = 0.9  # a step onto a first print
@@ -126,10 +126,15 @@ def stretches(plan: BodyPlan, prints: Prints, course: Course) -> tuple[Array, Ar
 def _within_reach(plan: BodyPlan, prints: Prints, course: Course) -> Course:
     """Draws it toward the feet that it is too far from, as it lands from a jump or takes off."""
     blur = 1.5 * _BLUR * plan.beat * course.rate
+    landings = np.flatnonzero(prints.flight_before > LEAST_LEAP * plan.beat)
+    ends = np.sort(np.r_[prints.land[landings], (prints.land - prints.flight_before)[landings], np.inf])
+    times = np.array([prints.land, prints.lift])
+    is_leaping = ends[np.searchsorted(ends, times - 0.01)] < times + 0.01
+    limits = np.where(is_leaping, *_STRAINED)
     for _ in range(_ROUNDS):
         frames, ways = stretches(plan, prints, course)
         excess = (
-            ways * np.maximum(1 - _STRAINED / np.maximum(np.abs(ways), 1e-9), 0) * min(map(plan.stride_leg, plan.legs))
+            ways * np.maximum(1 - limits / np.maximum(np.abs(ways), 1e-9), 0) * min(map(plan.stride_leg, plan.legs))
         )
         pulls = np.zeros(len(course), dtype=complex)
         np.add.at(pulls, frames, excess)

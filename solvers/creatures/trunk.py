@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import solveh_banded
+from scipy.ndimage import maximum_filter1d
 from scipy.signal import lfilter
 
 from ..arrays import GRAVITY, UP, Array, mix, norm, ramp, smooth
@@ -27,6 +28,7 @@ _DEGREE = np.pi / 180
 # In sizes and beats.
 _CROUCH = 0.015, 0.07  # at a stand, and at a gallop
 _LOW = 0.25  # of a style's crouch
+_TALL = 0.3
 _BELLY = 0.02, 0.5  # the least room under it, and the deepest that it is looked for in the ground
 _SLACK = 0.985  # of a leg's length
 _SPRING = 0.3  # the pull on a bounce, in the stride's own angular rate
@@ -132,6 +134,13 @@ class Trunk:
             flying *= ramp(np.maximum(first - frames, frames - last), 0.5 * self.beat, 2 * self.beat)
         bounce = _bounce(loads, rhythm.rates, self.character.gravity, stepping.course.rate) * flying
         breath = _BREATH[0] * np.sin(2 * np.pi * frames / (_BREATH[1] * self.beat)) * self.calm
+        if plan.legs[0].is_sprawled:  # it stands tall among steps, which its low shanks would cut
+            spread = np.ptp([foot.floors[:, 2] for foot in stepping.feet], axis=0)
+            bounce += (
+                _TALL
+                * plan.size
+                * smooth(maximum_filter1d(ramp(spread / plan.size, 0, 0.15), round(6 * self.beat)), self.beat)
+            )
         heights = []
         for rest, girdle in zip(self.rests, plan.girdles, strict=True):
             floors = np.mean([stepping.feet[at].floors[:, 2] for at in girdle], axis=0)

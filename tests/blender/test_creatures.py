@@ -62,21 +62,23 @@ def test_each_gait_has_its_footfalls_and_its_stride(name, gait):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("ground", ["slope", "stairs"])
-@pytest.mark.parametrize("name", creatures.FILES)
-def test_it_goes_up_and_down(name, ground, request):
-    if ground == "stairs" and name in ("bird", "dog", "spider"):
-        request.applymarker(pytest.mark.xfail(reason="a foot or a shank cuts an edge: see docs/limits.md", strict=True))
+@pytest.mark.parametrize(("ground", "kind"), [("slope", "GO"), ("stairs", "GO"), ("stairs", "FOOTPRINTS")])
+@pytest.mark.parametrize("name", [*creatures.FILES, "hound", *creatures.RIGIFY])
+def test_it_goes_up_and_down(name, ground, kind):
     rig = creatures.load(name)
     size = api.setup_character(rig).leg
     up = np.array([(3, 0), (6, 0.8)]) if ground == "slope" else stair_profile(3, 5, 0.6, 0.16)
     down = (2 * up[-1, 0] + 3, 0) + up[::-1] * (-1, 1)
     floor = add_ground(add_prism("Floor", size * np.vstack([(-5, 0), up, down, (24, 0)]), 10 * size))
     floor.rotation_euler.z = -np.pi / 2
-    creatures.go(rig, 18)
+    if kind == "GO":
+        creatures.go(rig, 18)
+    else:
+        api.add_beat(rig, kind, curve=creatures.curve(rig, (0, 0), (18, 0)))
     api.solve_take(rig)
     assert_planted(rig, [floor])
     assert creatures.wrong_bends(rig, takes.frames_of(rig)[::3]) < 1
+    assert creatures.nearest_legs(rig, takes.frames_of(rig)) > 0.05
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -89,6 +91,7 @@ def test_any_build_from_a_dachshund_to_a_giraffe(seed):
     api.solve_take(rig)
     assert_planted(rig, walking=seed % 5 == 0)
     assert creatures.wrong_bends(rig, takes.frames_of(rig)[::4]) < 1
+    assert creatures.nearest_legs(rig, takes.frames_of(rig)) > 0.04
     assert np.linalg.norm((middle(rig, beat.frame_end) - beat.target.location)[:2]) < 0.1 * character.leg
 
 

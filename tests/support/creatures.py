@@ -19,12 +19,13 @@ FILES = {
     "rex": "creatures/kaiju-t-rex.glb",
     "spider": "creatures/spider-animations.glb",
 }
+RIGIFY = ("Rigify wolf", "Rigify cat", "Rigify horse")
 
 
 def load(name):
     """Returns the armature, active and with no animation. Fox.glb is in centimetres."""
     stage.fresh_scene()
-    return add(name)
+    return _generated(name.removeprefix("Rigify ")) if name in RIGIFY else add(name)
 
 
 def add(name):
@@ -178,9 +179,8 @@ def wrong_bends(rig, frames):
     return worst
 
 
-def rigify(name):
+def _generated(name):
     """The rig that Rigify generates for one of its animals, with tubes for skin."""
-    stage.fresh_scene()
     addon_utils.enable("rigify", default_set=True)
     getattr(bpy.ops.object, f"armature_{name}_metarig_add")()
     metarig = bpy.context.object
