@@ -136,11 +136,8 @@ class Trunk:
         breath = _BREATH[0] * np.sin(2 * np.pi * frames / (_BREATH[1] * self.beat)) * self.calm
         if plan.legs[0].is_sprawled:  # it stands tall among steps, which its low shanks would cut
             spread = np.ptp([foot.floors[:, 2] for foot in stepping.feet], axis=0)
-            bounce += (
-                _TALL
-                * plan.size
-                * smooth(maximum_filter1d(ramp(spread / plan.size, 0, 0.15), round(6 * self.beat)), self.beat)
-            )
+            among_steps = maximum_filter1d(ramp(spread / plan.size, 0, 0.15), round(6 * self.beat))
+            bounce = bounce + _TALL * plan.size * smooth(among_steps, self.beat)
         heights = []
         for rest, girdle in zip(self.rests, plan.girdles, strict=True):
             floors = np.mean([stepping.feet[at].floors[:, 2] for at in girdle], axis=0)
