@@ -33,8 +33,8 @@ _BELLY = 0.02, 0.5  # the least room under it, and the deepest that it is looked
 _SLACK = 0.985  # of a leg's length
 _SPRING = 0.3  # the pull on a bounce, in the stride's own angular rate
 _MOST_BEND = 55 * _DEGREE  # of the spine, into a turn
-_FLEX = 20 * _DEGREE  # and up and down, in a gallop
-_ROCK = 5 * _DEGREE
+_FLEX = 32 * _DEGREE  # and up and down, in a gallop
+_ROCK = 8 * _DEGREE
 _SWAY = 5 * _DEGREE  # of a girdle, toward the leg that is ahead
 _DROP = 5 * _DEGREE  # and toward the one in the air
 _BLADE = 0.35  # of its leg's swing
@@ -42,6 +42,8 @@ _LOOKING = 1.5  # ahead along the course
 _NOD = 3 * _DEGREE
 _GLANCE = 22 * _DEGREE
 _WAG = 9 * _DEGREE
+_WAVE = 0.6  # for a gallop's beat to run down the tail
+_DROOP = 75 * _DEGREE  # of the tip of a tail that is modelled straight out
 _BREATH = 0.004, 10.0  # its depth and its period
 
 
@@ -80,6 +82,16 @@ def _wandering(seed: int, count: int, period: float) -> Array:
 def _lagged(signal: Array, frames: float) -> Array:
     kept = np.exp(-1 / frames)
     return signal[0] + lfilter([1 - kept], [1, -kept], signal - signal[0])
+
+
+def _droop(plan: BodyPlan, joints: Array) -> float:
+    """A tail that is straight and level at rest is in a T-pose, and hangs. One on two legs is a counterweight."""
+    if len(plan.legs) != 4 or len(joints) < 3:
+        return 0.0
+    length = norm(np.diff(joints, axis=0)).sum()
+    way = (joints[-1] - joints[0]) / length
+    is_held_out = ramp(-way[0], 0.94, 0.98)
+    return float(is_held_out * _DROOP * min(0.6 * joints[0, 2] / length, 1))
 
 
 def carry_wings(plan: BodyPlan, motion: Motion) -> None:
@@ -283,11 +295,16 @@ class Trunk:
         wags = _WAG * self.calm * _wandering(self.stepping.seed + 2, len(base), 2.5 * self.beat)
         headings = np.unwrap(np.arctan2(base[:, 1, 0], base[:, 0, 0])) + wags
         tips = -np.arcsin(base[:, 2, 0]) - 0.5 * rises
+        frames = np.arange(len(base))
+        beating = smooth(tips - smooth(tips, self.beat), 0.1 * self.beat) * self.stepping.rhythm.bounding
         way = np.diff(motion.skeleton.heads[[plan.tail[0], plan.tail[-1]]], axis=0)[0]
         streaming = np.arctan2(max(-way[2], 0), abs(way[0]) + 1e-9) * 0.7 * ramp(self.pace, 0.2, 1.6)
+        droop = _droop(plan, motion.skeleton.heads[list(plan.tail)]) * (1 - 0.8 * ramp(self.pace, 0.3, 2.0))
         lag = 0.9 * self.beat / len(plan.tail)
         for count, part in enumerate(plan.tail, 1):
             headings = _lagged(headings, lag)
             tips = _lagged(tips, lag)
-            turn = yaw(headings + wags * count / len(plan.tail)) @ pitch(tips + streaming)
+            along = count / len(plan.tail)
+            wave = np.interp(frames - _WAVE * self.beat * along, frames, beating) * (0.6 + 3 * along)
+            turn = yaw(headings + wags * along) @ pitch(tips + wave + streaming - droop * along**0.6)
             motion.turns[:, part] = blend(base, turn, 0.3) if plan.legs[0].is_sprawled else turn

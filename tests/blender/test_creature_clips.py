@@ -116,7 +116,7 @@ def test_a_pin_holds_a_paw():
     api.solve_take(rig)
     api.add_pin(rig, "fore_paw.L", stage.empty("Ball", (0.085, -0.4, 0.25)))
     api.bake_pins(rig, 1, 30)
-    assert judge.pin_misses(rig, range(1, 31, 5)).max() < 0.002
+    assert judge.pin_misses(rig, range(1, 31, 5))[0].max() < 0.002
 
 
 @pytest.mark.slow

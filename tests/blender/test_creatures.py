@@ -154,3 +154,16 @@ def test_a_person_does_not_trot(rig):
     takes.go(rig, 0, -3, gait="TROT")
     with pytest.raises(api.FootworkError, match="a gait for four legs"):
         api.solve_take(rig)
+
+
+def test_a_tail_that_is_modelled_straight_out_hangs_at_a_walk_and_streams_and_whips_at_a_gallop():
+    slopes = {}
+    for gait, far in (("WALK", 6), ("GALLOP", 40)):
+        rig = creatures.load("horse")
+        character = api.setup_character(rig)
+        names = [character.stance.rig.names[character.stance.posed[part]] for part in character.plan.tail[-2:]]
+        last = creatures.go(rig, far, gait=gait)
+        api.solve_take(rig)
+        ways = np.diff(judge.joints(rig, names, range(last.frame_end // 3, last.frame_end // 2)), axis=1)[:, 0]
+        slopes[gait] = np.degrees(np.arctan2(-ways[:, 2], ways[:, 1]))
+    assert slopes["WALK"].min() > 35 and slopes["GALLOP"].mean() < 25 and np.ptp(slopes["GALLOP"]) > 20
