@@ -50,6 +50,11 @@ def test_prints_are_clicked_moved_and_retimed(in_window):
     assert count(shots["impossible_step"], (255, 31, 26)) > 300 > count(shots["timing"], (255, 31, 26))
 
 
+def test_a_hound_is_added_and_its_prints_are_clicked_and_moved(in_window):
+    shots = in_window("creatures.click_prints")
+    assert count(shots["hound_out_of_reach"], (255, 31, 26)) > 100 > count(shots["hound"], (255, 31, 26))
+
+
 def test_a_bake_survives_esc_deletion_and_another_file(in_window):
     in_window("footprints.interrupt_a_bake")
 
