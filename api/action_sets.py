@@ -19,6 +19,8 @@ from ..scene.lookup import find_again
 from ..scene.rig import characters
 from ..scene.rig.recordings import Source, actions_for, moved_bones, slot_for
 from ..scene.space import transform
+from ..solvers.arrays import Array
+from ..solvers.creatures import keying as creature_keying
 from ..solvers.errors import FootworkError, about
 from ..solvers.motion.track import Track
 from ..solvers.processes.resident import Resident
@@ -30,7 +32,7 @@ from ..take.cast import Cast
 from ..take.reading import Reading
 from ..take.results import Drafts
 from ..take.staging import unkeyed_values
-from .common import Subject, current_scene, require_armature
+from .common import Subject, current_scene, require_armature, standing_place, walker
 
 _FIRST_FRAME = 1
 _MADE = "footwork_retargeted"  # on each action, so that it is not taken for a source the next time
@@ -58,8 +60,14 @@ class _Target:
         self.character = reading.measured.bare
         self.keyer = reading.keyer
         self.unkeyed = unkeyed_values(reading.own)
+        if self.character.plan:
+            point, heading = standing_place(rig, self.character, at_rest=True)
+            self.stand, self.floor = Track(complex(*point[:2]), heading), float(point[2])
+        else:
+            self._stand_biped(rig, reading.opening.performance.armature[-1])
+
+    def _stand_biped(self, rig: Any, matrix: Array) -> None:
         stance = self.character.stance
-        matrix = reading.opening.performance.armature[-1]
         bones = [[rig.data.bones[stance.rig.names[leg[joint]]] for leg in stance.roles.legs] for joint in (0, 2)]
         (left, right), ankles = transform(matrix, np.array([[bone.head_local for bone in pair] for pair in bones]))
         self.stand = Track(complex(*(left + right)[:2] / 2), np.arctan2(right[0] - left[0], left[1] - right[1]))
@@ -68,7 +76,7 @@ class _Target:
 
     def work(self, recording: Recording, keep_timing: bool) -> Work:
         arguments = recording, self.character, self.keyer, self.stand, self.floor, self.rate, keep_timing
-        return Work(key_recording, arguments)
+        return Work(creature_keying.key_recording if self.character.plan else key_recording, arguments)
 
     def checked(self, keys: Keys, share: float) -> Generator[Work | float, Any, Keys]:
         """Returns the keys once they have been tried on the rig. The progress stays at `share` meanwhile."""
@@ -108,9 +116,9 @@ def _hold_alike(made: list[Any], paths: dict[str, str]) -> None:
             actions.write_channels(action, channels, _FIRST_FRAME, round(actions.key_range(action)[1]))
 
 
-def _file_clips(path: Path) -> dict[str, Recording]:
+def _file_clips(path: Path, as_creature: bool) -> dict[str, Recording]:
     """The animations of a file with several go by their own names."""
-    found = read_file(path)
+    found = read_file(path, as_creature=as_creature)
     if path.suffix.lower() == ".bvh":
         return found
     return {name.removeprefix(f"{path.stem}: "): recording for name, recording in found.items()}
@@ -131,7 +139,8 @@ def _owner_of(action: Any, rig: Any, scene: Any) -> Any:
 class _Readers:
     """A name and a reader for each source. Nothing is read until its turn, so memory does not grow with them."""
 
-    def __init__(self, rig: Any, scene: Any, source_rate: float) -> None:
+    def __init__(self, rig: Any, scene: Any, source_rate: float, for_creature: bool) -> None:
+        self.for_creature = for_creature
         self.rig = rig
         self.scene = scene
         self.source_rate = source_rate
@@ -154,7 +163,8 @@ class _Readers:
 
     def _add_path(self, path: Path) -> None:
         self.found += [
-            (file.name, partial(_file_clips, file)) for file in (files_in(path) if path.is_dir() else [path])
+            (file.name, partial(_file_clips, file, self.for_creature))
+            for file in (files_in(path) if path.is_dir() else [path])
         ]
 
     def _add_armature(self, armature: Any) -> None:
@@ -188,7 +198,7 @@ class _Readers:
             raise FootworkError("there is nothing any more, since it was deleted; choose another action.")
         armature, scene = owner.find()
         if armature.session_uid not in self._sources:
-            self._sources[armature.session_uid] = Source(armature, scene)
+            self._sources[armature.session_uid] = Source(armature, scene, as_creature=self.for_creature)
         return {action.name: self._sources[armature.session_uid].read(armature, scene, action, self.source_rate)}
 
 
@@ -313,7 +323,7 @@ def retarget_all_job(
         raise FootworkError(
             f"The source rate is {source_rate}; give up to 1,000 frames a second, or 0 for the scene's."
         )
-    readers = _Readers(rig, scene, source_rate)
+    readers = _Readers(rig, scene, source_rate, walker(rig).plan is not None)
     for source in sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]:
         readers.add(source, armature)
     if not readers.found:

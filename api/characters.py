@@ -14,7 +14,7 @@ from ..solvers.character.attire import BODY, KINDS, LOOSE, PART, SOLID, Thing
 from ..solvers.character.model import Character
 from ..solvers.errors import FootworkError
 from ..take.characters import forget as forget_measures
-from .common import about, current_scene, measured, require_armature, walker
+from .common import about, current_scene, require_armature, walker
 
 
 def add_character(kind: str = "BIPED") -> Any:
@@ -43,7 +43,7 @@ def setup_character(rig: Any, detect_again: bool = False) -> Character:
 
 def attire_of(rig: Any) -> dict[Thing, str]:
     """Returns what is told from the body, with the animator's corrections, and what each thing counts as."""
-    return measured(rig).attire | attire.corrections(rig)
+    return walker(rig).attire | attire.corrections(rig)
 
 
 def count_as(rig: Any, things: Iterable[Thing], counts_as: str | None) -> Character:
@@ -77,7 +77,7 @@ def _set_up_as(rig: Any, preset: dict[str, Any]) -> Character:
 
 
 def save_preset(rig: Any, path: str | Path) -> None:
-    character = measured(rig)
+    character = walker(rig)
     characters.remember(rig, character)
     with about(rig.name):
         presets.write(rig, Path(path))

@@ -1,6 +1,6 @@
 """Filling a character's clip library."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,11 +14,16 @@ from ..scene.jobs import Job, Steps, Work
 from ..scene.keys import stamps
 from ..scene.rig import characters
 from ..scene.rig.recordings import Source, actions_for
+from ..solvers.character.model import Character
+from ..solvers.creatures.clips import CreatureClip, read_clip, stride_ratio
+from ..solvers.creatures.model import BodyPlan
 from ..solvers.errors import FootworkError
 from ..solvers.motion_graph.entries import label_recordings
 from ..solvers.motion_graph.library import Entry
 from ..solvers.retarget.recording import Recording
-from .common import Subject, about, current_scene, measured
+from .common import Subject, about, current_scene, walker
+
+Readers = Mapping[str, Callable[[], dict[str, Recording]]]
 
 
 @dataclass(frozen=True)
@@ -27,8 +32,7 @@ class Added:
     notes: list[str]  # a sentence for each file or action that was left out
 
 
-def _adding(rig: Any, readers: dict[str, Callable[[], dict[str, Recording]]], title: str) -> Job:
-    character = measured(rig)
+def _adding(rig: Any, character: Character, readers: Readers, title: str) -> Job:
     subject = Subject(rig, current_scene())
     with about(rig.name):
         libraries.require_editable(rig)
@@ -55,14 +59,35 @@ def _adding(rig: Any, readers: dict[str, Callable[[], dict[str, Recording]]], ti
         characters.remember(rig, character)
         return Added([entry.name for entry in entries], notes)
 
-    return Job("Adding clips", steps())
+    return Job("Adding clips", _for_creature(subject, character.plan, readers) if character.plan else steps())
+
+
+def _for_creature(subject: Subject, plan: BodyPlan, readers: Readers) -> Steps:
+    clips: dict[str, CreatureClip] = {}
+    notes = []
+    for done, (source, read) in enumerate(readers.items()):
+        try:
+            with about(source):
+                for name, recording in read().items():
+                    stride_ratio(clip := read_clip(recording), plan)  # which refuses other legs
+                    clips[name] = clip
+        except FootworkError as error:
+            notes.append(str(error))
+        yield (done + 1) / len(readers)
+    if not clips:
+        raise FootworkError(notes[0])
+    rig = subject.find()[0]
+    with about(rig.name):
+        return Added(libraries.store_for_creatures(rig, clips), notes)
 
 
 def add_clips_job(rig: Any, directory: str | Path, names: Sequence[str] = ()) -> Job:
     """`add_clips`, split up for running in the background."""
     folder = Path(bpy.path.abspath(str(directory)))
     files = [folder / name for name in names] or files_in(folder)
-    return _adding(rig, {path.name: partial(read_file, path) for path in files}, folder.resolve().name or "Clips")
+    character = walker(rig)
+    readers = {path.name: partial(read_file, path, as_creature=character.plan is not None) for path in files}
+    return _adding(rig, character, readers, folder.resolve().name or "Clips")
 
 
 def add_clips(rig: Any, directory: str | Path, names: Sequence[str] = ()) -> Added:
@@ -73,6 +98,7 @@ def add_clips(rig: Any, directory: str | Path, names: Sequence[str] = ()) -> Add
 def add_actions_job(rig: Any, actions: Sequence[Any] | None = None, source: Any = None) -> Job:
     """`add_actions`, split up for running in the background."""
     source = source or rig
+    character = walker(rig)
     scene = current_scene()
     with about(source.name):
         everything: Any = bpy.data.actions
@@ -82,7 +108,7 @@ def add_actions_job(rig: Any, actions: Sequence[Any] | None = None, source: Any 
             raise FootworkError(
                 "no such action moves four or more of its bones; choose the armature that the animation was made on."
             )
-        reader = Source(source, scene)
+        reader = Source(source, scene, as_creature=character.plan is not None)
         subject = Subject(source, scene)
 
     def read(name: str) -> dict[str, Recording]:
@@ -90,7 +116,7 @@ def add_actions_job(rig: Any, actions: Sequence[Any] | None = None, source: Any 
             raise FootworkError("there is nothing any more, since it was deleted or renamed; add it again.")
         return {name: reader.read(*subject.find(), bpy.data.actions[name])}
 
-    return _adding(rig, {action.name: partial(read, action.name) for action in found}, f"{rig.name} Clips")
+    return _adding(rig, character, {action.name: partial(read, action.name) for action in found}, f"{rig.name} Clips")
 
 
 def add_actions(rig: Any, actions: Sequence[Any] | None = None, source: Any = None) -> Added:

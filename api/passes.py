@@ -11,7 +11,7 @@ from ..take.calls import Bake
 from ..take.pass_calls import bake_pass, replay_pass, take_off
 from ..take.passes import overlap
 from ..take.results import POINTERS
-from .common import current_scene, measured, require_armature
+from .common import current_scene, require_armature, walker
 
 _MODES = ("FOLLOW", "IDLE", "BRIDGE")
 
@@ -59,8 +59,8 @@ def follow_through(rig: Any, bones: Sequence[str], frame_start: int, frame_end: 
 
 
 def upper_body(rig: Any) -> list[str]:
-    """The bones of the spine, the head and the arms, without the fingers."""
-    return overlap.upper_body(measured(rig))
+    """The bones of the spine, the head and the arms, without the fingers. A creature's are its neck and its tail."""
+    return overlap.upper_body(walker(rig))
 
 
 def simulate_job(

@@ -9,6 +9,7 @@ from ..scene import clock
 from ..scene.live import route_view
 from ..scene.set.curves import add_curve
 from ..solvers.beats import go
+from ..solvers.beats.creatures.go import CreatureGo
 from ..solvers.errors import FootworkError, about
 from ..solvers.navigation.routes import Way
 from ..take.calls import Trial
@@ -64,6 +65,8 @@ def _way_of(trial: Trial) -> Way:
     start = replace(ending.state if ending else reading.opening_state(), frame=beats[index].frame_start)
     world = reading.world(index, reading.horizon(start.frame)).during(start.frame)
     request = Slot(reading, beats, index, joint).asked.request()
+    if isinstance(request, CreatureGo):
+        return request.way(reading.actor, start, world, lambda share: None)
     return go.find_route(reading.actor, start, request, world, lambda share: None)
 
 

@@ -10,7 +10,7 @@ from ..scene.lookup import print_objects
 from ..scene.set.laying import biped_gait
 from ..scene.set.prints import clear_prints, reusable
 from ..scene.set.sequence import ordered_prints, paces_of
-from ..scene.set.world import read_terrain
+from ..scene.set.world import read_obstacle_tops, read_terrain
 from ..scene.settings.objects import style_of
 from ..scene.space import metres_per_unit
 from ..solvers.creatures.layout import Layer, standing
@@ -78,7 +78,8 @@ class Placer:
             else:
                 prints, objects = standing(character.creature, *first_stance(rig, character), self._terrain), []
             prints = snap(prints, character, self._terrain)[0]
-            extended = more(Layer(character, style_of(rig), self._terrain, gait, speed), prints)
+            tops = read_obstacle_tops(bpy.context.scene)
+            extended = more(Layer(character, style_of(rig), self._terrain, gait, speed, obstacles=tops), prints)
         self._history.append(prints if print_objects(rig) else None)
         kept = reusable(objects, extended)
         return store_prints(rig, character, extended, kept)[len(kept) :]

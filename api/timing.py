@@ -11,7 +11,7 @@ from ..scene.clock import frame_rate
 from ..scene.set.laying import biped_gait
 from ..scene.set.prints import reusable
 from ..scene.set.sequence import ordered_prints, paces_of, read_sequence
-from ..scene.set.world import read_terrain
+from ..scene.set.world import read_obstacle_tops, read_terrain
 from ..scene.settings.objects import style_of
 from ..solvers.creatures import timing as creature_timing
 from ..solvers.creatures.layout import Layer
@@ -34,7 +34,7 @@ def retime_footprints(rig: Any, footprints: Sequence[Any] = (), gait: str | None
     chosen = np.array([not footprints or obj in footprints for obj in objects])
     if character.plan and gait is not None:
         with about(rig.name):
-            layer = Layer(character, style_of(rig), read_terrain(scene), gait)
+            layer = Layer(character, style_of(rig), read_terrain(scene), gait, obstacles=read_obstacle_tops(scene))
             prints = layer.again(prints, int(chosen.argmax()))
         store_prints(rig, character, prints, reusable(objects, prints))
         return

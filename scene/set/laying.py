@@ -19,7 +19,7 @@ from ..settings.copying import restore
 from ..settings.objects import style_of
 from .curves import read_path
 from .prints import read_prints, write_prints
-from .world import read_terrain
+from .world import read_obstacle_tops, read_terrain
 
 _ASIDE = {"FORWARD": 0.0, "BACKWARD": np.pi, "LEFT": np.pi / 2, "RIGHT": -np.pi / 2}
 
@@ -44,7 +44,8 @@ def _creature_along(rig: Any, scene: Any, character: Character, asked: dict[str,
     with about(rig.name):
         terrain = read_terrain(scene)
         require_speed(character.creature, asked["gait"], asked["speed"])
-    layer = Layer(character, style_of(rig), terrain, asked["gait"], asked["speed"], _ASIDE[asked["facing"]])
+        tops = read_obstacle_tops(scene)
+    layer = Layer(character, style_of(rig), terrain, asked["gait"], asked["speed"], _ASIDE[asked["facing"]], tops)
     with about(asked["curve"].name):
         path = read_path(asked["curve"], scene, scene.frame_start)
         return layer.from_start(path) if after is None else layer.on_to(after, path)

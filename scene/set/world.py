@@ -11,7 +11,7 @@ from ...solvers.behaviour.kinds import Passage
 from ...solvers.errors import FootworkError
 from ...solvers.world.model import World, in_order
 from ...solvers.world.pieces import NOTHING, Piece, Role, Shape
-from ...solvers.world.terrain import Terrain
+from ...solvers.world.terrain import NoGround, Terrain
 from .. import clock
 from ..space import NotANumberError, metres_per_unit
 from . import shapes
@@ -34,6 +34,13 @@ def read_terrain(scene: Any, frame: int | None = None) -> Terrain:
     """Returns the terrain of the world on a frame, by default the scene's first, without reading the obstacles."""
     frame = clock.first_frame(scene) if frame is None else frame
     return _world_of(scene, members_of(scene, only_ground=True), frame, frame).terrain
+
+
+def read_obstacle_tops(scene: Any) -> Terrain:
+    """Returns the obstacles as they stand on the scene's first frame, to be looked down on."""
+    frame = clock.first_frame(scene)
+    obstacles = read_world(scene, frame, frame).obstacles
+    return obstacles.tree if len(obstacles) else NoGround()
 
 
 def read_furniture(scene: Any, obj: Any, first_frame: int, last_frame: int) -> list[Piece]:

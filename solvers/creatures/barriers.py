@@ -1,8 +1,9 @@
-"""What a creature has to jump on its way: gaps, walls and ledges in the ground."""
+"""What a creature has to jump on its way: gaps, ledges, low walls and low obstacles."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import grey_opening
 
 from ..arrays import UP, Array, interpolate
 from ..errors import FootworkError
@@ -15,6 +16,8 @@ from .model import BodyPlan
 # In sizes.
 _SPACING = 0.05
 _STEP = 0.5  # the most that it walks up or down
+_RIDGE = 0.2  # and over, if that is too narrow to stand on
+_LITTER = 0.05  # an obstacle that is lower is ignored
 _LOOKING = 6  # samples for which the ground is looked for from one height
 
 
@@ -51,7 +54,12 @@ def _ground_along(plan: BodyPlan, points: Array, terrain: Terrain) -> Array:
     return ground
 
 
-def way_along(plan: BodyPlan, line: Array, terrain: Terrain) -> Way:
+def _ridges(heights: Array, width: float) -> Array:
+    """Returns how far they stand out where they do for less than this many sizes."""
+    return heights - grey_opening(heights, round(width / _SPACING) + 1, mode="nearest")
+
+
+def way_along(plan: BodyPlan, line: Array, terrain: Terrain, obstacles: Terrain) -> Way:
     lengths = arc_lengths(line)
     distances = np.linspace(0, lengths[-1], int(lengths[-1] / (_SPACING * plan.size)) + 2)
     points = interpolate(distances, lengths, line)
@@ -60,8 +68,12 @@ def way_along(plan: BodyPlan, line: Array, terrain: Terrain) -> Way:
         end = "begins" if np.isinf(ground[0]) else "ends"
         raise FootworkError(f"the way {end} over no ground; move it, or add the floor to the Ground collection.")
     levels = np.maximum(ground, -1e6)
+    above = np.column_stack([points[:, :2], levels + HIGHEST_JUMP * plan.size])
+    things = _ridges(np.maximum(obstacles.heights(above) - levels, 0), FARTHEST_JUMP / 2)
+    is_ridge = (things > _LITTER * plan.size) | (_ridges(levels, 0.7) > _RIDGE * plan.size)
+    levels = levels + things * is_ridge
     edges: list[list[int]] = []  # the last sample before each barrier, and the first after it
-    for row in np.flatnonzero(np.abs(np.diff(levels)) > _STEP * plan.size).tolist():
+    for row in np.flatnonzero((np.abs(np.diff(levels)) > _STEP * plan.size) | np.diff(is_ridge)).tolist():
         since = distances[row] - distances[edges[-1][1]] if edges else np.inf
         is_pit = bool(edges) and levels[row] < min(levels[edges[-1][0]], levels[row + 1]) - _STEP * plan.size
         if (

@@ -21,6 +21,7 @@ _SHANK = 0.3  # and what may touch the edge of a stair
 _MOST_POINTS = 500  # of that
 _CLEAR_BEND = np.radians(3)  # a smaller one at rest says nothing of its direction
 _TIP = 0.04  # of a sprawled leg's length
+_FLAT = 2.5  # a sprawled paw's length over its height
 _SPRINGY = np.radians([8, 25])  # a joint that is bent this much at rest gives under weight. A straighter one is a prop
 _FOLD = np.radians(75)
 _DENSITY = 500.0  # kg/m³, of the box round a part
@@ -30,7 +31,7 @@ _WING = 1.2  # in sizes: a shorter limb is an arm
 def _stance(rig: Skeleton, anatomy: Anatomy) -> Stance:
     kinds = dict.fromkeys((*anatomy.trunk, *anatomy.neck), "trunk")
     kinds |= dict.fromkeys(anatomy.neck[-1:], "head") | dict.fromkeys(anatomy.tail, "tail")
-    kinds |= {bone: "wing" for chain in anatomy.others for bone in chain}
+    kinds |= {bone: "wing" for chain in (*anatomy.others, *anatomy.fingers) for bone in chain}
     kinds |= {bone: "leg" for leg in anatomy.legs for bone in leg.bones}
     posed = sorted(kinds)
     parts = np.full(len(rig), -1)
@@ -114,7 +115,10 @@ def _leg(stance: Stance, skin: Skin, found: FoundLeg, at: int, is_fore: bool) ->
     is_hanging = blade >= 0 and unit(stance.figure.heads[blade] - joints[0])[2] > 0.5
     paw = foot.points[foot.points[:, 2] < sole[2] + 3 * _SOLE * length]
     low = foot.points[foot.points[:, 2] < sole[2] + _FOOT * length] - sole
-    if found.is_sprawled:  # its shank lies low, and is no part of its foot
+    toes = foot.points[foot.leading_bones == parts[-1]] - joints[-1]
+    lies_flat = norm(toes[:, :2]).max(initial=0) > max(_FLAT * (joints[-1, 2] - sole[2]), _FOOT * length)
+    rolls = found.paw >= 0 and bool(lies_flat or not found.is_sprawled)
+    if found.is_sprawled and not rolls:  # its shank lies low, and is no part of its foot
         low = low[norm(low[:, :2]) <= max(_TIP * length, norm(low[:, :2]).min())]
     return Leg(
         links=tuple(links),
@@ -124,6 +128,7 @@ def _leg(stance: Stance, skin: Skin, found: FoundLeg, at: int, is_fore: bool) ->
         pair=at // 2,
         is_fore=is_fore,
         is_sprawled=found.is_sprawled,
+        rolls=rolls,
         joints=joints,
         hinge=hinge,
         bends=bends,
@@ -137,6 +142,19 @@ def _leg(stance: Stance, skin: Skin, found: FoundLeg, at: int, is_fore: bool) ->
     )
 
 
+def _folded(way: Array, side: float, degrees: float) -> Array:
+    """Returns the turn that lays a bone of a wing on the flank, at this angle from straight ahead."""
+    return roll(-side * np.radians(55)) @ yaw(side * np.radians(degrees) - np.arctan2(way[1], way[0]))
+
+
+def _closed(stance: Stance, skin: Skin, finger: tuple[int, ...]) -> dict[int, Array]:
+    """Returns the turns that close a finger of a wing on the others, as a fan's rib."""
+    parts = stance.parts[list(finger)].tolist()
+    head = stance.heads[finger[0]]
+    points = np.vstack([stance.heads[list(finger)], skin.points[np.isin(skin.leading_bones, parts)]])
+    return dict.fromkeys(parts, _folded(points.mean(axis=0) - head, np.sign(head[1]), 176))
+
+
 def _carried(stance: Stance, chain: tuple[int, ...], is_wing: bool) -> dict[int, Array]:
     """Returns the turns that fold a wing in a Z along the flank, or hang an arm before the chest."""
     heads = stance.heads[list(chain)]
@@ -148,9 +166,7 @@ def _carried(stance: Stance, chain: tuple[int, ...], is_wing: bool) -> dict[int,
     turns = {}
     for at, (start, end) in enumerate(pairwise(heads[first:])):
         if is_wing:
-            wanted = side * np.radians((165, 12, 172)[min(at, 2)])
-            angle = np.arctan2(end[1] - start[1], end[0] - start[0])
-            turn = roll(-side * np.radians(55)) @ yaw(wanted - angle)
+            turn = _folded(end - start, side, (165, 12, 172)[min(at, 2)])
         elif at < 2:
             turn = between(end - start, np.array([(0.1, 0.3 * side, -1), (1, 0, -0.4)][at]))
         turns[int(stance.parts[chain[first + at]])] = turn
@@ -170,6 +186,8 @@ def _plan(stance: Stance, skin: Skin, anatomy: Anatomy) -> BodyPlan:
     carried: dict[int, Array] = {}
     for chain, length in zip(anatomy.others, lengths, strict=True):
         carried |= _carried(stance, chain, length > _WING * size)
+        for finger in anatomy.fingers if length > _WING * size else ():
+            carried |= _closed(stance, skin, finger) if stance.rig.parents[finger[0]] in chain else {}
     kinds = np.array(stance.figure.names)
     points = np.vstack([stance.figure.heads, skin.points])
     points = points[~np.isin(kinds[np.r_[np.arange(len(kinds)), skin.leading_bones]], ("tail", "wing"))]

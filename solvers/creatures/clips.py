@@ -12,7 +12,8 @@ from ..motion.track import as_places, as_points
 from ..retarget.recording import Recording
 from ..rotations import orthonormal, rotate, yaw
 from ..world.terrain import FlatGround
-from .grounding import belt_of, out_of_ground
+from .clearing import out_of_ground
+from .grounding import belt_of
 from .legs import move_end, reach_with, within_reach
 from .model import BodyPlan, Leg
 from .planting import find_contacts, reach_all

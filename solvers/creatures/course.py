@@ -1,6 +1,6 @@
 """Where a creature's trunk is over time. Shoulders and hips both keep to the line, so the rear clears a corner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,9 @@ _SHUFFLE = 0.8  # a goal that is nearer is stepped to without turning
 _UNDER_WAY = np.radians(45)  # of a turn on the spot is left when it sets off
 _SIDESTEP = 0.55  # of the track's width: how far a foot goes sideways in a beat
 _EASING = 0.5
+_TOILING = 1.3  # the share of time that is added for each of slope
+_DOUBLING_BACK = np.radians(100)  # it stops before it turns more
+BACKING = 0.06  # a Froude number
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,24 @@ class Course:
     def held(self, frames: int) -> "Course":
         """Returns it standing for so many frames more."""
         return Course(np.pad(self.places, (0, frames), "edge"), np.pad(self.headings, (0, frames), "edge"), self.rate)
+
+    def then(self, other: "Course") -> "Course":
+        """The other begins where this one ends."""
+        headings = other.headings[1:] + self.headings[-1] - other.headings[0]
+        return Course(np.r_[self.places, other.places[1:]], np.r_[self.headings, headings], self.rate)
+
+    def at(self, rows: Array) -> "Course":
+        frames = np.arange(len(self))
+        return Course(np.interp(rows, frames, self.places), np.interp(rows, frames, self.headings), self.rate)
+
+
+@dataclass(frozen=True)
+class Passing:
+    """The place on a line at which the next beat takes over."""
+
+    beyond: float  # the length of the line after it
+    speed: float  # the most that it has there
+    is_exact: bool = False  # and the least
 
 
 @dataclass(frozen=True)
@@ -86,11 +107,27 @@ def _gathering(plan: BodyPlan, speed: float) -> float:
     return GRAVITY * float(np.interp(speed / plan.speed_at(1), [0.5, 2], _GATHERING))
 
 
-def _timed(plan: BodyPlan, gone: Array, limits: Array, first: float, rate: float) -> Array:
-    """Returns the distance on each frame, from the speed `first` to a stop, within these limits."""
+def _blur(plan: BodyPlan) -> float:
+    return _ROUNDING * (plan.span + plan.size)
+
+
+def corner_speed(plan: BodyPlan, angle: float) -> float:
+    """The fastest that it takes a corner of its line."""
+    return float(np.sqrt(_CORNERING * GRAVITY * _blur(plan) * np.sqrt(2 * np.pi) / (abs(angle) + 1e-9)))
+
+
+def _timed(plan: BodyPlan, gone: Array, limits: Array, first: float, passing: Passing | None, rate: float) -> Array:
+    """Returns the distance on each frame, from the speed `first` to a stop, within these limits where it can."""
+    gathering = max(_gathering(plan, max(limits.max(), first)), 0.55 * first**2 / gone[-1])
+    gains = 2 * gathering * gone
     squares = limits**2
+    if passing:
+        left = np.maximum(
+            gains[-1] - 2 * gathering * (passing.beyond + 2 * _EASING * plan.beat * passing.speed) - gains, 0
+        )
+        squares = np.clip(squares, (passing.speed**2 - left) * passing.is_exact, passing.speed**2 + left)
+    squares = np.maximum(squares, first**2 - gains)
     squares[0], squares[-1] = first**2, 0
-    gains = 2 * _gathering(plan, limits.max()) * gone
     squares = np.minimum.accumulate(squares - gains) + gains
     squares = np.minimum.accumulate((squares + gains)[::-1])[::-1] - gains
     speeds = np.sqrt(np.maximum(squares, 1e-12))
@@ -103,11 +140,13 @@ def _timed(plan: BodyPlan, gone: Array, limits: Array, first: float, rate: float
     return distances * gone[-1] / distances[-1]
 
 
-def _followed(plan: BodyPlan, line: Array, start: Bearing, speed: float, rate: float) -> tuple[Array, Array]:
+def _followed(
+    plan: BodyPlan, line: Array, start: Bearing, speed: float, passing: Passing | None, rate: float
+) -> tuple[Array, Array]:
     """Returns the places and the headings of a body that begins in line with it."""
     spacing = _SPACING * plan.size
     gone, places = _along(line, spacing)
-    rounded = smooth_travel(np.column_stack([places.real, places.imag]), _ROUNDING * (plan.span + plan.size) / spacing)
+    rounded = smooth_travel(np.column_stack([places.real, places.imag]), _blur(plan) / spacing)
     gone, places = _along(np.r_[line[0], (rounded @ (1, 1j))[1:-1], line[-1]], spacing)
     half = max(plan.span, 0.3 * plan.size) / 2
     ways = np.exp(1j * np.angle(np.diff(places)[[0, -1]]))
@@ -118,8 +157,8 @@ def _followed(plan: BodyPlan, line: Array, start: Bearing, speed: float, rate: f
     middles += (line[0] - middles[0]) * ramp(gone, gone[-1], 0) + (line[-1] - middles[-1]) * ramp(gone, 0, gone[-1])
     bends = np.abs(np.gradient(headings, gone)) + 1e-9
     limits = np.minimum(speed, np.sqrt(_CORNERING * GRAVITY / bends))
-    limits = np.minimum(limits, 2.5 * side_speed(plan) / (bends * half))
-    distances = _timed(plan, gone, limits, max((start.velocity / ways[0]).real, 0), rate)
+    limits = np.minimum(limits, 1.3 * side_speed(plan) / (bends * half))
+    distances = _timed(plan, gone, limits, max((start.velocity / ways[0]).real, 0), passing, rate)
     return np.interp(distances, gone, middles), np.interp(distances, gone, headings)
 
 
@@ -144,14 +183,74 @@ def _with_turns(plan: BodyPlan, course: Course, start: Bearing, facing: float | 
     return Course(places, headings + start.heading - headings[0], rate)
 
 
-def plan_course(plan: BodyPlan, line: Array, start: Bearing, speed: float, facing: float | None, rate: float) -> Course:
+def _run_on(plan: BodyPlan, line: Array, start: Bearing) -> Array | None:
+    """Returns it begun the way that the body is going, with room to slow and turn in, or None if it must stop."""
+    speed = abs(start.velocity)
+    gone = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
+    ahead = np.interp(plan.span + plan.size, gone, line) - line[0]
+    angle = abs(np.angle(ahead / start.velocity))
+    stopping = speed**2 / (2 * _gathering(plan, speed))
+    if angle > _DOUBLING_BACK or gone[-1] < 0.6 * stopping:
+        return None
+    slowing = stopping * max(1 - (corner_speed(plan, angle) / speed) ** 2, 0)
+    lead = slowing + 2 * _blur(plan) * ramp(speed / plan.speed_at(1), 0.5, 0.8) * ramp(angle, 0.02, 0.1)
+    lead = min(float(lead), 0.5 * gone[-1])
+    turn = line[0] + lead * start.velocity / speed
+    return np.r_[line[0], turn, line[1:][gone[1:] > 1.99 * lead]] if lead > _SPACING * plan.size else line
+
+
+def backing_course(plan: BodyPlan, line: Array, start: Bearing, rate: float) -> Course:
+    """Returns the way along these places without turning round."""
+    if len(line) == 2:
+        return _shuffle(plan, line, start, side_speed(plan), rate)
+    turned = replace(start, heading=start.heading + np.pi)
+    course = plan_course(plan, line, turned, plan.speed_at(BACKING), None, rate)
+    return replace(course, headings=course.headings - np.pi)
+
+
+def plan_course(
+    plan: BodyPlan,
+    line: Array,
+    start: Bearing,
+    speed: float,
+    facing: float | None,
+    rate: float,
+    passing: Passing | None = None,
+) -> Course:
     """Returns the way along these places, from the start to a stop."""
+    if abs(start.velocity) > plan.speed_at(0.05):
+        if (led := _run_on(plan, line, start)) is None:
+            stop = braking(plan, start, rate)
+            line, stopped = np.r_[stop.places[-1], line[1:]], Bearing(stop.places[-1], start.heading)
+            return stop.then(plan_course(plan, line, stopped, speed, facing, rate, passing))
+        line = led
+    elif np.abs(np.diff(line)).sum() <= _SHUFFLE * max(plan.size, plan.span):
+        return _with_turns(plan, _shuffle(plan, line, start, speed, rate), start, facing)
+    return _with_turns(plan, Course(*_followed(plan, line, start, speed, passing, rate), rate), start, facing)
+
+
+def _shuffle(plan: BodyPlan, line: Array, start: Bearing, speed: float, rate: float) -> Course:
     length = np.abs(np.diff(line)).sum()
-    if length > _SHUFFLE * max(plan.size, plan.span) or abs(start.velocity) > plan.speed_at(0.05):
-        return _with_turns(plan, Course(*_followed(plan, line, start, speed, rate), rate), start, facing)
     frames = np.arange(round((1.5 * length / min(speed, side_speed(plan)) + 2 * plan.beat) * rate) + 2)
     places = line[0] + (line[-1] - line[0]) * ramp(frames, 0, frames[-1])
-    return _with_turns(plan, Course(places, np.full(len(frames), start.heading), rate), start, facing)
+    return Course(places, np.full(len(frames), start.heading), rate)
+
+
+def slopes_under(plan: BodyPlan, course: Course, floors: Array) -> Array:
+    """Returns by frame the rise over the run from its hind feet to its fore feet. `floors` are by frame."""
+    half = max(plan.span, plan.size) / 2
+    gone = course.distances
+    return (np.interp(gone + half, gone, floors) - np.interp(gone - half, gone, floors)) / (2 * half)
+
+
+def slowed_on_slopes(plan: BodyPlan, course: Course, floors: Array) -> Course:
+    if not np.ptp(floors):
+        return course
+    beat = plan.beat * course.rate
+    frames = np.arange(len(course))
+    steepness = smooth(np.abs(slopes_under(plan, course, floors)), beat) * ramp(frames, 0, 2 * beat)
+    times = np.r_[0, np.cumsum(1 + _TOILING * np.minimum(steepness[1:], 1))]
+    return course.at(np.interp(np.arange(np.ceil(times[-1]) + 1), times, frames))
 
 
 def turning_course(plan: BodyPlan, start: Bearing, angle: float, rate: float) -> Course:

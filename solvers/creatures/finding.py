@@ -16,6 +16,7 @@ _OFF_CENTRE = 0.012  # of its size
 _PAW = 0.17  # of a leg's height: a bone that starts lower is its paw
 _STEEP = 0.6  # the sine of its slope
 _STUB = 0.12  # of a sprawled leg's length: a shorter bone at its top is part of the body
+_FINGER = 0.25  # of a wing's length
 _FACE = 6  # bones: one that carries so many is a head
 _INWARD = 0.8  # a bone that starts nearer to the middle than this share of the next is a hip or a shoulder blade
 
@@ -43,6 +44,7 @@ class Anatomy:
     neck: tuple[int, ...]  # with the head last
     tail: tuple[int, ...]
     others: tuple[tuple[int, ...], ...]  # the wings and arms, which stand out to the side
+    fingers: tuple[tuple[int, ...], ...]  # the long chains that branch from those, as in a bat's wing
 
 
 class _Shape:
@@ -125,7 +127,7 @@ def _leg_of(shape: _Shape, chain: list[int]) -> FoundLeg | None:
     heads = shape.heads[chain]
     skin = shape.skin_below(chain[0])
     foot = skin[skin[:, 2].argmin()]
-    is_sprawled = bool(norm((foot - heads[0])[:2]) > 1.5 * heads[0, 2])
+    is_sprawled = bool(max(norm((foot - heads[0])[:2]) / 1.5, abs(foot[1] - heads[0, 1]) / 0.8) > heads[0, 2])
     lengths = norm(np.diff(np.vstack([heads, foot]), axis=0))
     low = np.flatnonzero(heads[1:, 2] < _PAW * heads[:, 2].max()) + 1
     low = low[low > heads[:, 2].argmax()]
@@ -230,6 +232,17 @@ def _others(shape: _Shape, middle: list[int], taken: set[int]) -> list[tuple[int
     return found
 
 
+def _fingers(shape: _Shape, limb: tuple[int, ...]) -> list[tuple[int, ...]]:
+    length = norm(np.diff(shape.heads[list(limb)], axis=0)).sum()
+    found = []
+    for top in (child for bone in limb for child in shape.children(bone) if child not in limb):
+        if norm(shape.skin_below(top) - shape.heads[top]).max(initial=0) > _FINGER * length:
+            below = [top, *(bone for bone in shape.rig.descendants(top) if shape.is_flesh[bone])]
+            tip = max(below, key=lambda bone: norm(shape.heads[bone] - shape.heads[top]))
+            found.append(tuple(shape.rig.path(shape.rig.parents[top], tip)))
+    return found
+
+
 def hips_below_tail(rig: Skeleton, anatomy: Anatomy) -> int:
     """Returns the bone of the hips if they hang from a chain that begins at the tip of the tail, or else -1."""
     ahead = rig.heads @ anatomy.upright[0]
@@ -255,4 +268,7 @@ def find_anatomy(rig: Skeleton, skin: Skin, flip: bool = False) -> Anatomy:
     tail = [bone for bone in _end_of(shape, trunk, -1) if bone not in neck]
     taken = {*trunk, *neck, *tail, *(leg.bones[0] for leg in legs)}
     others = _others(shape, [*trunk, *neck[:-1]], taken)
-    return Anatomy(shape.upright, shape.origin, tuple(legs), tuple(trunk), tuple(neck), tuple(tail), tuple(others))
+    fingers = tuple(finger for limb in others for finger in _fingers(shape, limb))
+    return Anatomy(
+        shape.upright, shape.origin, tuple(legs), tuple(trunk), tuple(neck), tuple(tail), tuple(others), fingers
+    )

@@ -70,6 +70,8 @@ def require_speed(plan: BodyPlan, gait: str, speed: float) -> None:
 
 def _gait_at(plan: BodyPlan, asked: str, froude: float, top: float) -> str:
     """`top` is the Froude number that it is asked for. At that, it has the gait that it is asked for."""
+    if froude > 1.2 * _FASTEST.get(asked, np.inf):  # it is still slowing from the beat before
+        asked = "RUN"
     gait = "GALLOP" if asked == "RUN" else asked
     while gait in _SLOWER:
         least = min(PATTERNS[gait].least, 0.6 * top) if gait == asked else PATTERNS[gait].least

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..arrays import UP, Array, cross, mix, norm, ramp, smooth, spans, unit
-from ..character.model import Character
+from ..arrays import UP, Array, mix, norm, ramp, smooth, spans
 from ..motion.fairing import smoothest_over
 from ..motion.model import Motion
 from ..motion.track import as_places
 from ..rotations import blend, from_vectors, inverse, rotate, to_vectors, yaw
 from ..world.terrain import FlatGround, Terrain
 from .footholds import set_down
+from .legs import move_end
 from .model import BodyPlan, Leg
 from .planting import plant_all, reach_all, replant
 from .skin import ends_of, girdles_of, skin_of
@@ -18,8 +18,8 @@ from .starting import begin_on, course_under, foot_start, print_under
 
 # In sizes and beats.
 _LOW = 0.025  # over its lowest: a foot that may be on the ground
-_BURIED = 0.5  # the deepest that skin is looked for in the ground
-_GIVE = 0.01  # by which it may be in it
+_PRESSED = 0.01
+_LIFTINGS = 4
 _STEPPING = 0.6  # in the air, to get from where a foot stood to where the motion has it
 _ASTRAY = 0.45  # a foot that is farther from there does not wait for a step
 
@@ -41,25 +41,6 @@ def belt_of(plan: BodyPlan, motion: Motion) -> complex:
     return -slip if abs(slip) > max(plan.speed_at(0.002), 3 * float(travel)) and is_steady else 0j
 
 
-def out_of_ground(character: Character, motion: Motion, terrain: Terrain) -> None:
-    """Raises the trunk, and then the neck and the tail on it, in place, as far as their skin needs."""
-    plan = character.creature
-    interval = 0.12 / plan.beat / motion.rate
-
-    def depths(parts: tuple[int, ...]) -> tuple[Array, Array]:
-        points = character.outline_points(motion)[:, list(parts), ::2].reshape(len(motion), -1, 3)
-        deep = terrain.heights(points + _BURIED * plan.size * UP) - points[..., 2] - _GIVE * plan.size
-        return np.maximum(deep.max(axis=1), 0), points[np.arange(len(points)), deep.argmax(axis=1)]
-
-    motion.root[:, 2] += smoothest_over(depths(plan.trunk)[0], interval)
-    for chain in filter(None, (plan.neck, plan.tail)):
-        deep, points = depths(chain)
-        levers = smooth(points - motion.heads()[:, chain[0]], 0.3 * plan.beat * motion.rate)
-        angles = smoothest_over(np.minimum(deep / np.maximum(norm(levers[:, :2]), 0.3 * plan.size), 0.8), interval)
-        raising = from_vectors(angles[:, None] * unit(cross(levers, UP)))
-        motion.turns[:, list(chain)] = raising[:, None] @ motion.turns[:, list(chain)]
-
-
 def _lifts(
     plan: BodyPlan, leg: Leg, motion: Motion, contacts: Array, floors: Array, terrain: Terrain
 ) -> tuple[Array, Array]:
@@ -78,6 +59,32 @@ def _lifts(
     return found[:, :3], found[:, 3:]
 
 
+def tipped(plan: BodyPlan, motion: Motion, rises: Array) -> Motion:
+    """Returns it with its girdles higher by these (girdle, frame)."""
+    angles = np.arcsin(np.clip((rises[0] - rises[-1]) / max(plan.span, 0.3 * plan.size), -0.7, 0.7))
+    tips = from_vectors(angles[:, None] * yaw(course_under(plan, motion).headings)[..., 1])
+    middles = girdles_of(plan, motion.heads()).mean(axis=0)
+    return motion.moved(tips, middles - rotate(tips, middles) + np.outer(rises.mean(axis=0), UP))
+
+
+def off_its_knees(plan: BodyPlan, motion: Motion, floors: Array) -> Motion:
+    """Returns it with each end raised as far as its legs fold into these floors. The feet stay."""
+    for _ in range(0 if plan.legs[0].is_sprawled else _LIFTINGS):
+        heads = motion.heads()
+        lows = [heads[:, list(leg.links[1:]), 2].min(axis=1) - 0.6 * leg.joints[-1, 2] for leg in plan.legs]
+        depths = floors - np.array([np.min([lows[at] for at in each], axis=0) for each in plan.girdles])
+        if depths.max() < _PRESSED * plan.size:
+            break
+        rises = np.array([smoothest_over(np.maximum(each, 0), 0.12 / plan.beat / motion.rate) for each in depths])
+        moved = tipped(plan, motion, rises * ramp(np.arange(len(motion)), 0, 2))
+        for leg in plan.legs:
+            move_end(leg, moved, ends_of(leg, motion, heads))
+            if leg.paw >= 0:
+                moved.turns[:, leg.paw] = motion.turns[:, leg.paw]
+        motion = moved
+    return motion
+
+
 def onto_ground(plan: BodyPlan, motion: Motion, level: float, terrain: Terrain) -> tuple[Motion, Array]:
     """Returns it on the ground that begins at about this height, not yet planted, and that ground by frame."""
     if isinstance(terrain, FlatGround):
@@ -91,10 +98,7 @@ def onto_ground(plan: BodyPlan, motion: Motion, level: float, terrain: Terrain) 
     ends = [ends_of(leg, motion, heads) + lifts for leg, (lifts, _) in zip(plan.legs, found, strict=True)]
     blur = 0.5 * plan.beat * motion.rate
     rises = np.array([smooth(np.mean([found[at][0][:, 2] for at in each], axis=0), blur) for each in plan.girdles])
-    angles = np.arcsin(np.clip((rises[0] - rises[-1]) / max(plan.span, 0.3 * plan.size), -0.7, 0.7))
-    tips = from_vectors(angles[:, None] * yaw(course.headings)[..., 1])
-    middles = girdles_of(plan, heads).mean(axis=0)
-    moved = motion.moved(tips, middles - rotate(tips, middles) + np.outer(rises.mean(axis=0), UP))
+    moved = tipped(plan, motion, rises)
     for leg, (_, tilts) in zip(plan.legs, found, strict=True):
         if leg.paw >= 0:
             moved.turns[:, leg.paw] = from_vectors(tilts) @ motion.turns[:, leg.paw]

@@ -1,6 +1,6 @@
 """Adds to a creature's prints: along a line, to a point, in a jump or on the spot."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from ..footprints.route import arc_lengths
 from ..footprints.style import Style
 from ..motion.track import as_places, as_points
 from ..rotations import wrap, yaw
-from ..world.terrain import Terrain
+from ..world.terrain import NoGround, Terrain
 from .barriers import Barrier, Way, way_along
 from .checks import FARTHEST_JUMP, HIGHEST_JUMP
-from .course import Bearing, Course, plan_course, side_speed, turning_course
+from .course import BACKING, Bearing, Course, plan_course, side_speed, slowed_on_slopes, turning_course
 from .gaits import natural_speed, require_speed
 from .leaping import LEAST_LEAP
 from .model import BodyPlan
@@ -31,7 +31,6 @@ _AFTER_FORE = 0.5  # the hind feet leave and land
 _TAKE_OFF = 0.3  # from its foremost toe to an edge
 _RUNNING = 0.7  # the least Froude number of a leap in stride
 _LONGEST_LEAP = 3.6
-_BACKING = 0.06  # a Froude number
 _SHARPEST = np.radians(70)  # it stops before it turns more
 
 
@@ -60,6 +59,7 @@ class Layer:
     gait: str = "WALK"  # one of `gaits.GAITS`, or "JUMP"
     speed: float = 0.0  # 0 for natural
     aside: float = 0.0  # radians from the way that it goes to the way that it faces
+    obstacles: Terrain = field(default_factory=NoGround)  # of which it jumps the low ones
 
     @property
     def _plan(self) -> BodyPlan:
@@ -74,8 +74,8 @@ class Layer:
         require_speed(plan, self.gait, self.speed)
         speed = self.speed or natural_speed(plan, self.gait) * self.style.speed
         if abs(np.sin(self.aside)) > 0.1:
-            return min(speed, side_speed(plan) / abs(np.sin(self.aside)), plan.speed_at(_BACKING))
-        return min(speed, plan.speed_at(_BACKING)) if np.cos(self.aside) < 0 else speed
+            return min(speed, side_speed(plan) / abs(np.sin(self.aside)), plan.speed_at(BACKING))
+        return min(speed, plan.speed_at(BACKING)) if np.cos(self.aside) < 0 else speed
 
     def end_of(self, prints: Prints) -> tuple[Array, float]:
         """Returns where it stands on its last prints, and its heading."""
@@ -89,7 +89,7 @@ class Layer:
         if lengths[-1] < 0.1 * plan.size:
             raise FootworkError(f"the path is {lengths[-1]:.2f} m long, which is less than a step; make it longer.")
         ahead = interpolate(np.array([0.5 * (plan.span + plan.size)]), lengths, line)[0]
-        point = way_along(plan, np.array([line[0], line[0] + 1e-6]), self.terrain).points[0]
+        point = way_along(plan, np.array([line[0], line[0] + 1e-6]), self.terrain, self.obstacles).points[0]
         heading = float(np.angle(as_places(ahead - line[0]))) + self.aside
         return self.along(standing(plan, point, heading, self.terrain), line)
 
@@ -116,13 +116,18 @@ class Layer:
             cut = row if is_smooth and is_alike else cut
         rest = slice(cut, None if since is None else cut + 1)
         way = way_along(
-            plan, np.vstack([as_points(before.places[rest]) + np.outer(floors[rest], UP), line]), self.terrain
+            plan,
+            np.vstack([as_points(before.places[rest]) + np.outer(floors[rest], UP), line]),
+            self.terrain,
+            self.obstacles,
         )
         if self.gait == "JUMP":
             return self._hopped(prints, way)
         velocity = before.velocities[cut] * (cut < len(before) - 1)
         start = Bearing(before.places[cut], before.headings[cut] - self.aside, velocity)
         course = plan_course(plan, as_places(way.points), start, self._speed(), None, self._rate)
+        if not way.barriers:
+            course = slowed_on_slopes(plan, course, np.interp(course.distances, way.distances, way.points[:, 2]))
         gone = course.distances * way.distances[-1] / max(course.distances[-1], 1e-9)
         leaps = []
         for barrier in way.barriers:

@@ -20,6 +20,7 @@ class Leg:
     pair: int  # counted from the rear
     is_fore: bool  # it carries the shoulders, and not the hips
     is_sprawled: bool  # it lies out to the side, as a spider's does
+    rolls: bool  # it has a paw that lies flat and rolls off its toe
     joints: Array  # (link and end, xyz). The end is the paw's joint, or the tip
     hinge: Array  # (xyz): a positive turn about this bends a knee
     bends: Array  # (inner joint): radians about the hinge at rest
@@ -45,11 +46,6 @@ class Leg:
     def foot(self) -> int:
         """The part that touches the ground."""
         return self.paw if self.paw >= 0 else self.links[-1]
-
-    @property
-    def rolls(self) -> bool:
-        """Whether it has a paw that lies flat and rolls off its toe."""
-        return self.paw >= 0 and not self.is_sprawled
 
     @cached_property
     def is_foot(self) -> Array:

@@ -1,6 +1,7 @@
 """Plants a creature's feet, by the correction that plants a person's."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -53,12 +54,18 @@ def _floors_under(
 
 
 def shift_to_plant(
-    plan: BodyPlan, leg: Leg, motion: Motion, contacts: Array, planes: tuple[Array, Array], terrain: Terrain
+    plan: BodyPlan,
+    leg: Leg,
+    motion: Motion,
+    contacts: Array,
+    planes: tuple[Array, Array],
+    terrain: Terrain,
+    keeps_ends: bool = False,
 ) -> tuple[Array, Array]:
     """Returns by frame the end of the leg, and how far that must move. `planes` are points and normals."""
     heads = motion.heads()
     skin = skin_of(leg, motion, heads)
-    floors = _floors_under(plan, leg, contacts, planes, skin, terrain, motion.rate)
+    floors = replace(_floors_under(plan, leg, contacts, planes, skin, terrain, motion.rate), keeps_ends=keeps_ends)
     interval = 0.3 / plan.beat / motion.rate  # as on a person
     return ends_of(leg, motion, heads), correction(skin[:, leg.is_foot], contacts, floors, 0, plan.size, interval)
 
@@ -71,10 +78,11 @@ def plant(
     planes: tuple[Array, Array],
     terrain: Terrain,
     reach: Callable[[Array], None],
+    keeps_ends: bool = False,
 ) -> None:
     """Has `reach` move the end of the leg until the skin of the sole neither slides nor sinks."""
     for _ in range(_PASSES):
-        ends, shifts = shift_to_plant(plan, leg, motion, contacts, planes, terrain)
+        ends, shifts = shift_to_plant(plan, leg, motion, contacts, planes, terrain, keeps_ends)
         if norm(shifts).max() < _SETTLED * plan.size:
             break
         reach(ends + shifts)
@@ -108,10 +116,16 @@ def _planes(plan: BodyPlan, leg: Leg, motion: Motion, terrain: Terrain) -> tuple
     return np.outer(ground, UP), np.broadcast_to(UP, motion.root.shape)
 
 
+def plant_leg(plan: BodyPlan, at: int, motion: Motion, terrain: Terrain, keeps_ends: bool = False) -> None:
+    """Keeps its contacts in any motion, in place, without moving the trunk."""
+    leg = plan.legs[at]
+    planes = _planes(plan, leg, motion, terrain)
+    plant(plan, leg, motion, motion.contacts[:, at], planes, terrain, partial(move_end, leg, motion), keeps_ends)
+
+
 def plant_all(plan: BodyPlan, motion: Motion, terrain: Terrain) -> None:
-    """Keeps the contacts of any motion, in place, with the legs alone."""
-    for leg, contacts in zip(plan.legs, motion.contacts.T, strict=True):
-        plant(plan, leg, motion, contacts, _planes(plan, leg, motion, terrain), terrain, partial(move_end, leg, motion))
+    for at in range(len(plan.legs)):
+        plant_leg(plan, at, motion, terrain)
 
 
 def replant(plan: BodyPlan, motion: Motion, terrain: Terrain) -> Motion:

@@ -18,8 +18,8 @@ from .leaping import carried, in_flight, leaps_in, with_leap
 from .legs import move_end, reach_with, within_reach
 from .model import BodyPlan, Leg
 from .planting import plant, shift_to_plant
-from .starting import begin_on, floor_of, foot_start, in_step
-from .stepping import FootPath, FootStart, Steps, lay_steps, make_room, move_foot
+from .starting import begin_on, floor_of, foot_start, in_step, into_step
+from .stepping import FootPath, FootStart, Steps, keep_apart, lay_steps, make_room, move_foot
 from .trunk import Stepping, Trunk
 
 # In sizes and beats.
@@ -72,14 +72,20 @@ def lay(
     starts: list[FootStart],
     terrain: Terrain,
     leaps: Sequence[tuple[int, int]] = (),
+    ending: tuple[int, list[FootStart]] | None = None,
 ) -> Footing:
-    """The course must stand still at its end for long enough to let the feet settle."""
+    """The course must stand still at its end for long enough to let the feet settle.
+
+    `ending` is a row, and the feet of the keys that take over there in stride.
+    """
     speeds = np.abs(course.velocities)
     pace = np.maximum(speeds, 0.7 * np.abs(course.turning) * radius_of(plan))
     rises = np.abs(np.gradient(smooth(floors, plan.beat * course.rate))) * course.rate
     slopes = smooth(rises / np.maximum(speeds, plan.speed_at(0.05)), 2 * plan.beat * course.rate)
-    strides = style.stride * np.maximum(1 - _CLIMBING * slopes, 0.65)
+    strides = style.stride * np.maximum(1 - _CLIMBING * slopes, 0.5)
     rhythm = in_step(plan, rhythm_of(plan, gait, pace, course.turning * speeds, strides, course.rate), starts, course)
+    if ending:
+        rhythm = into_step(plan, rhythm, ending[1], course, ending[0])
     for first, last in leaps:
         rhythm = with_leap(plan, rhythm, first, last, course.rate)
     steps = [lay_steps(plan, at, course, floors, rhythm, start, terrain) for at, start in enumerate(starts)]
@@ -97,7 +103,7 @@ def _reach_path(
     def reach(ends: Array) -> None:
         reach_with(leg, motion, tops, ends, foot.swings, carrier)
         if leg.paw >= 0:
-            motion.turns[:, leg.paw] = motion.turns[:, leg.links[-1]] if leg.is_sprawled else foot.turns
+            motion.turns[:, leg.paw] = foot.turns if leg.rolls else motion.turns[:, leg.links[-1]]
 
     reach(within_reach(leg, tops, carried(foot, tops, leaps), foot.swings))
     planes = foot.floors, foot.normals
@@ -118,6 +124,7 @@ def carry(
     contacts = np.column_stack([foot.contacts for foot in feet])
     leaps = leaps_in(plan, contacts, footing.course.rate)
     course = in_flight(plan, footing.course, leaps)
+    keep_apart(plan, feet, course)
     figure = character.stance.figure
     motion = Motion(
         skeleton=figure,
@@ -157,11 +164,16 @@ def locomote(
     is_posed: bool,
     terrain: Terrain,
     seed: int,
+    keys: tuple[int, Motion] | None = None,
 ) -> Locomotion:
-    """Returns the motion along the course from the last of two poses, and on until all feet have settled."""
+    """Returns the motion along the course from the last of two poses, and on until all feet have settled.
+
+    `keys` are a row, and two poses from there on that it has to be in step with.
+    """
     plan = character.creature
     course = course.held(round(SETTLING * plan.beat * course.rate))
     floors = floors_along(plan, course, floor_of(plan, poses), terrain)
     starts = [foot_start(plan, leg, poses, terrain, is_posed) for leg in plan.legs]
-    footing = lay(plan, style, course, floors, gait, starts, terrain)
+    ending = (keys[0] + 1, [foot_start(plan, leg, keys[1], terrain, True) for leg in plan.legs]) if keys else None
+    footing = lay(plan, style, course, floors, gait, starts, terrain, ending=ending)
     return carry(character, style, footing, poses if is_posed else None, terrain, seed)

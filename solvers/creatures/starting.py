@@ -76,15 +76,28 @@ def in_step(plan: BodyPlan, rhythm: Rhythm, starts: list[FootStart], course: Cou
     if all(start.is_planted for start in starts) and sweep < 0.1 * plan.size:
         first = int(np.argmax([leg.is_fore for leg in plan.legs]))
         return replace(rhythm, phases=rhythm.phases + stance - 0.08 - rhythm.phases[0, first])
+    return replace(rhythm, phases=rhythm.phases + _shift(plan, rhythm, starts, course, 0))
+
+
+def into_step(plan: BodyPlan, rhythm: Rhythm, feet: list[FootStart], course: Course, row: int) -> Rhythm:
+    """Returns it a little quicker or slower, so that on this row it has the phase that these feet are nearest to."""
+    shift = (_shift(plan, rhythm, feet, course, row) + 0.5) % 1 - 0.5
+    gone = np.clip((rhythm.phases[:, :1] - rhythm.phases[0, 0]) / (np.ptp(rhythm.phases[: row + 1, 0]) + 1e-9), 0, 1)
+    return replace(rhythm, phases=np.maximum.accumulate(rhythm.phases + shift * ramp(gone, 0, 1)))
+
+
+def _shift(plan: BodyPlan, rhythm: Rhythm, feet: list[FootStart], course: Course, row: int) -> float:
+    stance = rhythm.stances[row]
+    sweep = abs(course.velocities[row]) / rhythm.rates[row] * stance
     shifts = np.linspace(0, 1, 200, endpoint=False)
-    phases = (rhythm.phases[0] + shifts[:, None]) % 1
+    phases = (rhythm.phases[row] + shifts[:, None]) % 1
     is_down = phases < stance
     swung = (phases - stance) / (1 - stance)
     leads = np.where(is_down, 0.5 - phases / stance, ramp(swung, 0, 1) / stance - 0.5 - swung * (1 / stance - 1))
-    own = as_places(np.array([start.sole for start in starts])) - course.places[0]
-    own = (own / np.exp(1j * course.headings[0])).real - [leg.stand.real for leg in plan.legs]
-    misfits = ((leads * sweep - own) / plan.size) ** 2 + 0.1 * (is_down != [start.is_planted for start in starts])
-    return replace(rhythm, phases=rhythm.phases + shifts[misfits.sum(axis=1).argmin()])
+    own = as_places(np.array([foot.sole for foot in feet])) - course.places[row]
+    own = (own / np.exp(1j * course.headings[row])).real - [leg.stand.real for leg in plan.legs]
+    misfits = ((leads * sweep - own) / plan.size) ** 2 + 0.1 * (is_down != [foot.is_planted for foot in feet])
+    return float(shifts[misfits.sum(axis=1).argmin()])
 
 
 def begin_on(plan: BodyPlan, motion: Motion, poses: Motion, parts: list[int]) -> None:

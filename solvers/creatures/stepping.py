@@ -5,20 +5,25 @@ from itertools import permutations
 
 import numpy as np
 
-from ..arrays import UP, Array, dot, mix, norm, ramp
+from ..arrays import UP, Array, dot, mix, norm, ramp, smooth
 from ..motion.track import as_places, as_points
 from ..rotations import blend, heading_of, pitch, rotate
 from ..world.terrain import Terrain
-from .course import Course
+from .course import Course, slopes_under
 from .footholds import set_down
 from .gaits import Rhythm
 from .model import BodyPlan, Leg
 
 # In sizes.
 _LEAST_STEP = 0.04
+_UPHILL = 0.25  # for each radian of a descent
+_SWERVE = 1.0  # how far a foot in the air can change its aim in a beat
 _LIFT = 0.04, 0.075  # and more for each size of the step's length
 
 _ROOM = 1.0  # in widths of a foot, between the middles of two
+_PASSING = 1.2  # and as one swings past another
+_ABREAST = 0.45, 0.15  # how far ahead of it that begins, and is whole
+_LOOSE = 5.0  # how soon in its swing a foot can give way
 _ROLL = np.radians(42)  # over the toe, at the end of a long stance
 _ROLLING = 0.4  # the share of a stance that this takes
 _FLICK = np.radians([25, 55])  # farther, in the swing of a hind and a fore paw
@@ -80,6 +85,14 @@ def _schedule(phases: Array, stances: Array, start: FootStart, rates: Array, rat
     return begins, lands
 
 
+def _in_time(plan: BodyPlan, start: FootStart, place: Array, frames: float, course: Course) -> Array:
+    """Returns the nearest to this place that a foot in the air gets to in so many frames."""
+    bound = start.sole + start.velocity * frames / 2
+    haste = 1 + abs(course.velocities[0]) / plan.speed_at(1)
+    most = _SWERVE * haste * plan.size * (frames / course.rate / plan.beat) ** 2
+    return mix(bound, place, min(most / (norm((place - bound)[:2]) + 1e-9), 1))
+
+
 def lay_steps(
     plan: BodyPlan, at: int, course: Course, floors: Array, rhythm: Rhythm, start: FootStart, terrain: Terrain
 ) -> Steps:
@@ -94,9 +107,13 @@ def lay_steps(
     passing = ramp(sweeps + 2 * leg.toe, 0.7 * plan.span, plan.span) if len(plan.legs) == 4 else 0 * sweeps
     inward = min(0.45 * leg.width, max(abs(leg.sole[1]) - 0.6 * leg.width, 0))
     aside = leg.side * passing * (-inward if leg.is_fore else 1.05 * leg.width - inward)
-    own = leg.stand + 1j * aside
+    # A trunk that is tipped is shorter, seen from above, and its legs lean away from the stairs.
+    tips = np.arctan(np.interp(middles, frames, slopes_under(plan, course, floors)))
+    own = leg.stand + 1j * aside - leg.stand.real * (1 - np.cos(tips)) + _UPHILL * plan.size * np.minimum(tips, 0)
     places = as_points(np.interp(middles, frames, course.places) + np.exp(1j * headings) * own)
     places[:, 2] = np.interp(middles, frames, floors)
+    if len(places) and not start.is_planted:
+        places[0, :2] = _in_time(plan, start, places[0], lands[0], course)[:2]
     places, turns, _ = set_down(plan, leg, np.vstack([start.sole, places]), np.r_[start.heading, headings], terrain)
     if start.is_planted:
         places[0, :2] = start.sole[:2]
@@ -154,7 +171,8 @@ def move_foot(plan: BodyPlan, leg: Leg, steps: Steps, start: FootStart, count: i
     turns[is_first] = start.turn
 
     gone = ramp(shares, 0, 1)[:, None]
-    arch = np.sin(np.pi * shares**0.85) ** 2 * np.where(is_first, 0.0, 1)
+    is_low = ramp((start.sole[2] - steps.places[following[0], 2]) / plan.size, _LIFT[0], 0)
+    arch = np.sin(np.pi * shares**0.85) ** 2 * np.where(is_first, is_low * ramp(lengths[0], 0.02, 0.2), 1)
     ends = (
         mix(ends, goals, gone)
         + np.outer(arch * height * (_LIFT[0] + _LIFT[1] * np.minimum(lengths, 2)[rows]), UP) * plan.size
@@ -173,3 +191,22 @@ def move_foot(plan: BodyPlan, leg: Leg, steps: Steps, start: FootStart, count: i
         normals=steps.turns[rows][..., 2],
         loads=np.sin(np.pi * stood) * contacts,
     )
+
+
+def keep_apart(plan: BodyPlan, feet: list[FootPath], course: Course) -> None:
+    """Swings each foot round the one that it passes, in place: wide of its twin, and a hind foot outside a fore."""
+    pairs = [(at, at + 1, 1) for at in range(0, len(feet), 2)]
+    if len(feet) == 4:
+        pairs += [(0, 2, 1), (1, 3, -1)]
+    lefts = 1j * np.exp(1j * course.headings)
+    for outer, inner, side in pairs * (not plan.legs[0].is_sprawled):
+        gaps = as_places(feet[outer].ends - feet[inner].ends) / (side * lefts)
+        room = _PASSING * (plan.legs[outer].width + plan.legs[inner].width) / 2
+        if outer // 2 == inner // 2:
+            room = min(room, 0.9 * abs(plan.legs[outer].joints[-1, 1] - plan.legs[inner].joints[-1, 1]))
+        near = ramp(np.abs(gaps.imag) / plan.size, *_ABREAST)
+        short = np.maximum(room - gaps.real, 0) * near
+        frees = [np.minimum(_LOOSE * feet[at].swings, 1) for at in (outer, inner)]
+        for at, way, free in zip((outer, inner), (side, -side), frees, strict=True):
+            shift = smooth(short, 0.1 * plan.beat * course.rate) * free / np.maximum(frees[0] + frees[1], 1)
+            feet[at].ends[:] += as_points(way * shift * lefts)

@@ -7,14 +7,15 @@ from scipy.linalg import solveh_banded
 from scipy.ndimage import maximum_filter1d
 from scipy.signal import lfilter
 
-from ..arrays import GRAVITY, UP, Array, mix, norm, ramp, smooth
+from ..arrays import GRAVITY, Array, mix, norm, ramp, smooth
 from ..character.model import Character
 from ..footprints.style import Style
 from ..motion.fairing import smoothest_over
 from ..motion.model import Motion
 from ..motion.track import as_places, as_points
-from ..rotations import blend, from_vectors, pitch, roll, rotate, yaw
+from ..rotations import blend, pitch, roll, rotate, yaw
 from ..world.terrain import Terrain
+from .clearing import out_of_ground
 from .course import Course
 from .gaits import Rhythm
 from .leaping import ballistic, leap_swings, rearing
@@ -29,7 +30,7 @@ _DEGREE = np.pi / 180
 _CROUCH = 0.015, 0.07  # at a stand, and at a gallop
 _LOW = 0.25  # of a style's crouch
 _TALL = 0.3
-_BELLY = 0.02, 0.5  # the least room under it, and the deepest that it is looked for in the ground
+_BELLY = 0.02  # the least room under it
 _SLACK = 0.985  # of a leg's length
 _SPRING = 0.3  # the pull on a bounce, in the stride's own angular rate
 _MOST_BEND = 55 * _DEGREE  # of the spine, into a turn
@@ -241,30 +242,8 @@ class Trunk:
         self._place(motion)
         self._neck(motion)
         self._tail(motion)
-        self._clear_belly(motion)
+        out_of_ground(self.character, motion, self.stepping.terrain, _BELLY, plan.legs[0].is_sprawled)
         carry_wings(plan, motion)
-
-    def _clear_belly(self, motion: Motion) -> None:
-        """A low body rises over a crest, and a tail rises rather than drag."""
-        plan = self.plan
-        terrain = self.stepping.terrain
-        is_stiff = plan.legs[0].is_sprawled
-        skin = self.character.outline_points(motion)[:, :, ::4]
-
-        def depths(parts: tuple[int, ...]) -> Array:
-            points = skin[:, list(parts)].reshape(len(motion), -1, 3)
-            return (terrain.heights(points + _BELLY[1] * plan.size * UP) - points[..., 2]).max(axis=1) + _BELLY[
-                0
-            ] * plan.size
-
-        lift = smoothest_over(np.maximum(depths(plan.trunk + (plan.neck + plan.tail) * is_stiff), 0), 0.12 / self.beat)
-        motion.root[:, 2] += lift
-        if plan.tail and not is_stiff:
-            heads = motion.heads()[:, list(plan.tail)]
-            length = norm(skin[:, plan.tail[-1]].mean(axis=1) - heads[:, 0]).mean()
-            angles = smoothest_over(np.clip((depths(plan.tail) - lift) / length, 0, 1), 0.12 / self.beat)
-            raising = from_vectors(1.3 * angles[:, None] * motion.turns[:, plan.tail[0], :, 1])
-            motion.turns[:, list(plan.tail)] = raising[:, None] @ motion.turns[:, list(plan.tail)]
 
     def _neck(self, motion: Motion) -> None:
         """The head is steady, and looks along the way."""

@@ -17,6 +17,7 @@ from .paths import Path, find_path
 from .walkable import Reach, Walkable, find_walkable
 
 MAX_LENGTH = 1000.0  # metres
+FLOOR_EDGE = "the edge of the floor"
 
 
 class NoRouteError(FootworkError):
@@ -120,7 +121,7 @@ def require_room(area: Area, stop: Array, name: str, radius: float) -> None:
 def _leg(area: Area, start: Array, end: Array, name: str, clearance: Clearance) -> Path:
     mesh, found = area.mesh, []
     for radius in (clearance.wanted, clearance.least):
-        first, last = _clear_spot(mesh, start, radius), _clear_spot(mesh, end, radius)
+        first, last = clear_spot(mesh, start, radius), clear_spot(mesh, end, radius)
         if first is not None and last is not None and (path := find_path(mesh, first, last, radius, clearance.roomy)):
             found.append(path)
             if path.length < 1.3 * norm(end - start):
@@ -142,7 +143,7 @@ def _leg(area: Area, start: Array, end: Array, name: str, clearance: Clearance) 
     )
 
 
-def _clear_spot(mesh: NavMesh, point: Array, radius: float) -> Array | None:
+def clear_spot(mesh: NavMesh, point: Array, radius: float) -> Array | None:
     """The point itself, or the nearest one that the body fits on, which is a last short step from it."""
     spot = shapely.Point(point)
     if mesh.clearance(spot)[0] >= radius:
@@ -166,5 +167,5 @@ def wall_at(area: Area, point: Array) -> str:
     rows = np.flatnonzero(((corners.min(axis=1) < point + 0.03) & (corners.max(axis=1) > point - 0.03)).all(axis=1))
     distances = shapely.distance(shapely.Point(point), shapely.linestrings(corners[rows][:, [0, 1, 2, 0]]))
     if distances.min(initial=1) > 0.03:
-        return "the edge of the floor"
+        return FLOOR_EDGE
     return f'"{area.obstacles.names[area.obstacles.owners[rows[distances.argmin()]]]}"'

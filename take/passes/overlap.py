@@ -43,15 +43,20 @@ def parts(reading: Reading, row: Any, first: int, last: int) -> dict[str, Any]:
 
 
 def upper_body(character: Character) -> list[str]:
-    """The bones of the spine, the head and the arms, without the fingers."""
+    """The bones of the spine, the head and the arms, without the fingers. A creature's are its neck and its tail."""
     stance = character.stance
-    chosen = [*stance.spine, stance.neck, stance.head, *(part for arm in stance.arms for part in arm)]
+    if plan := character.plan:
+        chosen = [*plan.neck, *plan.tail]
+    else:
+        chosen = [*stance.spine, stance.neck, stance.head, *(part for arm in stance.arms for part in arm)]
     return [stance.rig.names[stance.leaders[part]] for part in chosen if part > 0]
 
 
 def _trailing_bones(row: Any, rigging: Rigging) -> tuple[int, ...]:
     """A pass that names no bones takes the upper body."""
-    names = [each.name for each in row.bones] or (upper_body(rigging.character) if rigging.character else [])
+    names = [each.name for each in row.bones] or (
+        upper_body(walker) if (walker := rigging.character or rigging.creature) else []
+    )
     if missing := [name for name in names if name not in rigging.bones]:
         raise FootworkError(f'there is no bone "{missing[0]}"; check the name.')
     stand_ins = {rigging.stand_ins.get(name, -1) for name in names}

@@ -153,7 +153,7 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     """If the record's `kept` has "replays", the saved controls are played whatever has changed."""
     rigging = rigging_of(reading, needs_legs=True)
     if rigging.character is None:
-        raise NotABipedError("this pass needs a biped, and it is a creature; remove the pass.")
+        raise NotABipedError("physics needs a biped, and it is a creature; use Follow-Through instead.")
     least = max(math.ceil(_SHORTEST * reading.measured.bare.tempo * reading.rate), 2)
     if not least <= last - first <= MAX_SECONDS * reading.rate:
         raise FootworkError(

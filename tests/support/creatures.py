@@ -88,6 +88,63 @@ def seeded(seed):
     return rig
 
 
+SPINE = ("spine", None, [(0, 1, 1.5), (0, 0.4, 1.55), (0, -0.3, 1.55), (0, -1, 1.5)])
+WRIST = (2.4, -0.9, 2.4)
+BUILDS = {  # the name, the parent and the joints of each chain. One that is off the middle has a twin
+    "dragon": [
+        SPINE,
+        ("neck", "spine2", [(0, -1, 1.5), (0, -1.4, 1.8), (0, -1.6, 2.2), (0, -2.1, 2.8), (0, -2.8, 2.7)]),
+        ("tail", "spine0", [(0, 1, 1.5), (0, 1.6, 1.3), (0, 2.8, 0.5), (0, 4, 0.07), (0, 4.6, 0.07)]),
+        ("hind", "spine0", [(0.35, 1, 1.4), (0.4, 0.7, 0.9), (0.4, 1.15, 0.45), (0.4, 1, 0.1), (0.4, 0.7, 0.05)]),
+        ("fore", "spine2", [(0.35, -0.9, 1.35), (0.4, -0.7, 0.8), (0.4, -0.9, 0.12), (0.4, -1.2, 0.05)]),
+        ("wing", "spine2", [(0.2, -0.7, 1.75), (1.2, -0.4, 2.1), WRIST]),
+        ("first", "wing1", [WRIST, (3.4, -0.6, 2.4), (4.4, 0, 2.3)]),
+        ("second", "wing1", [WRIST, (3, 0.1, 2.3), (3.5, 1, 2.2)]),
+        ("third", "wing1", [WRIST, (2.3, 0.3, 2.2), (2.2, 1.3, 2.1)]),
+    ],
+    "lizard": [
+        ("spine", None, [(0, 1, 0.5), (0, 0.4, 0.5), (0, -0.3, 0.5), (0, -1, 0.5)]),
+        ("neck", "spine2", [(0, -1, 0.5), (0, -1.4, 0.55), (0, -2, 0.55)]),
+        ("tail", "spine0", [(0, 1, 0.5), (0, 1.7, 0.4), (0, 2.4, 0.2), (0, 3.2, 0.08)]),
+        ("hind", "spine0", [(0.2, 1, 0.5), (0.75, 0.85, 0.52), (0.85, 1, 0.08), (1, 0.75, 0.05)]),
+        ("fore", "spine2", [(0.2, -0.9, 0.5), (0.7, -0.75, 0.5), (0.8, -0.9, 0.08), (0.9, -1.15, 0.05)]),
+    ],
+    "elephant": [
+        SPINE,
+        ("neck", "spine2", [(0, -1, 1.5), (0, -1.3, 1.6), (0, -1.8, 1.5)]),
+        ("nose", "neck1", [(0, -1.8, 1.5), (0, -2, 1.1), (0, -2.05, 0.7), (0, -2.05, 0.3), (0, -2.1, 0.15)]),
+        ("tail", "spine0", [(0, 1, 1.5), (0, 1.2, 1.2), (0, 1.25, 0.7)]),
+        ("hind", "spine0", [(0.35, 1, 1.4), (0.35, 1, 0.75), (0.35, 1, 0.12), (0.35, 0.85, 0.05)]),
+        ("fore", "spine2", [(0.35, -0.9, 1.4), (0.35, -0.9, 0.75), (0.35, -0.9, 0.12), (0.35, -1.05, 0.05)]),
+    ],
+}
+
+
+def built(name):
+    rig = bpy.data.objects.new(name, bpy.data.armatures.new(name))
+    bpy.context.scene.collection.objects.link(rig)
+    stage.activate(rig)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = rig.data.edit_bones
+    for stem, parent, joints in BUILDS[name]:
+        for side, x in ((".L", 1), (".R", -1)) if joints[0][0] else (("", 1),):
+            above = parent and (bones.get(parent + side) or bones[parent])
+            for at, (head, tail) in enumerate(pairwise(np.multiply(joints, (x, 1, 1)))):
+                bone = bones.new(f"{stem}{at}{side}")
+                bone.head, bone.tail, bone.parent, above = head, tail, above, bone
+    rods = [(bone.name, np.array(bone.head), np.array(bone.tail)) for bone in bones]
+    bpy.ops.object.mode_set(mode="OBJECT")
+    _add_skin(rig, rods, 0.07)
+    bpy.context.view_layer.update()
+    return rig
+
+
+def hips_speeds(rig, frames):
+    """Of the middle of the tops of its legs, in m/s at 30 frames a second."""
+    tops = [names[0] for names in leg_names(api.setup_character(rig))]
+    return np.linalg.norm(np.diff(judge.joints(rig, tops, frames).mean(axis=1)[:, :2], axis=0), axis=1) * 30
+
+
 def _add_skin(rig, rods, radius):
     corners = radius * np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
     points = np.vstack([end + corners for _, *ends in rods for end in ends])

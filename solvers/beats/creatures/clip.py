@@ -8,8 +8,9 @@ import numpy as np
 from ...arrays import UP, Array, interpolate, ramp
 from ...creatures.clips import CreatureClip, performed, stride_ratio
 from ...creatures.course import Bearing, Course, braking
-from ...creatures.grounding import onto_ground, planted_after
+from ...creatures.grounding import off_its_knees, onto_ground, planted_after
 from ...creatures.planting import replant
+from ...creatures.skin import skin_of
 from ...creatures.starting import bearing_of, course_under, floor_of
 from ...errors import FootworkError, about
 from ...motion.model import Motion
@@ -19,7 +20,8 @@ from ...world.model import World
 from ...world.terrain import FlatGround
 from ..model import Actor, Onward, Place, Segment, State
 from ..segments import segment_of, then
-from .go import Progress, go_to
+from .go import go_to
+from .routes import Progress
 from .standing import smooth_course, wait
 
 _SHORTEST = 0.1  # seconds of the source
@@ -85,6 +87,8 @@ class PlayCreatureClip:
         else:
             motion, floors = onto_ground(plan, motion, level, terrain)
             motion = planted_after(plan, motion, here.poses, terrain) if joins else replant(plan, motion, terrain)
+        lowest = np.min([skin_of(leg, motion, motion.heads())[..., 2].min(axis=1) for leg in plan.legs], axis=0)
+        motion = off_its_knees(plan, motion, floors if isinstance(terrain, FlatGround) else np.minimum(floors, lowest))
         played = segment_of(actor, here, motion, *smooth_course(plan, motion, floors), acted=(0, len(motion)))
         segment = then(actor, led, played) if led else played
         figures = {

@@ -6,9 +6,10 @@ from functools import lru_cache
 import numpy as np
 
 from ...arrays import UP, Array, interpolate
+from ...creatures.clearing import out_of_ground
 from ...creatures.course import Bearing, plan_course
 from ...creatures.cycles import carry_loop, read_loop
-from ...creatures.grounding import onto_ground, out_of_ground, planted_after
+from ...creatures.grounding import onto_ground, planted_after
 from ...creatures.layout import last_stride
 from ...creatures.planting import replant
 from ...creatures.starting import bearing_of, floor_of
@@ -20,7 +21,8 @@ from ...motion.track import as_places, as_points
 from ...world.model import World
 from ..model import Actor, Onward, Place, Segment, State
 from ..segments import segment_of, then, until
-from .go import CreatureGo, Progress, go_to, runs_on
+from .go import CreatureGo, go_to, runs_on
+from .routes import Progress
 
 _NEAR = 0.5  # in sizes from the start of the path: it sets off from there
 

@@ -19,7 +19,8 @@ from ...rotations import wrap
 from ...world.model import World
 from ..model import Actor, Onward, Segment, State
 from ..segments import then, until
-from .go import Progress, go_to, runs_on
+from .go import go_to, runs_on
+from .routes import Progress
 from .standing import seed_of, segment_from, wait
 
 _NEAR = 0.3  # in sizes: from no farther it steps onto the first prints

@@ -8,8 +8,8 @@ from ..keys import Keys
 from ..model import Actor, Onward, Segment, State
 from ..segments import then, until
 from ..wait import Wait
-from .go import Progress
 from .keys import into_keys, played
+from .routes import Progress
 from .standing import wait
 
 
@@ -35,4 +35,4 @@ def solve_for_creature(
     if onward.frame is not None and segment.end.frame < onward.frame:
         waited = wait(actor, segment.end, onward.frame - segment.end.frame, world)
         segment = replace(then(actor, segment, waited), kept=segment.kept)
-    return segment if onward.state is None else into_keys(actor, segment, onward.state.poses, next_name)
+    return segment if onward.state is None else into_keys(actor, segment, onward.state.poses, next_name, world.terrain)

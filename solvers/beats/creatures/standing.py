@@ -33,11 +33,21 @@ def segment_from(actor: Actor, start: State, done: Locomotion, rows: int) -> Seg
     return segment_of(actor, start, motion, done.course[:rows], done.headings[:rows], behaviours=behaviours)
 
 
-def moved(actor: Actor, start: State, course: Course, gait: str, world: World) -> Locomotion:
+def moved(
+    actor: Actor, start: State, course: Course, gait: str, world: World, keys: tuple[int, Motion] | None = None
+) -> Locomotion:
     if len(course) > MAX_FRAMES:
         raise FootworkError(f"it would take {len(course)} frames, over the limit of {MAX_FRAMES}; raise its Speed.")
     return locomote(
-        actor.character, actor.style, course, gait, start.poses, start.is_posed, world.terrain, seed_of(actor, start)
+        actor.character,
+        actor.style,
+        course,
+        gait,
+        start.poses,
+        start.is_posed,
+        world.terrain,
+        seed_of(actor, start),
+        keys,
     )
 
 
