@@ -107,7 +107,9 @@ def _with_plain_keys(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _require_sense(preset: dict[str, Any], path: Path) -> None:
-    """Blender would clamp such values to what its fields allow, with no word."""
+    """Blender would clamp such values to what its fields allow, with no word. A creature's preset has none of them."""
+    if not any((*preset["bones"].values(), *preset["masses"].values(), *preset["limits"].values())):
+        return
     for part, mass in preset["masses"].items():
         is_there = preset["bones"].get(f"left_{part}", preset["bones"].get(part, part))
         if mass < 0 or (mass == 0 and is_there):

@@ -51,8 +51,13 @@ class Rhythm:
     gaits: list[str]
 
 
+def _bounds(plan: BodyPlan) -> bool:
+    """Whether it has more gaits than a walk and a trot."""
+    return len(plan.legs) == 4 and not plan.legs[0].is_sprawled
+
+
 def natural_speed(plan: BodyPlan, gait: str) -> float:
-    fastest = "GALLOP" if len(plan.legs) == 4 else "TROT"
+    fastest = "GALLOP" if _bounds(plan) else "TROT"
     return plan.speed_at(PATTERNS[fastest if gait == "RUN" else gait].froude)
 
 
@@ -78,7 +83,7 @@ def _gait_at(plan: BodyPlan, asked: str, froude: float, top: float) -> str:
         if froude >= least:
             break
         gait = _SLOWER[gait]
-    return gait if len(plan.legs) == 4 or gait == "WALK" else "TROT"
+    return gait if _bounds(plan) or gait == "WALK" else "TROT"
 
 
 def _phases(plan: BodyPlan, gait: str, leads_left: bool) -> Array:

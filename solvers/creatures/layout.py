@@ -241,7 +241,8 @@ class Layer:
         for leg, own, first in zip(plan.legs, earlier.steps, earlier.starts, strict=True):
             foot = move_foot(plan, leg, own, first, cut + 1, 1.0)
             heading = float(earlier.course.headings[cut])
-            starts.append(FootStart(foot.ends[-1], 0 * UP, yaw(heading), foot.floors[-1], heading, foot.contacts[-1]))
+            velocity = foot.ends[-1] - foot.ends[-2:][0]
+            starts.append(FootStart(foot.ends[-1], velocity, yaw(heading), foot.floors[-1], heading, foot.contacts[-1]))
         settling = SETTLING * _SAMPLES
         floors = np.pad(floors, (0, settling), "edge")
         added = lay(plan, self.style, course.held(settling), floors, self.gait, starts, self.terrain, leaps).steps

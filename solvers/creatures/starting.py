@@ -58,6 +58,7 @@ def foot_start(plan: BodyPlan, leg: Leg, poses: Motion, terrain: Terrain, is_pos
     gaps = skin[-1, :, 2] - terrain.heights(skin[-1] + 0.05 * plan.size * UP)
     lowest = int(gaps.argmin())
     moved = norm(skin[-1, lowest] - skin[0, lowest]) * poses.rate * plan.beat
+    has_landed = skin[0, :, 2].min() - skin[-1, :, 2].min() > _DOWN * plan.size / 4
     soles, headings = print_under(leg, poses, heads)
     return FootStart(
         end=ends[-1],
@@ -65,7 +66,9 @@ def foot_start(plan: BodyPlan, leg: Leg, poses: Motion, terrain: Terrain, is_pos
         turn=poses.turns[-1, leg.paw if leg.rolls else 0],
         sole=soles[-1],
         heading=float(headings[-1]),
-        is_planted=bool(not is_posed or (gaps[lowest] < _DOWN * plan.size and moved < _STILL * plan.size)),
+        is_planted=bool(
+            not is_posed or (gaps[lowest] < _DOWN * plan.size and (has_landed or moved < _STILL * plan.size))
+        ),
     )
 
 

@@ -50,7 +50,7 @@ def test_a_gallop_that_is_ended_early_pulls_up_before_it_turns_back(hound):
     assert_planted(hound, walking=False)
 
 
-@pytest.mark.parametrize(("gait", "moved"), [("WALK", (0, -3.95)), ("WALK", (1.5, -2)), ("TROT", (0.3, -3.5))])
+@pytest.mark.parametrize(("gait", "moved"), [("WALK", (0, -3.95)), ("WALK", (0.8, -2.3)), ("TROT", (0.3, -3.5))])
 def test_it_comes_into_a_locked_beat_in_step(hound, gait, moved):
     for goal in ((0, -4), (2, -8), (2, -12)):
         takes.go(hound, *goal, gait=gait)
@@ -77,9 +77,9 @@ def test_it_backs_out_of_a_corridor_that_is_too_narrow_to_turn_in(hound):
 def test_it_stops_with_its_head_short_of_a_wall_and_its_route_is_a_curve():
     rig = creatures.load("horse")
     add_obstacle("Wall", (0, -6.5, 0), (8, 0.2, 3))
-    beat = takes.go(rig, 0, -5.8)
+    takes.go(rig, 0, -5.8)
     assert "to keep its head out of" in api.solve_take(rig).notes[0]
-    assert -6.4 < judge.skin(rig, beat.frame_end)[:, 1].min() < -6.1
+    assert -6.4 < judge.skin(rig, takes.frames_of(rig)[-1])[:, 1].min() < -6.1
     assert api.route_to_curve(rig, 0).data.splines[0].points[-1].co.y == pytest.approx(-5.8)
 
 
