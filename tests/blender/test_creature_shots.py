@@ -80,7 +80,8 @@ def test_it_stops_with_its_head_short_of_a_wall_and_its_route_is_a_curve():
     takes.go(rig, 0, -5.8)
     assert "to keep its head out of" in api.solve_take(rig).notes[0]
     assert -6.4 < judge.skin(rig, takes.frames_of(rig)[-1])[:, 1].min() < -6.1
-    assert api.route_to_curve(rig, 0).data.splines[0].points[-1].co.y == pytest.approx(-5.8)
+    curve = api.route_to_curve(rig, 0)
+    assert curve.location.y + curve.data.splines[0].points[-1].co.y == pytest.approx(-5.8)
 
 
 @pytest.mark.parametrize(("role", "height"), [("OBSTACLES", 0.15), ("OBSTACLES", 0.45), ("GROUND", 0.3)])
