@@ -14,17 +14,17 @@ _BURIED = 0.5  # the deepest that skin is looked for in the ground
 _PRESSING = -0.01  # the room that a body which lies down has
 
 
-def out_of_ground(
-    character: Character, motion: Motion, terrain: Terrain, room: float = _PRESSING, is_stiff: bool = False
-) -> None:
+def out_of_ground(character: Character, motion: Motion, terrain: Terrain, room: float = _PRESSING) -> None:
     """Raises the trunk, and then the neck and the tail on it, in place. A stiff body rises as one."""
     plan = character.creature
+    is_stiff = plan.is_stiff
     interval = 0.12 / plan.beat / motion.rate
     skin = character.outline_points(motion)[:, :, ::2]
 
     def depths(parts: tuple[int, ...]) -> tuple[Array, Array]:
         points = skin[:, list(parts)].reshape(len(motion), -1, 3)
-        deep = terrain.heights(points + _BURIED * plan.size * UP) - points[..., 2] + room * plan.size
+        above = points + (np.maximum(motion.root[:, None, 2] - points[..., 2], 0) + _BURIED * plan.size)[..., None] * UP
+        deep = terrain.heights(above) - points[..., 2] + room * plan.size
         return np.maximum(deep.max(axis=1), 0), points[np.arange(len(points)), deep.argmax(axis=1)]
 
     lifts = smoothest_over(depths(plan.trunk + (plan.neck + plan.tail) * is_stiff)[0], interval)

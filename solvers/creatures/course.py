@@ -157,7 +157,7 @@ def _followed(
     middles += (line[0] - middles[0]) * ramp(gone, gone[-1], 0) + (line[-1] - middles[-1]) * ramp(gone, 0, gone[-1])
     bends = np.abs(np.gradient(headings, gone)) + 1e-9
     limits = np.minimum(speed, np.sqrt(_CORNERING * GRAVITY / bends))
-    limits = np.minimum(limits, 1.3 * side_speed(plan) / (bends * half))
+    limits = np.minimum(limits, 1.2 * side_speed(plan) / (bends * max(half, radius_of(plan))))
     distances = _timed(plan, gone, limits, max((start.velocity / ways[0]).real, 0), passing, rate)
     return np.interp(distances, gone, middles), np.interp(distances, gone, headings)
 
@@ -243,13 +243,20 @@ def slopes_under(plan: BodyPlan, course: Course, floors: Array) -> Array:
     return (np.interp(gone + half, gone, floors) - np.interp(gone - half, gone, floors)) / (2 * half)
 
 
+def steepness(plan: BodyPlan, course: Course, floors: Array) -> Array:
+    """Returns by frame the steepest slope that any foot is on, or is about to step on."""
+    slopes, gone = np.abs(slopes_under(plan, course, floors)), course.distances
+    near = np.linspace(-0.5, 1, 4) * max(plan.span, plan.size)
+    return smooth(np.max([np.interp(gone + each, gone, slopes) for each in near], axis=0), plan.beat * course.rate)
+
+
 def slowed_on_slopes(plan: BodyPlan, course: Course, floors: Array) -> Course:
     if not np.ptp(floors):
         return course
     beat = plan.beat * course.rate
     frames = np.arange(len(course))
-    steepness = smooth(np.abs(slopes_under(plan, course, floors)), beat) * ramp(frames, 0, 2 * beat)
-    times = np.r_[0, np.cumsum(1 + _TOILING * np.minimum(steepness[1:], 1))]
+    slopes = steepness(plan, course, floors) * ramp(frames, 0, 2 * beat)
+    times = np.r_[0, np.cumsum(1 + _TOILING * np.minimum(slopes[1:], 1))]
     return course.at(np.interp(np.arange(np.ceil(times[-1]) + 1), times, frames))
 
 

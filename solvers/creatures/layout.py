@@ -30,6 +30,7 @@ _CROUCHING = 1.5  # from the last landing until the fore feet leave
 _AFTER_FORE = 0.5  # the hind feet leave and land
 _TAKE_OFF = 0.3  # from its foremost toe to an edge
 _RUNNING = 0.7  # the least Froude number of a leap in stride
+_RECOVERING = 3.0  # between two leaps in stride
 _LONGEST_LEAP = 3.6
 _SHARPEST = np.radians(70)  # it stops before it turns more
 
@@ -129,9 +130,10 @@ class Layer:
         if not way.barriers:
             course = slowed_on_slopes(plan, course, np.interp(course.distances, way.distances, way.points[:, 2]))
         gone = course.distances * way.distances[-1] / max(course.distances[-1], 1e-9)
-        leaps = []
+        leaps: list[tuple[int, int]] = []
         for barrier in way.barriers:
-            if (leap := self._leap(course, gone, barrier)) is None:
+            leap = self._leap(course, gone, barrier)
+            if leap is None or (leaps and leap[0] - leaps[-1][1] < _RECOVERING * _SAMPLES):
                 return self._stopped_at(prints, way, barrier, cut / self._rate)
             leaps.append(leap)
         course = replace(course, headings=course.headings + self.aside)

@@ -81,6 +81,11 @@ class BodyPlan:
             1,
         )
 
+    @property
+    def is_stiff(self) -> bool:
+        """Whether its head and its abdomen go as one with its trunk, as a spider's do."""
+        return self.legs[0].is_sprawled and len(self.legs) > 4
+
     def stride_leg(self, leg: Leg) -> float:
         """The height of an upright leg that would step as far as this one."""
         return 0.6 * self.size if leg.is_sprawled else leg.height

@@ -12,7 +12,7 @@ from ..footprints.style import Style
 from ..motion.model import Motion
 from ..motion.track import as_points
 from ..world.terrain import FlatGround, Terrain
-from .course import Course, radius_of
+from .course import Course, radius_of, steepness
 from .gaits import Rhythm, rhythm_of
 from .leaping import carried, in_flight, leaps_in, with_leap
 from .legs import move_end, reach_with, within_reach
@@ -80,9 +80,7 @@ def lay(
     """
     speeds = np.abs(course.velocities)
     pace = np.maximum(speeds, 0.7 * np.abs(course.turning) * radius_of(plan))
-    rises = np.abs(np.gradient(smooth(floors, plan.beat * course.rate))) * course.rate
-    slopes = smooth(rises / np.maximum(speeds, plan.speed_at(0.05)), 2 * plan.beat * course.rate)
-    strides = style.stride * np.maximum(1 - _CLIMBING * slopes, 0.5)
+    strides = style.stride * np.maximum(1 - _CLIMBING * steepness(plan, course, floors), 0.5)
     rhythm = in_step(plan, rhythm_of(plan, gait, pace, course.turning * speeds, strides, course.rate), starts, course)
     if ending:
         rhythm = into_step(plan, rhythm, ending[1], course, ending[0])

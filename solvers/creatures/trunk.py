@@ -242,7 +242,7 @@ class Trunk:
         self._place(motion)
         self._neck(motion)
         self._tail(motion)
-        out_of_ground(self.character, motion, self.stepping.terrain, _BELLY, plan.legs[0].is_sprawled)
+        out_of_ground(self.character, motion, self.stepping.terrain, _BELLY)
         carry_wings(plan, motion)
 
     def _neck(self, motion: Motion) -> None:
@@ -260,9 +260,8 @@ class Trunk:
         nods -= 12 * _DEGREE * self.stepping.style.posture
         head = yaw(course.headings + np.clip(ahead, -0.7, 0.7) + glances) @ pitch(nods)
         base = motion.turns[:, motion.skeleton.parents[plan.neck[0]]]
-        is_stiff = plan.legs[0].is_sprawled
         for count, part in enumerate(plan.neck, 1):
-            motion.turns[:, part] = blend(base, head, (0.3 if is_stiff else 1) * (count / len(plan.neck)) ** 0.7)
+            motion.turns[:, part] = blend(base, head, (0.3 if plan.is_stiff else 1) * (count / len(plan.neck)) ** 0.7)
 
     def _tail(self, motion: Motion) -> None:
         """Each link follows the one before it late, and all stream out with speed."""
@@ -286,4 +285,4 @@ class Trunk:
             along = count / len(plan.tail)
             wave = np.interp(frames - _WAVE * self.beat * along, frames, beating) * (0.6 + 3 * along)
             turn = yaw(headings + wags * along) @ pitch(tips + wave + streaming - droop * along**0.6)
-            motion.turns[:, part] = blend(base, turn, 0.3) if plan.legs[0].is_sprawled else turn
+            motion.turns[:, part] = blend(base, turn, 0.3) if plan.is_stiff else turn

@@ -47,7 +47,7 @@ class Effort:
 
 
 DRAFT = Effort(horizon=5, generations=5, batch=1, retries=2, good=0.15)
-FINAL = Effort(horizon=5, generations=4, batch=4, retries=3, good=0.12)
+FINAL = Effort(horizon=5, generations=4, batch=4, retries=5, good=0.12)
 
 
 @dataclass

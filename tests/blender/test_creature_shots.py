@@ -78,7 +78,7 @@ def test_it_stops_with_its_head_short_of_a_wall_and_its_route_is_a_curve():
     rig = creatures.load("horse")
     add_obstacle("Wall", (0, -6.5, 0), (8, 0.2, 3))
     takes.go(rig, 0, -5.8)
-    assert "to keep its head out of" in api.solve_take(rig).notes[0]
+    assert "to keep out of" in api.solve_take(rig).notes[0]
     assert -6.4 < judge.skin(rig, takes.frames_of(rig)[-1])[:, 1].min() < -6.1
     curve = api.route_to_curve(rig, 0)
     assert curve.location.y + curve.data.splines[0].points[-1].co.y == pytest.approx(-5.8)
@@ -110,7 +110,7 @@ def test_it_walks_up_and_down_the_stairs_of_a_house(name):
     assert not api.check_motion(rig, 1, takes.frames_of(rig)[-1])
 
 
-@pytest.mark.parametrize("radius", [0.4, 1.0])
+@pytest.mark.parametrize("radius", [0.4, 0.5, 1.0])
 def test_legs_keep_apart_on_a_tight_circle(radius):
     rig = creatures.load("horse")
     angles = np.linspace(0, 6.3, 60)
@@ -156,3 +156,53 @@ def test_a_set_of_actions_is_added_to_the_library_and_retargeted(tmp_path):
     assert {"head", "neck"} < {name.split(".")[0].split("_")[0] for name in api.upper_body(rig)}
     api.save_preset(rig, tmp_path / "hound.json")
     assert api.load_preset(rig, tmp_path / "hound.json").plan
+
+
+def test_it_keeps_parallel_to_a_wall_that_it_goes_along():
+    rig = creatures.load("horse")
+    add_obstacle("Wall", (0.8, 0, 0), (0.2, 30, 3))
+    for y in (-4, 3):
+        takes.go(rig, 0, y)
+    assert not api.solve_take(rig).notes
+    assert max(judge.skin(rig, frame)[:, 0].max() for frame in takes.frames_of(rig)[::4]) < 0.7
+
+
+def test_its_head_goes_over_a_kerb():
+    rig = creatures.load("horse")
+    add_obstacle("Kerb", (0, -5, 0), (4, 0.2, 0.15))
+    takes.go(rig, 0, -3.8)
+    assert not api.solve_take(rig).notes
+
+
+def test_it_goes_through_goals_that_are_a_step_apart(hound):
+    for y in (-4, -5, -9):
+        takes.go(hound, 0, y, gait="TROT")
+    api.solve_take(hound)
+    first, second, _ = hound.footwork.beats
+    assert hips_speeds(hound, range(first.frame_end - 5, second.frame_end + 5)).min() > 1.5
+
+
+def test_it_clears_two_walls_that_are_too_close_for_its_stride(hound):
+    for y in (-6, -9):
+        add_obstacle("Wall", (0, y, 0), (5, 0.15, 0.3))
+    api.add_beat(hound, "FOOTPRINTS", curve=stage.poly_curve([(0, 0), (0, -16)]), gait="GALLOP")
+    assert not api.solve_take(hound).notes
+
+
+def test_trotting_prints_shorten_before_stairs():
+    rig = creatures.load("horse")
+    up = stair_profile(2, 6, 0.28, 0.17)
+    floor = add_ground(add_prism("Stairs", np.vstack([(-4, 0), up, up[-1] + (5, 0)]), 9))
+    api.add_beat(rig, "FOOTPRINTS", curve=stage.poly_curve([(0, 0), (up[-1, 0] + 2, 0)]), gait="TROT")
+    api.solve_take(rig)
+    assert_planted(rig, [floor], walking=False)
+
+
+def test_a_long_low_tail_stays_on_a_ramp():
+    rig = creatures.built("lizard")
+    floor = add_ground(add_prism("Ramp", np.array([(-8, 0), (3, 0), (9, 1.6), (16, 1.6)]), 12))
+    floor.rotation_euler.z = -np.pi / 2
+    api.add_beat(rig, "GO", target=stage.empty("Goal", (0, -12, 1.6)))
+    api.solve_take(rig)
+    skin = np.vstack([judge.skin(rig, frame) for frame in takes.frames_of(rig)[::5]])
+    assert (skin[:, 2] - np.interp(-skin[:, 1], (3, 9), (0, 1.6))).min() > -0.03

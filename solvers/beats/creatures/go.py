@@ -36,7 +36,8 @@ from .standing import moved, segment_from, wait
 # In sizes and beats.
 _CREEPING = 0.002  # a Froude number
 _LAST_POSE = 1.0  # after the last foot has landed
-_RUN_ON = 2.0  # it stops if the next goal is nearer
+_A_STEP = 0.7  # it stops if the next goal is nearer
+_RUN_ON = 2.0  # than this, after prints or a cycle
 _SHARPEST = np.radians(70)  # or if it would turn more toward that
 _ON_THE_WAY = 1.5  # a goal that is nearer to the keys that follow gives way to them
 _UNDER_WAY = 0.01  # a Froude number
@@ -110,7 +111,7 @@ class CreatureGo:
             return None
         ahead = as_places(onward.toward) - line[-1]
         coming = line[-1] - line[np.flatnonzero(np.abs(line - line[-1]) > 0.3 * plan.size).max(initial=0)]
-        if min(abs(ahead), abs(line[-1] - line[0])) < _RUN_ON * plan.size or abs(np.angle(ahead / coming)) > _SHARPEST:
+        if min(abs(ahead), abs(line[-1] - line[0])) < _A_STEP * plan.size or abs(np.angle(ahead / coming)) > _SHARPEST:
             return None
         speed = min(onward.speed, corner_speed(plan, float(np.angle(ahead / coming))))
         return line[-1] + coming / abs(coming) * abs(ahead), Passing(abs(ahead), speed)

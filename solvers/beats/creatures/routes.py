@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ...arrays import Array, norm
+from ...arrays import Array, norm, unit
 from ...creatures.course import Bearing
 from ...creatures.model import BodyPlan
 from ...motion.track import as_places
@@ -18,6 +18,8 @@ Progress = Callable[[float], None]
 
 # In sizes.
 _NOSE_ROOM = 0.1
+_UNDER_HEAD = 0.6
+_ALONGSIDE = 0.8  # a cosine
 _SPACING = 0.25
 _TURNING = np.radians(70)  # on the spot
 _BEHIND = np.radians(130)
@@ -43,8 +45,14 @@ def _clearance(plan: BodyPlan) -> Clearance:
     return Clearance(least=1.15 * half, wanted=swept, roomy=1.2 * swept, standing=half)
 
 
-def _line_of(way: Way) -> shapely.LineString:
-    return shapely.LineString(np.vstack(way.lines))
+def _line_of(plan: BodyPlan, way: Way) -> shapely.LineString:
+    """Only a bend needs more room than the body is wide, so it goes straight where it can."""
+    least, region = _clearance(plan).least, way.area.mesh.region
+    chords = shapely.linestrings([line[[0, -1]] for line in way.lines])
+    is_clear = shapely.covers(region, chords) & (shapely.distance(region.boundary, chords) > least)
+    return shapely.LineString(
+        np.vstack([line[[0, -1]] if clear else line for line, clear in zip(way.lines, is_clear, strict=True)])
+    )
 
 
 def _heading(line: shapely.LineString, first: float, last: float) -> float:
@@ -54,13 +62,31 @@ def _heading(line: shapely.LineString, first: float, last: float) -> float:
 
 
 def _nose_in(plan: BodyPlan, area: Area, end: Array, heading: float) -> tuple[Array, str]:
-    """Returns the (xy) by which its head would be in an obstacle, and the name of that."""
-    nose = end + (plan.extent[1, 0] + _NOSE_ROOM * plan.size) * np.array([np.cos(heading), np.sin(heading)])
-    hits = shapely.get_coordinates(shapely.LineString([end, nose]).intersection(area.mesh.region.boundary))
+    """Returns the (xy) by which its head would be in an obstacle, or its fore feet in a low one, and its name."""
+    way = np.array([np.cos(heading), np.sin(heading)])
+    nose, toes = (
+        each + _NOSE_ROOM * plan.size
+        for each in (plan.extent[1, 0], max(leg.sole[0] + leg.ends[1] for leg in plan.legs))
+    )
+    hits = shapely.get_coordinates(shapely.LineString([end, end + nose * way]).intersection(area.mesh.region.boundary))
     for hit in sorted(hits, key=lambda hit: norm(hit - end)):
         if (name := wall_at(area, hit)) != FLOOR_EDGE:
-            return nose - hit, name
+            is_own = area.obstacles.owners == area.obstacles.names.index(name[1:-1])
+            height = area.obstacles.corners[is_own, :, 2].max() - area.lifted(end)[2]
+            if (excess := (toes if height < _UNDER_HEAD * plan.size else nose) - norm(hit - end)) > 0:
+                return excess * way, name
     return 0 * end, ""
+
+
+def _run_in(plan: BodyPlan, area: Area, end: Array, before: Array) -> Array | None:
+    """Returns the (xy) from which it comes to a goal beside a wall along that wall, if it comes that way."""
+    nearest = shapely.get_coordinates(shapely.shortest_line(shapely.Point(end), area.mesh.region.boundary))[1]
+    along = unit(nearest - end)[::-1] * (1, -1)
+    ahead = float((end - before) @ along)
+    if norm(nearest - end) > _clearance(plan).wanted or abs(ahead) < _ALONGSIDE * norm(end - before):
+        return None
+    point = end - along * np.sign(ahead) * min(plan.span + plan.size, 0.6 * abs(ahead))
+    return None if area.is_near_wall(point[None], 0.95 * float(norm(nearest - end)))[0] else point
 
 
 def _way_out(plan: BodyPlan, area: Area, line: shapely.LineString, heading: float) -> Array:
@@ -92,23 +118,34 @@ def route_for(
     if world.is_flat and not len(world.obstacles):
         return Route(as_places(stops), np.zeros(0, dtype=complex), [])
     way = way_for(plan, stops, names, world, progress)
-    area, line, stops, notes = way.area, _line_of(way), stops.copy(), []
+    area, line = way.area, _line_of(plan, way)
     out = _way_out(plan, area, line, start.heading) if not start.velocity else np.zeros((0, 2))
-    heading = _heading(line, line.length - plan.span, line.length) if facing is None else facing
-    excess, wall = _nose_in(plan, area, stops[-1, :2], heading)
-    is_backed_in = len(out) > 2 and norm(out[-1] - stops[-1, :2]) < 1e-6
-    if wall and not is_backed_in and line.length > norm(excess):
-        shorter = stops[-1, :2] - excess
-        if not area.is_near_wall(shorter[None], _clearance(plan).standing)[0]:
-            stops[-1, :2] = shorter
-            notes = [f"It stops {norm(excess):.2f} m short of {names[-1]}, to keep its head out of {wall}."]
+    kept = list(zip(stops, names, strict=True))
     if len(out):
         gone = line.project(shapely.Point(out[-1])) if len(out) > 2 else 0.0
-        is_ahead = np.r_[True, [line.project(shapely.Point(each)) > gone for each in stops[1:-1, :2]], True]
-        stops[0] = area.lifted(out[-1])
-        stops, names = stops[is_ahead.astype(bool)], [name for name, kept in zip(names, is_ahead, strict=True) if kept]
-    if is_backed_in:
-        return Route(as_places(stops), as_places(out), [])
-    if notes or len(out):
-        line = _line_of(find_way(area, stops, names, _clearance(plan)))
+        ahead = [each for each in kept[1:-1] if line.project(shapely.Point(each[0][:2])) > gone]
+        kept = [(area.lifted(out[-1]), names[0]), *ahead, kept[-1]]
+    end = stops[-1]
+    if len(out) and norm(out[-1] - end[:2]) < 1e-6:
+        return Route(as_places(out[[-1, -1]]), as_places(out), [])
+
+    def line_through(kept: list[tuple[Array, str]]) -> shapely.LineString:
+        points, titles = zip(*kept, strict=True)
+        return _line_of(plan, find_way(area, np.array(points), list(titles), _clearance(plan)))
+
+    line = line_through(kept) if len(out) else line
+    before = shapely.get_coordinates(line.interpolate(max(line.length - 2 * (plan.span + plan.size), 0)))[0]
+    if facing is None and line.length > plan.size and (point := _run_in(plan, area, end[:2], before)) is not None:
+        kept.insert(-1, (area.lifted(point), names[-1]))
+        line = line_through(kept)
+    heading = _heading(line, line.length - plan.span, line.length) if facing is None else facing
+    excess, wall = _nose_in(plan, area, end[:2], heading)
+    notes = []
+    if (
+        wall
+        and line.length > norm(excess)
+        and not area.is_near_wall((end[:2] - excess)[None], _clearance(plan).standing)[0]
+    ):
+        line = line_through([*kept[:-1], (area.lifted(end[:2] - excess), names[-1])])
+        notes = [f"It stops {norm(excess):.2f} m short of {names[-1]}, to keep out of {wall}."]
     return Route(as_places(shapely.get_coordinates(line)), as_places(out), notes)
