@@ -87,7 +87,7 @@ def test_a_fixed_chain_says_what_is_beyond_its_reach():
     assert rig.pose.bones["2"].tail.x > 1.45
 
 
-def test_plant_feet_needs_a_biped():
-    fox()
+def test_plant_feet_needs_legs():
+    bpy.ops.object.armature_add()
     with judge.refused("biped"):
         ops.plant_feet()

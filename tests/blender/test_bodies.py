@@ -107,6 +107,5 @@ def test_a_capture_whose_zero_pose_is_no_pose_stands_as_the_retargeter_has_it(fi
 def test_a_tool_for_bipeds_refuses_an_animal_for_what_it_is(file, thigh, reason, named):
     rig = opened(file)
     thigh = thigh if named else rigs.number_bones(rig).get(thigh, "")
-    curve = stage.poly_curve([(0, 0), (0, -4)])
     with judge.refused(reason + (f'.*"{thigh}"' if thigh else "")):
-        footwork.footprints_from_curve(curve=curve.name)
+        footwork.add_push()

@@ -96,9 +96,9 @@ def test_a_print_over_nothing(rig):
         footwork.bake_footprints()
 
 
-def test_the_fox():
-    stage.import_rig("Fox.glb")
-    curve = stage.poly_curve([(0, 0), (300, 0)])
+def test_a_skeleton_with_no_legs():
+    curve = stage.poly_curve([(0, 0), (3, 0)])
+    bpy.ops.object.armature_add()
     with refused("needs a biped"):
         footwork.footprints_from_curve(curve=curve.name)
 
