@@ -9,9 +9,10 @@ from .model import BodyPlan, Leg
 
 # In sizes.
 _SHIFTS = np.array([0, *(way * step for step in np.arange(0.02, 0.41, 0.02) for way in (1, -1))])
+_FAR = 0.26  # a longer shift cramps a leg more than a riser does
 _EVEN = 0.004  # by which the ground under a sole may differ from a plane
 _MARGIN = 0.03  # between a sole and an edge
-_LEANING = 0.2  # and a riser ahead, where there is room
+_LEANING = 0.2  # and a riser, where there is room
 _ABOVE = 0.9  # the given height: where the ground is looked for from
 
 _STEEPEST = 0.6  # rise over run, under a sole
@@ -38,9 +39,10 @@ def set_down(plan: BodyPlan, leg: Leg, places: Array, headings: Array, terrain: 
     bumps = np.abs(rises - slopes @ probes[:, :2].T).max(axis=-1) + (norm(slopes) > _STEEPEST) * plan.size
     # A foot that is longer than a tread hangs its heel or its toes over the edge.
     ledges = np.maximum(rises.max(axis=-1), np.abs(rises[..., -1])) + _EVEN * plan.size
-    costs = np.minimum(bumps, ledges) / (_EVEN * plan.size) + np.abs(_SHIFTS) + 1e6 * is_lost
+    costs = np.minimum(bumps, ledges) / (_EVEN * plan.size) + np.abs(_SHIFTS) + (_SHIFTS / _FAR) ** 6 + 1e6 * is_lost
     leaning = _LEANING * plan.size  # the leg leans over its foot
-    for way, cost in ((front + leaning, 0.5), (front + 0.7 * leaning, 1.0), (back - leaning / 2, 0.5)):
+    rooms = (front + leaning, 0.5), (front + 0.7 * leaning, 1.0), (back - leaning, 0.5), (back - leaning / 2, 1.0)
+    for way, cost in rooms:
         beyond = terrain.heights(spots + way * turns[:, None, :, 0] + _ABOVE * plan.size * UP) - heights[..., 0]
         costs += cost * (beyond > abs(way) * norm(slopes) + _MARGIN * plan.size)
     chosen = np.arange(len(places)), costs.argmin(axis=1)

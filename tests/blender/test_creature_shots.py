@@ -98,10 +98,10 @@ def test_prints_along_a_curve_jump_a_low_wall(hound, role, height):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["Fox", "horse"])
-def test_it_walks_up_and_down_the_stairs_of_a_house(name):
+@pytest.mark.parametrize(("name", "foot"), [("Fox", 3), ("hound", 3), ("horse", 3), ("horse", 3.15), ("horse", 3.35)])
+def test_it_walks_up_and_down_the_stairs_of_a_house(name, foot):
     rig = creatures.load(name)
-    up = stair_profile(3, 10, 0.28, 0.17)
+    up = stair_profile(foot, 10, 0.28, 0.17)
     floor = add_ground(add_prism("Stairs", np.vstack([(-4, 0), up, up[-1] + (5, 0)]), 5))
     for goal in ((up[-1, 0] + 3, 0, up[-1, 1]), (0, 0, 0)):
         api.add_beat(rig, "GO", target=stage.empty("Goal", goal))
