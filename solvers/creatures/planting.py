@@ -22,9 +22,19 @@ from .skin import ends_of, skin_of
 _RISER = 0.45
 _RESTING = 0.07  # a foot that is higher over the ground is only held still
 _MARGIN = 0.025
+_EDGE = 0.08
 _SETTLED = 0.0004
 _SLACK = 0.99  # of a leg's length
 _PASSES = 6
+
+
+def _depths(plan: BodyPlan, skin: Array, floors: Array, terrain: Terrain) -> tuple[Array, Array]:
+    """Returns by frame how deep these points are in the ground, and by how much its height under them varies."""
+    # The skin between the points must clear an edge too.
+    skin = np.hstack([skin, skin + _MARGIN * plan.size * unit((skin - skin.mean(axis=1, keepdims=True)) * (1, 1, 0))])
+    heights = terrain.heights(skin * (1, 1, 0) + (floors[:, None, None] + _RISER * plan.size) * UP)
+    spread = np.ptp(np.maximum(heights, floors[:, None] - plan.size), axis=1)
+    return (heights - skin[..., 2]).max(axis=1, initial=-np.inf), spread
 
 
 def _floors_under(
@@ -37,11 +47,11 @@ def _floors_under(
     if is_rough:
         outline = np.unique(cKDTree(leg.skin.points).query(outermost(leg.skin.points))[1])
         outline = np.union1d(outline, np.arange(0, skin.shape[1], skin.shape[1] // 60 + 1))
-        low = skin[in_air][:, outline]
-        # The skin between these points must clear an edge too.
-        low = np.hstack([low, low + _MARGIN * plan.size * unit((low - low.mean(axis=1, keepdims=True)) * (1, 1, 0))])
-        above = low * (1, 1, 0) + (points[in_air, 2, None, None] + _RISER * plan.size) * UP
-        depths = (terrain.heights(above) - low[..., 2]).max(axis=1, initial=-np.inf)
+        depths, spread = _depths(plan, skin[in_air][:, outline], points[in_air, 2], terrain)
+        is_over_edge = spread > _EDGE * plan.size  # which can pass between those points
+        rows = np.flatnonzero(in_air)[is_over_edge]
+        finer = _depths(plan, skin[rows, :: skin.shape[1] // 400 + 1], points[rows, 2], terrain)[0]
+        depths[is_over_edge] = np.maximum(depths[is_over_edge], finer)
         points[in_air, 2] = np.maximum(depths + skin[in_air, :, 2].min(axis=1), points[in_air, 2] - plan.size)
     return Floors(
         points=points[:, None],
