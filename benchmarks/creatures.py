@@ -13,8 +13,8 @@ LENGTHS = {"WALK": 12, "TROT": 25, "PACE": 25, "CANTER": 70, "GALLOP": 70}  # in
 
 def speed(name: str, gait: str) -> None:
     rig = creatures.load(name)
-    per_step = 20 / len(api.footprints_from_curve(rig, creatures.curve(rig, (0, 0), (20, 0)), gait))
-    objects = api.footprints_from_curve(rig, creatures.curve(rig, (0, 0), (220 * per_step, 0)), gait)
+    per_step = 120 / len(api.footprints_from_curve(rig, creatures.curve(rig, (0, 0), (120, 0)), gait))
+    objects = api.footprints_from_curve(rig, creatures.curve(rig, (0, 0), (210 * per_step, 0)), gait)
 
     def bake_again() -> Any:
         objects[9].location.y += 0.002  # or nothing would be stale
