@@ -10,7 +10,7 @@ from ..character.model import Character
 from ..ik.arms import draw_arms_in, reach_wrist
 from ..manipulation.fingers import with_bends
 from ..motion.model import Motion
-from ..motion.track import as_places, as_points
+from ..motion.track import as_places, as_points, lengths_along
 from ..rotations import blend, from_vectors, inverse, rotate, yaw
 from .door_grips import flat_on, round_handle
 from .doors import Doorway
@@ -57,7 +57,7 @@ class Opening:
 def _travelled(character: Character, doorway: Doorway, motion: Motion) -> Array:
     """Returns the (frame) length of the hips' way, from where they cross the doorway."""
     line = as_places(smooth_travel(motion.root[:, :2], 0.12 * character.tempo * motion.rate))
-    lengths = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
+    lengths = lengths_along(line)
     before = np.flatnonzero(doorway.to_own(line).real < doorway.faces[0])
     return lengths - lengths[before.max(initial=0)]
 

@@ -17,7 +17,7 @@ from ..errors import BlockedError, TooEarlyError
 from ..footprints.linking import Stride, gait_at
 from ..footprints.pace import Paces, natural_paces, nearest_paces
 from ..footprints.prints import Gait
-from ..motion.track import as_places, as_points
+from ..motion.track import as_places, as_points, lengths_along
 from ..motion_graph.walks import without_repeats
 from ..navigation.approaches import is_clear, length_of
 from ..navigation.routes import NoRouteError, find_way, require_room
@@ -398,4 +398,4 @@ class Crosser:
 
 
 def _along(line: Array, length: float) -> complex:
-    return complex(np.interp(length, np.r_[0, np.cumsum(np.abs(np.diff(line)))], line))
+    return complex(np.interp(length, lengths_along(line), line))

@@ -208,9 +208,8 @@ class Fall:
         was_running = abs(velocity_of(character, start.poses)) / character.tempo > _RUNNING
         is_nudge = norm(push) * self.shove.duration / character.tempo < _TRIPPING
         still_runs = elapsed and was_running and is_nudge and abs(velocity) > _JOGGING
-        if not still_runs and (
-            is_caught or abs(velocity) < _RUNNING or norm(push) * left / character.tempo > _TRIPPING
-        ):
+        staggers = is_caught or abs(velocity) < _RUNNING or norm(push) * left / character.tempo > _TRIPPING
+        if staggers and not still_runs:
             return plan, is_caught, False
         # A runner cannot stop in a pendulum's few steps, and pulls up as it would with no push.
         stopping = stop(actor, replace(start, poses=poses), world).motion

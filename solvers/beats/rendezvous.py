@@ -19,7 +19,7 @@ from ..footprints.standing import standing_pose
 from ..footprints.style import Style
 from ..motion.model import Motion
 from ..motion.poses import stands_of
-from ..motion.track import as_places, as_points
+from ..motion.track import as_places, as_points, lengths_along
 from ..navigation.routes import NoRouteError, find_way
 from ..rotations import wrap, yaw
 from ..world.model import World
@@ -163,7 +163,7 @@ class _Ground:
         with suppress(NoRouteError):
             line = shapely.linestrings(find_way(self.around.area, stops, ["", ""], self.around.clearance).lines[0])
             self._marks = as_places(shapely.get_coordinates(line.simplify(0.1 * self.person.actor.character.leg)))
-            self._lengths = np.r_[0, np.cumsum(np.abs(np.diff(self._marks)))]
+            self._lengths = lengths_along(self._marks)
 
     def distances(self, places: Array) -> Array:
         """Returns about how far it has to go to each, by the way that has been found."""

@@ -12,7 +12,7 @@ from ..footprints.style import Style
 from ..manipulation.fingers import Fingers
 from ..motion.entrance import Entrance
 from ..motion.model import Motion
-from ..motion.track import Track, as_places, as_points, chained
+from ..motion.track import Track, as_places, as_points, chained, lengths_along
 from ..motion_graph.bending import Mark, fit_track, lay_along, stand_under
 from ..motion_graph.graph import Graph
 from ..motion_graph.grounding import Ground, course_on, planted_on
@@ -212,7 +212,7 @@ def _in_phase(pieces: list[Piece], guess: Track, goal: int, stride: Stride) -> t
     """Returns the frame near `goal` that is most like this stride, and the track stretched to be on the goal then."""
     leg = pieces[0].take.character.leg
     mismatch = np.concatenate([unlikeness(piece.take, stride)[piece.first : piece.last] for piece in pieces])
-    along = np.r_[0, np.cumsum(np.abs(np.diff(guess.places)))]
+    along = lengths_along(guess.places)
     reach = min(_STRETCHING * leg, along[goal])
     off = np.abs(along[:-1] - along[goal])
     last = int(np.argmin(np.where((off < 0.2 * reach), mismatch + 0.2 * off / reach, np.inf)))

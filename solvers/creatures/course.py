@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import GRAVITY, Array, norm, ramp, smooth, smooth_travel
+from ..motion.track import lengths_along
 from ..rotations import wrap
 from .model import BodyPlan
 
@@ -43,7 +44,7 @@ class Course:
 
     @property
     def distances(self) -> Array:
-        return np.r_[0, np.cumsum(np.abs(np.diff(self.places)))]
+        return lengths_along(self.places)
 
     def held(self, frames: int) -> "Course":
         """Returns it standing for so many frames more."""
@@ -97,7 +98,7 @@ def _turning_time(plan: BodyPlan, angle: float) -> float:
 
 def _along(line: Array, spacing: float) -> tuple[Array, Array]:
     """Returns even distances along a line of places, and the places there."""
-    gone = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
+    gone = lengths_along(line)
     even = np.linspace(0, gone[-1], int(gone[-1] / spacing) + 3)
     return even, np.interp(even, gone, line)
 
@@ -186,7 +187,7 @@ def _with_turns(plan: BodyPlan, course: Course, start: Bearing, facing: float | 
 def _run_on(plan: BodyPlan, line: Array, start: Bearing) -> Array | None:
     """Returns it begun the way that the body is going, with room to slow and turn in, or None if it must stop."""
     speed = abs(start.velocity)
-    gone = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
+    gone = lengths_along(line)
     ahead = np.interp(plan.span + plan.size, gone, line) - line[0]
     angle = abs(np.angle(ahead / start.velocity))
     stopping = speed**2 / (2 * _gathering(plan, speed))

@@ -114,13 +114,11 @@ def course_over(plan: BodyPlan, prints: Prints, rate: float) -> tuple[Course, Ar
 def stretches(plan: BodyPlan, prints: Prints, course: Course) -> tuple[Array, Array]:
     """Returns the (landing and lift, print) frames, and then the way from the print to its leg, in heights of that."""
     stands = np.array([leg.stand for leg in plan.legs])[prints.sides]
-    frames = np.clip(np.rint(np.array([prints.held_from, prints.held_until]) * course.rate), 0, len(course) - 1).astype(
-        int
-    )
+    heights = np.array([plan.stride_leg(leg) for leg in plan.legs])[prints.sides]
+    times = np.array([prints.held_from, prints.held_until])
+    frames = np.clip(np.rint(times * course.rate), 0, len(course) - 1).astype(int)
     under = course.places[frames] + np.exp(1j * course.headings[frames]) * stands
-    return frames, (under - as_places(prints.positions)) / np.array([plan.stride_leg(leg) for leg in plan.legs])[
-        prints.sides
-    ]
+    return frames, (under - as_places(prints.positions)) / heights
 
 
 def _within_reach(plan: BodyPlan, prints: Prints, course: Course) -> Course:
@@ -136,6 +134,8 @@ def _within_reach(plan: BodyPlan, prints: Prints, course: Course) -> Course:
         excess = (
             ways * np.maximum(1 - limits / np.maximum(np.abs(ways), 1e-9), 0) * min(map(plan.stride_leg, plan.legs))
         )
+        if not excess.any():
+            break
         pulls = np.zeros(len(course), dtype=complex)
         np.add.at(pulls, frames, excess)
         course = replace(

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array, smooth_travel
 from ..character.model import Character
-from ..motion.track import Track, as_places, as_points
+from ..motion.track import Track, as_places, as_points, lengths_along
 from ..rotations import wrap
 from .pace import Pace
 
@@ -17,7 +17,7 @@ def body_track(
     line: Array, first: float, last: float, leg: float, faces_ahead: bool, long_way: tuple[bool, bool] = (False, False)
 ) -> Track:
     """Along a polyline of places, from one heading to another. `long_way` turns the other way round at either end."""
-    lengths = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
+    lengths = lengths_along(line)
     along = np.linspace(0, lengths[-1], int(lengths[-1] / (0.02 * leg)) + 20)
     places = as_places(smooth_travel(as_points(np.interp(along, lengths, line)), min(5, len(along) / 9)))
 

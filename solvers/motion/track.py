@@ -10,6 +10,11 @@ from ..rotations import heading_of, yaw
 from .model import Motion
 
 
+def lengths_along(places: Array) -> Array:
+    """Returns the distance to each of these complex places, along the line through them."""
+    return np.r_[0, np.cumsum(np.abs(np.diff(places)))]
+
+
 def as_places(points: Array) -> Array:
     return points[..., 0] + 1j * points[..., 1]
 

@@ -20,7 +20,7 @@ from ..footprints.stepping import body_track
 from ..footprints.timing import natural_timing
 from ..motion.model import Motion
 from ..motion.poses import stride_distances
-from ..motion.track import Track, as_places, as_points
+from ..motion.track import Track, as_places, as_points, lengths_along
 from ..world.terrain import FlatGround
 from .guide import Walls
 from .walks import Request
@@ -84,7 +84,7 @@ class Dash:
         """The lines at an even spacing. Each but the first is without its first place."""
         found = []
         for at, line in enumerate(self.lines):
-            along = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
+            along = lengths_along(line)
             count = int(along[-1] / (_SPACING * self.request.character.leg)) + 2
             found.append(np.interp(np.linspace(0, along[-1], count), along, line)[bool(at) :])
         return found
@@ -144,7 +144,7 @@ class Dash:
             stride = Stride.of(character, request.entrance.poses, 1)
             if gait_at(character, stride.speed) == Gait.WALK:
                 paces = paces | {Gait.WALK: nearest_paces(character, request.style, Gait.WALK, stride.speed)[Gait.WALK]}
-        along = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
+        along = lengths_along(line)
         speeds = self._speeds(along, haste, stride.speed)
         last = float(np.nan_to_num(ending.heading, nan=np.angle(line[-1] - line[-2])))
         track = body_track(line, start.headings, last, character.leg, faces_ahead=True)

@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from scipy.spatial import cKDTree
 
 from ..arrays import Array
-from ..motion.track import as_places, as_points
+from ..motion.track import as_places, as_points, lengths_along
 from ..navigation.mesh import NavMesh
 
 _WALL_SPACING = 0.02  # metres
@@ -41,7 +41,7 @@ class Guide:
     """Samples at an even spacing, which run on straight past the end."""
 
     def __init__(self, line: Array, spacing: float) -> None:
-        lengths = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
+        lengths = lengths_along(line)
         self.length = float(lengths[-1])
         count = max(round(self.length / spacing), 2)
         self.spacing = max(self.length / count, 1e-6)

@@ -29,7 +29,7 @@ def look(
     progress: Callable[[float], None],
 ) -> tuple[Edit, list[str]]:
     """`points` is where the target is on each frame, and `is_busy` where the hands work. Also returns notes."""
-    character = rigging.character or rigging.creature
+    character = rigging.walker
     assert character is not None
     stance = character.stance
     given = before.poses(rigging)

@@ -21,7 +21,7 @@ def plant_feet(
     progress: Callable[[float], None],
 ) -> tuple[Edit, list[str]]:
     """Returns the change, and notes."""
-    character = rigging.character or rigging.creature
+    character = rigging.walker
     assert character is not None
     given = before.poses(rigging)
     motion = character.figure_motion(given.heads, given.turns, span.rate)

@@ -166,7 +166,7 @@ class Edit:
     @property
     def corrector(self) -> Corrector:
         rigging = self.editor.rigging
-        character = rigging.character or rigging.creature
+        character = rigging.walker
         feet = character.stance.roles.feet if character else []
         posed = sorted({*rigging.body.core, *feet, *(each.follows for each in self.editor.controls.values())})
         return Corrector(

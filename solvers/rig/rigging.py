@@ -22,6 +22,11 @@ class Rigging:
     limit_holders: dict[int, str]  # the bone of the armature on which the limits of each joint are stored
     creature: Character | None = None  # if it has been measured as one
 
+    @property
+    def walker(self) -> Character | None:
+        """The biped or the creature."""
+        return self.character or self.creature
+
     def bone_for(self, name: str) -> int:
         """The bone of the skeleton that moves this one of the armature."""
         bone = self.stand_ins.get(name, -1)

@@ -54,9 +54,7 @@ def upper_body(character: Character) -> list[str]:
 
 def _trailing_bones(row: Any, rigging: Rigging) -> tuple[int, ...]:
     """A pass that names no bones takes the upper body."""
-    names = [each.name for each in row.bones] or (
-        upper_body(walker) if (walker := rigging.character or rigging.creature) else []
-    )
+    names = [each.name for each in row.bones] or (upper_body(rigging.walker) if rigging.walker else [])
     if missing := [name for name in names if name not in rigging.bones]:
         raise FootworkError(f'there is no bone "{missing[0]}"; check the name.')
     stand_ins = {rigging.stand_ins.get(name, -1) for name in names}

@@ -87,8 +87,11 @@ class PlayCreatureClip:
         else:
             motion, floors = onto_ground(plan, motion, level, terrain)
             motion = planted_after(plan, motion, here.poses, terrain) if joins else replant(plan, motion, terrain)
-        lowest = np.min([skin_of(leg, motion, motion.heads())[..., 2].min(axis=1) for leg in plan.legs], axis=0)
-        motion = off_its_knees(plan, motion, floors if isinstance(terrain, FlatGround) else np.minimum(floors, lowest))
+        under = floors
+        if not isinstance(terrain, FlatGround):
+            heads = motion.heads()
+            under = np.min([floors, *(skin_of(leg, motion, heads)[..., 2].min(axis=1) for leg in plan.legs)], axis=0)
+        motion = off_its_knees(plan, motion, under)
         played = segment_of(actor, here, motion, *smooth_course(plan, motion, floors), acted=(0, len(motion)))
         segment = then(actor, led, played) if led else played
         figures = {

@@ -12,6 +12,7 @@ from ...creatures.model import BodyPlan
 from ...motion.track import as_places
 from ...navigation.routes import FLOOR_EDGE, Area, Clearance, Way, clear_spot, find_way, survey, wall_at
 from ...navigation.walkable import Reach
+from ...rotations import wrap
 from ...world.model import World
 
 Progress = Callable[[float], None]
@@ -78,9 +79,13 @@ def _nose_in(plan: BodyPlan, area: Area, end: Array, heading: float) -> tuple[Ar
     return 0 * end, ""
 
 
+def _nearest_edge(area: Area, point: Array) -> Array:
+    return shapely.get_coordinates(shapely.shortest_line(shapely.Point(point), area.mesh.region.boundary))[1]
+
+
 def _run_in(plan: BodyPlan, area: Area, end: Array, before: Array) -> Array | None:
     """Returns the (xy) from which it comes to a goal beside a wall along that wall, if it comes that way."""
-    nearest = shapely.get_coordinates(shapely.shortest_line(shapely.Point(end), area.mesh.region.boundary))[1]
+    nearest = _nearest_edge(area, end)
     along = unit(nearest - end)[::-1] * (1, -1)
     ahead = float((end - before) @ along)
     if norm(nearest - end) > _clearance(plan).wanted or abs(ahead) < _ALONGSIDE * norm(end - before):
@@ -91,13 +96,12 @@ def _run_in(plan: BodyPlan, area: Area, end: Array, before: Array) -> Array | No
 
 def _way_out(plan: BodyPlan, area: Area, line: shapely.LineString, heading: float) -> Array:
     """Returns the (point, xy) to where it can turn, if it has to and there is no room where it stands."""
-    turn = abs(np.angle(np.exp(1j * (_heading(line, 0, plan.size + plan.span) - heading))))
+    turn = abs(wrap(np.array(_heading(line, 0, plan.size + plan.span) - heading)))
     radius = float(np.abs(plan.extent[:, 0]).max()) + _NOSE_ROOM * plan.size
     points = shapely.get_coordinates(shapely.segmentize(line, _SPACING * plan.size))
     if turn < _TURNING or not area.is_near_wall(points[:1], 0.9 * radius)[0]:
         return points[:0]
-    nearest = shapely.get_coordinates(shapely.shortest_line(shapely.Point(points[0]), area.mesh.region.boundary))[1]
-    if wall_at(area, nearest) == FLOOR_EDGE:
+    if wall_at(area, _nearest_edge(area, points[0])) == FLOOR_EDGE:
         return points[:0]
     if (spot := clear_spot(area.mesh, points[0], radius)) is not None:
         return np.array([points[0], spot])
