@@ -31,6 +31,8 @@ from ..solvers.navigation.walkable import Reach
 from .common import about, current_scene, standing_place, view_layer, walker
 from .planning import MAX_CHARACTERS
 
+_BEYOND = 10.0  # metres past the areas for which the set is surveyed
+
 
 def _bounds(obj: Any, scene: Any) -> Any:
     """Seen from above. An empty counts as the cube that it would be drawn as."""
@@ -64,7 +66,7 @@ def scatter(rig: Any, count: int = 10, area: Any = None, goal_area: Any = None, 
         shapes = [_bounds(obj, scene) if obj else around for obj in (area, goal_area or area)]
         corners = np.pad(shapely.get_coordinates(shapes), ((0, 0), (0, 1)))
         stops = np.vstack([(*here[:2], here[2] - ankle), corners, unposed, here])
-        world = read_world(scene, first_frame(scene), first_frame(scene), left_out=[rig])
+        world = read_world(scene, first_frame(scene), first_frame(scene), left_out=[rig]).around(stops, _BEYOND)
         ground = survey(
             world.ground,
             world.obstacles,

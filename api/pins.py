@@ -122,10 +122,11 @@ def take_hold(rig: Any, index: int) -> None:
         unit = metres_per_unit(scene)
         frame = playhead(scene)
         target = read_furniture(scene, pin.target, frame, frame) if pin.target else []
-        surfaces = surfaces_of(target) if target else read_world(scene, frame, frame).obstacles
         view_layer().update()
         shoulder = pins.held_matrix(rig, stance.rig.names[stance.roles.arms[side][0]], False).translation
         point = pin.handle.matrix_world.translation
+        near = None if target else read_world(scene, frame, frame).around(unit * np.array([point]), character.leg)
+        surfaces = near.obstacles if near else surfaces_of(target)
         held = hold_near(character, side, surfaces, unit * np.array(point), unit * np.array(shoulder))
         if held is None:
             raise FootworkError(

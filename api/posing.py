@@ -23,10 +23,12 @@ from ..solvers.rig.editing import Editor
 from ..solvers.rig.performance import Performance
 from ..solvers.rig.pin_grips import Closing
 from ..solvers.rig.pinning import Pinning, spot_on
+from ..take.passes.shared import region_of
 from .common import about, current_scene
 from .pins import body_name, remember, rigged
 
 _CORRECTIONS = 4
+_REACH = 12.0  # in body sizes: how far from the body the set counts, which is farther than anyone drags it
 _CLOSE = 3e-5  # in body sizes
 
 
@@ -40,12 +42,14 @@ class _Posing:
             stack.require_editable(rig)
             self.frame = playhead(scene)
             self.pinning = read_pinning(rig, self.rigging, None if dragged else scene, self.frame, self.frame)
-            self.world = read_world(scene, self.frame, self.frame)
+            whole = read_world(scene, self.frame, self.frame)
             self.spot = (
                 spot_on(self.rigging, body_name(self.rigging, dragged), at_tail) if dragged is not None else None
             )
         self._recorder = Recorder(rig, scene, self.pinning.bones(*([self.spot.name] if self.spot else [])))
         self.before = self.observe(rig)
+        with about(rig.name):
+            self.world = whole.near(*np.reshape(region_of(self.before, self.rigging, _REACH), (2, 2)))
         self.problem, self._spots = self.pinning.problem(
             self.before, self.world.terrain, np.ones(1), dragged=self.spot, obstacles=self.world.obstacles
         )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ..scene import clock
 from ..scene.live import route_view
@@ -12,6 +13,7 @@ from ..solvers.beats import go
 from ..solvers.beats.creatures.go import CreatureGo
 from ..solvers.errors import FootworkError, about
 from ..solvers.navigation.routes import Way
+from ..take import regions
 from ..take.calls import Trial
 from ..take.editing import row_at
 from ..take.evaluator import Evaluator
@@ -63,11 +65,21 @@ def _way_of(trial: Trial) -> Way:
     joint = Joint.after(beats[index - 1]) if index else Joint.opening(reading)
     ending = joint.ending()
     start = replace(ending.state if ending else reading.opening_state(), frame=beats[index].frame_start)
-    world = reading.world(index, reading.horizon(start.frame)).during(start.frame)
-    request = Slot(reading, beats, index, joint).asked.request()
-    if isinstance(request, CreatureGo):
-        return request.way(reading.actor, start, world, lambda share: None)
-    return go.find_route(reading.actor, start, request, world, lambda share: None)
+    slot = Slot(reading, beats, index, joint)
+    request = slot.asked.request()
+    actor = reading.actor
+    horizon = reading.horizon(start.frame)
+    region = regions.region_round(np.vstack([start.poses.root, request.places(actor)]), actor.character.leg)
+    while True:
+        world = slot.world(region, horizon)
+        try:
+            if isinstance(request, CreatureGo):
+                return request.way(actor, start, world, lambda share: None)
+            return go.find_route(actor, start, request, world, lambda share: None)
+        except FootworkError as error:
+            if (wider := regions.wider(slot, region, horizon, world, error)) is None:
+                raise
+            region = wider
 
 
 def route_to_curve(rig: Any, index: int | None = None) -> Any:

@@ -52,3 +52,8 @@ def read_array(items: Any, attribute: str, shape: tuple[int, ...], kind: type = 
 
 def read_matrices(items: Any, attribute: str) -> Array:
     return read_array(items, attribute, (4, 4)).transpose(0, 2, 1)
+
+
+def as_array(matrices: list[Any]) -> Array:
+    """Returns (matrix, 4, 4) from Blender's own, several times as quickly as numpy reads them."""
+    return np.array([x[:] + y[:] + z[:] + w[:] for x, y, z, w in matrices]).reshape(-1, 4, 4)

@@ -15,11 +15,11 @@ from ..solvers.beats.crowds import must_leave
 from ..solvers.beats.keying import Ending, Keyed, continued, is_same_pose, key_beat, last_values
 from ..solvers.beats.model import Segment, Spell, State
 from ..solvers.beats.solving import Ask
-from ..solvers.errors import BlockedError, FootworkError, TooEarlyError
+from ..solvers.errors import BlockedError, FootworkError
 from ..solvers.packing import digest, pack
 from ..solvers.rig.channels import Channel
 from ..solvers.world.model import World
-from . import handovers, items
+from . import handovers, items, regions
 from .records import Record
 from .results import Drafts
 from .rigid import travel_of
@@ -27,14 +27,6 @@ from .rows import kind_of, show_frames
 from .slots import Slot
 from .staging import unkeyed_values
 from .traces import ending_of
-
-_AROUND = 8.0  # in legs: how far past its places a beat is given the set, at least
-_ARMS_LENGTH = 3.0  # in legs: how far from its course a body can touch anything
-_EVERYWHERE = [-1e9, -1e9, 1e9, 1e9]
-
-
-def _box(points: Array, margin: float) -> list[float]:
-    return np.r_[np.floor(points[:, :2].min(axis=0) - margin), np.ceil(points[:, :2].max(axis=0) + margin)].tolist()
 
 
 def _asks(slot: Slot, start: State) -> tuple[Ask, Ask | None]:
@@ -82,7 +74,7 @@ def _solve(slot: Slot, before: Ending, record: Record) -> Generator[Work, Any, K
     places = ask.request.places(ask.actor).reshape(-1, 3)
     joined = [ask.following.places(ask.actor)] if ask.following and slot.next_rigid else []
     points = np.vstack([start.poses.root, places, *joined])
-    record.region = _box(points, max(_AROUND * leg, 0.5 * np.ptp(points[:, :2], axis=0).max()))
+    record.region = regions.region_round(points, leg)
     record.horizon = reading.horizon(start.frame)
     all_leave = False
     while True:
@@ -91,15 +83,14 @@ def _solve(slot: Slot, before: Ending, record: Record) -> Generator[Work, Any, K
             keyed = yield Work(key_beat, (ask, natural, _without_leavers(world, places, leg, all_leave), keyer))
         except FootworkError as error:
             may_make_way = not (all_leave or all(body.has_set_off for body in world.bodies))
-            if not isinstance(error, TooEarlyError) and slot.world(_EVERYWHERE, record.horizon).digest != world.digest:
-                record.region = _EVERYWHERE
+            if wider := regions.wider(slot, record.region, record.horizon, world, error):
+                record.region = wider
             elif isinstance(error, BlockedError) and may_make_way:
                 all_leave = True
             else:
                 raise
             continue
-        touched = np.reshape([*record.region, *_box(keyed.trace.course, _ARMS_LENGTH * leg)], (-1, 2))
-        record.region = _box(touched, 0.0)
+        record.region = regions.with_course(record.region, keyed.trace.course, leg)
         if keyed.trace.frames[-1 - bool(keyed.segment.still_after)] > record.horizon:
             record.horizon = reading.horizon(keyed.segment.end.frame)
         if slot.world(record.region, record.horizon).digest == world.digest:

@@ -27,6 +27,7 @@ from ..settings.objects import style_of
 from ..space import metres_per_unit, read_array
 
 _NEIGHBOURS = 4  # prints on each side of a moved one, whose way to them it can change
+_DRAGGED = 20.0  # in legs: how far from the prints the obstacles are known during a drag
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,7 @@ class Live:
         character, style = self._character.under(read_gravity(scene)), style_of(rig)
         placed, objects = ordered_prints(rig, scene, character)
         prints, unsupported = _snap_changed(placed, character, self._terrain, earlier)
-        obstacles = earlier.obstacles if earlier and busy else _still_obstacles(rig, scene)
+        obstacles = earlier.obstacles if earlier and busy else _still_obstacles(rig, scene, prints, character)
         blocked = _blocked_changed(prints, character, obstacles, earlier)
         problems = {
             row: f'The way to this footprint goes through "{name}"; lead it round, or move "{name}".'
@@ -136,11 +137,15 @@ def _snap_changed(
     return replace(placed, positions=positions, normals=normals), unsupported
 
 
-def _still_obstacles(rig: Any, scene: Any) -> Surfaces:
+def _still_obstacles(rig: Any, scene: Any, prints: Prints, character: Character) -> Surfaces:
     if scene.footwork.obstacles is None:
         return surfaces_of([])
     first = rig.footwork.start_frame
-    return read_world(scene, first, max(first, scene.frame_end), [rig]).obstacles
+    return (
+        read_world(scene, first, max(first, scene.frame_end), [rig])
+        .around(prints.positions, _DRAGGED * character.leg)
+        .obstacles
+    )
 
 
 def _blocked_changed(

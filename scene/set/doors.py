@@ -68,7 +68,7 @@ def _parts(obj: Any, scene: Any, frame: int) -> tuple[Piece, ...]:
             inside = tracks[inner].matrices[0].copy()
             inside[:3, 3] -= outer.instance_collection.instance_offset
             matrix = matrix @ inside
-        if len((shape := tracks[chain[-1]].shapes[0]).triangles):
+        if len((shape := tracks[chain[-1]].first_shape()).triangles):
             parts.append(Piece(chain[0].name, Role.OBSTACLE, (shape,), matrix[None]))
     return tuple(parts)
 

@@ -13,6 +13,7 @@ from .stillness import animated_paths
 
 GEOMETRY = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META"})
 _DEEPEST = 8  # instances within instances, as in Blender
+_MANY = 100  # twins, from which on they are read as one
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Member:
     chain: tuple[Any, ...]
     role: Role
     is_in_viewport: bool  # so the scene's own dependency graph has evaluated it
+    twins: tuple[Any, ...] = ()  # if many objects differ from the chain's first only in their places: all of them
 
 
 def ancestors(obj: Any) -> Iterator[Any]:
@@ -73,7 +75,9 @@ def members_of(scene: Any, left_out: Collection[Any] = (), only_ground: bool = F
         return []
     rendered = rendered_objects(scene)
     left_out = set(left_out)
-    roles = {obj: role for obj, role in roles.items() if not _is_left_out(obj, role, left_out)}
+    twins = _twins_among({obj: role for obj, role in roles.items() if obj in rendered and obj not in left_out})
+    spoken_for = {obj for own in twins.values() for obj in own[1:]}
+    roles = {obj: role for obj, role in roles.items() if not (obj in spoken_for or _is_left_out(obj, role, left_out))}
     shown = {obj for obj in roles if obj in rendered and may_render(obj) and not _is_instanced(obj)}
     # A ground of which nothing renders is a stand-in, and a patch of costly ground need not render at all.
     has_ground = any(roles[obj] == Role.GROUND for obj in shown)
@@ -83,8 +87,22 @@ def members_of(scene: Any, left_out: Collection[Any] = (), only_ground: bool = F
     for obj, role in roles.items():
         is_visible = obj.visible_get(view_layer=layer)
         if obj in shown or (is_visible and role in stand_ins):
-            found += [Member(chain, role, is_seen) for chain, is_seen in chains_from(obj, is_visible)]
+            chains = chains_from(obj, is_visible)
+            found += [Member(chain, role, is_seen, twins.get(obj, ())) for chain, is_seen in chains]
     return found
+
+
+def _twins_among(roles: dict[Any, Role]) -> dict[Any, tuple[Any, ...]]:
+    """Returns, by its first, each large group of objects that show one mesh or collection and do nothing else."""
+    groups: dict[tuple[Any, ...], list[Any]] = {}
+    for obj, role in roles.items() if len(roles) >= _MANY else ():
+        shown = obj.instance_collection if obj.type == "EMPTY" else obj.type == "MESH" and obj.data
+        has_more = obj.parent or obj.animation_data or obj.constraints or obj.modifiers or obj.rigid_body
+        if shown and not (has_more or obj.hide_render or is_print(obj) or MARKER in obj):
+            prop = obj.footwork.prop
+            groups.setdefault((shown, role, obj.instance_type, prop.passage, prop.cost, prop.friction), []).append(obj)
+    many = (own for key, own in groups.items() if len(own) >= _MANY and key[2] in ("NONE", "COLLECTION"))
+    return {own[0]: tuple(own) for own in many}
 
 
 def chains_from(obj: Any, is_in_viewport: bool, depth: int = 0) -> Iterator[tuple[tuple[Any, ...], bool]]:
@@ -119,9 +137,14 @@ def roles_in(scene: Any, only_ground: bool = False) -> dict[Any, Role]:
     roles: dict[Any, Role] = {}
     if not only_ground:
         roles |= {obj: Role.TOLL for obj in scene.objects if obj.footwork.prop.cost > 1}
-        obstacles = settings.obstacles.all_objects if settings.obstacles else ()
+        obstacles = _objects_in(settings.obstacles)
         roles |= {obj: Role.OBSTACLE for obj in obstacles if obj.footwork.prop.passage != "IGNORE"}
-    return roles | dict.fromkeys(settings.ground.all_objects if settings.ground else (), Role.GROUND)
+    return roles | dict.fromkeys(_objects_in(settings.ground), Role.GROUND)
+
+
+def _objects_in(collection: Any) -> list[Any]:
+    """Blender's `all_objects` takes time with the square of their number, after any change."""
+    return [obj for each in (collection, *collection.children_recursive) for obj in each.objects] if collection else []
 
 
 def _is_left_out(obj: Any, role: Role, left_out: set[Any]) -> bool:

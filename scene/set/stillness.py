@@ -139,6 +139,10 @@ def _shape(obj: Any) -> Iterator[Any]:
         if modifier.type in ("CLOTH", "SOFT_BODY"):
             yield modifier.point_cache.frame_end + 1
             yield _place, obj
+        elif modifier.type == "PARTICLE_SYSTEM" and _is_still_hair(modifier.particle_system):
+            settings = modifier.particle_system.settings
+            yield from _animation(settings)
+            others += filter(None, (settings.instance_object, settings.instance_collection))
         elif modifier.type not in TIMELESS_MODIFIERS:
             yield inf
         others += _pointers(modifier)
@@ -148,6 +152,11 @@ def _shape(obj: Any) -> Iterator[Any]:
     yield from _blocks(others)
     if constraints or others:  # they may be seen from where it is
         yield _place, obj
+
+
+def _is_still_hair(system: Any) -> bool:
+    """Which is how trees and stones are often strewn."""
+    return system.settings.type == "HAIR" and not system.use_hair_dynamics
 
 
 def _constraints(constraints: Iterable[Any]) -> Iterator[Any]:

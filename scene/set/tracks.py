@@ -15,6 +15,7 @@ from ..clock import frame_rate
 from . import shapes
 from .memory import Memory
 from .playing import Player, looks_as_rendered, playing
+from .shapes import Instances
 from .signatures import place_signature
 from .stillness import Stillness
 
@@ -34,6 +35,16 @@ class Track:
     matrices: Array  # (frame, 4, 4), in Blender's units
     shapes: list[Shape] = field(default_factory=list)
     is_shown: list[bool] = field(default_factory=list)  # empty if it always is
+    instances: Instances | None = None  # in place of `shapes`, if there are many and they never change
+
+    def first_shape(self) -> Shape:
+        return self.instances.realised() if self.instances else self.shapes[0]
+
+    def stays(self, shape: Shape | Instances) -> None:
+        if isinstance(shape, Shape):
+            self.shapes.append(shape)
+        else:
+            self.instances = shape
 
 
 @dataclass(frozen=True)
@@ -84,7 +95,7 @@ def read_tracks(
             )
     if in_viewport:
         for obj, shape in shapes.evaluated_shapes(bpy.context.evaluated_depsgraph_get(), in_viewport).items():
-            tracks[obj].shapes.append(shape)
+            tracks[obj].stays(shape)
     if to_play:
         _require_baked(scene, stillness.rigid_bodies, last)
         with playing(scene) as player:
@@ -165,7 +176,11 @@ def _play(player: Player, to_play: dict[Any, _Ends], tracks: dict[Any, Track], f
                     due[obj] = player.cast[obj]
                 else:
                     track.shapes.append(track.shapes[-1])
-        for obj, shape in shapes.evaluated_shapes(player.depsgraph, due).items():
+        for obj, shown in shapes.evaluated_shapes(player.depsgraph, due).items():
+            if to_play[obj].shapes == first:
+                tracks[obj].stays(shown)
+                continue
+            shape = shapes.as_one(shown)
             own = tracks[obj].shapes
             is_new = not own or shape.digest != own[-1].digest
             if own and is_new and np.array_equal(shape.triangles, own[-1].triangles):

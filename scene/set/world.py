@@ -1,6 +1,7 @@
 """The one reading of the set: what renders, over a range of frames, whatever the playhead."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -9,12 +10,12 @@ import numpy as np
 from ...solvers.arrays import GRAVITY, Array
 from ...solvers.behaviour.kinds import Passage
 from ...solvers.errors import FootworkError
+from ...solvers.world.cropping import Copies
 from ...solvers.world.model import World, in_order
-from ...solvers.world.pieces import NOTHING, Piece, Role, Shape
-from ...solvers.world.terrain import NoGround, Terrain
+from ...solvers.world.pieces import MAX_TRIANGLES, NOTHING, Piece, Role, Shape, TooDetailedError
+from ...solvers.world.terrain import Terrain
 from .. import clock
-from ..space import NotANumberError, metres_per_unit
-from . import shapes
+from ..space import NotANumberError, as_array, metres_per_unit
 from .members import Member, chains_from, members_of
 from .memory import Memory
 from .tracks import Track, read_tracks
@@ -22,7 +23,7 @@ from .tracks import Track, read_tracks
 _LEAST_GRAVITY = 0.1  # m/s²
 _STEEPEST_GRAVITY = 0.02  # its sideways part over its downward part
 
-_pieces = Memory[Piece](capacity=2 * shapes.MAX_TRIANGLES)  # with the digests and the bounds that they have worked out
+_pieces = Memory[Piece](capacity=2 * MAX_TRIANGLES)  # with the digests and the bounds that they have worked out
 
 
 def read_world(scene: Any, first_frame: int, last_frame: int, left_out: Collection[Any] = ()) -> World:
@@ -39,8 +40,7 @@ def read_terrain(scene: Any, frame: int | None = None) -> Terrain:
 def read_obstacle_tops(scene: Any) -> Terrain:
     """Returns the obstacles as they stand on the scene's first frame, to be looked down on."""
     frame = clock.first_frame(scene)
-    obstacles = read_world(scene, frame, frame).obstacles
-    return obstacles.tree if len(obstacles) else NoGround()
+    return read_world(scene, frame, frame).obstacle_tops
 
 
 def read_furniture(scene: Any, obj: Any, first_frame: int, last_frame: int) -> list[Piece]:
@@ -48,7 +48,7 @@ def read_furniture(scene: Any, obj: Any, first_frame: int, last_frame: int) -> l
     family = [obj, *(child for child in obj.children_recursive if not child.hide_render)]
     chains = (each for member in family for each in chains_from(member, member.visible_get()))
     members = [Member(chain, Role.OBSTACLE, is_in_viewport) for chain, is_in_viewport in chains]
-    return _read_pieces(scene, members, first_frame, last_frame)
+    return _read_pieces(scene, members, first_frame, last_frame)[0]
 
 
 def read_gravity(scene: Any) -> float:
@@ -63,40 +63,83 @@ def read_gravity(scene: Any) -> float:
     return round(gravity, 4) if scene.use_gravity and is_down and abs(z + GRAVITY) > 1e-4 else GRAVITY
 
 
-def _read_pieces(scene: Any, members: list[Member], first_frame: int, last_frame: int) -> list[Piece]:
+def _read_pieces(
+    scene: Any, members: list[Member], first_frame: int, last_frame: int, keeps_copies: bool = False
+) -> tuple[list[Piece], list[Copies]]:
     """Those that never have a face are dropped."""
     placed = dict.fromkeys(obj for member in members for obj in member.chain)
     shaped = {member.chain[-1]: member.is_in_viewport for member in members}
     tracks = read_tracks(scene, placed, shaped, first_frame, last_frame)
     unit = metres_per_unit(scene)
-    pieces = [_piece_of(member, tracks, first_frame, unit) for member in members]
-    return [piece for piece in pieces if piece.shapes != (NOTHING,)]
+    pieces = []
+    copies = []
+    for member in members:
+        chain = [tracks[obj] for obj in member.chain]
+        if keeps_copies and (own := _copies_of(member, chain, first_frame, unit)):
+            copies += [each for each in own if each.model.shapes != (NOTHING,)]
+            continue
+        if chain[-1].instances:
+            chain[-1] = replace(chain[-1], shapes=[chain[-1].first_shape()])
+        pieces.append(_piece_of(member, chain, first_frame, unit))
+        for twin in member.twins[1:]:
+            placed = replace(chain[0], matrices=np.array([twin.matrix_basis]))
+            own_chain = (twin, *member.chain[1:])
+            pieces.append(_piece_of(replace(member, chain=own_chain), [placed, *chain[1:]], first_frame, unit))
+    return [piece for piece in pieces if piece.shapes != (NOTHING,)], copies
+
+
+def _copies_of(member: Member, chain: list[Track], first_frame: int, unit: float) -> list[Copies]:
+    """Returns none unless it has twins or many instances, and nothing of it moves."""
+    instances = chain[-1].instances
+    if not (instances or member.twins):
+        return []
+    outer = np.eye(4)[None]
+    if member.twins:
+        chain = [replace(chain[0], matrices=outer), *chain[1:]]
+        in_metres = np.diag([unit, unit, unit, 1])
+        outer = in_metres @ as_array([twin.matrix_basis for twin in member.twins]) @ np.linalg.inv(in_metres)
+        if not (is_number := np.isfinite(outer).all(axis=(1, 2))).all():
+            raise NotANumberError(f'"{member.twins[is_number.argmin()].name}"')
+    names = [twin.name for twin in member.twins]
+    found = []
+    for part, (shapes, inner) in enumerate(
+        [([shape], own) for shape, own in instances.parts] if instances else [(chain[-1].shapes, np.eye(4)[None])], 1
+    ):
+        model = _piece_of(member, [*chain[:-1], replace(chain[-1], shapes=shapes)], first_frame, unit, part)
+        if not model.is_still:
+            return []
+        matrices = (outer[:, None] @ model.matrices @ inner).reshape(-1, 4, 4)
+        found.append(Copies(model, matrices, tuple(name for name in names for _ in inner)))
+    return found
 
 
 def _world_of(scene: Any, members: list[Member], first_frame: int, last_frame: int) -> World:
-    pieces = _read_pieces(scene, members, first_frame, last_frame)
+    pieces, copies = _read_pieces(scene, members, first_frame, last_frame, keeps_copies=True)
+    distinct = [*pieces, *(each.model for each in copies)]
     ground = scene.footwork.ground
-    if ground and not any(piece.role == Role.GROUND for piece in pieces):
+    if ground and not any(piece.role == Role.GROUND for piece in distinct):
         raise FootworkError(
             f'ground "{ground.name}" has no visible faces; put the floor in it, or clear the Ground field.'
         )
     for role in Role:
-        counts: dict[str, int] = {}
-        for piece in (piece for piece in pieces if piece.role == role):
-            counts[piece.name] = counts.get(piece.name, 0) + len(piece.shapes[0].triangles)
-        if sum(counts.values()) > shapes.MAX_TRIANGLES:
-            raise shapes.TooDetailedError(max(counts, key=counts.__getitem__))
+        owners = {piece.shapes[0]: piece.name for piece in distinct if piece.role == role}
+        if sum(len(shape.triangles) for shape in owners) > MAX_TRIANGLES:
+            raise TooDetailedError(owners[max(owners, key=lambda shape: len(shape.triangles))])
     return World(
-        rate=clock.frame_rate(scene), gravity=read_gravity(scene), pieces=in_order(pieces), is_flat=ground is None
+        rate=clock.frame_rate(scene),
+        gravity=read_gravity(scene),
+        pieces=in_order(pieces),
+        is_flat=ground is None,
+        copies=tuple(copies),
     )
 
 
-def _piece_of(member: Member, tracks: dict[Any, Track], first_frame: int, unit: float) -> Piece:
+def _piece_of(member: Member, chain: list[Track], first_frame: int, unit: float, part: int = 0) -> Piece:
+    """`part` tells apart the meshes that one object instances."""
     owner = member.chain[0]
     prop = owner.footwork.prop
-    chain = [tracks[obj] for obj in member.chain]
     offsets = [obj.instance_collection.instance_offset[:] for obj in member.chain[:-1]]
-    slot = tuple(obj.session_uid for obj in member.chain)
+    slot = *(obj.session_uid for obj in member.chain), part
     key = (
         (owner.name, member.role, prop.passage, prop.cost, prop.friction, first_frame, unit, offsets),
         [(track.matrices.tobytes(), track.is_shown) for track in chain],

@@ -28,6 +28,10 @@ class NoRouteError(FootworkError):
         self.area, self.trouble = area, trouble
 
 
+class NoRoomError(NoRouteError):
+    """A stop is in something or too near it, whatever the way there."""
+
+
 @dataclass(frozen=True)
 class Clearance:
     """Radii about the body's line."""
@@ -102,7 +106,7 @@ def require_in_range(stops: Array, name: str) -> None:
 def require_room(area: Area, stop: Array, name: str, radius: float) -> None:
     spot, floor = shapely.Point(stop[:2]), area.lifted(stop[:2])[2]
     if obstacle := _obstacle_at(area, stop[:2], floor):
-        raise NoRouteError(f'{name} is inside "{obstacle}"; move one of them.', area, stop[None, :2])
+        raise NoRoomError(f'{name} is inside "{obstacle}"; move one of them.', area, stop[None, :2])
     if area.mesh.locate(stop[:2]) < 0:
         cause = "is off the ground, walled in, or up or down a ledge with no stairs to it"
         raise NoRouteError(f"{name} {cause}; move it, open a way, or add a Climb.", area, stop[None, :2])
@@ -111,7 +115,7 @@ def require_room(area: Area, stop: Array, name: str, radius: float) -> None:
         raise NoRouteError(f"{name} is on another floor, and a route keeps to the character's own; {cure}.", area)
     if (room := area.mesh.clearance(spot)[0]) < radius:
         wall = shapely.get_coordinates(shapely.shortest_line(spot, area.mesh.region.boundary))[1]
-        raise NoRouteError(
+        raise NoRoomError(
             f"{name} is {room:.2f} m from {wall_at(area, wall)}, and this body needs {radius:.2f} m; move it.",
             area,
             np.array([stop[:2], wall]),

@@ -1,6 +1,7 @@
 """The set and the other characters, as plain data and a function of time."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -12,11 +13,15 @@ from ..behaviour.traffic import INTERVAL, Mover
 from ..character.model import Character
 from ..packing import digest
 from .collider import Collider
-from .pieces import Body, Piece, Role
+from .cropping import Copies, cropped
+from .pieces import MAX_TRIANGLES, NOTHING, Body, Piece, Role, TooDetailedError
 from .terrain import Plain, Surfaces, Terrain, terrain_of
+from .tiles import TiledTerrain
 from .winding import right_way_up
 
 __all__ = ["Body", "Piece", "Role", "World"]
+
+_AT_ONCE = 200_000  # triangles: a terrain with more is indexed tile by tile
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +33,30 @@ class World(Plain):
     pieces: tuple[Piece, ...] = ()  # in the order of their digests, so that names play no part
     bodies: tuple[Body, ...] = ()
     is_flat: bool = True  # the ground is the plane z = 0, and no piece
+    copies: tuple[Copies, ...] = ()  # of which `near` makes pieces
 
     def near(self, low: Array, high: Array) -> "World":
         """Returns only what ever reaches into the box between these two xy or xyz corners."""
-        is_in = ((self._bounds[:, 0] <= high[:2]) & (self._bounds[:, 1] >= low[:2])).all(axis=1).tolist()
-        if all(is_in):
-            return self
-        pieces = tuple(piece for piece, kept in zip(self.pieces, is_in, strict=False) if kept)
+        low, high = low[:2], high[:2]
+        is_in = ((self._bounds[:, 0] <= high) & (self._bounds[:, 1] >= low)).all(axis=1).tolist()
+        whole = [piece for piece, kept in zip(self.pieces, is_in, strict=False) if kept]
+        copied = [(each, each.reaching(low, high)) for each in self.copies]
+        _require_few([(each.model, len(rows)) for each, rows in copied])
+        whole += [each.piece(row) for each, rows in copied for row in rows.tolist()]
+        parts = (cropped(piece, low, high) for piece in whole)
+        pieces = in_order(piece for piece in parts if piece.shapes != (NOTHING,))
         bodies = tuple(body for body, kept in zip(self.bodies, is_in[len(self.pieces) :], strict=True) if kept)
-        return replace(self, pieces=pieces, bodies=bodies)
+        if (pieces, bodies, ()) == (self.pieces, self.bodies, self.copies):
+            return self
+        return replace(self, pieces=pieces, bodies=bodies, copies=())
+
+    def around(self, points: Array, margin: float) -> "World":
+        """As `near`, for the whole metres round these (point, xy or xyz)."""
+        return self.near(np.floor(points.min(axis=0) - margin), np.ceil(points.max(axis=0) + margin))
+
+    def lies_within(self, low: Array, high: Array) -> bool:
+        """Whether nothing reaches out of the box between these two xy corners."""
+        return bool((low <= self._extent[0]).all() and (self._extent[1] <= high).all())
 
     def with_bodies(self, bodies: Iterable[Body]) -> "World":
         """Returns it with these bodies in place of its own."""
@@ -61,16 +81,35 @@ class World(Plain):
     @cached_property
     def ground(self) -> Surfaces:
         """What moves is taken where it is at first."""
-        return surfaces_of([piece for piece in self.pieces if piece.role == Role.GROUND], self.is_flat, as_ground=True)
+        return surfaces_of([piece for piece in self._all if piece.role == Role.GROUND], self.is_flat, as_ground=True)
 
     @cached_property
     def obstacles(self) -> Surfaces:
         """Those that never move."""
-        return surfaces_of([piece for piece in self.pieces if piece.role == Role.OBSTACLE and piece.is_still])
+        return surfaces_of([piece for piece in self._all if piece.role == Role.OBSTACLE and piece.is_still])
 
     @property
+    def _all(self) -> tuple[Piece, ...]:
+        return self.near(*self._extent).pieces if self.copies else self.pieces
+
+    @cached_property
     def terrain(self) -> Terrain:
-        return terrain_of(self.ground)
+        return self._terrain_of(Role.GROUND, lambda world: terrain_of(world.ground))
+
+    @cached_property
+    def obstacle_tops(self) -> Terrain:
+        """Those that never move, to be looked down on."""
+        return self._terrain_of(
+            Role.OBSTACLE, lambda world: terrain_of(replace(world.obstacles, is_plane_if_empty=False))
+        )
+
+    def _terrain_of(self, role: Role, whole: Callable[["World"], Terrain]) -> Terrain:
+        pieces = tuple(piece for piece in self.pieces if piece.role == role)
+        copies = tuple(each for each in self.copies if each.model.role == role)
+        if not copies and sum(len(piece.shapes[0].triangles) for piece in pieces) <= _AT_ONCE:
+            return whole(self)
+        own = replace(self, pieces=pieces, copies=copies, bodies=())
+        return TiledTerrain(lambda low, high: whole(own.near(low, high)), own._extent)
 
     @cached_property
     def marks(self) -> Marks:
@@ -105,6 +144,12 @@ class World(Plain):
         return np.reshape([piece.bounds for piece in self.pieces] + [body.bounds for body in self.bodies], (-1, 2, 2))
 
     @cached_property
+    def _extent(self) -> Array:
+        """(low and high, xy) of all of it."""
+        bounds = np.concatenate([self._bounds, *(each.bounds for each in self.copies)])
+        return np.array([bounds[:, 0].min(axis=0, initial=np.inf), bounds[:, 1].max(axis=0, initial=-np.inf)])
+
+    @cached_property
     def _digests(self) -> dict[str, str]:
         ground = "".join(piece.digest for piece in self.pieces if piece.role in (Role.GROUND, Role.TOLL))
         loose = "".join(piece.digest for piece in self.pieces if piece.role == Role.LOOSE)
@@ -118,6 +163,15 @@ class World(Plain):
 
 
 _joint_digest = lru_cache(maxsize=256)(digest)
+
+
+def _require_few(copied: Iterable[tuple[Piece, int]]) -> None:
+    """Refuses this many copies of each piece, before any is put in its place."""
+    triangles: Counter[str] = Counter()
+    for piece, count in copied:
+        triangles[piece.name] += count * len(piece.shapes[0].triangles)
+    if triangles.total() > MAX_TRIANGLES:
+        raise TooDetailedError(triangles.most_common(1)[0][0], "the set round its way")
 
 
 def in_order(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
@@ -140,6 +194,7 @@ def surfaces_of(pieces: list[Piece], is_plane_if_empty: bool = True, as_ground: 
 
 @lru_cache(maxsize=6)
 def _joined(group: _Group, is_plane_if_empty: bool, as_ground: bool) -> Surfaces:
+    _require_few((piece, 1) for piece in group.pieces)
     placed = [piece.placed() for piece in group.pieces]
     if as_ground:
         placed = [(points, right_way_up(points, triangles)) for points, triangles in placed]

@@ -10,11 +10,21 @@ from ..arrays import Array, interpolate, mix
 from ..behaviour.kinds import Passage
 from ..behaviour.traffic import COMPASS, extents_of
 from ..character.flesh import outermost
+from ..errors import FootworkError
 from ..motion.track import as_places
 from ..packing import digest
 from .terrain import Plain
 
+MAX_TRIANGLES = 5_000_000
 _EAST, _NORTH, _WEST, _SOUTH = range(0, len(COMPASS), len(COMPASS) // 4)
+
+
+class TooDetailedError(FootworkError):
+    def __init__(self, name: str, what: str = "the set") -> None:
+        super().__init__(
+            f'{what} has over {MAX_TRIANGLES:,} triangles, most of them in "{name}"; use a simpler copy for walking.'
+        )
+        self.name = name
 
 
 class Role(IntEnum):
