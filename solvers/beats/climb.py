@@ -68,6 +68,12 @@ class Climb:
         points = np.vstack([piece.placed(-1)[0] for piece in self.pieces])
         return np.r_[(points[:, :2].min(axis=0) + points[:, :2].max(axis=0)) / 2, points[:, 2].min()][None]
 
+    def nearest_end(self, start: State) -> Array:
+        """Returns its place, as near to the height of the hips as it reaches."""
+        points = np.vstack([piece.placed(-1)[0] for piece in self.pieces])
+        low, high = points.min(axis=0), points.max(axis=0)
+        return np.r_[(low + high)[:2] / 2, np.clip(start.poses.root[-1, 2], low[2], high[2])]
+
     def opening(self, actor: Actor) -> Onward:
         speed = natural_paces(actor.character, actor.style)[Gait.WALK].speed
         return Onward(speed=speed, toward=self.places(actor)[0], is_followed=True)

@@ -33,7 +33,7 @@ from .model import Actor, Onward, Posture, PropMotion, Segment, State
 from .passing import Passer, Visit
 from .segments import nothing, then, until, with_motion
 from .surroundings import Surroundings, entrance_of
-from .travel import Trip, place_at, surroundings, travel
+from .travel import Trip, lead_up, place_at, surroundings, travel
 
 Progress = Callable[[float], None]
 # By the heading of the grip's frame, and whether it must be exact: the grip, and where the item's centre rests.
@@ -168,7 +168,13 @@ class Fetcher:
 
     def run(self) -> Done:
         if self.start.posture == Posture.SEATED:
-            return self._from_the_seat() or self._after_rising()
+            return self._from_the_seat() or self._after(
+                carried(self.actor, self.start, stand_up(self.actor, self.start, self.world))
+            )
+        place = place_at(self.errand.what, self.errand.point)
+        led = lead_up(self.actor, self.start, place, self.world, lambda _: self.progress(0.0))
+        if len(led.motion) > 1:
+            return self._after(carried(self.actor, self.start, led))
         self._require_low_enough()
         for tried, (trial, halts) in enumerate(islice(self._trials(), _PASSES + _TRIES), 1):
             try:
@@ -220,11 +226,10 @@ class Fetcher:
                     return done
         return None
 
-    def _after_rising(self) -> Done:
-        risen = carried(self.actor, self.start, stand_up(self.actor, self.start, self.world))
-        start = replace(risen.end, posture=Posture.STANDING)
+    def _after(self, first: Segment) -> Done:
+        start = replace(first.end, posture=Posture.STANDING)
         done = Fetcher(self.actor, start, self.onward, self.world, self.errand, self.progress).run()
-        return replace(done, segment=in_turn(self.actor, risen, done.segment))
+        return replace(done, segment=in_turn(self.actor, first, done.segment))
 
     def _trials(self) -> Iterator[tuple[_Trial, bool]]:
         """Gives each with whether to halt there. If none of the first few will do in passing, they come again."""

@@ -10,9 +10,10 @@ from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
 from ..motion.poses import velocity_of
 from ..motion_graph.generated import SLOWEST
-from ..navigation.routes import Way
+from ..navigation.routes import Way, way_in_stages
+from ..motion_graph.walking import clearance_for
 from ..world.model import World
-from .means import Means
+from .surroundings import stops_from, surveyed
 from .meeting import met_on
 from .model import Actor, Onward, Place, Segment, State
 from .travel import require_possible, travel, with_still_waypoints
@@ -120,4 +121,11 @@ def find_route(actor: Actor, start: State, go: Go, world: World, progress: Calla
     require_possible(actor, start, trip)
     frame = max(rests_from(go.goal), start.frame) if go.arrival is None else go.arrival
     trip = with_still_waypoints(actor, start, met_on(actor, start, trip, world, frame, progress))
-    return Means(actor, start, trip, world, progress).way()
+    places = *trip.waypoints, trip.goal
+    stops = stops_from(actor, start, np.array([place.points[0] for place in places]))
+    return way_in_stages(
+        lambda own: surveyed(actor, start, own, world, progress, trip.gait).area,
+        stops,
+        ["the character", *(place.name for place in places)],
+        clearance_for(actor.character, actor.style, trip.gait)[0],
+    )

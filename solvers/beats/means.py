@@ -220,7 +220,7 @@ class Means:
             can_halt=self.can_halt,
         )
         walk = plan_walk(request, self._report(0.6, 1.0))
-        notes = way.notes + walk.notes
+        notes = list(walk.notes)
         if actor.library.entries and walk.generated_share > 0.99 and len(walk.joins) > 6:
             notes.append("No clip of the library fits this way and speed, so every step is generated.")
         return replace(walk, notes=notes, still_before=walk.still_before + delay)

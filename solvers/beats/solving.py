@@ -35,6 +35,7 @@ from .put_down import PutDown
 from .receive import Receive
 from .segments import continued, frames_within_reach, nothing, posture_of, retimed, then, until
 from .sit import Sit
+from .travel import lead_up, place_at
 from .wait import Wait
 
 Progress = Callable[[float], None]
@@ -195,6 +196,13 @@ class _Solver:
         if isinstance(ask.request, Go | PickUp | PutDown | Door | Sit | Climb) and not may_stay:
             risen = carried(ask.actor, ask.start, stand_up(ask.actor, ask.start, self.world))
         start = risen.end if len(risen.motion) > 1 else ask.start
+        if isinstance(ask.request, Door | Sit | Climb):
+            point = ask.request.nearest_end(start) if isinstance(ask.request, Climb) else ask.request.places(ask.actor)[0]
+            place = place_at(f'"{ask.request.name}"', point)
+            led = lead_up(ask.actor, start, place, self.world, lambda _: self.progress(0.0))
+            if len(led.motion) > 1:
+                risen = then(ask.actor, risen, carried(ask.actor, start, led))
+                start = risen.end
         own = ask.request.solve(
             ask.actor, start, replace(onward, state=None), self.world, lambda share: self.progress(_OWN_SHARE * share)
         )

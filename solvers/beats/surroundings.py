@@ -13,7 +13,7 @@ from ..motion.entrance import Entrance
 from ..motion_graph.grounding import Ground
 from ..motion_graph.walking import clearance_for
 from ..navigation.routes import Area, Clearance, NoRouteError, Way, find_way, survey
-from ..navigation.walkable import Reach
+from ..navigation.patches import Reach
 from ..packing import digest
 from ..recent import Recent
 from ..world.model import World, surfaces_of
@@ -62,9 +62,21 @@ def surroundings(
 
     With `leaps`, it takes in the ground beyond what may be jumped, or passed under.
     """
-    stops = stops_from(actor, start, points)
+    return surveyed(actor, start, stops_from(actor, start, points), world, progress, gait, leaps)
+
+
+def surveyed(
+    actor: Actor,
+    start: State,
+    stops: Array,
+    world: World,
+    progress: Callable[[float], None],
+    gait: Gait = Gait.WALK,
+    leaps: bool = False,
+) -> Surroundings:
+    """The same for a way that begins on the first of these stops, wherever the character is."""
     clearance, height = clearance_for(actor.character, actor.style, gait)
-    reach = Reach.of_body(height, actor.character.leg, _LEAP * actor.character.leg * leaps)
+    reach = Reach.of_body(height, actor.character.leg, _LEAP * actor.character.leg * leaps, clearance.least)
     loose = [item for item in loose_items(actor, start).values() if not _is_underfoot(item, stops, clearance.standing)]
     key = (world.ground, world.obstacles, reach, digest(stops, [(item.name, item.corners) for item in loose]))
     area = _areas.get(key, lambda: survey(world.ground, _with_items(world.obstacles, loose), stops, reach, progress))

@@ -1,8 +1,9 @@
 """Takes a character from whatever it is doing to a place, by the motion graph or by the behaviour planner."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial, reduce
 
 import numpy as np
 
@@ -10,25 +11,28 @@ from ..arrays import norm
 from ..errors import BlockedError, FootworkError, TooEarlyError
 from ..footprints.pace import natural_paces
 from ..footprints.prints import MAX_FRAMES
-from ..motion.track import as_places
+from ..motion.track import as_places, as_points
 from ..motion_graph.walks import MustHaltError, Walk, new_hits, without_repeats
-from ..navigation.routes import NoRouteError, require_in_range
+from ..navigation.routes import NoRouteError, on_the_way_to, require_in_range
+from ..navigation.stages import Cut
 from ..world.model import World
 from .crossing import Crosser
 from .links import stop
 from .means import Means
 from .meeting import meeting_frames, met_on
 from .model import Actor, Place, Segment, State
-from .segments import segment_of, then
+from .segments import nothing, segment_of, then
 from .surroundings import entrance_of, stops_from, surroundings
 from .trip import Trip, fixed_on, place_at, rests_from
 
-__all__ = ["Trip", "place_at", "surroundings", "travel"]
+__all__ = ["Trip", "lead_up", "place_at", "surroundings", "travel"]
 
 Progress = Callable[[float], None]
 
 _AIMS = 3  # tries at facing something that moves, since the time of arrival depends on the facing
 _AIMED = np.radians(3)
+_MOST_STAGES = 200
+_MOST_LEISURE = 1.15  # times its natural time that a stage before the last takes
 
 
 def travel(actor: Actor, start: State, trip: Trip, world: World, progress: Progress) -> Segment:
@@ -36,11 +40,69 @@ def travel(actor: Actor, start: State, trip: Trip, world: World, progress: Progr
 
     Where there is no room to pass the goal in mid-stride, it stops there.
     """
+    require_possible(actor, start, trip)
+    if _cut_of(actor, start, trip, world, progress) is None:
+        return _within_one_area(actor, start, trip, world, progress)
+    stages, rest = _stages(actor, start, trip, world, progress)
+    if trip.arrival is not None:  # every stage takes its share of the haste or of the leisure
+        natural = _within_one_area(actor, stages[-1].end, replace(rest, arrival=None), world, progress)
+        pace = min((trip.arrival - start.frame) / (natural.end.frame - start.frame), _MOST_LEISURE)
+        arrivals = [start.frame + round(pace * (stage.end.frame - start.frame)) for stage in stages]
+        stages, rest = _stages(actor, start, trip, world, progress, arrivals)
+    return reduce(partial(then, actor), [*stages, _within_one_area(actor, stages[-1].end, rest, world, progress)])
 
+
+def lead_up(actor: Actor, start: State, place: Place, world: World, progress: Progress) -> Segment:
+    """Returns as much of the way to a place as it takes for the rest not to pass over or under itself."""
+    trip = Trip(place)
+    require_possible(actor, start, trip)
+    return reduce(partial(then, actor), _stages(actor, start, trip, world, progress)[0], nothing(actor, start))
+
+
+def _cut_of(actor: Actor, start: State, trip: Trip, world: World, progress: Progress) -> Cut | None:
+    if world.is_flat:
+        return None
+    frame = max(rests_from(trip.goal), start.frame) if trip.arrival is None else trip.arrival
+    places = *with_still_waypoints(actor, start, trip).waypoints, fixed_on(trip.goal, frame)
+    points = np.array([place.points[0] for place in places])
+    return surroundings(actor, start, points, world, lambda _: progress(0.0), trip.gait).area.walkable.cut
+
+
+def _stages(
+    actor: Actor, start: State, trip: Trip, world: World, progress: Progress, arrivals: Sequence[int] = ()
+) -> tuple[list[Segment], Trip]:
+    """Returns all of the way but for its last stage, and the trip that is left. `arrivals` are wishes."""
+    speed = natural_paces(actor.character, actor.style, trip.gait, trip.speed)[trip.gait].speed
+    stages: list[Segment] = []
+    while cut := _cut_of(actor, start, trip, world, progress):
+        if len(stages) == _MOST_STAGES:
+            raise FootworkError(f"the way to {trip.goal.name} winds over too many floors; go in parts.")
+        stage = Trip(
+            goal=place_at(on_the_way_to(trip.goal.name), cut.point),
+            waypoints=trip.waypoints[: cut.passed - 1],
+            heading=cut.heading,
+            end_speed=speed,
+            toward=cut.point + as_points(np.exp(1j * cut.heading)) * actor.character.leg,
+            gait=trip.gait,
+            speed=trip.speed,
+            arrival=arrivals[len(stages)] if len(stages) < len(arrivals) else None,
+            delay=trip.delay,
+            stays=0.0,
+            always_plans=trip.always_plans,
+        )
+        try:
+            stages.append(_within_one_area(actor, start, stage, world, progress))
+        except TooEarlyError as error:
+            stages.append(_within_one_area(actor, start, replace(stage, arrival=error.least_frame), world, progress))
+        start = stages[-1].end
+        trip = replace(trip, waypoints=trip.waypoints[cut.passed - 1 :], delay=0.0)
+    return stages, trip
+
+
+def _within_one_area(actor: Actor, start: State, trip: Trip, world: World, progress: Progress) -> Segment:
     def plainly(start: State, trip: Trip) -> Segment:
         return _plainly(actor, start, trip, world, progress)
 
-    require_possible(actor, start, trip)
     if len(world.obstacles) or len(world.ground):
         crosser = Crosser(actor, start, with_still_waypoints(actor, start, trip), world, progress, plainly)
         if segment := crosser.travel():

@@ -91,7 +91,7 @@ class Field:
         cells = np.arange(len(self.upright))
         places, heights, has_ground = self.places(cells), np.zeros(len(cells)), np.zeros(len(cells), dtype=bool)
         known = np.zeros(len(cells), dtype=bool)
-        for polygon, patch in sorted(self.area.walkable.pieces, key=lambda piece: piece[1].high):
+        for polygon, patch in sorted(self.area.walkable.plots, key=lambda plot: plot[1].high):
             west, south, east, north = patch.outline.bounds
             rows = cells[(places.real > west) & (places.real < east) & (places.imag > south) & (places.imag < north)]
             has_ground[rows] |= shapely.contains_xy(patch.outline, places[rows].real, places[rows].imag)

@@ -1,7 +1,7 @@
 """Plans the way through a set from stop to stop, or says why there is none."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +14,8 @@ from .corridors import narrowest_gap
 from .mesh import NavMesh, triangulate
 from .outlines import cover_at
 from .paths import Path, find_path
-from .walkable import Reach, Walkable, find_walkable
+from .patches import Reach
+from .walkable import Walkable, find_walkable
 
 MAX_LENGTH = 1000.0  # metres
 FLOOR_EDGE = "the edge of the floor"
@@ -66,12 +67,13 @@ class Way:
     area: Area
     paths: list[Path]  # from each stop to the next
     lines: list[Array]  # the same as (point, xy), from the very stops
-    notes: list[str]
+    later: "Way | None" = None  # the rest, in an area of its own, if the whole passes over or under itself
 
     def points(self, spacing: float) -> Array:
         """(point, xyz) on the ground, at most this far apart."""
         line = shapely.segmentize(shapely.linestrings(np.vstack(self.lines)), spacing)
-        return self.area.lifted(shapely.get_coordinates(line))
+        own = self.area.lifted(shapely.get_coordinates(line))
+        return np.vstack([own, self.later.points(spacing)]) if self.later else own
 
 
 def survey(
@@ -93,8 +95,22 @@ def find_way(area: Area, stops: Array, names: list[str], clearance: Clearance) -
     lines = [
         np.vstack([start, path.points(), end]) for (start, end), path in zip(pairwise(stops[:, :2]), paths, strict=True)
     ]
-    notes = ["Floors lie over each other here, so the route keeps to the character's own and the stairs to its goal."]
-    return Way(area, paths, lines, notes * area.walkable.has_other_floors)
+    return Way(area, paths, lines)
+
+
+def way_in_stages(area_for: Callable[[Array], Area], stops: Array, names: list[str], clearance: Clearance) -> Way:
+    """As `find_way`, for a way that may pass over or under itself. `area_for` surveys for some stops."""
+    area = area_for(stops)
+    if (cut := area.walkable.cut) is None:
+        return find_way(area, stops, names, clearance)
+    name = on_the_way_to(names[cut.passed])
+    own = find_way(area, np.vstack([stops[: cut.passed], cut.point]), [*names[: cut.passed], name], clearance)
+    rest = np.vstack([cut.point, stops[cut.passed :]])
+    return replace(own, later=way_in_stages(area_for, rest, [names[0], *names[cut.passed :]], clearance))
+
+
+def on_the_way_to(name: str) -> str:
+    return f"a place on the way to {name}"
 
 
 def require_in_range(stops: Array, name: str) -> None:
@@ -110,9 +126,8 @@ def require_room(area: Area, stop: Array, name: str, radius: float) -> None:
     if area.mesh.locate(stop[:2]) < 0:
         cause = "is off the ground, walled in, or up or down a ledge with no stairs to it"
         raise NoRouteError(f"{name} {cause}; move it, open a way, or add a Climb.", area, stop[None, :2])
-    if abs(stop[2] - floor) > area.reach.height and area.walkable.has_other_floors:
-        cure = "walk to a goal on the stairs between first"
-        raise NoRouteError(f"{name} is on another floor, and a route keeps to the character's own; {cure}.", area)
+    if abs(stop[2] - floor) > area.reach.height and abs(area.walkable.every.underfoot(stop)[1]) < area.reach.step:
+        raise NoRouteError(f"{name} is on a floor with no stairs or ramp to it; add some, or a ladder.", area)
     if (room := area.mesh.clearance(spot)[0]) < radius:
         wall = shapely.get_coordinates(shapely.shortest_line(spot, area.mesh.region.boundary))[1]
         raise NoRoomError(

@@ -1,6 +1,7 @@
 """A terrain too large to index at once. Each tile is made ready when it is first asked about."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class TiledTerrain:
         lines = (np.arange(np.ceil(low / _TILE), high / _TILE) * _TILE for low, high in self._bounds.T)
         crossings = np.concatenate([(each - origin[axis]) / way[axis] for axis, each in enumerate(lines)])
         shares = np.unique(np.r_[enters, crossings[(crossings > enters) & (crossings < leaves)], leaves])
-        for start, end in zip(shares, shares[1:], strict=False) if enters < leaves else ():
+        for start, end in pairwise(shares) if enters < leaves else ():
             hit = self._tile(_cells_of(origin + direction * (start + end) / 2)).first_hit(origin, direction)
             if hit is not None and (hit - origin) @ direction <= (end + 1e-9) * (direction @ direction):
                 return hit

@@ -1,7 +1,7 @@
 """The way of a long body, which needs room to turn round in and room for its head at the goal."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -10,8 +10,8 @@ from ...arrays import Array, norm, unit
 from ...creatures.course import Bearing
 from ...creatures.model import BodyPlan
 from ...motion.track import as_places
-from ...navigation.routes import FLOOR_EDGE, Area, Clearance, Way, clear_spot, find_way, survey, wall_at
-from ...navigation.walkable import Reach
+from ...navigation.routes import FLOOR_EDGE, Area, Clearance, Way, clear_spot, find_way, survey, wall_at, way_in_stages
+from ...navigation.patches import Reach
 from ...rotations import wrap
 from ...world.model import World
 
@@ -36,8 +36,10 @@ class Route:
 
 
 def way_for(plan: BodyPlan, stops: Array, names: list[str], world: World, progress: Progress) -> Way:
-    area = survey(world.ground, world.obstacles, stops, Reach.of_body(plan.extent[1, 2], plan.size), progress)
-    return find_way(area, stops, names, _clearance(plan))
+    reach = Reach.of_body(plan.extent[1, 2], plan.size, radius=_clearance(plan).least)
+    return way_in_stages(
+        lambda own: survey(world.ground, world.obstacles, own, reach, progress), stops, names, _clearance(plan)
+    )
 
 
 def _clearance(plan: BodyPlan) -> Clearance:
@@ -123,6 +125,11 @@ def route_for(
         return Route(as_places(stops), np.zeros(0, dtype=complex), [])
     way = way_for(plan, stops, names, world, progress)
     area, line = way.area, _line_of(plan, way)
+    if cut := area.walkable.cut:
+        rest = np.vstack([cut.point, stops[cut.passed :]])
+        passing = Bearing(complex(*cut.point[:2]), cut.heading, np.exp(1j * cut.heading))
+        later = route_for(plan, passing, rest, [names[0], *names[cut.passed :]], facing, world, progress)
+        return replace(later, line=np.r_[as_places(shapely.get_coordinates(line)), later.line[1:]])
     out = _way_out(plan, area, line, start.heading) if not start.velocity else np.zeros((0, 2))
     kept = list(zip(stops, names, strict=True))
     if len(out):
