@@ -16,10 +16,12 @@ from ..solvers.beats.keying import Ending, Keyed, continued, is_same_pose, key_b
 from ..solvers.beats.model import Segment, Spell, State
 from ..solvers.beats.solving import Ask
 from ..solvers.errors import BlockedError, FootworkError
+from ..solvers.navigation.routes import NoRouteError
 from ..solvers.packing import digest, pack
 from ..solvers.rig.channels import Channel
 from ..solvers.world.model import World
 from . import handovers, items, regions
+from .gateways import look_for_gateways
 from .records import Record
 from .results import Drafts
 from .rigid import travel_of
@@ -88,6 +90,8 @@ def _solve(slot: Slot, before: Ending, record: Record) -> Generator[Work, Any, K
             elif isinstance(error, BlockedError) and may_make_way:
                 all_leave = True
             else:
+                if isinstance(error, BlockedError | NoRouteError):
+                    yield from look_for_gateways(slot, ask, world, error)
                 raise
             continue
         record.region = regions.with_course(record.region, keyed.trace.course, leg)

@@ -93,7 +93,9 @@ class Trial:
 
     def _solve(self) -> Steps:
         count = self._count()
-        yield from self.evaluator.solve_beats(self.rig, count, spared=count - len(self.uids))
+        spared = count - len(self.uids)
+        yield from self.evaluator.solve_beats(self.rig, count, spared)
+        self.uids = [beat.uid for beat in used_beats(self.rig)[spared : self._count()]]  # with any doors and ladders
 
     def keep(self) -> Generator[Any, Any, Bake]:
         """The rest of the take follows. What fails there stays stale, with a note."""

@@ -14,6 +14,7 @@ from ..solvers.arrays import mix
 from ..solvers.errors import FootworkError, about
 from . import beat_solving, edits, items, lifting, mirrors, pairing, pass_solving, spans, upkeep
 from .cast import Cast
+from .gateways import NeedsGatewaysError, add_gateways
 from .joints import joint_after
 from .partners import HANDOVERS
 from .reading import Reading
@@ -99,6 +100,22 @@ class Evaluator:
 
     def solve_beats(self, rig: Any, count: int | None = None, spared: int = 0) -> Steps:
         """Up to this many of those in use. The first `spared` keep their keys even if their own settings are new."""
+        led = set()  # the ids of the beats that have been given doors and ladders
+        while True:
+            try:
+                return (yield from self._solve_beats(rig, count, spared))
+            except NeedsGatewaysError as error:
+                course = self.course_of(rig)
+                beat = used_beats(rig)[course.done]
+                if beat.uid in led:
+                    raise FootworkError(str(error)) from None
+                led.add(beat.uid)
+                amend(beat, error="")
+                course.notes += add_gateways(beat, error.beats)
+                count = count and count + len(error.beats)
+                self.rows_changed(rig)
+
+    def _solve_beats(self, rig: Any, count: int | None, spared: int) -> Steps:
         course = self.course_of(rig)
         beats = used_beats(rig)
         count = len(beats) if count is None else count

@@ -37,7 +37,12 @@ def with_footing_as_ground(actor: Actor, start: State, world: World) -> World:
     level = world.obstacles.tree.heights(probes).max()
     if not abs(level - lowest) < _TOUCHING * leg:
         return world
-    return _as_ground(world, [each for each in world.pieces if _has_top(each, level, leg)], pose.root[0], leg)
+    return with_tops_as_ground(world, np.r_[pose.root[0, :2], level], leg)
+
+
+def with_tops_as_ground(world: World, point: Array, leg: float) -> World:
+    """Returns the world with ground for each obstacle that has a top at the height of this point."""
+    return _as_ground(world, [each for each in world.pieces if _has_top(each, point[2], leg)], point, leg)
 
 
 def with_sills_as_ground(world: World, point: Array, floor: float, leg: float) -> World:

@@ -1,4 +1,4 @@
-"""Rails off the sides of flights of stairs, which a body takes from their ends and not across a corner."""
+"""Rails off the sides of stairs and ramps, which a body takes from their ends and not across a corner."""
 
 from functools import lru_cache
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..arrays import norm
-from .patches import FENCE, Plots
+from ..arrays import Array, norm
+from .patches import FENCE, SEAM, Plots
 
 # In the highest steps that the body takes.
 _DEEPEST = 1.6  # of a tread
@@ -19,13 +19,14 @@ _SQUARE = 0.85  # the least share of the rectangle round it that a tread fills
 
 @lru_cache(maxsize=4)
 def railed(plots: Plots, step: float) -> Plots:
-    """Returns the same object if it has no flight."""
+    """Returns the same object if it has neither."""
     treads = {at: box for at in range(len(plots.each)) if (box := _tread(plots, at, step)) is not None}
     rails = [
         (_rails(box, step), plots[at][1].high)
         for at, box in treads.items()
         if any(other in treads for other in _one_step_from(plots, at, step))
     ]
+    rails += [rail for at in range(len(plots.each)) for rail in _beside_ramp(plots, at, step)]
     if not rails:
         return plots
     tree = shapely.STRtree([rail for rail, _ in rails])
@@ -36,6 +37,24 @@ def railed(plots: Plots, step: float) -> Plots:
         parts = shapely.get_parts(polygon.difference(shapely.union_all(own))) if own else [polygon]
         found += [(part, patch) for part in parts if part.area > 0]
     return Plots(found)
+
+
+def _beside_ramp(plots: Plots, at: int, step: float) -> list[tuple[Any, float]]:
+    """Returns rails, each with its height, wherever the edge of a slope is a step above other ground."""
+    polygon, patch = plots[at]
+    if not patch.is_plane or patch.high - patch.low < step / 2:
+        return []
+    rim = shapely.get_coordinates(polygon.exterior.segmentize(step / 2))
+    middles = (rim[1:] + rim[:-1]) / 2
+    levels = patch.heights(middles)
+    rises = np.full(len(middles), np.inf)
+    rows, others = plots.tree.query(shapely.points(middles), "dwithin", SEAM)
+    for other in np.setdiff1d(others, at).tolist():
+        own = rows[others == other]
+        rises[own] = np.minimum(rises[own], np.abs(levels[own] - plots[other][1].heights(middles[own])))
+    edges = np.flatnonzero((rises > _LOWEST * step) & (rises < 1.5 * step))
+    is_flush_elsewhere = bool((rises < _LOWEST * step).any())
+    return [(_thin(rim[None, row : row + 2]), levels[row]) for row in edges if is_flush_elsewhere]
 
 
 def _one_step_from(plots: Plots, at: int, step: float) -> list[int]:
@@ -60,7 +79,11 @@ def _tread(plots: Plots, at: int, step: float) -> Any:
     return np.roll(corners[:4], -sides.argmin(), axis=0) if is_tread else None
 
 
-def _rails(corners: Any, step: float) -> Any:
+def _rails(corners: Array, step: float) -> Any:
     ends = corners.reshape(2, 2, 2)
     ways = ends - ends[:, ::-1]
-    return shapely.multilinestrings(ends + _PAST * step * ways / norm(ways)[..., None]).buffer(2 * FENCE, quad_segs=1)
+    return _thin(ends + _PAST * step * ways / norm(ways)[..., None])
+
+
+def _thin(lines: Array) -> Any:
+    return shapely.multilinestrings(lines).buffer(2 * FENCE, quad_segs=1)

@@ -48,7 +48,7 @@ class Patch:
         self.corners, self.rows = corners[rows], rows
         self.outline = covered(self.corners).buffer(SEAM, join_style="mitre", mitre_limit=2)
         self.low, self.high = self.corners[..., 2].min(), self.corners[..., 2].max()
-        self._normals, self._is_plane = normals_of(self.corners), is_plane
+        self._normals, self.is_plane = normals_of(self.corners), is_plane
         self._largest = norm(self._normals).argmax()
 
     @cached_property
@@ -57,10 +57,10 @@ class Patch:
 
     def heights(self, points: Array) -> Array:
         """Under (..., xy), carried on past its edge."""
-        near = self._largest if self._is_plane else self._middles.query(points)[1]
+        near = self._largest if self.is_plane else self._middles.query(points)[1]
         normals, origins = self._normals[near], self.corners[near, 0]
         heights = origins[..., 2] - dot(points - origins[..., :2], normals[..., :2]) / normals[..., 2]
-        return heights if self._is_plane else np.clip(heights, self.low, self.high)
+        return heights if self.is_plane else np.clip(heights, self.low, self.high)
 
 
 Plot = tuple[Any, Patch]  # a polygon of a patch

@@ -1,0 +1,51 @@
+"""Gives a Go that finds no way on foot the Door and Climb beats that its way needs."""
+
+from collections.abc import Generator
+from typing import Any
+
+from ..scene.jobs import Work
+from ..scene.settings.copying import restore
+from ..solvers.beats.gateways import gateways_to
+from ..solvers.beats.go import Go
+from ..solvers.beats.solving import Ask
+from ..solvers.errors import FootworkError
+from ..solvers.world.model import World
+from .rows import add_row, find, index_of, show_frames, title_of, used_beats
+from .slots import Slot
+
+
+class NeedsGatewaysError(FootworkError):
+    """With the sentence for if they cannot be added, and the kind and the target of each."""
+
+    def __init__(self, sentence: str, beats: list[tuple[str, Any]]) -> None:
+        super().__init__(sentence)
+        self.beats = beats
+
+
+def look_for_gateways(slot: Slot, ask: Ask, world: World, error: FootworkError) -> Generator[Work, Any, None]:
+    """Raises `NeedsGatewaysError` if some would get it to its first waypoint, or with none to its goal."""
+    if not isinstance(ask.request, Go):
+        return
+    objects = slot.reading.scene.objects
+    known = (objects[name] for name in {piece.name for piece in world.pieces} if name in objects)
+    parents = {obj.name: obj.parent.name for obj in known if obj.parent}
+    point = (*ask.request.waypoints, ask.request.goal)[0].points[-1]
+    found = yield Work(gateways_to, (ask.actor, ask.start, point, world, parents))
+    beats = [(kind, objects[name]) for kind, name in found if name in objects]
+    before = used_beats(slot.reading.rig)[: slot.index][-1:]
+    if beats and beats[0] not in [(beat.kind, beat.target) for beat in before]:
+        raise NeedsGatewaysError(str(error), beats) from None
+
+
+def add_gateways(go: Any, beats: list[tuple[str, Any]]) -> list[str]:
+    """Puts them before a Go, whose fixed start they take over. Returns notes."""
+    rig, uid, start, is_fixed = go.id_data, go.uid, go.frame_start, go.use_start
+    restore(go, {"use_start": False})
+    notes = []
+    for at, (kind, target) in enumerate(beats):
+        beat = add_row(rig.footwork.beats, kind, index_of(find(rig, uid)))
+        restore(beat, {"target": target, "use_start": is_fixed and not at})
+        show_frames(beat, start, start)
+        notes.append(f'Its way leads by "{target.name}", so a {title_of(beat)} beat has been added for that.')
+    restore(rig.footwork, {"active_beat": index_of(find(rig, uid))})
+    return notes
