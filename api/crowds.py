@@ -26,8 +26,8 @@ from ..solvers.errors import FootworkError
 from ..solvers.footprints.prints import Gait
 from ..solvers.motion.track import as_places
 from ..solvers.motion_graph.walking import clearance_for
-from ..solvers.navigation.routes import Clearance, survey
 from ..solvers.navigation.patches import Reach
+from ..solvers.navigation.routes import Clearance, survey
 from .common import about, current_scene, standing_place, view_layer, walker
 from .planning import MAX_CHARACTERS
 

@@ -72,10 +72,11 @@ def _way_of(trial: Trial) -> Way:
     region = regions.region_round(np.vstack([start.poses.root, request.places(actor)]), actor.character.leg)
     while True:
         world = slot.world(region, horizon)
+        now = world.during(start.frame)
         try:
             if isinstance(request, CreatureGo):
-                return request.way(actor, start, world, lambda share: None)
-            return go.find_route(actor, start, request, world, lambda share: None)
+                return request.way(actor, start, now, lambda share: None)
+            return go.find_route(actor, start, request, now, lambda share: None)
         except FootworkError as error:
             if (wider := regions.wider(slot, region, horizon, world, error)) is None:
                 raise

@@ -1,11 +1,10 @@
 """Looks at a character frame by frame as it would be rendered: at its evaluated skin, and at what is around it."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from mathutils.bvhtree import BVHTree
 
 from ..solvers import review
 from ..solvers.arrays import UP, Array, norm, unit
@@ -16,7 +15,6 @@ from ..solvers.errors import FootworkError
 from ..solvers.motion.planting import sole_points
 from ..solvers.rig.rigging import Rigging
 from ..solvers.rotations import rotations_of
-from ..solvers.world.model import Role, surfaces_of
 from .joint_watch import JointWatch
 from .rig import attire
 from .rig.performance import Recorder
@@ -24,55 +22,26 @@ from .rig.skin import rigid_meshes, skinned_meshes
 from .set.members import characters_in
 from .set.places import read_bodies
 from .set.playing import playing
-from .set.world import read_world
+from .set.world import read_carrier, read_world
 from .space import NotANumberError, in_metres, read_array, transform
+from .surfaces import Mesh, Surroundings, box_of, meets, tree_of
 
 _TOUCH, _GRAZE, _DEEP, _LEVER = 0.005, 0.01, 0.25, 0.06  # metres on a body of reference size
 _CUSHION = 0.03  # likewise: the graze of a seat that the take sits on
 _FLESH = 4  # skin that is no hand or foot may sink this many times as far, since flesh gives
+_HOVER = 2  # and the body may hover this many times as far
+_LOWEST = 10  # points from which the ground far below is looked for
 _FEW = 12  # triangles of obstacles near the body: more are boxed together
 _MOST_VERTICES = 30_000  # of a mesh, against the ground
 _ROOM = 2.0  # metres on a body of reference size: characters whose ways keep farther apart than this cannot touch
-_ASIDE = (3.1e-6, 7.3e-6, 0)  # a hair off round numbers, where rays slip between triangles that share an edge
 
 
-@dataclass(frozen=True, eq=False)
-class _Shape:
-    points: Array
-    triangles: Array
-
-
-def _shape_of(obj: Any, scene: Any, shrink: float = 0.0) -> _Shape:
+def _shape_of(obj: Any, scene: Any, shrink: float = 0.0) -> Mesh:
     mesh, matrix = obj.data, in_metres(obj.matrix_world, scene)
     points = transform(matrix, read_array(mesh.vertices, "co", (3,)))
     if shrink:
         points -= shrink * unit(read_array(mesh.vertex_normals, "vector", (3,)) @ matrix[:3, :3].T)
-    return _Shape(points, read_array(mesh.loop_triangles, "vertices", (3,), np.int32))
-
-
-def _box_of(points: Array) -> Array:
-    """(..., low and high, xyz) around (..., point, xyz)."""
-    return np.stack([points.min(axis=-2), points.max(axis=-2)], axis=-2)
-
-
-def _meets(boxes: Array, box: Array) -> Array:
-    return ((boxes[..., 0, :] <= box[1]) & (boxes[..., 1, :] >= box[0])).all(axis=-1)
-
-
-def _within(shape: _Shape, boxes: list[Array]) -> _Shape:
-    """Without the triangles that lie wholly to one side of each box. Making a tree of a whole skin is slow."""
-    is_kept = np.zeros(len(shape.triangles), dtype=bool)
-    for low, high in boxes:
-        a, b, c = (np.hstack([shape.points < low, shape.points > high]) @ 2 ** np.arange(6))[shape.triangles.T]
-        is_kept |= a & b & c == 0
-    used, corners = np.unique(shape.triangles[is_kept].ravel(), return_inverse=True)
-    return _Shape(shape.points[used], corners.reshape(-1, 3))
-
-
-def _tree_of(shapes: list[_Shape]) -> Any:
-    firsts = np.cumsum([0, *(len(each.points) for each in shapes)])
-    triangles = np.concatenate([each.triangles + first for each, first in zip(shapes, firsts, strict=False)])
-    return BVHTree.FromPolygons(np.concatenate([each.points for each in shapes]).tolist(), triangles.tolist())
+    return Mesh(points, read_array(mesh.loop_triangles, "vertices", (3,), np.int32))
 
 
 class Inspector:
@@ -97,6 +66,7 @@ class Inspector:
         self.patches: dict[int, list[review.Patch]] = {bone: [] for bone in self.ends}
         self.depths: dict[int, list[tuple[float, str]]] = {bone: [] for bone in (*self.ends, -1)}
         self.hits: list[str] = []
+        self.clearances: list[float] = []
 
     def _read_surroundings(self, rig: Any, scene: Any, first: int, last: int) -> None:
         rows = (*rig.footwork.beats, *rig.footwork.passes)
@@ -104,26 +74,16 @@ class Inspector:
         world = read_world(scene, first, last, left_out=[rig, *held])
         seats = (beat.target for beat in rig.footwork.beats if beat.kind == "SIT" and beat.target)
         self._seats = {obj.name for seat in seats for obj in (seat, *seat.children_recursive)}
-        self._is_flat = world.is_flat
-        self._floors = [piece for piece in world.pieces if piece.role == Role.GROUND]
-        self._floor_samples: list[int] = []  # of which the tree of the ground was made
-        self._still = world.obstacles
-        self._tree = _tree_of([_Shape(self._still.points, self._still.triangles)])
-        self._still_boxes = _box_of(self._still.corners)
-        self._moving = [piece for piece in world.pieces if piece.role == Role.OBSTACLE and not piece.is_still]
+        parent = any(beat.result for beat in rig.footwork.beats) and rig.parent_type == "OBJECT" and rig.parent
+        self._set = Surroundings(replace(world, parent=read_carrier(scene, parent, first, last) if parent else None))
+        self._climbs = [(beat.frame_start, beat.frame_end) for beat in rig.footwork.beats if beat.kind == "CLIMB"]
+        self._gravity = world.gravity
         self._others: dict[str, str] = {}  # the skins of other characters, with what to call them
         if others := [other for other in characters_in(scene) if other != rig]:
             own, *bodies = read_bodies(scene, [rig, *others], first, last)
             reach = own.bounds + _ROOM * self.size * np.array([[-1], [1]])
-            for other in (other for other, body in zip(others, bodies, strict=True) if _meets(body.bounds, reach)):
+            for other in (other for other, body in zip(others, bodies, strict=True) if meets(body.bounds, reach)):
                 self._others |= {mesh.name: other.name for mesh in skinned_meshes(other, scene)}
-
-    def _lay_ground(self, frame: int) -> None:
-        samples = [int(piece.samples_on(np.array(frame))) for piece in self._floors]
-        if samples != self._floor_samples:
-            self._floor_samples = samples
-            ground = surfaces_of([piece.during(frame, frame) for piece in self._floors], as_ground=True)
-            self._ground = _tree_of([_Shape(ground.points, ground.triangles)])
 
     def __len__(self) -> int:
         return len(self.hits)
@@ -137,7 +97,6 @@ class Inspector:
         with playing(scene, objects) as player:
             for frame in frames.tolist():
                 player.go_to(frame)
-                self._lay_ground(frame)
                 posed, *seen = map(player.seen, objects)
                 own, others = seen[: len(self._meshes)], seen[len(self._meshes) :]
                 self._recorder.clear()
@@ -148,8 +107,11 @@ class Inspector:
                 self.joints.add(posed, performance)
                 self.points.append(self._levers(performance.world[0]))
                 points, bones = self._skin(own, scene) if own else self._bare(performance)
-                self._measure(points, bones)
-                self.hits.append(self._hit(points, own, others, performance.world[0, :, :3, 3], scene, frame))
+                self._set.go_to(frame, box_of(points) + _DEEP * self.size * np.array([[-1], [1]]))
+                heights = self._heights(points)
+                self._measure(points, heights, bones)
+                self.clearances.append(self._clearance(points, heights, frame))
+                self.hits.append(self._hit(points, own, others, performance.world[0, :, :3, 3], scene))
                 if time.monotonic() > deadline:
                     break
 
@@ -195,13 +157,13 @@ class Inspector:
 
     def _heights(self, points: Array) -> Array:
         """Above the ground, or inf where that is far. Inside it, minus the way to the nearest face."""
-        if self._is_flat:
-            return points[:, 2]
+        if self._set.is_flat:
+            return points[:, 2] - self._set.ground_below(points)
         reach, heights, sample = _DEEP * self.size, np.full(len(points), np.inf), points[:: len(points) // 150 + 1]
-        near = np.flatnonzero(points[:, 2] < self._ground_below(sample + reach * UP).max() + 4 * _TOUCH * self.size)
-        heights[near] = points[near, 2] - self._ground_below(points[near] + reach * UP)
+        near = np.flatnonzero(points[:, 2] < self._set.ground_below(sample + reach * UP).max() + 4 * _TOUCH * self.size)
+        heights[near] = points[near, 2] - self._set.ground_below(points[near] + reach * UP)
         for row in np.flatnonzero(heights < -0.2 * _TOUCH * self.size).tolist():
-            place, normal, _, distance = self._ground.find_nearest(points[row].tolist())
+            place, normal, distance = self._set.nearest_ground(points[row])
             is_beside = normal.z < 0.5 and (points[row] - place) @ normal > 0 and distance < -heights[row] - 1e-4
             if is_beside:  # as under the nose of a tread
                 heights[row] = np.inf
@@ -209,12 +171,21 @@ class Inspector:
                 heights[row] = -distance
         return heights
 
-    def _ground_below(self, points: Array) -> Array:
-        hits = (self._ground.ray_cast(point, (0, 0, -1))[0] for point in (points + _ASIDE).tolist())
-        return np.array([-np.inf if hit is None else hit.z for hit in hits])
+    def _clearance(self, points: Array, heights: Array, frame: int) -> float:
+        """How far the body is from whatever could bear it."""
+        if any(first <= frame <= last for first, last in self._climbs):
+            return 0.0
+        if heights.min() < _TOUCH * self.size:
+            return 0.0
+        lowest = points[np.argsort(points[:, 2])[: _LOWEST * 20 : 20]]
+        gap = min(float(heights.min()), float((lowest[:, 2] - self._set.ground_below(lowest)).min()))
+        trees = [self._set.obstacle_tree, *(tree_of([self._set.placed(piece)]) for piece, _ in self._set.moving)]
+        sample = np.vstack([lowest, points[:: len(points) // 150 + 1]]).tolist()
+        is_held = any(tree.find_nearest(point, _CUSHION * self.size)[0] for tree in trees for point in sample)
+        return 0.0 if is_held else gap
 
-    def _measure(self, points: Array, bones: Array) -> None:
-        heights, ends = self._heights(points), self._end_of[bones]
+    def _measure(self, points: Array, heights: Array, bones: Array) -> None:
+        ends = self._end_of[bones]
         for end, depths in self.depths.items():
             rows = np.flatnonzero(ends == end)
             lowest = rows[heights[rows].argmin()] if len(rows) else None
@@ -223,37 +194,42 @@ class Inspector:
             depths.append((max(-height, 0), self.names[bone] if bone >= 0 else "the skin"))
             if end >= 0:
                 touching = rows[heights[rows] < _TOUCH * self.size]
-                self.patches[end].append(review.Patch(touching, points[touching, :2], min(height, 1e3)))
+                carried = self._set.a_frame_ago(points[touching], _DEEP * self.size)
+                self.patches[end].append(review.Patch(touching, points[touching, :2], carried[:, :2], min(height, 1e3)))
 
-    def _hit(self, points: Array, own: list[Any], others: list[Any], heads: Array, scene: Any, frame: int) -> str:
+    def _hit(self, points: Array, own: list[Any], others: list[Any], heads: Array, scene: Any) -> str:
         """What the body is in by more than a graze, or ""."""
-        low, high = bounds = _box_of(np.vstack([points, heads[list(self.rigging.body.core)]]))
-        near: list[tuple[str, _Shape]] = []
+        low, high = bounds = box_of(np.vstack([points, heads[list(self.rigging.body.core)]]))
+        near: list[tuple[str, Mesh]] = []
         boxes = []
         for name, obj in zip(self._others.values(), others, strict=True):
             corners = transform(in_metres(obj.matrix_world, scene), np.array(obj.bound_box))
-            if _meets(box := _box_of(corners), bounds):
+            if meets(box := box_of(corners), bounds):
                 near.append((name, _shape_of(obj, scene)))
                 boxes.append(box)
-        for piece in self._moving:
-            sample = int(piece.samples_on(np.array(frame)))
-            corners = transform(piece.matrices[sample], piece.shapes[sample].box)
-            if len(corners) and _meets(box := _box_of(corners), bounds):
-                near.append((piece.name, _Shape(*piece.placed(sample))))
-                boxes.append(box)
-        if not near and self._tree.find_nearest(((low + high) / 2).tolist(), float(norm(high - low)) / 2)[0] is None:
+        for piece, box in self._set.moving:
+            near.append((piece.name, self._set.placed(piece)))
+            boxes.append(box)
+        if (
+            not near
+            and self._set.obstacle_tree.find_nearest(((low + high) / 2).tolist(), float(norm(high - low)) / 2)[0]
+            is None
+        ):
             return ""
-        close = self._still_boxes[_meets(self._still_boxes, bounds)]
-        boxes += list(close) if len(close) < _FEW else [_box_of(close.reshape(-1, 3))]
+        close = self._set.obstacle_boxes[meets(self._set.obstacle_boxes, bounds)]
+        boxes += list(close) if len(close) < _FEW else [box_of(close.reshape(-1, 3))]
         if not boxes:
             return ""
 
         def body_less(graze: float) -> Any:
             shapes = [self._sticks(heads), *(_shape_of(obj, scene, graze * self.size) for obj in own)]
-            return _tree_of([_within(each, boxes) for each in shapes])
+            return tree_of([each.within(boxes) for each in shapes])
 
         def cut_by(tree: Any) -> set[str]:
-            return {self._still.names[self._still.owners[triangle]] for triangle, _ in self._tree.overlap(tree)}
+            return {
+                self._set.obstacles.names[self._set.obstacles.owners[triangle]]
+                for triangle, _ in self._set.obstacle_tree.overlap(tree)
+            }
 
         tree = body_less(_GRAZE)
         cut = cut_by(tree)
@@ -261,14 +237,14 @@ class Inspector:
             cut &= cut_by(body_less(_CUSHION))
         if cut:
             return min(cut - self._seats or cut)
-        return next((name for name, shape in near if _tree_of([_within(shape, [bounds])]).overlap(tree)), "")
+        return next((name for name, shape in near if tree_of([shape.within([bounds])]).overlap(tree)), "")
 
-    def _sticks(self, heads: Array) -> _Shape:
+    def _sticks(self, heads: Array) -> Mesh:
         """The bones, which stand in for skin where there is none."""
         body = self.rigging.body
         pairs = np.array([(bone, body.joints[bone].parent) for bone in body.core[1:]], dtype=int).reshape(-1, 2)
         points = np.vstack([heads, heads + 0.002 * self.size])
-        return _Shape(points, np.column_stack([pairs, pairs[:, 0] + len(heads)]))
+        return Mesh(points, np.column_stack([pairs, pairs[:, 0] + len(heads)]))
 
     def faults(self, rate: float, tolerance: float) -> list[review.Fault]:
         """`tolerance` is in metres on a body of reference size."""
@@ -292,6 +268,10 @@ class Inspector:
             found += review.spells(
                 "SINK", depths, [name for _, name in rows], depths > limit * (_FLESH if bone < 0 else 1)
             )
+        tempo = float(np.sqrt(self.size))
+        found += review.floats(
+            np.array(self.clearances), points[:, 0, 1, 2], _HOVER * limit, rate, tempo, self._gravity
+        )
         for name in sorted(set(self.hits) - {""}):
             hits = review.spells("COLLISION", np.zeros(len(self)), [name] * len(self), np.array(self.hits) == name)
             found += [replace(each, worst=(each.first + each.last) // 2) for each in hits]

@@ -11,6 +11,8 @@ from .arrays import Array, norm, spans
 
 _SETTLING = 0.0003  # metres in a frame, on a body of reference size: a sole that falls or rises more is not yet down
 _AROUND = 0.4  # seconds either side that a kink is compared with
+_HOP = 0.3  # seconds on a body of reference size: no shorter time off the ground is looked into
+_FALLING = 0.4  # of gravity: hips that come down no faster are held up by nothing
 _FLIP = 1.0  # radians by which a turn changes from one frame to the next
 _LIMB = 0.06  # metres from the joint at which its sharpness is given
 _QUIET, _OUTLIER, _VIOLENT = 30.0, 3.0, 450.0  # m/s², times what is around it, and m/s²
@@ -18,7 +20,7 @@ _QUIET, _OUTLIER, _VIOLENT = 30.0, 3.0, 450.0  # m/s², times what is around it,
 
 @dataclass(frozen=True)
 class Fault:
-    kind: str  # "SLIDE", "SINK", "POP", "COLLISION", "SELF", "SPIN" or "TEAR"
+    kind: str  # "SLIDE", "SINK", "POP", "COLLISION", "SELF", "SPIN", "TEAR" or "FLOAT"
     first: int
     last: int
     worst: int
@@ -32,6 +34,7 @@ class Patch:
 
     vertices: Array
     places: Array  # (vertex, xy)
+    carried: Array  # likewise: where they were a frame ago, if they have only gone along with the ground
     lowest: float
 
 
@@ -40,7 +43,7 @@ def slip(before: Patch, after: Patch) -> float:
     _, old, new = np.intersect1d(before.vertices, after.vertices, return_indices=True)
     if not len(old):
         return np.nan
-    return float(shapely.multipoints(after.places[new] - before.places[old]).convex_hull.distance(shapely.Point(0, 0)))
+    return float(shapely.multipoints(after.carried[new] - before.places[old]).convex_hull.distance(shapely.Point(0, 0)))
 
 
 def slides(bone: str, patches: Sequence[Patch], limit: float, size: float) -> list[Fault]:
@@ -59,6 +62,19 @@ def spells(kind: str, amounts: Array, subjects: Sequence[str], is_over: Array) -
     for start, stop in spans(is_over | binary_closing(is_over, np.ones(3))).tolist():
         worst = start + int((amounts * is_over)[start:stop].argmax())
         found.append(Fault(kind, start, stop - 1, worst, subjects[worst], float(amounts[worst])))
+    return found
+
+
+def floats(clearances: Array, hips: Array, limit: float, rate: float, tempo: float, gravity: float) -> list[Fault]:
+    """Times off the ground that are no flight. The body's clearance and the height of its hips are by frame."""
+    found = []
+    for start, stop in spans(clearances > limit).tolist():
+        if stop - start > max(_HOP * tempo * rate, 3):
+            bend = np.polyfit(np.arange(stop - start) / rate, hips[start:stop], 2)[0]
+            if 2 * bend > -_FALLING * gravity:
+                middle = (start + stop) // 2
+                gap = float(np.nan_to_num(np.sort(clearances[start:stop])[middle - start], posinf=0))
+                found.append(Fault("FLOAT", start, stop - 1, middle, "The body", gap))
     return found
 
 

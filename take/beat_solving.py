@@ -43,7 +43,9 @@ def _asks(slot: Slot, start: State) -> tuple[Ask, Ask | None]:
         request = slot.rigid.request(reading, end and slot.with_known_items(end))
     else:
         request = slot.asked.request()
-    ask = Ask(slot.actor, request, start, next_frame=slot.next_frame, last_frame=slot.last_frame)
+    ask = Ask(
+        slot.actor, request, start, next_frame=slot.next_frame, last_frame=slot.last_frame, rides_until=slot.rides_until
+    )
     following = None
     if slot.next_asked and slot.minds_next:
         try:
@@ -149,7 +151,7 @@ def _store(slot: Slot, drafts: Drafts, record: Record, before: Ending, keyed: Ke
     record.notes += items.moved_from_lock(slot, before.state) + items.taken_back(reading, beat, record)
     record.end = segment.end.frame
     record.ending = digest(ending)
-    record.parts = slot.parts(record.region, record.horizon)
+    record.parts = slot.parts(record)
     record.error = ""
     record.is_pending = False
     record.save(beat)

@@ -30,7 +30,7 @@ def look_for_gateways(slot: Slot, ask: Ask, world: World, error: FootworkError) 
     known = (objects[name] for name in {piece.name for piece in world.pieces} if name in objects)
     parents = {obj.name: obj.parent.name for obj in known if obj.parent}
     point = (*ask.request.waypoints, ask.request.goal)[0].points[-1]
-    found = yield Work(gateways_to, (ask.actor, ask.start, point, world, parents))
+    found = yield Work(gateways_to, (ask.actor, ask.start, point, world.during(ask.start.frame), parents))
     beats = [(kind, objects[name]) for kind, name in found if name in objects]
     before = used_beats(slot.reading.rig)[: slot.index][-1:]
     if beats and beats[0] not in [(beat.kind, beat.target) for beat in before]:

@@ -25,7 +25,7 @@ from ..scene.set.goals import facing_of
 from ..scene.set.items import read_item
 from ..scene.set.members import ancestors
 from ..scene.set.places import read_place
-from ..scene.set.world import read_furniture
+from ..scene.set.world import read_carrier, read_furniture
 from ..scene.settings.controls import control_corrections
 from ..scene.settings.objects import style_of
 from ..scene.settings.plans import costs_of
@@ -307,6 +307,9 @@ class Reading:
         movables = self._doors(first) | {obj: self.cast.read_loose(obj, first) for obj in self.cast.loose}
         if (first, last) not in self._worlds:
             world = self.cast.read_world(first, last, frozenset(self._carried | movables.keys()))
+            parent = self.rig.parent_type == "OBJECT" and self.rig.parent
+            carrier = parent and read_carrier(self.scene, parent, first, last)
+            world = replace(world, parent=carrier) if carrier else world
             self._worlds[first, last] = self._with_what_is_climbed(world, first, last)
         world = self._worlds[first, last]
         if not movables:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..scene import clock
 from ..scene.set.members import roles_in
 from ..solvers.beats.keying import Ending
 from ..solvers.beats.model import Actor, State
@@ -16,6 +17,7 @@ from ..solvers.manipulation.items import Item
 from ..solvers.packing import digest
 from ..solvers.world.bystanders import with_bystanders
 from ..solvers.world.model import World
+from ..solvers.world.rides import rides_in
 from .movables import is_knock, rows_before
 from .partners import last_to_have, partner_of, place_in_use, rows_with
 from .reading import Asked, Reading
@@ -205,7 +207,7 @@ class Slot:
 
     def world(self, region: list[float], horizon: int) -> World:
         whole = self.reading.world(self.index, horizon)
-        world = whole.near(np.array(region[:2]), np.array(region[2:])).during(self.start.frame)
+        world = whole.near(np.array(region[:2]), np.array(region[2:])).since(self.start.frame)
         return with_bystanders(world, self._partners) if self.reading.cast.has_handovers else world
 
     @cached_property
@@ -214,14 +216,24 @@ class Slot:
         partners = set(filter(None, map(partner_of, used_beats(self.reading.rig))))
         return {each.name for each in partners - set(characters_named_by(self.beat))}
 
-    def parts(self, region: list[float], horizon: int) -> dict[str, str]:
-        """The fingerprint, with the part of the world that lies in this region."""
-        world = self.world(region, horizon).digests() if region else {}
-        return self.own_parts | {f"the {name}": value for name, value in world.items()}
+    @property
+    def rides_until(self) -> int | None:
+        return None if self.following else clock.last_frame(self.reading.scene)
+
+    def parts(self, record: Record) -> dict[str, str]:
+        """The fingerprint, with the part of the world that lies in this record's region."""
+        if not record.region:
+            return dict(self.own_parts)
+        world = self.world(record.region, record.horizon)
+        parts = self.own_parts | {f"the {name}": value for name, value in world.digests().items()}
+        if self.rides_until is not None and (rides := rides_in(world)):  # a solve extends the scene to its own end
+            until = min(self.rides_until, max(ride.rests_from for ride in rides))
+            parts["the scene's end"] = digest(max(until, record.end))
+        return parts
 
     def changes(self) -> list[str]:
         """What is not as it was when the beat was solved."""
         if not self.record.parts or not (self.beat.result or self.rigid):
             return list(self.own_parts)
-        now = self.parts(self.record.region, self.record.horizon)
+        now = self.parts(self.record)
         return [label for label, value in now.items() if self.record.parts.get(label) != value]

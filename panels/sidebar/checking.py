@@ -16,6 +16,7 @@ _CURES = {
     "SELF": "Move the limb aside on a layer, or with a pin.",
     "SPIN": "In the Graph Editor, use Discontinuity (Euler) Filter, or negate the quaternion's keys from here on.",
     "TEAR": "Look for a control that is left behind, or a stray location key.",
+    "FLOAT": "Lower it on a layer, or put what it stands on in Ground.",
 }
 
 

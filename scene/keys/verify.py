@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import bpy
@@ -81,10 +81,12 @@ class Verifier:
     scene: Any
     unkeyed: dict[str, list[float]]  # by data path: the values under the rig's keys
     first_frame: int
+    parent_space: Array | None = None  # where the keys take its parent to be
 
     def verify(self, keys: Keys) -> Generator[Step, Any, Keys]:
-        keys = yield from self._without_stretch(keys)
-        return (yield from verified(self.rig, keys, self._play))
+        at_home = replace(self, parent_space=keys.keyer.home.parent_space)
+        keys = yield from at_home._without_stretch(keys)
+        return (yield from verified(self.rig, keys, at_home._play))
 
     def _play(self, channels: list[Channel], rows: Array, names: list[str]) -> Generator[Step, Any, Performance]:
         recorder = Recorder(self.rig, self.scene, names)
@@ -101,6 +103,8 @@ class Verifier:
                 actions.write_samples(each, own, self.first_frame, rows)
             with understudy(self.rig, self.scene) as actor:
                 play_only(actor.double, action)
+                if self.parent_space is not None:
+                    actor.hold_parent(self.parent_space)
                 companions.set_values(actor.double, self.unkeyed)
                 deadline = time.monotonic() + _SLICE
                 for frame in self.first_frame + rows:

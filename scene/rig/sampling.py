@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...solvers.arrays import Array
 from ..keys import companions, nla
@@ -22,6 +23,15 @@ class Understudy:
         """The dependency graph on this frame."""
         self.stage.frame_set(int(frame // 1), subframe=float(frame % 1))
         return self.stage.view_layers[0].depsgraph
+
+    def hold_parent(self, parent_space: Array) -> None:
+        """Puts something that stays there in place of an object that it is the child of."""
+        double = self.double
+        if double.parent and double.parent_type == "OBJECT" and not double.constraints:
+            holder = bpy.data.objects.new("Footwork", None)
+            self.stage.collection.objects.link(holder)
+            double.parent = holder
+            double.matrix_parent_inverse = Matrix(parent_space.tolist())
 
 
 @contextmanager

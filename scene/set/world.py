@@ -13,6 +13,7 @@ from ...solvers.errors import FootworkError
 from ...solvers.world.cropping import Copies
 from ...solvers.world.model import World, in_order
 from ...solvers.world.pieces import MAX_TRIANGLES, NOTHING, Piece, Role, Shape, TooDetailedError
+from ...solvers.world.rides import moves_rigidly
 from ...solvers.world.terrain import Terrain
 from .. import clock
 from ..space import NotANumberError, as_array, metres_per_unit
@@ -49,6 +50,13 @@ def read_furniture(scene: Any, obj: Any, first_frame: int, last_frame: int) -> l
     chains = (each for member in family for each in chains_from(member, member.visible_get()))
     members = [Member(chain, Role.OBSTACLE, is_in_viewport) for chain, is_in_viewport in chains]
     return _read_pieces(scene, members, first_frame, last_frame)[0]
+
+
+def read_carrier(scene: Any, obj: Any, first_frame: int, last_frame: int) -> Piece | None:
+    """Returns the motion of an object as a piece with no shape, or None unless it moves and keeps its size."""
+    track = replace(read_tracks(scene, [obj], {}, first_frame, last_frame)[obj], shapes=[NOTHING], is_shown=[])
+    piece = _piece_of(Member((obj,), Role.LOOSE, False), [track], first_frame, metres_per_unit(scene), part=-1)
+    return piece if moves_rigidly(piece) else None
 
 
 def read_gravity(scene: Any) -> float:

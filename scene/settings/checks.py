@@ -15,6 +15,7 @@ FAULTS = [
     ("SELF", "Self-Collision", "A limb is in the trunk, the head or another limb", "SELECT_INTERSECT", 4),
     ("SPIN", "Spin", "A joint goes right round, or is wrung about its length", "DRIVER_ROTATIONAL_DIFFERENCE", 5),
     ("TEAR", "Tear", "A joint has left the bone above it", "UNLINKED", 6),
+    ("FLOAT", "Float", "The body is off the ground, and does not fall", "SORT_DESC", 7),
 ]
 
 

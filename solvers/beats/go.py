@@ -10,12 +10,12 @@ from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
 from ..motion.poses import velocity_of
 from ..motion_graph.generated import SLOWEST
-from ..navigation.routes import Way, way_in_stages
 from ..motion_graph.walking import clearance_for
+from ..navigation.routes import Way, way_in_stages
 from ..world.model import World
-from .surroundings import stops_from, surveyed
 from .meeting import met_on
 from .model import Actor, Onward, Place, Segment, State
+from .surroundings import stops_from, surveyed
 from .travel import require_possible, travel, with_still_waypoints
 from .trip import Trip, place_at, rests_from
 

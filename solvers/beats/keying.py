@@ -10,13 +10,17 @@ from ..behaviour.planning import skin_extents
 from ..behaviour.traffic import INTERVAL
 from ..errors import FootworkError
 from ..motion.transition import transition
+from ..riding.boarding import solve_riding
+from ..riding.snapshots import moved
 from ..rig.channels import Channel
 from ..rig.keyer import Keyer, Keys
+from ..rotations import heading_of
 from ..world.model import World
+from ..world.rides import Ride, carry
 from .links import terrain_under
 from .model import Actor, Segment, Spell, State
-from .segments import with_motion
-from .solving import Ask, onward_of, solve_beat
+from .segments import with_motion, without_stills
+from .solving import Ask, onward_of
 
 _SOLVING = 0.85  # the share of the progress
 _SAME_POSE = 1e-3  # in legs
@@ -58,16 +62,22 @@ def key_beat(ask: Ask, natural: Ask | None, world: World, keyer: Keyer, progress
     def solving(share: float) -> None:
         progress(_SOLVING * share)
 
-    segment = (natural and _if_it_fits(natural, ask, world, solving)) or solve_beat(ask, world, solving)
+    segment = (natural and _if_it_fits(natural, ask, world, solving)) or solve_riding(ask, world, solving)
+    segment = without_stills(segment) if world.parent else segment
     first = ask.start.frame + segment.still_before + segment.kept
     trace = trace_of(ask.actor, ask.start.frame, segment)
     if segment.kept and segment.kept >= len(segment.motion) - 1:
         return Keyed(_without_motion(segment), None, first, trace)
     rows = slice(segment.kept, None)
+    motion, course, headings = segment.motion.take(rows), segment.course[rows], segment.headings[rows]
+    if world.parent:  # the keyer knows it only where it is at first
+        back = np.linalg.inv(Ride((world.parent,)).since(-np.inf, first + np.arange(len(motion))))
+        motion, course = moved(motion, back), carry(back, course)
+        headings = headings + np.unwrap(heading_of(back[:, :3, :3]))
     keys = keyer.keys(
-        segment.motion.take(rows),
-        segment.course[rows],
-        segment.headings[rows],
+        motion,
+        course,
+        headings,
         lambda share: progress(_SOLVING + (1 - _SOLVING) * share),
         uses_hands=bool(segment.props),
     )
@@ -81,7 +91,7 @@ def _without_motion(segment: Segment) -> Segment:
 
 def _if_it_fits(natural: Ask, ask: Ask, world: World, progress: Callable[[float], None]) -> Segment | None:
     try:
-        segment = solve_beat(natural, world, progress)
+        segment = solve_riding(natural, world, progress)
     except FootworkError:
         return None
     character = ask.actor.character

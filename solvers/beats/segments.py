@@ -181,9 +181,45 @@ def _held_longer(segment: Segment, frames: int) -> Segment:
         motion=segment.motion.take(rows),
         course=segment.course[rows],
         headings=segment.headings[rows],
+        props={key: _held_after(prop, len(segment.motion), frames) for key, prop in segment.props.items()},
         tucks=tucks_of(segment)[rows],
         phases=segment.phases[rows] if len(segment.phases) else segment.phases,
     )
+
+
+def _held_after(prop: PropMotion, rows: int, frames: int) -> PropMotion:
+    """One that moves up to the last of so many rows stays with the body."""
+    more = frames * (prop.first + len(prop.matrices) == rows)
+    return replace(prop, matrices=np.pad(prop.matrices, ((0, more), (0, 0), (0, 0)), "edge"))
+
+
+def without_stills(segment: Segment) -> Segment:
+    """Returns the segment with a row for each of its frames."""
+    held = segment.still_before
+    longer = _held_longer(segment, segment.still_after)
+    if held > MAX_FRAMES:
+        raise FootworkError(f"it would stand for {held} frames, over the limit of {MAX_FRAMES}; add a Wait beat.")
+    rows = np.maximum(np.arange(-held, len(longer.motion)), 0)
+    first, stop = segment.acted
+    return replace(
+        longer,
+        motion=longer.motion.take(rows),
+        course=longer.course[rows],
+        headings=longer.headings[rows],
+        props={key: _held_before(prop, held) for key, prop in longer.props.items()},
+        behaviours=[(name, row + held * bool(row)) for name, row in longer.behaviours],
+        still_before=0,
+        still_after=0,
+        tucks=tucks_of(longer)[rows],
+        phases=longer.phases[rows] if len(longer.phases) else longer.phases,
+        acted=(first + held, stop + held),
+    )
+
+
+def _held_before(prop: PropMotion, frames: int) -> PropMotion:
+    if prop.first:
+        return replace(prop, first=prop.first + frames)
+    return replace(prop, matrices=np.pad(prop.matrices, ((frames, 0), (0, 0), (0, 0)), "edge"))
 
 
 def from_row(segment: Segment, row: int) -> Segment:

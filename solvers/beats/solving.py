@@ -65,6 +65,7 @@ class Ask:
     following: Request | None = None  # the next beat's, from which Onward comes
     next_frame: int | None = None  # the next beat's fixed start: it waits until then, or hurries
     last_frame: int | None = None  # the animator has ended the beat here: it is solved as if nothing followed, and cut
+    rides_until: int | None = None  # for the last beat: the frame up to which it must keep to ground that moves
 
 
 def solve_beat(ask: Ask, world: World, progress: Progress) -> Segment:
@@ -197,7 +198,9 @@ class _Solver:
             risen = carried(ask.actor, ask.start, stand_up(ask.actor, ask.start, self.world))
         start = risen.end if len(risen.motion) > 1 else ask.start
         if isinstance(ask.request, Door | Sit | Climb):
-            point = ask.request.nearest_end(start) if isinstance(ask.request, Climb) else ask.request.places(ask.actor)[0]
+            point = (
+                ask.request.nearest_end(start) if isinstance(ask.request, Climb) else ask.request.places(ask.actor)[0]
+            )
             place = place_at(f'"{ask.request.name}"', point)
             led = lead_up(ask.actor, start, place, self.world, lambda _: self.progress(0.0))
             if len(led.motion) > 1:

@@ -12,8 +12,8 @@ from ..manipulation.items import Item
 from ..motion.entrance import Entrance
 from ..motion_graph.grounding import Ground
 from ..motion_graph.walking import clearance_for
-from ..navigation.routes import Area, Clearance, NoRouteError, Way, find_way, survey
 from ..navigation.patches import Reach
+from ..navigation.routes import Area, Clearance, NoRouteError, Way, find_way, survey
 from ..packing import digest
 from ..recent import Recent
 from ..world.model import World, surfaces_of

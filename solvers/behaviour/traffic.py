@@ -72,6 +72,12 @@ def extents_of(places: Array) -> Array:
     return (ways @ np.stack([places.real, places.imag], axis=1)).max(axis=2)
 
 
+def corners_of(extents: Array) -> Array:
+    """From (..., way) to the (..., corner) places at which the lines across two neighbouring ways meet."""
+    step = np.angle(COMPASS[1])
+    return COMPASS * (extents + 1j * (np.roll(extents, -1, axis=-1) - extents * np.cos(step)) / np.sin(step))
+
+
 @dataclass(frozen=True, eq=False)
 class _Stamp:
     """The cells that one mover covers in a chunk of samples. Arrays have a row per cell."""

@@ -13,8 +13,8 @@ from ..world.terrain import Surfaces
 from .corridors import narrowest_gap
 from .mesh import NavMesh, triangulate
 from .outlines import cover_at
-from .paths import Path, find_path
 from .patches import Reach
+from .paths import Path, find_path
 from .walkable import Walkable, find_walkable
 
 MAX_LENGTH = 1000.0  # metres

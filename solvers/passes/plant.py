@@ -5,11 +5,14 @@ from dataclasses import replace
 
 from ..creatures import planting as creatures
 from ..ik.linkage import Poses
+from ..motion.model import Motion
 from ..motion.replanting import replant
+from ..riding.editing import ride_by_ride
 from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
 from ..rig.rigging import Rigging
 from ..world.model import World
+from ..world.terrain import Terrain
 from .span import Span
 
 
@@ -25,11 +28,16 @@ def plant_feet(
     assert character is not None
     given = before.poses(rigging)
     motion = character.figure_motion(given.heads, given.turns, span.rate)
-    if plan := character.plan:
-        contacts = creatures.find_contacts(plan, motion, world.terrain)
-        planted = creatures.replant(plan, replace(motion, contacts=contacts), world.terrain)
-    else:
-        planted = replant(character, motion, world.terrain, progress)
+    plan = character.plan
+
+    def on_still_ground(motion: Motion, terrain: Terrain) -> Motion:
+        if plan is None:
+            return replant(character, motion, terrain, progress)
+        return creatures.replant(
+            plan, replace(motion, contacts=creatures.find_contacts(plan, motion, terrain)), terrain
+        )
+
+    planted = ride_by_ride(motion, span.first, world, on_still_ground)
     moved = Poses(*character.carried(given.heads, given.turns, motion, planted))
     toes = character.stance.leaders if plan else [leg[3] for leg in character.stance.roles.legs]
     edit = Edit.of(Editor(rigging, before, given, list(dict.fromkeys([*rigging.body.core, *toes]))), moved, span.fade)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from ..arrays import Array
-from ..behaviour.traffic import COMPASS
+from ..behaviour.traffic import corners_of
 from .model import World, in_order
 from .pieces import Body, Piece, Role, Shape
 
@@ -36,10 +36,7 @@ def is_at_rest(body: Body) -> bool:
 def with_bystanders(world: World, names: Collection[str]) -> World:
     """Returns it with those of these bodies as bystanders that are at rest throughout."""
     for body in [body for body in world.bodies if body.name in names and body.has_set_off and is_at_rest(body)]:
-        reaches = body.extents.max(axis=0)
-        step = np.angle(COMPASS[1])
-        # Each corner is where the lines across two neighbouring ways meet.
-        rim = COMPASS * (reaches + 1j * (np.roll(reaches, -1) - reaches * np.cos(step)) / np.sin(step))
+        rim = corners_of(body.extents.max(axis=0))
         outline = [(corner.real, corner.imag, height) for height in body.heights for corner in rim]
         world = with_bystander(world, body.name, np.round(outline, 4))
     return world

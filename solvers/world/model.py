@@ -34,6 +34,7 @@ class World(Plain):
     bodies: tuple[Body, ...] = ()
     is_flat: bool = True  # the ground is the plane z = 0, and no piece
     copies: tuple[Copies, ...] = ()  # of which `near` makes pieces
+    parent: Piece | None = None  # that of the character, with no shape, if it moves
 
     def near(self, low: Array, high: Array) -> "World":
         """Returns only what ever reaches into the box between these two xy or xyz corners."""
@@ -69,6 +70,14 @@ class World(Plain):
             pieces = in_order(piece.during(first, last) if len(piece.changes) else piece for piece in pieces)
         bodies = tuple(body.during(first, last) for body in self.bodies)
         return self if (pieces, bodies) == (self.pieces, self.bodies) else replace(self, pieces=pieces, bodies=bodies)
+
+    def since(self, frame: float) -> "World":
+        """As `during`, but ground keeps its past, since what was laid on it at first has gone along."""
+        later = self.during(frame)
+        if all(piece.is_still for piece in self.pieces if piece.role == Role.GROUND):
+            return later
+        ground = (piece for piece in self.pieces if piece.role == Role.GROUND)
+        return replace(later, pieces=in_order([*ground, *(each for each in later.pieces if each.role != Role.GROUND)]))
 
     def digests(self) -> dict[str, str]:
         """Returns a digest for each kind of thing, under the animator's word for it."""
@@ -152,6 +161,7 @@ class World(Plain):
     @cached_property
     def _digests(self) -> dict[str, str]:
         ground = "".join(piece.digest for piece in self.pieces if piece.role in (Role.GROUND, Role.TOLL))
+        ground += self.parent.digest if self.parent else ""
         loose = "".join(piece.digest for piece in self.pieces if piece.role == Role.LOOSE)
         return {
             "ground": _joint_digest(f"{self.is_flat}{ground}"),

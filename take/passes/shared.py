@@ -1,5 +1,6 @@
 """What the kinds of pass read alike: the body, the frames, and the set round the motion."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,9 @@ def region_of(performance: Performance, rigging: Rigging, reach: float = _NEAR) 
 def world_in(reading: Reading, region: list[float], first: int, last: int, rows: list[Any] | None = None) -> World:
     """The beats' own reading of the set is shared, if there are any. `rows` are as for `Reading.set_over`."""
     frames = (min(reading.first, first), reading.horizon(last)) if used_beats(reading.rig) else (first, last)
-    return reading.set_over(*frames, rows).near(np.array(region[:2]), np.array(region[2:])).during(first, last)
+    world = reading.set_over(*frames, rows).near(np.array(region[:2]), np.array(region[2:])).during(first, last)
+    # Without a beat, a parent that moves is what makes the animator's own cycle travel.
+    return world if any(beat.result for beat in used_beats(reading.rig)) else replace(world, parent=None)
 
 
 def set_parts(

@@ -10,8 +10,8 @@ from ...arrays import Array, norm, unit
 from ...creatures.course import Bearing
 from ...creatures.model import BodyPlan
 from ...motion.track import as_places
-from ...navigation.routes import FLOOR_EDGE, Area, Clearance, Way, clear_spot, find_way, survey, wall_at, way_in_stages
 from ...navigation.patches import Reach
+from ...navigation.routes import FLOOR_EDGE, Area, Clearance, Way, clear_spot, find_way, survey, wall_at, way_in_stages
 from ...rotations import wrap
 from ...world.model import World
 
