@@ -26,6 +26,7 @@ from .directing import (
 from .footprints import (
     add_path,
     clear_footprints,
+    footprint_notes,
     footprints_from_animation,
     footprints_from_curve,
     restyle_footprints,
@@ -121,6 +122,7 @@ __all__ = [
     "find_route",
     "follow_through",
     "follow_through_job",
+    "footprint_notes",
     "footprints_from_animation",
     "footprints_from_curve",
     "grab_bar",

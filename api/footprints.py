@@ -68,6 +68,11 @@ def add_path(rig: Any) -> Any:
     return curve
 
 
+def footprint_notes(rig: Any) -> list[str]:
+    """Says where the character's own prints fall short of the curve that they were laid along."""
+    return laying.shortfall_notes(rig, bpy.context.scene, walker(rig), rig.footwork)
+
+
 def footprints_from_curve(
     rig: Any, curve: Any, gait: str = "WALK", speed: float = 0.0, facing: str = "FORWARD", append: bool = False
 ) -> list[Any]:

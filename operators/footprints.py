@@ -62,6 +62,7 @@ class FOOTWORK_OT_footprints_from_curve(ChosenOperator):
         if curve is None:
             raise FootworkError(f'"{rig.name}" has no curve to follow; choose one in the panel, or press Add Path.')
         prints = api.footprints_from_curve(rig, curve, self.gait, self.speed, self.facing, self.append)
+        self.warn(api.footprint_notes(rig))
         return f"{len(prints)} footprints"
 
 

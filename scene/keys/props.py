@@ -13,6 +13,9 @@ from ...solvers.packing import digest
 from ...solvers.rig.channels import Channel
 from ...solvers.rig.posing import rotation_values
 from ...solvers.rotations import inverse, orthonormal
+from ...solvers.world.rides import ride_under, rides_in
+from .. import clock
+from ..set.world import read_ground
 from ..space import metres_per_unit
 from . import actions, nla
 from .prop_motion import frames_until_still, is_still, own_keys, own_matrices, underlying
@@ -40,6 +43,8 @@ Strip = tuple[bpy.types.Action, int, int]  # with the first and the last frame o
 _GROUP = "Object Transforms"
 _DIGEST = "footwork_prop_digest"  # on the actions of the shared tracks: of the keys that they were made with
 _PUSHED = "Own Keys"  # the track of an active action that would cover Footwork's keys
+_RIDDEN = 120  # seconds for which it is kept on ground that never rests
+_SUNK = 0.05  # metres that its origin may be under that
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,20 +170,37 @@ def _rests(obj: bpy.types.Object, scene: bpy.types.Scene) -> list[_Hold]:
         left = round(strip.frame_end)
         taken = round(following.frame_start) if following else np.inf
         last = min([taken, *(key - 1 for key in keys if key > left)])
-        can_hold = is_still(obj) and next_track in (None, track)
+        riding = _riding(obj, scene, track, left, last) if last > left else None
+        can_hold = is_still(obj) and next_track in (None, track) and riding is None
         if strip.extrapolation != (extrapolation := "HOLD_FORWARD" if can_hold else "NOTHING"):
             strip.extrapolation = extrapolation
         if can_hold or last <= left:
             continue
-        frames = frames_until_still(obj, scene, left)
-        frames = frames[frames <= last]
-        place = own_matrices(obj, scene, frames[:1], [track.name])
+        if riding is None:
+            frames = frames_until_still(obj, scene, left)
+            frames = frames[frames <= last]
+            place = own_matrices(obj, scene, frames[:1], [track.name])
+        else:
+            frames, place = left + np.arange(len(riding)), riding
         channels = _channels(obj, scene, frames, place)
         is_endless = np.isinf(last)
         holds.append(
             _Hold(channels, left, int(frames[-1] if is_endless else last), "HOLD_FORWARD" if is_endless else "NOTHING")
         )
     return holds
+
+
+def _riding(obj: bpy.types.Object, scene: bpy.types.Scene, track: Any, left: int, last: float) -> Array | None:
+    """Returns its (frame, 4, 4) world matrices from `left` on, if it is then set down over ground that moves."""
+    world = read_ground(scene, left, int(min(last, left + _RIDDEN * clock.frame_rate(scene))))
+    if not (rides := rides_in(world)):
+        return None
+    in_metres = np.diag([*[metres_per_unit(scene)] * 3, 1.0])
+    place = in_metres @ own_matrices(obj, scene, np.array([left]), [track.name])[0]
+    (under,), _ = ride_under(world, rides, place[None, :3, 3], left, _SUNK)
+    if under < 0:
+        return None
+    return np.linalg.inv(in_metres) @ rides[under].since(left, np.arange(left, rides[under].rests_from + 1)) @ place
 
 
 def _set_holds(obj: bpy.types.Object, name: str, holds: list[_Hold]) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...solvers.arrays import norm
 from ...solvers.character.model import Character
 from ...solvers.creatures.gaits import require_speed
 from ...solvers.creatures.layout import Layer
@@ -22,6 +23,7 @@ from .prints import read_prints, write_prints
 from .world import read_obstacle_tops, read_terrain
 
 _ASIDE = {"FORWARD": 0.0, "BACKWARD": np.pi, "LEFT": np.pi / 2, "RIGHT": -np.pi / 2}
+_SHORT = 0.6  # in legs
 
 
 def prints_along(
@@ -65,6 +67,22 @@ def pace_notes(rig: Any, character: Character, holder: Any) -> list[str]:
     with suppress(FootworkError):  # the body has changed since
         return layout.paces_facing(character, style_of(rig), Gait[gait], speed, layout.Facing[facing])[1]
     return []
+
+
+def shortfall_notes(rig: Any, scene: Any, character: Character, holder: Any) -> list[str]:
+    """Says so if untouched prints do not reach an end of their curve, as where that runs off the floor."""
+    if not is_untouched(rig, scene, holder):
+        return []
+    prints = read_prints(rig, scene, holder)[0]
+    ends = read_path(holder.curve, scene, scene.frame_start)[[0, -1]]
+    gaps = norm((prints.positions[:, None] - ends)[..., :2]).min(axis=0)
+    body = character.leg + (character.plan.span if character.plan else 0.0)
+    return [
+        f'"{holder.curve.name}" runs off the floor, so the prints {verb} {gap:.1f} m from its {end}; '
+        "shorten it, or add the floor to the Ground collection and lay them again."
+        for gap, verb, end in zip(gaps, ("begin", "stop"), ("start", "end"), strict=True)
+        if gap > _SHORT * body
+    ]
 
 
 def asked_of(holder: Any) -> dict[str, Any]:

@@ -97,4 +97,7 @@ def playing(scene: Any, objects: Iterable[Any] = ()) -> Iterator[Player]:
             player.add(obj)
         yield player
     finally:
+        if stage.rigidbody_world:  # Blender crashes if that and its bodies go together
+            with bpy.context.temp_override(scene=stage):
+                bpy.ops.rigidbody.world_remove()
         bpy.data.batch_remove([stage, *player.made])

@@ -122,7 +122,8 @@ def _place(obj: Any) -> Iterator[Any]:
 
 
 def _simulation(obj: Any) -> Iterator[Any]:
-    yield inf
+    worlds = (scene.rigidbody_world for scene in obj.users_scene)
+    yield max((world.point_cache.frame_end + 1 for world in worlds if world), default=inf)
 
 
 def _presence(obj: Any) -> Iterator[Any]:

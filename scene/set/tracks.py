@@ -15,6 +15,7 @@ from ..clock import frame_rate
 from . import shapes
 from .memory import Memory
 from .playing import Player, looks_as_rendered, playing
+from .rigid_bodies import is_simulated_live, simulate_until
 from .shapes import Instances
 from .signatures import place_signature
 from .stillness import Stillness
@@ -97,9 +98,10 @@ def read_tracks(
         for obj, shape in shapes.evaluated_shapes(bpy.context.evaluated_depsgraph_get(), in_viewport).items():
             tracks[obj].stays(shape)
     if to_play:
-        _require_baked(scene, stillness.rigid_bodies, last)
         with playing(scene) as player:
-            if stillness.rigid_bodies:
+            if stillness.rigid_bodies and is_simulated_live(scene):
+                simulate_until(player, scene, first)
+            elif stillness.rigid_bodies:
                 player.stage.background_set = scene  # which brings the bake along, and all else: so only if need be
             _cast(player, scene, to_play, first)
             _play(player, to_play, tracks, first)
@@ -126,17 +128,6 @@ def last_to_play(obj: Any, still_from: float, first: int, last: int) -> int:
             f'"{obj.name}" may move for over {MAX_FRAMES:,} frames; shorten the take, or stop its animation sooner.'
         )
     return end
-
-
-def _require_baked(scene: Any, rigid_bodies: list[Any], last: int) -> None:
-    """Blender only simulates rigid bodies as the playhead moves."""
-    world = scene.rigidbody_world
-    cache = world.point_cache if world and world.enabled else None
-    if rigid_bodies and cache and not cache.is_baked and last > cache.frame_start:
-        raise FootworkError(
-            f'"{rigid_bodies[0].name}" is a rigid body that is not baked, so its motion is not known; '
-            "press Bake under Scene > Rigid Body World > Cache."
-        )
 
 
 def _cast(player: Player, scene: Any, objects: Collection[Any], first: int) -> None:

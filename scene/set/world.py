@@ -35,7 +35,11 @@ def read_world(scene: Any, first_frame: int, last_frame: int, left_out: Collecti
 def read_terrain(scene: Any, frame: int | None = None) -> Terrain:
     """Returns the terrain of the world on a frame, by default the scene's first, without reading the obstacles."""
     frame = clock.first_frame(scene) if frame is None else frame
-    return _world_of(scene, members_of(scene, only_ground=True), frame, frame).terrain
+    return read_ground(scene, frame, frame).terrain
+
+
+def read_ground(scene: Any, first_frame: int, last_frame: int) -> World:
+    return _world_of(scene, members_of(scene, only_ground=True), first_frame, last_frame)
 
 
 def read_obstacle_tops(scene: Any) -> Terrain:
@@ -90,9 +94,9 @@ def _read_pieces(
             chain[-1] = replace(chain[-1], shapes=[chain[-1].first_shape()])
         pieces.append(_piece_of(member, chain, first_frame, unit))
         for twin in member.twins[1:]:
-            placed = replace(chain[0], matrices=np.array([twin.matrix_basis]))
+            track = replace(chain[0], matrices=np.array([twin.matrix_basis]))
             own_chain = (twin, *member.chain[1:])
-            pieces.append(_piece_of(replace(member, chain=own_chain), [placed, *chain[1:]], first_frame, unit))
+            pieces.append(_piece_of(replace(member, chain=own_chain), [track, *chain[1:]], first_frame, unit))
     return [piece for piece in pieces if piece.shapes != (NOTHING,)], copies
 
 

@@ -72,12 +72,10 @@ class Cycle:
         """Returns the cycle along the whole path, from full stride to full stride."""
         character = actor.character
         path = self.path
-        notes: list[str] = []
         if path is None:
             assert self.goal is not None
             way = find_route(actor, start, Go(self.goal, self.waypoints), world, progress)
             path = way.points(0.1)
-            notes = list(way.notes)
         with about(self.path_name):
             if (length := arc_lengths(path)[-1]) < 0.5 * character.leg:
                 raise FootworkError(f"the path is {length:.2f} m long, which is less than a step; make it longer.")
@@ -93,7 +91,7 @@ class Cycle:
             replace(carried.motion, details=details),
             course_on(ground, carried.track, character, actor.rate),
             carried.track.headings,
-            notes=notes + carried.notes,
+            notes=carried.notes,
             phases=carried.phases,
             figures={"speed": carried.speed},
         )

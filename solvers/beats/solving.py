@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Array, norm
+from ..arrays import Array, norm, spans
 from ..errors import FootworkError, TooEarlyError
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
@@ -42,6 +42,7 @@ Progress = Callable[[float], None]
 _Handling = PickUp | PutDown | Give | Receive  # the kinds that move an item of their own
 
 _RUN_ON = 1.6  # in legs: a beat stops if the next has less far than this to go
+_OVER_A_GAP = 0.3  # seconds for which the hips of a body that strides over one have no ground under them
 _OWN_SHARE = 0.8  # of the progress
 
 
@@ -83,7 +84,9 @@ def solve_beat(ask: Ask, world: World, progress: Progress) -> Segment:
         segment = _Solver(ask, world, progress).run()
     is_moving_creature = ask.actor.character.plan and not isinstance(ask.request, Keys | Wait)
     if is_moving_creature or isinstance(ask.request, Footprints | Cycle | PlayClip):
-        segment = replace(segment, notes=segment.notes + _collisions(ask, segment, world))
+        segment = replace(
+            segment, notes=segment.notes + _collisions(ask, segment, world) + _off_floor(ask, segment, world)
+        )
     course = segment.course
     headings = segment.headings
     is_joined = norm(segment.motion.root[0] - ask.start.poses.root[-1]) < 1e-3
@@ -106,6 +109,18 @@ def _collisions(ask: Ask, segment: Segment, world: World) -> list[str]:
         f'The body goes through "{name}" from frame {frame}; lead it round, or move "{name}".'
         for name, frame in sorted(firsts.items(), key=lambda each: each[1])
     ]
+
+
+def _off_floor(ask: Ask, segment: Segment, world: World) -> list[str]:
+    """Returns a note if a motion with a way of its own steps where there is no ground."""
+    motion = segment.motion
+    rows = np.flatnonzero(motion.contacts.any(axis=1))
+    is_off = np.isinf(world.terrain.heights(motion.root[rows]))
+    lasting = [start for start, stop in spans(is_off) if stop - start > _OVER_A_GAP * ask.actor.rate]
+    if not lasting:
+        return []
+    frame = ask.start.frame + segment.still_before + rows[lasting[0]]
+    return [f"It runs off the floor on frame {frame}; shorten its way, or add the floor to the Ground collection."]
 
 
 def onward_of(ask: Ask) -> Onward:

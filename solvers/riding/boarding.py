@@ -229,7 +229,8 @@ class _Rider:
             or getattr(self.ask.request, "waypoints", ())
         ):
             return Wait(0.0, self.ask.start.frame + frames)
-        row = np.searchsorted(gone, gone[-1] - _SHORT_OF * self.leg)
+        plan = self.ask.actor.character.plan
+        row = np.searchsorted(gone, gone[-1] - _SHORT_OF * self.leg - (plan.extent[1, 0] if plan else 0.0))
         point = carry(snapshot.conveying(snapshot.own, np.array([snapshot.first]))[0], course[row])
         return self._going(place_at("the place where it waits", point), snapshot.own, snapshot.first)
 

@@ -35,7 +35,7 @@ class TiledTerrain:
         crossings = np.concatenate([(each - origin[axis]) / way[axis] for axis, each in enumerate(lines)])
         shares = np.unique(np.r_[enters, crossings[(crossings > enters) & (crossings < leaves)], leaves])
         for start, end in pairwise(shares) if enters < leaves else ():
-            hit = self._tile(_cells_of(origin + direction * (start + end) / 2)).first_hit(origin, direction)
+            hit = self._tile(complex(_cells_of(origin + direction * (start + end) / 2))).first_hit(origin, direction)
             if hit is not None and (hit - origin) @ direction <= (end + 1e-9) * (direction @ direction):
                 return hit
         return None

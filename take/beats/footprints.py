@@ -30,12 +30,12 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
     prints, objects = ordered_prints(reading.rig, reading.scene, reading.measured.bare, beat)
     is_fixed = any(obj.footwork.footprint.is_fixed for obj in objects)
     fixed_frame = beat.prints_frame if is_fixed else None
+    notes = laying.pace_notes(reading.rig, reading.measured.bare, beat)
+    notes += laying.shortfall_notes(reading.rig, reading.scene, reading.measured.bare, beat)
     request = (
         CreatureFootprints(prints, fixed_frame, beat.stop)
         if reading.measured.bare.plan
-        else Footprints(
-            prints, fixed_frame, beat.stop, tuple(laying.pace_notes(reading.rig, reading.measured.bare, beat))
-        )
+        else Footprints(prints, fixed_frame, beat.stop, tuple(notes))
     )
     places = (
         prints.positions.round(4),

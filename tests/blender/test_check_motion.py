@@ -22,7 +22,7 @@ def test_a_stray_key_and_a_cart_are_listed_and_jumped_to(rig, scene):
     frames = stage.walk(2)
     scene.frame_end = frames[-1]
     footwork.check_motion()
-    assert rig.footwork.check.summary.endswith("no sliding, sinking, pops, spins, tears or collisions.")
+    assert rig.footwork.check.summary.endswith("no sliding, sinking, floating, pops, spins, tears or collisions.")
     with judge.refused("No fault"):
         footwork.next_fault()
     rigs.key_pose(rig, "forearm.L", "rotation_quaternion", {20: (0.8, 0.6, 0, 0)})
@@ -79,6 +79,8 @@ def test_a_skeleton_with_no_mesh_and_an_animal_are_checked():
 def test_a_pivot_is_no_slip_and_a_shift_is_its_length(angle, pivot, shift):
     places, rows = np.array([(-0.1, -0.04), (0.1, -0.04), (0.1, 0.04), (-0.1, 0.04)]), np.arange(4)
     turn = np.array([(np.cos(angle), np.sin(angle)), (-np.sin(angle), np.cos(angle))])
-    before = review.Patch(rows, places, 0)
-    assert review.slip(before, review.Patch(rows, (places - (pivot, 0)) @ turn + (pivot, 0), 0)) < 1e-9
-    assert review.slip(before, review.Patch(rows, places + (0, shift), 0)) == pytest.approx(shift)
+    pivoted, shifted = (places - (pivot, 0)) @ turn + (pivot, 0), places + (0, shift)
+    before = review.Patch(rows, places, places, 0)
+    assert review.slip(before, review.Patch(rows, pivoted, pivoted, 0)) < 1e-9
+    assert review.slip(before, review.Patch(rows, shifted, shifted, 0)) == pytest.approx(shift)
+    assert review.slip(before, review.Patch(rows, shifted, places, 0)) == 0  # the ground has gone along

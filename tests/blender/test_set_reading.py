@@ -57,10 +57,19 @@ def test_cloth_is_simulated_from_its_start_and_its_cache_is_left_alone(scene):
     assert late.digest == read_world(scene, 1, 40).during(12).digest and "21 frames" not in cache.info
 
 
-def test_a_rigid_body_must_be_baked(scene):
-    odd_sets.rigid_body()
-    with pytest.raises(FootworkError, match='"Wall" is a rigid body that is not baked'):
-        read_world(scene, 1, 40)
+def test_rigid_bodies_that_are_not_baked_tumble_as_they_would_if_they_were(scene):
+    bpy.context.view_layer.objects.active = stage.slab("Floor", (0, 0, 0), (9, 9, 0.2))
+    bpy.ops.rigidbody.object_add(type="PASSIVE")
+    for at in range(3):
+        crate = stage.activate(add_obstacle("Crate", (0.3 * at, 0.1 * at, 0.5 + 1.2 * at), (0.6, 0.6, 0.6), at))
+        bpy.ops.rigidbody.object_add()
+    add_obstacle("Label", (0, 0, 0.6), (0.1, 0.1, 0.1)).parent = crate
+    before = judge.file_state()
+    live = read_world(scene, 10, 60)
+    assert judge.file_state() == before
+    assert sum(not piece.is_still for piece in live.pieces) == 4
+    bpy.ops.ptcache.bake_all()
+    assert read_world(scene, 10, 60).digest == live.digest
 
 
 def test_a_digest_follows_the_set_and_not_its_names(scene):

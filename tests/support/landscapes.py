@@ -28,38 +28,38 @@ def tree_places(count):
     return np.pad(4.0 * cells + (2, 0) + jitter, ((0, 0), (0, 1)))
 
 
-def _tree():
+def tree():
     """A trunk under a crown, of 1,300 triangles, in no collection."""
     bpy.ops.mesh.primitive_cylinder_add(vertices=12, radius=0.2, depth=3, location=(0, 0, 1.5))
-    tree = bpy.context.object
+    trunk = bpy.context.object
     bpy.ops.mesh.primitive_ico_sphere_add(subdivisions=4, radius=1.3, location=(0, 0, 4))
-    tree.select_set(True)
-    bpy.context.view_layer.objects.active = tree
+    trunk.select_set(True)
+    bpy.context.view_layer.objects.active = trunk
     bpy.ops.object.join()
     bpy.ops.object.transform_apply()
-    tree.name = "Tree"
-    tree.users_collection[0].objects.unlink(tree)
-    return tree
+    trunk.name = "Tree"
+    trunk.users_collection[0].objects.unlink(trunk)
+    return trunk
 
 
 def forest(count, kind="nodes"):
     """As instances of Geometry Nodes, as Empties that instance a collection, or as objects that share a mesh."""
-    tree, places = _tree(), tree_places(count)
+    model, places = tree(), tree_places(count)
     holder = add_obstacle("Forest", (0, 0), (1, 1, 1))
     if kind == "nodes":
         holder.data = bpy.data.meshes.new("Places")
         holder.data.from_pydata(places.tolist(), [], [])
         holder.matrix_basis.identity()
-        holder.modifiers.new("Trees", "NODES").node_group = _on_points(tree)
+        holder.modifiers.new("Trees", "NODES").node_group = _on_points(model)
     else:
         bpy.data.objects.remove(holder)
-        model = bpy.data.collections.new("Tree")
-        model.objects.link(tree)
+        group = bpy.data.collections.new("Tree")
+        group.objects.link(model)
         for number, place in enumerate(places):
-            copy = bpy.data.objects.new(f"Tree {number}", tree.data if kind == "objects" else None)
+            copy = bpy.data.objects.new(f"Tree {number}", model.data if kind == "objects" else None)
             copy.location = place
             if kind == "collections":
-                copy.instance_type, copy.instance_collection = "COLLECTION", model
+                copy.instance_type, copy.instance_collection = "COLLECTION", group
             bpy.context.scene.footwork.obstacles.objects.link(copy)
     bpy.context.view_layer.update()
     return places

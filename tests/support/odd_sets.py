@@ -364,7 +364,7 @@ MOVING = [
     *(under_a_disabled_keyed_parent, following_a_path, parented_to_a_path, keyed_as_an_instance, keyed_in_an_instance),
     *(moved_by_the_time_in_nodes, moved_by_an_object_in_nodes, hooked, shape_keyed, driven_by_a_keyed_property),
 ]
-SIMULATED = [cloth, cloth_that_lands, baked_cloth, baked_rigid_body]
+SIMULATED = [cloth, cloth_that_lands, baked_cloth, rigid_body, baked_rigid_body]
 
 
 def rendered_middles(frame):
