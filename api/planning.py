@@ -9,17 +9,17 @@ import numpy as np
 
 from ..scene import clock
 from ..scene.jobs import Job, Steps
-from ..scene.set import goals
 from ..scene.set.members import ancestors
 from ..scene.settings.copying import alive, restore
 from ..solvers.beats.crowds import crowd_order
 from ..solvers.errors import BlockedError, FootworkError
 from ..take import tasks, upkeep
+from ..take.ahead import errand_of
 from ..take.calls import Bake, Trial
 from ..take.evaluator import Evaluator
 from ..take.placing import Placing, is_replaceable
 from ..take.records import Ledger
-from ..take.rows import find, used_beats
+from ..take.rows import find
 from .common import current_scene, require_armature
 from .walking import require_goal, take_goal
 
@@ -86,13 +86,9 @@ def _put_last(rigs: list[Any], scene: Any) -> None:
 def _in_order(trials: list[Trial], scene: Any) -> list[Trial]:
     if len(trials) < 2:
         return trials
-    ends = []
-    for rig in (trial.rig for trial in trials):
-        places = [beat.target or beat.item for beat in used_beats(rig) if beat.target or beat.item]
-        ends.append([goals.place_of(obj, scene) for obj in (rig, places[-1] if places else rig)])
+    errands = np.array([errand_of(trial.rig, scene) for trial in trials])
     leg = trials[0].course.reading.measured.bare.leg
-    starts, aims = np.swapaxes(ends, 0, 1)
-    return [trials[at] for at in crowd_order(starts, aims, leg)]
+    return [trials[at] for at in crowd_order(errands, leg)]
 
 
 def _planning(rigs: list[Any], scene: Any, place: Callable[[Placing], list[str]]) -> Steps:
@@ -100,6 +96,9 @@ def _planning(rigs: list[Any], scene: Any, place: Callable[[Placing], list[str]]
     result = Planned()
     trials: list[Trial] = []
     names = {rig: rig.name for rig in rigs}
+
+    trial_of: dict[Any, Trial] = {}
+    ahead = evaluator.ahead(len(rigs), lambda rig: trial_of[rig].solve())
 
     def fail(name: str, error: FootworkError) -> None:
         if len(rigs) == 1:
@@ -120,15 +119,17 @@ def _planning(rigs: list[Any], scene: Any, place: Callable[[Placing], list[str]]
         waiting = _in_order(placed, scene)
         _put_last([trial.rig for trial in waiting], scene)
         evaluator.rows_changed(None)
+        trial_of |= {trial.rig: trial for trial in waiting}
         solved = []
         for number, trial in enumerate(waiting):
             name = trial.course.reading.name
             try:
-                yield from trial.solve()
+                yield from ahead.solve(trial.rig, [each.rig for each in waiting[number + 1 :]])
                 solved.append(trial)
                 if any(beat.item for beat in trial.rig.footwork.beats):  # which the next may want
                     result.bakes[name] = yield from trial.keep()
             except FootworkError as error:
+                ahead.drop()
                 if isinstance(error, BlockedError) and number < len(placed) - 1:  # the rest may then be out of its way
                     _put_last([trial.rig], scene)
                     evaluator.rows_changed(trial.rig)
@@ -136,9 +137,11 @@ def _planning(rigs: list[Any], scene: Any, place: Callable[[Placing], list[str]]
                 else:
                     trial.take_back()
                     fail(name, error)
+        ahead.close()
         for trial in (trial for trial in solved if trial.course.is_on_trial and alive(trial.rig)):
             result.bakes[trial.rig.name] = yield from trial.keep()
     finally:
+        ahead.close()
         for trial in trials:
             trial.take_back()
         evaluator.finish()

@@ -1,10 +1,7 @@
-"""The behaviour planner, for one mannequin and for crowds: python tools/dev.py bench planning"""
+"""The behaviour planner in a yard: python tools/dev.py bench planning"""
 
-import os
-import resource
 import time
 
-import bpy
 import numpy as np
 from common import row, run, seconds
 from footwork import api
@@ -12,7 +9,6 @@ from footwork.demo.sets import add_obstacle
 from footwork.solvers.behaviour.search import Effort, search
 from support import plans, rooms, stage
 
-CROWDS = [int(count) for count in os.environ.get("FOOTWORK_CROWDS", "10 100 300").split()]
 BUDGET = 3_000_000
 
 
@@ -73,40 +69,4 @@ def crossing() -> None:
     )
 
 
-def crowd(count: int) -> None:
-    """At one character to 18 m², each with a goal about 20 m away in any direction."""
-    scene = stage.fresh_scene()
-    rig, area, random = api.add_character(), stage.empty("Area"), np.random.default_rng(0)
-    area.empty_display_size = np.sqrt(18 * count) / 2
-    rigs = api.scatter(rig, count, area)
-    bpy.data.batch_remove([rig, *rig.children])
-    taken = [each.location.xy[:] for each in rigs]
-    for each in rigs:
-        while True:
-            way = np.exp(1j * random.uniform(0, 2 * np.pi))
-            goal = np.add(each.location.xy, (19.5 * way.real, 19.5 * way.imag))
-            if np.linalg.norm(taken - goal, axis=1).min() > 2:
-                break
-        taken.append(goal)
-        each.footwork.goal.location.xy = goal
-    start, result = time.perf_counter(), api.plan(rigs)
-    took, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    ends = [bake.frame_end for bake in result.bakes.values()]
-    touching = plans.touching_pairs(rigs, range(1, max(ends), 2))
-    row(
-        *(count, len(ends), f"{np.mean(ends) / scene.render.fps:.0f} s", f"{took:.0f} s", f"{took / count:.2f} s"),
-        *(f"{peak:.2f} GB", len(touching)),
-    )
-    for note in result.notes:
-        print(note)
-
-
-def main() -> None:
-    row("Characters", "Planned", "Motion each", "Planned and keyed", "Each", "Memory", "Touching")
-    for count in CROWDS:
-        crowd(count)
-    print()
-    crossing()  # last, since the straight-line search takes the most memory
-
-
-run(main)
+run(crossing)

@@ -73,7 +73,7 @@ class FOOTWORK_OT_pick_and_place(PlanningOperator):
 
 
 class FOOTWORK_OT_scatter(RigOperator):
-    """Add copies of the character, each with a goal and a pace of its own, and select them"""
+    """Add copies of the selected characters, each with a goal, a pace and a manner of its own, and select them"""
 
     bl_idname = "footwork.scatter"
     bl_label = "Scatter Copies"
@@ -84,7 +84,9 @@ class FOOTWORK_OT_scatter(RigOperator):
     def act(self, api: Any, rig: Any, context: Any) -> str:
         crowd = context.scene.footwork.crowd
         count = self.count if self.properties.is_property_set("count") else crowd.count
-        copies = api.scatter(rig, count, crowd.area, crowd.goal_area, crowd.seed)
+        models = {each.data: each for each in reversed(chosen_characters(context))}  # copies share their data
+        ordered = [rig, *(each for each in models.values() if each != rig)]
+        copies = api.scatter(ordered, count, crowd.area, crowd.goal_area, crowd.seed)
         for at, copy in enumerate(copies if context.mode == "OBJECT" else ()):
             select(context, copy, extend=at > 0)
         return f"Added {len(copies)} characters; press Plan to set them going"

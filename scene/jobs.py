@@ -37,16 +37,16 @@ class Work:
 Steps = Generator[Work | float, Any, Any]
 
 
-def _resume(steps: Steps, outcome: Callable[[], Any]) -> Work | float:
+def resume(steps: Steps, outcome: Callable[[], Any]) -> Work | float:
     """Gives the job what `outcome` returns or raises, and returns its next step."""
-    resume: Callable[[Any], Work | float] = steps.send
+    go_on: Callable[[Any], Work | float] = steps.send
     try:
         answer = outcome()
     except Exception as error:
         answer = error
-        resume = steps.throw
+        go_on = steps.throw
     try:
-        return resume(answer)
+        return go_on(answer)
     except ReferenceError as error:
         raise FootworkError("Something that it needs was deleted during the solve; solve again.") from error
 
@@ -71,7 +71,7 @@ class Job:
         with closing(self.steps):
             try:
                 while True:
-                    step = _resume(self.steps, outcome)
+                    step = resume(self.steps, outcome)
             except StopIteration as done:
                 return done.value
 
@@ -112,7 +112,7 @@ class Running:
         outcome = self.worker.answer if self._work and self.worker else lambda: None
         self._work = None
         try:
-            step = _resume(self.job.steps, outcome)
+            step = resume(self.job.steps, outcome)
             if isinstance(step, Work):
                 self._begin(step)
             else:

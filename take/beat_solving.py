@@ -8,6 +8,7 @@ import numpy as np
 
 from ..scene.jobs import Work
 from ..scene.keys.verify import Verifier
+from ..scene.rig.drivers import is_rigged
 from ..scene.settings.controls import show_controls
 from ..solvers.arrays import Array
 from ..solvers.beats.carrying import handled_within, spells_of
@@ -118,7 +119,13 @@ def _checked_channels(slot: Slot, keyed: Keyed, before: Ending) -> Generator[Wor
     if keyed.keys is None:
         return []
     reading = slot.reading
-    keys = yield from Verifier(reading.rig, reading.scene, unkeyed_values(reading.own), keyed.first).verify(keyed.keys)
+    keys = keyed.keys
+    # In a crowd, one plain skeleton that has followed its keys answers for all that are like it.
+    kind = None if is_rigged(reading.rig) else (reading.shape, reading.rigging_digest, reading.rig.footwork.travel)
+    is_plain = kind and not (reading.rig.parent or reading.rig.constraints or reading.own.players)
+    if not (is_plain and kind in reading.cast.proven):
+        keys = yield from Verifier(reading.rig, reading.scene, unkeyed_values(reading.own), keyed.first).verify(keys)
+        reading.cast.proven |= {kind} if is_plain and keys is keyed.keys else set()
     more = None if slot.rigid else slot.asked.more_channels
     return continued(keys.channels + (more(keyed.segment.phases) if more else []), before.channels)
 

@@ -38,6 +38,7 @@ class Cast:
         self._named: dict[Any, list[list[Any]]] = {}
         self._waited: dict[tuple[Any, int], dict[Any, int]] = {}
         self.readings: dict[Any, Any] = {}  # by character: the newest `Reading` that has this cast
+        self.proven: set[Any] = set()  # the kinds of skeleton that have been seen to follow their keys
         self._bodies: dict[Any, dict[int, Body | None]] = {}
         self._bystanders: dict[tuple[int, int], list[Body]] = {}
         self._worlds: dict[tuple[Any, ...], World] = {}
@@ -58,8 +59,18 @@ class Cast:
     def loose(self) -> list[Any]:
         """A door that a beat opens stays on its hinge."""
         heavy = loose_objects(self.scene)
-        doors = {door_of(beat) for rig in self.directed for beat in used_beats(rig)} if heavy else set()
-        return [obj for obj in heavy if obj not in doors]
+        return [obj for obj in heavy if obj not in self.doors]
+
+    @cached_property
+    def doors(self) -> list[Any]:
+        """Those that any beat opens."""
+        return list(dict.fromkeys(filter(None, (door_of(beat) for rig in self.directed for beat in used_beats(rig)))))
+
+    @cached_property
+    def items(self) -> dict[Any, set[Any]]:
+        """By each character that has any: those that its beats name."""
+        named = {rig: {beat.item for beat in used_beats(rig) if beat.item} for rig in self.directed}
+        return {rig: own for rig, own in named.items() if own}
 
     def read_door(self, obj: Any, first: int) -> Hung:
         if (obj, first) not in self._doors:
@@ -161,20 +172,25 @@ class Cast:
 
     def seen_count(self, other: Any, rig: Any, index: int) -> int:
         """How many of the other's beats this beat keeps clear of: those whose turn is before its own."""
+        return bisect(self._turns.get(other, []), self._turn_of(rig, index))
+
+    def _turn_of(self, rig: Any, index: int) -> float:
         own = self._turns.get(rig)
-        return bisect(self._turns.get(other, []), own[min(index, len(own) - 1)] if own else np.inf)
+        return own[min(index, len(own) - 1)] if own else np.inf
 
     def bodies_for(self, rig: Any, index: int, first: int, last: int) -> list[Body]:
-        others = [other for other in self.directed if other != rig and other in self._seen]
-        bodies = [self._body(other, self.seen_count(other, rig, index)) for other in others]
+        turn = self._turn_of(rig, index)
+        bodies = [self._body(other, bisect(turns, turn)) for other, turns in self._seen.items() if other != rig]
         if (first, last) not in self._bystanders:
             idle = [other for other in self.characters if other not in self._ranks and other != rig]
             self._bystanders[first, last] = read_bodies(self.scene, idle, first, last) if idle else []
         return [*self._bystanders[first, last], *filter(None, bodies)]
 
     @cached_property
-    def _seen(self) -> set[Any]:
-        return set(self.characters)
+    def _seen(self) -> dict[Any, list[int]]:
+        """The turns of those that render."""
+        shown = set(self.characters)
+        return {rig: turns for rig, turns in self._turns.items() if rig in shown}
 
     def _body(self, rig: Any, count: int) -> Body | None:
         known = self._bodies.setdefault(rig, {})

@@ -1,7 +1,7 @@
 """The one evaluator: it solves what is stale, in order, and alone places strips."""
 
-from collections.abc import Collection, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from ..scene.settings.copying import alive
 from ..solvers.arrays import mix
 from ..solvers.errors import FootworkError, about
 from . import beat_solving, edits, items, lifting, mirrors, pairing, pass_solving, spans, upkeep
+from .ahead import Ahead
 from .cast import Cast
 from .gateways import NeedsGatewaysError, add_gateways
 from .joints import joint_after
@@ -94,9 +95,14 @@ class Evaluator:
                 course.notes += upkeep.take_in_settings(course.reading, course.drafts)
         self.rows_changed(None)
         ranks = {rig: rank for rank, rig in enumerate(self.cast.directed)}
-        for rig in sorted(rigs, key=lambda rig: ranks.get(rig, -1)):
-            yield from self.solve_beats(rig)
-            yield from self.solve_passes(rig)
+        ordered = sorted(rigs, key=lambda rig: ranks.get(rig, -1))
+        with closing(self.ahead(len(ordered), self.solve_beats)) as ahead:
+            for number, rig in enumerate(ordered, 1):
+                yield from ahead.solve(rig, ordered[number:])
+                yield from self.solve_passes(rig)
+
+    def ahead(self, count: int, steps_for: Callable[[Any], Steps]) -> Ahead:
+        return Ahead(count, lambda: self.cast, steps_for, self.scheduler)
 
     def solve_beats(self, rig: Any, count: int | None = None, spared: int = 0) -> Steps:
         """Up to this many of those in use. The first `spared` keep their keys even if their own settings are new."""
@@ -181,9 +187,9 @@ class Evaluator:
         """The beats of other characters that this one waits for, names, or keeps clear of."""
         rig = reading.rig
         needs = self.cast.needs(rig, index)
-        for other in filter(alive, self.courses):
-            if not self.courses[other].is_busy:
-                needs[other] = max(self.cast.seen_count(other, rig, index), needs.get(other, 0))
+        for other, course in self.courses.items():
+            if not course.is_busy and alive(other) and (seen := self.cast.seen_count(other, rig, index)) > course.done:
+                needs[other] = max(seen, needs.get(other, 0))
         yield from self._solve_others(needs)
 
     def _solve_others(self, needs: dict[Any, int]) -> Steps:

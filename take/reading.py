@@ -42,7 +42,7 @@ from ..solvers.rotations import inverse, to_vectors
 from ..solvers.world.model import Piece, Role, World, in_order
 from .cast import Cast
 from .characters import Measured, measure, shape_digest
-from .movables import Move, door_of, moves_of, pieces_of, rows_before
+from .movables import Move, moves_of, pieces_of, rows_before
 from .own_keys import OwnKeys, player_digest
 from .partners import WITH_ITEMS, rows_with, with_partners
 from .records import Ledger, Record
@@ -324,8 +324,8 @@ class Reading:
 
     @cached_property
     def _carried(self) -> set[Any]:
-        lower = (other for other in self.cast.directed if not self.cast.is_above(other, self.rig))
-        return {beat.item for other in lower for beat in used_beats(other) if beat.item}
+        lower = (own for other, own in self.cast.items.items() if not self.cast.is_above(other, self.rig))
+        return set().union(*lower)
 
     def moves_of(self, obj: Any, rows: list[Any]) -> list[Move]:
         """Returns those of the takes above, and of these rows."""
@@ -360,7 +360,7 @@ class Reading:
     def _doors(self, first: int) -> dict[Any, Hung]:
         """Those of every take. One that cannot be read is left out, and its own beat says why."""
         found = {}
-        for door in (door_of(beat) for other in self.cast.directed for beat in used_beats(other)):
+        for door in self.cast.doors:
             if self.is_in_scene(door):
                 with suppress(FootworkError):
                     found[door] = self.cast.read_door(door, first)

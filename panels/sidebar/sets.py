@@ -52,7 +52,7 @@ class FOOTWORK_PT_crowd(Closed):
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         column = layout.column()
-        for name in ("count", "area", "goal_area", "seed"):
+        for name in ("count", "area", "goal_area", "seed", "workers"):
             column.prop(context.scene.footwork.crowd, name)
         if rig and rig.footwork.beats:
             layout.prop(rig.footwork.take, "order")

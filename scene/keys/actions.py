@@ -18,6 +18,7 @@ _REST = {
     "scale": [1.0, 1.0, 1.0],
 }
 # A key's handle types, as foreach_set wants them.
+_FREE = 0
 _AUTOMATIC = 1
 _VECTOR = 2
 _ALIGNED = 3
@@ -89,20 +90,22 @@ def remove_curves(action: Any, paths: set[str]) -> None:
 
 def write_channels(action: Any, channels: list[Channel], first_frame: int, frame_count: int) -> None:
     """The action must have no curves for these channels yet."""
-    from ...solvers.motion.thinning import slopes  # late, since enabling Footwork must not load scipy
+    from ...solvers.motion.thinning import handles  # late, since enabling Footwork must not load scipy
 
     holder = _holders(action, None)[0]
     for channel in channels:
         group = holder.groups.get(channel.group) or holder.groups.new(channel.group)
+        is_free = channel.corners is not None
+        slopes = None if channel.kept is None else handles(channel.values, channel.kept, is_free)
         for index, values in enumerate(channel.values.T):
             curve = holder.fcurves.new(channel.path, index=index)
             curve.group = group
             if np.ptp(values) < 1e-7:
-                _write_keys(curve, first_frame + np.array([0, frame_count - 1]), values[[0, 0]], None)
-            elif channel.kept is None:
-                _write_keys(curve, first_frame + np.arange(frame_count), values, None, channel.corners)
+                _write_keys(curve, first_frame + np.array([0, frame_count - 1]), values[[0, 0]])
+            elif channel.kept is None or slopes is None:
+                _write_keys(curve, first_frame + np.arange(frame_count), values, channel.corners)
             else:
-                _write_keys(curve, first_frame + channel.kept, values[channel.kept], slopes(values)[channel.kept])
+                _write_fitted(curve, first_frame + channel.kept, values[channel.kept], slopes[..., index], is_free)
 
 
 def write_samples(action: Any, channels: list[Channel], first_frame: int, rows: Array) -> None:
@@ -117,7 +120,7 @@ def write_samples(action: Any, channels: list[Channel], first_frame: int, rows: 
             keys.foreach_set("co", points.ravel())
 
 
-def _write_keys(curve: Any, frames: Array, values: Array, tangents: Array | None, corners: Array | None = None) -> None:
+def _write_keys(curve: Any, frames: Array, values: Array, corners: Array | None = None) -> None:
     keys, points = curve.keyframe_points, np.column_stack([frames, values]).astype(np.float32)
     keys.add(len(frames))
     keys.foreach_set("co", points.ravel())
@@ -127,15 +130,21 @@ def _write_keys(curve: Any, frames: Array, values: Array, tangents: Array | None
         kinds[[0, -1]] = _VECTOR  # an automatic handle lies flat there, which would halt the body at a join
         keys.foreach_set("handle_left_type", kinds)
         keys.foreach_set("handle_right_type", kinds)
-    if tangents is not None:  # handles a third of the way along make Blender's curve the cubic that was fitted
-        gaps = np.diff(frames) / 3 if len(frames) > 1 else np.ones(1)
-        direction = np.column_stack([np.ones(len(frames)), tangents])
-        for side, reach in (
-            ("left", -np.r_[gaps[0], gaps][: len(frames)]),
-            ("right", np.r_[gaps, gaps[-1]][: len(frames)]),
-        ):
-            keys.foreach_set(f"handle_{side}_type", np.full(len(frames), _ALIGNED, dtype=np.int32))
-            keys.foreach_set(f"handle_{side}", (points + reach[:, None] * direction).astype(np.float32).ravel())
+    curve.update()
+
+
+def _write_fitted(curve: Any, frames: Array, values: Array, slopes: Array, is_free: bool) -> None:
+    """Handles a third of the way along make Blender's curve the cubic with these (key, left and right) slopes."""
+    keys, points = curve.keyframe_points, np.column_stack([frames, values])
+    keys.add(len(frames))
+    keys.foreach_set("co", points.astype(np.float32).ravel())
+    gaps = np.diff(frames) / 3 if len(frames) > 1 else np.ones(1)
+    reaches = -np.r_[gaps[0], gaps][: len(frames)], np.r_[gaps, gaps[-1]][: len(frames)]
+    kinds = np.full(len(frames), _FREE if is_free else _ALIGNED, dtype=np.int32)
+    for side, reach, slope in zip(("left", "right"), reaches, slopes.T, strict=True):
+        keys.foreach_set(f"handle_{side}_type", kinds)
+        ends = points + np.column_stack([reach, reach * slope])
+        keys.foreach_set(f"handle_{side}", ends.astype(np.float32).ravel())
     curve.update()
 
 
@@ -146,7 +155,7 @@ def replace_keys(curve: Any, keys: Array) -> None:
     curve.keyframe_points.clear()
     curve.mute = False
     curve.extrapolation = "CONSTANT"
-    _write_keys(curve, keys[:, 0], keys[:, 1], None)
+    _write_keys(curve, keys[:, 0], keys[:, 1])
 
 
 def _twin_of(curve: Any, action: Any, slot: Any) -> Any:

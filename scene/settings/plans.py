@@ -157,6 +157,7 @@ class FootworkCrowd(bpy.types.PropertyGroup):
         type=bpy.types.Object,
     )
     seed: setting(IntProperty, "Seed", "Another number gives other places and paces", min=0)
+    workers: setting(IntProperty, "Workers", "How many processes solve a crowd. 0 is one for each core", min=0, max=256)
 
 
 class FootworkOverlap(bpy.types.PropertyGroup):

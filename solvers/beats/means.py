@@ -13,6 +13,7 @@ from ..behaviour import planning
 from ..behaviour.field import sample_field
 from ..behaviour.guide import Atlas
 from ..behaviour.journeys import Journey, Stop, Traveller
+from ..behaviour.lanes import keeping_right
 from ..behaviour.lattice import CELLS_PER_STRIDE, Lattice
 from ..behaviour.repertoire import Repertoire
 from ..behaviour.traffic import COMPASS, Mover, Traffic
@@ -47,6 +48,7 @@ _LOOP = 3.2  # a way that grows by more than this, to turn for the next beat, lo
 _TURNING_RADII = {False: (0.7, 0.55, 0.42), True: (2.4, 1.7, 0.9, 0.5)}  # by whether it runs
 _MARGIN = 55  # cells that the planner looks past its stops
 _HASTY_MARGIN = 22  # and at first, in a crowd
+_CROWD = 6  # other characters, among whom it keeps to the right
 _SWERVE = np.radians(50)  # a body under way that must turn more than this does so on an arc
 _LEFT_TO_TURN = np.radians([15, 40, 65, 90])  # what it may leave of its turn for the next beat, the best first
 _DETOUR = 2.2  # the most times its length that the way grows by turning for the next beat
@@ -279,6 +281,8 @@ class Means:
         costs = dict(actor.behaviours.costs)
         if self.start.held:
             costs.pop("Crawl", None)
+        if margin == _HASTY_MARGIN and self._is_nearly_straight():  # looking for ways over and under takes longest
+            costs = {name: cost for name, cost in costs.items() if name not in _SHORTCUTS}
         if trip.gait == Gait.RUN:
             costs["Jog"] = _RUNNING_COST
         pace = actor.behaviours.pace
@@ -323,6 +327,14 @@ class Means:
             notes=notes,
         )
 
+    def _is_nearly_straight(self) -> bool:
+        try:
+            length = sum(path.length for path in self.way().paths)
+        except NoRouteError:
+            return False
+        straight = norm(np.diff(self.around(leaps=False).stops[:, :2], axis=0)).sum()
+        return bool(straight > min(length - _SAVING * self.actor.character.leg, 0.75 * length))
+
     def _at_speed(self) -> Actor:
         """Returns the actor with a style whose generated steps are near the trip's speed."""
         actor = self.actor
@@ -336,12 +348,16 @@ class Means:
     def _atlas(self, repertoire: Repertoire, costs: dict[str, float], around: Surroundings, margin: int) -> Atlas:
         marks = self.world.marks
         cell = repertoire.stride / CELLS_PER_STRIDE
+        is_in_a_crowd = len(self.world.bodies) >= _CROWD
 
         def made() -> Atlas:
             reach = max(margin * cell, 0.3 * float(norm(np.ptp(around.stops[:, :2], axis=0))))
             places = as_places(around.stops)
             field = sample_field(around.area, marks, places, cell, around.clearance, reach, self._report(0.5, 0.5))
+            with suppress(NoRouteError):
+                if is_in_a_crowd and not field.is_open:
+                    field = keeping_right(field, as_places(self.way().points(cell)))
             return Atlas(Lattice(repertoire, costs, field))
 
-        key = digest(costs, margin, marks.passages, marks.costs, around.clearance)
+        key = digest(costs, margin, marks.passages, marks.costs, around.clearance, is_in_a_crowd)
         return _atlases.get((repertoire, around.area, marks.costly, key), made)

@@ -15,8 +15,8 @@ from .model import Actor
 
 _RATES = 24.0, 60.0  # frames per second, between which takes are kept at the scene's own rate
 _SLOWEST_JOG = 2.4  # metres per second on a body of reference size: a slower one never leaves the ground
-_graphs = Recent[Graph](8)
-_repertoires = Recent[Repertoire](6)
+_graphs = Recent[Graph](16)
+_repertoires = Recent[Repertoire](12)
 
 
 def graph_of(actor: Actor, gait: Gait, speed: float, progress: Callable[[float], None]) -> Graph:

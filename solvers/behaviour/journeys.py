@@ -26,6 +26,7 @@ from .lattice import ANGLES, Lattice
 from .moves import HEADINGS, Move, Piece
 from .performing import Script
 from .search import Effort, Query, search
+from .timetable import timetable
 from .traffic import Traffic
 
 Progress = Callable[[float], None]
@@ -35,6 +36,7 @@ _EXACT = (Effort(), 0.1)
 _QUICK = (Effort(1.12, 4, minds_time_everywhere=False), 0.4)
 _TIMED = (Effort(1.4, 2), 0.25)
 _HASTY = (Effort(3.0, 4), 0.25)
+_IN_A_CROWD = (_QUICK[0], 0.08), (Effort(1.5, 2), 0.2), (Effort(2.2, 3), 0.3), _HASTY
 _NEAR = 2.1  # in legs
 _MISS = 0.35  # what it costs to end a cell away from the goal
 _RUN_OUT = 3  # steps
@@ -161,9 +163,17 @@ class Traveller:
         if np.isinf(query.stays) and not self.traffic.leaves_alone(places, never, np.inf).any():
             name = in_the_way(self.traffic, places, never)
             raise BlockedError(f'"{name}" ends up too near {stop.name}; move one of them.')
-        passes = (_EXACT, _QUICK, _TIMED, _HASTY)[2 if np.isfinite(query.deadline) else 1 - self.is_thorough :]
+        passes: tuple[tuple[Effort, float], ...] = (_EXACT, _QUICK, _TIMED, _HASTY)[
+            2 if np.isfinite(query.deadline) else 0 :
+        ]
+        if not (self.is_thorough or np.isfinite(query.deadline)):
+            passes = _IN_A_CROWD
         expanded = 0
-        for effort, share in passes:
+        for count, (effort, share) in enumerate(passes):
+            if passes is _IN_A_CROWD and count == 1:  # it is held up
+                speed = self.lattice.repertoire.walking_speed * self.pace
+                times = timetable(self.lattice.field, self.traffic, query.goals, query.begins, speed)
+                query = replace(query, timetable=times)
             outcome = search(query, guide, round(share * self.budget), effort, progress)
             expanded += outcome.expanded
             if np.isfinite(outcome.cost):

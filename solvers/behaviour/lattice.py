@@ -84,9 +84,9 @@ class Lattice:
     @cached_property
     def openings(self) -> Array:
         """cell * rows + row, sorted, for the ducks, crawls and jumps that can be made."""
-        if self.field.is_open:
-            return np.array([np.iinfo(np.int64).max])
         shaped = np.flatnonzero(self.passages != Passage.UPRIGHT)
+        if self.field.is_open or not len(shaped):
+            return np.array([np.iinfo(np.int64).max])
         options = [(self.moves[row], ANGLES[self.sources[row] % HEADINGS], chord(self.steps[row])) for row in shaped]
         found = [
             cells * len(self.moves) + row for row, cells in zip(shaped, find_passages(self.field, options), strict=True)

@@ -13,9 +13,11 @@ import numpy as np
 from ..arrays import Array, ragged
 from .guide import Guide
 from .lattice import NODES, Lattice
+from .timetable import Timetable
 from .traffic import Traffic
 
 _BAND = 0.125  # estimates that differ by less than this are expanded together
+_WAITING = 0.7  # about what a second of it costs
 _BATCH = 400, 4000  # the fewest moves that are tried together, and the most
 _COST, _CELL, _ROW, _TICK, _PARENT = range(5)  # a waiting move has the cost, cell and tick that it starts from
 
@@ -43,6 +45,7 @@ class Query:
     deadline: float = np.inf  # ticks
     stays: float = np.inf  # seconds for which it must be able to stand on the goal
     caution: float = 0.0  # metres
+    timetable: Timetable | None = None
 
     def blocked(self, cells: Array, rows: Array, ticks: Array) -> Array:
         """Whether something that moves is in the way of each move."""
@@ -191,7 +194,9 @@ def _successors(
     owners, rows = owners[usable], rows[usable]
     ends = np.clip(cells[owners] + lattice.shifts[rows], 0, len(lattice.field.upright) - 1)
     left = guide.left(ends, lattice.targets[rows])
-    if np.isinf(query.stays) and query.traffic.movers:  # it cannot be over until the last of them has passed the goal
+    if query.timetable:
+        left = left + _WAITING * query.timetable.delay(ends, query.seconds(ticks[owners] + lattice.ticks[rows]))
+    elif np.isinf(query.stays) and query.traffic.movers:  # it cannot be over until the last of them has passed the goal
         until = query.traffic.last_visit(lattice.field.places(query.goals)) - query.seconds(
             ticks[owners] + lattice.ticks[rows]
         )

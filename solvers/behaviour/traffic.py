@@ -156,6 +156,12 @@ class Traffic:
         samples = np.minimum((seconds / INTERVAL + 0.5).astype(int), self._count - 1)
         return (self._busy[cells, samples >> 3] >> (samples & 7) & 1).astype(bool) | (self._parked[cells] <= samples)
 
+    def busy(self, places: Array) -> Array:
+        """Returns (place, sample): whether it is blocked. It stays as on the last sample."""
+        cells = self._cells(places)
+        bits = np.unpackbits(self._busy[cells], axis=1, count=self._count, bitorder="little")
+        return bits.astype(bool) | (self._parked[cells, None] <= np.arange(self._count))
+
     def last_visit(self, places: Array) -> float:
         """The seconds after which the first of these places is left alone."""
         return float(self._last[self._cells(places)].min() * INTERVAL)

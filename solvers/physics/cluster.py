@@ -7,10 +7,10 @@ from typing import Any
 
 from ..arrays import Array
 from ..errors import FootworkError
+from ..processes.farm import PATIENCE, blaming, connect
 from .model import Request, Trial, flatten
 from .pool import Pool
 
-_PATIENCE = 30  # seconds, for a scheduler or a first worker
 _kept = threading.local()  # a world must not be shared between a worker's threads
 
 
@@ -29,15 +29,7 @@ class Cluster:
     """As `Pool`. Dask itself runs again what a lost worker was doing."""
 
     def __init__(self, trial: Trial, address: str, check: Callable[[], None]) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise FootworkError("a scheduler needs Dask; install footwork[cluster].") from None
-        try:
-            self._client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
-        except (OSError, ValueError, TypeError) as error:
-            reason = str(error).splitlines()[0].rstrip(".")
-            raise FootworkError(f'no scheduler answers at "{address}" ({reason}); check the address.') from None
+        self._client = connect(address)
         self._address, self._check, self._name = address, check, uuid.uuid4().hex
         # A task, and not scattered data, so that it can be made again.
         self._arrays = self._client.submit(flatten, trial, pure=False)
@@ -57,20 +49,17 @@ class Cluster:
                 return
             except TimeoutError:
                 self._check()
-                self._client.wait_for_workers(1, timeout=_PATIENCE)
+                self._client.wait_for_workers(1, timeout=PATIENCE)
 
     def run(self, requests: list[Request]) -> list[Any]:
         try:
-            futures = self._client.map(_answer, requests, name=self._name, arrays=self._arrays, pure=False)
-            with self._client.as_current():
+            with blaming(self._address), self._client.as_current():
+                futures = self._client.map(_answer, requests, name=self._name, arrays=self._arrays, pure=False)
                 self._wait(futures)
-            return self._client.gather(futures)
-        except Exception as error:
+                return self._client.gather(futures)
+        except FootworkError:
             self._check()
-            reason = f"{type(error).__name__}: {str(error).partition(chr(10))[0].rstrip('.')}"
-            raise FootworkError(
-                f'the cluster at "{self._address}" did not finish ({reason}); check that it has workers with Footwork.'
-            ) from None
+            raise
 
 
 def workers_for(trial: Trial, count: int, address: str, check: Callable[[], None]) -> Cluster | Pool:

@@ -1,7 +1,6 @@
 """Worker processes on this machine."""
 
 import importlib.util
-import os
 import pickle
 import subprocess
 import threading
@@ -12,14 +11,11 @@ from queue import LifoQueue
 from typing import Any
 
 from ..errors import FootworkError
+from ..processes.crew import core_count
 from ..processes.starting import start
 from .model import Request, Trial, flatten
 
 _TRIES = 3
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Pool:

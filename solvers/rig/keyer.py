@@ -237,9 +237,8 @@ class Keyer:
         for done, name in enumerate(names):
             progress(done / len(names))
             local = locals_.get(name, REST)
-            found = self._bone_channels(name, local, near_ground)
             carries_feet = name in self.controls.holding_feet or name == self.controls.root
-            channels += [replace(each, corners=corners) for each in found] if carries_feet else found
+            channels += self._bone_channels(name, local, near_ground, corners if carries_feet else None)
             forced += [name] * (name in self._unlocked and self._overrides_lock(name, local))
         if self.travel == "OBJECT" or self.holds_object:
             moved = aim.carrier if self.travel == "OBJECT" else None
@@ -266,7 +265,7 @@ class Keyer:
         at_origin = (abs(under[2]) < 0.25 * leg and norm(under[:2]) < 0.5 * leg) or stance.upright[2, 2] < 0.99
         return np.zeros(3) if at_origin else self.placement.turn @ self.rest_turn.T @ under
 
-    def _bone_channels(self, name: str, local: Pose, near_ground: Array) -> list[Channel]:
+    def _bone_channels(self, name: str, local: Pose, near_ground: Array, corners: Array | None) -> list[Channel]:
         bone = self.bones[name]
         control = self.controls.keyed.get(name)
         path = bone_path(name)
@@ -277,12 +276,12 @@ class Keyer:
         channels = []
         is_placed = bone.is_outside and control is not None and control.moves
         if is_placed or np.abs(local.place).max() * scale > _STILL or f"{path}.location" in self.displaced:
-            channels.append(self._thinned(Channel(f"{path}.location", group, local.place), scale, allowed))
+            place = Channel(f"{path}.location", group, local.place, corners=corners)
+            channels.append(self._thinned(place, scale, allowed))
         if (control and control.turns) or rotation in self.displaced:
             values = rotation_values(local.turn, bone.rotation_mode)
-            channels.append(
-                self._thinned(Channel(rotation, group, values), lever * _per_radian(bone.rotation_mode), allowed)
-            )
+            turn = Channel(rotation, group, values, corners=corners)
+            channels.append(self._thinned(turn, lever * _per_radian(bone.rotation_mode), allowed))
         if f"{path}.scale" in self.displaced and name in self.controls.holding_feet:
             channels.append(Channel(f"{path}.scale", group, self.controls.neutral.scale(name)[None]))
         return channels
@@ -311,7 +310,9 @@ class Keyer:
     def _thinned(self, channel: Channel, metres_per_value: float, allowed: Array) -> Channel:
         if np.ptp(channel.values, axis=0).max() * metres_per_value < 1e-6:
             return replace(channel, values=channel.values[:1])
-        return replace(channel, kept=thin(channel.values, allowed / metres_per_value)) if self.tolerance else channel
+        if not self.tolerance:
+            return channel
+        return replace(channel, kept=thin(channel.values, allowed / metres_per_value, channel.corners))
 
     def _overrides_lock(self, name: str, local: Pose) -> bool:
         bone = self.bones[name]

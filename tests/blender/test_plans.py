@@ -9,7 +9,7 @@ from footwork.scene.jobs import Running
 from footwork.scene.live.route_view import dead_ends
 from footwork.solvers.behaviour.guide import Guide
 from footwork.solvers.behaviour.search import Effort, search
-from support import clips, judge, plans, rooms, stage
+from support import clips, crowds, judge, plans, rooms, stage
 
 NAMES = stage.PLAIN_NAMES
 
@@ -187,7 +187,7 @@ def test_a_crowd_crosses_untouched_and_one_is_planned_again_alone(rig):
     assert all(
         judge.same_keys(judge.keys(each.footwork.bake), keys) for each, keys in zip(crowd[1:5], others, strict=True)
     )
-    assert not plans.touching_pairs([rig, *crowd], range(1, bpy.context.scene.frame_end, 2))
+    assert not crowds.touching_pairs([rig, *crowd])
     judge.assert_planted(judge.record(crowd[3], NAMES, plans.frames_of(result.bakes[crowd[3].name])))
 
 

@@ -11,7 +11,7 @@ from footwork.demo.acrobatics import write_bvh
 from footwork.demo.sets import add_obstacle
 from footwork.scene.keys import actions
 from footwork.scene.live.prints import Live
-from support import clips, joins, judge, plans, rigs, rooms, stage, takes
+from support import clips, crowds, joins, judge, plans, rigs, rooms, stage, takes
 
 NAMES = stage.PLAIN_NAMES
 METHODS = ["AUTO", "PLANNER"]
@@ -61,7 +61,7 @@ def test_a_character_as_the_target_means_its_body(rig, walked, named):
     body = takes.hips(other, [beat.frame_end])[0]
     assert 0.7 < np.linalg.norm(takes.hips(rig, [beat.frame_end])[0] - body) < 1.6
     assert off_facing(rig, beat.frame_end, body) < 8
-    assert not plans.touching_pairs([rig, other], range(1, 300, 3))
+    assert not crowds.touching_pairs([rig, other], range(1, 300, 3))
 
 
 @pytest.mark.parametrize("walked", OTHERS)
@@ -81,7 +81,7 @@ def test_walk_to_keeps_clear_of_a_character_in_the_way(rig, walked):
     api.solve_take(other)
     api.place_goal(stage.activate(rig), (0, -7, 0))
     bake = api.walk_to(rig, 1)
-    assert not plans.touching_pairs([rig, other], range(1, bake.frame_end, 2))
+    assert not crowds.touching_pairs([rig, other], range(1, bake.frame_end, 2))
     assert takes.miss(rig, bake.frame_end, rig.footwork.goal) < 0.01
 
 
@@ -96,7 +96,7 @@ def test_two_characters_side_by_side_in_their_rest_pose_are_planned(rig, apart, 
     assert not result.failures
     ends = [result.bakes[each.name].frame_end for each in pair]
     assert all(takes.miss(each, end, each.footwork.goal) < 0.01 for each, end in zip(pair, ends, strict=True))
-    assert not plans.touching_pairs(pair, range(25, max(ends), 2))  # their outstretched arms begin in each other
+    assert not crowds.touching_pairs(pair, range(25, max(ends), 2))  # their outstretched arms begin in each other
 
 
 def wall():

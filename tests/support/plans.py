@@ -9,7 +9,6 @@ from footwork.demo.course_shot import build_course
 from footwork.demo.sets import add_obstacle
 from footwork.solvers.beats.means import Means
 from mathutils import Matrix
-from scipy.spatial import cKDTree
 
 from . import judge, rooms, stage
 
@@ -76,25 +75,3 @@ def exhaustive_cost(query, bound):
         going = np.flatnonzero(costs + lattice.costs.min() <= bound)
         batches += [[each[going[at : at + 2000]] for each in (*reached, costs)] for at in range(0, len(going), 2000)]
     return best
-
-
-def touching_pairs(rigs, frames):
-    """(frame, name, name) wherever the skins of two characters cut into each other."""
-    measure, scene, found = judge.measure(), bpy.context.scene, []
-    skins = [next(obj for obj in rig.children if obj.type == "MESH") for rig in rigs]
-    for obj in skins:
-        obj.hide_viewport = True
-    for frame in frames:
-        scene.frame_set(frame)
-        hips = [(rig.matrix_world @ rig.pose.bones["pelvis"].head).xy[:] for rig in rigs]
-        for a, b in cKDTree(hips).query_pairs(1.3):
-            joints = [[(rig.matrix_world @ bone.head)[:] for bone in rig.pose.bones] for rig in (rigs[a], rigs[b])]
-            if cKDTree(joints[0]).query(joints[1])[0].min() < 0.4:
-                skins[a].hide_viewport = skins[b].hide_viewport = False
-                found += [(frame, rigs[a].name, rigs[b].name)] * bool(
-                    measure._tree(skins[a]).overlap(measure._tree(skins[b]))
-                )
-                skins[a].hide_viewport = skins[b].hide_viewport = True
-    for obj in skins:
-        obj.hide_viewport = False
-    return found
