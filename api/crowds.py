@@ -37,6 +37,7 @@ from .planning import MAX_CHARACTERS
 
 _BEYOND = 10.0  # metres past the areas for which the set is surveyed
 _MOST_GRAPHS = 12  # that a solver keeps
+_ARMS_OUT = 1.0  # in heights: the room that is left round a model, which may stand in its rest pose
 _THINNED = 0.01  # metres
 # Factors on stride, bounce and arm swing, and more posture. Each style needs its own motion graph, so they are few.
 _MANNERS = (1.0, 1.0, 1.0, 0.0), (1.05, 1.2, 1.45, 0.3), (0.92, 0.9, 0.6, -0.35), (0.96, 1.1, 1.15, -0.1)
@@ -127,6 +128,7 @@ def _places(
     reach = Reach.of_body(max(model.height for model in models), first.character.leg)
     ground = survey(world.ground, world.obstacles, stops[:1] if len(world.ground) else stops, reach, lambda _: None)
     free = ground.mesh.region.buffer(-clearance.roomy)
+    free -= shapely.union_all([shapely.Point(model.place[:2]).buffer(_ARMS_OUT * model.height) for model in models])
     others = [obj for obj in scene.objects if obj.type == "ARMATURE" and obj.footwork.is_set_up and obj != first.rig]
     taken = np.array([first.place, *(goals.place_of(obj, scene) for obj in others)])[:, :2]
     aims = [goals.place_of(obj.footwork.goal, scene)[:2] for obj in (first.rig, *others) if obj.footwork.goal]

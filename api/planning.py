@@ -107,9 +107,10 @@ def _planning(rigs: list[Any], scene: Any, place: Callable[[Placing], list[str]]
 
     try:
         placed = []
+        last = upkeep.last_in_order(scene)  # until they are put in order
         for rig in filter(alive, rigs):
             try:
-                trials.append(trial := Trial(evaluator, rig))
+                trials.append(trial := Trial(evaluator, rig, order=last))
                 trial.place(place)
                 placed.append(trial)
             except FootworkError as error:

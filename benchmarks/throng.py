@@ -10,7 +10,7 @@ from common import run
 from footwork import api
 from support import stage
 
-WAY = 20.5  # metres, which take about 20 s
+WAY = 22.5  # metres, which take about 20 s
 
 
 def throng(count: int) -> list[Any]:

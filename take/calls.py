@@ -42,7 +42,7 @@ class Bake:
 class Trial:
     """Changes to one character that can all be taken back, until `keep` is called."""
 
-    def __init__(self, evaluator: Evaluator, rig: Any) -> None:
+    def __init__(self, evaluator: Evaluator, rig: Any, order: int | None = None) -> None:
         self.evaluator = evaluator
         self.rig = rig
         if rig.footwork.take.uid or rig.footwork.format_version == 1:  # what that notices is true whatever follows
@@ -52,7 +52,7 @@ class Trial:
         self._made: list[Any] = []
         self.uids: list[str] = []
         try:
-            self.course = evaluator.course_of(rig)
+            self.course = evaluator.course_of(rig, order)
         except FootworkError:
             restore(rig.footwork, self._settings)
             raise

@@ -68,11 +68,12 @@ class Evaluator:
         self.courses: dict[Any, _Course] = {}
         self._left = 0  # rows that have yet to be looked at
 
-    def course_of(self, rig: Any) -> _Course:
-        """The first call takes in what the animator has done to its keys and its stack."""
+    def course_of(self, rig: Any, order: int | None = None) -> _Course:
+        """The first call takes in what the animator has done to its keys and its stack. `order` is for `claim`."""
         if rig not in self.courses:
             drafts = Drafts(rig)
             with about(rig.name):
+                upkeep.claim(rig, self.scene, order)
                 notes = upkeep.notice_changes(rig, self.scene, drafts)
             self.courses[rig] = _Course(Reading(rig, self.cast, drafts, self.scheduler), drafts, notes=notes)
             self._left += len(all_rows(rig))

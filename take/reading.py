@@ -136,6 +136,12 @@ class Reading:
     @cached_property
     def opening(self) -> Opening:
         recorder = Recorder(self.rig, self.scene, self.rig.pose.bones.keys())
+        rig = self.rig
+        if not (rig.animation_data or rig.parent or rig.constraints or is_rigged(rig)) and rig.visible_get():
+            for _ in range(2):  # it is as it is on every frame, and a copy costs much in a large scene
+                recorder.add_evaluated(rig, [])
+            parent_space = np.array(rig.matrix_world @ rig.matrix_basis.inverted_safe())
+            return Opening(recorder.finish(), np.array(rig.matrix_basis), parent_space)
         with staged(self.scene, self.own, Layout(), [*self.own.gestures, *self.own.layers]) as actor:
             for frame in (self.first - 1, self.first):
                 recorder.add(actor.double, [], depsgraph := actor.at(frame))

@@ -20,8 +20,11 @@ from .rows import all_rows, is_beat, is_moved_by_hand, new_id, show_frames, used
 from .starts import is_held
 
 
-def claim(rig: Any, scene: Any) -> None:
-    """Makes the take this armature's own: it may be new, of an older format, or shared with a copy's original."""
+def claim(rig: Any, scene: Any, order: int | None = None) -> None:
+    """Makes the take this armature's own: it may be new, of an older format, or shared with a copy's original.
+
+    A new take comes last in the order, unless it is given its place.
+    """
     require_known_format(rig)
     migrations.migrate(rig)
     follow_renamed_bones(rig)
@@ -33,7 +36,7 @@ def claim(rig: Any, scene: Any) -> None:
     is_copy = bool(take.uid) and next(twins, None) is not None
     if is_copy or not take.uid:
         take.uid = new_id()
-        take.order = last_in_order(scene) + 1
+        take.order = last_in_order(scene) + 1 if order is None else order
     take.owner = rig.name
     mark_used(rig)
     if is_copy:

@@ -328,6 +328,8 @@ class Means:
         )
 
     def _is_nearly_straight(self) -> bool:
+        if self.world.is_flat and not len(self.world.obstacles):
+            return True
         try:
             length = sum(path.length for path in self.way().paths)
         except NoRouteError:

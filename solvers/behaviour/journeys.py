@@ -36,7 +36,7 @@ _EXACT = (Effort(), 0.1)
 _QUICK = (Effort(1.12, 4, minds_time_everywhere=False), 0.4)
 _TIMED = (Effort(1.4, 2), 0.25)
 _HASTY = (Effort(3.0, 4), 0.25)
-_IN_A_CROWD = (_QUICK[0], 0.08), (Effort(1.5, 2), 0.2), (Effort(2.2, 3), 0.3), _HASTY
+_IN_A_CROWD = (replace(_QUICK[0], weight=1.25), 0.08), (Effort(1.5, 2), 0.2), (Effort(2.2, 3), 0.3), _HASTY
 _NEAR = 2.1  # in legs
 _MISS = 0.35  # what it costs to end a cell away from the goal
 _RUN_OUT = 3  # steps

@@ -27,7 +27,7 @@ class Timetable:
 
 
 def timetable(field: Field, traffic: Traffic, goals: Array, begins: float, speed: float) -> Timetable | None:
-    """Goes back in time from when all is still, for a point that moves a cell in each step. None if that is too much."""
+    """Goes back in time from when all is still, for a point that moves a cell in a step. None if that is too much."""
     step = field.cell / speed
     count = int(max(traffic.settles - begins, 0) / step) + 2
     if count * len(field.upright) > _MOST_ENTRIES:

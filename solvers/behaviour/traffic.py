@@ -15,6 +15,7 @@ COMPASS = np.exp(2j * np.pi * np.arange(16) / 16)
 _MOST_CELLS = 1_600_000_000  # over all samples, at a bit each
 _CHUNK = 256  # samples that are drawn together: a whole number of bytes
 _WIDE = 1000  # cells: a mover that ranges farther is drawn only where it is needed
+_ALIKE = 1.06  # radii are rounded up to its powers, so that bodies of about one width share what is drawn
 _NEVER = np.iinfo(np.int32).max
 
 
@@ -89,7 +90,7 @@ class _Stamp:
     last: Array  # sample
 
 
-_stamps = Recent[list[_Stamp]](1200)
+_stamps = Recent[list[_Stamp]](2400)  # a thousand characters as they wait, and as they go
 
 
 class Traffic:
@@ -108,6 +109,7 @@ class Traffic:
         self.movers = [mover for mover in movers if (mover.bounds + opposite + radius > 0).all()]
         self._count = max((len(mover.extents) for mover in self.movers), default=1)
         self.settles = self._count * INTERVAL  # the seconds after which nothing moves
+        radius = _ALIKE ** np.ceil(np.log(radius) / np.log(_ALIKE))
         self.cell = 0.3 * radius
         while (high - low).real * (high - low).imag * self._count > _MOST_CELLS * self.cell**2:
             self.cell *= 2

@@ -10,29 +10,27 @@ import numpy as np
 
 from ..arrays import Array, norm
 
-_SPANS = (2, 3, 4, 5, 6, 8, 11, 16, 23, 32, 45, 64)  # the frames from one key to the next that are tried
+_EXACT = 3  # frames, over which free handles miss nothing
+_SPANS = (2, 3, 4, 5, 6, 8, 11, 16, 24, 40, 64)  # the frames from one key to the next that are tried
 
 
 @cache
-def _hermite(span: int) -> tuple[Array, Array, Array]:
-    """Returns the (frame, end) weights of the values and of the slopes, and the least-squares inverse of the latter."""
+def _operators(span: int, is_free: bool) -> tuple[Array, Array]:
+    """Returns what takes the samples of a span, and then its two end slopes, to the errors and to the fitted slopes."""
     t = np.linspace(0, 1, span + 1)
     rise = t * t * (3 - 2 * t)
     of_slopes = span * np.column_stack([t * (1 - t) ** 2, t * t * (t - 1)])
-    return np.column_stack([1 - rise, rise]), of_slopes, np.linalg.pinv(of_slopes, 1e-9)
+    misses = np.hstack([np.eye(span + 1), -of_slopes])
+    misses[:, [0, span]] -= np.column_stack([1 - rise, rise])
+    changes = np.linalg.pinv(of_slopes, 1e-9) @ misses * is_free
+    return misses - of_slopes @ changes, np.eye(2, span + 3, span + 1) + changes
 
 
-def _fit(values: Array, tangents: Array, starts: Array, span: int, is_free: bool) -> tuple[Array, Array]:
-    """Returns the (start, end, component) slopes of the cubics from these starts, and their (start, frame) errors."""
-    of_values, of_slopes, fitting = _hermite(span)
-    rows = starts[:, None] + np.arange(span + 1)
-    ends = rows[:, [0, -1]]
-    slopes = tangents[ends]
-    misses = values[rows] - of_values @ values[ends] - of_slopes @ slopes
-    if is_free:
-        changes = fitting @ misses
-        slopes, misses = slopes + changes, misses - of_slopes @ changes
-    return slopes, norm(misses)
+def _applied(operator: Array, samples: Array, starts: Array, span: int) -> Array:
+    """Returns (row, start, component). `samples` are the values and then the slopes."""
+    offsets = np.r_[: span + 1, len(samples) // 2 + np.array([0, span])]
+    windows = samples.take(offsets[:, None] + starts, axis=0)
+    return (operator @ windows.reshape(span + 3, -1)).reshape(-1, *windows.shape[1:]) if len(starts) else windows[2:]
 
 
 def thin(values: Array, tolerances: Array, corners: Array | None = None) -> Array:
@@ -41,18 +39,19 @@ def thin(values: Array, tolerances: Array, corners: Array | None = None) -> Arra
     With `corners`, which are among them, the handles are free.
     """
     count = len(values)
-    tangents = np.gradient(values, axis=0)
+    samples = np.vstack([values, np.gradient(values, axis=0)])
     fixed = np.unique(np.r_[[] if corners is None else corners, count - 1]).astype(int)
     starts = np.arange(count - 1)
     room = fixed[np.searchsorted(fixed, starts, side="right")] - starts
-    reach = np.ones(count, dtype=int)
+    reach = np.minimum(room, 1 if corners is None else _EXACT)
     for span in _SPANS:
-        # One that would pass a corner, or the end, stops on it.
-        for own in np.unique(np.minimum(room[starts], span)).tolist():
-            tried = starts[(np.minimum(room[starts], span) == own) & (reach[starts] < own)]
-            errors = _fit(values, tangents, tried, own, corners is not None)[1]
-            reach[tried[(errors <= tolerances[tried[:, None] + np.arange(own + 1)]).all(axis=1)]] = own
-        starts = starts[(reach[starts] == span) & (room[starts] > span)]
+        starts = starts[room[starts] >= span]
+        if corners is None or span > _EXACT:
+            errors = norm(_applied(_operators(span, corners is not None)[0], samples, starts, span))
+            starts = starts[(errors <= tolerances[np.arange(span + 1)[:, None] + starts]).all(axis=0)]
+        if not len(starts):
+            break
+        reach[starts] = span
     steps, kept = reach.tolist(), [0]
     while kept[-1] < count - 1:
         kept.append(kept[-1] + steps[kept[-1]])
@@ -70,9 +69,10 @@ def _without_idle_keys(values: Array, kept: Array) -> Array:
 def handles(values: Array, kept: Array, is_free: bool) -> Array:
     """Returns the (key, left and right, component) slopes."""
     tangents = np.gradient(values, axis=0)
+    samples = np.vstack([values, tangents])
     slopes = np.repeat(tangents[kept, None], 2, axis=1)
     spans = np.diff(kept)
     for span in np.unique(spans).tolist() if is_free else ():
         keys = np.flatnonzero(spans == span)
-        slopes[keys, 1], slopes[keys + 1, 0] = _fit(values, tangents, kept[keys], span, True)[0].swapaxes(0, 1)
+        slopes[keys, 1], slopes[keys + 1, 0] = _applied(_operators(span, True)[1], samples, kept[keys], span)
     return slopes

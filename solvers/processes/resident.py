@@ -13,6 +13,8 @@ from .starting import start
 
 _PATIENCE = 0.6  # seconds in which a cancelled call must stop, or the worker is killed
 _POLL = 0.0005  # seconds
+# Left alone, glibc gives the memory of every large array back to the system, and then has to fault it in again.
+_TUNING = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_MMAP_THRESHOLD_": "33554432", "MALLOC_TRIM_THRESHOLD_": "134217728"}
 
 
 class Resident:
@@ -24,7 +26,7 @@ class Resident:
         except OSError as error:
             raise _no_room(error) from None
         try:
-            self.process = start("processes.serving", str(self._mailbox.folder), OPENBLAS_NUM_THREADS="1")
+            self.process = start("processes.serving", str(self._mailbox.folder), **_TUNING)
         except OSError as error:
             self._mailbox.remove()
             raise FootworkError(

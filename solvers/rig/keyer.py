@@ -1,6 +1,6 @@
 """Turns a motion into the values of an armature's channels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -37,6 +37,9 @@ class Aim:
     carrier: Pose  # the smooth travel
     uses_hands: bool  # so that those must be as exact as the feet
 
+    def take(self, rows: Array) -> "Aim":
+        return Aim(self.motion.take(rows), Pose(self.carrier.turn[rows], self.carrier.place[rows]), self.uses_hands)
+
 
 @dataclass(frozen=True, eq=False)
 class Keys:
@@ -58,11 +61,7 @@ class Keys:
         return self.keyer.corrector(self.aim.uses_hands)
 
     def wanted(self, rows: Array) -> Poses:
-        carrier = self.aim.carrier
-        aim = replace(
-            self.aim, motion=self.aim.motion.take(rows), carrier=Pose(carrier.turn[rows], carrier.place[rows])
-        )
-        pose_of = self.keyer.poses_in(aim)
+        pose_of = self.keyer.poses_in(self.aim.take(rows))
         stance = self.keyer.character.stance
         poses = [pose_of(bone if part >= 0 else stance.roles.pelvis) for bone, part in enumerate([*stance.parts, -1])]
         return Poses(np.stack([each.place for each in poses], axis=1), np.stack([each.turn for each in poses], axis=1))
@@ -134,6 +133,23 @@ class Keyer:
     ) -> Keys:
         """`course` and `headings` are the smooth travel that the root or the object takes over from the body."""
         aim = Aim(motion, self._carrier(course, headings), uses_hands or bool(motion.contacts[:, 2:].any()))
+        idle = self._relaxed_fingers(motion)
+        locals_ = self._locals(aim, self.controls.keyed.keys() - idle)
+        if idle:  # they are over half of a skeleton's bones, and one frame stands for all
+            once = self._locals(aim.take(np.arange(1)), self.controls.keyed.keys())
+            locals_ |= {name: once[name] for name in idle & once.keys()}
+        return self.keys_of(aim, locals_, progress)
+
+    def _relaxed_fingers(self, motion: Motion) -> set[str]:
+        """Returns those that are their own controls, and that keep still on their hands."""
+        rig = self.character.stance.rig
+        keyed = self.controls.keyed
+        digits = [bone for arm in self.character.stance.roles.arms for bone in rig.descendants(arm[2])]
+        are_own = all(each.follows < 0 or rig.names[each.follows] == name for name, each in keyed.items())
+        return {rig.names[bone] for bone in digits} if are_own and not motion.details else set()
+
+    def _locals(self, aim: Aim, names: Collection[str]) -> dict[str, Pose]:
+        motion = aim.motion
         stance = self.character.stance
         rest = self._neutral.poses_of(stance.rig, self.rest_turn)
         pose_of = self.poses_in(aim)
@@ -158,10 +174,10 @@ class Keyer:
         turning = [name for name, control in keyed.items() if control.turns]
         if stance.roles.on_toes:  # a leg that swings far would be taken for one that swivels
             turning = [name for name in turning if not keyed[name].is_guide]
-        locals_ = Steering(self.bones, keyed, self._neutral, rest.heads).locals(
+        turning, sliding = ([name for name in each if name in names] for each in (turning, sliding))
+        return Steering(self.bones, keyed, self._neutral, rest.heads).locals(
             change_of, turning, sliding, self._unlocked
         )
-        return self.keys_of(aim, locals_, progress)
 
     @cached_property
     def _neutral(self) -> Performance:

@@ -42,12 +42,17 @@ def touching_pairs(rigs, frames=None):
                 if cKDTree(joints[0]).query(joints[1])[0].min() < 0.4:
                     near.setdefault((rigs[a], rigs[b]), []).append(frame)
     found = []
-    for (a, b), own in near.items():
-        with alone(a, b, _skin(a), _skin(b)) as scene:
+    skins = {rig: _skin(rig) for rig in {rig for pair in near for rig in pair}}
+    with alone() as scene:
+        for (a, b), own in near.items():
+            for obj in (a, b, skins[a], skins[b]):
+                scene.collection.objects.link(obj)
             for frame in own:
                 scene.frame_set(frame)
-                trees = [judge.measure()._tree(_skin(rig)) for rig in (a, b)]
+                trees = [judge.measure()._tree(skins[rig]) for rig in (a, b)]
                 found += [(frame, a.name, b.name)] * bool(trees[0].overlap(trees[1]))
+            for obj in list(scene.collection.objects):
+                scene.collection.objects.unlink(obj)
     return found
 
 
