@@ -13,6 +13,7 @@ from .characters import Thing, add_character, attire_of, count_as, load_preset, 
 from .checking import check_motion, check_motion_job
 from .clips import add_actions, add_actions_job, add_clips, add_clips_job, remove_clip, remove_stretch, split_stretch
 from .crowds import scatter
+from .cycles import make_cycle, make_cycle_job, make_locomotion_set, make_locomotion_set_job
 from .directing import (
     add_put_down,
     bars_of,
@@ -23,6 +24,7 @@ from .directing import (
     mark_at_playhead,
     share_settings,
 )
+from .exporting import export, export_job
 from .footprints import (
     add_path,
     clear_footprints,
@@ -119,6 +121,8 @@ __all__ = [
     "drag_joint",
     "edit_limits",
     "edit_poses",
+    "export",
+    "export_job",
     "find_route",
     "follow_through",
     "follow_through_job",
@@ -132,6 +136,10 @@ __all__ = [
     "lift_edits",
     "load_clip_job",
     "load_preset",
+    "make_cycle",
+    "make_cycle_job",
+    "make_locomotion_set",
+    "make_locomotion_set_job",
     "mark_at_playhead",
     "move_beat",
     "pick_and_place",

@@ -1,6 +1,6 @@
 """Turning many clips into named actions, outside the take."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,32 +13,21 @@ import numpy as np
 
 from ..scene.clip_files import MAX_FILES, files_in, read_file
 from ..scene.jobs import Job, Steps, Work
-from ..scene.keys import actions, companions, nla, stamps
-from ..scene.keys.verify import Verifier
+from ..scene.keys import companions, nla, stamps
 from ..scene.lookup import find_again
 from ..scene.rig import characters
 from ..scene.rig.recordings import Source, actions_for, moved_bones, slot_for
-from ..scene.space import transform
-from ..solvers.arrays import Array
 from ..solvers.creatures import keying as creature_keying
 from ..solvers.errors import FootworkError, about
-from ..solvers.motion.track import Track
 from ..solvers.processes.resident import Resident
 from ..solvers.retarget.keying import key_recording
 from ..solvers.retarget.recording import Recording
-from ..solvers.rig.channels import Channel
 from ..solvers.rig.keyer import Keys
-from ..take.cast import Cast
-from ..take.reading import Reading
-from ..take.results import Drafts
-from ..take.staging import unkeyed_values
-from .common import Subject, current_scene, require_armature, standing_place, walker
+from .common import Subject, current_scene, require_armature, walker
+from .targets import MADE, Target, hold_alike
 
-_FIRST_FRAME = 1
-_MADE = "footwork_retargeted"  # on each action, so that it is not taken for a source the next time
 _WORTH_A_WORKER = 8  # sources: with fewer, starting one takes longer than it saves
 _PATIENCE = 0.02  # seconds for which the worker is waited for before Blender may draw
-_LONGEST_NAME = 59  # bytes, which leaves Blender room for a number
 
 Reader = Callable[[], dict[str, Recording]]
 
@@ -48,72 +37,6 @@ class Retargeted:
     actions: list[Any]
     notes: list[str]  # a sentence for each file or action that was left out, and one if Empties have keys
     left_out: int
-
-
-class _Target:
-    """The character, read once. It finds its rig again each time, since a job lets Blender go on in between."""
-
-    def __init__(self, rig: Any, scene: Any) -> None:
-        self.subject = Subject(rig, scene)
-        reading = Reading(rig, Cast(scene), Drafts(rig))
-        self.rate = reading.rate
-        self.character = reading.measured.bare
-        self.keyer = reading.keyer
-        self.unkeyed = unkeyed_values(reading.own)
-        if self.character.plan:
-            point, heading = standing_place(rig, self.character, at_rest=True)
-            self.stand, self.floor = Track(complex(*point[:2]), heading), float(point[2])
-        else:
-            self._stand_biped(rig, reading.opening.performance.armature[-1])
-
-    def _stand_biped(self, rig: Any, matrix: Array) -> None:
-        stance = self.character.stance
-        bones = [[rig.data.bones[stance.rig.names[leg[joint]]] for leg in stance.roles.legs] for joint in (0, 2)]
-        (left, right), ankles = transform(matrix, np.array([[bone.head_local for bone in pair] for pair in bones]))
-        self.stand = Track(complex(*(left + right)[:2] / 2), np.arctan2(right[0] - left[0], left[1] - right[1]))
-        soles = ankles[:, 2].mean() - self.character.soles[0].ankle[2]
-        self.floor = float(soles if soles < matrix[2, 3] - 0.25 * self.character.leg else matrix[2, 3])
-
-    def work(self, recording: Recording, keep_timing: bool) -> Work:
-        arguments = recording, self.character, self.keyer, self.stand, self.floor, self.rate, keep_timing
-        return Work(creature_keying.key_recording if self.character.plan else key_recording, arguments)
-
-    def checked(self, keys: Keys, share: float) -> Generator[Work | float, Any, Keys]:
-        """Returns the keys once they have been tried on the rig. The progress stays at `share` meanwhile."""
-        rig, scene = self.subject.find()
-        steps = Verifier(rig, scene, self.unkeyed, _FIRST_FRAME).verify(keys)
-        answer = None
-        with closing(steps):
-            while True:
-                try:
-                    step = steps.send(answer)
-                except StopIteration as done:
-                    return done.value
-                answer = yield replace(step, start=share, end=share) if isinstance(step, Work) else share
-
-    def new_action(self, name: str, keys: Keys) -> Any:
-        rig = self.subject.find()[0]
-        action = actions.new_action(_free_name(name, rig.name), rig)
-        companions.write(rig, action, keys.channels, _FIRST_FRAME, keys.frame_count)
-        action.use_fake_user = True
-        action[_MADE] = True
-        return action
-
-
-def _free_name(name: str, owner: str) -> str:
-    """Returns the clip's own name if no action has it. Blender numbers one that is still taken."""
-    names = [each.encode()[:_LONGEST_NAME].decode(errors="ignore") for each in (name, f"{name} {owner}")]
-    return names[names[0] in bpy.data.actions]
-
-
-def _hold_alike(made: list[Any], paths: dict[str, str]) -> None:
-    """Keys at rest what only some of the actions move, or each would keep the pose that the last one left."""
-    for action in made:
-        missing = sorted(paths.keys() - actions.paths_of(action))
-        rests = {path: actions.rest_value(path) for path in missing if path.startswith("pose")}
-        channels = [Channel(path, paths[path], np.array([rest])) for path, rest in rests.items() if rest]
-        if channels:
-            actions.write_channels(action, channels, _FIRST_FRAME, round(actions.key_range(action)[1]))
 
 
 def _file_clips(path: Path, as_creature: bool) -> dict[str, Recording]:
@@ -169,7 +92,7 @@ class _Readers:
 
     def _add_armature(self, armature: Any) -> None:
         everything: Any = bpy.data.actions
-        own = [each for each in everything if not (stamps.is_stamped(each) or stamps.POSE in each or _MADE in each)]
+        own = [each for each in everything if not (stamps.is_stamped(each) or stamps.POSE in each or MADE in each)]
         found = [each for each in actions_for(armature, own) if self._may_be_of(each, armature)]
         if not found:
             raise FootworkError(f'No action moves four or more bones of "{armature.name}"; choose another armature.')
@@ -211,7 +134,12 @@ class _Turn:
     work: Work | FootworkError
 
 
-def _turns(target: _Target, readers: _Readers, keep_timing: bool) -> Iterator[_Turn]:
+def _work(target: Target, recording: Recording, keep_timing: bool) -> Work:
+    arguments = recording, target.character, target.keyer, target.stand, target.floor, target.rate, keep_timing
+    return Work(creature_keying.key_recording if target.character.plan else key_recording, arguments)
+
+
+def _turns(target: Target, readers: _Readers, keep_timing: bool) -> Iterator[_Turn]:
     count = len(readers.found)
     for done, (source, read) in enumerate(readers.found):
         target.subject.find()
@@ -222,14 +150,14 @@ def _turns(target: _Target, readers: _Readers, keep_timing: bool) -> Iterator[_T
             continue
         shares = ((done + np.linspace(0, 1, len(recordings) + 1)) / count).tolist()
         for name, (start, end) in zip(list(recordings), pairwise(shares), strict=True):
-            work = replace(target.work(recordings.pop(name), keep_timing), start=start, end=end)
+            work = replace(_work(target, recordings.pop(name), keep_timing), start=start, end=end)
             yield _Turn(name, source if len(shares) == 2 else f"{source}: {name}", work)
 
 
 class _Batch:
     """What has been made so far."""
 
-    def __init__(self, target: _Target, notes: list[str]) -> None:
+    def __init__(self, target: Target, notes: list[str]) -> None:
         self.target = target
         self.notes = notes
         self.share = 0.0
@@ -289,7 +217,7 @@ def _overlapped(batch: _Batch, turns: Iterator[_Turn]) -> Steps:
                 yield from batch.add(solved, outcome)
 
 
-def _steps(target: _Target, readers: _Readers, keep_timing: bool) -> Steps:
+def _steps(target: Target, readers: _Readers, keep_timing: bool) -> Steps:
     batch = _Batch(target, readers.notes)
     try:
         yield 0.0
@@ -303,7 +231,7 @@ def _steps(target: _Target, readers: _Readers, keep_timing: bool) -> Steps:
             batch.notes.append(
                 f'The Empties of "{rig.name}" have actions of their own; use a Keys beat to play a clip with those.'
             )
-        _hold_alike(batch.actions(), batch.paths)
+        hold_alike(batch.actions(), batch.paths)
         if not rig.library:
             characters.remember(rig, target.character)
     except BaseException:
@@ -331,7 +259,7 @@ def retarget_all_job(
     if len(readers.found) > MAX_FILES:
         raise FootworkError(f"There are over {MAX_FILES:,} clips; retarget them a part at a time.")
     with about(rig.name):
-        target = _Target(rig, scene)
+        target = Target(rig, scene)
     return Job("Retargeting clips", _steps(target, readers, keep_timing))
 
 

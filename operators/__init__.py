@@ -14,6 +14,7 @@ from . import (
     clips,
     drag,
     footprints,
+    games,
     goals,
     overlays,
     physics,
@@ -46,6 +47,7 @@ _MODULES = (
     physics,
     sets,
     checking,
+    games,
 )
 _CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)
 

@@ -11,6 +11,7 @@ from .sidebar import (
     checking,
     controls,
     footprints,
+    games,
     library,
     passes,
     physics,
@@ -23,7 +24,7 @@ from .timeline import bars
 from .viewport import diagram, drag_tool, overlay, picking
 
 # The sidebar shows its panels in this order.
-_SIDEBAR = take, beat, footprints, passes, physics, pins, sets, character, controls, library, planning, checking
+_SIDEBAR = take, beat, footprints, passes, physics, pins, sets, character, controls, library, planning, games, checking
 _CLASSES: tuple[Any, ...] = tuple(
     each for module in (*_SIDEBAR, diagram, picking, drag_tool) for each in module.CLASSES
 )

@@ -124,6 +124,17 @@ def remove(action: Any) -> None:
     bpy.data.batch_remove([each for each in companions if not each.users])
 
 
+def supersede(old: Any, new: Any) -> None:
+    """Whatever plays the old action plays the new one, which takes its name."""
+    twins = companions_of(new)
+    for path, each in [*companions_of(old).items(), ("", old)]:
+        if twin := twins.get(path) if path else new:
+            name = each.name
+            each.user_remap(twin)
+            bpy.data.actions.remove(each)
+            twin.name = name
+
+
 def set_values(rig: Any, values: dict[str, list[float]]) -> None:
     """Gives a copy of the rig these values by data path, and its Empties their own from under their keys."""
     for path, each in values.items():

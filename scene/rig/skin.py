@@ -135,21 +135,21 @@ def _members(vertices: Any, rows: Array, group: int) -> Array:
 
 
 def _rest_points(rig: Any, obj: Any, mesh: Any, placement: Placement) -> Array:
-    matrix = placement.to_rest @ np.array(_in_armature_space(obj, rig))
+    matrix = placement.to_rest @ np.array(in_armature_space(obj, rig))
     points = transform(matrix, read_array(mesh.vertices, "co", (3,)))
     if not np.isfinite(points).all():
         raise NotANumberError(f'its mesh "{obj.name}", or a vertex of that,')
     return points
 
 
-def _in_armature_space(obj: Any, rig: Any) -> Any:
+def in_armature_space(obj: Any, rig: Any) -> Any:
     """Its matrix with the bones at rest. Blender does not keep up the world matrix of what is disabled."""
     if obj == rig:
         return Matrix.Identity(4)
     if rig not in ancestors(obj):
         own, frame = (plain_matrix(each) or each.matrix_world for each in (obj, rig))
         return frame.inverted_safe() @ own
-    above = _in_armature_space(obj.parent, rig)
+    above = in_armature_space(obj.parent, rig)
     bone = obj.parent.data.bones.get(obj.parent_bone) if obj.parent_type == "BONE" else None
     if bone and not bone.use_relative_parent:
         above = above @ bone.matrix_local @ Matrix.Translation((0, bone.length, 0))

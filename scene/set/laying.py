@@ -61,7 +61,7 @@ def biped_gait(name: str) -> Gait:
 
 def pace_notes(rig: Any, character: Character, holder: Any) -> list[str]:
     """Says so if the prints were laid for a lower speed than was asked."""
-    if not holder.laid:
+    if not holder.laid or character.plan:
         return []
     gait, speed, facing = json.loads(holder.laid)[:3]
     with suppress(FootworkError):  # the body has changed since

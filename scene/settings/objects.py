@@ -21,6 +21,7 @@ from ..clock import frame_rate
 from ..lookup import owner_of
 from . import beats as beat_settings
 from . import checks as check_settings
+from . import games as game_settings
 from . import physics as physics_settings
 from . import plans as plan_settings
 from .controls import FootworkControl
@@ -260,6 +261,7 @@ class FootworkObject(bpy.types.PropertyGroup):
     physics_bake: setting(PointerProperty, "Physics", "The result of the newest Physics pass", type=bpy.types.Action)
 
     check: group(check_settings.FootworkCheck)
+    games: group(game_settings.FootworkGames)
     pins: rows(FootworkPin)
     active_pin: setting(IntProperty, "Active Pin", "The pin that the panel shows")
     rules: group(FootworkRules)
@@ -343,6 +345,7 @@ _CLASSES: tuple[Any, ...] = (
     *plan_settings.CLASSES,
     *physics_settings.CLASSES,
     *check_settings.CLASSES,
+    *game_settings.CLASSES,
     *beat_settings.CLASSES,
     FootworkObject,
     FootworkScene,

@@ -73,12 +73,14 @@ def lay(
     terrain: Terrain,
     leaps: Sequence[tuple[int, int]] = (),
     ending: tuple[int, list[FootStart]] | None = None,
+    haste: float = 1.0,
 ) -> Footing:
     """The course must stand still at its end for long enough to let the feet settle.
 
-    `ending` is a row, and the feet of the keys that take over there in stride.
+    `ending` is a row, and the feet of the keys that take over there in stride. The feet keep the rhythm of
+    `haste` times the speed.
     """
-    speeds = np.abs(course.velocities)
+    speeds = haste * np.abs(course.velocities)
     pace = np.maximum(speeds, 0.7 * np.abs(course.turning) * radius_of(plan))
     strides = style.stride * np.maximum(1 - _CLIMBING * steepness(plan, course, floors), 0.5)
     rhythm = in_step(plan, rhythm_of(plan, gait, pace, course.turning * speeds, strides, course.rate), starts, course)

@@ -27,7 +27,7 @@ def unwrapped_headings(headings: Array) -> Array:
 
 
 class Foot:
-    def __init__(self, rhythm: Rhythm, side: int, character: Character, style: Style) -> None:
+    def __init__(self, rhythm: Rhythm, side: int, character: Character, style: Style, clearance: float) -> None:
         self.rhythm, self.side, self.character, self.style = rhythm, side, character, style
         self.phase, self.sole = rhythm.phases[side], character.soles[side]
         self.swings = Swings(rhythm, self.phase, character)
@@ -42,9 +42,8 @@ class Foot:
         self.frame = on_ground(self.normal, self.heading)
         self.stride = self._sampled(self.swings.offset)
         self.glide = prints.positions[phase.current] + progress[:, None] * self.stride
-        self.clearance = (
-            max(0.014 * min(style.step_height, 1), 0.011) * character.size * (1 - (1 - 2 * phase.swung) ** 6)
-        )
+        clearance = max(0.014 * min(style.step_height, 1), 0.011, clearance) * character.size
+        self.clearance = clearance * (1 - (1 - 2 * phase.swung) ** 6)
         self.floor = self.glide + self._way_round() + self._height()[:, None] * UP
 
     def _sampled(self, values: Array) -> Array:

@@ -47,10 +47,12 @@ class Solution:
 class Walker:
     """The feet and the upper body of a sequence, and the centre of mass that is being fitted between them."""
 
-    def __init__(self, prints: Prints, character: Character, style: Style, times: Array) -> None:
+    def __init__(
+        self, prints: Prints, character: Character, style: Style, times: Array, clearance: float = 0.0
+    ) -> None:
         self.character = character
         self.rhythm = rhythm = Rhythm(prints, character, times)
-        self.feet = [Foot(rhythm, side, character, style) for side in range(2)]
+        self.feet = [Foot(rhythm, side, character, style, clearance) for side in range(2)]
         self.travel = Travel(rhythm, self.feet)
         give = rhythm.give(character.leg, style.weight)
         turns = upper_body(rhythm, self.feet, self.travel, give, character, style)
@@ -172,16 +174,18 @@ def solve(
     rate: float,
     progress: Callable[[float], None] = lambda share: None,
     plants: bool = True,
+    clearance: float = 0.0,
 ) -> Solution:
     """The prints must be snapped and have passed `find_problems`. `progress` may raise, to cancel.
 
     Unless it `plants`, the skin of the feet is left a few millimetres off, for a caller that plants it anyway.
+    `clearance` is the least that a swinging foot keeps from the ground, in metres on a body of reference size.
     """
     frames = frame_count(prints, character, rate)
     if frames > MAX_FRAMES:
         raise FootworkError(f"the footprints last {frames} frames, over the limit of {MAX_FRAMES}; bake them in parts.")
     between = int(np.ceil(_LEAST_RATE / character.tempo / rate))
-    walker = Walker(prints, character, style, np.arange((frames - 1) * between + 1) / (rate * between))
+    walker = Walker(prints, character, style, np.arange((frames - 1) * between + 1) / (rate * between), clearance)
     stages: list[Callable[[], None]] = [
         lambda: walker.balance(6, heels_free=True),
         walker.pose_legs,

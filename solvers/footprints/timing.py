@@ -42,7 +42,7 @@ def natural_timing(prints: Prints, character: Character, paces: Paces) -> Prints
         back = prints.following[row]
         walked = prints.gaits[back] == Gait.WALK
         period = min(periods[back], paces[Gait.WALK].period * 1.25)
-        both_down = period * np.interp(period / tempo, *_DOUBLE_SUPPORT)
+        both_down = double_support(period, tempo)
         swing = period - both_down
         if back > row + 1 and moved[back - 1] and prints.gaits[back - 1] != Gait.JUMP:
             lift[row] = max(land[back - 1] + both_down, land[back] - swing if walked else 0)
@@ -60,6 +60,11 @@ def natural_timing(prints: Prints, character: Character, paces: Paces) -> Prints
             early = land[flown - 1] + 0.11 * tempo if trailing else lift[row]
             lift[row] = take_off if together or flown == row + 1 < back else min(early, take_off)
     return replace(prints, land=land, lift=np.maximum(lift, land + 0.05 * tempo))
+
+
+def double_support(period: float, tempo: float) -> float:
+    """How long both feet are down, in a walking step that takes so long."""
+    return period * float(np.interp(period / tempo, *_DOUBLE_SUPPORT))
 
 
 def running_contact(speed: Any, tempo: float) -> Any:
