@@ -13,6 +13,8 @@ from ..solvers.errors import FootworkError, about
 from ..solvers.games.keying import Keyed, key_wish
 from ..solvers.games.moves import Wish, locomotion_set
 from ..solvers.games.rooting import foot_names
+from ..solvers.rig.channels import bone_path, rotation_property
+from ..solvers.rig.keyer import Keyer
 from ..take.own_keys import action_digest
 from .common import current_scene, require_armature, walker
 from .targets import FIRST_FRAME, Target, hold_alike
@@ -64,11 +66,18 @@ def _store(target: Target, made: dict[Wish, Keyed], in_place: bool) -> list[Any]
     return stored
 
 
+def _loop_keyer(keyer: Keyer) -> Keyer:
+    """Thinned curves would meet at an angle at the seam. A root with no keys would stay where another clip left it."""
+    root = keyer.controls.root
+    names = ("location", rotation_property(keyer.bones[root].rotation_mode)) if root else ()
+    return replace(keyer, tolerance=0.0, displaced=keyer.displaced | {f"{bone_path(root)}.{each}" for each in names})
+
+
 def _steps(target: Target, wishes: list[Wish], in_place: bool) -> Steps:
     """Nothing is written until all are solved, so Esc loses nothing."""
     made: dict[Wish, Keyed] = {}
     failures = []
-    keyer = replace(target.keyer, tolerance=0.0)  # thinned curves would meet at an angle at the seam
+    keyer = _loop_keyer(target.keyer)
     for done, wish in enumerate(wishes):
         arguments = wish, target.character, target.style, keyer, target.stand, target.floor, target.rate, in_place
         try:

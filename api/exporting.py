@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -192,7 +192,7 @@ def _action_clips(rig: Any, chosen: Any) -> list[_Clip]:
         own = game_clips.clips_of(rig)
         found = actions_for(rig, [each for each in others if each in own or not GameClip.of(each)])
         cure = "make a cycle, or retarget some clips"
-    elif isinstance(chosen, Sequence) and all(isinstance(each, bpy.types.Action) for each in chosen):
+    elif isinstance(chosen, list | tuple) and all(isinstance(each, bpy.types.Action) for each in chosen):
         found, cure = list(dict.fromkeys(chosen)), "choose some"
         if stranger := next((each for each in found if not actions_for(rig, [each])), None):
             raise FootworkError(f'"{stranger.name}" moves too few bones of "{rig.name}"; retarget it first.')

@@ -39,19 +39,21 @@ class Target:
         self.style = style_of(rig)
         self.keyer = reading.keyer
         self.unkeyed = unkeyed_values(reading.own)
-        if self.character.plan:
-            point, heading = standing_place(rig, self.character, at_rest=True)
-            self.stand, self.floor = Track(complex(*point[:2]), heading), float(point[2])
-        else:
-            self._stand_biped(rig, reading.opening.performance.armature[-1])
+        matrix = reading.opening.performance.armature[-1]
+        self.stand, soles = self._creature_stand(rig) if self.character.plan else self._biped_stand(rig, matrix)
+        self.floor = float(soles if soles < matrix[2, 3] - 0.25 * self.character.leg else matrix[2, 3])
 
-    def _stand_biped(self, rig: Any, matrix: Array) -> None:
+    def _creature_stand(self, rig: Any) -> tuple[Track, float]:
+        point, heading = standing_place(rig, self.character, at_rest=True)
+        return Track(complex(*point[:2]), heading), point[2]
+
+    def _biped_stand(self, rig: Any, matrix: Array) -> tuple[Track, float]:
+        """Returns it with the height of the soles."""
         stance = self.character.stance
         bones = [[rig.data.bones[stance.rig.names[leg[joint]]] for leg in stance.roles.legs] for joint in (0, 2)]
         (left, right), ankles = transform(matrix, np.array([[bone.head_local for bone in pair] for pair in bones]))
-        self.stand = Track(complex(*(left + right)[:2] / 2), np.arctan2(right[0] - left[0], left[1] - right[1]))
-        soles = ankles[:, 2].mean() - self.character.soles[0].ankle[2]
-        self.floor = float(soles if soles < matrix[2, 3] - 0.25 * self.character.leg else matrix[2, 3])
+        stand = Track(complex(*(left + right)[:2] / 2), np.arctan2(right[0] - left[0], left[1] - right[1]))
+        return stand, ankles[:, 2].mean() - self.character.soles[0].ankle[2]
 
     def checked(self, keys: Keys, share: float) -> Generator[Work | float, Any, Keys]:
         """Returns the keys once they have been tried on the rig. The progress stays at `share` meanwhile."""

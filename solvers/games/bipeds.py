@@ -21,14 +21,17 @@ from ..motion.idling import idle
 from ..motion.model import Motion
 from ..motion.track import Track, as_places, as_points
 from ..motion.transition import transition
-from ..rotations import heading_of, yaw
+from ..rotations import heading_of, pitch, roll, yaw
 from ..world.terrain import FlatGround
 from .moves import Journey, Move, Wish
 
 _ASIDE, _BACKWARD = 0.7, 0.75  # of the speed forward, at the same rhythm
 _OPENED = np.radians(10)  # how far the hips turn to go sideways. More would look freer, and slide in a blend
 _BEHIND = np.radians(100)  # past this the feet pass each other as they do in backing up
-_CLEARANCE = 0.05  # metres on a body of reference size. In a blend the legs are straighter, and would drag a foot
+_CLEARANCE = 0.04  # metres on a body of reference size. In a blend the legs are straighter, and would drag a foot
+_SLANTING = 0.2
+_LEADING = 0.22  # in legs
+_ARM_SWING = {Gait.WALK: np.radians(11), Gait.RUN: np.radians(24), Gait.JUMP: 0.0}
 _LAPS = 3
 _IDLE = 6.0  # seconds on a body of reference size, like the next
 _SETTLING = 0.7
@@ -68,7 +71,18 @@ def _apart(character: Character, rhythm: _Rhythm, hips: float) -> complex:
     direction = np.angle(rhythm.velocity)
     across = abs(np.sin(direction - hips))
     room = np.hypot(rhythm.width * np.cos(direction - hips), 0.85 * character.soles[0].length * across)
-    return complex(1j * np.exp(1j * direction) * room * (1 if abs(direction) < _BEHIND else -1))
+    leading = _LEADING * character.leg * np.sin(direction)  # so that the legs part more than they cross
+    return complex(np.exp(1j * direction) * (leading + 1j * room * _forward_or_back(direction)))
+
+
+def _forward_or_back(direction: float) -> int:
+    return 1 if abs(direction) < _BEHIND else -1
+
+
+def _clearance(character: Character, wish: Wish) -> float:
+    """Going aside, the legs slant to let the feet pass, the more for long feet. A blend stands them up again."""
+    slant = character.soles[0].length / character.leg
+    return float(_CLEARANCE + _SLANTING * slant**2 * abs(np.sin(wish.direction)))
 
 
 def journey(character: Character, style: Style, wish: Wish, rate: float) -> Journey:
@@ -102,15 +116,19 @@ def journey(character: Character, style: Style, wish: Wish, rate: float) -> Jour
     swing = period - (rhythm.contact if hops else max(0.6 * period, rhythm.contact))
     first = replace(standing_pair(np.zeros(3), 0.0, abs(standing)), lift=lands[:2] - swing)
     prints = first.followed_by(replace(stepped, land=lands, lift=lifts))
-    motion = _solved(prints, character, style, rate).motion.take(slice(len(times)))
+    motion = _solved(prints, character, style, rate, _clearance(character, wish)).motion.take(slice(len(times)))
     settled, frames = round((begins + gathering * period + rhythm.contact / 2) * rate), round(period * rate)
     _face_forward(character, motion, slice(settled, settled + frames), shares[::8])
+    swings = shares[::8] * _ARM_SWING[rhythm.gait] * style.arm_swing * np.sin(wish.direction) ** 2
+    _swing_arms(
+        character, motion, swings, _forward_or_back(wish.direction) * np.cos(2 * np.pi * (times - begins) / period)
+    )
     whole = Move(motion, Track(gone[::8], np.zeros(len(times))))
     return Journey(_from_and_to_the_stand(character, style, whole), frames, settled, settled + (_LAPS - 1) * frames)
 
 
-def _solved(prints: Prints, character: Character, style: Style, rate: float) -> Solution:
-    solution = solve(prints, character, style, FlatGround(), rate, clearance=_CLEARANCE)
+def _solved(prints: Prints, character: Character, style: Style, rate: float, clearance: float = 0.0) -> Solution:
+    solution = solve(prints, character, style, FlatGround(), rate, clearance=clearance)
     if solution.problems:
         raise FootworkError("these legs cannot keep up such steps; lower the Speed, or the Stride of its style.")
     return solution
@@ -128,6 +146,13 @@ def _face_forward(character: Character, motion: Motion, lap: slice, shares: Arra
     for part, angle in turns.items():
         if part >= 0:
             motion.turns[:, part] = yaw(-angle * shares) @ motion.turns[:, part]
+
+
+def _swing_arms(character: Character, motion: Motion, sizes: Array, wave: Array) -> None:
+    """Legs that go sideways give the arms no swing. Each goes forward as the other foot lands, and a little out."""
+    for arm, side in zip(character.stance.arms, (1, -1), strict=False):
+        swing = roll(0.3 * side * sizes) @ pitch(side * sizes * wave)
+        motion.turns[:, list(arm)] = swing[:, None] @ motion.turns[:, list(arm)]
 
 
 def _from_and_to_the_stand(character: Character, style: Style, move: Move) -> Move:

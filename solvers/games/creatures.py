@@ -21,6 +21,7 @@ _BACKWARD = 0.5  # of its natural speed
 _ASIDE = 1.3  # times the speed at which its feet go sideways without crossing, for each speed of its walk
 _IDLE = 24  # beats
 _LAPS = 4
+_LIFTING = 1.5  # in a blend the legs are straighter, and would drag a foot
 
 
 def _starts(character: Character, rate: float) -> Footing:
@@ -33,7 +34,9 @@ def _along(character: Character, style: Style, course: Course, gait: str, haste:
     course = course.held(round(SETTLING * plan.beat * course.rate))
     starts = _starts(character, course.rate).starts
     footing = lay(plan, style, course, np.zeros(len(course)), gait, starts, FlatGround(), haste=haste)
-    done = carry(character, style, footing, None, FlatGround(), seed=0)
+    done = carry(
+        character, replace(style, step_height=_LIFTING * style.step_height), footing, None, FlatGround(), seed=0
+    )
     return Move(done.motion, Track(course.places, course.headings)), footing
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from footwork.scene.keys import actions, companions, nla
 from footwork.solvers.rig.channels import Channel
 
-from . import judge
+from . import creatures, judge, rigs, stage
 
 
 def play(rig, action):
@@ -60,3 +60,19 @@ def blended(rig, first, second, count=3):
         channels.append(Channel(path, "Blend", (a + b) / 2))
     actions.write_channels(mixed, channels, 1, len(phases))
     return play(rig, mixed)
+
+
+def character(name):
+    """Returns the rig, and what records it."""
+    stage.fresh_scene()
+    if name in ("hound", *creatures.FILES):
+        rig = creatures.load(name)
+        return rig, lambda frames: creatures.record(rig, frames)
+    if name == "Rigify":
+        rigs.add_metarig()
+        rig, names = rigs.generate_rigify(), rigs.RIGIFY_NAMES
+        rigs.add_shoes(rig, "DEF-")
+    else:
+        rig, names = stage.load_character(name)
+    rig.animation_data_clear()
+    return rig, lambda frames: judge.record(rig, names, frames)
