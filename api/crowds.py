@@ -93,7 +93,8 @@ def scatter(rig: Any, count: int = 10, area: Any = None, goal_area: Any = None, 
         ground, starts, ends = _places(models, count, area, goal_area, random)
     for model in models:
         characters.remember(model.rig, model.character)
-    copies, unit = [], metres_per_unit(scene)
+    copies: list[Any] = []
+    unit = metres_per_unit(scene)
     home = _collection(scene, f"{models[0].rig.name} Crowd")
     manners = max(min(len(_MANNERS), _MOST_GRAPHS // len(models)), 1)
     for start, end, model in zip(ground.lifted(starts), ground.lifted(ends), cycle(models), strict=False):
@@ -129,7 +130,8 @@ def _places(
     ground = survey(world.ground, world.obstacles, stops[:1] if len(world.ground) else stops, reach, lambda _: None)
     free = ground.mesh.region.buffer(-clearance.roomy)
     free -= shapely.union_all([shapely.Point(model.place[:2]).buffer(_ARMS_OUT * model.height) for model in models])
-    others = [obj for obj in scene.objects if obj.type == "ARMATURE" and obj.footwork.is_set_up and obj != first.rig]
+    objects: Any = scene.objects
+    others = [obj for obj in objects if obj.type == "ARMATURE" and obj.footwork.is_set_up and obj != first.rig]
     taken = np.array([first.place, *(goals.place_of(obj, scene) for obj in others)])[:, :2]
     aims = [goals.place_of(obj.footwork.goal, scene)[:2] for obj in (first.rig, *others) if obj.footwork.goal]
     for apart in (spacing, 4 * clearance.wanted):  # which still lets one pass between two others

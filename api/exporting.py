@@ -139,7 +139,7 @@ class _Export:
             track, heights = from_home(character, target.stand.to(track)), heights - heights[0]
             if made and len(made.travel) == len(clip.frames):
                 travel = made.travel * (not made.in_place)
-                track, heights = Track(travel[:, 0] + 1j * travel[:, 1], travel[:, 2]), 0.0
+                track, heights = Track(travel[:, 0] + 1j * travel[:, 1], travel[:, 2]), 0 * heights
             track = _FRONT.then(track)
         rows = [performance.rows[name] for name in (self.skeleton.names[1], *self.skeleton.names[1:])]
         poses = frame @ performance.world[:, rows] @ self.from_own

@@ -68,7 +68,7 @@ def _apart(character: Character, rhythm: _Rhythm, hips: float) -> complex:
     """Returns the left foot's line from the right's. Feet that go across their own length need more room to pass."""
     if rhythm.gait == Gait.JUMP:
         return 1j * rhythm.width
-    direction = np.angle(rhythm.velocity)
+    direction = float(np.angle(rhythm.velocity))
     across = abs(np.sin(direction - hips))
     room = np.hypot(rhythm.width * np.cos(direction - hips), 0.85 * character.soles[0].length * across)
     leading = _LEADING * character.leg * np.sin(direction)  # so that the legs part more than they cross

@@ -14,11 +14,11 @@ from support.loops import character
 slow = pytest.mark.slow
 
 
-def miss(rig, found, clip, frames, shift=0.0):
+def miss(rig, found, clip, frames):
     """Returns how far the player's joints are from Blender's, in metres. The root is the file's own."""
     names = list(found["parents"])[1:]
     unit = bpy.context.scene.unit_settings.scale_length
-    return judge.farthest(found["clips"][clip]["joints"][:, 1:], unit * judge.joints(rig, names, frames) - shift)
+    return judge.farthest(found["clips"][clip]["joints"][:, 1:], unit * judge.joints(rig, names, frames))
 
 
 def skin_miss(rig, found, clip, frame):
@@ -54,20 +54,14 @@ def test_a_set_has_named_clips_events_and_a_root_that_travels_evenly(tmp_path):
 def test_another_reader_plays_any_rig_within_a_millimetre(name, ending, tmp_path):
     rig, _ = character(name)
     run = api.make_cycle(rig, "RUN", in_place=False).action
-    target = api.targets.Target(rig, bpy.context.scene)
     api.export(rig, tmp_path / f"run.{ending}", [run])
     found = engine.opened(tmp_path / f"run.{ending}")
     assert not found["errors"] and list(found["parents"].values()).count("") == 1
     assert len(found["parents"]) <= len(loops.deforming(rig)) + 1
     ((name, clip),) = found["clips"].items()
     assert name.endswith("Run Forward")
-    # It is stood at the origin, facing -Y.
-    back = np.exp(1j * (target.stand.headings + np.pi / 2))
-    for points in (clip["joints"], clip["skin"]):
-        places = (points[..., 0] + 1j * points[..., 1]) * back + target.stand.places
-        points[:] = np.stack([places.real, places.imag, points[..., 2] + target.floor], axis=-1)
-    frames = loops.play(rig, run)
-    assert miss(rig, found, name, frames) < 1e-3
+    assert loops.miss_in_engine(rig, found, name, run) < 1e-3
+    clip["skin"], frames = loops.from_origin(rig, clip["skin"]), loops.play(rig, run)
     if not any(obj.parent_type == "BONE" and obj.type == "MESH" for obj in rig.children):
         assert skin_miss(rig, found, name, frames[-1]) < 1e-3
 

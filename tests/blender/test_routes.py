@@ -61,16 +61,16 @@ def test_it_takes_the_stairs_to_a_platform_and_not_the_ledge(rig):
     assert points[:, 1].max() > 2.4 and points[-1, 2] == pytest.approx(0.68) and np.diff(points[:, 2]).max() < 0.35
 
 
-def test_where_floors_overlap_it_keeps_to_its_own_and_says_so(rig):
+def test_where_floors_overlap_it_keeps_to_its_own_or_takes_the_ramp(rig):
     stage.slab("Floor", (5, 0, 0), (24, 12, 0.2))
     stage.slab("Gallery", (2, 0, 3), (6, 8, 0.2))
     ramp = add_ground(add_prism("Ramp", np.array([(5.0, 3.0), (13.0, 0.0)]), 2))
     ramp.location.y = 3
     way = route(rig, (4, -1, 0))
-    assert "own" in way.notes[0] and np.allclose(way.points(0.1)[:, 2], 0)
+    assert np.allclose(way.points(0.1)[:, 2], 0)
     api.place_goal(rig, (3, 0, 3))
-    with judge.refused("on another floor"):
-        bpy.ops.footwork.walk_to()
+    points = api.find_route(rig).points(0.1)
+    assert points[-1] == pytest.approx((3, 0, 3), abs=0.01) and points[:, 0].max() > 11
 
 
 def test_a_goal_that_cannot_be_reached_gets_the_reason(rig):

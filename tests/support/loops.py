@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+from footwork.api.targets import Target
 from footwork.scene.keys import actions, companions, nla
 from footwork.solvers.rig.channels import Channel
 
@@ -76,3 +77,17 @@ def character(name):
         rig, names = stage.load_character(name)
     rig.animation_data_clear()
     return rig, lambda frames: judge.record(rig, names, frames)
+
+
+def from_origin(rig, points):
+    """Returns (..., xyz) of an exported action, which stands at the origin and faces -Y, where the rig has them."""
+    target = Target(rig, bpy.context.scene)
+    turn = np.exp(1j * (target.stand.headings + np.pi / 2))
+    places = (points[..., 0] + 1j * points[..., 1]) * turn + target.stand.places
+    return np.stack([places.real, places.imag, points[..., 2] + target.floor], axis=-1)
+
+
+def miss_in_engine(rig, found, clip, action):
+    """Returns how far the player's joints are from Blender's, in metres. The root is the file's own."""
+    played = from_origin(rig, found["clips"][clip]["joints"][:, 1:])
+    return judge.farthest(played, judge.joints(rig, list(found["parents"])[1:], play(rig, action)))
