@@ -52,12 +52,14 @@ from .passes import (
 )
 from .pins import add_pin, add_pins, edit_limits, remove_pin, take_hold
 from .planning import pick_and_place, pick_and_place_job, plan, plan_job
+from .polishing import fix_pose, mark_foot, mend, mend_job, merge
 from .posing import Dragger, drag_joint, solve_pose
 from .pushes import add_push, push_beat, remove_push
 from .retargeting import retarget, retarget_job
 from .routes import find_route, route_to_curve
 from .sets import add_to_set
 from .stepping import Placer, add_footprint, turn_on_spot
+from .styles import take_style
 from .takes import (
     add_beat,
     add_pass,
@@ -124,6 +126,7 @@ __all__ = [
     "export",
     "export_job",
     "find_route",
+    "fix_pose",
     "follow_through",
     "follow_through_job",
     "footprint_notes",
@@ -141,6 +144,10 @@ __all__ = [
     "make_locomotion_set",
     "make_locomotion_set_job",
     "mark_at_playhead",
+    "mark_foot",
+    "mend",
+    "mend_job",
+    "merge",
     "move_beat",
     "pick_and_place",
     "pick_and_place_job",
@@ -183,6 +190,7 @@ __all__ = [
     "split_stretch",
     "stale_reasons",
     "take_hold",
+    "take_style",
     "treadmill",
     "treadmill_job",
     "turn_on_spot",

@@ -35,7 +35,7 @@ Reader = Callable[[], dict[str, Recording]]
 @dataclass(frozen=True)
 class Retargeted:
     actions: list[Any]
-    notes: list[str]  # a sentence for each file or action that was left out, and one if Empties have keys
+    notes: list[str]  # a sentence for each file or action that was left out, and any on what was made
     left_out: int
 
 
@@ -160,6 +160,7 @@ class _Batch:
     def __init__(self, target: Target, notes: list[str]) -> None:
         self.target = target
         self.notes = notes
+        self.mended: list[str] = []
         self.share = 0.0
         self.paths: dict[str, str] = {}  # the group of each channel that any action has
         self._made: list[int] = []
@@ -180,6 +181,7 @@ class _Batch:
             self.notes.append(str(error))
         else:
             self._made.append(self.target.new_action(turn.name, keys).session_uid)
+            self.mended += [f'In "{turn.label}", {note[0].lower()}{note[1:]}' for note in keys.aim.notes]
             self.paths |= {channel.path: channel.group for channel in keys.channels}
         yield self.share
 
@@ -238,7 +240,7 @@ def _steps(target: Target, readers: _Readers, keep_timing: bool) -> Steps:
         for action in batch.actions():
             companions.remove(action)
         raise
-    return Retargeted(batch.actions(), batch.notes, left_out)
+    return Retargeted(batch.actions(), batch.notes + batch.mended, left_out)
 
 
 def retarget_all_job(

@@ -18,7 +18,7 @@ from .common import Subject, about, current_scene
 from .pins import rigged
 
 _SLICE = 0.3  # seconds of looking between redraws
-_CLEAN = "no sliding, sinking, floating, pops, spins, tears or collisions"
+_CLEAN = "no sliding, sinking, floating, jitter, pops, spins, tears or collisions"
 _NOUNS = {
     "SLIDE": "slide",
     "SINK": "sink",
@@ -28,6 +28,7 @@ _NOUNS = {
     "SPIN": "spin",
     "TEAR": "tear",
     "FLOAT": "float",
+    "JITTER": "jitter",
 }
 
 
@@ -42,6 +43,7 @@ def _words(fault: Fault) -> str:
         "SPIN": f"{fault.subject} {'spins' if fault.amount > np.pi else 'twists'} {np.degrees(fault.amount):.0f}°",
         "TEAR": f"{fault.subject} tears off by {distance}",
         "FLOAT": f"The body floats {distance}" if fault.amount else "The body has no ground under it",
+        "JITTER": f"{fault.subject} trembles by {distance}",
     }[fault.kind]
 
 

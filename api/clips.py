@@ -30,6 +30,7 @@ Readers = Mapping[str, Callable[[], dict[str, Recording]]]
 class Added:
     names: list[str]
     notes: list[str]  # a sentence for each file or action that was left out
+    mended: Sequence[str] = ()  # and some on the frames that were filled in
 
 
 def _adding(rig: Any, character: Character, readers: Readers, title: str) -> Job:
@@ -40,6 +41,7 @@ def _adding(rig: Any, character: Character, readers: Readers, title: str) -> Job
     def steps() -> Steps:
         entries: list[Entry] = []
         notes: list[str] = []
+        mended: list[str] = []
         for done, (name, read) in enumerate(readers.items()):
             try:
                 with about(name):
@@ -48,16 +50,19 @@ def _adding(rig: Any, character: Character, readers: Readers, title: str) -> Job
                 notes.append(str(error))
                 yield done / len(readers)
                 continue
-            good, bad = yield Work(label_recordings, (recordings, True), done / len(readers), (done + 1) / len(readers))
+            good, bad, own = yield Work(
+                label_recordings, (recordings, True), done / len(readers), (done + 1) / len(readers)
+            )
             entries = entries + good
             notes = notes + bad
+            mended += own
         if not entries:
             raise FootworkError(notes[0])
         rig = subject.find()[0]
         with about(rig.name):
             libraries.store(rig, entries, title)
         characters.remember(rig, character)
-        return Added([entry.name for entry in entries], notes)
+        return Added([entry.name for entry in entries], notes, mended)
 
     return Job("Adding clips", _for_creature(subject, character.plan, readers) if character.plan else steps())
 

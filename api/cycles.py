@@ -16,6 +16,7 @@ from ..solvers.games.rooting import foot_names
 from ..solvers.rig.channels import bone_path, rotation_property
 from ..solvers.rig.keyer import Keyer
 from ..take.own_keys import action_digest
+from ..take.upkeep import claim
 from .common import current_scene, require_armature, walker
 from .targets import FIRST_FRAME, Target, hold_alike
 
@@ -49,7 +50,8 @@ def _untouched(rig: Any, name: str) -> Any:
 
 
 def _store(target: Target, made: dict[Wish, Keyed], in_place: bool) -> list[Any]:
-    rig = target.subject.find()[0]
+    rig, scene = target.subject.find()
+    claim(rig, scene)  # whose id tells it from copies that share its data
     earlier = [_untouched(rig, wish.name) for wish in made]
     stored = [target.new_action(wish.name, keyed.keys) for wish, keyed in made.items()]
     hold_alike(stored, {each.path: each.group for keyed in made.values() for each in keyed.keys.channels})
@@ -60,7 +62,8 @@ def _store(target: Target, made: dict[Wish, Keyed], in_place: bool) -> list[Any]
         game_clips.mark(action, events, FIRST_FRAME)
         if keyed.is_loop:
             game_clips.repeat(action)
-        GameClip(wish.name, action.name, keyed.travel, in_place, action_digest(action)).store(action, rig)
+        travel = keyed.travel / (target.character.leg, target.character.leg, 1)
+        GameClip(wish.name, action.name, travel, in_place, action_digest(action)).store(action, rig)
     if not rig.library:
         characters.remember(rig, target.character)
     return stored
@@ -70,7 +73,12 @@ def _loop_keyer(keyer: Keyer) -> Keyer:
     """Thinned curves would meet at an angle at the seam. A root with no keys would stay where another clip left it."""
     root = keyer.controls.root
     names = ("location", rotation_property(keyer.bones[root].rotation_mode)) if root else ()
-    return replace(keyer, tolerance=0.0, displaced=keyer.displaced | {f"{bone_path(root)}.{each}" for each in names})
+    return replace(
+        keyer,
+        tolerance=0.0,
+        keys_poses=False,
+        displaced=keyer.displaced | {f"{bone_path(root)}.{each}" for each in names},
+    )
 
 
 def _steps(target: Target, wishes: list[Wish], in_place: bool) -> Steps:

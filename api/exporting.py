@@ -16,23 +16,27 @@ from ..scene.keys import actions as action_keys
 from ..scene.keys import companions, game_clips, stamps
 from ..scene.keys.game_clips import GameClip
 from ..scene.lookup import find_again
-from ..scene.puppet import FORMATS, puppet
+from ..scene.puppet import FORMATS, hung_meshes, puppet
 from ..scene.rig.performance import Recorder
-from ..scene.rig.recordings import Source, action_range, actions_for, slot_for
+from ..scene.rig.recordings import Source, action_range, actions_for, moved_bones, slot_for
 from ..scene.rig.sampling import play_only, understudy
-from ..scene.rig.skin import rigid_meshes
+from ..scene.rig.skin import skinned_meshes
+from ..scene.set.world import read_world
 from ..scene.space import read_array, read_matrices
-from ..solvers.arrays import Array, norm
+from ..solvers.arrays import Array, norm, resample
 from ..solvers.errors import FootworkError, about
 from ..solvers.games.rooting import contacts_of, foot_names, from_home, root_path
 from ..solvers.games.skeleton import GameSkeleton, hierarchy
+from ..solvers.motion.model import Motion
 from ..solvers.motion.track import Track, as_points
+from ..solvers.riding.editing import ride_by_ride
 from ..solvers.rig.channels import Channel
 from ..solvers.rig.performance import Performance
 from ..solvers.rotations import rotations_of, yaw
+from ..take.results import Drafts
 from ..take.rows import used_beats
 from .common import current_scene, require_armature, walker
-from .targets import Target
+from .targets import FIRST_FRAME, Target
 
 MAX_POSES = 3_000_000  # bones times frames
 _SLICE = 100  # frames between redraws
@@ -73,7 +77,7 @@ class _Export:
         rig = target.subject.find()[0]
         bones, keyer = rig.data.bones, target.keyer
         body = target.character.stance.rig
-        holding = {obj.parent_bone for obj in rigid_meshes(*target.subject.find())}
+        holding = set(hung_meshes(*target.subject.find()).values())
         root = self.own_root = keyer.controls.root if keyer.controls.root in bones else ""
         wanted = [bone.name for bone in bones if (bone.use_deform or bone.name in holding) and bone.name != root]
         while not root or root in wanted:
@@ -124,32 +128,43 @@ class _Export:
             raise FootworkError(f'The action "{clip.name}" was deleted during the export; export again.')
         return action
 
+    def _contacts_in_the_set(self, motion: Motion, frames: range) -> Array:
+        """A foot that is down on a deck moves with that."""
+
+        def found(seen: Motion, _: Any) -> Motion:
+            return replace(seen, contacts=contacts_of(self.target.character, seen))
+
+        world = read_world(self.target.subject.find()[1], frames[0], frames[-1])
+        blank = np.zeros((len(motion), len(foot_names(self.target.character))), dtype=bool)
+        return ride_by_ride(replace(motion, contacts=blank), frames[0], world, found).contacts
+
     def baked(self, clip: _Clip, performance: Performance) -> tuple[list[Channel], dict[str, Any]]:
         """Returns its channels, and what an engine is told of it. Actions play at the origin, a take in its place."""
         target, action = self.target, self._action(clip)
         character = target.character
         recording = Source(*target.subject.find(), character).recording(performance, target.rate)
         motion = character.whole_motion(recording.heads, recording.turns, target.rate)
-        contacts = contacts_of(character, motion)
+        contacts = contacts_of(character, motion) if action else self._contacts_in_the_set(motion, clip.frames)
         track, heights = root_path(character, motion, contacts)
         made = GameClip.of(action) if action else None
         frame = np.eye(4)
         if action:
             frame = _matrices(_FRONT) @ np.linalg.inv(self.home)
             track, heights = from_home(character, target.stand.to(track)), heights - heights[0]
-            if made and len(made.travel) == len(clip.frames):
-                travel = made.travel * (not made.in_place)
+            if made:
+                rows = np.linspace(0, len(made.travel) - 1, len(clip.frames))  # the animator may have retimed it
+                travel = resample(made.travel, rows) * (character.leg, character.leg, 1) * (not made.in_place)
                 track, heights = Track(travel[:, 0] + 1j * travel[:, 1], travel[:, 2]), 0 * heights
             track = _FRONT.then(track)
-        rows = [performance.rows[name] for name in (self.skeleton.names[1], *self.skeleton.names[1:])]
-        poses = frame @ performance.world[:, rows] @ self.from_own
+        bones = [performance.rows[name] for name in (self.skeleton.names[1], *self.skeleton.names[1:])]
+        poses = frame @ performance.world[:, bones] @ self.from_own
         poses[:, 0] = _matrices(track.then(_FRONT.inverted()), heights) @ self.skeleton.rests[0]
 
         is_loop = bool(action and action.use_cyclic)
         events = game_clips.events_of(contacts, foot_names(character), is_loop)
         if action and (made or len(action.pose_markers)):
             events = sorted((marker.frame - clip.frames[0], marker.name) for marker in action.pose_markers)
-        gone = norm(made.travel[-1, :2]) if made else abs(track.places[-1] - track.places[0])
+        gone = character.leg * norm(made.travel[-1, :2]) if made else abs(track.places[-1] - track.places[0])
         facts = {
             "loop": is_loop,
             "speed": round(float(gone) * target.rate / (len(clip.frames) - 1), 4),
@@ -158,7 +173,17 @@ class _Export:
         return self.skeleton.channels(poses), facts
 
 
-def _steps(export: _Export, clips: list[_Clip], path: Path) -> Steps:
+def _left_out(rig: Any, scene: Any) -> list[str]:
+    kept = {*skinned_meshes(rig, scene), *hung_meshes(rig, scene)}
+    meshes = (obj for obj in scene.objects if obj.type == "MESH" and not obj.hide_render and obj not in kept)
+    return [
+        f'"{obj.name}" is left out; parent it to a bone, in place of its constraint.'
+        for obj in meshes
+        if any(getattr(each, "target", None) == rig for each in obj.constraints)
+    ]
+
+
+def _steps(export: _Export, clips: list[_Clip], path: Path, notes: list[str]) -> Steps:
     baked = {}
     for done, clip in enumerate(clips):
         performance = yield from export.perform(clip, 0.8 * done / len(clips))
@@ -172,7 +197,7 @@ def _steps(export: _Export, clips: list[_Clip], path: Path) -> Steps:
             copy.add_clip(name, channels)
         copy.armature[_EVENTS] = json.dumps({name: facts for name, (_, facts) in baked.items()})
         copy.write(path)
-    return Exported(path, list(baked), [])
+    return Exported(path, list(baked), notes + _left_out(rig, scene))
 
 
 def _take_clip(rig: Any, scene: Any) -> _Clip:
@@ -184,17 +209,31 @@ def _take_clip(rig: Any, scene: Any) -> _Clip:
     return _Clip("Take", range(first, max(last, first + 1) + 1))
 
 
+def _moves(action: Any, rig: Any) -> bool:
+    """An action of another skeleton may share a few names with this one."""
+    slot = slot_for(rig, action)
+    keyed = {path.rpartition(".")[0] for path in action_keys.paths_of(action, slot) if path.startswith("pose")}
+    return bool(actions_for(rig, [action])) or 0 < len(keyed) == len(moved_bones(rig, action, slot))
+
+
+def _range_of(action: Any, slot: Any) -> tuple[float, float]:
+    """A loop's own range does not follow its keys when those are retimed."""
+    made = GameClip.of(action)
+    is_as_made = made and tuple(action.frame_range) == (FIRST_FRAME, FIRST_FRAME + len(made.travel) - 1)
+    return action_keys.key_range(action, slot) if is_as_made else action_range(action, slot)
+
+
 def _action_clips(rig: Any, chosen: Any) -> list[_Clip]:
     if chosen == "SET":
         found, cure = game_clips.clips_of(rig), "make a cycle or a locomotion set first"
     elif chosen == "ALL":
         others = [each for each in list[Any](bpy.data.actions) if not (stamps.is_stamped(each) or stamps.POSE in each)]
         own = game_clips.clips_of(rig)
-        found = actions_for(rig, [each for each in others if each in own or not GameClip.of(each)])
+        found = [each for each in others if (each in own or not GameClip.of(each)) and _moves(each, rig)]
         cure = "make a cycle, or retarget some clips"
     elif isinstance(chosen, list | tuple) and all(isinstance(each, bpy.types.Action) for each in chosen):
         found, cure = list(dict.fromkeys(chosen)), "choose some"
-        if stranger := next((each for each in found if not actions_for(rig, [each])), None):
+        if stranger := next((each for each in found if not _moves(each, rig)), None):
             raise FootworkError(f'"{stranger.name}" moves too few bones of "{rig.name}"; retarget it first.')
     else:
         raise FootworkError(f'{chosen!r} cannot be exported; give "TAKE", "SET", "ALL" or a list of actions.')
@@ -202,7 +241,7 @@ def _action_clips(rig: Any, chosen: Any) -> list[_Clip]:
         raise FootworkError(f'"{rig.name}" has no actions to export; {cure}.')
     clips: dict[str, _Clip] = {}
     for action in found:
-        first, last = (round(each) for each in action_range(action, slot_for(rig, action)))
+        first, last = map(round, _range_of(action, slot_for(rig, action)))
         clip = _Clip(game_clips.clip_name(action), range(first, max(last, first + 1) + 1), action.session_uid)
         while clip.name in clips:
             clip = replace(clip, name=action.name if action.name not in clips else f"{clip.name} 2")
@@ -219,6 +258,11 @@ def export_job(rig: Any, path: str | Path, clips: Any = "TAKE") -> Job:
         raise FootworkError(f'"{path.name}" is of no format that can be exported; end it with .glb, .gltf or .fbx.')
     if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise FootworkError(f'"{path}" cannot be written; choose a file in a folder that you may write to.')
+    if rig.data.pose_position == "REST":
+        raise FootworkError(f'"{rig.name}" shows its rest position, so no clip would move; switch it to Pose Position.')
+    notes = []
+    if clips == "TAKE" and used_beats(rig) and (notes := game_clips.end_preview(rig)):
+        Drafts(rig).commit(scene)
     chosen = [_take_clip(rig, scene)] if clips == "TAKE" else _action_clips(rig, clips)
     poses = sum(len(clip.frames) for clip in chosen) * sum(bone.use_deform for bone in rig.data.bones)
     if poses > MAX_POSES:
@@ -227,7 +271,7 @@ def export_job(rig: Any, path: str | Path, clips: Any = "TAKE") -> Job:
         raise FootworkError(f'No bone of "{rig.name}" deforms; turn on Deform for those that move its skin.')
     walker(rig)
     with about(rig.name):
-        return Job("Exporting", _steps(_Export(Target(rig, scene)), chosen, path))
+        return Job("Exporting", _steps(_Export(Target(rig, scene)), chosen, path, notes))
 
 
 def export(rig: Any, path: str | Path, clips: Any = "TAKE") -> Exported:

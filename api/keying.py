@@ -13,6 +13,7 @@ from ..solvers.errors import FootworkError
 from ..solvers.rig.channels import rotation_property, title_of
 from .common import about, current_scene
 from .pins import remember, rigged
+from .polishing import fix_pose, takes_fixes
 
 _POSED = "footwork_posed"  # on an action that Key Pose has keyed
 _ARC = 0.28  # of a limb's way: how far it is drawn in toward the body halfway
@@ -56,26 +57,24 @@ def _is_imported(data: Any) -> bool:
     strips = (strip for track in data.nla_tracks if track.mute for strip in track.strips)
     is_stashed = any(strip.action == data.action for strip in strips)
     if is_dense and not (is_still or is_stashed) and max(map(len, keys)) > 10:
-        raise FootworkError(
-            f'"{data.action.name}" has a key on every frame; press Add Layer under Keys, or unlink it, then pose.'
-        )
+        raise FootworkError(f'"{data.action.name}" has a key on every frame; press Fix Pose instead, or unlink it.')
     return sum(map(bool, (is_still, is_dense, is_stashed))) > 1
 
 
 def key_pose(rig: Any) -> list[str]:
     """Keys the body's controls and every pin's handle on the current frame. A pin that has moved gets an arc.
 
-    Returns a warning if it has started a new action, in place of an imported one.
+    Returns a warning if it has started a new action, in place of an imported one. Over a take it is `fix_pose`.
     """
     rigging, frame = rigged(rig), current_scene().frame_current
+    if takes_fixes(rig):
+        return fix_pose(rig)
     with about(rig.name):
         stack.require_editable(rig)
         handles = list(dict.fromkeys(pin.handle for pin in pins.usable(rig)))
         active = rig.animation_data and rig.animation_data.action
         if active and stamps.is_stamped(active):
-            raise FootworkError(
-                "its action is a bake, with a key on every frame; press Add Layer under Keys, then pose."
-            )
+            raise FootworkError("its action is a bake, with a key on every frame; press Fix Pose instead.")
         is_imported = bool(active) and _is_imported(rig.animation_data)
     body, notes = rigging.body, []
     if is_imported:

@@ -26,6 +26,7 @@ from ..solvers.rig.pinning import Pinning, spot_on
 from ..take.passes.shared import region_of
 from .common import about, current_scene
 from .pins import body_name, remember, rigged
+from .polishing import fix_pose, takes_fixes
 
 _CORRECTIONS = 4
 _REACH = 12.0  # in body sizes: how far from the body the set counts, which is farther than anyone drags it
@@ -72,13 +73,15 @@ class _Posing:
         remember(rig, self.rigging)
         notes = [self.pinning.complaint(self.observe(rig))]
         if current_scene().tool_settings.use_keyframe_insert_auto:
-            writer.key(rig)
             for handle in handles:
                 handle.keyframe_insert("location", group="Object Transforms")
+            if takes_fixes(rig):
+                return [note for note in (*notes, *fix_pose(rig)) if note]
+            writer.key(rig)
             active = rig.animation_data and rig.animation_data.action
             if active and stamps.is_stamped(active):
                 notes.append(
-                    f'These keys are in "{active.name}", which has a key on every frame; press Add Layer first.'
+                    f'These keys are in "{active.name}", which has a key on every frame; press Fix Pose instead.'
                 )
         return [note for note in notes if note]
 

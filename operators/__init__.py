@@ -21,6 +21,7 @@ from . import (
     pins,
     placing,
     planning,
+    polishing,
     reactions,
     sets,
     takes,
@@ -48,6 +49,7 @@ _MODULES = (
     sets,
     checking,
     games,
+    polishing,
 )
 _CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)
 

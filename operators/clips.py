@@ -40,7 +40,7 @@ class BrowsingOperator(JobOperator):
 
 class AddingOperator(JobOperator):
     def finished(self, result: Any) -> str:
-        self.warn(result.notes)
+        self.warn([*result.mended, *result.notes])
         if result.notes:
             self.warn([f"Added {len(result.names)} clips, and left out {len(result.notes)}; click here to see why."])
         return "" if result.notes else f"Added {len(result.names)} clips"

@@ -89,7 +89,7 @@ class FOOTWORK_OT_scatter(RigOperator):
         copies = api.scatter(ordered, count, crowd.area, crowd.goal_area, crowd.seed)
         for at, copy in enumerate(copies if context.mode == "OBJECT" else ()):
             select(context, copy, extend=at > 0)
-        return f"Added {len(copies)} characters; press Plan to set them going"
+        return f"Added {len(copies)} character{'s' * (len(copies) > 1)}; press Plan to set them going"
 
 
 class FOOTWORK_OT_add_task(RigOperator):

@@ -261,6 +261,10 @@ class Inspector:
         spins = [fault for fault in in_itself if fault.kind == "SPIN"]
         found = [pop for pop in found if not any(spin.first - 1 <= pop.worst <= spin.last + 1 for spin in spins)]
         found += in_itself
+        trembling = review.jitters(points[:, :, 1], [self.names[bone] for bone in core], self.size, rate)
+        found = [
+            each for each in found if not any(own.first <= each.worst <= own.last for own in trembling)
+        ] + trembling
         for bone, patches in self.patches.items():
             found += review.slides(self.names[bone], patches, limit, self.size)
         for bone, rows in self.depths.items():

@@ -13,9 +13,18 @@ from ..solvers.errors import FootworkError
 from ..solvers.games.skeleton import GameSkeleton
 from ..solvers.rig.channels import Channel
 from .keys import actions, nla
-from .rig.skin import in_armature_space, rigid_meshes, skinned_meshes
+from .rig.skin import in_armature_space, skinned_meshes
+from .set.members import rendered_objects
 
 FORMATS = {".glb": "GLB", ".gltf": "GLTF_SEPARATE", ".fbx": "FBX"}
+
+
+def hung_meshes(rig: Any, scene: Any) -> dict[Any, str]:
+    """Those that render and hang from a bone, or from something that does, each with that bone."""
+    tops = [obj for obj in rig.children if obj.parent_type == "BONE" and obj.parent_bone in rig.data.bones]
+    shown = rendered_objects(scene) if tops else ()
+    hung = {obj: top.parent_bone for top in tops for obj in (top, *top.children_recursive)}
+    return {obj: bone for obj, bone in hung.items() if obj.type == "MESH" and obj in shown and not obj.hide_render}
 
 
 class Puppet:
@@ -35,7 +44,8 @@ class Puppet:
 
     def add_meshes(self, rig: Any, scene: Any, placing: Array) -> None:
         """`placing` takes the rig's armature space to the puppet's."""
-        for obj in dict.fromkeys([*skinned_meshes(rig, scene), *rigid_meshes(rig, scene)]):
+        hung = hung_meshes(rig, scene)
+        for obj in dict.fromkeys([*skinned_meshes(rig, scene), *hung]):
             copy = obj.copy()
             self.stage.collection.objects.link(copy)
             copy.name = f"{obj.name} Mesh"
@@ -46,8 +56,8 @@ class Puppet:
             copy.parent, copy.parent_type, copy.parent_bone = self.armature, "OBJECT", ""
             skinning = [each for each in copy.modifiers if each.type == "ARMATURE" and each.object == rig]
             above = Matrix.Identity(4)
-            if not skinning and obj.parent_type == "BONE":
-                bone = self.armature.data.bones[obj.parent_bone]
+            if not skinning and obj in hung:
+                bone = self.armature.data.bones[hung[obj]]
                 copy.parent_type, copy.parent_bone = "BONE", bone.name
                 above = bone.matrix_local @ Matrix.Translation((0, bone.length, 0))
             elif not skinning:  # Blender's oldest way to skin, which the exporters do not know
@@ -81,6 +91,7 @@ class Puppet:
             raise FootworkError(f'Blender could not write "{path.name}" ({cause}); try the other format.') from error
 
     def _write_gltf(self, path: Path) -> None:
+        self.stage.render.fps_base = 1 / self.stage.render.fps_base  # the exporter multiplies by it, and should divide
         meshes = [obj for obj in self.stage.objects if obj.type == "MESH"]
         bpy.ops.export_scene.gltf(
             filepath=str(path),

@@ -12,6 +12,8 @@ from .arrays import Array, norm, spans
 _SETTLING = 0.0003  # metres in a frame, on a body of reference size: a sole that falls or rises more is not yet down
 _AROUND = 0.4  # seconds either side that a kink is compared with
 _HOP = 0.3  # seconds on a body of reference size: no shorter time off the ground is looked into
+_JITTER = 0.004  # metres on a body of reference size
+_TREMBLING = 0.8  # seconds
 _FALLING = 0.4  # of gravity: hips that come down no faster are held up by nothing
 _FLIP = 1.0  # radians by which a turn changes from one frame to the next
 _LIMB = 0.06  # metres from the joint at which its sharpness is given
@@ -20,7 +22,7 @@ _QUIET, _OUTLIER, _VIOLENT = 30.0, 3.0, 450.0  # m/s², times what is around it,
 
 @dataclass(frozen=True)
 class Fault:
-    kind: str  # "SLIDE", "SINK", "POP", "COLLISION", "SELF", "SPIN", "TEAR" or "FLOAT"
+    kind: str  # "SLIDE", "SINK", "POP", "COLLISION", "SELF", "SPIN", "TEAR", "FLOAT" or "JITTER"
     first: int
     last: int
     worst: int
@@ -88,6 +90,17 @@ def pops(points: Array, names: Sequence[str], rate: float) -> list[Fault]:
     usual = percentile_filter(sharpest, 70, 2 * max(round(_AROUND * rate), 6) + 1, mode="mirror")
     is_over = sharpest > np.minimum(_QUIET + _OUTLIER * usual, _VIOLENT)
     return spells("POP", sharpest, [names[point] for point in kinks.argmax(axis=1)], is_over)
+
+
+def jitters(points: Array, names: Sequence[str], size: float, rate: float) -> list[Fault]:
+    """Of (frame, point, xyz): trembling that lasts. Motion has next to no sixth difference, and an impact is brief."""
+    width = 2 * max(round(_TREMBLING * rate / 2), 7) + 1
+    if len(points) < width:
+        return []
+    noise = np.pad(norm(np.diff(points, 6, axis=0)), ((3, 3), (0, 0)), mode="edge") / np.sqrt(924)
+    lasting = percentile_filter(noise, 30, (width, 1), mode="mirror")
+    worst = lasting.max(axis=1)
+    return spells("JITTER", worst, [names[point] for point in lasting.argmax(axis=1)], worst > _JITTER * size)
 
 
 def flips(axes: Array, names: Sequence[str], rate: float, known: Sequence[Fault]) -> list[Fault]:

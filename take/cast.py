@@ -19,6 +19,7 @@ from ..solvers.beats.model import Place
 from ..solvers.behaviour.traffic import extents_of
 from ..solvers.motion.track import as_places
 from ..solvers.world.model import Body, World
+from .company import leader_of
 from .movables import door_of
 from .partners import HANDOVERS, last_to_have, other_side, place_in_use
 from .records import Ledger
@@ -111,6 +112,10 @@ class Cast:
     def has_handovers(self) -> bool:
         return any(beat.kind in HANDOVERS for rig in self.directed for beat in used_beats(rig))
 
+    @cached_property
+    def _has_company(self) -> bool:
+        return any(beat.companion for rig in self.directed for beat in used_beats(rig))
+
     def _names(self, rig: Any) -> list[list[Any]]:
         """For each beat, the characters that it goes to, faces or waits for."""
         if rig not in self._named:
@@ -119,7 +124,7 @@ class Cast:
 
     def _waits(self, rig: Any, index: int) -> dict[Any, int]:
         """For each character that this beat waits for, how many of its beats it cannot do without."""
-        if not (self.has_handovers or self._names(rig)[index]):
+        if not (self.has_handovers or self._names(rig)[index] or self._has_company):
             return {}
         if (rig, index) not in self._waited:
             beats = used_beats(rig)
@@ -267,6 +272,8 @@ def _waits_of(beat: Any, before: Any, has_handovers: bool) -> Iterator[tuple[Any
     for other in characters_named_by(beat) if beat.kind == "WAIT" else ():
         uids = [each.uid for each in used_beats(other)]
         yield other, uids.index(beat.until_uid) if beat.until_uid in uids else len(uids)
+    if row := leader_of(beat):
+        yield row.id_data, place_in_use(row) + 1
     if not has_handovers:
         return
     if (row := other_side(beat)) and row.use:

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ..scene import clock
-from ..scene.keys import nla, stack
+from ..scene.keys import game_clips, nla, stack
 from ..scene.lookup import prints_in
 from ..scene.rig.recordings import slot_for
 from ..scene.set import goals
@@ -24,6 +24,7 @@ from .rows import add_row, beat_holding, find, index_of, is_beat, show_frames, u
 from .starts import is_adopted
 
 _OF_ALL = ("name", "use", "is_locked", "frame_start")
+_DEFAULTS: dict[str, dict[str, Any]] = {"TURN": {"seconds": 0.0}}
 _ALSO = {"CLIP": ("source",)}
 
 
@@ -31,6 +32,9 @@ def _set(owner: Any, name: str, value: Any) -> None:
     try:
         if name == "waypoints":
             restore(owner, {name: [{"target": each} for each in value]})
+        elif name == "style":
+            with quietly():
+                owner.style.preset, owner.use_style = value, True
         elif name == "bones":
             restore(owner, {name: [{"name": each} for each in value]})
         else:
@@ -60,15 +64,17 @@ def row_at(rows: Any, index: int, what: str) -> Any:
 
 def add_beat(rig: Any, scene: Any, kind: str, index: int | None, settings: dict[str, Any]) -> Any:
     require_kind(kind, BEATS, "kind of beat")
-    known = (*BEATS[kind].settings, *_ALSO.get(kind, ()), *_OF_ALL, "length")
+    known = (*BEATS[kind].settings, *_ALSO.get(kind, ()), *_OF_ALL, "length", "style")
     _require_known(settings, known, f"{BEATS[kind].title} beat")
     beats = rig.footwork.beats
     if index is not None and not 0 <= index <= len(beats):
         raise FootworkError(f"a beat cannot go at index {index}; choose 0 to {len(beats)}.")
     if not beats:
         rig.footwork.take.frame_start = clock.first_frame(scene)
+        game_clips.end_preview(rig)
     mirrors.agree(rig)
     beat = add_row(beats, kind, index)
+    settings = _DEFAULTS.get(kind, {}) | settings
     for name in sorted(settings, key=lambda name: name == "until"):  # which is looked up among the target's beats
         _set(beat, name, settings[name])
     implied = {"use_start": "frame_start", "use_length": "length", "use_arrival": "arrival_frame"}

@@ -15,7 +15,8 @@ from ..solvers.errors import FootworkError, about
 from . import beat_solving, edits, items, lifting, mirrors, pairing, pass_solving, spans, upkeep
 from .ahead import Ahead
 from .cast import Cast
-from .gateways import NeedsGatewaysError, add_gateways
+from .company import with_companions
+from .gateways import NeedsGatewaysError, add_gateways, drop_outdated
 from .joints import joint_after
 from .partners import HANDOVERS
 from .reading import Reading
@@ -94,6 +95,7 @@ class Evaluator:
             course = self.course_of(rig)
             with about(rig.name):
                 course.notes += upkeep.take_in_settings(course.reading, course.drafts)
+                course.notes += drop_outdated(rig, course.drafts)
         self.rows_changed(None)
         ranks = {rig: rank for rank, rig in enumerate(self.cast.directed)}
         ordered = sorted(rigs, key=lambda rig: ranks.get(rig, -1))
@@ -326,6 +328,8 @@ def _has_changed_itself(slot: Slot) -> bool:
 
 def solve_takes(rigs: Collection[Any], scene: Any, scheduler: str = "") -> Generator[Any, Any, Solved]:
     rigs, notes = pairing.paired(rigs, scene)
+    rigs, added = with_companions(rigs, scene)
+    notes += added
     evaluator = Evaluator(scene, scheduler)
     try:
         yield from evaluator.solve_takes(rigs)

@@ -17,7 +17,7 @@ GESTURES = "Footwork Gesture"  # the name of their tracks
 POSE_ID = "00000000"
 FADE = 8  # frames in which a gesture or a lifted edit takes over from the beats, and gives them back
 _BEFORE_CUT = 0.01  # frames: where two strips meet, Blender plays the earlier one
-_SEEN = ("PLANT", "PINS")  # the passes that hold on what is seen, and so lie above the edits
+_SEEN = ("PLANT", "CLEAR", "PINS")  # the passes that hold on what is seen, and so lie above the edits
 
 
 def related_id(uid: str, role: str) -> str:

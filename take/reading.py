@@ -242,7 +242,11 @@ class Reading:
             ),
             "the frame rate": digest(self.rate),
             "how it is keyed": digest(
-                settings.travel, settings.key_tolerance, home.round(6), len(held), self.rigging_digest
+                settings.travel,
+                (settings.key_tolerance, "POSES") if settings.key_style == "POSES" else settings.key_tolerance,
+                home.round(6),
+                len(held),
+                self.rigging_digest,
             ),
         }
 

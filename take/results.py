@@ -9,6 +9,7 @@ import numpy as np
 from ..scene import clock
 from ..scene.keys import actions, companions, nla, prop_tracks, props, stack, stamps
 from ..scene.keys.stamps import POSE
+from ..scene.rig.outside import outside_controls
 from ..scene.settings.copying import alive, restore
 from ..solvers.packing import digest
 from ..solvers.rig.channels import Channel, is_outside
@@ -16,6 +17,7 @@ from . import gestures, layout
 from .own_keys import OwnKeys
 from .records import Ledger, Record, amend
 from .rows import all_rows, is_beat, results_of, used_beats, used_passes
+from .twos import set_steps
 
 POINTERS = {"PINS": "pin_bake", "PLANT": "plant_bake", "OVERLAP": "overlap_bake", "PHYSICS": "physics_bake"}
 
@@ -84,7 +86,7 @@ class Drafts:
             _forget_unkeyed(rig)
         pose, old_pose = _pose_action(rig, own)
         wanted = layout.lay_out(rig, own, pose)
-        wanted = wanted if as_strips else layout.with_top_active(wanted, rig, own)
+        wanted = wanted if as_strips or rig.footwork.on_twos else layout.with_top_active(wanted, rig, own)
         ours = own.results | {pose, old_pose} - {None}
         if not stack.is_arranged(rig, wanted, ours):
             _arrange(rig, wanted, ours)
@@ -92,6 +94,7 @@ class Drafts:
         _note_strips(rig)
         gestures.note_shifts(rig)
         _arrange_items(rig, scene, self.items)
+        has_changed |= _step(rig)
         _point_at_results(rig)
         notes = [note for each in retired if (note := _let_go(*each))]
         if old_pose and not old_pose.users:
@@ -108,6 +111,16 @@ class Drafts:
         self.retired.clear()
         self.has_changed |= has_changed
         return notes + _hidden(rig)
+
+
+def _step(rig: Any) -> bool:
+    """What it carries is held with it."""
+    owners = rig, *outside_controls(rig).values()
+    strips = [strip for obj in owners for strip in nla.strips_of(obj.animation_data) if stack.id_of(strip)]
+    for item in {own.item for row in all_rows(rig) for own in row.carried if own.item and own.item.animation_data}:
+        track = prop_tracks.track_named(item, prop_tracks.TAKE_TRACK + rig.footwork.take.uid)
+        strips += track.strips if track else []
+    return set_steps(strips, rig.footwork.on_twos)
 
 
 def _end_loan(rig: Any) -> None:

@@ -124,6 +124,7 @@ class Slot:
         return {
             **own,
             **self.reading.shared_parts,
+            **({"the style": digest(self.beat.style.read())} if self.beat.use_style else {}),
             NEXT: digest(following, self.next_frame, self.last_frame),
             START: self.start_digest,
         }
@@ -191,6 +192,7 @@ class Slot:
     @cached_property
     def actor(self) -> Actor:
         actor = self.reading.actor
+        actor = replace(actor, style=self.beat.style.read()) if self.beat.use_style else actor
         return replace(actor, items=actor.items | self._displaced) if self._displaced else actor
 
     def with_known_items(self, state: State) -> State:

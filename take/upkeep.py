@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..scene.keys import nla, stack, stamps
+from ..scene.keys import game_clips, nla, stack, stamps
 from ..scene.settings.copying import restore
 from ..scene.settings.objects import mark_used, require_known_format
 from ..solvers.character.roles import ROLES
@@ -111,7 +111,8 @@ def notice_changes(rig: Any, scene: Any, drafts: Drafts) -> list[str]:
     """To keys, strips, bones and frames. Returns notes."""
     claim(rig, scene)
     stack.require_keyable(rig)
-    notes = strays.send_home(rig)
+    notes = game_clips.end_preview(rig) if used_beats(rig) and not Ledger.of(rig).lent else []
+    notes += strays.send_home(rig)
     gestures.take_in(rig)
     strips = edits.strips_of_rows(rig)
     for row in all_rows(rig):

@@ -6,10 +6,13 @@ from typing import Any
 from ...scene.jobs import Running
 from ...scene.lookup import active_rig, chosen_beat
 from ...scene.settings.beats import BEATS
+from ...solvers.footprints.style import RANGES
 from .base import Closed, Sidebar, job_button, notes, paragraph, switched
 from .footprints import print_tools
 
-_UNDER_MORE = {"face_target", "stop", "delay", "method", "facing", "source_rate", "keep_timing", "cut", "at_source"}
+_UNDER_MORE = {"face_target", "stop", "delay", "first_foot", "variation", "method", "facing"}
+_UNDER_MORE |= {"source_rate", "keep_timing", "cut", "at_source"}
+_STYLED = ("GO", "FOOTPRINTS", "WAIT", "TURN")
 _LABELS = {
     ("GO", "target"): "Goal",
     ("GO", "face_target"): "Face as Goal",
@@ -19,6 +22,7 @@ _LABELS = {
     ("CLIP", "armature"): "Or Armature",
     ("CLIP", "target"): "Mark",
     ("WAIT", "target"): "Or Wait For",
+    ("TURN", "target"): "Or Face",
     ("PUT_DOWN", "target"): "Place",
     ("SIT", "target"): "Seat",
     ("DOOR", "target"): "Door",
@@ -26,7 +30,7 @@ _LABELS = {
     ("GIVE", "target"): "To",
     ("FALL", "target"): "Push",
 }
-_LABELS_AT_ZERO = {"speed": "Speed (auto)", "trim_end": "To (its end)"}
+_LABELS_AT_ZERO = {"speed": "Speed (auto)", "trim_end": "To (its end)", "seconds": "Time (auto)"}
 
 
 def _waypoints(layout: Any, beat: Any) -> None:
@@ -85,6 +89,8 @@ _DRAWN_BY: dict[str, Callable[[Any, Any], None] | None] = {
 # The settings that count only sometimes.
 _SHOWN_IF: dict[str, Callable[[Any], Any]] = {
     "action": lambda beat: beat.kind != "CLIP" or not beat.clip,
+    "gap": lambda beat: beat.companion,
+    "angle": lambda beat: not beat.target,
     "armature": lambda beat: not beat.clip,
     "source_rate": lambda beat: (beat.armature or beat.action) and not beat.clip,
     "mark_time": lambda beat: beat.target,
@@ -112,6 +118,11 @@ def _settings(layout: Any, beat: Any, is_more: bool) -> None:
             layout.prop(beat, name, text=_label(beat, name))
         elif draw := _DRAWN_BY[name]:
             draw(layout, beat)
+    if is_more and beat.kind in _STYLED:
+        layout.prop(beat, "use_style")
+        column = layout.column(align=True)
+        for name in ("preset", *RANGES) if beat.use_style else ():
+            column.prop(beat.style, name)
 
 
 def _go_tools(layout: Any, beat: Any, context: Any) -> None:

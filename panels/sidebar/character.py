@@ -57,6 +57,10 @@ class FOOTWORK_PT_style(Closed):
         column = layout.column(align=True)
         for field in fields(Style):
             column.prop(rig.footwork.style, field.name)
+        row = layout.row(align=True)
+        row.operator("footwork.take_style", text="From Pose")
+        if rig.animation_data and rig.animation_data.action:
+            row.operator("footwork.take_style", text="From Cycle").action = rig.animation_data.action.name
         paragraph(layout, context, "The style shapes generated steps. Clips keep their own, and edited prints stay.")
 
 
@@ -67,9 +71,10 @@ class FOOTWORK_PT_output(Closed):
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
         column = layout.column()
         column.prop(rig.footwork.take, "frame_start", text="Take Starts")
-        for name in ("travel", "output", "key_tolerance"):
+        for name in ("travel", "output", "key_style", "key_tolerance", "on_twos"):
             column.prop(rig.footwork, name)
         layout.operator("footwork.add_layer", icon="NLA_PUSHDOWN")
+        layout.operator("footwork.merge", icon="ACTION")
 
 
 class FOOTWORK_PT_bones(Closed):

@@ -17,14 +17,19 @@ _CURES = {
     "SPIN": "In the Graph Editor, use Discontinuity (Euler) Filter, or negate the quaternion's keys from here on.",
     "TEAR": "Look for a control that is left behind, or a stray location key.",
     "FLOAT": "Lower it on a layer, or put what it stands on in Ground.",
+    "JITTER": "A Smooth pass takes it out, and keeps the contacts.",
 }
 
 
 class FOOTWORK_UL_findings(UIList):
-    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, active: Any) -> None:  # type: ignore[override]
+    def draw_item(
+        self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, active: Any, index: int
+    ) -> None:  # type: ignore[override]
         row = layout.split(factor=0.26)
         row.label(text=str(item.frame), icon=_ICONS[item.kind])
+        row = row.row(align=True)
         row.label(text=item.name, translate=False)
+        row.operator("footwork.mend", text="", icon="MODIFIER", emboss=False).index = index
 
 
 class FOOTWORK_PT_check(Closed):

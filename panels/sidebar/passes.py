@@ -22,11 +22,14 @@ def _add_buttons(layout: Any, rig: Any) -> None:
     """Physics is slow, so it begins with the frames of the chosen beat. The others cover the take."""
     beat = chosen_beat(rig)
     for key, kind in PASSES.items():
+        if not kind.is_offered:
+            continue
         button = layout.operator("footwork.add_pass", text=kind.title, icon=kind.icon)
         button.kind = key
         if key == "PHYSICS" and beat and beat.frame_end > beat.frame_start:
             button.frame_start = beat.frame_start
             button.frame_end = beat.frame_end
+    layout.operator("footwork.fix_pose", icon=PASSES["FIX"].icon)
 
 
 class FOOTWORK_MT_add_pass(Menu):
@@ -52,12 +55,37 @@ def _range(layout: Any, row: Any) -> None:
 
 def _bones(layout: Any, row: Any, context: Any) -> None:
     line = layout.row(align=True)
-    line.operator("footwork.choose_bones", text="Upper Body", depress=not row.bones).upper_body = True
+    line.operator(
+        "footwork.choose_bones", text="By Part" if row.kind == "SMOOTH" else "Upper Body", depress=not row.bones
+    ).upper_body = True
     text = f"{len(row.bones)} Bones" if row.bones else "Selected Bones"
     line.operator("footwork.choose_bones", text=text, depress=bool(row.bones))
 
 
-_DRAWN_BY = {"physics": physics_settings, "bones": _bones}
+def _gesture(layout: Any, row: Any, context: Any) -> None:
+    settings, library = row.gesture, row.id_data.footwork.library
+    if library and library.footwork.clips:
+        layout.prop_search(settings, "clip", library.footwork, "clips", icon="SEQUENCE")
+    for name in ("action",) * (not settings.clip) + ("mask", "amount", "trim_start", "repeat"):
+        layout.prop(settings, name)
+
+
+def _marks(layout: Any, row: Any, context: Any) -> None:
+    if row.id_data.footwork.leg_count != 2 or not row.id_data.footwork.bones.pelvis:
+        return
+    column = layout.column(align=True)
+    column.use_property_split = False
+    line = column.row(align=True)
+    for side in ("Left", "Right"):
+        line.operator("footwork.mark_foot", text=f"{side} Down").side = side.upper()
+    for index, mark in enumerate(row.planting.marks):
+        line = column.row(align=True)
+        for name in ("side", "frame_start", "frame_end"):
+            line.prop(mark, name, text="")
+        line.operator("footwork.remove_mark", text="", icon="X").index = index
+
+
+_DRAWN_BY = {"physics": physics_settings, "bones": _bones, "gesture": _gesture, "planting": _marks}
 
 
 def _group(layout: Any, group: Any) -> None:

@@ -22,6 +22,11 @@ _FREE = 0
 _AUTOMATIC = 1
 _VECTOR = 2
 _ALIGNED = 3
+# And its own types.
+_KEYFRAME = 0
+_EXTREME = 1
+_BREAKDOWN = 2
+_FLAT = 2e-5
 
 
 def slot_of(user: Any) -> Any:
@@ -90,22 +95,32 @@ def remove_curves(action: Any, paths: set[str]) -> None:
 
 def write_channels(action: Any, channels: list[Channel], first_frame: int, frame_count: int) -> None:
     """The action must have no curves for these channels yet."""
-    from ...solvers.motion.thinning import handles  # late, since enabling Footwork must not load scipy
+    from ...solvers.motion.thinning import aligned_handles, handles  # late, since enabling Footwork must not load scipy
 
     holder = _holders(action, None)[0]
     for channel in channels:
         group = holder.groups.get(channel.group) or holder.groups.new(channel.group)
         is_free = channel.corners is not None
-        slopes = None if channel.kept is None else handles(channel.values, channel.kept, is_free)
+        slopes = None
+        if channel.kept is not None and channel.poses and not is_free:
+            slopes = aligned_handles(channel.values, channel.kept)
+        elif channel.kept is not None:
+            slopes = handles(channel.values, channel.kept, is_free)
         for index, values in enumerate(channel.values.T):
             curve = holder.fcurves.new(channel.path, index=index)
             curve.group = group
-            if np.ptp(values) < 1e-7:
+            if channel.poses and np.ptp(values) < _FLAT:
+                _write_keys(curve, np.array([first_frame]), values[:1])
+            elif np.ptp(values) < 1e-7:
                 _write_keys(curve, first_frame + np.array([0, frame_count - 1]), values[[0, 0]])
             elif channel.kept is None or slopes is None:
                 _write_keys(curve, first_frame + np.arange(frame_count), values, channel.corners)
             else:
                 _write_fitted(curve, first_frame + channel.kept, values[channel.kept], slopes[..., index], is_free)
+                if channel.poses:
+                    kinds = np.where(np.isin(channel.kept, channel.poses.rows), _KEYFRAME, _BREAKDOWN)
+                    kinds[np.isin(channel.kept, channel.poses.contacts)] = _EXTREME
+                    curve.keyframe_points.foreach_set("type", kinds.astype(np.int32))
 
 
 def write_samples(action: Any, channels: list[Channel], first_frame: int, rows: Array) -> None:

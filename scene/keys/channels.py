@@ -49,6 +49,7 @@ def read_keyer(
         tolerance=rig.footwork.key_tolerance * unit,
         displaced=frozenset(displaced),
         held=tuple(held(switches)),
+        keys_poses=rig.footwork.key_style == "POSES",
     )
 
 

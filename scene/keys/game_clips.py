@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...solvers.arrays import Array
-from . import actions, companions
+from . import actions, companions, nla
 
 _CLIP = "footwork_clip"
 
@@ -16,7 +16,7 @@ _CLIP = "footwork_clip"
 class GameClip:
     name: str  # the action's own may have the character's added, since Blender wants no two alike
     called: str  # what that was. If it is another now, the animator has named the clip
-    travel: Array  # (frame, x/y/heading) of the root, facing +X from the origin
+    travel: Array  # (frame, x/y/heading) of the root, facing +X from the origin, in legs and radians
     in_place: bool  # the keys leave the travel out
     digest: str  # of the keys as they were made
 
@@ -29,11 +29,22 @@ class GameClip:
         return GameClip(stored["name"], stored["called"], travel, bool(stored["in_place"]), stored["digest"])
 
     def store(self, action: Any, rig: Any) -> None:
-        action[_CLIP] = vars(self) | {"travel": self.travel.ravel().tolist(), "owner": rig.data}
+        action[_CLIP] = vars(self) | {"travel": self.travel.ravel().tolist(), "owner": rig.footwork.take.uid}
 
 
 def clips_of(rig: Any) -> list[Any]:
-    return [action for action in list[Any](bpy.data.actions) if action.get(_CLIP, {}).get("owner") == rig.data]
+    owner = rig.footwork.take.uid
+    return [action for action in list[Any](bpy.data.actions) if action.get(_CLIP, {}).get("owner") == owner]
+
+
+def end_preview(rig: Any) -> list[str]:
+    """Takes off a loop that was made the active action to be looked at. Returns a note if there was one."""
+    data = rig.animation_data
+    if not (data and data.action and _CLIP in data.action):
+        return []
+    name = data.action.name
+    nla.activate(data, None)
+    return [f'The loop "{name}" is taken off, so that the take plays; a Cycle beat can carry it along a path.']
 
 
 def clip_name(action: Any) -> str:

@@ -7,6 +7,7 @@ import bpy
 
 from . import actions
 
+TWOS = "Footwork Twos"  # the name of a modifier that Footwork puts on the time of its strips
 ENDLESS = 100_000  # frames for which a cycle keeps playing once it is a strip
 _COPIED = (
     "scale",
@@ -42,11 +43,21 @@ def is_layer(user: Any) -> bool:
     return (user.blend_type if is_strip(user) else user.action_blend_type) != "REPLACE"
 
 
+def is_stepped(strip: Any) -> bool:
+    """Whether Footwork has put it on twos."""
+    return strip.use_animated_time and any(each.name == TWOS for curve in strip.fcurves for each in curve.modifiers)
+
+
+def is_timed(strip: Any) -> bool:
+    """Whether the animator has changed its speed."""
+    is_scaled = abs(strip.scale - 1) + abs(strip.repeat - 1) > 1e-4
+    return is_scaled or strip.use_reverse or (strip.use_animated_time and not is_stepped(strip))
+
+
 def is_plain(strip: Any) -> bool:
     """Whether it plays its action once, at its own speed and in full."""
-    is_timed = abs(strip.scale - 1) + abs(strip.repeat - 1) > 1e-4 or strip.use_reverse or strip.use_animated_time
     is_mixed = strip.use_animated_influence or strip.blend_in or strip.blend_out or len(strip.modifiers)
-    return not (is_timed or is_mixed or is_layer(strip))
+    return not (is_timed(strip) or is_mixed or is_layer(strip))
 
 
 def shift_of(strip: Any) -> float:

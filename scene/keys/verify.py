@@ -146,5 +146,5 @@ class Verifier:
                 scale = np.clip(1 / shrinking(spans[name] / scale), 1 / MOST_SCALE, MOST_SCALE)
             if np.abs(scale - 1).max() > _UNSEEN:
                 channel = Channel(f"{bone_path(name)}.scale", name, np.repeat(scale[:, None], 3, axis=1))
-                scales.append(keyer.thinned_control(channel, rest))
+                scales.append(keyer.thinned_control(channel, rest, keys.aim.motion))
         return keys.with_scales(tuple(scales))

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import pi
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
+from . import polish
 from .physics import FootworkPhysics
 from .plans import FootworkOverlap
 from .properties import announce, group, listeners, rows, setting
+from .styles import FootworkStyle
 from .walks import CREATURE_GAITS, FACINGS, GAITS, FootworkWaypoint
 
 
@@ -30,7 +33,11 @@ _GO_SETTINGS = ("target", "waypoints", "gait", "speed", "face_target", "face_obj
 _CLIP_SETTINGS = ("clip", "action", "armature", "source_rate", "trim_start", "trim_end", "target", "mark_time")
 BEATS = {
     "GO": Kind(
-        0, "Go", "TRACKER", "Go to a place, past whatever is in the way", (*_GO_SETTINGS, "stop", "delay", "method")
+        0,
+        "Go",
+        "TRACKER",
+        "Go to a place, past whatever is in the way",
+        (*_GO_SETTINGS, "companion", "gap", "stop", "delay", "first_foot", "variation", "method"),
     ),
     "FOOTPRINTS": Kind(
         1,
@@ -59,6 +66,7 @@ BEATS = {
     "WAIT": Kind(
         5, "Wait", "TIME", "Stand for a while, or until another character begins a beat", ("seconds", "target", "until")
     ),
+    "TURN": Kind(15, "Turn", "LOOP_BACK", "Turn on the spot, or to face something", ("angle", "target", "seconds")),
     "PICK_UP": Kind(6, "Pick Up", "TRIA_UP_BAR", "Fetch an item", ("item",)),
     "PUT_DOWN": Kind(7, "Put Down", "TRIA_DOWN_BAR", "Set an item down at a place", ("item", "target")),
     "SIT": Kind(8, "Sit", "SORT_ASC", "Go to a chair, a stool, a sofa or some steps, and sit down", ("target",)),
@@ -79,9 +87,13 @@ OFFERED = {key: kind for key, kind in BEATS.items() if kind.is_offered}
 # In the order in which they are applied.
 PASSES = {
     "PHYSICS": Kind(0, "Physics", "PHYSICS", "Give the motion real weight and contact", ("physics",)),
+    "SMOOTH": Kind(1, "Smooth", "MOD_SMOOTH", "Take out jitter, and fill dropped frames", ("smooth", "bones")),
+    "GESTURE": Kind(6, "Gesture", "VIEW_PAN", "Play a clip or your own acting on the upper body", ("gesture",)),
     "OVERLAP": Kind(2, "Follow-Through", "FORCE_HARMONIC", "Let bones lag, overshoot and settle", ("overlap", "bones")),
     "LOOK": Kind(3, "Look", "HIDE_OFF", "Follow something with the eyes, the head and the spine", ("look",)),
-    "PLANT": Kind(4, "Planted Feet", "SNAP_FACE", "Take the sliding and sinking out of the feet", ()),
+    "FIX": Kind(7, "Pose Fix", "POSE_HLT", "Ease a changed pose in and out", ("fix",), is_offered=False),
+    "PLANT": Kind(4, "Planted Feet", "SNAP_FACE", "Take the sliding and sinking out of the feet", ("planting",)),
+    "CLEAR": Kind(8, "Keep Clear", "MOD_PHYSICS", "Keep the limbs out of the set and the body", (), is_offered=False),
     "PINS": Kind(5, "Pins", "PINNED", "Hold the character's pins", ()),
 }
 
@@ -173,6 +185,28 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     arrival_frame: _asked(IntProperty, "Arrival", "The frame on which the character comes to rest", default=120)
     stop: _asked(BoolProperty, "Stop", "Come to rest at the end, even if the next beat would go on")
     delay: _seconds("Delay", "How long it stands before it sets off", max=600)
+    companion: _object(
+        "Beside", "The character to walk beside", lambda row, obj: obj.type == "ARMATURE" and obj != row.id_data
+    )
+    gap: _asked(
+        FloatProperty, "Gap (m)", "Metres between the two, from middle to middle", default=0.75, min=0.2, max=10
+    )
+    first_foot: _asked(
+        EnumProperty,
+        "First Foot",
+        "Which foot steps off from a stand",
+        items=[
+            ("AUTO", "Either", "Whichever suits the way", 0),
+            ("LEFT", "Left", "The left foot", 1),
+            ("RIGHT", "Right", "The right foot", 2),
+        ],
+    )
+    variation: _asked(IntProperty, "Variation", "Another number gives other steps to the same place", min=0)
+    angle: _asked(
+        FloatProperty, "Angle", "To the left", subtype="ANGLE", default=pi / 2, min=-4 * pi, max=4 * pi, step=1500
+    )
+    use_style: _asked(BoolProperty, "Own Style", "Move in another style than the character's during this beat")
+    style: group(FootworkStyle)
     method: _asked(
         EnumProperty,
         "Method",
@@ -192,7 +226,7 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
             ("PULL", "Pull", "Toward the character, whatever a Limit Rotation says", 2),
         ],
     )
-    seconds: _seconds("Time", "How long to wait", default=1)
+    seconds: _seconds("Time", "How long it takes. For a turn, 0 is natural", default=1)
     force: _asked(
         FloatProperty,
         "Force (N)",
@@ -234,6 +268,7 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     at_source: _asked(BoolProperty, "At Source", "Cut to where the source plays")
 
     is_adopted: setting(BoolProperty, "Is Adopted", "Its action plays on a strip of your own, and follows that strip")
+    added_for: setting(StringProperty, "Added For", "The Go that Solve added it for, and where that went then")
     is_task: setting(BoolProperty, "Is Task", "It stands for one of the character's tasks")
     link: _keys("Link", "The keys that lead from keys of your own to the next beat")
     edits: _keys("Edits", "Your lifted edits, as a layer that moves with the beat")
@@ -275,6 +310,11 @@ class FootworkPass(_Row, bpy.types.PropertyGroup):
     overlap: group(FootworkOverlap)
     look: group(FootworkLook)
     physics: group(FootworkPhysics)
+    smooth: group(polish.FootworkSmooth)
+    gesture: group(polish.FootworkGesture)
+    fix: group(polish.FootworkFix)
+    planting: group(polish.FootworkPlanting)
+    change: setting(StringProperty, "Change", "What a Pose Fix does to the pose, packed")
 
 
 class FootworkTake(bpy.types.PropertyGroup):
@@ -285,4 +325,12 @@ class FootworkTake(bpy.types.PropertyGroup):
     ledger: setting(StringProperty, "Ledger", "The pose, the bones and the actions that it has met, as JSON")
 
 
-CLASSES: tuple[type, ...] = (FootworkCarried, FootworkBeat, FootworkBoneName, FootworkLook, FootworkPass, FootworkTake)
+CLASSES: tuple[type, ...] = (
+    *polish.CLASSES,
+    FootworkCarried,
+    FootworkBeat,
+    FootworkBoneName,
+    FootworkLook,
+    FootworkPass,
+    FootworkTake,
+)

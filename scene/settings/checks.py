@@ -16,6 +16,7 @@ FAULTS = [
     ("SPIN", "Spin", "A joint goes right round, or is wrung about its length", "DRIVER_ROTATIONAL_DIFFERENCE", 5),
     ("TEAR", "Tear", "A joint has left the bone above it", "UNLINKED", 6),
     ("FLOAT", "Float", "The body is off the ground, and does not fall", "SORT_DESC", 7),
+    ("JITTER", "Jitter", "A joint trembles from frame to frame", "RNDCURVE", 8),
 ]
 
 

@@ -1,6 +1,5 @@
 """What Footwork stores in a .blend. Names and enum numbers here are the file format: see docs/scripting.md."""
 
-from dataclasses import asdict, fields
 from math import radians
 from typing import Any
 
@@ -16,7 +15,7 @@ from bpy.props import (
 
 from ...solvers.character.roles import MASS_PARTS, ROLES, label
 from ...solvers.errors import FootworkError
-from ...solvers.footprints.style import PRESETS, Style
+from ...solvers.footprints.style import Style
 from ..clock import frame_rate
 from ..lookup import owner_of
 from . import beats as beat_settings
@@ -27,6 +26,7 @@ from . import plans as plan_settings
 from .controls import FootworkControl
 from .pins import FootworkJoint, FootworkPin, FootworkRules
 from .properties import OVERRIDABLE, announce, group, rows, setting, table_group
+from .styles import FootworkStyle
 from .walks import (
     CREATURE_GAITS,
     FACINGS,
@@ -78,39 +78,6 @@ FootworkLimits = table_group(
         for joint, text in LIMITS.items()
     },
 )
-
-
-_lay_again = announce("style")
-
-
-def _apply_preset(style: Any, context: Any) -> None:
-    for name, value in asdict(PRESETS[style.preset]).items():
-        style[name] = value  # past the update callbacks, so that the prints are laid once
-    _lay_again(style, context)
-
-
-def _factor(name: str, description: str, low: float, high: float, **options: Any) -> Any:
-    return setting(FloatProperty, name, f"{description}. 1 is ordinary", default=1, min=low, max=high, **options)
-
-
-class FootworkStyle(bpy.types.PropertyGroup):
-    preset: setting(
-        EnumProperty,
-        "Style",
-        "Sets all the sliders below",
-        items=[(key, key.title(), f"A {key.lower()} gait", number) for number, key in enumerate(PRESETS)],
-        update=_apply_preset,
-    )
-    speed: _factor("Speed", "How fast the body goes when no speed is given", 0.3, 1.7, update=_lay_again)
-    stride: _factor("Stride", "Longer, slower steps or shorter, quicker ones", 0.4, 1.3, update=_lay_again)
-    width: _factor("Width", "How far apart the feet are set", 0.5, 3, update=_lay_again)
-    bounce: _factor("Bounce", "How much the body rises and falls", 0, 3)
-    step_height: _factor("Step Height", "How high the feet are lifted", 0.3, 4)
-    lean: setting(FloatProperty, "Lean", "Forward lean of the trunk", subtype="ANGLE", min=-0.35, max=0.8)
-    arm_swing: _factor("Arm Swing", "How far the arms swing", 0, 3)
-    weight: _factor("Weight", "How hard the body sinks into each step and rolls from side to side", 0.3, 3)
-    crouch: setting(FloatProperty, "Crouch", "How low the body goes", subtype="FACTOR", min=0, max=1)
-    posture: setting(FloatProperty, "Posture", "From slumped at -1 to chest out at 1", min=-1, max=1)
 
 
 def _start_frame(footprint: Any) -> int:
@@ -218,6 +185,7 @@ class FootworkObject(bpy.types.PropertyGroup):
         "What carries the character through the scene",
         items=[
             ("ROOT", "Root Bone", "Key the root bone, or the pelvis on a rig that has no root", 0),
+            ("BODY", "Body", "Leave the root still, and key the hips and the feet, as an animator does", 3),
             ("OBJECT", "Object", "Key the armature object", 1),
             ("IN_PLACE", "In Place", "Leave the travel out, as for a game cycle", 2),
         ],
@@ -231,6 +199,16 @@ class FootworkObject(bpy.types.PropertyGroup):
             ("NLA", "NLA Strip", "A strip, with room for your own layers above it", 1),
         ],
     )
+    key_style: setting(
+        EnumProperty,
+        "Key Style",
+        "Which frames get keys",
+        items=[
+            ("DENSE", "Dense", "Every frame, or as many as Thin Keys leaves", 0),
+            ("POSES", "Poses", "The whole body on the same few frames, with breakdowns where they are needed", 1),
+        ],
+    )
+    on_twos: setting(BoolProperty, "On Twos", "Hold each pose for two frames")
     key_tolerance: setting(
         FloatProperty,
         "Thin Keys",
@@ -304,7 +282,7 @@ def stored(rig: Any) -> dict[str, dict[str, Any]]:
 
 
 def style_of(rig: Any) -> Style:
-    return Style(**{field.name: getattr(rig.footwork.style, field.name) for field in fields(Style)})
+    return rig.footwork.style.read()
 
 
 def mark_used(rig: Any) -> None:

@@ -97,6 +97,7 @@ class PlayClip:
         if is_down and start.is_posed and start.posture == Posture.STANDING and not (self.cuts or self.at_source):
             note = f'It is blended down from standing into "{self.name}"; add a clip of getting down before this beat.'
             segment = replace(segment, notes=[*segment.notes, note])
+        segment = replace(segment, notes=segment.notes + _read(self.source).notes_on(self.name))
         length = _read(self.source).seconds
         figures = {
             "source_seconds": length,

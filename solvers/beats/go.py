@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, norm
+from ..errors import FootworkError, TooEarlyError
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
 from ..motion.poses import velocity_of
@@ -13,17 +14,21 @@ from ..motion_graph.generated import SLOWEST
 from ..motion_graph.walking import clearance_for
 from ..navigation.routes import Way, way_in_stages
 from ..world.model import World
+from .manners import first_step, limping, varied
 from .meeting import met_on
 from .model import Actor, Onward, Place, Segment, State
-from .surroundings import stops_from, surveyed
+from .segments import then
+from .surroundings import entrance_of, stops_from, surveyed
 from .travel import require_possible, travel, with_still_waypoints
 from .trip import Trip, place_at, rests_from
+from .turn import Turn
 
 _FOLLOWED = 1.0  # seconds for which the goal must stay free when another beat follows
 _RUN_UP = 0.6  # in legs: with less than this to go there is no stride to keep up
 _RUN_ON = 1.6  # likewise, after the goal
 _BENDING = 1.2  # in legs: keys that begin this near to the goal are not worth a stop and a loop
 _PASSING = 0.12  # metres from its goal, within which it has passed it
+_OPENING = 10  # quarters of a leg along the way, which its first step heads for
 _DAWDLING = 1.3  # with up to this many times the time that it needs, it slows down to pass on the next beat's frame
 
 
@@ -40,6 +45,8 @@ class Go:
     stops: bool = False  # even if the next beat would go on
     always_plans: bool = False  # by the behaviour planner, whatever is in the way
     heading: float = np.nan  # the way that it must be going if it passes its goal, whatever comes next
+    variation: int = 0
+    first_foot: int | None = None  # the side. An odd variation sets off on the right
 
     def places(self, actor: Actor) -> Array:
         return np.vstack([place.points for place in (*self.waypoints, self.goal)])
@@ -49,6 +56,48 @@ class Go:
         return Onward(speed=speed, toward=(*self.waypoints, self.goal)[0].points[-1], is_followed=True)
 
     def solve(
+        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
+    ) -> Segment:
+        actor = varied(actor, self.variation)
+        step = self._first_step(actor, start, world, progress)
+        try:
+            walk = self._walk(actor, step.end if step else start, onward, world, progress)
+        except TooEarlyError:
+            if step:
+                return replace(self, variation=0, first_foot=None).solve(actor, start, onward, world, progress)
+            if not (turn := self._as_turn(actor, start)):
+                raise
+            return turn.solve(actor, start, onward, world, progress)
+        if step:
+            walk = replace(then(actor, replace(step, behaviours=[("Walk", 0)]), walk), figures=walk.figures)
+        elif self.first_foot is not None and not entrance_of(start).is_moving(actor.character):
+            lifted = (~walk.motion.contacts[:, :2]).argmax(axis=0).argmin()
+            note = "It sets off on the other foot, for a turn, a delay or a short way; clear First Foot, or add a Turn."
+            walk = replace(walk, notes=walk.notes + [note] * int(lifted != self.first_foot))
+        return limping(actor, walk, world)
+
+    def _first_step(
+        self, actor: Actor, start: State, world: World, progress: Callable[[float], None]
+    ) -> Segment | None:
+        side = 1 if self.first_foot is None and self.variation % 2 else self.first_foot
+        if side is None or self.delay or self.always_plans or self.goal.radius:
+            return None
+        try:
+            way = find_route(actor, start, self, world, lambda _: progress(0.0)).points(0.25 * actor.character.leg)
+        except FootworkError:  # the walk itself may find one, or says why not
+            return None
+        speed = self.speed * (self.gait == Gait.WALK)
+        return first_step(actor, start, side, way[min(_OPENING, len(way) - 1)], speed, world)
+
+    def _as_turn(self, actor: Actor, start: State) -> Turn | None:
+        """Returns a turn that is quicker than steps that could also travel, if it is on its goal already."""
+        is_there = norm((self.goal.points[-1] - start.poses.root[-1])[:2]) < _PASSING * actor.character.size
+        if not (is_there and (self.faces or self.faces_as_goal)) or self.waypoints or self.arrival is None:
+            return None
+        seconds = max(self.arrival - start.frame, 1) / actor.rate
+        return Turn(faces=self.faces, heading=float(self.goal.facings[-1]), seconds=seconds)
+
+    def _walk(
         self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
     ) -> Segment:
         stopping = replace(self.trip(), stays=_FOLLOWED if onward.is_followed else np.inf)

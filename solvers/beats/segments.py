@@ -290,7 +290,7 @@ def retimed(actor: Actor, segment: Segment, frame: int, terrain: Terrain) -> Seg
     count = len(segment.motion) - 1
     plateau = _plateau(actor, count + frame - segment.end.frame)
     rows = np.r_[0, np.cumsum(1 + plateau * (count - len(plateau)) / plateau.sum())].clip(0, count)
-    return _played_at(actor, segment, rows, terrain)
+    return played_at(actor, segment, rows, terrain)
 
 
 def kept_going(actor: Actor, segment: Segment, least: float, terrain: Terrain) -> Segment:
@@ -310,10 +310,10 @@ def kept_going(actor: Actor, segment: Segment, least: float, terrain: Terrain) -
     times = np.r_[0, np.cumsum(1 - haste / (1 + haste) * min((count - frames) / saved, _ROUNDING))]
     extra = np.r_[0, np.cumsum(_plateau(actor, count))]
     times -= (times[-1] - frames) * extra / extra[-1]
-    return _played_at(actor, segment, np.interp(np.arange(frames + 1), times, np.arange(count + 1)), terrain)
+    return played_at(actor, segment, np.interp(np.arange(frames + 1), times, np.arange(count + 1)), terrain)
 
 
-def _played_at(actor: Actor, segment: Segment, rows: Array, terrain: Terrain) -> Segment:
+def played_at(actor: Actor, segment: Segment, rows: Array, terrain: Terrain) -> Segment:
     """Returns the segment with these of its rows, or what lies between them, one to a frame."""
     count = len(segment.motion) - 1
     frame = segment.end.frame + len(rows) - 1 - count

@@ -15,6 +15,8 @@ from ..motion.contacts import with_footing
 from ..motion.model import Motion
 from ..motion.poses import is_travelling
 from ..world.model import World
+from ..world.pieces import Role
+from .abreast import Abreast
 from .approach import Approach, hurried
 from .carrying import carried, held_on
 from .climb import Climb
@@ -36,6 +38,7 @@ from .receive import Receive
 from .segments import continued, frames_within_reach, nothing, posture_of, retimed, then, until
 from .sit import Sit
 from .travel import lead_up, place_at
+from .turn import Turn
 from .wait import Wait
 
 Progress = Callable[[float], None]
@@ -87,6 +90,7 @@ def solve_beat(ask: Ask, world: World, progress: Progress) -> Segment:
         segment = replace(
             segment, notes=segment.notes + _collisions(ask, segment, world) + _off_floor(ask, segment, world)
         )
+    segment = replace(segment, notes=segment.notes + _on_vanished_ground(ask, segment, world))
     course = segment.course
     headings = segment.headings
     is_joined = norm(segment.motion.root[0] - ask.start.poses.root[-1]) < 1e-3
@@ -121,6 +125,27 @@ def _off_floor(ask: Ask, segment: Segment, world: World) -> list[str]:
         return []
     frame = ask.start.frame + segment.still_before + rows[lasting[0]]
     return [f"It runs off the floor on frame {frame}; shorten its way, or add the floor to the Ground collection."]
+
+
+def _on_vanished_ground(ask: Ask, segment: Segment, world: World) -> list[str]:
+    """Returns a note if it steps on ground that was there when it set off, and is hidden by the time that it comes."""
+    motion, first = segment.motion, ask.start.frame + segment.still_before
+    for piece in (piece for piece in world.pieces if piece.role == Role.GROUND):
+        for frame, shape in zip(piece.changes.tolist(), piece.shapes[1:], strict=True):
+            if len(shape.triangles) or not first < frame < first + len(motion):
+                continue
+            back = min([*piece.changes[piece.changes > frame].tolist(), first + len(motion)])
+            hips = motion.root[frame - first : back - first]
+            is_off = (
+                world.during(frame, frame).terrain.heights(hips)
+                < world.terrain.heights(hips) - ask.actor.character.leg / 4
+            )
+            if is_off.sum() > _OVER_A_GAP * ask.actor.rate:
+                when = frame + is_off.argmax()
+                return [
+                    f'It walks on "{piece.name}" on frame {when}, when that is hidden; lead it round, or hide that later.'
+                ]
+    return []
 
 
 def onward_of(ask: Ask) -> Onward:
@@ -209,7 +234,7 @@ class _Solver:
         ask = self.ask
         risen = nothing(ask.actor, ask.start)
         may_stay = isinstance(ask.request, PickUp | PutDown) and ask.start.posture == Posture.SEATED
-        if isinstance(ask.request, Go | PickUp | PutDown | Door | Sit | Climb) and not may_stay:
+        if isinstance(ask.request, Go | Abreast | Turn | PickUp | PutDown | Door | Sit | Climb) and not may_stay:
             risen = carried(ask.actor, ask.start, stand_up(ask.actor, ask.start, self.world))
         start = risen.end if len(risen.motion) > 1 else ask.start
         if isinstance(ask.request, Door | Sit | Climb):

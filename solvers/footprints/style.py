@@ -17,6 +17,7 @@ class Style:
     weight: float = 1.0
     crouch: float = 0.0  # 0 upright, 1 low
     posture: float = 0.0  # -1 slumped, 1 chest out and chin up
+    limp: float = 0.0  # 1 for a sore left leg, -1 for a right
 
     @property
     def slowness(self) -> float:
@@ -29,6 +30,19 @@ class Style:
         return replace(self, lean=min(self.lean, 0.02), crouch=min(self.crouch, 0.1), posture=max(self.posture, -0.1))
 
 
+RANGES = {
+    "speed": (0.3, 1.7),
+    "stride": (0.4, 1.3),
+    "width": (0.5, 3.0),
+    "bounce": (0.0, 3.0),
+    "step_height": (0.3, 4.0),
+    "lean": (-0.35, 0.8),
+    "arm_swing": (0.0, 3.0),
+    "weight": (0.3, 3.0),
+    "crouch": (0.0, 1.0),
+    "posture": (-1.0, 1.0),
+    "limp": (-1.0, 1.0),
+}
 PRESETS = {
     "NEUTRAL": Style(),
     "BRISK": Style(speed=1.28, stride=1.0, bounce=1.2, lean=0.07, arm_swing=1.7, weight=0.85, posture=0.2),

@@ -18,9 +18,10 @@ from ..footprints.standing import standing_pose
 from ..footprints.style import Style
 from ..footprints.timing import READY, double_support, natural_timing, running_contact
 from ..motion.idling import idle
+from ..motion.limping import limping_rows, with_limping_trunk
 from ..motion.model import Motion
 from ..motion.track import Track, as_places, as_points
-from ..motion.transition import transition
+from ..motion.transition import planted_between, transition
 from ..rotations import heading_of, pitch, roll, yaw
 from ..world.terrain import FlatGround
 from .moves import Journey, Move, Wish
@@ -123,6 +124,9 @@ def journey(character: Character, style: Style, wish: Wish, rate: float) -> Jour
     _swing_arms(
         character, motion, swings, _forward_or_back(wish.direction) * np.cos(2 * np.pi * (times - begins) / period)
     )
+    if style.limp and not hops:
+        motion = planted_between(character, motion.at(limping_rows(character, motion, style.limp), rate), FlatGround())
+        motion = with_limping_trunk(character, motion, style.limp)
     whole = Move(motion, Track(gone[::8], np.zeros(len(times))))
     return Journey(_from_and_to_the_stand(character, style, whole), frames, settled, settled + (_LAPS - 1) * frames)
 

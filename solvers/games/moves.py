@@ -36,7 +36,7 @@ class Wish:
             return "Idle"
         eighths, rest = divmod(degrees, 45)
         way = f"{round(float(np.degrees(wrap(np.array(self.direction)))))}°" if rest else COMPASS[eighths % 8]
-        speed = f"{self.speed:.3g}" if self.speed else ""
+        speed = f"{self.speed:.2f}".removesuffix("0") if self.speed else ""
         return " ".join(filter(None, (self.gait.title(), self.part.value or way, speed)))
 
 

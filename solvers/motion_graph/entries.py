@@ -34,14 +34,17 @@ def _with_steps(name: str, clip: Clip) -> Entry:
 
 def label_recordings(
     recordings: dict[str, Recording], repeats_cycles: bool, progress: Callable[[float], None]
-) -> tuple[list[Entry], list[str]]:
-    """Returns the entries, and a sentence for each recording that gives none."""
+) -> tuple[list[Entry], list[str], list[str]]:
+    """Returns the entries, a sentence for each recording that gives none, and some on what was mended."""
     entries = []
     notes = []
+    mended = []
     for done, (name, recording) in enumerate(recordings.items()):
         progress(done / len(recordings))
         try:
-            entries.append((_with_steps if repeats_cycles else Entry.labelled)(name, read_clip(recording)))
+            clip = read_clip(recording)
+            entries.append((_with_steps if repeats_cycles else Entry.labelled)(name, clip))
+            mended += clip.notes_on(name)
         except FootworkError as error:
             notes.append(f'In "{name}", {error}')
-    return entries, notes
+    return entries, notes, mended

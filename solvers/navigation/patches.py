@@ -184,6 +184,11 @@ def _patches(corners: Array, reach: Reach) -> list[Patch]:
     return [patch for each in members if (patch := Patch(corners, rows[each], not curved[each[0]])).outline.area > 0]
 
 
+def areas_of(shape: Any) -> Any:
+    """Returns it without the lines and points that cutting leaves, on which GEOS can fail."""
+    return shapely.MultiPolygon([part for part in shapely.get_parts(shapely.get_parts(shape)) if part.area > 0])
+
+
 def overlaps(plot: Plot, beside: Plot, step: float) -> tuple[list[Any], list[Any]]:
     """Where both lie: the parts in which they come within a step of each other, and the parts in which they do not."""
     (polygon, patch), (other, other_patch) = plot, beside

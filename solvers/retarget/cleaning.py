@@ -6,18 +6,20 @@ import numpy as np
 from scipy.ndimage import binary_dilation, median_filter
 
 from ..arrays import Array, interpolate, norm, smooth, smooth_travel
+from ..character.roles import Roles
+from ..motion.dropouts import JUMP, Dropouts
 from ..motion.model import Motion
-from ..rotations import inverse, orthonormal
+from ..rotations import inverse, orthonormal, rotate
+from .recording import Recording
 
 _LEAD = 0.1  # seconds at either end in which a jump means a calibration pose or a marker that was not yet found
-_JUMP = 0.14  # in legs, in a thirtieth of a second, over what is usual there
 _GLITCH = 0.45  # radians off the running median
 
 
 def without_lead_frames(joints: Array, leg: float, rate: float) -> slice:
     """`joints` is (frame, joint, xyz)."""
     moves = norm(np.diff(joints, axis=0)) / leg
-    jumps = (moves > 3 * median_filter(moves, (7, 1), mode="mirror") + _JUMP * min(30 / rate, 1)).any(axis=1)
+    jumps = (moves > 3 * median_filter(moves, (7, 1), mode="mirror") + JUMP * min(30 / rate, 1)).any(axis=1)
 
     def dropped(jumps: Array, moves: Array) -> int:
         held = int((moves.max(axis=1) > 1e-5).argmax())  # a T-pose may be held for any time
@@ -26,6 +28,18 @@ def without_lead_frames(joints: Array, leg: float, rate: float) -> slice:
 
     start = dropped(jumps, moves)
     return slice(start, len(joints) - dropped(jumps[start:][::-1], moves[start:][::-1]))
+
+
+def filled(recording: Recording, dropouts: Dropouts, roles: Roles) -> Recording:
+    """Each bone keeps its length, since only the root's place and the turns against the parents are filled in."""
+    parents = recording.skeleton.parents
+    heads, turns = recording.heads + dropouts.shifts(recording.middle(roles.legs, 0))[:, None], recording.turns
+    new_heads, new_turns = dropouts.filled(heads), orthonormal(dropouts.filled(turns))
+    for bone, parent in enumerate(parents):
+        if parent >= 0 and dropouts.missing.any():
+            links = dropouts.filled(rotate(inverse(turns[:, parent]), heads[:, bone] - heads[:, parent]))
+            new_heads[:, bone] = new_heads[:, parent] + rotate(new_turns[:, parent], links)
+    return replace(recording, heads=new_heads, turns=new_turns)
 
 
 def without_glitches(motion: Motion, leg: float, step: int) -> Motion:
@@ -37,7 +51,7 @@ def without_glitches(motion: Motion, leg: float, step: int) -> Motion:
     for part, parent in enumerate(parents):
         mended = orthonormal(_mended(local[:, part].reshape(-1, 9), 2**0.5 * _GLITCH, width).reshape(-1, 3, 3))
         turns[:, part] = mended if parent < 0 else turns[:, parent] @ mended
-    motion = replace(motion, root=_mended(motion.root, _JUMP * leg, width), turns=turns)
+    motion = replace(motion, root=_mended(motion.root, JUMP * leg, width), turns=turns)
     if step == 1:
         return motion
     blur = 0.008 * motion.rate

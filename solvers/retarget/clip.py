@@ -57,10 +57,14 @@ class Clip:
     tracks: dict[str, Array] = field(default_factory=dict)  # those of TRACKS that its source showed
     is_loop: bool = False  # its last frame is its first, but for any travel
     home: Array | None = None  # (x, y, heading): where its skeleton stands at rest, if it was animated from there
+    notes: tuple[str, ...] = ()  # on what was mended as it was read. They are not stored
 
     def take(self, frames: slice | Array) -> "Clip":
         tracks = {name: values[frames] for name, values in self.tracks.items()}
         return replace(self, motion=self.motion.take(frames), gaps=self.gaps[frames], tracks=tracks, is_loop=False)
+
+    def notes_on(self, name: str) -> list[str]:
+        return [f'In "{name}", {note[0].lower()}{note[1:]}' for note in self.notes]
 
     def tracks_at(self, frames: Array) -> dict[str, Array]:
         frames = np.minimum(frames, len(self.motion) - 1)

@@ -1,6 +1,7 @@
 """From a recording to the keys of an action that stands by itself, outside any take."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -47,10 +48,11 @@ def key_recording(
     line = Track(line.places - line.places[0] + own.places, line.headings - line.headings[0] + own.headings)
     placing = stand.then(own.inverted())
     line = placing.then(line)
-    return keyer.keys(
+    keys = keyer.keys(
         placing.carry(motion).moved(np.eye(3), floor * UP),
         as_points(line.places) + floor * UP,
         line.headings,
         lambda share: progress(_SOLVING + (1 - _SOLVING) * share),
         uses_hands="supports" in clip.tracks and bool(clip.tracks["supports"][..., HAND].any()),
     )
+    return replace(keys, aim=replace(keys.aim, notes=clip.notes))

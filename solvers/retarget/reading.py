@@ -20,9 +20,10 @@ from ..motion.contacts import (
     resting,
     speed_of,
 )
+from ..motion.dropouts import find_dropouts
 from ..motion.model import Motion
 from ..rotations import heading_of, inverse, pitch, rotate, tip_of, wrap
-from .cleaning import without_glitches, without_lead_frames
+from .cleaning import filled, without_glitches, without_lead_frames
 from .clip import ARMS, HEAD, LEGS, NECK, SPINE, SPINE_LEVELS, Clip, standard_figure
 from .collars import read_collars
 from .fingers import read_fingers, recorded_hand
@@ -60,7 +61,10 @@ def read_clip(recording: Recording) -> Clip:
     recording = in_world(_long_enough(recording), roles)
     leg = float(recording.leg_bones(roles).sum())
     joints = np.ravel([limb[:3] for limb in roles.legs + roles.arms])
-    recording = _long_enough(recording.take(without_lead_frames(recording.heads[:, joints], leg, recording.rate)))
+    kept = without_lead_frames(recording.heads[:, joints], leg, recording.rate)
+    recording = _long_enough(recording.take(kept))
+    dropouts = find_dropouts(recording.heads[:, joints], leg, recording.rate)
+    recording = filled(recording, dropouts, roles) if dropouts else recording
     step = int(np.ceil(recording.rate / _MOST_RATE))
     loop = closed(recording, roles, leg)
     if loop is None:
@@ -73,7 +77,7 @@ def read_clip(recording: Recording) -> Clip:
         laps = _read(lapped_recording(loop, loop.middle(roles.legs, 0), frames), roles, leg, step, is_loop=True)
         clip = laps.take(slice(context, -context))
         clip = replace(clip, motion=clip.motion.moved(np.eye(3), -clip.belt * context / clip.motion.rate), is_loop=True)
-    return replace(clip, home=_home(recording, roles, clip))
+    return replace(clip, home=_home(recording, roles, clip), notes=tuple(dropouts.notes(1 + kept.start)))
 
 
 def _long_enough(recording: Recording) -> Recording:

@@ -1,8 +1,12 @@
 """The values of animated properties, under the paths that Blender knows them by."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..arrays import Array
+
+if TYPE_CHECKING:
+    from ..motion.key_poses import KeyPoses
 
 _ESCAPES = str.maketrans(dict(zip('\\"\t\n\r\a\b\f', ("\\" + letter for letter in '\\"tnrabf'), strict=True)))
 _OUTSIDE = '\x01objects["'  # nobody can type a bone's name that begins so
@@ -17,6 +21,7 @@ class Channel:
     # For what carries a foot, which must stay planted between keys too: the frames on which any lands or lifts. The
     # curves may turn sharply on those and at their ends, and are not flattened anywhere.
     corners: Array | None = None
+    poses: "KeyPoses | None" = None  # where the whole body is keyed. Its other keys are then breakdowns
 
 
 def bone_path(name: str) -> str:

@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
-from scipy.ndimage import binary_dilation
 
 from ..arrays import Array, norm
 from ..character.model import Character
 from ..ik.linkage import Poses
 from ..motion.model import Motion
-from ..motion.thinning import thin
 from ..rotations import continuous_eulers, inverse, rotate, yaw
 from .bones import Bones
 from .channels import Channel, bone_path, rotation_property, title_of
@@ -21,12 +19,10 @@ from .finding import with_strays
 from .performance import Performance
 from .placement import Placement
 from .posing import REST, Pose, change_between, rotation_values
+from .sparing import Thinner
 from .steering import Steering
 
-_PLANTED_ERROR = 0.00012  # in legs, per channel: what thinning may cost a foot on or near the ground
-_SWINGING_ERROR = 0.001
 _STILL = 2e-5  # metres
-_CHAIN = 6  # about how many channels' errors add up at the end of a limb
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +32,7 @@ class Aim:
     motion: Motion
     carrier: Pose  # the smooth travel
     uses_hands: bool  # so that those must be as exact as the feet
+    notes: tuple[str, ...] = ()  # on its source
 
     def take(self, rows: Array) -> "Aim":
         return Aim(self.motion.take(rows), Pose(self.carrier.turn[rows], self.carrier.place[rows]), self.uses_hands)
@@ -97,11 +94,12 @@ class Keyer:
     controls: Controls
     placement: Placement  # at home
     home: Home
-    travel: str  # "ROOT", "OBJECT" or "IN_PLACE"
+    travel: str  # "ROOT", "BODY", "OBJECT" or "IN_PLACE"
     unit: float  # metres in one of Blender's units
     tolerance: float  # metres that thinning may move the end of a limb
     displaced: frozenset[str]  # the data paths that get keys even where they are at rest
     held: tuple[Channel, ...]  # constant channels that go with every result
+    keys_poses: bool = False  # the whole body is keyed on the same few frames
 
     @cached_property
     def rest_turn(self) -> Array:
@@ -160,7 +158,8 @@ class Keyer:
         def change_of(bone: int) -> Pose:
             if bone >= 0:
                 return change_between(Pose(rest.turns[:, bone], rest.heads[:, bone]), pose_of(bone))
-            return travelling if bone == TRAVEL or (bone == ARMATURE and self.travel == "OBJECT") else at_home
+            travels = self.travel != "BODY" if bone == TRAVEL else bone == ARMATURE and self.travel == "OBJECT"
+            return travelling if travels else at_home
 
         legs = {bone for leg in stance.roles.legs for bone in stance.rig.lineage(leg[2])}
         hanging = motion.details.keys() - legs  # their heads are where the turns above them put them
@@ -244,24 +243,18 @@ class Keyer:
         )
 
     def keys_of(self, aim: Aim, locals_: dict[str, Pose], progress: Callable[[float], None] = lambda _: None) -> Keys:
-        contacts = aim.motion.contacts
-        near_ground = binary_dilation(contacts, np.ones((5, 1)))
-        corners = np.flatnonzero((contacts & binary_dilation(~contacts, np.ones((3, 1)))).any(axis=1))
+        thinner = self.thinner(aim.motion)
         channels = list(self.held)
         forced = []
         names = [name for name in self.bones if name in locals_ or name in self.controls.resting]
         for done, name in enumerate(names):
             progress(done / len(names))
             local = locals_.get(name, REST)
-            carries_feet = name in self.controls.holding_feet or name == self.controls.root
-            channels += self._bone_channels(name, local, near_ground, corners if carries_feet else None)
+            channels += [self.thinned(thinner, name, each) for each in self._bone_channels(name, local)]
             forced += [name] * (name in self._unlocked and self._overrides_lock(name, local))
         if self.travel == "OBJECT" or self.holds_object:
             moved = aim.carrier if self.travel == "OBJECT" else None
-            channels += [
-                self._thinned(replace(each, corners=corners), lever, self._allowed(near_ground.any(axis=1)))
-                for each, lever in self._object_channels(moved)
-            ]
+            channels += [self.thinned(thinner, "", each) for each in self._object_channels(moved)]
         if "scale" in self.displaced and not any(each.path == "scale" for each in self.held):
             channels.append(Channel("scale", "Object Transforms", self.home.scale[None]))
         notes = [
@@ -281,54 +274,38 @@ class Keyer:
         at_origin = (abs(under[2]) < 0.25 * leg and norm(under[:2]) < 0.5 * leg) or stance.upright[2, 2] < 0.99
         return np.zeros(3) if at_origin else self.placement.turn @ self.rest_turn.T @ under
 
-    def _bone_channels(self, name: str, local: Pose, near_ground: Array, corners: Array | None) -> list[Channel]:
+    def _bone_channels(self, name: str, local: Pose) -> list[Channel]:
         bone = self.bones[name]
         control = self.controls.keyed.get(name)
         path = bone_path(name)
         group = title_of(name)
         scale = self.unit if bone.is_outside else self.placement.scale
         rotation = f"{path}.{rotation_property(bone.rotation_mode)}"
-        allowed, lever = self._budget(name, near_ground)
         channels = []
         is_placed = bone.is_outside and control is not None and control.moves
         if is_placed or np.abs(local.place).max() * scale > _STILL or f"{path}.location" in self.displaced:
-            place = Channel(f"{path}.location", group, local.place, corners=corners)
-            channels.append(self._thinned(place, scale, allowed))
+            channels.append(Channel(f"{path}.location", group, local.place))
         if (control and control.turns) or rotation in self.displaced:
-            values = rotation_values(local.turn, bone.rotation_mode)
-            turn = Channel(rotation, group, values, corners=corners)
-            channels.append(self._thinned(turn, lever * _per_radian(bone.rotation_mode), allowed))
+            channels.append(Channel(rotation, group, rotation_values(local.turn, bone.rotation_mode)))
         if f"{path}.scale" in self.displaced and name in self.controls.holding_feet:
             channels.append(Channel(f"{path}.scale", group, self.controls.neutral.scale(name)[None]))
         return channels
 
-    def _budget(self, name: str, near_ground: Array) -> tuple[Array, float]:
-        """The error that thinning may cause in each frame, and the length of what the bone turns."""
-        stance = self.character.stance
-        control = self.controls.keyed.get(name)
-        bone = control.follows if control and control.follows >= 0 else stance.roles.pelvis
-        carried = stance.rig.heads[[bone, *stance.rig.descendants(bone)]]
-        lever = float(norm(carried - carried[0]).max()) + 0.15 * self.character.leg
-        if name not in self.controls.holding_feet:
-            return np.full(len(near_ground), self.tolerance / _CHAIN), lever
-        sides = [side for side, leg in enumerate(stance.legs) if stance.parts[bone] in leg] or slice(len(stance.legs))
-        return self._allowed(near_ground[:, sides].any(axis=1)), lever
+    def thinned(self, thinner: Thinner, name: str, channel: Channel) -> Channel:
+        """For a transform of this bone, or with no name of the object."""
+        if not name:
+            unit = self.unit * float(norm(self.home.parent_space[:3, 0]))
+        else:
+            unit = self.unit if self.bones[name].is_outside else self.placement.scale
+        return thinner.of_control(name, channel, unit)
 
-    def _allowed(self, near_ground: Array) -> Array:
-        return np.minimum(
-            np.where(near_ground, _PLANTED_ERROR, _SWINGING_ERROR) * self.character.leg, self.tolerance / _CHAIN
-        )
-
-    def thinned_control(self, channel: Channel, metres_per_value: float) -> Channel:
+    def thinned_control(self, channel: Channel, metres_per_value: float, motion: Motion) -> Channel:
         """For a channel that does not move the feet."""
-        return self._thinned(channel, metres_per_value, np.full(len(channel.values), self.tolerance / _CHAIN))
+        thinner = self.thinner(motion)
+        return thinner.thinned(channel, metres_per_value, thinner.loosely)
 
-    def _thinned(self, channel: Channel, metres_per_value: float, allowed: Array) -> Channel:
-        if np.ptp(channel.values, axis=0).max() * metres_per_value < 1e-6:
-            return replace(channel, values=channel.values[:1])
-        if not self.tolerance:
-            return channel
-        return replace(channel, kept=thin(channel.values, allowed / metres_per_value, channel.corners))
+    def thinner(self, motion: Motion) -> Thinner:
+        return Thinner(self.character, self.controls, motion, self.tolerance, self.keys_poses)
 
     def _overrides_lock(self, name: str, local: Pose) -> bool:
         bone = self.bones[name]
@@ -338,8 +315,8 @@ class Keyer:
         angles = continuous_eulers(local.turn, bone.rotation_mode if len(bone.rotation_mode) == 3 else "XYZ")
         return bool(np.abs(angles[:, list(bone.locked_rotation)]).max() > 1e-3)
 
-    def _object_channels(self, carrier: Pose | None) -> list[tuple[Channel, float]]:
-        """With the metres that a unit of each channel moves the body. No carrier holds the object at home."""
+    def _object_channels(self, carrier: Pose | None) -> list[Channel]:
+        """No carrier holds the object at home."""
         basis = self.home.basis[None]
         if carrier is not None:
             world = np.tile(self.home.parent_space @ self.home.basis, (len(carrier.turn), 1, 1))
@@ -354,11 +331,4 @@ class Keyer:
             "Object Transforms",
             rotation_values(turns, self.home.rotation_mode),
         )
-        location = Channel("location", "Object Transforms", basis[:, :3, 3] - delta[:3, 3])
-        metres = self.unit * float(norm(self.home.parent_space[:3, 0]))
-        return [(location, metres), (rotation, self.character.leg * _per_radian(self.home.rotation_mode))]
-
-
-def _per_radian(mode: str) -> float:
-    """How many radians an error of 1 in a rotation channel can be."""
-    return {"QUATERNION": 2.0, "AXIS_ANGLE": 2.0}.get(mode, 1.5)
+        return [Channel("location", "Object Transforms", basis[:, :3, 3] - delta[:3, 3]), rotation]

@@ -34,13 +34,13 @@ def prepare(reading: Reading, beat: Any) -> Steps:
     with about(path.name):
         if reading.measured.bare.plan:
             return _store_for_creature(reading, beat, path)
-        entries, notes = yield Work(label_recordings, (read_file(path), False))
+        entries, notes, mended = yield Work(label_recordings, (read_file(path), False))
         if not entries:
             raise FootworkError(notes[0])
     names = libraries.store_unused(reading.rig, entries)
     name = next((name for name, entry in zip(names, entries, strict=True) if not entry.clip.is_pose), names[0])
     restore(beat, {"clip": name})
-    return notes + _choice(path, names, name)
+    return notes + mended + _choice(path, names, name)
 
 
 def _choice(path: Path, names: list[str], name: str) -> list[str]:

@@ -1,14 +1,23 @@
 """GO: to a place, past whatever is in the way."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from ...solvers.beats.abreast import Abreast
 from ...solvers.beats.creatures.go import CreatureGo
 from ...solvers.beats.go import Go
 from ...solvers.beats.model import Place
 from ...solvers.errors import FootworkError
 from ...solvers.footprints.prints import Gait
+from ..company import leader_of
 from ..markers import places_of
 from ..reading import Asked, Reading
+from ..rows import used_beats
+from ..traces import trace_of
+
+_CROWD = 6  # characters. Extras have manners and delays of their own
 
 
 def read_waypoints(reading: Reading, beat: Any, frame: int) -> tuple[Place, ...]:
@@ -17,7 +26,34 @@ def read_waypoints(reading: Reading, beat: Any, frame: int) -> tuple[Place, ...]
     return tuple(reading.place(beat, target, "waypoint", frame) for target in targets)
 
 
+def _twins_above(reading: Reading, beat: Any, frame: int) -> int:
+    """How many characters above it set off on the same frame. Like them, it would keep step with them."""
+    rank = reading.cast.rank_of(reading.rig)
+    above = reading.cast.directed[:rank] if rank < _CROWD and not beat.delay else []
+    starts = ({each.frame_start for each in used_beats(rig) if each.kind == "GO" and not each.delay} for rig in above)
+    return sum(frame in each for each in starts)
+
+
+def _abreast(reading: Reading, beat: Any, leader: Any, frame: int) -> Asked:
+    other = leader.id_data
+    if reading.measured.bare.plan:
+        raise FootworkError(f'a creature cannot keep beside "{other.name}"; let it lead, or give it a goal that moves.')
+    own = _alone(reading, beat, frame) if beat.target else None
+    go = own and replace(own.request(), waypoints=(), arrival=None, delay=0.0)
+    if not (reading.is_in_scene(other) and (trace := trace_of(leader))):
+        raise FootworkError(f'"{other.name}" has no solved Go to keep beside; solve it, or clear Beside.')
+    lead = Place(other.name, trace.frames, np.column_stack([trace.hips, trace.course[:, 2]]), trace.headings)
+    abreast = Abreast(other.name, lead, beat.gap, go, 1 + beat.variation)
+    parts = (own.parts if own else {}) | {"its companion": (lead, beat.gap, beat.variation)}
+    return Asked(parts=parts, request=lambda: abreast, opening=(lead,), kept={"places": places_of(beat)})
+
+
 def read(reading: Reading, beat: Any, frame: int) -> Asked:
+    leader = leader_of(beat)
+    return _abreast(reading, beat, leader, frame) if leader else _alone(reading, beat, frame)
+
+
+def _alone(reading: Reading, beat: Any, frame: int) -> Asked:
     if beat.gait == "JUMP":
         raise FootworkError(f'beat "{beat.name}" cannot jump all the way; choose Walk or Run.')
     is_facing = reading.is_in_scene(beat.face_object)
@@ -32,15 +68,18 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
         "stops": beat.stop,
     }
     always_plans = beat.method == "PLANNER"
+    variation = beat.variation + _twins_above(reading, beat, frame)
+    foot = {"LEFT": 0, "RIGHT": 1}.get(beat.first_foot)
     is_creature = reading.measured.bare.plan is not None
     go = (
         CreatureGo(gait=beat.gait, **asked)
         if is_creature
-        else Go(gait=Gait[beat.gait], always_plans=always_plans, **asked)
+        else Go(gait=Gait[beat.gait], always_plans=always_plans, variation=variation, first_foot=foot, **asked)
     )
     parts = {
         "its target": (go.goal, go.waypoints, go.faces),
         "its settings": (go.faces_as_goal, go.gait, go.speed, go.arrival, go.delay, go.stops, always_plans),
+        "its variation": not is_creature and (variation, foot),
     }
     return Asked(
         parts=parts,

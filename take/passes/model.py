@@ -42,6 +42,10 @@ class PassResult:
     knocks: list[Knock] = field(default_factory=list)
 
 
+def over(lower: Sequence[Channel], upper: Sequence[Channel]) -> list[Channel]:
+    return list({channel.path: channel for channel in (*lower, *upper)}.values())
+
+
 class Under:
     """The motion that a pass lies on."""
 
@@ -83,12 +87,12 @@ class Under:
         self.reading.stack_changed()
         return recorder.finish()
 
-    def verified(self, edit: Edit, frames: Array) -> Generator[Step, Any, list[Channel]]:
-        """Returns the channels of a change to this motion, once the rig has been seen to follow them."""
+    def verified(self, edit: Edit, frames: Array, base: Sequence[Channel] = ()) -> Generator[Step, Any, list[Channel]]:
+        """Returns the channels of a change to this motion with `base` on it, once the rig is seen to follow them."""
 
         def play(channels: list[Channel], rows: Array, names: list[str]) -> Generator[float, None, Performance]:
             return self.record(
-                Recorder(self.reading.rig, self.reading.scene, names), frames, [], (1, 1), channels, rows
+                Recorder(self.reading.rig, self.reading.scene, names), frames, [], (1, 1), over(base, channels), rows
             )
 
         if not edit.editor.is_direct:

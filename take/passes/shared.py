@@ -7,6 +7,8 @@ import numpy as np
 from mathutils import Matrix
 
 from ...scene import clock
+from ...scene.keys import actions, nla
+from ...scene.rig.outside import outside_controls
 from ...scene.rig.rigging import body_of, read_rigging
 from ...solvers.arrays import ramp
 from ...solvers.errors import FootworkError, NotABipedError
@@ -47,6 +49,23 @@ def span_of(reading: Reading, first: int, last: int, ease: int) -> Span:
     outside = np.maximum(np.maximum(first - frames, frames - last), 0)
     is_played = (frames >= clock.first_frame(reading.scene)) & (frames <= clock.last_frame(reading.scene))
     return Span(frames, fade=ramp(outside, max(ease, 1), 0), is_seen=(outside == 0) | is_played, rate=reading.rate)
+
+
+def span_in_motion(reading: Reading, first: int, last: int, ease: int) -> tuple[Span, bool]:
+    """Returns a span with no frames outside the motion, and whether it reaches that one's end, and so must hold on."""
+    rig, players = reading.rig, reading.own.solid
+    ranges = [(beat.frame_start, Record.of(beat).end) for beat in used_beats(rig) if Record.of(beat).span]
+    is_endless = any(actions.never_rests(user.action, actions.slot_of(user)) for user in players)
+    is_moved = rig.parent or rig.constraints or reading.own.layers or outside_controls(rig)
+    span = span_of(reading, first, last, ease)
+    if is_endless or (is_moved and not ranges) or not (ranges or players):
+        return span, False
+    ranges = ranges or [nla.span_of(user) for user in players]
+    start, end = min(each[0] for each in ranges), max(each[1] for each in ranges)
+    kept = (span.frames >= min(start, clock.first_frame(reading.scene))) & (span.frames <= np.ceil(end))
+    if (kept & span.in_full).sum() < min(last - first + 1, 3):
+        return span, False
+    return Span(span.frames[kept], span.fade[kept], span.is_seen[kept], span.rate), not kept[-1] or last >= end
 
 
 def region_of(performance: Performance, rigging: Rigging, reach: float = _NEAR) -> list[float]:

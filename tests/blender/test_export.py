@@ -6,9 +6,10 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
+from footwork.scene.keys import actions
 from mathutils import Matrix
 from scipy.spatial import KDTree
-from support import control_rigs, engine, judge, loops, rigs, stage, takes
+from support import control_rigs, engine, judge, loops, rides, rigs, stage, takes
 from support.loops import character
 
 slow = pytest.mark.slow
@@ -121,14 +122,67 @@ def test_units_scale_a_mirror_and_a_hat_on_a_bone_are_kept(tmp_path):
     hat.parent, hat.parent_type, hat.parent_bone = rig, "BONE", "head"
     bpy.context.view_layer.update()
     hat.matrix_world = world
+    feather = hat.copy()
+    bpy.context.collection.objects.link(feather)
+    feather.parent, feather.parent_type = hat, "OBJECT"
+    feather.matrix_basis = Matrix.Translation((0, 0, 20))
     takes.go(stage.activate(rig), 100, -200)
     api.solve_take(rig)
     api.export(rig, tmp_path / "take.glb")
     found, frames = engine.opened(tmp_path / "take.glb"), takes.frames_of(rig)
     assert not found["errors"] and miss(rig, found, "Take", frames) < 1e-3
-    seen = np.vstack([judge.skin(rig, frames[-1]), [hat.matrix_world @ each.co for each in hat.data.vertices]])
+    bpy.context.scene.frame_set(frames[-1])
+    worn = [obj.matrix_world @ each.co for obj in (hat, feather) for each in obj.data.vertices]
+    seen = np.vstack([judge.skin(rig, frames[-1]), worn])
     skin = found["clips"]["Take"]["skin"]
-    assert len(skin) > 40 and KDTree(0.01 * seen).query(skin)[0].max() < 1e-3
+    assert len(skin) == 4 * 40 and KDTree(0.01 * seen).query(skin)[0].max() < 1e-3
+
+
+@pytest.mark.slow
+def test_a_loop_follows_a_later_scale_a_retiming_and_an_odd_frame_rate(tmp_path):
+    rig, _ = character("mannequin")
+    bpy.context.scene.render.fps_base = 1.001
+    walk = api.make_cycle(rig, in_place=False).action
+    rig.scale *= 0.5
+    for curve in actions.curves_of(walk):
+        for key in curve.keyframe_points:
+            key.co_ui.x = 2 * key.co.x - 1
+    api.export(rig, tmp_path / "walk.glb", "SET")
+    found = engine.opened(tmp_path / "walk.glb", 30 / 1.001)
+    assert loops.miss_in_engine(rig, found, "Walk Forward", walk) < 1e-3
+    first, last = found["clips"]["Walk Forward"]["joints"][[0, -1]]
+    assert np.ptp(last - first, axis=0).max() < 1e-3
+    assert found["facts"]["Walk Forward"]["speed"] == pytest.approx(-loops.velocity(rig, walk)[1], rel=0.01)
+
+
+@pytest.mark.slow
+def test_a_take_on_a_deck_has_its_events_and_a_previewed_loop_is_no_part_of_it(tmp_path):
+    rig, _ = character("mannequin")
+    rides.glide(deck := stage.slab("Deck", (0, 0, 0), (12, 4, 0.2)), (1, 0, 0))
+    bpy.context.scene.frame_set(1)
+    rides.attach(takes.go(rig, 3, 0), deck)
+    api.solve_take(rig)
+    frames = takes.frames_of(rig)
+    solved, walk = judge.joints(rig, stage.PLAIN_NAMES, frames), api.make_cycle(rig).action
+    for finish in (lambda: api.solve_take(rig), lambda: api.export(rig, tmp_path / "take.glb")):
+        loops.play(rig, walk)
+        assert "taken off" in finish().notes[0] and len(rig.footwork.beats) == 1
+        assert judge.farthest(judge.joints(rig, stage.PLAIN_NAMES, frames), solved) < 1e-5
+    assert len(engine.opened(tmp_path / "take.glb")["facts"]["Take"]["events"]) >= 8
+
+
+@pytest.mark.slow
+def test_each_copy_has_its_own_loops_and_all_actions_has_a_nod(tmp_path):
+    rig, _ = character("mannequin")
+    walk = api.make_cycle(rig).action
+    (extra,) = api.scatter(rig, 1)
+    assert api.make_cycle(extra).action != walk
+    rigs.key_pose(rig, "head", "rotation_quaternion", {1: (1, 0, 0, 0), 9: (1, 0.2, 0, 0)})
+    rig.animation_data.action.name = "Nod"
+    assert api.export(rig, tmp_path / "all.glb", "ALL").clips == ["Nod", "Walk Forward"]
+    rig.data.pose_position = "REST"
+    with pytest.raises(api.FootworkError, match="rest position"):
+        api.export(rig, tmp_path / "all.glb", "ALL")
 
 
 def test_what_cannot_be_exported_is_refused(tmp_path):

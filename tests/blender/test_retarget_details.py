@@ -246,5 +246,5 @@ def test_a_loop_stays_a_loop(name, action, missing):
 def test_a_cycle_whose_last_frame_is_not_its_first_gives_steps(speed):
     cycle = clips.library_recording("Walk_Loop").take(slice(-1))
     travel = np.outer(np.arange(len(cycle)) / cycle.rate, (0, -speed, 0))
-    (entry,), _ = label_recordings({"Walk": replace(cycle, heads=cycle.heads + travel[:, None])}, True, lambda _: None)
+    (entry,), *_ = label_recordings({"Walk": replace(cycle, heads=cycle.heads + travel[:, None])}, True, lambda _: None)
     assert [stretch.label for stretch in entry.stretches] == [Label.STRAIGHT] and "straight walk" in entry.offers

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from footwork import api
 from footwork.demo.sets import add_door, add_obstacle, add_prop
+from mathutils import Vector
 from support import buildings, climbing, judge, stage, takes
 
 
@@ -128,6 +129,19 @@ def test_a_go_gets_a_beat_for_the_door_in_its_way():
     assert any("a Door beat has been added" in note for note in notes)
     assert takes.miss(rig, takes.frames_of(rig)[-1], goal) < 0.02
     assert not api.solve_take(rig).count
+    goal.location = rig.location + Vector((0.3, -0.5, 0))
+    assert any("is gone" in note for note in api.solve_take(rig).notes)
+    assert kinds(rig) == ["GO"] and rig.footwork.beats[0].frame_start == 20
+
+
+@pytest.mark.slow
+def test_ground_that_is_hidden_before_it_is_reached_is_named():
+    rig, _ = stage.load_character("mannequin")
+    for name, x, length in (("Near", 0, 4), ("Bridge", 3, 2), ("Far", 6, 4)):
+        stage.slab(name, (x, 0, 0), (length, 3, 0.2))
+    stage.key(bpy.data.objects["Bridge"], "hide_render", {1: False, 20: True})
+    go_to(rig, (6, 0, 0))
+    assert any('walks on "Bridge"' in note for note in api.solve_take(rig).notes)
 
 
 @pytest.mark.slow

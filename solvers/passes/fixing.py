@@ -1,0 +1,98 @@
+"""A change to one pose, eased in and out over the motion around it while the feet keep their prints."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+from scipy.ndimage import maximum_filter1d
+
+from ..arrays import UP, Array, norm, smooth, spans
+from ..character.model import Character
+from ..games.rooting import contacts_of
+from ..ik.linkage import Poses
+from ..rig.editing import Edit, Editor
+from ..rig.performance import Performance
+from ..rig.rigging import Rigging
+from ..rotations import blend, from_vectors, inverse, rotate, to_vectors
+from .reposing import legs_of, local_turns, reach, reposed, turn_about
+from .span import Span
+
+_UNCHANGED = 2e-4  # radians, or metres
+_GIVING = 0.07  # seconds in which the hips come down for a leg that would not reach
+
+
+@dataclass(frozen=True, eq=False)
+class Fix:
+    """It is in the body's own axes, so it still fits when the beat under it goes another way."""
+
+    turns: dict[str, Array]  # by bone: a rotation vector, after its own turn against its parent
+    shift: Array  # (xyz) of the root
+
+    def __bool__(self) -> bool:
+        return bool(self.turns or norm(self.shift) > _UNCHANGED)
+
+    @staticmethod
+    def between(rigging: Rigging, played: Performance, posed: Performance) -> "Fix":
+        skeleton = rigging.body.skeleton
+        old, new = played.poses(rigging), posed.poses(rigging)
+        changes = to_vectors(inverse(local_turns(skeleton, old.turns)) @ local_turns(skeleton, new.turns))[0]
+        turns = {name: each for name, each in zip(skeleton.names, changes, strict=True) if norm(each) > _UNCHANGED}
+        root = rigging.body.root
+        return Fix(turns, (new.heads[0, root] - old.heads[0, root]) @ old.turns[0, root])
+
+    def then(self, other: "Fix") -> "Fix":
+        both = self.turns.keys() & other.turns.keys()
+        turns = {name: to_vectors(from_vectors(self.turns[name]) @ from_vectors(other.turns[name])) for name in both}
+        return Fix(self.turns | other.turns | turns, self.shift + other.shift)
+
+
+def _foot_shares(planted: Array, peak: int, fade: Array) -> Array:
+    """A foot that is moved while it is down has its whole print moved, and its other prints stay."""
+    shares = np.where(planted | (fade == 0), 0.0, np.nan)
+    shares[peak] = 1
+    for start, stop in spans(planted):
+        shares[start:stop] = start <= peak < stop
+    shares[[0, -1]] = np.nan_to_num(shares[[0, -1]]) * fade[[0, -1]]
+    if planted[: peak + 1].all() or planted[peak:].all():  # it has no swing to move in
+        return fade
+    known = np.flatnonzero(np.isfinite(shares))
+    return PchipInterpolator(known, shares[known])(np.arange(len(planted)))
+
+
+def _keep_feet(rigging: Rigging, character: Character, given: Poses, moved: Poses, span: Span) -> None:
+    skeleton, peak = rigging.body.skeleton, int(span.fade.argmax())
+    contacts = contacts_of(character, character.figure_motion(given.heads, given.turns, span.rate))
+    legs = [(leg, planted) for leg, planted in zip(legs_of(character), contacts.T, strict=True) if leg[1] != leg[2]]
+    goals, lacks = [], [np.zeros(len(span))]
+    for (top, knee, foot), planted in legs:
+        shares = _foot_shares(planted, peak, span.fade)[:, None]
+        ends = given.heads[:, foot] + shares * (moved.heads[peak, foot] - given.heads[peak, foot])
+        change = moved.turns[peak, foot] @ inverse(given.turns[peak, foot])
+        goals.append((ends, from_vectors(shares * to_vectors(change)) @ given.turns[:, foot]))
+        length = norm(np.diff(given.heads[peak, [top, knee, foot]], axis=0)).sum()
+        longest = np.maximum(0.998 * length, norm(given.heads[:, foot] - given.heads[:, top]))
+        lacks.append(1.15 * (norm(ends - moved.heads[:, top]) - longest) * planted)
+    blur = _GIVING * span.rate
+    lack = np.max(lacks, axis=0)
+    lack = np.maximum(smooth(maximum_filter1d(lack, 2 * round(blur) + 1), blur) * (span.fade > 0), lack)
+    moved.heads[:, :-1] -= (lack * (1 - span.fade**32 * (lack[peak] < 2e-3)))[:, None, None] * UP
+    for (leg, _), (ends, turns) in zip(legs, goals, strict=True):
+        reach(skeleton, moved, leg, ends)
+        turn_about(skeleton, moved, leg[2], turns @ inverse(moved.turns[:, leg[2]]))
+
+
+def fix_pose(rigging: Rigging, before: Performance, fix: Fix, span: Span, progress: Callable[[float], None]) -> Edit:
+    body = rigging.body
+    skeleton, given = body.skeleton, before.poses(rigging)
+    turned = [skeleton.index[name] for name in fix.turns if name in skeleton.index]
+    locals_ = local_turns(skeleton, given.turns)
+    for bone in turned:
+        whole = locals_[:, bone] @ from_vectors(fix.turns[skeleton.names[bone]])
+        locals_[:, bone] = blend(locals_[:, bone], whole, span.fade[:, None])
+    moved = reposed(skeleton, given, locals_)
+    wanted = given.heads[:, body.root] + span.fade[:, None] * rotate(given.turns[:, body.root], fix.shift)
+    moved.heads[:, :-1] += (wanted - moved.heads[:, body.root])[:, None]
+    if rigging.walker:
+        _keep_feet(rigging, rigging.walker, given, moved, span)
+    return Edit.of(Editor(rigging, before, given, list(dict.fromkeys([*body.core, *turned]))), moved)
