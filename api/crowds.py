@@ -130,7 +130,7 @@ def _places(
     ground = survey(world.ground, world.obstacles, stops[:1] if len(world.ground) else stops, reach, lambda _: None)
     free = ground.mesh.region.buffer(-clearance.roomy)
     free -= shapely.union_all([shapely.Point(model.place[:2]).buffer(_ARMS_OUT * model.height) for model in models])
-    objects: Any = scene.objects
+    objects = list[Any](scene.objects if scene else ())
     others = [obj for obj in objects if obj.type == "ARMATURE" and obj.footwork.is_set_up and obj != first.rig]
     taken = np.array([first.place, *(goals.place_of(obj, scene) for obj in others)])[:, :2]
     aims = [goals.place_of(obj.footwork.goal, scene)[:2] for obj in (first.rig, *others) if obj.footwork.goal]

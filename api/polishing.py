@@ -95,9 +95,10 @@ def mend_job(rig: Any, index: int) -> Job:
         add_pass(rig, "SMOOTH", amount=0.0, keep_contacts=False, bones=[fault.subject])
     elif fault.kind in ("POP", "SPIN", "TEAR"):
         add_pass(rig, "SMOOTH", fill=True, amount=0.0, **own)
+    elif fault.kind in ("COLLISION", "SELF"):
+        add_pass(rig, "CLEAR", **own)
     else:
-        kind = {"JITTER": "SMOOTH", "COLLISION": "CLEAR", "SELF": "CLEAR"}.get(fault.kind, "PLANT")
-        add_pass(rig, kind, **around)
+        add_pass(rig, "SMOOTH" if fault.kind == "JITTER" else "PLANT", **around)
     findings.remove(index)
     return solve_take_job(rig)
 

@@ -17,7 +17,7 @@ _MARKED = 0.15  # seconds on each side of the playhead
 
 
 class FOOTWORK_OT_fix_pose(RigOperator):
-    """Keep what you have changed on this frame. It eases in and out, the feet stay planted, and it moves with its beat"""
+    """Keep what you have changed on this frame. It eases in and out over planted feet, and moves with its beat"""
 
     bl_idname = "footwork.fix_pose"
     bl_label = "Fix Pose"
@@ -90,7 +90,7 @@ class FOOTWORK_OT_merge(RigOperator):
 
 
 class FOOTWORK_OT_take_style(RigOperator):
-    """Set the style's sliders so that generated steps are most like the pose on this frame, or like the active walk cycle"""
+    """Set the style's sliders from the pose on this frame, or from the active walk cycle"""
 
     bl_idname = "footwork.take_style"
     bl_label = "Take Style"

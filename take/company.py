@@ -13,7 +13,7 @@ def companion_of(beat: Any) -> Any:
 
 
 def mate_of(beat: Any) -> Any:
-    """Returns the companion's Go that goes with this one. They pair off in order, among those that name it if any do."""
+    """Returns the companion's Go that goes with this one. They pair off in order, and those that name it first."""
     rig, other = beat.id_data, companion_of(beat)
     if other is None or not beat.use:
         return None

@@ -1,4 +1,4 @@
-"""On Twos: each of Footwork's strips plays with a stepped time. The keys stay as they are, and passes read them smooth."""
+"""On Twos: Footwork's strips play with a stepped time. The keys stay as they are, and passes read them smooth."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -22,9 +22,9 @@ _CURES = {
 
 
 class FOOTWORK_UL_findings(UIList):
-    def draw_item(
+    def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, active: Any, index: int
-    ) -> None:  # type: ignore[override]
+    ) -> None:
         row = layout.split(factor=0.26)
         row.label(text=str(item.frame), icon=_ICONS[item.kind])
         row = row.row(align=True)

@@ -93,7 +93,7 @@ PASSES = {
     "LOOK": Kind(3, "Look", "HIDE_OFF", "Follow something with the eyes, the head and the spine", ("look",)),
     "FIX": Kind(7, "Pose Fix", "POSE_HLT", "Ease a changed pose in and out", ("fix",), is_offered=False),
     "PLANT": Kind(4, "Planted Feet", "SNAP_FACE", "Take the sliding and sinking out of the feet", ("planting",)),
-    "CLEAR": Kind(8, "Keep Clear", "MOD_PHYSICS", "Keep the limbs out of the set and the body", (), is_offered=False),
+    "CLEAR": Kind(8, "Keep Clear", "MOD_PHYSICS", "Swing an arm clear of the set and the body", (), is_offered=False),
     "PINS": Kind(5, "Pins", "PINNED", "Hold the character's pins", ()),
 }
 

@@ -142,9 +142,7 @@ def _on_vanished_ground(ask: Ask, segment: Segment, world: World) -> list[str]:
             )
             if is_off.sum() > _OVER_A_GAP * ask.actor.rate:
                 when = frame + is_off.argmax()
-                return [
-                    f'It walks on "{piece.name}" on frame {when}, when that is hidden; lead it round, or hide that later.'
-                ]
+                return [f'It walks on "{piece.name}" on frame {when}, when that is hidden; lead it round.']
     return []
 
 

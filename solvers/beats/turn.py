@@ -51,7 +51,7 @@ class Turn:
         heading = self.heading
         if self.faces:
             frame = start.frame + (self.seconds or 1) * actor.rate
-            heading = np.angle(as_places(fixed_on(self.faces, frame).points[0] - stride.feet.mean(axis=0)))
+            heading = float(np.angle(as_places(fixed_on(self.faces, frame).points[0] - stride.feet.mean(axis=0))))
         angle = self.angle if np.isnan(heading) else float(wrap(np.array(heading - stride.heading)))
         steps = 2 * int(np.ceil(abs(angle) / _PER_PAIR)) * (abs(angle) > _SLIGHT)
         frames = np.array([_QUICKEST_STEP, _USUAL_STEP, _SLOWEST_STEP]) * actor.character.tempo * actor.rate

@@ -1,7 +1,7 @@
 """Takes jitter out of a signal, by as much as the signal itself shows that it has.
 
 It is a Whittaker smoother on the third difference. The penalty is the noise's variance over that of the motion's own
-jerk around each frame, which is what a Wiener filter would have. So a calm joint is smoothed much, and an impact little.
+jerk around each frame, which is what a Wiener filter would have. A calm joint is smoothed much, an impact little.
 """
 
 from math import comb

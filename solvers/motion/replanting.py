@@ -59,7 +59,7 @@ def heights_off_floor(character: Character, motion: Motion, terrain: Terrain, ob
         rows = np.arange(len(motion))
         shares = ramp(distance_transform_edt(~is_marked), second, 0.2 * second)
         heights = np.maximum(heights, np.interp(rows, rows[is_marked], np.minimum(marked, lowest)[is_marked]) * shares)
-    return smooth(heights, 0.1 * second)
+    return smooth(heights, 0.06 * second)
 
 
 def _cuts(character: Character, motion: Motion) -> Array:

@@ -37,7 +37,7 @@ class Attempt:
 
 def hold_pins(pinning: Pinning, before: Performance, span: Span, world: World, progress: Progress) -> Attempt:
     problem, spots = pinning.problem(before, world.terrain, span.fade, span.rate, obstacles=world.obstacles)
-    if pinning.pins and all(goal.optional for goal in problem.goals) and not pinning.looks:
+    if all(goal.optional for goal in problem.goals) and not pinning.looks:
         raise FootworkError("no pin has any influence in this range; raise one.")
     problem, pose = hold(problem, span.rate, progress)
     solved = problem.posed(pose)

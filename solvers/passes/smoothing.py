@@ -71,7 +71,7 @@ def keep_contacts(
     span: Span,
     progress: Callable[[float], None],
 ) -> Edit:
-    """Smooth joints blur a landing. The path of a foot through the world does not, since that is flat while it is down."""
+    """Smoothing the joints blurs a landing. Smoothing a foot's path, which is flat while it is down, does not."""
     character, skeleton = rigging.walker, rigging.body.skeleton
     assert character is not None
     raw, given = before.poses(rigging), smoothed.poses(rigging)

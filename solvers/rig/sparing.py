@@ -18,8 +18,9 @@ from .controls import Controls
 _PLANTED_ERROR = 0.00012  # what thinning may cost a foot on or near the ground
 _SWINGING_ERROR = 0.001
 _OVER_IK_LEGS = 0.002  # the hips: near straight, a millimetre there is a centimetre at the knee
-_OF_AN_IK_FOOT = 0.0012, 0.003, 0.008  # planted, near the ground, and swinging
-_HELD = 0.4  # of what it may be off by when planted: a curve that changes by less in a frame is flat
+_OF_AN_IK_FOOT = 0.0006, 0.0044, 0.012  # flat on the ground, rolling or near it, and swinging
+_ROLLING = 0.07  # radians a second
+_HELD = 0.15  # of what it may be off by when planted: a curve that changes by less in a frame is flat
 _USUAL = 0.012
 _CHAIN = 6  # about how many channels' errors add up at the end of a limb
 _SHARING = 2.5  # how much more each may be off between poses, where the errors of least squares mostly cancel
@@ -40,6 +41,13 @@ class Thinner:
     @cached_property
     def _near_ground(self) -> Array:
         return binary_dilation(self.motion.contacts, np.ones((5, 1)))
+
+    @cached_property
+    def _is_flat(self) -> Array:
+        """By frame and foot. A sole that rolls hides a small slip, and one that lies still does not."""
+        feet = self.motion.turns[:, [leg[min(2, len(leg) - 1)] for leg in self.character.stance.legs]]
+        turning = np.abs(np.gradient(feet, axis=0)).max(axis=(2, 3)) * self.motion.rate
+        return self.motion.contacts[:, : feet.shape[1]] & (turning < _ROLLING)
 
     @cached_property
     def _corners(self) -> Array:
@@ -74,7 +82,7 @@ class Thinner:
             if control.is_guide or bone not in self._held_by_ik:
                 is_hips = channel.path.endswith("location") and not control.is_guide
                 return self.thinned(channel, per_value, np.minimum(self.loosely, _OVER_IK_LEGS * leg if is_hips else 1))
-            phases = [each[:, feet].any(axis=1) for each in (self.motion.contacts, self._near_ground)]
+            phases = [each[:, feet].any(axis=1) for each in (self._is_flat, self._near_ground)]
             errors = np.select(phases, _OF_AN_IK_FOOT[:2], _OF_AN_IK_FOOT[2]) * leg * looseness
         return self.thinned(replace(channel, corners=self._corners), per_value, errors)
 

@@ -39,7 +39,8 @@ def _abreast(reading: Reading, beat: Any, leader: Any, frame: int) -> Asked:
     if reading.measured.bare.plan:
         raise FootworkError(f'a creature cannot keep beside "{other.name}"; let it lead, or give it a goal that moves.')
     own = _alone(reading, beat, frame) if beat.target else None
-    go = own and replace(own.request(), waypoints=(), arrival=None, delay=0.0)
+    request: Any = own and own.request()
+    go = request and replace(request, waypoints=(), arrival=None, delay=0.0)
     if not (reading.is_in_scene(other) and (trace := trace_of(leader))):
         raise FootworkError(f'"{other.name}" has no solved Go to keep beside; solve it, or clear Beside.')
     lead = Place(other.name, trace.frames, np.column_stack([trace.hips, trace.course[:, 2]]), trace.headings)

@@ -72,12 +72,12 @@ def parts(reading: Reading, row: Any, first: int, last: int) -> dict[str, Any]:
     }
 
 
-def solve(reading: Reading, row: Any, first: int, last: int, needs_pins: bool = True) -> Steps:
+def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     rig = reading.rig
     rigging = rigging_of(reading)
     span = span_of(reading, first, last, rig.footwork.rules.ease)
     pinning = read_pinning(rig, rigging, reading.scene, span.first, int(span.frames[-1]))
-    if needs_pins and not pinning.pins and not pinning.looks:
+    if not pinning.pins and not pinning.looks:
         cure = f', or lock "{row.name}" to keep its keys' if row.result else ""
         raise FootworkError(f"there are no pins; select a bone and press Pin{cure}.")
     under = Under(reading, row)

@@ -54,7 +54,7 @@ def span_of(reading: Reading, first: int, last: int, ease: int) -> Span:
 def span_in_motion(reading: Reading, first: int, last: int, ease: int) -> tuple[Span, bool]:
     """Returns a span with no frames outside the motion, and whether it reaches that one's end, and so must hold on."""
     rig, players = reading.rig, reading.own.solid
-    ranges = [(beat.frame_start, Record.of(beat).end) for beat in used_beats(rig) if Record.of(beat).span]
+    ranges: list[Any] = [(beat.frame_start, Record.of(beat).end) for beat in used_beats(rig) if Record.of(beat).span]
     is_endless = any(actions.never_rests(user.action, actions.slot_of(user)) for user in players)
     is_moved = rig.parent or rig.constraints or reading.own.layers or outside_controls(rig)
     span = span_of(reading, first, last, ease)

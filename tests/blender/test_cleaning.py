@@ -6,7 +6,7 @@ import pytest
 from footwork import api
 from footwork.demo.sets import add_obstacle
 from footwork.scene.keys import actions
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import median_filter, minimum_filter1d
 from support import captures, judge, rigs, stage, takes
 
 slow = pytest.mark.slow
@@ -45,14 +45,13 @@ def test_smooth_takes_the_jitter_out_of_a_capture(name):
 
 @slow
 def test_a_clean_jump_keeps_its_height_and_the_speed_of_its_hands():
-    rig, frames, joints = captures.imported("locomotion-cmu16/16_01.bvh")
+    rig, frames, joints = captures.imported("locomotion-cmu16/16_05.bvh")
     hands = [name for name in joints if name.endswith("Hand")]
 
     def figures():
         hips = judge.joints(rig, joints[:1], frames)[:, 0, 2]
-        return np.array(
-            [hips.max() - hips[0], np.linalg.norm(np.diff(judge.joints(rig, hands, frames), axis=0), axis=-1).max()]
-        )
+        speeds = np.linalg.norm(np.diff(judge.joints(rig, hands, frames), axis=0), axis=-1).max(axis=1)
+        return np.array([hips.max() - hips[0], median_filter(speeds, 3).max()])  # a marker slips for one frame
 
     before = figures()
     api.add_pass(rig, "SMOOTH")
@@ -98,8 +97,8 @@ def test_dropped_frames_are_filled_and_named(kind, words):
 
 
 def lowest_feet(rig, frames):
-    ends = [bone.name for bone in rig.pose.bones if "Toe" in bone.name or "Foot" in bone.name]
-    lowest = judge.joints(rig, ends, frames)[..., 2].min(axis=1)
+    ends = [bone for bone in rig.pose.bones if "Toe" in bone.name or "Foot" in bone.name]
+    lowest = [min((rig.matrix_world @ bone.tail).z for bone in ends) for _ in judge.each_frame(rig, frames)]
     return minimum_filter1d(lowest, round(0.6 * bpy.context.scene.render.fps))  # she jumps for most of it
 
 
