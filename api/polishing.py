@@ -27,14 +27,10 @@ _AROUND = 0.4  # seconds on each side of a fault that its mend takes in
 
 
 def takes_fixes(rig: Any) -> bool:
-    """Whether Footwork's keys play on this frame, and are not open in Edit Poses. A plain key would be a spike."""
+    """Whether a beat's keys play on this frame, and are not open in Edit Poses. A plain key would be a spike."""
     frame = clock.playhead(bpy.context.scene)
-    records = map(Record.of, (*used_beats(rig), *used_passes(rig)))
-    rows = zip((*used_beats(rig), *used_passes(rig)), records, strict=True)
-    is_baked = any(
-        row.result and row.kind != "PINS" and own.span and own.span[0] <= frame <= own.end for row, own in rows
-    )
-    return is_baked and not Ledger.of(rig).lent
+    records = (Record.of(beat) for beat in used_beats(rig) if beat.result)
+    return any(each.span and each.span[0] <= frame <= each.end for each in records) and not Ledger.of(rig).lent
 
 
 def fix_pose(rig: Any, falloff: int = 0) -> list[str]:

@@ -32,10 +32,10 @@ def poses(name: str, travel: str, length: float) -> None:
         joints.append(judge.joints(rig, loops.deforming(rig), frames))
         counts.append(len(keys_on(curves := actions.curves_of(rig.footwork.beats[0].result))))
     feet = judge.measure().feet(record(frames))
-    controls = (
-        [each for each in curves if f'"{bone}"' in each.data_path] for bone in ("torso", "foot_ik.L", "foot_ik.R")
-    )
-    a_step = " / ".join(f"{len(set(keys_on(each))) / (feet['contacts'] - 2):.1f}" for each in controls)
+    controls = [[each for each in curves if each.group.name == bone] for bone in ("torso", "foot_ik.L", "foot_ik.R")]
+    a_curve = max((len(each.keyframe_points) for own in controls for each in own), default=0)
+    a_control = max(len(set(keys_on(own))) for own in controls)
+    a_step = " / ".join(f"{count / (feet['contacts'] - 2):.1f}" for count in (a_curve, a_control))
     miss = 1e3 * float(judge.farthest(*joints))
     row(
         name,

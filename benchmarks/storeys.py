@@ -19,6 +19,7 @@ def main() -> None:
             continue
         if buildings.is_success(figures):
             crossed.append(figures)
+            row(seed, figures["kind"])
         else:
             row(seed, *(f"{name} {value}" for name, value in figures.items()))
     row("Crossed", len(crossed), "of", len(SEEDS))

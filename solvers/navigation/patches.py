@@ -184,8 +184,10 @@ def _patches(corners: Array, reach: Reach) -> list[Patch]:
     return [patch for each in members if (patch := Patch(corners, rows[each], not curved[each[0]])).outline.area > 0]
 
 
-def areas_of(shape: Any) -> Any:
+def _areas(shape: Any) -> Any:
     """Returns it without the lines and points that cutting leaves, on which GEOS can fail."""
+    if shape.geom_type != "GeometryCollection":
+        return shape
     return shapely.MultiPolygon([part for part in shapely.get_parts(shapely.get_parts(shape)) if part.area > 0])
 
 
@@ -193,7 +195,7 @@ def overlaps(plot: Plot, beside: Plot, step: float) -> tuple[list[Any], list[Any
     """Where both lie: the parts in which they come within a step of each other, and the parts in which they do not."""
     (polygon, patch), (other, other_patch) = plot, beside
     found: tuple[list[Any], list[Any]] = [], []
-    shared = polygon.intersection(other)
+    shared = _areas(polygon).intersection(_areas(other))
     for part in getattr(shared, "geoms", [shared]):
         if part.area > 0:
             points = shapely.get_coordinates(part)

@@ -11,7 +11,7 @@ from ..arrays import Array
 from ..errors import FootworkError
 from ..world.terrain import Surfaces
 from .flights import railed
-from .patches import FENCE, NO_FOOTING, SEAM, Plot, Plots, Reach, areas_of, free_plots, overlaps
+from .patches import FENCE, NO_FOOTING, SEAM, Plot, Plots, Reach, free_plots, overlaps
 from .stages import Cut, claims_of, first_cut, sampled
 from .storeys import storeys_of
 
@@ -93,7 +93,6 @@ def _flattened(plots: list[Plot], every: Plots, start: Array, reach: Reach) -> W
     kept: list[Plot] = []
     has_other_floors = False
     for polygon, patch in plots:
-        polygon = areas_of(polygon) if polygon.geom_type == "GeometryCollection" else polygon
         for other in (other for other in tree.query(polygon, "intersects").tolist() if other < len(kept)):
             theirs = kept[other][1]
             may_be_apart = theirs is not patch and max(theirs.high - patch.low, patch.high - theirs.low) > reach.step

@@ -18,7 +18,7 @@ from .controls import Controls
 _PLANTED_ERROR = 0.00012  # what thinning may cost a foot on or near the ground
 _SWINGING_ERROR = 0.001
 _OVER_IK_LEGS = 0.002  # the hips: near straight, a millimetre there is a centimetre at the knee
-_OF_AN_IK_FOOT = 0.0006, 0.0044, 0.012  # flat on the ground, rolling or near it, and swinging
+_OF_AN_IK_FOOT = 0.0006, 0.0038, 0.012  # flat on the ground, rolling or near it, and swinging
 _ROLLING = 0.07  # radians a second
 _HELD = 0.15  # of what it may be off by when planted: a curve that changes by less in a frame is flat
 _USUAL = 0.012

@@ -43,8 +43,9 @@ def as_poses(rig, record, frames):
 def test_rigify_gets_at_most_five_keys_a_step(travel):
     rig, record, frames = walked("Rigify", travel=travel)
     action, steps, miss = as_poses(rig, record, frames)
-    counts = {bone: len(frames_keyed(action, f'"{bone}"')) / steps for bone in ("torso", "foot_ik.L", "foot_ik.R")}
-    print("FIG", travel, steps, counts, miss)
+    curves = (each for each in actions.curves_of(action) if each.group.name in ("torso", "foot_ik.L", "foot_ik.R"))
+    counts = {(each.data_path, each.array_index): len(each.keyframe_points) / steps for each in curves}
+    print("FIG", travel, steps, max(counts.values()), miss)
     assert max(counts.values()) <= 5 and miss <= 0.015
     if travel == "BODY":
         assert len(frames_keyed(action, '"root"')) <= 1
