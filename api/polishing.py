@@ -84,7 +84,11 @@ def mend_job(rig: Any, index: int) -> Job:
         raise FootworkError(f"There is no fault {index + 1}; press Check Motion, and choose one in the list.")
     fault = findings[index]
     more = round(_AROUND * clock.frame_rate(current_scene()))
-    around = {"frame_start": fault.frame_start - more, "frame_end": fault.frame_end + more}
+    first, last = clock.played_range(current_scene())
+    around = {
+        "frame_start": max(fault.frame_start - more, min(first, fault.frame_start)),
+        "frame_end": min(fault.frame_end + more, max(last, fault.frame_end)),
+    }
     own = {"frame_start": fault.frame_start - 1, "frame_end": fault.frame_end + 1}
     is_a_flip = fault.kind == "SPIN" and fault.frame_end - fault.frame_start <= 2
     if is_a_flip:  # the keys after it are on the other branch to their end

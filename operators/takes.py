@@ -66,7 +66,7 @@ class FOOTWORK_OT_add_beat(_BeatArguments, RigOperator):
 
     def _value(self, name: str, rig: Any, context: Any) -> Any:
         value = getattr(self, name)
-        if name in ("target", "item", "curve", "face_object"):
+        if name in ("target", "item", "curve", "face_object", "companion"):
             return named_object(context, value) if value else None
         if name == "action":
             return _named_action(value) if value else None

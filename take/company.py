@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
+import bpy
+
 from ..scene.settings.copying import restore
 from .rows import add_row, show_frames, used_beats
 
@@ -34,7 +36,9 @@ def leader_of(beat: Any) -> Any:
 
 def with_companions(rigs: Collection[Any], scene: Any) -> tuple[list[Any], list[str]]:
     """Returns them with their companions, and notes. A companion with no Go to match is given one."""
-    everyone, notes = list(rigs), []
+    armatures = (obj for obj in bpy.data.objects if obj.type == "ARMATURE" and not obj.library and obj not in rigs)
+    followers = (obj for obj in armatures if any(companion_of(beat) in rigs for beat in used_beats(obj)))
+    everyone, notes = [*rigs, *(obj for obj in followers if obj.name in scene.objects)], []
     for beat in (beat for rig in rigs for beat in used_beats(rig) if companion_of(beat)):
         other = companion_of(beat)
         if other.library or other.name not in scene.objects:

@@ -21,8 +21,9 @@ from . import upkeep
 from .cast import Cast
 from .company import companion_of
 from .reading import Reading
+from .records import Ledger
 from .results import Drafts
-from .rows import all_rows, characters_named_by, used_beats
+from .rows import all_rows, characters_named_by, results_of, used_beats
 from .twos import set_steps
 
 
@@ -94,8 +95,23 @@ def merge(rig: Any, scene: Any, name: str) -> tuple[Any, list[str]]:
     action = actions.new_action(name, rig)
     companions.write(rig, action, channels, frames[0], len(frames))
     action.use_fake_user = True
+    for _, own in companions.players(rig, action) if rig.footwork.on_twos else ():
+        for curve in actions.curves_of(own):
+            step = curve.modifiers.new("STEPPED")
+            step.frame_step, step.frame_offset = 2, 1
     if _is_needed(rig, scene):
         return action, [f'"{action.name}" is made, but the take still plays, since other objects depend on it.']
+    data = rig.animation_data
+    if data.action and data.action not in results_of(rig):
+        nla.push_down(data)
+    ledger = Ledger.of(rig)
+    ledger.merged = {
+        "action": action.name,
+        "rows": [row.uid for row in all_rows(rig) if row.use],
+        "strips": [strip.name for strip in nla.strips_of(data) if not strip.mute],
+        "pose": ledger.pose,
+    }
+    ledger.save(rig)
     for row in all_rows(rig):
         restore(row, {"use": False})
         if not row.is_locked:

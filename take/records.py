@@ -80,6 +80,7 @@ class Ledger(_Stored):
     pushed: str = ""  # the action that was active before the take pushed it down
     followed: dict[str, list[float]] = field(default_factory=dict)  # by action: the frames of the strip made for it
     shifts: dict[str, float] = field(default_factory=dict)  # by action: that of a gesture's strip over the beats
+    merged: dict[str, Any] = field(default_factory=dict)  # what Merge has muted, and the pose under the keys then
     lent: str = ""  # the action that is active only to be edited
     dismissed: list[str] = field(default_factory=list)  # actions of the animator's that are no longer beats
     newest: str = ""  # the id of the beat that was last baked by its own tool

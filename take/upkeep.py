@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..scene.keys import game_clips, nla, stack, stamps
+from ..scene.keys import actions, companions, game_clips, nla, stack, stamps
 from ..scene.settings.copying import restore
 from ..scene.settings.objects import mark_used, require_known_format
 from ..solvers.character.roles import ROLES
@@ -111,6 +111,7 @@ def notice_changes(rig: Any, scene: Any, drafts: Drafts) -> list[str]:
     """To keys, strips, bones and frames. Returns notes."""
     claim(rig, scene)
     stack.require_keyable(rig)
+    _unmerge(rig)
     notes = game_clips.end_preview(rig) if used_beats(rig) and not Ledger.of(rig).lent else []
     notes += strays.send_home(rig)
     gestures.take_in(rig)
@@ -120,6 +121,27 @@ def notice_changes(rig: Any, scene: Any, drafts: Drafts) -> list[str]:
             _notice_frames(row)
         notes += edits.notice(row, strips)
     return notes
+
+
+def _unmerge(rig: Any) -> None:
+    """Once a row that Merge has muted is ticked again, all is put back as it was. The merged action is kept."""
+    ledger = Ledger.of(rig)
+    merged = ledger.merged
+    rows = [row for row in all_rows(rig) if row.uid in merged["rows"]] if merged else []
+    if not any(row.use for row in rows):
+        return
+    data = rig.animation_data or rig.animation_data_create()
+    if data.action and data.action.name == merged["action"]:
+        for obj, _ in companions.players(rig, data.action):
+            nla.activate(obj.animation_data or obj.animation_data_create(), None)
+    for strip in nla.strips_of(data):
+        strip.mute &= strip.name not in merged["strips"]
+    for row in rows:
+        restore(row, {"use": True})
+    for path, values in merged["pose"].items():
+        actions.set_value(rig, path, values)
+    ledger.pose, ledger.merged = merged["pose"], {}
+    ledger.save(rig)
 
 
 def _notice_frames(row: Any) -> None:

@@ -8,6 +8,7 @@ from math import comb
 
 import numpy as np
 from scipy.linalg import solveh_banded
+from scipy.ndimage import maximum_filter1d
 
 from ..arrays import Array, smooth
 
@@ -17,6 +18,7 @@ _HIGHEST = 13.0
 _LOWEST = 1.2
 _AROUND = 0.3  # seconds
 _CAUTION = 1.5
+_OUTLYING = 3.0
 _MISSING = 1e-9  # the weight of a frame that is to be filled
 _FILLING = 0.01  # the least penalty round one
 SHORTEST = 8  # frames
@@ -51,4 +53,9 @@ def denoised(values: Array, is_missing: Array, amount: float, rate: float) -> Ar
     penalties = np.clip(penalties, _penalty_for(_HIGHEST, rate), _penalty_for(_LOWEST, rate)) * max(amount, 0.3) ** 6
     is_near = np.convolve(is_missing, np.ones(4), "valid") > 0
     smoothed = _solved(values, weights, np.clip(penalties, _FILLING * is_near, 1e9))
+    for _ in range(2):  # what has been taken out and is far more than the noise is motion
+        taken = np.sqrt(((smoothed - values) ** 2).mean(axis=1)) * ~is_missing
+        excess = maximum_filter1d(taken, 5)[1:-2] / (_OUTLYING * noise * max(amount, 1) ** 4 + 1e-9)
+        penalties = penalties / np.maximum(excess, 1) ** 4
+        smoothed = _solved(values, weights, np.clip(penalties, _FILLING * is_near, 1e9))
     return np.where(is_missing[:, None], smoothed, values + min(amount / 0.3, 1) * (smoothed - values))

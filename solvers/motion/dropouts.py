@@ -59,7 +59,7 @@ class Dropouts:
 
 
 def find_dropouts(joints: Array, leg: float, rate: float) -> Dropouts:
-    """`joints` is (frame, joint, xyz). The first and the last frame are taken as they are."""
+    """`joints` is (frame, joint, xyz)."""
     steps = np.diff(joints, axis=0) / leg
     moves = norm(steps)
     fastest = moves.max(axis=1)
@@ -71,7 +71,7 @@ def find_dropouts(joints: Array, leg: float, rate: float) -> Dropouts:
 
     sudden = np.flatnonzero((moves > limits).any(axis=1)).tolist()
     for out, back in pairwise(sudden):
-        is_brief = out >= 2 and back - out <= _LONGEST * rate and back + 2 < len(fastest) and not lost[out]
+        is_brief = back - out <= _LONGEST * rate and not lost[out]
         is_blank = back == out + 1 or fastest[out + 1 : back].max() < _FROZEN
         across = norm(joints[back + 1] - joints[out]).mean() / leg
         if is_brief and is_blank and across < 0.8 * max(moves[out].mean(), moves[back].mean()):
@@ -79,6 +79,11 @@ def find_dropouts(joints: Array, leg: float, rate: float) -> Dropouts:
     for start, stop in spans(fastest < _FROZEN).tolist():
         if stop - start <= _LONGEST * rate and move(start - _AROUND, start) and move(stop, stop + _AROUND):
             held[start + 1 : stop + 1] = not lost[stop]
+    for order in (slice(None), slice(None, None, -1)):  # at an end there is only one leap
+        speeds, is_lost = fastest[order], lost[order]
+        row = int((speeds > _FROZEN).argmax())
+        is_leap = (moves > limits).any(axis=1)[order][row] and len(speeds) > 4 * _AROUND
+        is_lost[: row + 1] |= is_leap and row < _AROUND and not is_lost[row + 1]
     missing = lost | held
     jumps = [
         row + 1

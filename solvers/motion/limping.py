@@ -10,7 +10,7 @@ from ..rotations import heading_of, inverse, pitch, roll, yaw
 from .model import Motion
 
 _HURRYING = 0.5  # how much faster the time goes over the sore foot, and slower over the other
-_ASIDE, _FORWARD = np.radians(9), np.radians(6)
+_ASIDE, _FORWARD = np.radians(14), np.radians(11)
 _BLUR = 0.09  # seconds on a body of reference size, like the next two
 _STRIDE = 0.7
 _FADE = 0.4

@@ -32,11 +32,11 @@ def keep_clear(
     chest = character.figure_motion(given.heads, given.turns, span.rate).turns[:, character.stance.chest]
 
     def faults(poses: Poses) -> int:
-        """How many frames have one, counted for each kind."""
+        """How many frames have one. An arm in the body is worse, so that none is traded for that."""
         motion = character.figure_motion(poses.heads, poses.turns, span.rate)
         inside = crossings(character, motion.heads(), motion.turns, character.stance.figure.names)
         touched = collider.touched(motion, rows)
-        return len(touched) + sum(each.last - each.first + 1 for each in inside)
+        return len(touched) + len(span) * sum(each.last - each.first + 1 for each in inside)
 
     arms = [arm[0] for arm in character.stance.roles.arms]
     best, fewest, moved = given, faults(given), arms[0]

@@ -14,7 +14,8 @@ from ..ik.linkage import Poses
 from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
 from ..rig.rigging import Rigging
-from ..rotations import blend, from_vectors, inverse, rotate, to_vectors
+from ..rotations import blend, from_vectors, heading_of, inverse, rotate, to_vectors, yaw
+from ..skeleton import Skeleton
 from .reposing import legs_of, local_turns, reach, reposed, turn_about
 from .span import Span
 
@@ -28,6 +29,7 @@ class Fix:
 
     turns: dict[str, Array]  # by bone: a rotation vector, after its own turn against its parent
     shift: Array  # (xyz) of the root
+    feet: dict[str, Array]  # by bone: the (shift and rotation vector, xyz) of each foot whose own leg was posed
 
     def __bool__(self) -> bool:
         return bool(self.turns or norm(self.shift) > _UNCHANGED)
@@ -38,13 +40,23 @@ class Fix:
         old, new = played.poses(rigging), posed.poses(rigging)
         changes = to_vectors(inverse(local_turns(skeleton, old.turns)) @ local_turns(skeleton, new.turns))[0]
         turns = {name: each for name, each in zip(skeleton.names, changes, strict=True) if norm(each) > _UNCHANGED}
-        root = rigging.body.root
-        return Fix(turns, (new.heads[0, root] - old.heads[0, root]) @ old.turns[0, root])
+        root, walker, feet = rigging.body.root, rigging.walker, {}
+        for top, _, foot in legs_of(walker) if walker else ():
+            if walker and any(skeleton.names[bone] in turns for bone in (top, *skeleton.descendants(top))):
+                turn = to_vectors(new.turns[0, foot] @ inverse(old.turns[0, foot]))
+                change = np.array([new.heads[0, foot] - old.heads[0, foot], turn])
+                feet[skeleton.names[foot]] = change @ _facing(walker, old)[0]
+        return Fix(turns, (new.heads[0, root] - old.heads[0, root]) @ old.turns[0, root], feet)
 
     def then(self, other: "Fix") -> "Fix":
         both = self.turns.keys() & other.turns.keys()
         turns = {name: to_vectors(from_vectors(self.turns[name]) @ from_vectors(other.turns[name])) for name in both}
-        return Fix(self.turns | other.turns | turns, self.shift + other.shift)
+        feet = {name: self.feet[name] + other.feet[name] for name in self.feet.keys() & other.feet.keys()}
+        return Fix(self.turns | other.turns | turns, self.shift + other.shift, self.feet | other.feet | feet)
+
+
+def _facing(character: Character, poses: Poses) -> Array:
+    return yaw(heading_of(character.figure_motion(poses.heads, poses.turns, 1.0).turns[:, 0]))
 
 
 def _foot_shares(planted: Array, peak: int, fade: Array) -> Array:
@@ -60,16 +72,16 @@ def _foot_shares(planted: Array, peak: int, fade: Array) -> Array:
     return PchipInterpolator(known, shares[known])(np.arange(len(planted)))
 
 
-def _keep_feet(rigging: Rigging, character: Character, given: Poses, moved: Poses, span: Span) -> None:
-    skeleton, peak = rigging.body.skeleton, int(span.fade.argmax())
+def _keep_feet(character: Character, skeleton: Skeleton, fix: Fix, given: Poses, moved: Poses, span: Span) -> None:
+    peak = int(span.fade.argmax())
     contacts = contacts_of(character, character.figure_motion(given.heads, given.turns, span.rate))
     legs = [(leg, planted) for leg, planted in zip(legs_of(character), contacts.T, strict=True) if leg[1] != leg[2]]
     goals, lacks = [], [np.zeros(len(span))]
     for (top, knee, foot), planted in legs:
         shares = _foot_shares(planted, peak, span.fade)[:, None]
-        ends = given.heads[:, foot] + shares * (moved.heads[peak, foot] - given.heads[peak, foot])
-        change = moved.turns[peak, foot] @ inverse(given.turns[peak, foot])
-        goals.append((ends, from_vectors(shares * to_vectors(change)) @ given.turns[:, foot]))
+        shift, turn = fix.feet.get(skeleton.names[foot], np.zeros((2, 3))) @ _facing(character, given)[peak].T
+        ends = given.heads[:, foot] + shares * shift
+        goals.append((ends, from_vectors(shares * turn) @ given.turns[:, foot]))
         length = norm(np.diff(given.heads[peak, [top, knee, foot]], axis=0)).sum()
         longest = np.maximum(0.998 * length, norm(given.heads[:, foot] - given.heads[:, top]))
         lacks.append(1.15 * (norm(ends - moved.heads[:, top]) - longest) * planted)
@@ -94,5 +106,5 @@ def fix_pose(rigging: Rigging, before: Performance, fix: Fix, span: Span, progre
     wanted = given.heads[:, body.root] + span.fade[:, None] * rotate(given.turns[:, body.root], fix.shift)
     moved.heads[:, :-1] += (wanted - moved.heads[:, body.root])[:, None]
     if rigging.walker:
-        _keep_feet(rigging, rigging.walker, given, moved, span)
+        _keep_feet(rigging.walker, skeleton, fix, given, moved, span)
     return Edit.of(Editor(rigging, before, given, list(dict.fromkeys([*body.core, *turned]))), moved)

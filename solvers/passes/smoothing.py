@@ -35,15 +35,14 @@ def _missing(rigging: Rigging, before: Performance, smoothing: Smoothing, span: 
     """Also returns the frames to fill."""
     size = rigging.walker.leg if rigging.walker else rigging.body.size
     dropouts = find_dropouts(before.poses(rigging).heads[:, list(rigging.body.core)], size, span.rate)
-    is_missing = dropouts.missing | (span.in_full & smoothing.fills)
-    is_missing[[0, 1, -2, -1]] = False
-    return dropouts, is_missing
+    fills = span.in_full & smoothing.fills
+    fills[[0, 1, -2, -1]] = False
+    return dropouts, dropouts.missing | fills
 
 
 def smooth_channels(
     rigging: Rigging, before: Performance, smoothing: Smoothing, span: Span, progress: Callable[[float], None]
-) -> tuple[list[Channel], list[str]]:
-    """Also returns notes."""
+) -> tuple[list[Channel], Dropouts]:
     dropouts, is_missing = _missing(rigging, before, smoothing, span)
     fade = span.fade[:, None]
     channels = []
@@ -51,8 +50,9 @@ def smooth_channels(
         progress(done / len(smoothing.names))
         local, mode = before.local(name), rigging.bones[name].rotation_mode
         if norm(np.ptp(local.place, axis=0)) * rigging.placement.scale > _STILL:
-            places = denoised(local.place + dropouts.shifts(local.place), is_missing, smoothing.amount, span.rate)
-            channels.append(Channel(f"{bone_path(name)}.location", title_of(name), mix(local.place, places, fade)))
+            joined = local.place + dropouts.shifts(local.place)
+            places = denoised(joined, is_missing, smoothing.amount, span.rate)
+            channels.append(Channel(f"{bone_path(name)}.location", title_of(name), mix(joined, places, fade)))
         if np.ptp(local.turn, axis=0).max() > _STILL:
             quaternions = np.zeros((len(span), 4))
             quaternions[~is_missing] = continuous_quaternions(local.turn[~is_missing])
@@ -60,7 +60,7 @@ def smooth_channels(
             turns = blend(local.turn, Rotation.from_quat(np.roll(quaternions, -1, axis=1)).as_matrix(), fade)
             path = f"{bone_path(name)}.{rotation_property(mode)}"
             channels.append(Channel(path, title_of(name), rotation_values(turns, mode)))
-    return channels, dropouts.notes(span.first)
+    return channels, dropouts
 
 
 def keep_contacts(

@@ -11,13 +11,15 @@ from ...scene.keys import actions, companions
 from ...scene.rig.performance import Recorder
 from ...scene.rig.recordings import action_range, moved_bones, slot_for
 from ...scene.rig.sampling import play_only, understudy
-from ...solvers.arrays import Array
+from ...solvers.arrays import Array, ramp
 from ...solvers.errors import FootworkError
 from ...solvers.passes.gesturing import gesture, turns_of_clip
 from ...solvers.rig.editing import bones_to_record
 from ...solvers.rig.rigging import Rigging
 from ..own_keys import action_digest
 from ..reading import Reading
+from ..records import Record
+from ..rows import used_beats
 from ..staging import unkeyed_values
 from .model import PassResult, Under
 from .shared import MAX_FRAMES, body_part, rigging_of, span_in_motion
@@ -80,8 +82,15 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     span, holds = span_in_motion(reading, first, last, ease)
     rows = span.frames - begins
     rows = rows % length if settings.repeat and length else np.clip(rows, 0, length)
+    carrying = np.zeros(len(span))
+    for record in map(Record.of, used_beats(reading.rig)):
+        for (start, end), hands in zip(record.carried, record.hands, strict=False):
+            outside = np.maximum(start - span.frames, span.frames - end)
+            carrying = np.maximum(carrying, ramp(outside, ease, 0) * (len(hands) > 1))
     under = Under(reading, row)
     recorder = Recorder(reading.rig, reading.scene, bones_to_record(rigging))
     before = yield from under.record(recorder, span.frames, [], (0.2, 0.8))
-    edit = yield Work(gesture, (rigging, before, turns, rows, settings.mask, settings.amount * span.fade), 0.8, 1)
+    edit = yield Work(
+        gesture, (rigging, before, turns, rows, settings.mask, settings.amount * span.fade, carrying), 0.8, 1
+    )
     return PassResult((yield from under.verified(edit, span.frames)), span.first, len(span), holds_forward=holds)

@@ -1,7 +1,11 @@
 """Smooth."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from ...scene import clock
 from ...scene.jobs import Steps, Work
 from ...scene.rig.performance import Recorder
 from ...solvers.errors import FootworkError
@@ -64,11 +68,16 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
     under = Under(reading, row)
     before = yield from under.record(recorder, span.frames, [], (0, 0.3))
     smoothing = Smoothing(tuple(names), row.smooth.amount, row.smooth.fill)
-    channels, notes = yield Work(smooth_channels, (rigging, before, smoothing, span), 0.3, 0.5)
+    channels, dropouts = yield Work(smooth_channels, (rigging, before, smoothing, span), 0.3, 0.5)
+    if len(dropouts.jumps) and not holds:  # the body must stay brought back for all that follows
+        whole, holds = span_in_motion(reading, span.first, max(clock.last_frame(reading.scene), span.frames[-1]), 0)
+        span = replace(whole, fade=np.interp(whole.frames, span.frames, span.fade))
+        before = yield from under.record(recorder, span.frames, [], (0.5, 0.5))
+        channels, dropouts = yield Work(smooth_channels, (rigging, before, smoothing, span), 0.5, 0.5)
     if not channels:
         raise FootworkError("those bones do not move in this range; animate the character first, or choose others.")
     if row.smooth.keep_contacts and rigging.walker and not rigging.controls.holding_feet.isdisjoint(names):
         smoothed = yield from under.record(recorder, span.frames, [], (0.5, 0.8), channels)
         edit = yield Work(keep_contacts, (rigging, before, smoothed, smoothing, span), 0.8, 1)
         channels = over(channels, (yield from under.verified(edit, span.frames, channels)))
-    return PassResult(channels, span.first, len(span), notes, holds)
+    return PassResult(channels, span.first, len(span), dropouts.notes(span.first), holds)

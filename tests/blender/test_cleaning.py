@@ -96,6 +96,18 @@ def test_dropped_frames_are_filled_and_named(kind, words):
     assert np.linalg.norm(mended - clean, axis=-1).mean() < 0.01
 
 
+@slow
+@pytest.mark.parametrize(("kind", "frame"), [("lost", 1), ("lost", 3), ("lost", -2), ("jump", 80)])
+def test_frames_lost_at_an_end_are_filled_and_a_mended_jump_stays_mended(kind, frame):
+    rig, frames, joints = captures.imported(captures.WALK)
+    bpy.context.scene.frame_start = 1
+    clean = judge.joints(rig, joints, frames)
+    captures.drop_out(rig, kind, frame % frames[-1])
+    api.add_pass(rig, "SMOOTH", **({"frame_start": 78, "frame_end": 82} if kind == "jump" else {}))
+    assert api.solve_take(rig).notes
+    assert judge.farthest(judge.joints(rig, joints, frames), clean) < 0.15
+
+
 def lowest_feet(rig, frames):
     ends = [bone for bone in rig.pose.bones if "Toe" in bone.name or "Foot" in bone.name]
     lowest = [min((rig.matrix_world @ bone.tail).z for bone in ends) for _ in judge.each_frame(rig, frames)]

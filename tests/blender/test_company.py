@@ -34,7 +34,8 @@ def test_two_walk_abreast_stop_and_turn_to_each_other(way):
     tall, short = pair()
     takes.go(tall, 0, -10, **({"companion": short, "gap": 0.75} if way == "both name" else {}))
     if way == "no goal":
-        api.add_beat(short, "GO", companion=tall, gap=0.75)
+        stage.activate(short)
+        bpy.ops.footwork.add_beat(kind="GO", companion=tall.name, gap=0.75)
     else:
         takes.go(short, 0.75, -10, companion=tall, gap=0.75)
     for rig, other in ((tall, short), (short, tall)):

@@ -4,8 +4,9 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
+from footwork.demo.sets import add_chair
 from footwork.scene.keys import actions
-from mathutils import Quaternion
+from mathutils import Matrix, Quaternion
 from support import clips, engine, judge, loops, rigs, stage, takes
 
 slow = pytest.mark.slow
@@ -137,15 +138,52 @@ def test_lowered_hips_are_a_fix_too_and_a_second_change_adds_to_it(name):
     rig, record, frames = walked(name, 5)
     hips = next(bone.name for bone in rig.data.bones if bone.use_deform)
     before = judge.joints(rig, [hips], [60])[0, 0]
-    for _ in range(2):
+    for is_dragged in (False, True):
         bpy.context.scene.frame_set(60)
-        api.drag_joint(rig, hips, (0, 0, -0.04))
+        if is_dragged:
+            api.drag_joint(rig, hips, (0, 0, -0.04))
+        else:
+            rig.pose.bones[hips].matrix = Matrix.Translation((0, 0, -0.04)) @ rig.pose.bones[hips].matrix
         api.fix_pose(rig, falloff=20)
     assert len(rig.footwork.passes) == 1
     assert judge.joints(rig, [hips], [60])[0, 0] - before == pytest.approx((0, 0, -0.08), abs=0.004)
     judge.assert_planted(record(frames))
     with judge.refused("as its keys have it"):
         bpy.ops.footwork.fix_pose()
+
+
+@slow
+def test_a_fix_leaves_the_pose_of_a_neighbour_as_it_is():
+    rig, _, _ = walked("mannequin", 5)
+    posed = []
+    for frame in (60, 66, 54):
+        bpy.context.scene.frame_set(frame)
+        api.drag_joint(rig, "hand.L", (0, -0.1, 0.15))
+        posed.append(judge.now(rig, ["hand.L"]))
+        api.fix_pose(rig)
+    assert judge.farthest(judge.joints(rig, ["hand.L"], (60, 66, 54)), np.array(posed)) < 2e-3
+
+
+@slow
+def test_ticking_a_beat_after_a_merge_brings_the_take_back():
+    rig, _, frames = walked("mannequin", 4, on_twos=True)
+    before = judge.joints(rig, stage.PLAIN_NAMES, frames)
+    api.merge(rig)
+    assert judge.farthest(judge.joints(rig, stage.PLAIN_NAMES, frames), before) < 1e-4
+    bpy.context.scene.frame_set(60)
+    rig.footwork.beats[0].use = True
+    api.solve_take(rig)
+    assert len(rig.footwork.beats) == 1 and judge.farthest(judge.joints(rig, stage.PLAIN_NAMES, frames), before) < 1e-4
+
+
+@slow
+def test_poses_keep_the_feet_planted_through_a_long_sit():
+    rig, record = loops.character("mannequin")
+    rig.footwork.key_style = "POSES"
+    api.add_beat(rig, "SIT", target=add_chair("Seat", (0, -2, 0), 0.45, 0, 0.44))
+    api.add_beat(rig, "STAND_UP")
+    api.solve_take(rig)
+    judge.assert_planted(record(takes.frames_of(rig)))
 
 
 def local(rig, bone, frames):
@@ -157,7 +195,7 @@ def local(rig, bone, frames):
 def test_the_animator_s_acting_plays_over_a_walk_on_its_own_frames(mask):
     rig, record = loops.character("mannequin")
     raised = Quaternion((1, 0, 0), 1.2)
-    for bone in ("upper_arm.L", "upper_arm.R", "thigh.L"):
+    for bone in ("upper_arm.R", "thigh.L", *["upper_arm.L"] * (mask == "RIGHT_ARM")):
         rigs.key_pose(rig, bone, "rotation_quaternion", {40: (1, 0, 0, 0), 60: raised, 80: (1, 0, 0, 0)})
     acting = rig.animation_data.action
     rig.animation_data_clear()
@@ -168,7 +206,7 @@ def test_the_animator_s_acting_plays_over_a_walk_on_its_own_frames(mask):
     api.add_pass(rig, "GESTURE", action=acting, mask=mask)
     api.solve_take(rig)
     for bone, own in before.items():
-        is_masked = bone == "upper_arm.R" or (bone == "upper_arm.L" and mask == "UPPER_BODY")
+        is_masked = bone == "upper_arm.R"
         wanted = np.array([own[0], raised if is_masked else own[1]])
         assert np.abs((local(rig, bone, [10, 60]) * wanted).sum(axis=1)) == pytest.approx(1, abs=1e-5)
     judge.assert_planted(record(frames))
