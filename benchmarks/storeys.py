@@ -1,4 +1,4 @@
-"""Seeded buildings, from the street to the top room: python tools/dev.py bench storeys. The tests have other seeds."""
+"""Seeded buildings, from the street to the top room: python tools/dev.py bench storeys."""
 
 import os
 

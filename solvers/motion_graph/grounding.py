@@ -19,24 +19,38 @@ from ..rotations import between, rotate
 from ..world.terrain import Terrain
 from .bending import with_ankles
 
+_STOREY, _REACH = 1.5, 0.8  # in legs: more than one step ever rises, and as much as it does
+
 
 @dataclass(frozen=True, eq=False)
 class Ground:
     terrain: Terrain
     levels: Callable[[Array], Array]  # roughly how high the floor that is meant lies, at (point, xy)
 
+    def levels_along(self, points: Array, leg: float) -> Array:
+        """For points in the order of a walk. One that strays over another storey keeps to its own."""
+        levels = self.levels(points)
+        if np.abs(np.diff(levels)).max(initial=0) > _STOREY * leg:
+            for at in range(1, len(levels)):
+                if abs(levels[at] - levels[at - 1]) > _STOREY * leg:
+                    own = self.terrain.heights(np.r_[points[at], levels[at - 1] + _REACH * leg][None])[0]
+                    levels[at] = own if own > levels[at - 1] - _REACH * leg else levels[at]
+        return levels
+
 
 def course_on(ground: Ground, track: Track, character: Character, rate: float) -> Array:
     """(frame, xyz): the track at the height of the floor, with its stairs smoothed to a ramp."""
     points = as_points(track.places)
-    return points + smooth(ground.levels(points[:, :2]), 0.15 * character.tempo * rate)[:, None] * UP
+    return (
+        points + smooth(ground.levels_along(points[:, :2], character.leg), 0.15 * character.tempo * rate)[:, None] * UP
+    )
 
 
 def prints_under(character: Character, motion: Motion, ground: Ground) -> Prints:
     """One for each contact, on the ground."""
     feet = [leg[2] for leg in character.stance.legs]
     prints = prints_of_contacts(character, motion.heads()[:, feet], motion.turns[:, feet], motion.contacts, motion.rate)
-    prints.positions[:, 2] = ground.levels(prints.positions[:, :2])
+    prints.positions[:, 2] = ground.levels_along(prints.positions[:, :2], character.leg)
     snapped = snap(prints, character, ground.terrain)[0]
     # One that would have to slide off an edge stays. `stairs.py` lays those again.
     prints.positions[:, 2] = snapped.positions[:, 2]

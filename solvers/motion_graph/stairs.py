@@ -126,7 +126,8 @@ def _ending_on_one_tread(prints: Prints, end: Track, character: Character, style
     """A clip's stop may leave one foot ahead of the other, and so a step above it."""
     middle = end.places - standing_pose(character, style).root[0, 0] * np.exp(1j * end.headings)
     pair = standing_pair(as_points(middle), end.headings, standing_width(character), prints.sides[-2])
-    pair.positions[:, 2] = ground.levels(as_points(end.places)[None, :2])
+    way = np.vstack([prints.positions[:, :2], as_points(end.places)[:2]])
+    pair.positions[:, 2] = ground.levels_along(way, character.leg)[-1]
     pair = replace(snap(pair, character, ground.terrain)[0], land=prints.land[-2:], lift=prints.lift[-2:])
     return prints.take(slice(-2)).followed_by(pair)
 
@@ -150,7 +151,8 @@ def _laid_again(
         return int(np.where(near, np.abs(track.places - as_places(prints.positions[row])), np.inf).argmin())
 
     line = as_points(track.places[passing(first) : max(passing(last), passing(first) + 1) + 1])
-    line += ground.levels(line[:, :2])[:, None] * UP
+    levels = ground.levels_along(as_points(track.places[: passing(first) + len(line)])[:, :2], character.leg)
+    line += levels[passing(first) :, None] * UP
     is_run = (prints.gaits[first : last + 2] == Gait.RUN).mean() > 0.7
     gait = Gait.RUN if is_run else Gait.WALK
     paces = natural_paces(character, style)

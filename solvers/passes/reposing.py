@@ -34,11 +34,11 @@ def turn_about(skeleton: Skeleton, poses: Poses, bone: int, turns: Array) -> Non
 
 
 def legs_of(character: Character) -> list[tuple[int, int, int]]:
-    """Returns the top, the knee and the foot of each, as bones of the skeleton."""
+    """Returns the top, the knee and the foot of each, as bones of the skeleton. A foot begins at a hock."""
     stance = character.stance
     if not character.plan:
         return [(leg[0], leg[1], leg[2]) for leg in stance.roles.legs]
-    parts = ((*leg.links[:2], leg.paw if leg.paw >= 0 else leg.links[-1]) for leg in character.plan.legs)
+    parts = ((*leg.links, leg.paw if leg.paw >= 0 else leg.links[-1])[:3] for leg in character.plan.legs)
     return [(stance.leaders[top], stance.leaders[knee], stance.leaders[end]) for top, knee, end in parts]
 
 

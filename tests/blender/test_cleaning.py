@@ -38,7 +38,7 @@ def test_smooth_takes_the_jitter_out_of_a_capture(name):
         judge.peak_acceleration(smoothed) / judge.peak_acceleration(clean),
         np.linalg.norm(smoothed - clean, axis=-1).mean(),
     )
-    print("FIG", name, figures)
+
     assert figures[0] <= 1.2 and figures[1] <= 0.01
     assert "JITTER" not in kinds(rig, frames) and judge.same_keys(judge.keys(action), own)
 
@@ -56,7 +56,7 @@ def test_a_clean_jump_keeps_its_height_and_the_speed_of_its_hands():
     before = figures()
     api.add_pass(rig, "SMOOTH")
     api.solve_take(rig)
-    print("FIG", figures() / before, before)
+
     assert (figures() >= 0.9 * before).all() and before[0] > 0.1
 
 
@@ -120,7 +120,7 @@ def test_a_dancer_whose_feet_drift_up_is_brought_to_the_floor():
     before = lowest_feet(source, frames)
     notes = api.plant_feet(source, frames[0], frames[-1]).notes
     after = lowest_feet(source, frames)
-    print("FIG", np.percentile(before, [5, 50, 95]), np.percentile(after, [5, 50, 95]), notes)
+
     assert np.mean(after > after.min() + 0.02) < 0.2 < np.mean(before > before.min() + 0.02)
     assert any("brought down" in note for note in notes)
 

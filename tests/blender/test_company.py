@@ -43,7 +43,7 @@ def test_two_walk_abreast_stop_and_turn_to_each_other(way):
     assert not api.solve_take([tall, short]).notes
     frames = takes.frames_of(tall)
     apart = takes.hips(short, frames) - takes.hips(tall, frames)
-    print("FIG", way, np.abs(apart - (0.75, 0)).max(axis=0))
+
     assert np.abs(apart - (0.75, 0)).max() <= 0.15 and not crowds.touching_pairs([tall, short])
     for rig, way_to_other in ((tall, 1), (short, -1)):
         turn = rig.footwork.beats[1]
@@ -153,7 +153,7 @@ def test_a_style_is_taken_from_a_cycle(preset, limp):
     rig.footwork.style.preset = "BRISK"
     assert bpy.ops.footwork.take_style(action=cycle.name) == {"FINISHED"}
     found = style_of(rig)
-    print("FIG", found)
+
     for name, within in {
         "speed": 0.1,
         "stride": 0.1,
@@ -179,7 +179,7 @@ def test_a_style_is_taken_from_a_pose_and_from_a_hand_keyed_walk():
         bpy.ops.footwork.take_style(action=idle.name)
     other, names = stage.load_character("AnimationLibrary")
     api.take_style(other, bpy.data.actions["Walk_Loop"])
-    print("FIG", style_of(other))
+
     assert 0.55 < other.footwork.style.speed < 0.9 and other.footwork.style.limp == 0
     rig.location.x = 9
     other.animation_data_clear()

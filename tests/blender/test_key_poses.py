@@ -46,7 +46,7 @@ def test_rigify_gets_at_most_five_keys_a_step(travel):
     action, steps, miss = as_poses(rig, record, frames)
     curves = (each for each in actions.curves_of(action) if each.group.name in ("torso", "foot_ik.L", "foot_ik.R"))
     counts = {(each.data_path, each.array_index): len(each.keyframe_points) / steps for each in curves}
-    print("FIG", travel, steps, max(counts.values()), miss)
+
     assert max(counts.values()) <= 5 and miss <= 0.015
     if travel == "BODY":
         assert len(frames_keyed(action, '"root"')) <= 1
@@ -61,7 +61,7 @@ def test_a_plain_skeleton_gets_a_third_of_the_keys_on_the_same_few_frames(name):
     rig, record, frames = walked(name)
     dense = count_keys(rig.footwork.beats[0].result)
     action, steps, miss = as_poses(rig, record, frames)
-    print("FIG", name, count_keys(action) / dense, miss, steps)
+
     assert miss <= 0.015 and count_keys(action) <= dense / (2 if name == "hound" else 3)
     curves = actions.curves_of(action)
     assert all(len(each.keyframe_points) == 1 or np.ptp([key.co.y for key in each.keyframe_points]) for each in curves)

@@ -25,9 +25,9 @@ def assert_planted(rig, names, ground):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(8), 1056, 1064])
 def test_a_building_is_crossed_from_the_street_to_the_top_room(seed):
-    figures = buildings.crossed(seed, "human-female" if seed > 5 else "mannequin")
+    figures = buildings.crossed(seed, "human-female" if seed in (6, 7) else "mannequin")
     assert buildings.is_success(figures), figures
     assert not figures["notes"]
 
