@@ -74,7 +74,9 @@ def key_pose(rig: Any) -> list[str]:
         handles = list(dict.fromkeys(pin.handle for pin in pins.usable(rig)))
         active = rig.animation_data and rig.animation_data.action
         if active and stamps.is_stamped(active):
-            raise FootworkError("its action is a bake, with a key on every frame; press Fix Pose instead.")
+            raise FootworkError(
+                "its action is a bake, with a key on every frame; press Add Layer under Keys, then pose."
+            )
         is_imported = bool(active) and _is_imported(rig.animation_data)
     body, notes = rigging.body, []
     if is_imported:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ...scene.keys.game_clips import clips_of
 from .base import Closed, job_button, paragraph
 
 
@@ -10,6 +9,8 @@ class FOOTWORK_PT_games(Closed):
     bl_label = "Games"
 
     def fill(self, layout: Any, rig: Any, context: Any) -> None:
+        from ...scene.keys.game_clips import clips_of  # which loads scipy
+
         games = rig.footwork.games
         layout.prop(rig.footwork.style, "preset", text="Style")
         layout.prop(games, "in_place")

@@ -25,7 +25,12 @@ class FootworkSmooth(bpy.types.PropertyGroup):
         ],
     )
     amount: setting(
-        FloatProperty, "Amount", "1 takes out the jitter that is found. More calms the motion", default=1, min=0, max=4
+        FloatProperty,
+        "Amount",
+        "1 is enough for the jitter that is found. More calms the motion",
+        default=1,
+        min=0,
+        max=4,
     )
     keep_contacts: setting(
         BoolProperty, "Keep Contacts", "Keep each foot on its own path while it is down", default=True

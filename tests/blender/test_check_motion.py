@@ -22,7 +22,9 @@ def test_a_stray_key_and_a_cart_are_listed_and_jumped_to(rig, scene):
     frames = stage.walk(2)
     scene.frame_end = frames[-1]
     footwork.check_motion()
-    assert rig.footwork.check.summary.endswith("no sliding, sinking, floating, pops, spins, tears or collisions.")
+    assert rig.footwork.check.summary.endswith(
+        "no sliding, sinking, floating, jitter, pops, spins, tears or collisions."
+    )
     with judge.refused("No fault"):
         footwork.next_fault()
     rigs.key_pose(rig, "forearm.L", "rotation_quaternion", {20: (0.8, 0.6, 0, 0)})

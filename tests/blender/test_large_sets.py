@@ -48,6 +48,7 @@ def test_a_forest_is_read_once_for_its_mesh_and_walked_through(scene, rig, kind)
     assert not api.check_motion(rig, frames[0], frames[-1])
 
 
+@pytest.mark.slow
 def test_a_goal_inside_one_of_many_trees_names_that_one(rig):
     places = landscapes.forest(150, "objects")
     takes.go(rig, *places[7, :2])

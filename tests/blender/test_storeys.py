@@ -32,6 +32,7 @@ def test_a_building_is_crossed_from_the_street_to_the_top_room(seed):
     assert not figures["notes"]
 
 
+@pytest.mark.slow
 def test_a_route_passes_under_and_then_over_one_bridge():
     rig, names = stage.load_character("mannequin")
     ground = buildings.bridge()

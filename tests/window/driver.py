@@ -26,8 +26,8 @@ _KEYS = dict(
 _ROW = 19  # pixels
 _HEADER = 28
 # In headers, while the panels between are closed.
-_ABOVE_SET = {"beat_more": 3, "passes": 2, "pins": 1, "set": 0, "crowd": -1, "character": -2, "check": -3}
-_ABOVE_SET |= {"bones": -4, "controls": -7, "clips": -7}
+_ABOVE_SET = {"beat_more": 3, "passes": 2, "pins": 1, "set": 0, "crowd": -1, "character": -2, "games": -3}
+_ABOVE_SET |= {"check": -4, "bones": -4, "controls": -7, "clips": -7}
 
 
 class Alias:

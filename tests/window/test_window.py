@@ -23,6 +23,10 @@ def test_bars_are_dragged_in_one_undo_step_and_the_timeline_still_scrubs(in_wind
     in_window("takes.drag_bars", height)
 
 
+def test_a_loop_is_made_and_exported_and_a_pose_is_fixed(in_window):
+    in_window("games.loop_and_fix")
+
+
 def test_drawing_twenty_beats_reads_none_of_them_again(in_window):
     in_window("takes.draw_a_long_take")
 
