@@ -116,6 +116,7 @@ class FOOTWORK_PT_passes(Closed):
         buttons = line.column(align=True)
         buttons.menu("FOOTWORK_MT_add_pass", text="", icon="ADD")
         buttons.operator("footwork.remove_pass", text="", icon="REMOVE")
+        layout.operator("footwork.fix_pose", icon=PASSES["FIX"].icon)
         if (row := chosen_pass(rig)) is None:
             return
         column = layout.column()

@@ -77,8 +77,8 @@ class Thinner:
         feet = (sides or slice(len(stance.legs))) if name else slice(None)
         looseness = (self._limit / _USUAL / leg) ** 0.25
         errors = np.where(self._near_ground[:, feet].any(axis=1), _PLANTED_ERROR, _SWINGING_ERROR) * leg * looseness
-        if self.poses:  # the slips of a foot that stands for long add up
-            errors *= np.where(self._is_flat[:, feet].any(axis=1), 0.5, _SHARING)
+        is_flat = self._is_flat[:, feet].any(axis=1)  # the slips of a foot that stands for long add up
+        errors *= np.where(is_flat, 0.5, _SHARING if self.poses else 1)
         errors = np.minimum(errors, self.loosely)
         if self.poses and control and control.follows >= 0 and self._held_by_ik:
             if control.is_guide or bone not in self._held_by_ik:

@@ -29,6 +29,6 @@ def loop_and_fix(user):
     with user.context():
         bpy.ops.footwork.drag(bone="hand.L", offset=(0, -0.2, 0.4))
     yield from user.toggle_panel("passes")
-    yield from user.click_button("fix_pose")
+    yield from user.click_button("fix_pose", across=0.75)
     assert [row.kind for row in rig.footwork.passes if row.result] == ["FIX"]
     yield from user.screenshot("pose_fix")
