@@ -166,7 +166,7 @@ def spoil(rig, kind):
     elif kind == "TEAR":
         stage.key(rig.pose.bones["upper_arm.L"], "location", {48: (0, 0, 0), 50: (0.3, 0, 0), 52: (0, 0, 0)})
     elif kind == "COLLISION":
-        add_obstacle("Post", (0.27, -2, 0), (0.1, 0.6, 1.5))
+        add_obstacle("Post", (0.29, -2, 0), (0.1, 0.6, 1.0))
     else:
         stage.key(rig, "location", {1: (0, 0, {"SINK": -0.04, "FLOAT": 0.1}[kind])})
 
@@ -187,3 +187,15 @@ def test_each_kind_of_fault_has_a_button_that_mends_it(kind):
     found = kinds(rig, frames)
     assert bpy.ops.footwork.mend(index=found.index(kind)) == {"FINISHED"}
     assert kinds(rig, frames).count(kind) < found.count(kind)
+
+
+@slow
+def test_a_collision_that_no_arm_can_clear_is_said_to_be_left():
+    rig, _ = stage.load_character("mannequin")
+    takes.go(rig, 0, -4)
+    api.solve_take(rig)
+    frames = takes.frames_of(rig)
+    api.merge(rig)
+    add_obstacle("Post", (0.27, -2, 0), (0.1, 0.6, 1.5))  # which the shoulder hits
+    assert "No swing of an arm" in api.mend(rig, kinds(rig, frames).index("COLLISION")).notes[0]
+    assert "SELF" not in kinds(rig, frames)
