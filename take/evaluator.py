@@ -306,6 +306,8 @@ class Evaluator:
         """Shows the pose of the current frame, if anything has changed."""
         if alive(self.scene) and any(course.drafts.has_changed for course in self.courses.values()):
             clock.refresh(self.scene)
+            for rig in filter(alive, self.courses):  # going to a frame tells no handler, so the sidebar would not know
+                rig.update_tag(refresh={"OBJECT"})
 
     def outcome(self) -> Solved:
         solved = Solved(count=self.count)
