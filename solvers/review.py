@@ -13,6 +13,7 @@ _SETTLING = 0.0003  # metres in a frame, on a body of reference size: a sole tha
 _AROUND = 0.4  # seconds either side that a kink is compared with
 _HOP = 0.3  # seconds on a body of reference size: no shorter time off the ground is looked into
 _JITTER = 0.004  # metres on a body of reference size
+_WHITE = 0.65
 _TREMBLING = 0.8  # seconds
 _FALLING = 0.4  # of gravity: hips that come down no faster are held up by nothing
 _FLIP = 1.0  # radians by which a turn changes from one frame to the next
@@ -99,6 +100,9 @@ def jitters(points: Array, names: Sequence[str], size: float, rate: float) -> li
         return []
     noise = np.pad(norm(np.diff(points, 6, axis=0)), ((3, 3), (0, 0)), mode="edge") / np.sqrt(924)
     lasting = percentile_filter(noise, 30, (width, 1), mode="mirror")
+    kinks = np.pad(norm(np.diff(points, 2, axis=0)), ((1, 1), (0, 0)), mode="edge") / np.sqrt(6)
+    # Noise is as large in every difference. A runner's knee, sampled coarsely, is far larger in the second.
+    lasting *= lasting > _WHITE * percentile_filter(kinks, 30, (width, 1), mode="mirror")
     worst = lasting.max(axis=1)
     return spells("JITTER", worst, [names[point] for point in lasting.argmax(axis=1)], worst > _JITTER * size)
 
