@@ -104,6 +104,7 @@ def jitters(points: Array, names: Sequence[str], size: float, rate: float) -> li
     # Noise is as large in every difference. A runner's knee, sampled coarsely, is far larger in the second.
     lasting *= lasting > _WHITE * percentile_filter(kinks, 30, (width, 1), mode="mirror")
     worst = lasting.max(axis=1)
+    worst *= (lasting > _JITTER * size).sum(axis=1) > 2  # two knees alone have as many kinks on stairs
     return spells("JITTER", worst, [names[point] for point in lasting.argmax(axis=1)], worst > _JITTER * size)
 
 
