@@ -18,7 +18,7 @@ from ..scene.lookup import find_again
 from ..scene.rig import characters
 from ..scene.rig.recordings import Source, actions_for, moved_bones, slot_for
 from ..solvers.creatures import keying as creature_keying
-from ..solvers.errors import FootworkError, about
+from ..solvers.errors import FootworkError, about, notes_about
 from ..solvers.processes.resident import Resident
 from ..solvers.retarget.keying import key_recording
 from ..solvers.retarget.recording import Recording
@@ -181,7 +181,7 @@ class _Batch:
             self.notes.append(str(error))
         else:
             self._made.append(self.target.new_action(turn.name, keys).session_uid)
-            self.mended += [f'In "{turn.label}", {note[0].lower()}{note[1:]}' for note in keys.aim.notes]
+            self.mended += notes_about(turn.label, keys.aim.notes)
             self.paths |= {channel.path: channel.group for channel in keys.channels}
         yield self.share
 

@@ -48,3 +48,8 @@ def about(name: str) -> Iterator[None]:
         if not str(error).startswith('In "'):
             error.args = (f'In "{name}", {error}',)
         raise
+
+
+def notes_about(name: str, notes: tuple[str, ...]) -> list[str]:
+    """Returns whole sentences with the name of their subject before each."""
+    return [f'In "{name}", {note[0].lower()}{note[1:]}' for note in notes]

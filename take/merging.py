@@ -35,20 +35,16 @@ def _frames(rig: Any) -> range:
     return range(first, last + 1)
 
 
+def _played_paths(obj: Any) -> list[str]:
+    keyed = {path for user in actions.players(obj) for path in actions.paths_of(user.action, actions.slot_of(user))}
+    return sorted(path for path in keyed if actions.value_at(obj, path) is not None)
+
+
 def _played(rig: Any, scene: Any, frames: range, names: list[str]) -> tuple[list[Channel], Performance]:
     def owners(armature: Any) -> dict[str, Any]:
         return {"": armature} | {f"{path}.": obj for path, obj in outside_controls(armature).items()}
 
-    paths = {
-        prefix: sorted(
-            path
-            for path in {
-                path for user in actions.players(obj) for path in actions.paths_of(user.action, actions.slot_of(user))
-            }
-            if actions.value_at(obj, path) is not None
-        )
-        for prefix, obj in owners(rig).items()
-    }
+    paths = {prefix: _played_paths(obj) for prefix, obj in owners(rig).items()}
     values: dict[str, list[Any]] = {prefix + path: [] for prefix, own in paths.items() for path in own}
     recorder = Recorder(rig, scene, names)
     with understudy(rig, scene) as actor:

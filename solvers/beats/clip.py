@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import UP, Array, angle_between, interpolate, norm
 from ..character.model import Character
-from ..errors import FootworkError, about
+from ..errors import FootworkError, about, notes_about
 from ..footprints.linking import Link, Stride
 from ..footprints.pace import natural_paces
 from ..footprints.prints import Gait
@@ -97,7 +97,7 @@ class PlayClip:
         if is_down and start.is_posed and start.posture == Posture.STANDING and not (self.cuts or self.at_source):
             note = f'It is blended down from standing into "{self.name}"; add a clip of getting down before this beat.'
             segment = replace(segment, notes=[*segment.notes, note])
-        segment = replace(segment, notes=segment.notes + _read(self.source).notes_on(self.name))
+        segment = replace(segment, notes=segment.notes + notes_about(self.name, _read(self.source).notes))
         length = _read(self.source).seconds
         figures = {
             "source_seconds": length,

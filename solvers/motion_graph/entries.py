@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import norm
-from ..errors import FootworkError
+from ..errors import FootworkError, notes_about
 from ..retarget.clip import Clip
 from ..retarget.loops import lapped, travel_of
 from ..retarget.reading import read_clip
@@ -44,7 +44,7 @@ def label_recordings(
         try:
             clip = read_clip(recording)
             entries.append((_with_steps if repeats_cycles else Entry.labelled)(name, clip))
-            mended += clip.notes_on(name)
+            mended += notes_about(name, clip.notes)
         except FootworkError as error:
             notes.append(f'In "{name}", {error}')
     return entries, notes, mended

@@ -63,9 +63,6 @@ class Clip:
         tracks = {name: values[frames] for name, values in self.tracks.items()}
         return replace(self, motion=self.motion.take(frames), gaps=self.gaps[frames], tracks=tracks, is_loop=False)
 
-    def notes_on(self, name: str) -> list[str]:
-        return [f'In "{name}", {note[0].lower()}{note[1:]}' for note in self.notes]
-
     def tracks_at(self, frames: Array) -> dict[str, Array]:
         frames = np.minimum(frames, len(self.motion) - 1)
         return {name: resample(values, frames) for name, values in self.tracks.items()}
