@@ -21,7 +21,7 @@ from ..solvers.navigation.routes import NoRouteError
 from ..solvers.packing import digest, pack
 from ..solvers.rig.channels import Channel
 from ..solvers.world.model import World
-from . import handovers, items, regions
+from . import handovers, items, patching, regions
 from .gateways import look_for_gateways
 from .records import Record
 from .results import Drafts
@@ -109,6 +109,10 @@ def solve(slot: Slot, drafts: Drafts) -> Generator[Work | float, Any, None]:
     reading = slot.reading
     record = Record.of(slot.beat)
     before = slot.start.ending() or Ending(reading.opening_state(), {})
+    if found := (yield from patching.solve_excerpt(slot)):
+        keyed, rows = found
+        if patching.store_excerpt(slot, drafts, keyed, (yield from _checked_channels(slot, keyed, before)), rows):
+            return
     keyed = yield from _solve(slot, before, record)
     channels = yield from _checked_channels(slot, keyed, before)
     items.require_knockable(reading, keyed.segment.knocks, [])

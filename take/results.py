@@ -107,6 +107,8 @@ class Drafts:
         if self.made:
             _list_behaviours(rig)
             clock.cover(scene, max((Record.of(beat).end for beat in used_beats(rig)), default=0))
+        for action in (action for action, _ in self.made if alive(action)):
+            stamps.vouch_for(action)
         self.made.clear()
         self.retired.clear()
         self.has_changed |= has_changed

@@ -13,6 +13,7 @@ from .memo import remembered
 
 POSE = "footwork_pose"  # on the action that holds posed, unkeyed bones: the digest of its values
 _STAMP = "footwork_keys"
+_MANY_KEYS = 200_000
 _GOLDEN = 0.6180339887  # spreads the keys' weights, so that no two edits cancel
 # How far each sum may be off. Blender works automatic handles out again when keys are shifted.
 _SLACK = np.array([1e-3, 1e-6, 2e-3, 0.5])
@@ -38,6 +39,16 @@ class Changes:
     added_paths: frozenset[str]  # of curves that Footwork did not write
 
 
+def _weights(places: Array) -> Array:
+    return 1 + places * _GOLDEN % 1
+
+
+def _reaches(points: Array, lefts: Array, rights: Array) -> Array:
+    """A handle's time is rounded coarsely, since a late frame leaves a float few digits for it."""
+    reaches = (lefts - points).astype(float) + 1.5 * (rights - points)
+    return reaches[1::2] + np.round(12 * reaches[::2]) / 12
+
+
 def summarise(action: Any, slot: Any = None) -> Summary:
     curves = actions.curves_of(action, slot)
     keys = [curve.keyframe_points for curve in curves]
@@ -56,10 +67,8 @@ def summarise(action: Any, slot: Any = None) -> Summary:
     first = float(np.median(times[edges[:-1][counts > 0]]))
     last = float(np.median(times[edges[1:][counts > 0] - 1]))
     owners = np.repeat(np.arange(len(curves)), counts)
-    weights = 1 + (np.arange(len(owners)) - edges[owners]) * _GOLDEN % 1
-    reaches = (lefts - points).astype(float) + 1.5 * (rights - points)
-    # A handle's time is rounded coarsely, since a late frame leaves a float few digits for it.
-    columns = times - first, points[1::2], reaches[1::2] + np.round(12 * reaches[::2]) / 12, kinds
+    weights = _weights(np.arange(len(owners)) - edges[owners])
+    columns = times - first, points[1::2], _reaches(points, lefts, rights), kinds
     sums = np.column_stack([np.bincount(owners, weights * each, len(curves)) for each in columns])
     sums[:, 3] += [
         10 * (len(each.modifiers) + 3 * each.mute + 9 * (each.extrapolation != "CONSTANT")) for each in curves
@@ -92,6 +101,21 @@ def stamp(action: Any) -> None:
         "sums": summary.sums.astype("<f8").tobytes(),
         "keys": _packed(summary.points),
     }
+
+
+def restamp(action: Any, changes: dict[int, tuple[int, Array, Array]]) -> None:
+    """As `stamp`, from by curve the first key that has changed, and (key, point/left/right, xy) before and after."""
+    counts = [count for _, _, count in _about(action)["channels"]]
+    sums = np.frombuffer(action[_STAMP]["sums"], "<f8").reshape(-1, 4).copy()
+    keys = bytearray(action[_STAMP]["keys"])
+    values = np.frombuffer(keys, "<f4", sum(counts))  # as `_packed` has a long action's
+    for row, (first, before, after) in changes.items():
+        places = first + np.arange(len(after))
+        for sign, each in ((-1, before), (1, after)):
+            columns = each[:, 0, 1], _reaches(*each.swapaxes(0, 1).reshape(3, -1))
+            sums[row, 1:3] += sign * np.array(columns) @ _weights(places)
+        values[sum(counts[:row]) + places] = after[:, 0, 1]
+    action[_STAMP] = {"about": action[_STAMP]["about"], "sums": sums.tobytes(), "keys": bytes(keys)}
 
 
 def _packed(points: Array) -> bytes:
@@ -162,9 +186,15 @@ def changes_to(action: Any) -> Changes:
     return replace(changes, is_edited=True) if has_edited_companion(action) else changes
 
 
-def _own_changes(action: Any) -> Changes:
+def vouch_for(action: Any) -> None:
+    """For one that nobody can have touched since it was stamped: a long one then need not be read to find that out."""
+    if sum(count for _, _, count in _about(action)["channels"]) > _MANY_KEYS:
+        _own_changes(action, Changes(False, False, 0.0, 0.0, frozenset()))
+
+
+def _own_changes(action: Any, known: Changes | None = None) -> Changes:
     def changes() -> str:
-        return json.dumps(vars(_changes_to(action)), default=sorted)
+        return json.dumps(vars(known or _changes_to(action)), default=sorted)
 
     stamped = zlib.crc32(action[_STAMP]["sums"], zlib.crc32(action[_STAMP]["about"].encode()))
     found = json.loads(remembered(action, None, f"{action.name} {stamped}", changes))

@@ -69,7 +69,7 @@ def prints_from_feet(character: Character, ankles: Array, turns: Array, rate: fl
         raise FootworkError(
             "its feet take no planted steps, as in a pose or an in-place cycle; use an animation that travels."
         )
-    prints = mended(_closed(prints, character), character)
+    prints = mended(with_start_and_stop(prints, character), character)
     return replace(prints, gaits=prints.gaits_from_timing())
 
 
@@ -88,7 +88,7 @@ def prints_of_contacts(character: Character, ankles: Array, turns: Array, contac
     return replace(prints, land=table[:, 0], lift=table[:, 1])
 
 
-def _closed(prints: Prints, character: Character) -> Prints:
+def with_start_and_stop(prints: Prints, character: Character) -> Prints:
     """A clip that starts or ends in mid-stride gets the steps that it takes to get going, and to stop."""
 
     def mid_stride(a: int, b: int) -> bool:
