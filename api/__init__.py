@@ -9,6 +9,7 @@ from ..solvers.errors import FootworkError
 from ..take.calls import Bake
 from .action_sets import retarget_all, retarget_all_job
 from .baking import add_layer, bake_footprints, bake_job, keep_bake
+from .blocking import edit_steps, mark_contact, plan_steps
 from .characters import Thing, add_character, attire_of, count_as, load_preset, save_preset, setup_character
 from .checking import check_motion, check_motion_job
 from .clips import add_actions, add_actions_job, add_clips, add_clips_job, remove_clip, remove_stretch, split_stretch
@@ -123,6 +124,7 @@ __all__ = [
     "drag_joint",
     "edit_limits",
     "edit_poses",
+    "edit_steps",
     "export",
     "export_job",
     "find_route",
@@ -144,6 +146,7 @@ __all__ = [
     "make_locomotion_set",
     "make_locomotion_set_job",
     "mark_at_playhead",
+    "mark_contact",
     "mark_foot",
     "mend",
     "mend_job",
@@ -154,6 +157,7 @@ __all__ = [
     "place_goal",
     "plan",
     "plan_job",
+    "plan_steps",
     "plant_feet",
     "plant_feet_job",
     "push_beat",

@@ -9,6 +9,7 @@ from ..scene.settings.overrides import prepare_originals
 from . import (
     bake,
     bars,
+    blocking,
     character,
     checking,
     clips,
@@ -49,6 +50,7 @@ _MODULES = (
     sets,
     checking,
     games,
+    blocking,
     polishing,
 )
 _CLASSES: tuple[Any, ...] = tuple(each for module in _MODULES for each in module.CLASSES)

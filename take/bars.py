@@ -8,7 +8,7 @@ from ..scene.clock import frame_rate
 from ..scene.settings.copying import capture_only, restore
 from ..solvers.errors import FootworkError
 from . import mirrors
-from .own_keys import OwnKeys, source_span
+from .own_keys import OwnKeys, pose_frames, source_span
 from .records import Record, amend
 from .rows import find, show_frames, used_beats
 from .starts import fixed_frame, is_adopted, is_held
@@ -81,6 +81,8 @@ def _expected_length(beat: Any, start: int, own: OwnKeys, scene: Any) -> int:
         return record.end - record.span[0]
     if beat.use_length:
         return beat.length
+    if beat.kind == "BLOCKING" and beat.action and (poses := pose_frames(beat.id_data, beat.action)):
+        return poses[-1] - poses[0]
     if beat.kind == "GO" and beat.use_arrival:
         return beat.arrival_frame - start
     if beat.kind == "WAIT" and not beat.target:

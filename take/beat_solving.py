@@ -130,8 +130,22 @@ def _checked_channels(slot: Slot, keyed: Keyed, before: Ending) -> Generator[Wor
     if not (is_plain and kind in reading.cast.proven):
         keys = yield from Verifier(reading.rig, reading.scene, unkeyed_values(reading.own), keyed.first).verify(keys)
         reading.cast.proven |= {kind} if is_plain and keys is keyed.keys else set()
-    more = None if slot.rigid else slot.asked.more_channels
-    return continued(keys.channels + (more(keyed.segment.phases) if more else []), before.channels)
+    reader = None if slot.rigid else slot.asked.more_channels
+    more = [_lasting(each, keys.frame_count) for each in (reader(keyed.segment.phases) if reader else [])]
+    paths = {each.path for each in more}
+    return continued([each for each in keys.channels if each.path not in paths] + more, before.channels)
+
+
+def _lasting(channel: Channel, count: int) -> Channel:
+    """Returns it cut to this many frames, or holding its last value until then."""
+    if len(channel.values) in (1, count):
+        return channel
+    kept, corners = (
+        rows if rows is None else np.union1d(rows[rows < count], [min(len(channel.values), count) - 1, count - 1])
+        for rows in (channel.kept, channel.corners)
+    )
+    values = channel.values[np.minimum(np.arange(count), len(channel.values) - 1)]
+    return replace(channel, values=values, kept=kept, corners=corners)
 
 
 def _store(slot: Slot, drafts: Drafts, record: Record, before: Ending, keyed: Keyed, channels: list[Channel]) -> None:

@@ -28,7 +28,12 @@ from .traces import trace_of
 
 _GIRTH = 0.35  # in legs: the radius of a standing body
 _HEIGHT = 2.1  # in legs
-_STARTS_ELSEWHERE = ("FOOTPRINTS", "CYCLE", "KEYS")  # as a first beat, these do not begin where the rig stands
+_STARTS_ELSEWHERE = (
+    "FOOTPRINTS",
+    "CYCLE",
+    "KEYS",
+    "BLOCKING",
+)  # as a first beat, these do not begin where the rig stands
 
 
 class Cast:

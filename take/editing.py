@@ -16,12 +16,12 @@ from ..scene.settings.beats import BEATS, PASSES
 from ..scene.settings.copying import capture, restore
 from ..scene.settings.properties import quietly
 from ..solvers.errors import FootworkError
-from . import adoption, mirrors, spans, upkeep
+from . import adoption, blockings, mirrors, spans, upkeep
 from .own_keys import OwnKeys
 from .records import Ledger, Record
 from .results import Drafts
 from .rows import add_row, beat_holding, find, index_of, is_beat, show_frames, used_beats
-from .starts import is_adopted
+from .starts import is_adopted, is_held
 
 _OF_ALL = ("name", "use", "is_locked", "frame_start")
 _DEFAULTS: dict[str, dict[str, Any]] = {"TURN": {"seconds": 0.0}}
@@ -73,6 +73,9 @@ def add_beat(rig: Any, scene: Any, kind: str, index: int | None, settings: dict[
         rig.footwork.take.frame_start = clock.first_frame(scene)
         game_clips.end_preview(rig)
     mirrors.agree(rig)
+    if kind == "BLOCKING":
+        settings = {"action": blockings.poses_at_hand(rig)} | settings
+        index = blockings.make_room(rig, scene, settings["action"], index)
     beat = add_row(beats, kind, index)
     settings = _DEFAULTS.get(kind, {}) | settings
     for name in sorted(settings, key=lambda name: name == "until"):  # which is looked up among the target's beats
@@ -222,7 +225,9 @@ def _remove_beat(beat: Any, drafts: Drafts) -> None:
 def edit_poses(beat: Any, scene: Any) -> Any:
     """Makes the beat's action the active one, over the whole take, until the next solve. Returns it."""
     rig = beat.id_data
-    action = beat.action if beat.kind in ("KEYS", "CYCLE") else beat.result
+    if beat.kind == "BLOCKING" and not beat.action:
+        beat.action = blockings.first_pose(beat)
+    action = beat.action if beat.kind in ("KEYS", "CYCLE", "BLOCKING") and not is_held(beat) else beat.result
     if action is None:
         raise FootworkError(f'beat "{beat.name}" has no keys yet; choose its action, or press Solve.')
     stack.require_keyable(rig)

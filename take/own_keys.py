@@ -1,5 +1,6 @@
 """The animator's own animation on a rig: the keys of the body, gestures, and layers."""
 
+import json
 import math
 from collections.abc import Collection
 from functools import cached_property
@@ -72,6 +73,16 @@ def player_digest(user: Any) -> str:
     return digest(
         action_digest(user.action, actions.slot_of(user)), [round(each, 2) for each in nla.span_of(user)], mixing
     )
+
+
+def pose_frames(rig: Any, action: Any) -> list[int]:
+    """Those on which it keys the hips, the legs or the whole armature."""
+    slot = slot_for(rig, action)
+
+    def frames() -> str:
+        return json.dumps(actions.key_frames(action, slot, leg_paths(rig)))
+
+    return json.loads(remembered(action, slot, f"{rig.name} {rig.footwork.bones.pelvis}", frames))
 
 
 def source_span(beat: Any, own: OwnKeys, scene: Any) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """What the beats and passes of one character share. Each thing is read once, and only if it is asked for."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -66,7 +66,7 @@ class Asked:
     as_next: Any = None  # the request to give the beat before, if the whole cannot be built yet
     ignores_next: bool = False  # it ends the same way whatever follows, unless that is keys
     kept: dict[str, Any] = field(default_factory=dict)  # to store, as JSON
-    more_channels: Callable[[Array], list[Channel]] | None = None  # from the segment's phases
+    more_channels: Callable[[Array], list[Channel]] | None = None  # from the segment's phases. They win
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +120,7 @@ class Reading:
             self._asked[key] = kind_of(beat).read(self, beat, frame)
         return self._asked[key]
 
-    def perform(self, layout: Layout, frames: range) -> Performance:
+    def perform(self, layout: Layout, frames: Iterable[int]) -> Performance:
         """With the animator's own keys of the body under the layout, and no gesture or layer."""
         recorder = Recorder(self.rig, self.scene, self.rig.pose.bones.keys())
         with staged(self.scene, self.own, layout, [*self.own.gestures, *self.own.layers]) as actor:

@@ -6,7 +6,7 @@ from typing import Any
 from ..scene.clock import played_range
 from .records import Record
 from .rows import find, neighbours_of, show_frames, used_beats
-from .starts import is_held
+from .starts import has_own_start
 
 
 def _solved_beats(rig: Any) -> list[tuple[str, int, int]]:
@@ -50,8 +50,7 @@ def hands_over(row: Any) -> bool:
 def _easing_out(row: Any, uid: str) -> int:
     """The frames that a simulation leaves at the end of this beat: keys that follow cannot go on from it."""
     following = neighbours_of(find(row.id_data, uid))[1]
-    is_rigid = following.kind == "KEYS" or is_held(following)
-    return row.physics.join + 1 if is_rigid and not following.cut else 0
+    return row.physics.join + 1 if has_own_start(following) and not following.cut else 0
 
 
 def frames_of(row: Any, scene: Any) -> tuple[int, int]:

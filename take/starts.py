@@ -4,13 +4,18 @@ from itertools import pairwise
 from typing import Any
 
 from ..solvers.errors import FootworkError
-from .own_keys import OwnKeys, source_span
+from .own_keys import OwnKeys, pose_frames, source_span
 from .records import Record
 
 
 def is_held(row: Any) -> bool:
     """Whether it is locked, and has keys for that to keep."""
     return bool(row.is_locked and row.result and Record.of(row).span)
+
+
+def has_own_start(beat: Any) -> bool:
+    """Whether it begins in a pose of its own, and cannot go on from another."""
+    return beat.kind in ("KEYS", "BLOCKING") or is_held(beat)
 
 
 def require_locks_in_order(beats: list[Any]) -> None:
@@ -33,4 +38,6 @@ def fixed_frame(beat: Any, own: OwnKeys, scene: Any) -> int | None:
         return Record.of(beat).span[0]
     if is_adopted(beat) and beat.action:
         return source_span(beat, own, scene)[0]
+    if beat.kind == "BLOCKING" and beat.action and not beat.use_start:
+        return next(iter(pose_frames(beat.id_data, beat.action)), None)
     return beat.frame_start if beat.use_start else None

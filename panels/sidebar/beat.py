@@ -12,10 +12,11 @@ from .footprints import print_tools
 
 _UNDER_MORE = {"face_target", "stop", "delay", "first_foot", "variation", "method", "facing"}
 _UNDER_MORE |= {"source_rate", "keep_timing", "cut", "at_source"}
-_STYLED = ("GO", "FOOTPRINTS", "WAIT", "TURN")
+_STYLED = ("GO", "BLOCKING", "FOOTPRINTS", "WAIT", "TURN")
 _LABELS = {
     ("GO", "target"): "Goal",
     ("GO", "face_target"): "Face as Goal",
+    ("BLOCKING", "action"): "Poses",
     ("CYCLE", "action"): "Cycle",
     ("CYCLE", "target"): "Or Goal",
     ("CLIP", "action"): "Or Action",
@@ -163,7 +164,25 @@ def _push_tools(layout: Any, beat: Any, context: Any) -> None:
         layout.operator("footwork.push_beat", icon="EMPTY_SINGLE_ARROW").index = beat.id_data.footwork.active_beat
 
 
+def _blocking_tools(layout: Any, beat: Any, context: Any) -> None:
+    row = layout.row(align=True)
+    row.operator("footwork.edit_poses", icon="POSE_HLT")
+    row.operator("footwork.plan_steps" if beat.footprints else "footwork.edit_steps", icon="MOD_DYNAMICPAINT")
+    row = layout.row(align=True)
+    for state, title in (("PLANTED", "Mark Planted"), ("FREE", "Mark Free")):
+        row.operator_menu_enum("footwork.mark_contact", "limb", text=title).state = state
+    for index, mark in enumerate(beat.contacts):
+        column = layout.column(align=True)
+        column.use_property_split = False
+        for names in (("limb", "state"), ("frame_start", "frame_end")):
+            row = column.row(align=True)
+            for name in names:
+                row.prop(mark, name, text="" if name in ("limb", "state") else None)
+        row.operator("footwork.remove_contact", text="", icon="X").index = index
+
+
 _TOOLS = {
+    "BLOCKING": _blocking_tools,
     "FALL": _push_tools,
     "GO": _go_tools,
     "FOOTPRINTS": print_tools,

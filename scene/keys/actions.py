@@ -219,6 +219,15 @@ def key_range(action: Any, slot: Any = None) -> tuple[float, float]:
     return (min(start for start, _ in ranges), max(end for _, end in ranges)) if ranges else (0.0, 0.0)
 
 
+def key_frames(action: Any, slot: Any, paths: set[str]) -> list[int]:
+    """The whole frames nearest to the keys of these paths, in order."""
+    found = [np.zeros(0, dtype=np.float32)]
+    for curve in (curve for curve in curves_of(action, slot) if curve.data_path in paths and not curve.mute):
+        found.append(np.empty(2 * len(curve.keyframe_points), dtype=np.float32))
+        curve.keyframe_points.foreach_get("co", found[-1])
+    return np.unique(np.rint(np.concatenate(found)[::2])).astype(int).tolist()
+
+
 def pose_of(curves: Iterable[Any], frame: float) -> list[Channel]:
     """Returns constant channels with the values that the curves have on this frame."""
     values: dict[str, list[float]] = {}

@@ -123,4 +123,6 @@ def is_due(rig: Any, scene: Any, holder: Any) -> bool:
     if not prints_in(holder.footprints):
         return True
     source = json.loads(holder.laid or "[]")[4:]
-    return bool(source and holder.curve) and source != [_source(rig, scene, holder)] and is_untouched(rig, scene, holder)
+    return (
+        bool(source and holder.curve) and source != [_source(rig, scene, holder)] and is_untouched(rig, scene, holder)
+    )

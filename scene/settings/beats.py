@@ -39,6 +39,9 @@ BEATS = {
         "Go to a place, past whatever is in the way",
         (*_GO_SETTINGS, "companion", "gap", "stop", "delay", "first_foot", "variation", "method"),
     ),
+    "BLOCKING": Kind(
+        16, "Blocking", "KEYTYPE_EXTREME_VEC", "Meet the poses that you have keyed, and step between them", ("action",)
+    ),
     "FOOTPRINTS": Kind(
         1,
         "Footprints",
@@ -260,6 +263,7 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     source_rate: _asked(
         FloatProperty, "Source Rate", "The frames per second that the armature was keyed at. 0 is the scene's", min=0
     )
+    contacts: rows(polish.FootworkContact)
     trim_start: _seconds("From", "The second of the source to begin on")
     trim_end: _seconds("To", "The second of the source to end on. 0 is its end")
     mark_time: _seconds("Mark At", "The second of the clip at which the hips are over the target")

@@ -8,6 +8,16 @@ from .properties import rows, setting
 _UPPER_BODY = ("UPPER_BODY", "Upper Body", "The spine, the head and the arms", 1)
 _ARMS = ("ARMS", "Arms", "Both arms, with the hands", 2)
 _HEAD = ("HEAD", "Head", "The neck and the head", 3)
+LIMBS = [
+    ("LEFT_FOOT", "Left Foot", "The left foot", 0),
+    ("RIGHT_FOOT", "Right Foot", "The right foot", 1),
+    ("LEFT_HAND", "Left Hand", "The left hand", 2),
+    ("RIGHT_HAND", "Right Hand", "The right hand", 3),
+]
+CONTACT_STATES = [
+    ("PLANTED", "Planted", "It bears on something, and goes straight from pose to pose with no step", 0),
+    ("FREE", "Free", "It bears on nothing, wherever it is", 1),
+]
 SIDES = [("LEFT", "Left", "The left foot", 0), ("RIGHT", "Right", "The right foot", 1)]
 
 
@@ -71,8 +81,22 @@ class FootworkFootMark(bpy.types.PropertyGroup):
     frame_end: setting(IntProperty, "To", "The last frame on which it is down")
 
 
+class FootworkContact(bpy.types.PropertyGroup):
+    limb: setting(EnumProperty, "Limb", "Which foot or hand", items=LIMBS)
+    state: setting(EnumProperty, "Contact", "What it does in the poses on these frames", items=CONTACT_STATES)
+    frame_start: setting(IntProperty, "From", "The frame of the first pose that it is so in")
+    frame_end: setting(IntProperty, "To", "The frame of the last pose that it is so in")
+
+
 class FootworkPlanting(bpy.types.PropertyGroup):
     marks: rows(FootworkFootMark)
 
 
-CLASSES: tuple[type, ...] = (FootworkSmooth, FootworkFix, FootworkGesture, FootworkFootMark, FootworkPlanting)
+CLASSES: tuple[type, ...] = (
+    FootworkSmooth,
+    FootworkFix,
+    FootworkGesture,
+    FootworkFootMark,
+    FootworkContact,
+    FootworkPlanting,
+)

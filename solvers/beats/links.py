@@ -28,7 +28,7 @@ _ON_THE_FLOOR = 0.3  # in legs: a body whose hips, chest or knee is this low is 
 _ON_A_PLATFORM = 0.3  # in legs: a body that rests this far off the plane z = 0 stands on something
 
 
-class _Platform(FlatGround):
+class Platform(FlatGround):
     def __init__(self, height: float) -> None:
         self.height = height
 
@@ -48,7 +48,7 @@ def terrain_under(actor: Actor, poses: Motion, world: World) -> Terrain:
     # What an upright body holds may reach lower than its feet.
     is_on_feet = gaps[-1] < lowest + 0.1 * actor.character.leg or is_upright(actor.character, poses)[-1]
     height = float(gaps[-1] if is_on_feet else lowest)
-    return _Platform(height) if is_resting and abs(height) > _ON_A_PLATFORM * actor.character.leg else world.terrain
+    return Platform(height) if is_resting and abs(height) > _ON_A_PLATFORM * actor.character.leg else world.terrain
 
 
 def floor_under(actor: Actor, poses: Motion, terrain: Terrain) -> Array:

@@ -18,6 +18,7 @@ from ..world.model import World
 from ..world.pieces import Role
 from .abreast import Abreast
 from .approach import Approach, hurried
+from .blocking import Blocking
 from .carrying import carried, held_on
 from .climb import Climb
 from .clip import PlayClip
@@ -157,10 +158,10 @@ def onward_of(ask: Ask) -> Onward:
             return ask.following.opening(actor) if is_carried_on else Onward(is_followed=True)
         return ask.following.opening(actor, ask.start)
     onward = ask.following.opening(actor)
-    has_own_place = isinstance(ask.following, Keys | PlayClip) and not actor.character.plan
+    has_own_place = isinstance(ask.following, Keys | Blocking | PlayClip) and not actor.character.plan
     if has_own_place and onward.toward is not None and len(places := ask.request.places(actor)):
         is_near = norm((onward.toward - places[-1])[:2]) < _RUN_ON * actor.character.leg
-        if is_near and isinstance(ask.following, Keys) and onward.state and onward.speed:
+        if is_near and isinstance(ask.following, Keys | Blocking) and onward.state and onward.speed:
             first, second = onward.state.poses.root
             return replace(onward, toward=first + (second - first) * 2 * actor.rate)
         if is_near:
@@ -177,7 +178,7 @@ def _keeps_its_frames(request: Request) -> bool:
     """Returns whether the animator has timed it, so that a join may only be added after it."""
     if isinstance(request, Footprints):
         return request.fixed_frame is not None
-    return isinstance(request, Keys) or (isinstance(request, Go) and request.arrival is not None)
+    return isinstance(request, Keys | Blocking) or (isinstance(request, Go) and request.arrival is not None)
 
 
 def _grounded(actor: Actor, start: State, world: World) -> State:
@@ -271,7 +272,7 @@ class _Solver:
         """The bridge takes time of its own, so a beat that can hurry is asked to end that much sooner."""
         ask = self.ask
         if ask.next_frame is None or not isinstance(ask.request, Go | Wait):
-            return self._finished(own, onward, must_join=not isinstance(ask.request, Keys))
+            return self._finished(own, onward, must_join=not isinstance(ask.request, Keys | Blocking))
         if isinstance(ask.request, Wait):
             return self._finished(until(ask.actor, own, ask.start.frame), onward)
         try:
@@ -306,12 +307,24 @@ class _Solver:
             rest = carried(actor, own.end, free, ends_on_keys)
             whole = then(actor, own, replace(rest, end=replace(rest.end, handled=own.end.handled)))
             return self._on_time(whole)
+        if isinstance(ask.request, Blocking):
+            return self._after_poses(own, free, ends_on_keys)
         if not isinstance(ask.request, Keys):
             whole = then(actor, own, self._on_time(free)) if is_fixed else self._on_time(free)
             return carried(actor, ask.start, whole, ends_on_keys)
         whole = then(actor, own, free)
         whole = whole if ask.next_frame is None else until(actor, whole, ask.next_frame)
         return carried(actor, ask.start, whole, ends_on_keys, ask.request.solved_end)
+
+    def _after_poses(self, own: Segment, rest: Segment, ends_on_keys: bool) -> Segment:
+        """Poses keep their frames and their arms, as keys do, so what is held only goes along with the hands."""
+        ask = self.ask
+        whole = then(ask.actor, replace(own, kept=len(own.motion) - 1), rest)
+        if ask.next_frame is not None and ask.next_frame < own.end.frame:
+            sentence = f"its last pose is on frame {own.end.frame}; start the next beat then or later, or end it early."
+            raise TooEarlyError(sentence, own.end.frame)
+        whole = whole if ask.next_frame is None else until(ask.actor, whole, ask.next_frame)
+        return replace(carried(ask.actor, ask.start, whole, ends_on_keys), kept=0)
 
     def _approach(self, keys: State) -> Approach:
         ask = self.ask

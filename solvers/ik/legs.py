@@ -66,6 +66,12 @@ def ankles_of(character: Character, heads: Array) -> Array:
     return _joints(character, heads)[2]
 
 
+def knee_bends(character: Character, motion: Motion) -> Array:
+    """(frame, side)"""
+    hips, knees, ankles = _joints(character, motion.heads())
+    return angle_between(knees - hips, ankles - knees)
+
+
 def bring_within_reach(character: Character, motion: Motion, ankles: Array) -> None:
     """Where the legs alone would lock straight, the whole-body solver moves the pelvis. It eases there in good time."""
     legs, heads = character.stance.legs, motion.heads()

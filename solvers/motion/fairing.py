@@ -41,6 +41,14 @@ def smoothest_over(needed: Array, interval: float) -> Array:
     return smoothest_above(padded, np.ones(len(padded), dtype=bool), interval)[margin : margin + len(needed)]
 
 
+def faired(values: Array, fixed: Array, samples: float) -> Array:
+    """Returns the (sample, xyz) values with kinks that are briefer than this smoothed out, but where they are `fixed`."""
+    bands = _FOURTH_DIFFERENCE[2:, None].repeat(len(values), axis=1) * samples**4
+    bands[0] += 1 + _GRIP * fixed
+    kinks = correlate1d(values, _FOURTH_DIFFERENCE, axis=0, mode="nearest") * samples**4
+    return values - solveh_banded(bands, kinks, lower=True, check_finite=False) * ~fixed[:, None]
+
+
 def bridge(values: Array, known: Array, interval: float) -> Array:
     """Fills in the (sample, xyz) values that are not known, leaving and meeting the known ones with no kink."""
     if known.all():

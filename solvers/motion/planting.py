@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from ..arrays import UP, Array, dot, ramp, spans
+from ..arrays import UP, Array, dot, interpolate, ramp, spans
 from ..character.model import Character
 from ..ik.legs import bring_within_reach, move_ankles, steady_knees
 from ..world.terrain import FlatGround, Terrain
@@ -38,6 +38,7 @@ class Floors:
     holds_landings: bool = False  # and so does each that lands, so that nothing later changes its step
     is_hasty: bool = False  # as in a crowd: it stops as soon as the pelvis has little left to give
     keeps_ends: bool = False  # both feet stay exactly as they are on the first and the last frame
+    kept: Array | None = None  # (frame): key poses, in which both feet stay exactly as they are
     lets_go: float = 0.0  # if set, a limb is unchanged this many seconds from a contact, on a body of reference size
 
     @classmethod
@@ -134,12 +135,21 @@ def correction(skin: Array, planted: Array, floors: Floors, side: int, leg: floa
     trust = touching / (dot(moves, moves) + (_STILL * leg) ** 2)
     slips = (trust[:, None] @ moves)[:, 0] / trust.sum(axis=1, keepdims=True)
     drift = np.vstack([np.zeros(3), np.cumsum(slips * (planted[1:] & planted[:-1])[:, None], axis=0)])
+    posed = np.zeros(len(skin))  # how high a key pose has the sole
     for start, stop in spans(planted):
+        if floors.kept is not None and len(keys := np.flatnonzero(floors.kept[start:stop])):
+            rows = np.arange(stop - start)
+            drift[start:stop] -= interpolate(rows, keys, drift[start + keys])
+            beyond = np.maximum(keys[0] - rows, rows - keys[-1]) * interval
+            posed[start:stop] = np.interp(rows, keys, lowest[start + keys]) * ramp(beyond, 2 * _LETTING_GO, 0)
+            continue
         holds_start = floors.holds_landings or ((floors.holds_start or floors.keeps_ends) and not start)
         drift[start:stop] -= _anchor(drift[start:stop], holds_start, floors.keeps_ends and stop == len(skin))
 
-    wanted = -drift - lowest[:, None] * normals
+    wanted = (posed - lowest)[:, None] * normals - drift
     known = planted.copy()
+    if floors.kept is not None:
+        wanted[floors.kept], known[floors.kept] = 0.0, True
     for end in (0, -1) if floors.keeps_ends else ():
         times = np.abs(np.arange(len(skin)) - end % len(skin)) * interval
         fade = ramp(times, min(_LETTING_GO, times.max()), 0) if planted[end] else times == 0

@@ -12,9 +12,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import binary_dilation
 
-from ..arrays import UP, Array, angle_between, norm, ramp, spans, unit
+from ..arrays import UP, Array, norm, ramp, spans, unit
 from ..character.model import Character
-from ..ik.legs import ankles_of, move_ankles
+from ..ik.legs import ankles_of, knee_bends, move_ankles
 from ..ik.two_bone import span
 from ..rotations import from_vectors, heading_of, inverse, orthonormal, rotate, to_vectors, wrap, yaw
 from ..world.terrain import Terrain
@@ -235,7 +235,7 @@ def _steer_feet(
         tilts = _dying_turns(poses.turns[:, foot] @ inverse(yaw(twist) @ own.turns[:, foot]), fade, coast)
         result.turns[:, foot] = tilts @ twists[:, None] @ motion.turns[:, foot]
         changed = max(changed, int(np.count_nonzero(held + fade)))
-    _reach(character, result, ankles, _knee_bends(character, motion), changed, keeps_end)
+    _reach(character, result, ankles, knee_bends(character, motion), changed, keeps_end)
     return changed
 
 
@@ -262,18 +262,13 @@ def _contacts_after(character: Character, motion: Motion, poses: Motion) -> Arra
     return contacts
 
 
-def _knee_bends(character: Character, motion: Motion) -> Array:
-    bones = np.diff(motion.heads()[:, [leg[:3] for leg in character.stance.legs]], axis=2)
-    return angle_between(bones[:, :, 0], bones[:, :, 1])
-
-
 def _reach(
     character: Character, motion: Motion, ankles: Array, own_bends: Array, changed: int, keeps_end: bool
 ) -> None:
     """Puts the ankles there with no knee locking: the pelvis sinks for a foot that stands, and any other gives way."""
     heads = motion.heads()
     hips, knees, feet = (heads[:, [leg[joint] for leg in character.stance.legs]] for joint in range(3))
-    bends = _knee_bends(character, motion)
+    bends = knee_bends(character, motion)
     bends = np.maximum(bends, np.minimum(own_bends, bends[0]))
     longest = span(norm(knees - hips), norm(feet - knees), _KEPT_BEND * bends)
     legs = hips - ankles

@@ -25,7 +25,7 @@ from .. import spans
 from ..reading import Reading
 from ..records import Record
 from ..rows import neighbours_of
-from ..starts import is_held
+from ..starts import has_own_start
 from .model import PassResult, Under
 from .shared import body_part, region_of, rigging_of, set_parts, span_of, world_in
 
@@ -58,11 +58,11 @@ def _sequel(reading: Reading, row: Any, last: int) -> _Sequel:
     beats = Under(reading, row).beats
     after = [beat for beat in beats if Record.of(beat).end > last]
     ends = [Record.of(beat).end for beat in beats]
-    keyed = [Record.of(beat).end for beat in after if beat.kind == "KEYS" or is_held(beat)]
+    keyed = [Record.of(beat).end for beat in after if has_own_start(beat)]
     must_return = False
     if spans.last_beat(row):
         following = neighbours_of(beats[-1])[1]
-        must_return = (following.kind == "KEYS" or is_held(following)) and not following.cut
+        must_return = has_own_start(following) and not following.cut
     else:
         keyed += [math.ceil(nla.span_of(user)[1]) for user in reading.own.solid]
     end = max([last + row.physics.join, *ends, *keyed])

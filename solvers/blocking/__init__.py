@@ -1,0 +1,1 @@
+"""From a few key poses to the motion between them."""

@@ -1,0 +1,104 @@
+"""BLOCKING: the animator's key poses, each met on its own frame, with the steps between them."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...scene.keys import actions
+from ...scene.keys.sampling import sampled_channels
+from ...scene.keys.stack import Layout, Play
+from ...scene.lookup import prints_in
+from ...scene.rig.legs import paths_moving
+from ...scene.rig.recordings import slot_for
+from ...scene.set.prints import read_prints
+from ...scene.settings.polish import LIMBS
+from ...solvers.arrays import Array
+from ...solvers.beats.blocking import Blocking
+from ...solvers.blocking.model import Blocked
+from ...solvers.errors import FootworkError
+from ...solvers.footprints.prints import MAX_FRAMES
+from ...solvers.rig.channels import Channel, bone_path, rotation_property
+from ..own_keys import action_digest, pose_frames
+from ..reading import Asked, Reading
+from ..staging import unkeyed_values
+
+_OPENING = 3  # poses, which decide how the beat before ends
+_DENSE = 12, 0.6  # more poses than this, on more than this share of the frames, are a finished animation
+
+
+def _body_bones(reading: Reading) -> list[str]:
+    """All that Footwork poses, but the fingers."""
+    stance = reading.measured.bare.stance
+    fingers = {bone for arm in stance.roles.arms for bone in stance.rig.descendants(arm[2])}
+    return [stance.rig.names[bone] for bone in stance.posed if bone not in fingers]
+
+
+def _marks(beat: Any, frames: Array) -> Array:
+    marks = np.zeros((len(frames), len(LIMBS)), dtype=int)
+    limbs = [limb[0] for limb in LIMBS]
+    for mark in beat.contacts:
+        is_within = (mark.frame_start <= frames) & (frames <= mark.frame_end)
+        marks[is_within, limbs.index(mark.limb)] = 1 if mark.state == "PLANTED" else -1
+    return marks
+
+
+def _require_poses(beat: Any, whole: list[int]) -> None:
+    name = beat.action.name
+    if len(whole) < 2:
+        count = "only one pose" if whole else "no pose"
+        raise FootworkError(f'"{name}" has {count} that keys the hips or the legs; press Edit Poses, and key another.')
+    if whole[-1] - whole[0] > MAX_FRAMES:
+        raise FootworkError(f'"{name}" lasts {whole[-1] - whole[0]} frames, over the limit of {MAX_FRAMES}; split it.')
+    if len(whole) > max(_DENSE[0], _DENSE[1] * (whole[-1] - whole[0])):
+        raise FootworkError(f'"{name}" has a key on nearly every frame; keep only its key poses, or use a Keys beat.')
+
+
+def _as_keyed(reading: Reading, beat: Any, body: set[str], first: int, last: int) -> list[Channel]:
+    """The face, the fingers and all else that is no part of the body's pose."""
+    rig, keyer = reading.rig, reading.keyer
+    slot = slot_for(rig, beat.action)
+    paths = actions.paths_of(beat.action, slot) - body - {each.path for each in keyer.held}
+    paths -= {path for path in paths if not path.startswith("pose") and actions.rest_value(path)}
+    stance = reading.measured.bare.stance
+    for arm in stance.roles.arms:  # a finger has several controls, and those that are not keyed must not add to it
+        moving = paths_moving(rig, [stance.rig.names[bone] for bone in stance.rig.descendants(arm[2])]) - body
+        own = (name for name in keyer.controls.keyed if f"{bone_path(name)}.location" in moving)
+        if paths & moving:
+            paths |= {f"{bone_path(name)}.{rotation_property(rig.pose.bones[name].rotation_mode)}" for name in own}
+    return sampled_channels(rig, beat.action, slot, sorted(paths), range(first, last + 1), unkeyed_values(reading.own))
+
+
+def read(reading: Reading, beat: Any, frame: int) -> Asked:
+    rig, action = reading.rig, beat.action
+    if action is None or action in reading.own.results:
+        raise FootworkError(f'beat "{beat.name}" has no poses of yours; choose their action, or press Edit Poses.')
+    whole = pose_frames(rig, action)
+    _require_poses(beat, whole)
+    slot = slot_for(rig, action)
+    shift = beat.frame_start - whole[0] if beat.use_start else 0
+    body = paths_moving(rig, _body_bones(reading))
+    edited = read_prints(rig, reading.scene, beat)[0] if prints_in(beat.footprints) else None
+
+    @cache
+    def request() -> Blocking:
+        keyed = [each for each in actions.key_frames(action, slot, body) if whole[0] < each < whole[-1]]
+        frames = np.union1d(whole, keyed).astype(int)
+        play = Play(beat.uid, beat.name, action, whole[0], whole[-1], slot=slot, extrapolation="HOLD")
+        poses = reading.motion_of(reading.perform(Layout([("Footwork", [play])]), frames.tolist()))
+        blocked = Blocked(poses, frames + shift, np.isin(frames, whole), _marks(beat, frames + shift))
+        return Blocking(beat.name, blocked, edited)
+
+    curves = actions.curves_of(action, slot)
+    marks = [(mark.limb, mark.state, mark.frame_start, mark.frame_end) for mark in beat.contacts]
+    opening = [[curve.evaluate(each) for curve in curves] for each in whole[:_OPENING]]
+    return Asked(
+        parts={
+            "its poses": (action_digest(action, slot), shift),
+            "its contacts": marks,
+            "its prints": edited and (edited.positions.round(4), edited.headings.round(4), edited.land, edited.lift),
+        },
+        request=request,
+        opening=(np.array(opening), whole[:_OPENING], shift, marks),
+        more_channels=lambda phases: _as_keyed(reading, beat, body, whole[0], whole[-1]),
+    )
