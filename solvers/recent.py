@@ -19,3 +19,6 @@ class Recent(Generic[Value]):
         if len(self._values) > self._count:
             del self._values[next(iter(self._values))]
         return value
+
+    def clear(self) -> None:
+        self._values.clear()

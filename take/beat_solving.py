@@ -75,6 +75,7 @@ def _solve(slot: Slot, before: Ending, record: Record) -> Generator[Work, Any, K
     start = slot.begun_on(before.state)
     ask, natural = _asks(slot, start)
     keyer = replace(reading.keyer, displaced=reading.keyer.displaced | before.channels.keys())
+    keyer = keyer if slot.rigid else slot.asked.keyer(keyer)
     leg = ask.actor.character.leg
     places = ask.request.places(ask.actor).reshape(-1, 3)
     joined = [ask.following.places(ask.actor)] if ask.following and slot.next_rigid else []
@@ -130,6 +131,7 @@ def _checked_channels(slot: Slot, keyed: Keyed, before: Ending) -> Generator[Wor
     if not (is_plain and kind in reading.cast.proven):
         keys = yield from Verifier(reading.rig, reading.scene, unkeyed_values(reading.own), keyed.first).verify(keys)
         reading.cast.proven |= {kind} if is_plain and keys is keyed.keys else set()
+    keys = keys if slot.rigid else slot.asked.rekeyed(keys)
     reader = None if slot.rigid else slot.asked.more_channels
     more = [_lasting(each, keys.frame_count) for each in (reader(keyed.segment.phases) if reader else [])]
     paths = {each.path for each in more}

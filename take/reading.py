@@ -36,7 +36,7 @@ from ..solvers.manipulation.items import Item
 from ..solvers.motion.model import Motion
 from ..solvers.packing import digest
 from ..solvers.rig.channels import Channel
-from ..solvers.rig.keyer import Keyer
+from ..solvers.rig.keyer import Keyer, Keys
 from ..solvers.rig.performance import Performance
 from ..solvers.rotations import inverse, to_vectors
 from ..solvers.world.model import Piece, Role, World, in_order
@@ -66,6 +66,8 @@ class Asked:
     as_next: Any = None  # the request to give the beat before, if the whole cannot be built yet
     ignores_next: bool = False  # it ends the same way whatever follows, unless that is keys
     kept: dict[str, Any] = field(default_factory=dict)  # to store, as JSON
+    keyer: Callable[[Keyer], Keyer] = lambda keyer: keyer  # gives the one to key it with
+    rekeyed: Callable[[Keys], Keys] = lambda keys: keys  # has the last word on keys that have been verified
     more_channels: Callable[[Array], list[Channel]] | None = None  # from the segment's phases. They win
 
 

@@ -6,18 +6,20 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, norm
 from ..blocking.detours import Detours
 from ..blocking.edited import with_edited
 from ..blocking.model import LOW, Blocked, Underfoot
 from ..blocking.planning import Plan, plan
-from ..blocking.remarks import collision_notes, contact_notes
+from ..blocking.remarks import collision_notes, contact_notes, without_feet
 from ..blocking.solving import motion_through
 from ..errors import FootworkError
 from ..footprints.prints import Prints
 from ..motion.contacts import sole_gaps
+from ..motion.easing import Easing
 from ..motion.poses import is_travelling, velocity_of
 from ..navigation.routes import Way, find_way
+from ..rotations import wrap
 from ..world.model import World
 from ..world.terrain import FlatGround, NoGround
 from .links import Platform, terrain_under
@@ -34,6 +36,7 @@ class Blocking:
     name: str
     blocked: Blocked
     prints: Prints | None = None  # in place of the planned ones, in seconds from the first pose
+    roots: Array | None = None  # (key, xyz and heading): the course that has the root where the animator has
 
     def places(self, actor: Actor) -> Array:
         return self.blocked.poses.root
@@ -93,6 +96,19 @@ class Blocking:
             lambda share: progress(_PLANNING + (1 - _PLANNING) * share),
         )
         notes = contact_notes(character, motion, planned.moments, replace(terrain, highest=np.inf))
-        notes += collision_notes(world.collider(character), motion, self.blocked.frames)
+        notes += collision_notes(world.collider(without_feet(character)), motion, self.blocked.frames)
         start = replace(start, posture=Posture.STANDING)
         return segment_of(actor, start, motion, notes=notes)
+
+    def rooted(self, course: Array, headings: Array, leg: float) -> tuple[Array, Array]:
+        """Returns them through the animator's root. One that is kept under the body goes its way between the poses."""
+        if self.roots is None:
+            return course, headings
+        rows = self.blocked.frames - self.blocked.frames[0]
+        roots, rows = self.roots[rows < len(course)], rows[rows < len(course)]
+        is_under = np.ptp(roots, axis=0).max() > 1e-4 and norm(roots[:, :3] - course[rows]).max() < leg
+        course, headings = course * is_under, headings * is_under
+        easing = Easing(rows, len(course))
+        shifts = easing.vectors((roots[:, :3] - course[rows])[:, None])[:, 0]
+        turns = easing.vectors(np.unwrap(wrap(roots[:, 3] - headings[rows]))[:, None, None])[:, 0, 0]
+        return course + shifts, headings + turns

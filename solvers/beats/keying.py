@@ -17,6 +17,7 @@ from ..rig.keyer import Keyer, Keys
 from ..rotations import heading_of
 from ..world.model import World
 from ..world.rides import Ride, carry
+from .blocking import Blocking
 from .links import terrain_under
 from .model import Actor, Segment, Spell, State
 from .segments import with_motion, without_stills
@@ -70,6 +71,8 @@ def key_beat(ask: Ask, natural: Ask | None, world: World, keyer: Keyer, progress
         return Keyed(_without_motion(segment), None, first, trace)
     rows = slice(segment.kept, None)
     motion, course, headings = segment.motion.take(rows), segment.course[rows], segment.headings[rows]
+    if isinstance(ask.request, Blocking):
+        course, headings = ask.request.rooted(course, headings, ask.actor.character.leg)
     if world.parent:  # the keyer knows it only where it is at first
         back = np.linalg.inv(Ride((world.parent,)).since(-np.inf, first + np.arange(len(motion))))
         motion, course = moved(motion, back), carry(back, course)

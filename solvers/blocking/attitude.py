@@ -6,10 +6,10 @@ import numpy as np
 
 from ..arrays import Array, norm, ramp, smooth
 from ..character.model import Character
+from ..motion.easing import Easing
 from ..motion.idling import idle
 from ..motion.model import Motion
 from ..rotations import blend, from_vectors, inverse, orthonormal, pitch, rotate, tip_of, to_vectors, yaw
-from .easing import Easing
 from .model import Blocked, Moment
 
 # Seconds on a body of reference size.

@@ -15,6 +15,7 @@ from .model import LOW, Moment, Underfoot
 _SPACING = 0.08
 _BESIDE_A_POSE = 0.45  # what is this near to one is the animator's choice
 _OUT_OF_A_SEAT = 0.4
+_KNEE_ROOM = 0.15  # how far below its line a body is tried
 _ROUNDING = 0.15
 _WORTH_GOING_ROUND = 1.2  # times the straight way, for what could be crossed
 
@@ -29,8 +30,9 @@ class Detours:
     def between(self, a: Moment, b: Moment) -> Array | None:
         """Returns the complex places of the way round, or None to go straight."""
         leg, length = self.leg, abs(b.place - a.place)
-        margins = [(_BESIDE_A_POSE + _OUT_OF_A_SEAT * each.is_low) * leg for each in (a, b)]
-        if length < sum(margins) or not (a.down.any() and b.down.any()):
+        is_seated = [each.is_low and not each.is_crouched for each in (a, b)]
+        margins = [_BESIDE_A_POSE * leg * (not each) for each in is_seated]
+        if length < 2 * _BESIDE_A_POSE * leg or not (a.down.any() and b.down.any()):
             return None
         shares = np.arange(margins[0], length - margins[1] + _SPACING * leg, _SPACING * leg) / length
         line = mix(a.point, b.point, shares[:, None])
@@ -40,7 +42,8 @@ class Detours:
         if is_on_top or (not is_barred and self.is_open(line)):
             return None
         stops = [
-            each.point + as_points(np.exp(1j * each.heading)) * _OUT_OF_A_SEAT * leg * each.is_low for each in (a, b)
+            each.point + as_points(np.exp(1j * each.heading)) * _OUT_OF_A_SEAT * leg * sits
+            for each, sits in zip((a, b), is_seated, strict=True)
         ]
         try:
             points = self.way(np.array(stops), "the next pose").points(_SPACING * leg)
@@ -48,7 +51,9 @@ class Detours:
             return None
         points = np.vstack([a.point, points, b.point])
         lengths = lengths_along(as_places(points))
-        can_cross = self.is_open(line + LOW * leg * UP) and (not is_barred or can_jump(a, b, leg, self.terrain))
+        can_cross = self.is_open(line + (LOW + _KNEE_ROOM) * leg * UP) and (
+            not is_barred or can_jump(a, b, leg, self.terrain)
+        )
         if can_cross and lengths[-1] > _WORTH_GOING_ROUND * length:
             return None
         even = interpolate(np.linspace(0, lengths[-1], int(lengths[-1] / (_SPACING * leg)) + 2), lengths, points)

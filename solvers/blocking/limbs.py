@@ -1,4 +1,4 @@
-"""Brings the feet onto their prints and the planted hands to their places, and leaves the key poses as they are."""
+"""Brings the feet onto their prints, and leaves the key poses as they are."""
 
 from dataclasses import replace
 
@@ -8,21 +8,19 @@ from scipy.ndimage import binary_dilation
 
 from ..arrays import UP, Array, cross, dot, interpolate, mix, norm, ramp, smooth, spans, unit
 from ..character.model import Character
-from ..ik.arms import move_wrist
 from ..ik.legs import ankles_of, knee_bends, move_ankles
 from ..ik.two_bone import bend_for, span
 from ..motion.contacts import sole_points
+from ..motion.easing import Easing
 from ..motion.fairing import bridge, faired
 from ..motion.model import Motion
 from ..motion.planting import Floors, correction
-from ..rotations import blend, from_vectors, inverse, to_vectors
+from ..rotations import from_vectors, inverse
 from ..world.terrain import Terrain
-from .easing import Easing
-from .model import HANDS, SAME_PLACE, SAME_TURN, Blocked, Moment
+from .model import Moment
 
 # Seconds on a body of reference size.
 _PASSING, _STANDING = 0.17, 0.35  # in which a foot gives up the way that it is posed, in a stride and in a stand
-_LETTING_GO = 0.3  # of a hand
 _LONG_FLIGHT = 0.2
 _FAIRING = 0.04, 0.045  # of the hips and of a swinging ankle
 _EARLY = 0.07
@@ -174,30 +172,3 @@ def _fly(character: Character, motion: Motion, ankles: Array, is_key: Array, fli
     shifts = bridge(shifts * ~is_key[:, None], known | is_key, 1 / second)
     motion.root[:] += shifts
     ankles += shifts[:, None] * ramp(smooth(motion.contacts, 0.04 * second), 0.3, 0)[..., None]
-
-
-def hold_hands(character: Character, motion: Motion, blocked: Blocked, rows: Array) -> None:
-    """A hand that is in the same place in two poses stays there between them, in place."""
-    heads = blocked.poses.heads()
-    frames = np.arange(len(motion))
-    for arm, marks in zip(character.stance.arms, blocked.marks[:, HANDS].T, strict=False):
-        wrists, turns = heads[:, arm[2]], blocked.poses.turns[:, arm[2]]
-        stays = norm(np.diff(wrists, axis=0)) < SAME_PLACE * character.size
-        stays &= norm(to_vectors(turns[1:] @ inverse(turns[:-1]))) < SAME_TURN
-        stays = (stays | ((marks[1:] > 0) & (marks[:-1] > 0))) & (marks[1:] >= 0) & (marks[:-1] >= 0)
-        if not stays.any():
-            continue
-        places, held = motion.heads()[:, arm[2]], motion.turns[:, arm[2]].copy()
-        for start, stop in spans(stays):
-            own = slice(start, stop + 1)
-            letting_go = np.minimum(
-                np.diff(np.r_[-np.inf, rows, np.inf])[[start, stop + 1]], _LETTING_GO * character.tempo * motion.rate
-            )
-            shares = ramp(frames, rows[start] - letting_go[0], rows[start]) * ramp(
-                frames, rows[stop] + letting_go[1], rows[stop]
-            )
-            easing = Easing(rows[own], len(motion))
-            places = mix(places, easing.vectors(wrists[own, None])[:, 0], shares[:, None])
-            held = blend(held, easing.turns(turns[own, None])[:, 0], shares[:, None])
-        move_wrist(motion, arm, places)
-        motion.turns[:, arm[2]] = held

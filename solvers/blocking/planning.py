@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -12,12 +13,14 @@ from ..errors import FootworkError
 from ..footprints.prints import Prints
 from ..footprints.style import Style
 from ..motion.track import lengths_along
+from ..packing import digest
+from ..recent import Recent
 from . import placing
 from .courses import Course
 from .flights import with_flights
 from .model import Blocked, Moment, Underfoot
 from .reading import TRAVELLING, at_progress, in_its_step, moments_of, standing_at, swung_for, under_way
-from .steps import steps_between
+from .steps import Event, steps_between
 
 # Returns the complex places of a way round whatever bars the straight one, or None.
 Router = Callable[[Moment, Moment], Array | None]
@@ -27,6 +30,7 @@ _RUN_UP = 1.2, 0.3  # seconds before a first pose that is under way, and more fo
 _SPRINT = 7.5  # metres per second
 _PUSH = 8.0  # m/s² from a stand, and to one
 _QUICKEST_STEP = 0.14  # seconds
+planned_steps = Recent[tuple[list[Event], Course]](2000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +81,9 @@ def _stances(
     found = []
     for a, b in pairwise(moments):
         route = routes.get(a.time)
-        found.append(
-            steps_between(a, b, route if route is not None and route[-1] == b.place else None, character, style)
-        )
+        route = route if route is not None and route[-1] == b.place else None
+        key = digest(a, b, route, character, style)
+        found.append(planned_steps.get(key, partial(steps_between, a, b, route, character, style)))
     courses = [course for _, course in found]
     headings = np.unwrap(np.concatenate([each.headings for each in courses]))
     whole = Course(

@@ -1,5 +1,7 @@
 """Says where a pose has won against the contact limits, and where the body goes through something."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Array, norm, spans
@@ -58,6 +60,13 @@ def _slide(character: Character, motion: Motion, side: int) -> float:
     is_touching = skin[..., 2] < skin[..., 2].min(axis=1, keepdims=True) + _LIMIT * character.size
     moves = np.where(is_touching[1:] | is_touching[:-1], norm(np.diff(skin[..., :2], axis=0)), np.inf)
     return float(moves.min(axis=1).sum())
+
+
+def without_feet(character: Character) -> Character:
+    """They tread on what is low, so they are left out of the test against the obstacles."""
+    outlines = character.outlines.copy()
+    outlines[[part for leg in character.stance.legs for part in leg[2:]]] = 0
+    return replace(character, outlines=outlines)
 
 
 def collision_notes(collider: Collider, motion: Motion, frames: Array) -> list[str]:

@@ -13,21 +13,21 @@ from ..footprints.prints import Prints
 from ..footprints.solve import solve
 from ..footprints.style import Style
 from ..ik.legs import ankles_of
+from ..motion.easing import Easing
 from ..motion.flooring import keep_off_the_floor
 from ..motion.model import Motion, chain
 from ..packing import digest
 from ..recent import Recent
 from ..rotations import inverse
-from . import limbs
+from . import holding, limbs
 from .attitude import local_turns, with_attitude, world_turns
-from .easing import Easing
 from .model import Blocked, Moment, Underfoot
 from .planning import Plan
 
-_STRETCH = 6.0  # seconds that are solved together
+_STRETCH = 5.0  # seconds that are solved together
 _MARGIN = 0.9  # seconds on a body of reference size, in which the steps get under way and stop, unseen
 _MENDING = 0.15  # likewise: in which a last small difference from a key pose is made up
-_stretches = Recent[Motion](120)
+stretches = Recent[Motion](120)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ def motion_through(
         kept = int(blocked.frames[whole[start]]), int(blocked.frames[whole[end]])
         stretch = _Stretch(own, plan.moments[before : after + 1], prints, first, kept)
         key = digest(stretch, character, style, set_digest, terrain.highest)
-        motions.append(_stretches.get(key, partial(_solve, stretch, character, style, terrain)))
+        motions.append(stretches.get(key, partial(_solve, stretch, character, style, terrain)))
     return chain(motions, character.stance.turns)
 
 
@@ -88,8 +88,9 @@ def _solve(stretch: _Stretch, character: Character, style: Style, terrain: Under
     ankles, turns, contacts = limbs.feet_through(character, steps, poses, whole, moments)
     motion = replace(motion, contacts=contacts)
     motion.turns[:, [leg[2:] for leg in character.stance.legs]] = turns
+    holding.hold_seat(character, motion, poses, whole, np.array([each.is_low for each in moments]))
     limbs.stand_on(character, motion, steps, ankles, whole, terrain)
-    limbs.hold_hands(character, motion, blocked, rows)
+    holding.hold_hands(character, motion, blocked, rows)
     if borne := [each for each in moments if each.is_borne]:
         floor = np.array([0, 0, min(each.level for each in borne)])
         motion = motion.moved(np.eye(3), -floor)

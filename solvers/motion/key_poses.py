@@ -21,15 +21,18 @@ class KeyPoses:
     contacts: Array  # those of them on which a foot lands
 
 
-def key_poses(character: Character, motion: Motion) -> KeyPoses:
-    """A step has its contact, down, passing and up. Anything else has the extremes at which the limbs turn back."""
+def key_poses(character: Character, motion: Motion, posed: Array) -> KeyPoses:
+    """A step has its contact, down, passing and up. Anything else has the extremes at which the limbs turn back.
+
+    The `posed` rows are among them.
+    """
     second = character.tempo * motion.rate
     planted = motion.contacts[:, :2]  # a creature's hind feet
     lands = 1 + np.flatnonzero((planted[1:] & ~planted[:-1]).any(axis=1))
     lifts = np.flatnonzero((planted[:-1] & ~planted[1:]).any(axis=1))
     nearest = max(_NEAREST * second, 2)
     taken = np.zeros(len(motion), dtype=bool)
-    taken[[0, -1]] = True
+    taken[[0, -1, *posed]] = True
 
     def add(rows: Array, room: float = nearest) -> None:
         reach = int(np.ceil(room)) - 1

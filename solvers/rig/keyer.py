@@ -10,7 +10,7 @@ from ..arrays import Array, norm
 from ..character.model import Character
 from ..ik.linkage import Poses
 from ..motion.model import Motion
-from ..rotations import continuous_eulers, inverse, rotate, yaw
+from ..rotations import continuous_eulers, heading_of, inverse, rotate, rotations_of, yaw
 from .bones import Bones
 from .channels import Channel, bone_path, rotation_property, title_of
 from .controls import ARMATURE, TRAVEL, Controls
@@ -100,6 +100,7 @@ class Keyer:
     displaced: frozenset[str]  # the data paths that get keys even where they are at rest
     held: tuple[Channel, ...]  # constant channels that go with every result
     keys_poses: bool = False  # the whole body is keyed on the same few frames
+    posed_rows: tuple[int, ...] = ()  # the animator's poses, which keep their keys however the rest is thinned
 
     @cached_property
     def rest_turn(self) -> Array:
@@ -115,6 +116,19 @@ class Keyer:
         forward = self.placement.turn @ self.rest_turn.T @ self.character.stance.upright[0]
         turn = yaw(headings - np.arctan2(forward[1], forward[0]))
         return Pose(turn, course - rotate(turn, self._standing_spot()))
+
+    def course_in(self, performance: Performance) -> Array | None:
+        """Returns the (frame, xyz and heading) course that would key the root as it is there, if any would."""
+        if (root := self.controls.root) not in performance.rows or self.travel not in ("ROOT", "BODY"):
+            return None
+        world = performance.world[:, performance.rows[root]]
+        rest = self._neutral.world[0, self._neutral.rows[root]]
+        changes = rotations_of(world) @ rotations_of(rest).T
+        turns = changes @ self.rest_turn @ self.placement.turn.T
+        if turns[:, 2, 2].min() < 1 - 1e-5:
+            return None
+        places = world[:, :3, 3] - changes @ rest[:3, 3] + turns @ self._standing_spot()
+        return np.column_stack([places, heading_of(turns) - heading_of(self._carrier(places[:1], np.zeros(1)).turn)])
 
     def travelled(self, in_place: Motion, course: Array, headings: Array) -> Motion:
         """Returns a motion that was keyed in place with the travel that its keys leave out."""
@@ -144,7 +158,7 @@ class Keyer:
         keyed = self.controls.keyed
         digits = [bone for arm in self.character.stance.roles.arms for bone in rig.descendants(arm[2])]
         are_own = all(each.follows < 0 or rig.names[each.follows] == name for name, each in keyed.items())
-        return {rig.names[bone] for bone in digits} if are_own and not motion.details else set()
+        return {rig.names[bone] for bone in digits} if are_own and not motion.details.keys() & set(digits) else set()
 
     def _locals(self, aim: Aim, names: Collection[str]) -> dict[str, Pose]:
         motion = aim.motion
@@ -305,7 +319,7 @@ class Keyer:
         return thinner.thinned(channel, metres_per_value, thinner.loosely)
 
     def thinner(self, motion: Motion) -> Thinner:
-        return Thinner(self.character, self.controls, motion, self.tolerance, self.keys_poses)
+        return Thinner(self.character, self.controls, motion, self.tolerance, self.keys_poses, self.posed_rows)
 
     def _overrides_lock(self, name: str, local: Pose) -> bool:
         bone = self.bones[name]

@@ -33,10 +33,16 @@ class Thinner:
     motion: Motion
     tolerance: float  # metres that the end of a limb may move
     keys_poses: bool
+    posed_rows: tuple[int, ...] = ()
 
     @cached_property
     def poses(self) -> KeyPoses | None:
-        return key_poses(self.character, self.motion) if self.keys_poses and len(self.motion) > 1 else None
+        is_asked = self.keys_poses and len(self.motion) > 1
+        return key_poses(self.character, self.motion, self._posed) if is_asked else None
+
+    @cached_property
+    def _posed(self) -> Array:
+        return np.array([row for row in self.posed_rows if row < len(self.motion)], dtype=int)
 
     @cached_property
     def _near_ground(self) -> Array:
@@ -103,8 +109,10 @@ class Thinner:
             return replace(channel, values=channel.values[:1])
         values, tolerances = channel.values, allowed / metres_per_value
         if not self.poses:
-            return replace(channel, kept=thin(values, tolerances, channel.corners)) if self.tolerance else channel
+            kept = np.union1d(thin(values, tolerances, channel.corners), self._posed) if self.tolerance else None
+            return replace(channel, kept=kept)
         rows, is_free = self.poses.rows, channel.corners is not None
         if is_free:
             values, rows = with_holds(values, rows, _HELD * tolerances.min())
+            rows = np.union1d(rows, self._posed)
         return replace(channel, values=values, kept=with_breakdowns(values, rows, tolerances, is_free))

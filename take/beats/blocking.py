@@ -1,5 +1,6 @@
 """BLOCKING: the animator's key poses, each met on its own frame, with the steps between them."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -19,6 +20,9 @@ from ...solvers.blocking.model import Blocked
 from ...solvers.errors import FootworkError
 from ...solvers.footprints.prints import MAX_FRAMES
 from ...solvers.rig.channels import Channel, bone_path, rotation_property
+from ...solvers.rig.keyer import Keyer, Keys
+from ...solvers.rig.matching import matched
+from ...solvers.rig.performance import Performance
 from ..own_keys import action_digest, pose_frames
 from ..reading import Asked, Reading
 from ..staging import unkeyed_values
@@ -81,13 +85,33 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
     edited = read_prints(rig, reading.scene, beat)[0] if prints_in(beat.footprints) else None
 
     @cache
-    def request() -> Blocking:
+    def posed() -> tuple[Array, Performance]:
         keyed = [each for each in actions.key_frames(action, slot, body) if whole[0] < each < whole[-1]]
         frames = np.union1d(whole, keyed).astype(int)
         play = Play(beat.uid, beat.name, action, whole[0], whole[-1], slot=slot, extrapolation="HOLD")
-        poses = reading.motion_of(reading.perform(Layout([("Footwork", [play])]), frames.tolist()))
-        blocked = Blocked(poses, frames + shift, np.isin(frames, whole), _marks(beat, frames + shift))
-        return Blocking(beat.name, blocked, edited)
+        return frames, reading.perform(Layout([("Footwork", [play])]), frames.tolist())
+
+    @cache
+    def request() -> Blocking:
+        frames, performance = posed()
+        marks = _marks(beat, frames + shift)
+        blocked = Blocked(reading.motion_of(performance), frames + shift, np.isin(frames, whole), marks)
+        return Blocking(beat.name, blocked, edited, reading.keyer.course_in(performance))
+
+    def keyer(usual: Keyer) -> Keyer:
+        return replace(
+            usual,
+            travel=usual.travel if request().roots is None else "ROOT",
+            displaced=usual.displaced | (actions.paths_of(action, slot) & body),
+            posed_rows=tuple((posed()[0] - whole[0]).tolist()),
+        )
+
+    def rekeyed(keys: Keys) -> Keys:
+        frames, performance = posed()
+        switches = {each.path for each in keys.keyer.held}
+        switched = [curve for curve in curves if curve.data_path in switches and np.ptp([*map(curve.evaluate, frames)])]
+        is_alike = request().roots is not None and not (switched or rig.parent or keys.keyer.controls.is_plain)
+        return matched(keys, performance, frames - whole[0]) if is_alike else keys
 
     curves = actions.curves_of(action, slot)
     marks = [(mark.limb, mark.state, mark.frame_start, mark.frame_end) for mark in beat.contacts]
@@ -100,5 +124,7 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
         },
         request=request,
         opening=(np.array(opening), whole[:_OPENING], shift, marks),
+        keyer=keyer,
+        rekeyed=rekeyed,
         more_channels=lambda phases: _as_keyed(reading, beat, body, whole[0], whole[-1]),
     )

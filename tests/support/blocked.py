@@ -1,12 +1,14 @@
 """Blockings: key poses taken from captures, or posed by hand."""
 
+from dataclasses import dataclass
+
 import bpy
 import numpy as np
 from footwork import api
 from footwork.scene.keys import actions
 from mathutils import Matrix
 
-from . import stage
+from . import judge, stage
 
 _ACCAD = "mocap/locomotion-accad/Male1_"
 _CMU = "mocap/locomotion-cmu16/16_"
@@ -27,13 +29,23 @@ TUNED_ON = {
 }
 UNSEEN = {
     "walks": [f"{_ACCAD}B2_WalkToStand", f"{_CMU}16", f"{_CMU}32", f"{_CMU}47", "mocap/other-skeletons/cmu_12_01_walk"],
-    "turns": [f"{_ACCAD}B11_WalkTurnLeft135", f"{_ACCAD}B12_WalkTurnRight90", f"{_ACCAD}B15_WalkTurnAround", f"{_CMU}20"],
+    "turns": [
+        f"{_ACCAD}B11_WalkTurnLeft135",
+        f"{_ACCAD}B12_WalkTurnRight90",
+        f"{_ACCAD}B15_WalkTurnAround",
+        f"{_CMU}20",
+    ],
     "side steps": [f"{_ACCAD}B23_SideStepRight"],
-    "runs": [f"{_ACCAD}C02_RunToStand", f"{_ACCAD}C05_WalkToRun", f"{_ACCAD}C14_RunTurnRight90", "mocap/behaviours-cmu/127_04"],
+    "runs": [
+        f"{_ACCAD}C02_RunToStand",
+        f"{_ACCAD}C05_WalkToRun",
+        f"{_ACCAD}C14_RunTurnRight90",
+        "mocap/behaviours-cmu/127_04",
+    ],
     "sitting": ["mocap/behaviours-cmu/14_31"],
     "picking up": ["mocap/behaviours-accad/Male1_B19_WalkToPickUpBox_Working", "everyday/137_27_pick-floor"],
     "jumps": [f"{_ACCAD}B18_Walk2Leap2Walk", f"{_CMU}01", f"{_CMU}07"],
-}  # fmt: skip
+}
 
 
 def retargeted(rig, name):
@@ -89,6 +101,8 @@ def copy_pose(rig, action, source, source_frame, frame, move=(0, 0), turn=0.0):
 
 def standing(rig):
     """Returns an action whose first frame is a relaxed stand at the origin."""
+    for bone in rig.pose.bones:
+        bone.matrix_basis = Matrix()
     api.add_beat(rig, "WAIT", seconds=0.2)
     api.solve_take(rig)
     action = rig.footwork.beats[-1].result.copy()
@@ -111,3 +125,50 @@ def solved(rig, **settings):
     """Adds a Blocking beat, and returns it and the notes of its solve."""
     beat = api.add_beat(rig, "BLOCKING", **settings)
     return beat, api.solve_take(rig).notes
+
+
+@dataclass(frozen=True)
+class Compared:
+    """A blocking of a capture beside that capture. Distances are means over the limbs' joints, in metres."""
+
+    travels: bool
+    off: float
+    bezier_off: float
+    key_miss: float  # the worst, of any bone
+    peak: float  # acceleration, in times the capture's
+    feet: dict
+    notes: list
+
+
+def compared(rig, names, capture, frames, every):
+    """Keeps a pose on every so many frames. It leaves the rig with no beats."""
+    keys = frames[::every]
+    frames = range(keys[0], keys[-1] + 1)
+    bones = rig.pose.bones.keys()
+    limbs = [bones.index(name) for name in names] + [
+        bones.index(rig.pose.bones[hand].parent.name) for hand in names[4::5]
+    ]
+    play(rig, capture)
+    wanted = judge.joints(rig, bones, frames)
+    play(rig, poses := key_poses_of(rig, capture, keys))
+    bezier = judge.joints(rig, bones, frames)
+    notes = solved(rig)[1]
+    found = judge.joints(rig, bones, frames)
+    feet = judge.measure().feet(judge.record(rig, names, frames))
+    api.remove_beat(rig, 0)
+    rig.animation_data_clear()
+    bpy.data.actions.remove(poses)
+    off, bezier_off = (float(np.linalg.norm(each - wanted, axis=-1)[:, limbs].mean()) for each in (found, bezier))
+    peak, own = (judge.peak_acceleration(each[:, limbs[: len(names)]]) for each in (found, wanted))
+    travels = np.linalg.norm(np.ptp(wanted[:, limbs[0], :2], axis=0)) > 0.75
+    return Compared(travels, off, bezier_off, judge.farthest(found[::every], wanted[::every]), peak / own, feet, notes)
+
+
+def twenty_seconds(rig):
+    """Keys 21 poses of a walk with a turn, one to a second. Returns the action."""
+    api.add_beat(rig, "FOOTPRINTS", curve=stage.poly_curve([(0, 0, 0), (0, -14, 0), (13, -14, 0)]))
+    api.solve_take(rig)
+    poses = key_poses_of(rig, rig.footwork.beats[0].result, range(1, 602, 30))
+    api.remove_beat(rig, 0)
+    play(rig, poses)
+    return poses
