@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..arrays import Array, mix, ramp
+from ..arrays import UP, Array, mix, ramp
 from ..character.model import Character
 from ..footprints.layout import TOE_OUT
 from ..footprints.pace import standing_width
@@ -13,13 +13,15 @@ from ..footprints.snapping import snap
 from ..motion.track import as_places, as_points
 from ..rotations import wrap
 from .courses import Course
-from .model import Moment, Underfoot
+from .model import LOW, Moment, Underfoot
 from .reading import RUNNING, passed_after
 from .steps import Event
 
 _CARRIED = 0.7  # of how a posed print lies off the course: the share that its neighbours take on
 _CLOSING = np.radians(15)  # the most that the toes point in toward each other
 _AROUND = 0.3  # seconds on a body of reference size, over which the course's speed is taken
+_SHIN_ROOM = -0.4, 0.28  # in legs, behind the middle of a print and ahead of it
+_SLIDES = np.linspace(-0.35, 0.35, 15)
 _GRIP = 0.3  # how much a print keeps to the course, against a foot that is posed on its way there
 
 
@@ -160,7 +162,20 @@ def prints_of(feet: list[list[Stance]], moments: list[Moment], character: Charac
     prints = Prints.untimed(positions, np.array([each.toe for each in stances]), sides, np.full(len(sides), Gait.WALK))
     prints = replace(prints, land=lands, lift=np.maximum(lifts, lands + 1e-4))
     is_posed = np.array([bool(each.posed) for each in stances])
-    return on_the_ground(prints, is_posed, character, terrain)
+    return on_the_ground(_with_shin_room(prints, is_posed, character.leg, terrain), is_posed, character, terrain)
+
+
+def _with_shin_room(prints: Prints, is_posed: Array, leg: float, terrain: Underfoot) -> Prints:
+    """Slides each free print that is beside a low obstacle, or on a narrow one, to where the shin clears it."""
+    shifts = _SLIDES[np.abs(_SLIDES).argsort(kind="stable")]
+    ways = prints.frames[:, None, :, 0] * leg
+    along = np.linspace(_SLIDES[0] + _SHIN_ROOM[0], _SLIDES[-1] + _SHIN_ROOM[1], 40)
+    tops = terrain.obstacles.heights(prints.positions[:, None] + along[:, None] * ways + LOW * leg * UP)
+    is_in_the_way = tops > prints.positions[:, 2:] + 0.1 * leg
+    is_near = (shifts[:, None] + _SHIN_ROOM[0] <= along) & (along <= shifts[:, None] + _SHIN_ROOM[1])
+    is_clear = ~(is_in_the_way[:, None] & is_near).any(axis=2)
+    moves = shifts[is_clear.argmax(axis=1)] * ~is_posed
+    return replace(prints, positions=prints.positions + moves[:, None] * ways[:, 0])
 
 
 def on_the_ground(prints: Prints, is_posed: Array, character: Character, terrain: Underfoot) -> Prints:

@@ -50,6 +50,7 @@ _FLAT = np.radians(9)
 _KNEES_ALIKE = np.radians(10)
 _PIVOT = np.radians(25)  # a foot with its heel up may turn so far on its ball
 _QUICKEST_SWING = 0.15  # seconds on a body of reference size: with less time than this, a near foot is dragged
+_TWO_STEPS = 0.9
 _DRAGGED = 0.15  # in legs
 
 
@@ -74,7 +75,12 @@ def moments_of(blocked: Blocked, character: Character, style: Style, terrain: Un
     down |= (gaps == gaps.min(axis=1, keepdims=True)) & (gaps < _ALL_BUT_DOWN * leg) & (speeds < RUNNING)[:, None]
     marks = blocked.marks[:, FEET]
     down = (down | (marks > 0)) & (marks >= 0)
-    stayed[1:] = (stayed[1:] | ((marks[1:] > 0) & (marks[:-1] > 0))) & down[1:] & down[:-1]
+    # The one foot that it stands on in both swivels or is dragged, if there is no time for two steps.
+    is_alone = (down & ~down[:, ::-1])[1:] & (down & ~down[:, ::-1])[:-1]
+    is_alone &= (np.diff(times) < _TWO_STEPS * character.tempo)[:, None] & (
+        norm(np.diff(feet, axis=0)) < _DRAGGED * leg
+    )
+    stayed[1:] = (stayed[1:] | is_alone | ((marks[1:] > 0) & (marks[:-1] > 0))) & down[1:] & down[:-1]
     feet[..., 2] = np.where(marks > 0, feet[..., 2], terrain.under(feet, 0.2 * leg))
     is_borne = _borne(character, poses, down, terrain, times) | (marks < 0).all(axis=1)
 

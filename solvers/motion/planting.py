@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from ..arrays import UP, Array, dot, interpolate, ramp, spans
+from ..arrays import UP, Array, dot, interpolate, norm, ramp, spans
 from ..character.model import Character
 from ..ik.legs import bring_within_reach, move_ankles, steady_knees
 from ..world.terrain import FlatGround, Terrain
@@ -139,7 +139,10 @@ def correction(skin: Array, planted: Array, floors: Floors, side: int, leg: floa
     for start, stop in spans(planted):
         if floors.kept is not None and len(keys := np.flatnonzero(floors.kept[start:stop])):
             rows = np.arange(stop - start)
-            drift[start:stop] -= interpolate(rows, keys, drift[start + keys])
+            # What two poses leave to be slid is least seen while the sole twists or rolls anyway.
+            spread = (norm(moves - slips[:, None]) * touching)[start : stop - 1].max(axis=1, initial=0)
+            twisted = np.r_[0, np.cumsum(spread + 0.1 * _STILL * leg)]
+            drift[start:stop] -= interpolate(twisted, twisted[keys], drift[start + keys])
             beyond = np.maximum(keys[0] - rows, rows - keys[-1]) * interval
             posed[start:stop] = np.interp(rows, keys, lowest[start + keys]) * ramp(beyond, 2 * _LETTING_GO, 0)
             continue
