@@ -78,7 +78,6 @@ class FOOTWORK_OT_find_route(RouteOperator):
     def act(self, api: Any, rig: Any, context: Any) -> str:
         context.scene.footwork.show_route = True
         way = api.find_route(rig, self.beat)
-        self.warn(way.notes)
         return f"The route is {sum(path.length for path in way.paths):.1f} m long"
 
 

@@ -59,6 +59,7 @@ def arguments(operator, dice):
 
 def meddle(dice, reopen):
     """What an animator does between clicks."""
+    bpy.context.view_layer.update()  # which lists a removed object as None until then
     scene, objects = bpy.context.scene, sorted(bpy.context.view_layer.objects, key=lambda obj: obj.name)
     chosen, deed = (
         dice.choice(objects),

@@ -121,7 +121,7 @@ def test_a_dancer_whose_feet_drift_up_is_brought_to_the_floor():
     notes = api.plant_feet(source, frames[0], frames[-1]).notes
     after = lowest_feet(source, frames)
 
-    assert np.mean(after > after.min() + 0.02) < 0.2 < np.mean(before > before.min() + 0.02)
+    assert np.mean(after > 0.02) < 0.2 < np.mean(before > 0.02)
     assert any("brought down" in note for note in notes)
 
 
