@@ -32,7 +32,8 @@ def against_captures(title: str, groups: dict[str, list[str]]) -> None:
             f"{100 * off:.1f} cm of {100 * bezier:.1f}: {off / bezier:.2f}",
             f"worse on {sum(each.off > each.bezier_off for each in all_of)}",
             f"keys {1e3 * max(each.key_miss for each in all_of):.2f} mm",
-            f"peak median {np.median([each.peak for each in all_of]):.2f}, most {max(each.peak for each in all_of):.2f}",
+            f"peak median {np.median([each.peak for each in all_of]):.2f}",
+            f"most {max(each.peak for each in all_of):.2f}",
             f"over 1.3 on {sum(each.peak > 1.3 for each in all_of)}",
             f"slides on {len(slid)}, noted on {sum(bool(each.notes) for each in slid)}",
         )

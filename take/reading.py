@@ -17,7 +17,7 @@ from ..scene.keys.props import prop_digest
 from ..scene.keys.stack import Layout
 from ..scene.rig.digests import working_digest
 from ..scene.rig.drivers import is_rigged
-from ..scene.rig.performance import Recorder
+from ..scene.rig.performance import Recorder, is_shown_as_it_is
 from ..scene.rig.recordings import Source
 from ..scene.rig.switches import Switches, keyed_states
 from ..scene.set.doors import Hung
@@ -139,7 +139,7 @@ class Reading:
     def opening(self) -> Opening:
         recorder = Recorder(self.rig, self.scene, self.rig.pose.bones.keys())
         rig = self.rig
-        if not (rig.animation_data or rig.parent or rig.constraints or is_rigged(rig)) and rig.visible_get():
+        if not (rig.animation_data or rig.parent or rig.constraints or is_rigged(rig)) and is_shown_as_it_is(rig):
             for _ in range(2):  # it is as it is on every frame, and a copy costs much in a large scene
                 recorder.add_evaluated(rig, [])
             parent_space = np.array(rig.matrix_world @ rig.matrix_basis.inverted_safe())

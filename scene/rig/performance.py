@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...solvers.rig.channels import is_outside
 from ...solvers.rig.performance import Performance
-from ..space import metres_per_unit
+from ..space import metres_per_unit, read_array
 from .outside import outside_controls
 from .transforms import own_basis
 
@@ -68,3 +69,10 @@ class Recorder:
         places = places.reshape(len(self), -1, 4, 4)
         places[:, :, :3] *= self._unit
         return Performance(self._rows, places[:, 0], places[:, :1] @ posed, basis, places[:, 1:], influences)
+
+
+def is_shown_as_it_is(rig: Any) -> bool:
+    """Whether the evaluated armature can be trusted: a script can change the rest pose and tell nobody."""
+    seen = rig.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    own, shown = (read_array(each.data.bones, "head_local", (3,)) for each in (rig, seen))
+    return rig.visible_get() and np.array_equal(own, shown)

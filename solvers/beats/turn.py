@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import TooEarlyError
-from ..footprints.layout import beside
+from ..footprints.layout import beside, body_line
 from ..footprints.pace import standing_width
 from ..footprints.prints import Gait, Prints
 from ..footprints.snapping import snap
@@ -75,7 +75,8 @@ def _stepped_round(actor: Actor, start: State, angle: float, steps: int, frames:
     gaits = np.full(steps + 2, Gait.WALK)
     first = Prints.untimed(stride.feet[sides[:2]], stride.toes[sides[:2]], sides[:2], gaits[:2])
     headings = stride.heading + angle * (np.arange(steps) // 2 + 1) / (steps // 2)
-    centres = np.tile(stride.feet.mean(axis=0), (steps, 1))
+    # It turns beside the foot that stays, which a stop may have left well ahead of the other or behind it.
+    centres = np.tile(body_line(first, 1, standing_width(character))[0], (steps, 1))
     placed = beside(centres, headings, sides[2:], 1.15 * standing_width(character), gaits[2:])
     step = frames / actor.rate / (_READY + steps + _SETTLING)
     lands = (_READY + 1 + np.arange(steps)) * step

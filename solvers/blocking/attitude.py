@@ -1,6 +1,7 @@
 """Carries the key poses through plain steps: how each differs from those steps on its frame is eased into the next."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -112,7 +113,7 @@ def _walking_rows(moments: list[Moment], rows: Array, contacts: Array, second: f
     That is the one after the last for a body that walks from one seat to another.
     """
     found = []
-    for key, (a, b) in enumerate(zip(moments, moments[1:], strict=False)):
+    for key, (a, b) in enumerate(pairwise(moments)):
         first, last = rows[key : key + 2]
         is_far = abs(b.place - a.place) > 0.5 and not (a.is_crouched and b.is_crouched and a.is_low and b.is_low)
         rising = round(_RISING * second)

@@ -1,6 +1,7 @@
 """Lays a print for each landing: where a pose has that foot, or else under the body's course."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -92,7 +93,7 @@ def _swings(feet: list[list[Stance]]) -> list[tuple[Stance, Stance, Moment]]:
     return [
         (before, after, moment)
         for stances in feet
-        for before, after in zip(stances, stances[1:], strict=False)
+        for before, after in pairwise(stances)
         for moment in after.swung
         if len(after.swung) == 1
     ]
@@ -103,7 +104,7 @@ def _walks(moment: Moment, character: Character) -> bool:
 
 
 def passed_in_poses(feet: list[list[Stance]], character: Character) -> dict[float, tuple[float, float]]:
-    """Returns by its time the share of its way that a pose's swinging foot has come, and how far that can be trusted."""
+    """Returns by its time the share of its way that a pose's swinging foot has come, and the trust in that."""
     found = {}
     for before, after, moment in _swings(feet):
         way = after.place - before.place

@@ -205,7 +205,7 @@ def _velocity(means: Array, weights: Array, heading: float, character: Character
 
 
 def in_its_step(moment: Moment, pose: Motion, character: Character, style: Style) -> Moment:
-    """Finds which foot has landed last, and how long ago, from where the one row of `pose` has the hips and the feet."""
+    """Finds which foot has landed last, and how long ago, from where `pose` has the hips and the feet."""
     if moment.stands:
         return moment
     speed = abs(moment.velocity)

@@ -1,6 +1,7 @@
 """Says where a pose has won against the contact limits, and where the body goes through something."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def contact_notes(character: Character, motion: Motion, moments: list[Moment], t
                 f"In the {_frames(frames[keys].tolist())}, the {side} foot is {1e3 * off.max():.0f} mm {words}."
             )
     slides = {}
-    for key, (a, b) in enumerate(zip(moments, moments[1:], strict=False)):
+    for key, (a, b) in enumerate(pairwise(moments)):
         moved = b.stayed & (norm(b.feet - a.feet) > limit / 4) & (not (a.is_borne or b.is_borne))
         for side in np.flatnonzero(moved).tolist():
             slides[key, side] = _slide(character, motion.take(slice(rows[key], rows[key + 1] + 1)), side)

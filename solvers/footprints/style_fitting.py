@@ -38,7 +38,7 @@ def _measures(character: Character, motion: Motion) -> Array:
     ankles = joints[:, [leg[2] for leg in stance.legs]]
     hands = joints[:, [arm[2] for arm in stance.arms] or [0]]
     hips, chest, head = (tip_of(motion.turns[:, max(part, 0)]).mean() for part in (0, stance.chest, stance.head))
-    is_lower = ankles[:, 0, 2] < ankles[:, 1, 2]
+    on_the_right = np.tanh((ankles[:, 0, 2] - ankles[:, 1, 2]) / _DOWN).mean()
     return np.array(
         [
             (hips + 3 * chest) / 0.4,
@@ -48,7 +48,7 @@ def _measures(character: Character, motion: Motion) -> Array:
             np.ptp(joints[:, 0, 2]) / 0.025,
             (ankles[..., 2].mean() - ankles[..., 2].min()) / 0.02,
             np.ptp(hands[..., 0], axis=0).mean() / 0.15,
-            (0.5 - is_lower.mean()) / 0.05,
+            on_the_right / 0.1 + joints[:, max(stance.head, 0), 1].mean() / 0.02,
         ]
     )
 

@@ -42,7 +42,7 @@ def smoothest_over(needed: Array, interval: float) -> Array:
 
 
 def faired(values: Array, fixed: Array, samples: float) -> Array:
-    """Returns the (sample, xyz) values with kinks that are briefer than this smoothed out, but where they are `fixed`."""
+    """Returns the (sample, xyz) values with kinks briefer than this smoothed out, but where they are `fixed`."""
     bands = _FOURTH_DIFFERENCE[2:, None].repeat(len(values), axis=1) * samples**4
     bands[0] += 1 + _GRIP * fixed
     kinks = correlate1d(values, _FOURTH_DIFFERENCE, axis=0, mode="nearest") * samples**4

@@ -179,7 +179,7 @@ def test_it_gets_over(between):
 def test_too_little_time_is_refused_with_the_least_that_does():
     rig, names = female()
     poses = blocked.stands(rig, {1: (0, 0, 0), 21: (0, -6, 0)})
-    with pytest.raises(api.FootworkError, match="frames 1 and 21 are 6.00 m apart") as refusal:
+    with pytest.raises(api.FootworkError, match=r"frames 1 and 21 are 6\.00 m apart") as refusal:
         blocked.solved(rig)
     frames = int(re.search(r"leave (\d+) frames", str(refusal.value))[1])
     for curve in actions.curves_of(poses):

@@ -145,7 +145,9 @@ def test_a_limp_spares_one_leg_from_the_beat_that_has_it():
 
 
 @slow
-@pytest.mark.parametrize(("preset", "limp"), [("TIRED", 0), ("PROUD", 0), ("SNEAK", 0), ("NEUTRAL", -0.8)])
+@pytest.mark.parametrize(
+    ("preset", "limp"), [("TIRED", 0), ("PROUD", 0), ("SNEAK", 0), ("NEUTRAL", -0.8), ("NEUTRAL", 0.8)]
+)
 def test_a_style_is_taken_from_a_cycle(preset, limp):
     rig = api.add_character()
     rig.footwork.style.preset, rig.footwork.style.limp = preset, limp

@@ -50,7 +50,7 @@ def test_an_edit_to_patched_keys_still_locks_the_beat():
 
 
 def test_a_print_that_is_moved_out_of_reach_is_named_by_its_number_in_the_whole():
-    rig, beat, moved = long_walk()
+    rig, _beat, moved = long_walk()
     number = sum(obj.footwork.footprint.land <= moved.footwork.footprint.land for obj in print_objects(rig))
     moved.location.y += 3
     with pytest.raises(api.FootworkError, match=f"step {number} is"):
