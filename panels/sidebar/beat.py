@@ -90,7 +90,8 @@ _DRAWN_BY: dict[str, Callable[[Any, Any], None] | None] = {
 # The settings that count only sometimes.
 _SHOWN_IF: dict[str, Callable[[Any], Any]] = {
     "action": lambda beat: beat.kind != "CLIP" or not beat.clip,
-    "gap": lambda beat: beat.companion,
+    "follow": lambda beat: beat.follow or (beat.target and (beat.target.find_armature() or beat.target).pose),
+    "gap": lambda beat: beat.companion or beat.follow,
     "angle": lambda beat: not beat.target,
     "armature": lambda beat: not beat.clip,
     "source_rate": lambda beat: (beat.armature or beat.action) and not beat.clip,
@@ -103,6 +104,7 @@ _SHOWN_IF: dict[str, Callable[[Any], Any]] = {
     "duration": lambda beat: beat.target,
     "face_target": lambda beat: not beat.face_object,
 }
+_NOT_WHEN_FOLLOWING = {"waypoints", "gait", "face_target", "face_object", "use_arrival", "companion", "stop", "delay"}
 
 
 def _label(beat: Any, name: str) -> str:
@@ -114,6 +116,8 @@ def _label(beat: Any, name: str) -> str:
 def _settings(layout: Any, beat: Any, is_more: bool) -> None:
     for name in BEATS[beat.kind].settings:
         if (name in _UNDER_MORE) != is_more or (name in _SHOWN_IF and not _SHOWN_IF[name](beat)):
+            continue
+        if beat.follow and name in _NOT_WHEN_FOLLOWING:
             continue
         if name not in _DRAWN_BY:
             layout.prop(beat, name, text=_label(beat, name))

@@ -37,7 +37,7 @@ BEATS = {
         "Go",
         "TRACKER",
         "Go to a place, past whatever is in the way",
-        (*_GO_SETTINGS, "companion", "gap", "stop", "delay", "first_foot", "variation", "method"),
+        (*_GO_SETTINGS, "follow", "companion", "gap", "stop", "delay", "first_foot", "variation", "method"),
     ),
     "BLOCKING": Kind(
         16, "Blocking", "KEYTYPE_EXTREME_VEC", "Meet the poses that you have keyed, and step between them", ("action",)
@@ -191,8 +191,14 @@ class FootworkBeat(_Row, bpy.types.PropertyGroup):
     companion: _object(
         "Beside", "The character to walk beside", lambda row, obj: obj.type == "ARMATURE" and obj != row.id_data
     )
+    follow: _asked(BoolProperty, "Follow", "Go after this character wherever it goes, and wait while it stays")
     gap: _asked(
-        FloatProperty, "Gap (m)", "Metres between the two, from middle to middle", default=0.75, min=0.2, max=10
+        FloatProperty,
+        "Gap (m)",
+        "Metres between the two: from middle to middle side by side, and from body to body when it follows",
+        default=0.75,
+        min=0.2,
+        max=10,
     )
     first_foot: _asked(
         EnumProperty,

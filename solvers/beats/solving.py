@@ -26,6 +26,7 @@ from .creatures.solving import solve_for_creature
 from .cycle import Cycle
 from .door import Door
 from .fall import Fall
+from .following import Following
 from .footing import with_footing_as_ground
 from .footprints import Footprints
 from .give import Give
@@ -44,6 +45,7 @@ from .wait import Wait
 
 Progress = Callable[[float], None]
 _Handling = PickUp | PutDown | Give | Receive  # the kinds that move an item of their own
+_OnFoot = Go | Abreast | Following | Turn | PickUp | PutDown | Door | Sit | Climb
 
 _RUN_ON = 1.6  # in legs: a beat stops if the next has less far than this to go
 _OVER_A_GAP = 0.3  # seconds for which the hips of a body that strides over one have no ground under them
@@ -233,7 +235,7 @@ class _Solver:
         ask = self.ask
         risen = nothing(ask.actor, ask.start)
         may_stay = isinstance(ask.request, PickUp | PutDown) and ask.start.posture == Posture.SEATED
-        if isinstance(ask.request, Go | Abreast | Turn | PickUp | PutDown | Door | Sit | Climb) and not may_stay:
+        if isinstance(ask.request, _OnFoot) and not may_stay:
             risen = carried(ask.actor, ask.start, stand_up(ask.actor, ask.start, self.world))
         start = risen.end if len(risen.motion) > 1 else ask.start
         if isinstance(ask.request, Door | Sit | Climb):

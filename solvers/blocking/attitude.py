@@ -32,7 +32,7 @@ def local_turns(motion: Motion, headings: Array) -> Array:
     return turns
 
 
-def world_turns(local: Array, parents: Array, headings: Array) -> Array:
+def world_turns(local: Array, parents: tuple[int, ...], headings: Array) -> Array:
     turns = local.copy()
     turns[:, 0] = yaw(headings) @ local[:, 0]
     for part, parent in enumerate(parents[1:], 1):

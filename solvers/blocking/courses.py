@@ -52,6 +52,7 @@ def course_between(
     def along(start: complex, end: complex, whole: complex) -> Array:
         return start * leaving + end * arriving + (whole - (start + end) * leaving[-1]) * cruising
 
+    places: Array
     if route is None:
         places = a.place + along(a.velocity, b.velocity, b.place - a.place)
     else:

@@ -86,9 +86,8 @@ def _stances(
         found.append(planned_steps.get(key, partial(steps_between, a, b, route, character, style)))
     courses = [course for _, course in found]
     headings = np.unwrap(np.concatenate([each.headings for each in courses]))
-    whole = Course(
-        *(np.concatenate([getattr(each, name) for each in courses]) for name in ("times", "places")), headings
-    )
+    times = np.concatenate([each.times for each in courses])
+    whole = Course(times, np.concatenate([each.places for each in courses]), headings)
     feet = placing.stances_of(moments, [events for events, _ in found])
     placing.place(feet, whole, character)
     return feet

@@ -122,7 +122,8 @@ def _best(
         cost = np.log(period / _period(speed, character, style)) ** 2
         cost += 10 * max(_QUICKEST * character.tempo / period - 1, 0) + 0.3 * max(climbs - steps, 0) ** 2
         longest = max(_LONGEST * character.leg, 1.25 * speed * period * (speed > RUNNING * character.tempo))
-        cost += 3 * max(abs(as_places(b.feet[newest] - a.feet[last])) / max(landings, 1) / longest - 1, 0)
+        stride = float(np.abs(as_places(b.feet[newest] - a.feet[last]))) / max(landings, 1)
+        cost += 3 * max(stride / longest - 1, 0)
         cost += _WRONG_FOOT * (
             _awkwardness(a, 1 - last, way, course.headings[-1] - course.headings[0], character)
             + _awkwardness(b, newest, -way, course.headings[0] - course.headings[-1], character)

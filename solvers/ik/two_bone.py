@@ -12,7 +12,7 @@ def span(upper: Array | float, lower: Array | float, bend: ArrayLike) -> Array:
     return np.sqrt(upper**2 + lower**2 + 2 * upper * lower * np.cos(bend))
 
 
-def bend_for(upper: float, lower: float, distance: Array) -> Array:
+def bend_for(upper: float | Array, lower: float | Array, distance: Array) -> Array:
     """The inverse of `span`, straight for whatever is out of reach."""
     return np.arccos(np.clip((distance**2 - upper**2 - lower**2) / (2 * upper * lower), -1, 1))
 

@@ -20,7 +20,7 @@ class Touches:
     supports: Array  # (frame, limb) of texts: the id of what it touches, or "" for the ground
     points: Array  # (frame, limb, xyz)
 
-    def take(self, frames: slice | Array) -> "Touches":
+    def take(self, frames: slice | Array | list[int]) -> "Touches":
         return Touches(self.parts, self.supports[frames].copy(), self.points[frames].copy())
 
 
@@ -62,7 +62,7 @@ class Motion:
             return self.offsets
         return np.tile(self.skeleton.links, (len(self), 1, 1))
 
-    def take(self, frames: slice | Array) -> "Motion":
+    def take(self, frames: slice | Array | list[int]) -> "Motion":
         """Returns a copy of these frames. The step of a slice lowers the rate."""
         step = abs(frames.step or 1) if isinstance(frames, slice) else 1
         return Motion(

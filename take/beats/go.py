@@ -7,6 +7,7 @@ import numpy as np
 
 from ...solvers.beats.abreast import Abreast
 from ...solvers.beats.creatures.go import CreatureGo
+from ...solvers.beats.following import Following
 from ...solvers.beats.go import Go
 from ...solvers.beats.model import Place
 from ...solvers.errors import FootworkError
@@ -37,7 +38,7 @@ def _twins_above(reading: Reading, beat: Any, frame: int) -> int:
 def _abreast(reading: Reading, beat: Any, leader: Any, frame: int) -> Asked:
     other = leader.id_data
     if reading.measured.bare.plan:
-        raise FootworkError(f'a creature cannot keep beside "{other.name}"; let it lead, or give it a goal that moves.')
+        raise FootworkError(f'a creature cannot keep beside "{other.name}"; make that its Goal, and tick Follow.')
     own = _alone(reading, beat, frame) if beat.target else None
     request: Any = own and own.request()
     go = request and replace(request, waypoints=(), arrival=None, delay=0.0)
@@ -49,7 +50,18 @@ def _abreast(reading: Reading, beat: Any, leader: Any, frame: int) -> Asked:
     return Asked(parts=parts, request=lambda: abreast, opening=(lead,), kept={"places": places_of(beat)})
 
 
+def _following(reading: Reading, beat: Any, frame: int) -> Asked:
+    own = _alone(reading, beat, frame)
+    go: Any = own.request()
+    if not go.goal.radius:
+        raise FootworkError(f'"{beat.target.name}" is no character to follow; choose one as the Goal, or untick Follow.')
+    following = Following(go, beat.gap)
+    return Asked(parts=own.parts | {"its gap": beat.gap}, request=lambda: following, opening=(), kept=own.kept)
+
+
 def read(reading: Reading, beat: Any, frame: int) -> Asked:
+    if beat.follow:
+        return _following(reading, beat, frame)
     leader = leader_of(beat)
     return _abreast(reading, beat, leader, frame) if leader else _alone(reading, beat, frame)
 
