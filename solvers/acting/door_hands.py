@@ -15,6 +15,7 @@ from ..rotations import blend, from_vectors, inverse, rotate, yaw
 from .door_grips import flat_on, round_handle
 from .doors import Doorway
 from .gaze import looking
+from .own_body import swing_round_body
 
 # Metres on a body of reference size.
 _PUSHING = -0.42, 0.42  # where the hips are from the shut leaf as the push begins and ends
@@ -169,6 +170,7 @@ def _handled(
     elbows = rotate(motion.turns[:, character.stance.chest], elbow)
     elbows -= _OFF_THE_LEAF * np.abs(np.sin(angles))[:, None] ** 2 * leaf[..., 0]
     reach_wrist(character, motion, side, hinge + rotate(leaf, path), leaf @ turns, elbows, ramp(shares, 0, _FREE))
+    swing_round_body(character, motion, side, np.where(rows < first, ramp(shares, 0, 0.9), 1))
     bends = mix(hold.ready, hold.bends, shaped[:, None, None])
     misses = norm(motion.heads()[:, arm[2]] - wrists)[first : last + 1]
     return Opening(

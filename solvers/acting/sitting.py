@@ -13,6 +13,7 @@ from ..ik.legs import ankles_of, move_ankles
 from ..motion.model import Motion
 from ..rotations import from_vectors, heading_of, pitch, rotate, yaw
 from . import sitting_curves as curves
+from .own_body import swing_round_body
 
 _PELVIS_LEAN = 0.63  # of the trunk's lean
 _SLUMP = np.radians(14)  # by which the pelvis rolls back on a seat
@@ -212,3 +213,4 @@ def rest_hand(character: Character, motion: Motion, side: int, shares: Array, ma
     wrists = np.einsum("fs,fsi->fi", weights / weights.sum(axis=1, keepdims=True), wrists)
     elbow = rotate(motion.turns[:, stance.chest], -FORWARD + out * manner.elbows_out * LEFT - 0.2 * UP)
     reach_wrist(character, motion, side, wrists, lap @ flat, elbow, shares)
+    swing_round_body(character, motion, side, shares)
