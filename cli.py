@@ -10,7 +10,20 @@ from typing import Any, TextIO
 
 from .solvers.errors import FootworkError
 
-_SHOTS = ("visit", "cafe", "footprints", "climb", "maze", "course", "crowd", "fetch", "stunt", "fall", "idle", "creature")
+_SHOTS = (
+    "visit",
+    "cafe",
+    "footprints",
+    "climb",
+    "maze",
+    "course",
+    "crowd",
+    "fetch",
+    "stunt",
+    "fall",
+    "idle",
+    "creature",
+)
 # Debian and Ubuntu packages for the libraries that the bpy wheel needs and does not bring.
 _PACKAGES = {
     "libX11": "libx11-6",

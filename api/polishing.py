@@ -8,15 +8,13 @@ import bpy
 from ..scene import clock
 from ..scene.jobs import Job
 from ..scene.keys import stack
-from ..scene.rig.performance import Recorder
-from ..scene.rig.sampling import understudy
 from ..scene.settings.copying import restore
 from ..solvers.errors import FootworkError, about
 from ..solvers.packing import pack, unpack
 from ..solvers.passes.fixing import Fix
-from ..solvers.rig.editing import bones_to_record
 from ..take import merging, spans
 from ..take.evaluator import Solved
+from ..take.fixes import taken_fix
 from ..take.records import Ledger, Record
 from ..take.rows import index_of, used_beats, used_passes
 from .common import current_scene, require_armature
@@ -40,15 +38,11 @@ def fix_pose(rig: Any, falloff: int = 0) -> list[str]:
     """
     rigging, scene = rigged(rig), current_scene()
     frame = clock.playhead(scene)
-    posed, played = (Recorder(rig, scene, bones_to_record(rigging)) for _ in range(2))
-    posed.add(rig, [], bpy.context.evaluated_depsgraph_get())
-    with understudy(rig, scene) as actor:
-        played.add(actor.double, [], actor.at(frame))
-    fix = Fix.between(rigging, played.finish(), posed.finish())
-    if not fix:
-        raise FootworkError(f'"{rig.name}" is posed as its keys have it; drag or turn a bone first.')
     with about(rig.name):
         stack.require_keyable(rig)
+    fix = taken_fix(rig, scene, rigging, frame)
+    if not fix:
+        raise FootworkError(f'"{rig.name}" is posed as its keys have it; drag or turn a bone first.')
     fixes = (row for row in used_passes(rig) if row.kind == "FIX" and row.change and not row.is_locked)
     row = next((row for row in fixes if spans.frames_of(row, scene) == (frame, frame)), None)
     if row:

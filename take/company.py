@@ -10,7 +10,9 @@ from .rows import add_row, show_frames, used_beats
 
 
 def companion_of(beat: Any) -> Any:
-    obj = beat.kind == "GO" and not beat.follow and beat.companion and (beat.companion.find_armature() or beat.companion)
+    obj = (
+        beat.kind == "GO" and not beat.follow and beat.companion and (beat.companion.find_armature() or beat.companion)
+    )
     return obj if obj and obj.type == "ARMATURE" and obj != beat.id_data else None
 
 

@@ -110,7 +110,9 @@ class Slot:
     @property
     def minds_next(self) -> bool:
         """Whether it ends otherwise for what the next beat asks."""
-        return self.next_rigid is not None or not (self.beat.use_length or (not self.rigid and self.asked.ignores_next))
+        if self.next_rigid is not None or (self.following and self.following.kind == "BLOCKING"):
+            return True
+        return not (self.beat.use_length or (not self.rigid and self.asked.ignores_next))
 
     @cached_property
     def own_parts(self) -> dict[str, str]:

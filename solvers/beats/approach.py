@@ -6,25 +6,40 @@ from itertools import product
 
 import numpy as np
 
+from ..acting.sitting import manners_of, sitting_down
 from ..arrays import Array, norm, smooth_travel, spans
 from ..errors import TooEarlyError
 from ..footprints.linking import Link, Stride, gait_at, run_up
 from ..footprints.prints import Gait
+from ..footprints.standing import standing_on
 from ..motion.model import FEET, Motion, chain
 from ..motion.poses import peak_acceleration, stride_distances
 from ..motion.track import as_places, as_points
-from ..motion.transition import transition
+from ..motion.transition import planted_between, transition
 from ..rotations import wrap
 from ..world.model import World
 from ..world.terrain import Terrain
-from .links import stand_up, stepped, stop, stride_of, terrain_under, wait
+from .links import stand_up, stepped, stop, stride_of, terrain_under, wait, without_settling
 from .model import Actor, Posture, Segment, State
-from .segments import frames_within_reach, from_row, kept_going, nothing, posture_of, retimed, then, until, with_motion
+from .rising import can_rise
+from .segments import (
+    frames_within_reach,
+    from_row,
+    kept_going,
+    nothing,
+    posture_of,
+    retimed,
+    segment_of,
+    then,
+    until,
+    with_motion,
+)
 from .travel import Trip, place_at, travel
 
 # In legs.
 SAME_STANCE = 0.25  # feet that are this near a motion's own stay where they are until they step
 _SAME_STRIDE = 0.1  # by `stride_distances`
+_BACKING = 0.3
 _IN_PLACE = 0.003
 _BLENDED = 1e-4  # a motion that ends this near a pose has been blended into it already
 _SAME_PLACE = 0.15  # a walk that has stopped this near a pose may stop on it instead
@@ -72,6 +87,7 @@ class Approach:
     motion: Motion
     rows: Sequence[int]
     progress: Callable[[float], None]
+    backs_up: float = 0.0  # metres: its route ends this far in front of a stand, which is too near a seat for a route
 
     def poses(self, row: int) -> Motion:
         return self.motion.take(np.minimum([row, row + 1], len(self.motion) - 1))
@@ -196,6 +212,7 @@ class Approach:
         if found := self._linked(so_far, rewinds=False):
             return found
         stand = first.hips - way * max(needed - abs(last.hips - first.hips), 0)
+        stand += self.backs_up * np.exp(1j * first.heading)
         so_far = self._travelled(so_far, Trip(place_at(self.name, as_points(stand) + floor), heading=first.heading))
         found = self._linked(so_far, rewinds=first.is_standing, insists=True)
         assert found is not None
@@ -239,7 +256,10 @@ class Approach:
         row = self.rows[0]
         is_there = self.is_at(so_far.end, row, _IN_PLACE)
         is_standing = self._stride(so_far.end, row).is_standing
-        if is_there and is_standing:
+        seated = State(0, self.poses(row), posture=posture_of(actor.character, self.poses(row)))
+        if not is_there and can_rise(actor, seated):
+            led = self._sat_down(so_far, seated.poses, rewinds)
+        elif is_there and is_standing:
             apart = norm(so_far.end.poses.heads()[-1] - self.poses(row).heads()[0]).max()
             is_posed = apart < _IN_PLACE * actor.character.leg
             led = so_far if is_posed else self._with_time_to_pose(so_far, row)
@@ -251,6 +271,21 @@ class Approach:
             else:
                 led = self._set_off_later(so_far, led, frame)
         return self.blended(led, row)
+
+    def _sat_down(self, so_far: Segment, poses: Motion, rewinds: bool) -> Segment:
+        """Returns `so_far` with the way to where a seated pose has its feet, and down onto its hips."""
+        actor = self.actor
+        character = actor.character
+        terrain = self.terrain(so_far.end)
+        standing = replace(
+            standing_on(character, actor.style, Stride.of(character, poses, 0), terrain), rate=actor.rate
+        )
+        to_stand = replace(self, motion=standing, rows=[0], backs_up=_BACKING * character.leg)
+        led = without_settling(actor, to_stand.lead(so_far, rewinds)[0])
+        down = sitting_down(character, standing, poses.root[0], manners_of(actor.style)[0])
+        down = transition(character, planted_between(character, down, terrain), terrain, led.end.poses)
+        last = np.full(len(down), -1)
+        return then(actor, led, segment_of(actor, led.end, down, led.course[last], led.headings[last]))
 
     def _set_off_later(self, so_far: Segment, led: Segment, frame: int) -> Segment:
         """Returns a way into a stride that ends on this frame: slower, or else after a stop and a wait."""

@@ -11,7 +11,7 @@ from ..blocking.detours import Detours
 from ..blocking.edited import with_edited
 from ..blocking.model import LOW, Blocked, Underfoot
 from ..blocking.planning import Plan, plan
-from ..blocking.remarks import collision_notes, contact_notes, without_feet
+from ..blocking.remarks import air_notes, collision_notes, contact_notes, without_feet
 from ..blocking.solving import motion_through
 from ..errors import FootworkError
 from ..footprints.prints import Prints
@@ -96,6 +96,7 @@ class Blocking:
             lambda share: progress(_PLANNING + (1 - _PLANNING) * share),
         )
         notes = contact_notes(character, motion, planned.moments, replace(terrain, highest=np.inf))
+        notes += air_notes(character, self.blocked, planned.moments, replace(terrain, highest=np.inf))
         notes += collision_notes(world.collider(without_feet(character)), motion, self.blocked.frames)
         start = replace(start, posture=Posture.STANDING)
         return segment_of(actor, start, motion, notes=notes)
@@ -105,7 +106,8 @@ class Blocking:
         if self.roots is None:
             return course, headings
         rows = self.blocked.frames - self.blocked.frames[0]
-        roots, rows = self.roots[rows < len(course)], rows[rows < len(course)]
+        counts = self.blocked.is_whole & (rows < len(course))
+        roots, rows = self.roots[counts], rows[counts]
         is_under = np.ptp(roots, axis=0).max() > 1e-4 and norm(roots[:, :3] - course[rows]).max() < leg
         course, headings = course * is_under, headings * is_under
         easing = Easing(rows, len(course))

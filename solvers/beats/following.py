@@ -194,7 +194,9 @@ def _as_left_by(outing: _Outing, world: World) -> World:
     """What the other swings or knocks aside on its way, such as a door, is there by the time that it comes."""
 
     def as_left(piece: Piece) -> Piece:
-        is_left = len(piece.changes) and piece.changes[-1] <= outing.last and np.ptp(piece.bounds, axis=0).max() < _SWING
+        is_left = (
+            len(piece.changes) and piece.changes[-1] <= outing.last and np.ptp(piece.bounds, axis=0).max() < _SWING
+        )
         return piece.during(outing.last, outing.last) if is_left and piece.role == Role.OBSTACLE else piece
 
     return replace(world, pieces=in_order(map(as_left, world.pieces)))

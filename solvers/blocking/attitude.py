@@ -17,10 +17,12 @@ from .model import Blocked, Moment
 _LAGS = {"head": 0.05, "upper_arm": 0.02, "forearm": 0.045, "hand": 0.08}
 _MEAN_ARM = 0.4  # over which an arm's swing is averaged away
 _RISING = 1.0
+_STEPPING_OFF = 0.15  # for which it still rises once a foot has left
 _WAKING = 0.5  # in which a hold comes to life
 
 _SWINGS = np.radians(65), np.radians(38)  # an arm that is posed this far off its swing has none, and all of it
 _HELD = 0.025  # in legs: no joint moves more in a hold
+_LEAST_RISING = 0.75  # of the usual time
 _LIFE = 0.45  # of a waiting body's, since the pose is the animator's
 _BOW = np.radians(32)  # of the trunk, half way out of a seat
 
@@ -117,9 +119,13 @@ def _walking_rows(moments: list[Moment], rows: Array, contacts: Array, second: f
         first, last = rows[key : key + 2]
         is_far = abs(b.place - a.place) > 0.5 and not (a.is_crouched and b.is_crouched and a.is_low and b.is_low)
         rising = round(_RISING * second)
-        if is_far and (~contacts[first:last]).any() and last - first > rising * (0.5 + a.is_low + b.is_low):
+        stepping = first + np.flatnonzero(~contacts[first:last].all(axis=1))
+        if is_far and len(stepping) and last - first > rising * (0.5 + a.is_low + b.is_low):
             model = len(moments) if a.is_low and b.is_low else key + a.is_low
-            found += [(first + rising, model)] * a.is_low + [(last - rising, model)] * b.is_low
+            late = round(_STEPPING_OFF * second)
+            risen = np.clip(stepping[0] + late, first + _LEAST_RISING * rising, first + rising)
+            sinks = np.clip(stepping[-1] - late, last - rising, last - _LEAST_RISING * rising)
+            found += [(risen, model)] * a.is_low + [(sinks, model)] * b.is_low
     walking, models = np.array(found, dtype=int).reshape(-1, 2).T
     return walking, models
 

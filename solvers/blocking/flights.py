@@ -26,6 +26,7 @@ _ONE_FLIGHT = 0.75  # poses in the air that are nearer than this are on the same
 _ON_THE_GROUND = 0.03  # at least, between a pose and a take-off or a landing
 _ONE_JUMP = 1.7  # two crouches that are nearer than this have a jump between them
 
+_CREEPING = 0.5  # metres per second: a crouch that moves more slowly takes steps
 _CLIMBS = np.linspace(-3, 3, 61)  # metres per second upward that are tried for a single pose
 
 
@@ -120,6 +121,7 @@ def _between_poses(before: Moment, after: Moment, character: Character, terrain:
     is_near = abs(way) < _STANDING_JUMP * leg * (0.6 if len(shares) else 1.0) and before.stands
     is_near &= after.stands or (after.is_crouched and after.lifted < _LEAST_HEIGHT * leg and _is_abreast(after, leg))
     is_crouched = (before.is_crouched or after.is_crouched) and seconds < _ONE_JUMP * character.tempo
+    is_crouched &= not after.repeats and abs(way) / seconds > _CREEPING * character.tempo
     if is_near and (len(shares) or (is_crouched and _is_abreast(before, leg) and _is_abreast(after, leg))):
         shares, ends = np.array([0.0, 1.0]), [before, replace(after, down=before.down, stands=True)]
     elif can_jump(before, after, leg, terrain):

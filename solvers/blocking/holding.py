@@ -11,15 +11,26 @@ from ..rotations import blend, inverse, to_vectors
 from .model import HANDS, SAME_PLACE, SAME_TURN, Blocked
 
 _LETTING_GO = 0.3  # seconds on a body of reference size
+_HANGING = np.radians(40)  # a forearm and a hand that point this nearly down rest on nothing
+_SWAY = 0.3  # in legs
 
 
 def hold_hands(character: Character, motion: Motion, blocked: Blocked, rows: Array) -> None:
     """In place. `rows` are those of the keys."""
     for arm, marks in zip(character.stance.arms, blocked.marks[:, HANDS].T, strict=False):
-        stays = _stays(character, blocked.poses, arm[2]) | ((marks[1:] > 0) & (marks[:-1] > 0))
+        hangs = (blocked.poses.turns[:, arm[1:], 2, 2] > np.cos(_HANGING)).all(axis=1)
+        stays = _stays(character, blocked.poses, arm[2]) & ~hangs[1:] & _can_stay(character, blocked, arm[2])
+        stays |= (marks[1:] > 0) & (marks[:-1] > 0)
         if (stays := stays & (marks[1:] >= 0) & (marks[:-1] >= 0)).any():
             places, motion.turns[:, arm[2]] = _held(character, motion, blocked.poses, rows, arm[2], stays)
             move_wrist(motion, arm, places)
+
+
+def _can_stay(character: Character, blocked: Blocked, hand: int) -> Array:
+    """Returns it for each key but the last. A key of the upper body alone does not show where the body has got to."""
+    whole = blocked.poses.take(blocked.is_whole)
+    is_near = norm(np.diff(whole.root, axis=0)) < _SWAY * character.leg
+    return (is_near | _stays(character, whole, hand))[np.cumsum(blocked.is_whole)[:-1] - 1]
 
 
 def hold_seat(character: Character, motion: Motion, poses: Motion, rows: Array, is_low: Array) -> None:

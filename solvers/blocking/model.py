@@ -43,6 +43,7 @@ class Moment:
     lifted: float = 0.0  # how high the higher sole is
     is_low: bool = False  # it sits, kneels or squats, and must rise before it steps
     is_crouched: bool = False  # over its feet, as for a jump
+    repeats: bool = False  # the pose before, wherever that was
     is_borne: bool = False  # by something else than its feet, whose prints are only where it would get up
     flight: float = np.nan  # in the air: how much higher its centre of mass is than when it leaves the ground at z = 0
     takes_off: bool = False  # it is in the air until the next moment

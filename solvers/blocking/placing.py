@@ -20,6 +20,7 @@ from .steps import Event
 
 _CARRIED = 0.7  # of how a posed print lies off the course: the share that its neighbours take on
 _CLOSING = np.radians(15)  # the most that the toes point in toward each other
+_TURNING_ROUND = 0.3, 0.9  # radians in a stance
 _AROUND = 0.3  # seconds on a body of reference size, over which the course's speed is taken
 _SHIN_ROOM = -0.4, 0.28  # in legs, behind the middle of a print and ahead of it
 _SLIDES = np.linspace(-0.35, 0.35, 15)
@@ -72,7 +73,9 @@ def place(feet: list[list[Stance]], course: Course, character: Character) -> Non
         speeds = np.abs(steps) / (2 * around * character.tempo)
         # Feet that go sideways or round must open so far that they can close again.
         width = standing_width(character) * np.interp(speeds, [0.3, 1.2, 3], [1.0, 0.85, 0.6])
-        width += np.abs(steps.imag) * ramp(np.abs(steps.real), 0.6 * character.leg, 0.2 * character.leg)
+        is_turning = ramp(np.abs(turned - turning), *_TURNING_ROUND)  # its feet then pass each other instead
+        opened = np.abs(steps.imag) * (1 - 0.8 * is_turning)
+        width += opened * ramp(np.abs(steps.real), 0.6 * character.leg, 0.2 * character.leg)
         places = places + 0.5j * outward * width * forward
         toes = headings + outward * np.maximum(0.45 * np.abs(turned - turning) - _CLOSING, TOE_OUT)
 

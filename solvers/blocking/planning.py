@@ -15,6 +15,7 @@ from ..footprints.style import Style
 from ..motion.track import lengths_along
 from ..packing import digest
 from ..recent import Recent
+from ..rotations import wrap
 from . import placing
 from .courses import Course
 from .flights import with_flights
@@ -28,8 +29,11 @@ Router = Callable[[Moment, Moment], Array | None]
 # On a body of reference size.
 _RUN_UP = 1.2, 0.3  # seconds before a first pose that is under way, and more for each metre per second
 _SPRINT = 7.5  # metres per second
-_PUSH = 8.0  # m/s² from a stand, and to one
+_PUSH = 4.5  # m/s² from a stand, and to one
 _QUICKEST_STEP = 0.14  # seconds
+_TURNING = 0.34  # seconds for each radian from a stand to a stand
+_PIVOT = 1.2  # radians, which it turns with no steps to speak of
+_RISING = 0.5  # seconds, from a seat that it walks away from
 planned_steps = Recent[tuple[list[Event], Course]](2000)
 
 
@@ -115,10 +119,18 @@ def _require_time(a: Moment, b: Moment, route: Array | None, character: Characte
     gathering = stands * _SPRINT**2 / (2 * _PUSH)
     least = np.sqrt(2 * stands * way / _PUSH) if way < gathering else (way + gathering) / _SPRINT
     steps = int((a.down & b.down & ~b.stayed).sum())
-    least = max(least * (not b.stayed.any() and way > 1.0), way / _SPRINT, steps * _QUICKEST_STEP) * character.tempo
+    least += _RISING * sum(each.is_low and not (each.is_crouched or each.is_borne) for each in (a, b))
+    least = max(least * (not b.stayed.any() and way > 1.0), way / _SPRINT, steps * _QUICKEST_STEP)
+    turn = abs(float(wrap(np.array(b.heading - a.heading))))
+    turning = _TURNING * turn * (stands == steps == 2 and turn > _PIVOT)
+    apart = f"{abs(b.place - a.place):.2f} m apart" + f", and {length:.2f} m round what is between" * (
+        route is not None
+    )
+    apart = f"turned by {np.degrees(turn):.0f}°" if turning > least else apart
+    least = max(least, turning) * character.tempo
     first, last = round(a.time * rate), round(b.time * rate)
     if (frames := int(np.ceil(least * rate - 1e-6))) > last - first:
         raise FootworkError(
-            f"the poses on frames {first} and {last} are {length:.2f} m apart, which takes at least "
+            f"the poses on frames {first} and {last} are {apart}, which takes at least "
             f"{frames / rate:.2f} s; leave {frames} frames between them, or pose them nearer."
         )

@@ -16,7 +16,7 @@ from ..motion.contacts import sole_gaps
 from ..motion.model import FEET, Motion
 from ..motion.poses import footprints_under
 from ..motion.track import as_places, as_points
-from ..rotations import heading_of, inverse, tip_of, to_vectors, wrap
+from ..rotations import heading_of, inverse, tip_of, to_vectors, wrap, yaw
 from .model import SAME_PLACE, SAME_TURN, Blocked, Moment, Underfoot
 
 # In legs.
@@ -26,6 +26,7 @@ _RESTING = 0.08  # the most that a seat or a knee is above what bears it
 _LYING = 0.3  # hips that are lower than this bear the weight
 _LOW = 0.8  # and hips lower than this over the ankles are not walking
 _CROUCHED = 0.92
+_SAME_SHAPE = 0.12
 _STRIDING = 0.33  # feet that are farther apart along the way are in a stride
 _STEPPING = 0.4
 _BEHIND = 0.07  # how far the hips are behind the middles of the feet
@@ -51,6 +52,7 @@ _KNEES_ALIKE = np.radians(10)
 _PIVOT = np.radians(25)  # a foot with its heel up may turn so far on its ball
 _QUICKEST_SWING = 0.15  # seconds on a body of reference size: with less time than this, a near foot is dragged
 _TWO_STEPS = 0.9
+_HOP = 1.1  # a stand just over the floor is a hop only if the poses on both sides are this near
 _DRAGGED = 0.15  # in legs
 
 
@@ -73,6 +75,8 @@ def moments_of(blocked: Blocked, character: Character, style: Style, terrain: Un
     is_still = (is_flat & is_alike[:, None]) | stayed | np.roll(stayed, -1, axis=0) | (speeds < TRAVELLING)[:, None]
     down = gaps < np.where(is_still, _ALL_BUT_DOWN, _TOUCHING) * leg
     down |= (gaps == gaps.min(axis=1, keepdims=True)) & (gaps < _ALL_BUT_DOWN * leg) & (speeds < RUNNING)[:, None]
+    is_in_a_hop = np.maximum(np.r_[np.inf, np.diff(times)], np.r_[np.diff(times), np.inf]) < _HOP * character.tempo
+    down |= (is_flat.all(axis=1) & is_alike & ~is_in_a_hop & (gaps.max(axis=1) < _RESTING * leg))[:, None]
     marks = blocked.marks[:, FEET]
     down = (down | (marks > 0)) & (marks >= 0)
     # The one foot that it stands on in both swivels or is dragged, if there is no time for two steps.
@@ -92,6 +96,8 @@ def moments_of(blocked: Blocked, character: Character, style: Style, terrain: Un
     is_over_feet = np.abs(as_places(character.centre_of_mass(poses)) - middles) < _STRIDING * leg
     standing = standing_pose(character, style)
     heights = character.centre_of_mass(poses)[:, 2] - _STRETCHED * character.centre_of_mass(standing)[0, 2]
+    shapes = (poses.heads() - poses.root[:, None]) @ yaw(headings)
+    repeats = np.r_[False, norm(np.diff(shapes, axis=0)).max(axis=1) < _SAME_SHAPE * leg]
     moments = [
         Moment(
             time=float(times[key]),
@@ -105,6 +111,7 @@ def moments_of(blocked: Blocked, character: Character, style: Style, terrain: Un
             lifted=float(gaps[key].max()),
             is_low=bool(is_low[key] and down[key].any() and speeds[key] < RUNNING),
             is_crouched=bool(height[key] < _CROUCHED and is_over_feet[key]),
+            repeats=bool(repeats[key]),
             flight=np.nan if down[key].any() else float(heights[key]),
             is_posed=True,
         )

@@ -11,9 +11,10 @@ from ..motion.contacts import sole_gaps, sole_points
 from ..motion.model import Motion
 from ..world.collider import Collider
 from ..world.terrain import Terrain
-from .model import Moment
+from .model import Blocked, Moment
 
 _LIMIT = 0.005  # metres on a body of reference size: of sinking, hovering and sliding
+_HIGHEST_JUMP = 1.4  # in legs
 _LISTED = 5  # frames
 _SIDES = "left", "right"
 
@@ -53,6 +54,25 @@ def contact_notes(character: Character, motion: Motion, moments: list[Moment], t
             "copy it from the pose before, or move it far enough for a step."
         )
     return notes
+
+
+def air_notes(character: Character, blocked: Blocked, moments: list[Moment], terrain: Terrain) -> list[str]:
+    """Names the poses in the air that no jump leads through."""
+    whole = blocked.take(blocked.is_whole)
+    stance, leg = character.stance, character.leg
+    heads = whole.poses.heads()
+    skin = character.outline_points(whole.poses).reshape(len(heads), -1, 3)
+    gaps = (skin[..., 2] - terrain.heights(skin + (0, 0, 0.1 * leg))).min(axis=1)
+    holds_on = (heads[:, [arm[2] for arm in stance.arms], 2] > heads[:, [stance.head], 2]).any(axis=1)
+    is_free = (whole.marks[:, :2] < 0).all(axis=1)
+    hangs = np.array([each.is_borne for each in moments]) & (gaps > 0.1 * leg) & ~holds_on & ~is_free
+    levels = [each.level for each in moments if each.down.any()] or [np.inf]
+    is_too_high = np.array([each.flight for each in moments]) > max(levels) + _HIGHEST_JUMP * leg
+    return [
+        f"{words.format(_frames(whole.frames[is_so].tolist()))}; lower that, or mark both feet free."
+        for is_so, words in ((hangs, "Nothing bears the body in the {}"), (is_too_high, "No jump reaches the {}"))
+        if is_so.any()
+    ]
 
 
 def _slide(character: Character, motion: Motion, side: int) -> float:

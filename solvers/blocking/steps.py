@@ -25,9 +25,11 @@ _LEADS = [0.4, 1.3, 1.95, 2.15, 3.0, 5.0], [0.26, 0.2, 0.14, -0.12, -0.28, -0.42
 # Seconds on a body of reference size.
 _SHIFT = 0.14  # of the weight, before the first step from a stand and after the last
 _RISING = 0.9
+_LEAST_RISING = 0.6  # from a seat
 _SLOWEST = 0.72  # step
 _QUICKEST = 0.24
 _LONGEST = 1.1  # in legs, of a walker's steps
+_WIDEST = 0.3  # in legs: how far the body goes sideways in a step of a turn
 _TREAD = 0.24  # in legs: the most that a step climbs
 _WRONG_FOOT = 0.05  # costs as much as steps that are a quarter too quick
 
@@ -77,7 +79,8 @@ def _margin(moment: Moment, other: Moment, seconds: float, character: Character)
         return 0.0
     must_rise = moment.is_low and not (moment.is_crouched and other.is_crouched)
     spare = seconds - abs(other.place - moment.place) / (1.5 * character.tempo) - 0.5 * character.tempo
-    rising = min(_RISING * character.tempo, 0.45 * spare) * must_rise
+    least = min(_LEAST_RISING * character.tempo, 0.3 * seconds) * (not moment.is_crouched)
+    rising = max(min(_RISING * character.tempo, 0.45 * spare), least) * must_rise
     return max(min(_SHIFT * character.tempo, 0.15 * seconds), rising)
 
 
@@ -100,6 +103,7 @@ def _best(
     a: Moment, b: Moment, course: Course, window: tuple[float, float], character: Character, style: Style
 ) -> _Choice:
     effort = course.effort(character)
+    straddling = course.straddling() * (a.stands or b.stands)
     way = b.place - a.place
     climbs = abs(b.level - a.level) / (_TREAD * character.leg)
     seconds = window[1] - window[0]
@@ -124,6 +128,7 @@ def _best(
         longest = max(_LONGEST * character.leg, 1.25 * speed * period * (speed > RUNNING * character.tempo))
         stride = float(np.abs(as_places(b.feet[newest] - a.feet[last]))) / max(landings, 1)
         cost += 3 * max(stride / longest - 1, 0)
+        cost += 4 * max(straddling * period / (_WIDEST * character.leg) - 1, 0) ** 2
         cost += _WRONG_FOOT * (
             _awkwardness(a, 1 - last, way, course.headings[-1] - course.headings[0], character)
             + _awkwardness(b, newest, -way, course.headings[0] - course.headings[-1], character)

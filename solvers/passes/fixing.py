@@ -1,7 +1,7 @@
 """A change to one pose, eased in and out over the motion around it while the feet keep their prints."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
@@ -11,10 +11,12 @@ from ..arrays import UP, Array, norm, smooth, spans
 from ..character.model import Character
 from ..games.rooting import contacts_of
 from ..ik.linkage import Poses
+from ..rig.channels import Channel, bone_path, rotation_property, title_of
 from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
+from ..rig.posing import rotation_values
 from ..rig.rigging import Rigging
-from ..rotations import blend, from_vectors, heading_of, inverse, rotate, to_vectors, yaw
+from ..rotations import blend, from_vectors, heading_of, inverse, rotate, rotations_of, to_vectors, yaw
 from ..skeleton import Skeleton
 from .reposing import legs_of, local_turns, reach, reposed, turn_about
 from .span import Span
@@ -30,8 +32,15 @@ class Fix:
     turns: dict[str, Array]  # by bone: a rotation vector, after its own turn against its parent
     shift: Array  # (xyz) of the root
     feet: dict[str, Array]  # by bone: the (shift and rotation vector, xyz) of each foot whose own leg was posed
+    # By name: the (shift and rotation vector, xyz) in its own channels of each control that is changed as it is.
+    controls: dict[str, Array] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
+        return bool(self.controls or self.moves_body)
+
+    @property
+    def moves_body(self) -> bool:
+        """Whether anything is left beside its `controls`."""
         return bool(self.turns or norm(self.shift) > _UNCHANGED)
 
     @staticmethod
@@ -52,7 +61,40 @@ class Fix:
         both = self.turns.keys() & other.turns.keys()
         turns = {name: to_vectors(from_vectors(self.turns[name]) @ from_vectors(other.turns[name])) for name in both}
         feet = {name: self.feet[name] + other.feet[name] for name in self.feet.keys() & other.feet.keys()}
-        return Fix(self.turns | other.turns | turns, self.shift + other.shift, self.feet | other.feet | feet)
+        controls = self.controls | other.controls
+        for name in self.controls.keys() & other.controls.keys():
+            (shift, turn), (more, further) = self.controls[name], other.controls[name]
+            controls[name] = np.array([shift + more, to_vectors(from_vectors(turn) @ from_vectors(further))])
+        return Fix(self.turns | other.turns | turns, self.shift + other.shift, self.feet | other.feet | feet, controls)
+
+
+def changed_controls(rigging: Rigging, played: Performance, posed: Performance) -> dict[str, Array]:
+    """Returns them as for `Fix.controls`."""
+    changes = {}
+    for name in sorted({*rigging.controls.keyed, *rigging.controls.resting} & played.rows.keys()):
+        old, new = (each.basis[0, each.rows[name]] for each in (played, posed))
+        changes[name] = np.array([new[:3, 3] - old[:3, 3], to_vectors(rotations_of(old).T @ rotations_of(new))])
+    return {name: change for name, change in changes.items() if np.abs(change).max() > _UNCHANGED}
+
+
+def is_taken_as_it_is(rigging: Rigging, control: str) -> bool:
+    """A rig has several ways to nearly one pose of its trunk, and some controls that Footwork never keys."""
+    walker, own = rigging.walker, rigging.controls.keyed.get(control)
+    if rigging.controls.is_plain or walker is None:
+        return False
+    skeleton, roles = rigging.body.skeleton, walker.stance.roles
+    limbs = {bone for limb in (*roles.legs, *roles.arms) for bone in (limb[0], *skeleton.descendants(limb[0]))}
+    return own is None or not (own.follows < 0 or own.follows in limbs or control in rigging.controls.holding_feet)
+
+
+def control_channels(rigging: Rigging, before: Performance, fix: Fix, fade: Array) -> list[Channel]:
+    channels = []
+    for name, (shift, turn) in ((name, each) for name, each in fix.controls.items() if name in before.rows):
+        basis, mode = before.basis[:, before.rows[name]], rigging.bones[name].rotation_mode
+        turns = rotation_values(rotations_of(basis) @ from_vectors(np.outer(fade, turn)), mode)
+        channels.append(Channel(f"{bone_path(name)}.location", title_of(name), basis[:, :3, 3] + np.outer(fade, shift)))
+        channels.append(Channel(f"{bone_path(name)}.{rotation_property(mode)}", title_of(name), turns))
+    return channels
 
 
 def _facing(character: Character, poses: Poses) -> Array:

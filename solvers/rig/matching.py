@@ -37,11 +37,11 @@ def _apart_from_the_feet(keyer: Keyer) -> set[str]:
     return names - (controls.holding_feet - ((hips | guides) if is_held else set()))
 
 
-def matched(keys: Keys, posed: Performance, rows: Array) -> Keys:
-    """`posed` is the rig on these rows, some of which may lie past the end."""
+def matched(keys: Keys, posed: Performance, own: Array, rows: Array) -> Keys:
+    """The samples `own` of `posed` are the rig on these rows, some of which may lie past the end."""
     count = keys.frame_count
-    own = np.flatnonzero(rows < count)
-    rows = rows[own]
+    own = own[rows < count]
+    rows = rows[rows < count]
     easing = Easing(rows, count)
     locals_, scales = dict(keys.locals), {each.path: each for each in keys.scales}
     for name in sorted(_apart_from_the_feet(keys.keyer) & posed.rows.keys()):

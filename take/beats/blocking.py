@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...scene.keys import actions
+from ...scene.keys import actions, nla
 from ...scene.keys.sampling import sampled_channels
 from ...scene.keys.stack import Layout, Play
 from ...scene.lookup import prints_in
@@ -58,18 +58,33 @@ def _require_poses(beat: Any, whole: list[int]) -> None:
         raise FootworkError(f'"{name}" has a key on nearly every frame; keep only its key poses, or use a Keys beat.')
 
 
-def _as_keyed(reading: Reading, beat: Any, body: set[str], first: int, last: int) -> list[Channel]:
-    """The face, the fingers and all else that is no part of the body's pose."""
+def _last_key(action: Any, slot: Any, paths: set[str]) -> int:
+    curves = (curve for curve in actions.curves_of(action, slot) if curve.data_path in paths)
+    return round(max((curve.range()[1] for curve in curves), default=-MAX_FRAMES))
+
+
+def _plays_underneath(reading: Reading, action: Any) -> bool:
+    """Whether its own strip shows wherever nothing covers it, even before the first pose and after the last."""
+    user = reading.own.player_of(action)
+    is_plain = user is not None and (not nla.is_strip(user) or (nla.is_plain(user) and not nla.shift_of(user)))
+    return is_plain and all(each == user or not reading.own.paths[each] for each in reading.own.solid)
+
+
+def _as_keyed(reading: Reading, beat: Any, body: set[str], first: int, last: int, shows: bool) -> list[Channel]:
+    """The face, the fingers and all else that is no part of the pose. If the action `shows`, only the fingers."""
     rig, keyer = reading.rig, reading.keyer
     slot = slot_for(rig, beat.action)
     paths = actions.paths_of(beat.action, slot) - body - {each.path for each in keyer.held}
     paths -= {path for path in paths if not path.startswith("pose") and actions.rest_value(path)}
     stance = reading.measured.bare.stance
+    fingers = set()
     for arm in stance.roles.arms:  # a finger has several controls, and those that are not keyed must not add to it
         moving = paths_moving(rig, [stance.rig.names[bone] for bone in stance.rig.descendants(arm[2])]) - body
+        fingers |= moving
         own = (name for name in keyer.controls.keyed if f"{bone_path(name)}.location" in moving)
         if paths & moving:
             paths |= {f"{bone_path(name)}.{rotation_property(rig.pose.bones[name].rotation_mode)}" for name in own}
+    paths = paths & fingers if shows else paths
     return sampled_channels(rig, beat.action, slot, sorted(paths), range(first, last + 1), unkeyed_values(reading.own))
 
 
@@ -77,11 +92,14 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
     rig, action = reading.rig, beat.action
     if action is None or action in reading.own.results:
         raise FootworkError(f'beat "{beat.name}" has no poses of yours; choose their action, or press Edit Poses.')
-    whole = pose_frames(rig, action)
-    _require_poses(beat, whole)
     slot = slot_for(rig, action)
-    shift = beat.frame_start - whole[0] if beat.use_start else 0
     body = paths_moving(rig, _body_bones(reading))
+    whole = pose_frames(rig, action)
+    if whole and (last := _last_key(action, slot, body)) > whole[-1]:  # the legs stay for what the upper body does then
+        whole = [*whole, last]
+    _require_poses(beat, whole)
+    shift = beat.frame_start - whole[0] if beat.use_start else 0
+    shows = not shift and _plays_underneath(reading, action)
     edited = read_prints(rig, reading.scene, beat)[0] if prints_in(beat.footprints) else None
 
     @cache
@@ -111,14 +129,15 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
         switches = {each.path for each in keys.keyer.held}
         switched = [curve for curve in curves if curve.data_path in switches and np.ptp([*map(curve.evaluate, frames)])]
         is_alike = request().roots is not None and not (switched or rig.parent or keys.keyer.controls.is_plain)
-        return matched(keys, performance, frames - whole[0]) if is_alike else keys
+        own = np.flatnonzero(np.isin(frames, whole))  # in the others, the hips are only where the curves pass
+        return matched(keys, performance, own, frames[own] - whole[0]) if is_alike else keys
 
     curves = actions.curves_of(action, slot)
     marks = [(mark.limb, mark.state, mark.frame_start, mark.frame_end) for mark in beat.contacts]
     opening = [[curve.evaluate(each) for curve in curves] for each in whole[:_OPENING]]
     return Asked(
         parts={
-            "its poses": (action_digest(action, slot), shift),
+            "its poses": (action_digest(action, slot), shift, shows),
             "its contacts": marks,
             "its prints": edited and (edited.positions.round(4), edited.headings.round(4), edited.land, edited.lift),
         },
@@ -126,5 +145,5 @@ def read(reading: Reading, beat: Any, frame: int) -> Asked:
         opening=(np.array(opening), whole[:_OPENING], shift, marks),
         keyer=keyer,
         rekeyed=rekeyed,
-        more_channels=lambda phases: _as_keyed(reading, beat, body, whole[0], whole[-1]),
+        more_channels=lambda phases: _as_keyed(reading, beat, body, whole[0], whole[-1], shows),
     )

@@ -54,7 +54,7 @@ def _following(reading: Reading, beat: Any, frame: int) -> Asked:
     own = _alone(reading, beat, frame)
     go: Any = own.request()
     if not go.goal.radius:
-        raise FootworkError(f'"{beat.target.name}" is no character to follow; choose one as the Goal, or untick Follow.')
+        raise FootworkError(f'"{beat.target.name}" is no character; choose one as the Goal, or untick Follow.')
     following = Following(go, beat.gap)
     return Asked(parts=own.parts | {"its gap": beat.gap}, request=lambda: following, opening=(), kept=own.kept)
 

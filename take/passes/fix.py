@@ -10,12 +10,12 @@ from ...scene.rig.performance import Recorder
 from ...solvers.arrays import ramp
 from ...solvers.errors import FootworkError
 from ...solvers.packing import unpack
-from ...solvers.passes.fixing import Fix, fix_pose
+from ...solvers.passes.fixing import Fix, control_channels, fix_pose
 from ...solvers.rig.editing import bones_to_record
 from .. import spans
 from ..reading import Reading
 from ..rows import place_of_pass, used_passes
-from .model import PassResult, Under
+from .model import PassResult, Under, over
 from .shared import body_part, rigging_of, span_in_motion
 
 
@@ -38,8 +38,14 @@ def solve(reading: Reading, row: Any, first: int, last: int) -> Steps:
         if end < first or start > last:
             fade = ramp(span.frames, end, first) if end < first else ramp(span.frames, start, last)
             span = replace(span, fade=np.minimum(span.fade, fade))
-    recorder = Recorder(reading.rig, reading.scene, bones_to_record(rigging))
+    fix = unpack(Fix, row.change)
+    recorder = Recorder(reading.rig, reading.scene, bones_to_record(rigging, fix.controls))
     under = Under(reading, row)
     before = yield from under.record(recorder, span.frames, [], (0, 0.7))
-    edit = yield Work(fix_pose, (rigging, before, unpack(Fix, row.change), span), 0.7, 1)
-    return PassResult((yield from under.verified(edit, span.frames)), span.first, len(span), holds_forward=holds)
+    channels = control_channels(rigging, before, fix, span.fade)
+    if fix.moves_body:
+        if channels:
+            before = yield from under.record(recorder, span.frames, [], (0.7, 0.7), channels)
+        edit = yield Work(fix_pose, (rigging, before, fix, span), 0.7, 1)
+        channels = over(channels, (yield from under.verified(edit, span.frames, channels)))
+    return PassResult(channels, span.first, len(span), holds_forward=holds)

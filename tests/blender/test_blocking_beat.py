@@ -11,33 +11,9 @@ from footwork.scene.keys import actions
 from footwork.scene.lookup import prints_in
 from mathutils import Euler, Vector
 from support import blocked, judge, loops, rigs, stage, takes
+from support.blocked import MM, female, met, move_key
 
 slow = pytest.mark.slow
-MM = 1e-3
-
-
-def female():
-    stage.fresh_scene()
-    rig, names = stage.load_character("human-female")
-    rig.animation_data_clear()
-    return rig, names
-
-
-def met(rig, frames, **settings):
-    """Solves the active action as a blocking, and sees that its poses are met. Returns the beat and the notes."""
-    bones = loops.deforming(rig)
-    wanted = judge.joints(rig, bones, frames)
-    beat, notes = blocked.solved(rig, **settings)
-    assert judge.farthest(judge.joints(rig, bones, frames), wanted) < MM
-    return beat, notes
-
-
-def move_key(action, bone, frame, **changes):
-    """Adds to components of channels, such as `location=(0, 0, 0.1)`."""
-    for name, values in changes.items():
-        for curve in actions.curves_at(action, None, f'pose.bones["{bone}"].{name}', 4):
-            next(key for key in curve.keyframe_points if key.co.x == frame).co.y += values[curve.array_index]
-            curve.update()
 
 
 @pytest.mark.parametrize("name", ["human-female", pytest.param("Rigify", marks=slow)])
@@ -70,6 +46,7 @@ def test_captures_are_met_and_come_nearer_than_bezier_curves(kind):
         assert found.feet["slide_mm"] <= 5 or any("slides" in note for note in found.notes), name
 
 
+@slow
 def test_a_pose_in_mid_stride_is_passed_at_speed():
     rig, names = female()
     found = blocked.compared(rig, names, *blocked.retargeted(rig, blocked.TUNED_ON["walks"][1]), 30)
@@ -123,6 +100,7 @@ def test_a_foot_within_2_cm_stays_planted_and_one_beyond_steps(moved, steps):
     assert [bool(re.search("slides 12 mm into the pose on frame 41", note)) for note in notes] == [True] * (not steps)
 
 
+@slow
 def test_a_pose_in_the_floor_wins_and_is_named():
     rig, _ = female()
     poses = blocked.stands(rig, {1: (0, 0, 0), 60: (0, -1.5, 0), 120: (0, -3, 0)})
@@ -189,6 +167,7 @@ def test_too_little_time_is_refused_with_the_least_that_does():
     judge.assert_planted(judge.record(rig, names, range(1, frames + 2)), walking=False)
 
 
+@slow
 def test_fingers_play_as_keyed_and_a_key_of_the_head_alone_is_no_pose_of_the_legs():
     rig, names = female()
     poses = blocked.stands(rig, {1: (0, 0, 0), 91: (0, -2.5, 0)})
@@ -204,6 +183,7 @@ def test_fingers_play_as_keyed_and_a_key_of_the_head_alone_is_no_pose_of_the_leg
     assert judge.assert_planted(judge.record(rig, names, range(1, 92)))["contacts"] <= 8
 
 
+@slow
 def test_marks_overrule_what_is_found():
     rig, names = female()
     blocked.stands(rig, {1: (0, 0, 0), 41: (0.1, 0, 0)})
@@ -218,6 +198,7 @@ def test_marks_overrule_what_is_found():
     assert not api.solve_take(rig).notes
 
 
+@slow
 def test_its_steps_become_prints_that_can_be_moved():
     rig, names = female()
     blocked.stands(rig, {1: (0, 0, 0), 121: (0, -4, 0)})

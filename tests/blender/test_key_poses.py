@@ -252,3 +252,18 @@ def test_merge_gives_one_action_that_plays_the_whole_stack(name, style, tmp_path
     else:
         bpy.ops.export_scene.gltf(filepath=str(tmp_path / "shot.glb"))
         assert list(engine.opened(tmp_path / "shot.glb")["clips"]) == ["Shot 4"]
+
+
+@slow
+@pytest.mark.parametrize("control", ["hips", "chest", "shoulder.L", "foot_heel_ik.L"])
+def test_a_fix_meets_a_turn_of_any_control_and_leaves_far_frames_alone(control):
+    rig, record, frames = walked("Rigify", 5)
+    bones = loops.deforming(rig)
+    far = judge.joints(rig, bones, [10, 140])
+    bpy.context.scene.frame_set(62)
+    rig.pose.bones[control].matrix_basis @= Matrix.Rotation(0.4, 4, "X")
+    posed = judge.now(rig, bones)
+    api.fix_pose(rig)
+    assert judge.farthest(judge.joints(rig, bones, [62])[0], posed) < 0.001
+    assert judge.farthest(judge.joints(rig, bones, [10, 140]), far) < 1e-4
+    judge.assert_planted(record(frames))

@@ -8,8 +8,9 @@ from footwork import api
 from footwork.scene.keys import actions
 from mathutils import Matrix
 
-from . import judge, stage
+from . import judge, loops, stage
 
+MM = 1e-3
 _ACCAD = "mocap/locomotion-accad/Male1_"
 _CMU = "mocap/locomotion-cmu16/16_"
 # The solver's constants were chosen on the first group alone.
@@ -46,6 +47,30 @@ UNSEEN = {
     "picking up": ["mocap/behaviours-accad/Male1_B19_WalkToPickUpBox_Working", "everyday/137_27_pick-floor"],
     "jumps": [f"{_ACCAD}B18_Walk2Leap2Walk", f"{_CMU}01", f"{_CMU}07"],
 }
+
+
+def female():
+    stage.fresh_scene()
+    rig, names = stage.load_character("human-female")
+    rig.animation_data_clear()
+    return rig, names
+
+
+def met(rig, frames, **settings):
+    """Solves the active action as a blocking, and sees that its poses are met. Returns the beat and the notes."""
+    bones = loops.deforming(rig)
+    wanted = judge.joints(rig, bones, frames)
+    beat, notes = solved(rig, **settings)
+    assert judge.farthest(judge.joints(rig, bones, frames), wanted) < MM
+    return beat, notes
+
+
+def move_key(action, bone, frame, **changes):
+    """Adds to components of channels, such as `location=(0, 0, 0.1)`."""
+    for name, values in changes.items():
+        for curve in actions.curves_at(action, None, f'pose.bones["{bone}"].{name}', 4):
+            next(key for key in curve.keyframe_points if key.co.x == frame).co.y += values[curve.array_index]
+            curve.update()
 
 
 def retargeted(rig, name):

@@ -1,0 +1,61 @@
+"""A Go that follows another character through its take."""
+
+import bpy
+import numpy as np
+import pytest
+from footwork import api
+from footwork.demo.sets import add_chair, add_door, add_obstacle
+from support import creatures, judge, stage, takes
+
+
+def follower(kind, leader, place):
+    rig = api.add_character(kind)
+    rig.location.xy = place
+    stage.activate(rig)
+    bpy.ops.footwork.add_beat(kind="GO", target=leader.name, follow=True)
+    return rig
+
+
+def trail(rig, frames):
+    return judge.joints(rig, ["spine_02"], frames)[:, 0, :2]
+
+
+def test_a_dog_goes_after_a_walker_and_is_stale_when_that_one_s_way_changes(rig):
+    takes.go(rig, 0, -4)
+    dog = follower("QUADRUPED", rig, (0.5, 1.5))
+    assert not api.solve_take(dog).notes
+    frames = takes.frames_of(dog)[::5]
+    apart = np.linalg.norm(trail(dog, frames) - trail(rig, frames), axis=1)
+    assert apart.min() > 1.2 and apart.max() < 3.2 and apart[-1] < 2.2
+    creatures.assert_planted(dog)
+    rig.footwork.beats[0].target.location.x = 3
+    assert api.solve_take(dog).count == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["QUADRUPED", "BIPED"])
+def test_it_follows_through_a_door_waits_by_a_seat_and_is_out_of_the_way_when_the_other_comes_back(rig, kind):
+    door, _ = add_door("Door", (-0.45, -4, 0), wall=1)
+    add_obstacle("Hedge", (3.8, -8, 0), (0.5, 6, 0.8))
+    api.add_beat(rig, "DOOR", target=door)
+    takes.go(rig, -3, -9, stop=True)
+    api.add_beat(rig, "WAIT", seconds=2)
+    api.add_beat(rig, "SIT", target=add_chair("Chair", (3, -8, 0), 0.45, -np.pi / 2))
+    api.add_beat(rig, "WAIT", seconds=3)
+    takes.go(rig, 0, 2)
+    other = follower(kind, rig, (1, 1.5))
+    assert not api.solve_take(other).notes
+    frames = takes.frames_of(other)
+    own, lead = trail(other, frames), trail(rig, frames)
+    apart = np.linalg.norm(own - lead, axis=1)
+    assert apart.max() < 4.2
+    assert max(apart[[rig.footwork.beats[at].frame_end - 1 for at in (2, 4)]].max(), apart[-1]) < 2.6
+    crossings = np.flatnonzero(np.diff(own[:, 1] < -4))
+    assert len(crossings) == 2 and np.abs(own[crossings, 0]).max() < 0.45
+    assert not api.check_motion(other, frames[0], frames[-1])
+
+
+def test_only_a_character_can_be_followed(rig):
+    takes.go(rig, 0, -3, follow=True)
+    with pytest.raises(api.FootworkError, match="is no character; choose one as the Goal, or untick Follow"):
+        api.solve_take(rig)
