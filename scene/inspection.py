@@ -28,6 +28,7 @@ from .surfaces import Mesh, Surroundings, box_of, meets, tree_of
 
 _TOUCH, _GRAZE, _DEEP, _LEVER = 0.005, 0.01, 0.25, 0.06  # metres on a body of reference size
 _CUSHION = 0.03  # likewise: the graze of a seat that the take sits on
+_SEATED = 0.3  # likewise: hips that are this near over something sit on it
 _FLESH = 4  # skin that is no hand or foot may sink this many times as far, since flesh gives
 _HOVER = 2  # and the body may hover this many times as far
 _LOWEST = 10  # points from which the ground far below is looked for
@@ -233,11 +234,18 @@ class Inspector:
 
         tree = body_less(_GRAZE)
         cut = cut_by(tree)
-        if cut and cut <= self._seats:
+        seats = self._seats | self._sat_on(heads) if cut else set()
+        if cut and cut <= seats:
             cut &= cut_by(body_less(_CUSHION))
         if cut:
-            return min(cut - self._seats or cut)
+            return min(cut - seats or cut)
         return next((name for name, shape in near if tree_of([shape.within([bounds])]).overlap(tree)), "")
+
+    def _sat_on(self, heads: Array) -> set[str]:
+        """Returns the obstacle that is just under the hips, if any, whatever has put them there."""
+        hips = heads[self.rigging.body.root].tolist()
+        triangle = self._set.obstacle_tree.ray_cast(hips, (0, 0, -1), _SEATED * self.size)[2]
+        return set() if triangle is None else {self._set.obstacles.names[self._set.obstacles.owners[triangle]]}
 
     def _sticks(self, heads: Array) -> Mesh:
         """The bones, which stand in for skin where there is none."""

@@ -11,6 +11,7 @@ from ..scene.keys.verify import Verifier
 from ..scene.rig.drivers import is_rigged
 from ..scene.settings.controls import show_controls
 from ..solvers.arrays import Array
+from ..solvers.beats.blocking import Blocking
 from ..solvers.beats.carrying import handled_within, spells_of
 from ..solvers.beats.crowds import must_leave
 from ..solvers.beats.keying import Ending, Keyed, continued, is_same_pose, key_beat, last_values
@@ -79,6 +80,7 @@ def _solve(slot: Slot, before: Ending, record: Record) -> Generator[Work, Any, K
     leg = ask.actor.character.leg
     places = ask.request.places(ask.actor).reshape(-1, 3)
     joined = [ask.following.places(ask.actor)] if ask.following and slot.next_rigid else []
+    joined += [ask.following.places(ask.actor)[:1]] if isinstance(ask.following, Blocking) else []
     points = np.vstack([start.poses.root, places, *joined])
     record.region = regions.region_round(points, leg)
     record.horizon = reading.horizon(start.frame)
@@ -170,6 +172,7 @@ def _store(slot: Slot, drafts: Drafts, record: Record, before: Ending, keyed: Ke
         record.keys = keys
         record.span = [start, segment.end.frame]
         record.shift = 0.0
+        record.length = beat.length * beat.use_length
         record.is_migrated = record.is_unlocked = False
         record.kept = slot.asked.kept | travel_of(reading, segment) | handovers.to_keep(segment)
         record.behaviours = [(name, start + segment.still_before * bool(row) + row) for name, row in segment.behaviours]

@@ -67,9 +67,9 @@ def _beat_plays(beats: list[Any], own: OwnKeys, strips: dict[Any, Any]) -> list[
             add(keys_play(beat, record.span, record.shift), beat.cut)
         elif beat.result:
             play = result_play(beat, record, strips)
-            if beat.use_length:
+            if beat.use_length and (beat.length != record.length or beat.link):
                 play = replace(play, end=min(play.end, play.start + beat.length))
-            elif beat == beats[-1] and beat.is_locked and not play.model:  # a key that was set after its end plays too
+            elif beat == beats[-1] and beat.is_locked and not (play.model or beat.use_length):  # later keys play too
                 play = replace(play, end=max(play.end, actions.key_range(beat.result)[1] + play.shift))
             add(play, beat.cut or beat.at_source)
         if beat.link:

@@ -34,6 +34,7 @@ class Record(_Stored):
     span: list[int] = field(default_factory=list)  # the first and last frame of its own keys, once it has been solved
     end: int = 0  # where the next beat begins, which a link puts after its own keys
     link_start: int = 0
+    length: int = 0  # that it was ended early at when it was solved. Its keys may go on to stop, or to join the next
     shift: float = 0.0  # how far the animator has moved its strip
     placed: list[float] = field(default_factory=list)  # its strip's frames and its action's, as Footwork left them
     shown: list[int] = field(default_factory=list)  # the row's `frame_start` and `frame_end`, likewise

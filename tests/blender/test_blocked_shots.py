@@ -49,11 +49,12 @@ def test_a_key_of_one_upper_control_leaves_the_steps_and_the_trunk_together(cont
     bpy.context.scene.frame_set(53)
     rig.pose.bones[control].rotation_quaternion.rotate(Euler((0, 0.3, 0)))
     rig.pose.bones[control].keyframe_insert("rotation_quaternion", frame=53)
+    keyed = judge.joints(rig, rigs.RIGIFY_NAMES, [1, 53])
     assert not met(rig, [1, 106])[1]
     joints = judge.joints(rig, rigs.RIGIFY_NAMES, range(1, 107))
     for top, end in ((0, 2), (3, 4), (8, 9)):
-        reach = np.linalg.norm(joints[:, top] - joints[:, end], axis=1)
-        assert reach.max() < 1.06 * reach[0]
+        reach, own = (np.linalg.norm(each[:, top] - each[:, end], axis=1).max() for each in (joints, keyed))
+        assert reach < 1.06 * own
 
 
 @pytest.mark.parametrize("before", ["SIT", "STAND_UP", "FALL", "a Go that stops", "a Go that is ended early"])

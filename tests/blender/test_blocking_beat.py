@@ -146,9 +146,9 @@ def test_it_goes_to_a_seat_stays_on_it_and_gets_up():
 @pytest.mark.parametrize("between", ["a log", "a pit"])
 def test_it_gets_over(between):
     rig, names = female()
-    ground = [stage.slab("Near", (0, 0, -0.5), (9, 3, 1)), stage.slab("Far", (0, -4.2, -0.5), (9, 3, 1))]
+    ground = [stage.slab("Near", (0, 0, 0), (9, 3, 1)), stage.slab("Far", (0, -4.2, 0), (9, 3, 1))]
     if between == "a log":
-        ground += [stage.slab("Middle", (0, -2.1, -0.5), (9, 1.2, 1)), add_obstacle("Log", (0, -2, 0), (9, 0.2, 0.25))]
+        ground += [stage.slab("Middle", (0, -2.1, 0), (9, 1.2, 1)), add_obstacle("Log", (0, -2, 0), (9, 0.2, 0.25))]
     blocked.stands(rig, {1: (0, 0, 0), 130: (0, -4.5, 0)})
     assert not met(rig, [1, 130])[1]
     judge.assert_planted(judge.record(rig, names, range(1, 131)), ground, walking=False)

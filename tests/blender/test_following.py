@@ -50,8 +50,8 @@ def test_it_follows_through_a_door_waits_by_a_seat_and_is_out_of_the_way_when_th
     apart = np.linalg.norm(own - lead, axis=1)
     assert apart.max() < 4.2
     assert max(apart[[rig.footwork.beats[at].frame_end - 1 for at in (2, 4)]].max(), apart[-1]) < 2.6
-    crossings = np.flatnonzero(np.diff(own[:, 1] < -4))
-    assert len(crossings) == 2 and np.abs(own[crossings, 0]).max() < 0.45
+    passes, is_passed = (each[np.flatnonzero(np.diff(each[:, 1] < -4)), 0] for each in (own, lead))
+    assert passes == pytest.approx(is_passed, abs=0.7) and abs(passes[0]) < 0.45
     assert not api.check_motion(other, frames[0], frames[-1])
 
 

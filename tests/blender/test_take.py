@@ -306,3 +306,10 @@ def test_two_locked_beats_that_change_places_are_refused_and_play_on(rig):
     assert judge.joints(rig, ["hand.L"], range(1, 25)) == pytest.approx(played, abs=1e-6)
     api.move_beat(rig, 1, 0)
     api.solve_take(rig)
+
+
+def test_a_beat_that_is_ended_early_stops_and_waits_for_one_that_starts_later(rig):
+    takes.go(rig, 0, -5, length=50)
+    takes.go(rig, 2, -2, frame_start=120)
+    api.solve_take(rig)
+    assert takes.sharpest(rig) < 85

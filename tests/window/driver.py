@@ -191,13 +191,22 @@ class User:
         """The menus beside the list of beats are found from its minus button. Their items answer to their numbers."""
         yield from self.hover_button("remove_beat", 0.83)
         yield from self.click(self.at[0], self.at[1] - rows_down * (_ROW + 2))
+        yield from self.choose_item(item)
+
+    def choose_item(self, item):
         digits = ["ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE"]
         yield from self.press(digits[item % 10], alt=item > 10)
 
-    def add_beat(self, kind):
+    def add_beat(self, kind, is_first=False):
         from footwork.scene.settings.beats import OFFERED
 
-        yield from self.choose_from_menu(rows_down=-1, item=list(OFFERED).index(kind) + 1)
+        item = list(OFFERED).index(kind) + 1
+        if is_first:  # Other Beats lies under the buttons
+            yield from self.hover_button("place_footprints")
+            yield from self.click(self.at[0], self.at[1] - _ROW - 5)
+            yield from self.choose_item(item)
+        else:
+            yield from self.choose_from_menu(rows_down=-1, item=item)
 
     def click_goal(self, point):
         yield from self.hover(r"^bpy\.ops\.footwork\.place_goal\((?!move=True)", 0.3)

@@ -17,3 +17,7 @@ if os.environ.get("FOOTWORK_SCREENSHOTS"):  # the manual's pictures show Footwor
 def test_a_shot_is_made_from_the_sidebar(in_window, shot, character):
     stage.shared("data/rigs/human-female.glb")
     assert any(name.endswith(character) for name in in_window(f"shots.{shot}", character))
+
+
+def test_a_whole_scene_is_made_from_the_sidebar_on_a_control_rig(in_window):
+    assert "cafe" in in_window("cafe.whole_scene")
