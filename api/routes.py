@@ -67,6 +67,8 @@ def _way_of(trial: Trial) -> Way:
     start = replace(ending.state if ending else reading.opening_state(), frame=beats[index].frame_start)
     slot = Slot(reading, beats, index, joint)
     request = slot.asked.request()
+    if not isinstance(request, go.Go | CreatureGo):
+        raise FootworkError(f'beat "{beats[index].name}" goes where another character does; press Solve.')
     actor = reading.actor
     horizon = reading.horizon(start.frame)
     region = regions.region_round(np.vstack([start.poses.root, request.places(actor)]), actor.character.leg)

@@ -311,10 +311,11 @@ class Reading:
         seconds = max(frame - self.first, 0) / self.rate + _HORIZON
         return self.first + round(2 * _HORIZON * 2 ** max(math.ceil(math.log2(seconds / _HORIZON)) - 1, 0) * self.rate)
 
-    def set_over(self, first: int, last: int, rows: list[Any] | None = None) -> World:
+    def set_over(self, first: int, last: int, rows: list[Any] | None = None, index: int | None = None) -> World:
         """Without other characters. The items of this take and of those below it are in nobody's way.
 
         Doors and loose things are as the takes above move them, and these rows of this one, by default all.
+        `index` is as for `moves_of`.
         """
         movables = self._doors(first) | {obj: self.cast.read_loose(obj, first) for obj in self.cast.loose}
         if (first, last) not in self._worlds:
@@ -330,7 +331,7 @@ class Reading:
         pieces = [
             replace(piece, role=Role.LOOSE) if obj in self._carried else piece
             for obj, hung in movables.items()
-            for piece in pieces_of(hung, first, self.moves_of(obj, rows))
+            for piece in pieces_of(hung, first, self.moves_of(obj, rows, index))
         ]
         return replace(world, pieces=in_order([*world.pieces, *pieces]))
 
@@ -339,15 +340,18 @@ class Reading:
         lower = (own for other, own in self.cast.items.items() if not self.cast.is_above(other, self.rig))
         return set().union(*lower)
 
-    def moves_of(self, obj: Any, rows: list[Any]) -> list[Move]:
-        """Returns those of the takes above, and of these rows."""
-        above = (other for other in self.cast.directed if self.cast.is_above(other, self.rig))
-        return moves_of(obj, [*(row for other in above for row in rows_before(other)), *rows])
+    def moves_of(self, obj: Any, rows: list[Any], index: int | None = None) -> list[Move]:
+        """Returns those of the takes above, and of these rows. The beat at `index` knows none that is solved later."""
+        theirs = []
+        for other in (other for other in self.cast.directed if self.cast.is_above(other, self.rig)):
+            count = None if index is None else self.cast.seen_count(other, self.rig, index)
+            theirs += rows_before(other, None if count == len(used_beats(other)) else count)
+        return moves_of(obj, [*theirs, *rows])
 
     def _as_left(self, beat: Any, obj: Any, frame: int) -> Piece:
         """Returns a loose thing as the rows before this beat leave it. `frame` is as for `asked`."""
-        rows = rows_before(self.rig, [each.uid for each in used_beats(self.rig)].index(beat.uid))
-        moves = self.moves_of(obj, [row for row in rows if Record.of(row).end <= frame])
+        index = [each.uid for each in used_beats(self.rig)].index(beat.uid)
+        moves = self.moves_of(obj, [row for row in rows_before(self.rig, index) if Record.of(row).end <= frame], index)
         return pieces_of(self.cast.read_loose(obj, self.first), self.first, moves)[0]
 
     def furniture(self, beat: Any, frame: int) -> list[Piece]:
@@ -380,7 +384,7 @@ class Reading:
 
     def world(self, index: int, horizon: int) -> World:
         """As the beat at this place among those in use has it."""
-        world = self.set_over(self.first, horizon, rows_before(self.rig, index))
+        world = self.set_over(self.first, horizon, rows_before(self.rig, index), index)
         bodies = self.cast.bodies_for(self.rig, index, self.first, horizon)
         return world.with_bodies(bodies) if bodies else world
 

@@ -171,7 +171,8 @@ class Slot:
         reading = self.reading
         found = {}
         for obj, uid in reading.item_ids.items() if reading.cast.loose else ():
-            moves = reading.moves_of(obj, rows_before(reading.rig, self.index)) if obj in reading.cast.loose else []
+            rows = rows_before(reading.rig, self.index)
+            moves = reading.moves_of(obj, rows, self.index) if obj in reading.cast.loose else []
             if moves and is_knock(last := moves[-1]) and uid in reading.items:
                 found[uid] = reading.items[uid].left_at(
                     last.matrices[-1].astype(float), last.first + len(last.matrices) - 1

@@ -84,6 +84,9 @@ class FOOTWORK_PT_take(Sidebar):
             layout.menu("FOOTWORK_MT_add_beat", text="Other Beats", icon="ADD")
             words = "A take is what the character does, beat by beat. Press Click Goal, and click the floor."
             paragraph(layout, context, words)
+            if rig.animation_data and rig.animation_data.action and rig.footwork.leg_count == 2:
+                paragraph(layout, context, "If its keys are the poses of a shot:")
+                add_beat_button(layout, rig, "BLOCKING", text="Fill In Between Poses", icon=BEATS["BLOCKING"].icon)
         _solve(layout, rig, context)
 
 

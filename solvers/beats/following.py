@@ -39,9 +39,9 @@ _SETTING_OFF = 2.0  # of the next outing, for which a resting place must still b
 # In the radii of the one who leads.
 _MOVING = 1.0  # a second
 _OUTING = 5.0  # a shorter way is not followed
-_OFF_THE_TRAIL = 1.0
 _ELBOW_ROOM = 0.6
 _RINGS = np.array([1.0, 1.3, 1.7, 2.2, 3.0])  # times the distance that it keeps: where it looks for a resting place
+_OFF_THE_TRAIL = 0.5  # likewise: the most by which it cuts a corner
 _SWING = 3.0  # metres
 _BRISKEST_WALK = 1.3  # times the natural speed
 _RUNS = np.array([0.7, 1.4])  # likewise, the slowest and the fastest
@@ -166,7 +166,7 @@ class Following:
         while row < len(places) and abs(places[row] - as_places(rest)) > 1.5 * distance:
             kept.append(trail[row])
             row = int(np.flatnonzero(np.abs(places - places[row]) < self.lead.radius).max()) + 1
-        line = shapely.linestrings(np.vstack([here, *kept, rest])).simplify(_OFF_THE_TRAIL * self.lead.radius)
+        line = shapely.linestrings(np.vstack([here, *kept, rest])).simplify(_OFF_THE_TRAIL * distance)
         corners = shapely.get_coordinates(line, include_z=True)[1:-1]
         is_apart = norm((corners - here)[:, :2]) > distance
         return list(corners[is_apart & ~area.is_near_wall(corners[:, :2], self.lead.radius)])

@@ -332,8 +332,11 @@ class _Solver:
         ask = self.ask
         poses = _with_contacts(ask.actor, keys.poses, self.world)
         name = f'the start of "{getattr(ask.following, "name", "")}"'
+        world = self.world
+        if ask.next_frame is not None and world.bodies:  # who comes near once the keys play is the animator's affair
+            world = world.with_bodies(body.during(ask.start.frame, ask.next_frame) for body in world.bodies)
         return Approach(
-            ask.actor, self.world, name, poses, [0], lambda share: self.progress(_OWN_SHARE + (1 - _OWN_SHARE) * share)
+            ask.actor, world, name, poses, [0], lambda share: self.progress(_OWN_SHARE + (1 - _OWN_SHARE) * share)
         )
 
     def _bridged(self, free: Segment, keys: State) -> Segment:

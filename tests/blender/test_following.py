@@ -59,3 +59,13 @@ def test_only_a_character_can_be_followed(rig):
     takes.go(rig, 0, -3, follow=True)
     with pytest.raises(api.FootworkError, match="is no character; choose one as the Goal, or untick Follow"):
         api.solve_take(rig)
+
+
+@pytest.mark.parametrize("way", ["follow", "companion"])
+def test_the_route_of_one_who_goes_with_another_is_refused_in_a_sentence(rig, way):
+    takes.go(rig, 0, -2)
+    api.solve_take(rig)
+    other = api.add_character()
+    api.add_beat(other, "GO", **({"target": rig, "follow": True} if way == "follow" else {"companion": rig}))
+    with pytest.raises(api.FootworkError, match="goes where another character does; press Solve"):
+        api.find_route(other, 0)

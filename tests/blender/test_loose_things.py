@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
-from footwork.demo.sets import add_obstacle, add_prop
+from footwork.demo.sets import add_mug, add_obstacle, add_prop
 from support import falls, judge, stage, takes
 from support.stage import PLAIN_NAMES as NAMES
 
@@ -201,3 +201,17 @@ def test_a_mass_on_nothing_is_named(rig):
     api.add_beat(rig, "FALL")
     with pytest.raises(api.FootworkError, match='"Ghost" has a Mass but no faces'):
         api.solve_take(rig)
+
+
+@pytest.mark.slow
+def test_a_receiver_is_not_left_stale_by_what_the_giver_knocks_over_later(rig):
+    other = api.add_character()
+    other.location.x = 1.5
+    add_obstacle("Table", (0, -0.9, 0), (0.6, 0.5, 0.85))
+    add_obstacle("Box", (-2, 1.1, 0), (0.4, 0.4, 0.8)).footwork.prop.mass = 1
+    api.add_beat(rig, "GIVE", item=add_mug("Mug", (0, -0.75, 0.85)), target=other)
+    takes.go(rig, -2, 0, face_target=True)
+    api.add_beat(rig, "FALL", force=700, target=stage.empty("Push", (-2, 0, 1.3))).target.rotation_euler.x = -np.pi / 2
+    api.solve_take(rig)
+    assert rig.footwork.beats[-1].carried
+    assert not api.stale_reasons(other)

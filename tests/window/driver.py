@@ -203,7 +203,7 @@ class User:
         item = list(OFFERED).index(kind) + 1
         if is_first:  # Other Beats lies under the buttons
             yield from self.hover_button("place_footprints")
-            yield from self.click(self.at[0], self.at[1] - _ROW - 5)
+            yield from self.click(self.at[0], self.at[1] - _ROW - 7)
             yield from self.choose_item(item)
         else:
             yield from self.choose_from_menu(rows_down=-1, item=item)

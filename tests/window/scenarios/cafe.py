@@ -62,7 +62,7 @@ def whole_scene(user):
 
     yield from user.look((-7.0, 0, 0.8), 7, Euler((1.3, 0, 0.1)))
     yield from director.choose(hero)
-    yield from director.add("BLOCKING")
+    yield from user.click_button("add_beat", having="BLOCKING")
     yield from director.solve("the poses")
     yield from director.picture("blocking", 84)
     yield from director.add("DOOR", target="gate")
@@ -93,7 +93,7 @@ def whole_scene(user):
     yield from user.click_goal(way_out := Vector((3, -4, 0)))
 
     yield from director.choose(dog)
-    yield from director.add("GO", target="hero")
+    yield from director.add("GO", target="Hero")
     yield from user.click_setting(director.path("follow"), 0.41)
     yield from director.solve("the dog")
     yield from director.picture("following", 430)
