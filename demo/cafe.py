@@ -46,11 +46,11 @@ def build_cafe() -> Cafe:
     for x in (-2.4, 6.4, 9.4):
         pot_plant((x, 2.4, 0))
     crates = [
-        paint(add_obstacle("Crate", (6.7, side - 0.6, 0.4 * level), (0.4, 0.4, 0.4)), "Ochre")
+        paint(add_obstacle("Crate", (7.6, side - 0.2, 0.4 * level), (0.4, 0.4, 0.4)), "Ochre")
         for side, level in ((-0.21, 0), (0.21, 0), (0, 1))
     ]
     for crate in crates:
-        crate.footwork.prop.mass = 1.5
+        crate.footwork.prop.mass = 0.6
     return Cafe(floor, door, mug, table, coaster, chair, crates, (_area("West", -16), _area("East", 23)))
 
 

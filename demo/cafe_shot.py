@@ -69,6 +69,11 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
     say("Solving")
     for note in api.solve_take([hero, guest, dog]).notes:
         say(note)
+    _, door, give, sit, _, _, fall, _ = hero.footwork.beats
+    looks = (hero, guest, sit.frame_end, SHOVE - 6), (guest, hero, sit.frame_end, SHOVE - 36)
+    for rig, other, first, last in (*looks, (guest, hero, SHOVING[-1].frame + 12, LAST_FRAME)):
+        api.add_pass(rig, "LOOK", target=other, frame_start=first, frame_end=last)
+    api.solve_take([hero, guest])
     say("Planning the crowd")
     extra.children[0].display.show_shadows = False  # which take long to draw
     api.place_goal(extra, (30, 4.4, 0))
@@ -76,9 +81,8 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
     crowd = [*api.scatter(extra, EXTRAS // 2 - 1, west, east), *api.scatter(extra, EXTRAS // 2, east, west, seed=1)]
     api.plan([extra, *crowd])
     scene.frame_end = LAST_FRAME
-    _, door, give, sit, _, _, fall, _ = hero.footwork.beats
     lane, gate = ((-7.9, -4.6, 1.7), (-8.3, 0, 1.0)), ((-3.9, -5.0, 1.8), (-3.4, 0, 1.0))
-    counter, table = ((0.4, -4.4, 1.8), (0.2, 0.8, 1.0)), ((3.0, -3.6, 1.7), (3.2, 0.8, 0.95))
+    counter, table = ((0.4, -4.4, 1.8), (0.2, 0.8, 1.0)), ((3.0, -4.4, 1.8), (3.2, 0.8, 0.9))
     crates = ((5.7, -5.8, 1.8), (6.0, -0.6, 0.85))
     views = {1: lane, 120: lane, door.frame_end - 55: gate, door.frame_end - 30: gate, door.frame_end + 25: counter}
     views |= {give.frame_end - 80: counter, give.frame_end: table, SHOVE - 90: table, SHOVE - 25: crates}

@@ -107,8 +107,9 @@ class Following:
         world = _as_left_by(outing, world.during(start.frame, outing.stays_until))
         if outing.first == outing.last and norm((trail[-1] - here)[:2]) < _RINGS[2] * distance:
             return nothing(actor, start)
-        area = self._area(actor, trail[-1], world.during(outing.last, outing.last))
-        rest = self._resting_place(actor, area, np.vstack([here, trail]), outing, distance, world)
+        behind = np.vstack([here, trail[norm((trail - trail[-1])[:, :2]) > distance]])[-1]
+        area = self._area(actor, behind, world.during(outing.last, outing.last))
+        rest = self._resting_place(actor, area, np.array([behind, trail[-1]]), outing, distance, world)
         corners = self._corners(area, here, trail, rest, distance)
         sets_off = max(outing.first + self._lag(trail, here, distance), start.frame)
         waited = _wait(actor, start, sets_off - start.frame, world) if sets_off > start.frame + 1 else None
@@ -143,9 +144,8 @@ class Following:
     def _resting_place(
         self, actor: Actor, area: Area, trail: Array, outing: _Outing, distance: float, world: World
     ) -> Array:
-        """Returns a point near the trail's end, in sight of it and of the way there, that nobody comes through."""
-        end = complex(as_places(trail[-1]))
-        behind = as_places(trail)[np.flatnonzero(np.abs(as_places(trail) - end) > distance).max(initial=0)]
+        """Returns a point that nobody comes through, near the end of the trail's last stretch and in sight of that."""
+        behind, end = as_places(trail)
         places = (end + distance * np.outer(_RINGS, COMPASS)).ravel()
         points = as_points(places)[:, :2]
         radius = _radius_of(actor)

@@ -122,7 +122,8 @@ def test_feet_catch_up_in_the_air_and_what_follows_stays_moved(rig, scene):
     assert not [each for each in api.check_motion(rig, 56, 90) if each.amount > 0.005]
     rig.footwork.physics.move_rest = True
     api.replay_physics(rig)
-    shift = (new.joints[-1, 0] - old.joints[-1, 0]) * (1, 1, 0)
+    before, last = (new.joints - old.joints)[-2:, [2, 8]].mean(axis=1) * (1, 1, 0)  # between the hips
+    shift = last + 0.06 * 30 * (last - before)  # a walker keeps 0.06 s of the speed that it has gained
     assert np.linalg.norm(shift) > 0.02 > 4 * judge.farthest(stunts.trace(rig, [frames[-1] + 50]).joints, end + shift)
 
 
