@@ -25,7 +25,7 @@ from ..scene.set.world import read_world
 from ..scene.space import read_array, read_matrices
 from ..solvers.arrays import Array, norm, resample
 from ..solvers.errors import FootworkError, about
-from ..solvers.games.rooting import contacts_of, foot_names, from_home, root_path
+from ..solvers.games.rooting import foot_names, from_home, root_path
 from ..solvers.games.skeleton import GameSkeleton, hierarchy
 from ..solvers.motion.model import Motion
 from ..solvers.motion.track import Track, as_points
@@ -33,6 +33,7 @@ from ..solvers.riding.editing import ride_by_ride
 from ..solvers.rig.channels import Channel
 from ..solvers.rig.performance import Performance
 from ..solvers.rotations import rotations_of, yaw
+from ..solvers.soles import contacts_of
 from ..take.results import Drafts
 from ..take.rows import used_beats
 from .common import current_scene, require_armature, walker

@@ -4,7 +4,7 @@ import ctypes.util
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from scipy.interpolate import PchipInterpolator
 from ..scene.keys import actions
 from ..scene.rig.sampling import sample_bones
 from ..solvers.arrays import Array, smooth
+from ..solvers.progress import Progress
 
 TILE = (280, 400)  # of the strip, unless a shot has its own
 _VIDEO = (640, 360)
@@ -115,7 +116,7 @@ def _read_pixels(path: str) -> Any:
     return pixels
 
 
-def write_video(path: Path, progress: Callable[[float], None]) -> None:
+def write_video(path: Path, progress: Progress) -> None:
     scene: Any = bpy.context.scene
     render, count = scene.render, scene.frame_end - scene.frame_start + 1
     render.resolution_x, render.resolution_y = _VIDEO

@@ -11,6 +11,7 @@ from ..scene.lookup import active_rig, beats_using
 from ..scene.settings.objects import newer_format
 from ..solvers.errors import FootworkError
 from ..take.records import Record
+from .hooks import Hooks
 
 _PAUSE = 0.35  # seconds without a change, after which it looks
 _UNDER_WAY = ("TRANSFORM_OT", "OBJECT_OT", "FOOTWORK_OT", "VIEW3D_OT", "ANIM_OT")  # modal operators that it waits for
@@ -165,25 +166,14 @@ def _loaded(*_: Any) -> None:
     _undone()
 
 
-def _hooks() -> list[tuple[Any, Any]]:
-    handlers = bpy.app.handlers
-    return [
-        (handlers.depsgraph_update_post, _changed),
-        (handlers.undo_post, _undone),
-        (handlers.redo_post, _undone),
-        (handlers.load_post, _loaded),
-    ]
+_HOOKS = Hooks(_changed, _undone, _loaded, timers=(_look, _follow_selection))
 
 
 def register() -> None:
-    for handlers, function in _hooks():
-        handlers.append(function)
+    _HOOKS.add()
 
 
 def unregister() -> None:
-    for handlers, function in _hooks():
-        handlers.remove(function)
-    for timer in filter(bpy.app.timers.is_registered, (_look, _follow_selection)):
-        bpy.app.timers.unregister(timer)
+    _HOOKS.remove()
     for each in (_reasons, _up_to_date, _kept):
         each.clear()

@@ -7,6 +7,7 @@ from bpy.app.handlers import persistent
 
 from ..operators.base import redraw
 from ..scene.lookup import active_rig, chosen_beat, is_print, print_objects
+from .hooks import Hooks
 
 if TYPE_CHECKING:
     from ..scene.live.body import LiveBody
@@ -128,24 +129,13 @@ def _loaded(*_: Any) -> None:
     _live, _rig_id, _body, _body_id = None, 0, None, 0
 
 
-def _hooks() -> list[tuple[Any, Any]]:
-    handlers = bpy.app.handlers
-    return [
-        (handlers.depsgraph_update_post, _changed),
-        (handlers.undo_post, _undone),
-        (handlers.redo_post, _undone),
-        (handlers.load_post, _loaded),
-    ]
+_HOOKS = Hooks(_changed, _undone, _loaded, timers=(_refresh, _refresh_body))
 
 
 def register() -> None:
-    for handlers, function in _hooks():
-        handlers.append(function)
+    _HOOKS.add()
 
 
 def unregister() -> None:
-    for handlers, function in _hooks():
-        handlers.remove(function)
-    for timer in filter(bpy.app.timers.is_registered, (_refresh, _refresh_body)):
-        bpy.app.timers.unregister(timer)
+    _HOOKS.remove()
     _loaded()

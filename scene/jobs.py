@@ -15,7 +15,6 @@ from ..solvers.errors import CancelledError, FootworkError
 if TYPE_CHECKING:
     from ..solvers.processes.resident import Resident
 
-Progress = Callable[[float], None]
 
 _QUICK = 0.03  # seconds: work that has taken longer than this is not waited for between redraws
 _idle: "list[Resident]" = []  # the worker, while no job has it

@@ -14,9 +14,9 @@ from ..scene.rig.sampling import understudy
 from ..scene.settings.copying import restore
 from ..solvers.errors import FootworkError
 from ..solvers.footprints.prints import MAX_FRAMES
-from ..solvers.games.rooting import contacts_of
 from ..solvers.rig.channels import Channel, bone_path, title_of
 from ..solvers.rig.performance import Performance
+from ..solvers.soles import contacts_of
 from . import upkeep
 from .cast import Cast
 from .company import companion_of

@@ -3,7 +3,6 @@
 It takes the other's line moved aside, as any Go takes waypoints, and its time is then warped until the two are level.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +14,7 @@ from ..errors import TooEarlyError
 from ..footprints.pace import nearest_paces
 from ..footprints.prints import Gait
 from ..motion.track import as_places, as_points, lengths_along
+from ..progress import Progress
 from ..world.model import World
 from .go import Go
 from .links import terrain_under
@@ -57,9 +57,7 @@ class Abreast:
     def _speeds(self, actor: Actor) -> Array:
         return norm(np.diff(self.lead.points[:, :2], axis=0)) / np.maximum(np.diff(self.lead.frames), 1e-9) * actor.rate
 
-    def solve(
-        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         leg = actor.character.leg
         frames = np.arange(self.lead.frames[0], self.lead.frames[-1] + 1)
         hips = smooth(interpolate(frames, self.lead.frames, self.lead.points), 0.5 * _BLUR * actor.rate)

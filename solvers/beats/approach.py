@@ -1,6 +1,6 @@
 """Gets a character from what it is doing to a pose of a motion that has a place of its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -16,6 +16,7 @@ from ..motion.model import FEET, Motion, chain
 from ..motion.poses import peak_acceleration, stride_distances
 from ..motion.track import as_places, as_points
 from ..motion.transition import planted_between, transition
+from ..progress import Progress
 from ..rotations import wrap
 from ..world.model import World
 from ..world.terrain import Terrain
@@ -86,7 +87,7 @@ class Approach:
     name: str  # as a sentence calls the place
     motion: Motion
     rows: Sequence[int]
-    progress: Callable[[float], None]
+    progress: Progress
     backs_up: float = 0.0  # metres: its route ends this far in front of a stand, which is too near a seat for a route
 
     def poses(self, row: int) -> Motion:

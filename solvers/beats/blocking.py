@@ -1,6 +1,5 @@
 """The animator's key poses, with the steps between them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -19,6 +18,7 @@ from ..motion.contacts import sole_gaps
 from ..motion.easing import Easing
 from ..motion.poses import is_travelling, velocity_of
 from ..navigation.routes import Way, find_way
+from ..progress import Progress
 from ..rotations import wrap
 from ..world.model import World
 from ..world.terrain import FlatGround, NoGround
@@ -79,9 +79,7 @@ class Blocking:
         whole = self.blocked.take(self.blocked.is_whole)
         return plan(whole, actor.character, actor.style, terrain, actor.rate, detours.between)
 
-    def solve(
-        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         character, terrain = actor.character, self._underfoot(actor, world)
         planned = self.planned(actor, start, world)
         if self.prints:

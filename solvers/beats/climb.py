@@ -27,6 +27,7 @@ from ..motion.model import FEET, Motion
 from ..motion.poses import footprints_under, peak_acceleration
 from ..motion.track import as_places, as_points, track_of
 from ..motion_graph.walking import clearance_for
+from ..progress import Progress
 from ..recent import Recent
 from ..rotations import heading_of, yaw
 from ..world.collider import Collider
@@ -37,8 +38,6 @@ from .model import Actor, Onward, Segment, State
 from .segments import segment_of, then, until
 from .surroundings import entrance_of
 from .travel import Trip, place_at, travel
-
-Progress = Callable[[float], None]
 
 # In legs.
 _SAME_LEVEL = 0.25

@@ -1,6 +1,5 @@
 """Playing a clip."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -20,6 +19,7 @@ from ..motion.poses import footprints_under, is_travelling, is_upright, stands_o
 from ..motion.track import Track, as_places, as_points, track_of
 from ..motion.transition import transition
 from ..motion_graph.grounding import Ground, onto_ground, planted_on, prints_under
+from ..progress import Progress
 from ..retarget.clip import Clip
 from ..retarget.fitting import duration_on, performed
 from ..retarget.loops import line_of
@@ -81,9 +81,7 @@ class PlayClip:
             clip = _read(self.source)
             return _fit(clip, actor.character, actor.rate, self.keeps_timing, self.trim_start, self.trim_end)
 
-    def solve(
-        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         fitted = self._fitted(actor)
         progress(0.4)
         is_alone = start.is_opening and not start.is_posed
@@ -141,9 +139,7 @@ class PlayClip:
         floor = floor_under(actor, start.poses, terrain)[2]
         return self._played(actor, start, motion, placing, floor, terrain)
 
-    def _here(
-        self, actor: Actor, start: State, motion: Motion, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def _here(self, actor: Actor, start: State, motion: Motion, world: World, progress: Progress) -> Segment:
         """Returns the clip begun where the character is, or as few steps on as it takes to fall into its stride."""
         character = actor.character
         terrain = terrain_under(actor, start.poses, world)
@@ -179,7 +175,7 @@ class PlayClip:
         fitted: "_Fitted",
         mark: Place,
         world: World,
-        progress: Callable[[float], None],
+        progress: Progress,
     ) -> Segment:
         character = actor.character
         motion = fitted.motion

@@ -21,6 +21,7 @@ from ..motion.track import as_places, as_points, lengths_along
 from ..motion_graph.walks import without_repeats
 from ..navigation.approaches import is_clear, length_of
 from ..navigation.routes import NoRouteError, find_way, require_room
+from ..progress import Progress
 from ..rotations import wrap
 from ..world.model import World
 from .crossing_steps import Strider, TouchError
@@ -32,7 +33,6 @@ from .stock import repertoire_of
 from .surroundings import Surroundings, surroundings
 from .trip import Trip, fixed_on, place_at, rests_from
 
-Progress = Callable[[float], None]
 Travel = Callable[[State, Trip], Segment]
 
 # In legs.

@@ -1,6 +1,5 @@
 """Carrying a cycle along a path."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -16,6 +15,7 @@ from ..motion.model import Motion
 from ..motion.poses import stands_of
 from ..motion_graph.grounding import Ground, course_on
 from ..motion_graph.treadmill import Loop, carry, read_cycle
+from ..progress import Progress
 from ..rotations import orthonormal
 from ..world.model import World
 from .approach import Approach, stepping_rows
@@ -54,9 +54,7 @@ class Cycle:
             toward = interpolate(np.array([_AHEAD * actor.character.leg]), arc_lengths(self.path), self.path)[0]
         return Onward(speed=speed, toward=toward, is_followed=True)
 
-    def solve(
-        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         played = self._played(actor, start, world, lambda share: progress(0.3 * share))
         progress(0.6)
         if onward.is_followed and not onward.speed:
@@ -68,7 +66,7 @@ class Cycle:
         approach = Approach(actor, world, name, played.motion, rows, lambda share: progress(0.6 + 0.4 * share))
         return approach.enter(start, played)
 
-    def _played(self, actor: Actor, start: State, world: World, progress: Callable[[float], None]) -> Segment:
+    def _played(self, actor: Actor, start: State, world: World, progress: Progress) -> Segment:
         """Returns the cycle along the whole path, from full stride to full stride."""
         character = actor.character
         path = self.path

@@ -1,6 +1,6 @@
 """Going to a door, opening it and passing through."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -22,6 +22,7 @@ from ..manipulation.handling import item_hits
 from ..motion.model import FEET, chain
 from ..motion.poses import is_travelling, peak_acceleration
 from ..motion.track import as_places, as_points
+from ..progress import Progress
 from ..rotations import heading_of, inverse, rotate
 from ..world.collider import Collider
 from ..world.model import Piece, World, surfaces_of
@@ -34,8 +35,6 @@ from .model import Actor, Onward, PropMotion, Segment, State
 from .segments import TUCKING, nothing, then, until, with_motion
 from .surroundings import is_open
 from .travel import Trip, place_at, travel
-
-Progress = Callable[[float], None]
 
 LEAF = "door"  # its id among a segment's props
 PUSH = 1

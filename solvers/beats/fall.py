@@ -1,6 +1,5 @@
 """Being pushed, or giving way: motion that comes from the simulation alone."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,6 +26,7 @@ from ..physics.simulating import Options, Setup, set_up
 from ..physics.staggering import stagger
 from ..physics.staging import stage_of
 from ..physics.things import Knock, Thing, knocks_of
+from ..progress import Progress
 from ..rotations import blend
 from ..world.model import World
 from .carrying import carried
@@ -77,9 +77,7 @@ class Fall:
         """It comes as a surprise, so a walk before it does not slow down."""
         return Onward(speed=natural_paces(actor.character, actor.style)[Gait.WALK].speed, is_followed=True)
 
-    def solve(
-        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         character = actor.character
         poses = start.poses
         if not start.is_posed:
@@ -108,7 +106,7 @@ class Fall:
         return _dropped(actor, start, segment, {knock.name: knock for knock in knocks})
 
     def _simulated(
-        self, actor: Actor, start: State, poses: Motion, stage: Stage, world: World, progress: Callable[[float], None]
+        self, actor: Actor, start: State, poses: Motion, stage: Stage, world: World, progress: Progress
     ) -> tuple[Setup, Tumble, Motion]:
         bare = with_open_hands(actor.character)
         rate = actor.rate * bare.tempo

@@ -22,6 +22,7 @@ from ..manipulation.stands import Stands, placed, with_room
 from ..motion.model import FEET, Motion, chain
 from ..motion.track import Track, as_places, as_points
 from ..motion_graph.walks import new_hits
+from ..progress import Progress
 from ..rotations import wrap
 from ..world.collider import Collider
 from ..world.model import World
@@ -35,7 +36,6 @@ from .segments import nothing, then, until, with_motion
 from .surroundings import Surroundings, entrance_of
 from .travel import Trip, lead_up, place_at, surroundings, travel
 
-Progress = Callable[[float], None]
 # By the heading of the grip's frame, and whether it must be exact: the grip, and where the item's centre rests.
 Gripping = Callable[[float, bool], tuple[Grip, Array]]
 

@@ -3,8 +3,8 @@
 The other's motion falls into outings and stays. Each outing is one Go along its trail, to a place near where it stays.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from ..footprints.prints import Gait
 from ..motion.track import as_places, as_points, lengths_along
 from ..navigation.patches import Reach
 from ..navigation.routes import Area, survey
+from ..progress import Progress
 from ..world.model import Piece, Role, World, in_order
 from . import links
 from .creatures import standing
@@ -28,8 +29,6 @@ from .go import Go
 from .model import Actor, Onward, Place, Segment, State
 from .segments import nothing, then, until
 from .trip import place_at, points_on
-
-Progress = Callable[[float], None]
 
 # In seconds.
 _BLUR = 0.35
@@ -76,7 +75,7 @@ class Following:
         for count, outing in enumerate(outings):
             here = whole.end if len(whole.motion) > 1 else start
             try:
-                part = self._went_along(actor, here, outing, world, lambda _, at=count: progress(at / len(outings)))
+                part = self._went_along(actor, here, outing, world, partial(_at, progress, count / len(outings)))
             except FootworkError as error:
                 note = f"It cannot follow from frame {max(outing.first, here.frame)}: {error}"
                 part = replace(nothing(actor, here), notes=[note])
@@ -188,6 +187,11 @@ class Following:
         if speed > _BRISKEST_WALK * paces[Gait.WALK].speed:
             return {"gait": Gait.RUN, "speed": round(float(np.clip(speed, *paces[Gait.RUN].speed * _RUNS)), 2)}
         return {"gait": Gait.WALK, "speed": round(max(speed, 0.6 * paces[Gait.WALK].speed), 2)}
+
+
+def _at(progress: Progress, share: float, _: float) -> None:
+    """An outing may be solved twice, so it only shows that the work goes on."""
+    progress(share)
 
 
 def _as_left_by(outing: _Outing, world: World) -> World:

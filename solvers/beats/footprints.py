@@ -1,6 +1,5 @@
 """Stepping on footprints."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from ..footprints.snapping import snap
 from ..footprints.solve import solve
 from ..motion.contacts import STILL
 from ..motion.poses import velocity_of
+from ..progress import Progress
 from ..world.model import World
 from .approach import SAME_STANCE, Approach, hurried
 from .model import Actor, Onward, Segment, State
@@ -47,9 +47,7 @@ class Footprints:
         is_ahead = norm((middles - middles[0])[:, :2]) > _AHEAD * actor.character.leg
         return Onward(speed=speed, toward=middles[is_ahead.argmax() if is_ahead.any() else -1], is_followed=True)
 
-    def solve(
-        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         character = actor.character
         prints, unsupported = snap(self.prints, character, world.terrain)
         _require_none(find_problems(prints, character, unsupported))
@@ -63,9 +61,7 @@ class Footprints:
         segment = self._begun(actor, start, played, world, lambda share: progress(0.6 + 0.4 * share))
         return replace(segment, figures={"prints_frame": segment.end.frame - len(played.motion) + 1})
 
-    def _begun(
-        self, actor: Actor, start: State, played: Segment, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def _begun(self, actor: Actor, start: State, played: Segment, world: World, progress: Progress) -> Segment:
         character = actor.character
         approach = Approach(actor, world, "the first footprint", played.motion, [0], progress)
         is_there = start.is_posed and approach.is_at(start, 0, SAME_STANCE)

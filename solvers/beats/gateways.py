@@ -1,6 +1,6 @@
 """The doors and the ladders by which a goal can be reached when it cannot be walked to."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ..footprints.prints import Gait
 from ..motion_graph.walking import clearance_for
 from ..navigation.patches import Reach, free_plots
 from ..navigation.storeys import Link, storeys_of
+from ..progress import Progress
 from ..rotations import yaw
 from ..world.model import World, surfaces_of
 from ..world.pieces import Piece, Role
@@ -26,7 +27,7 @@ _MOST_TRIANGLES = 20_000  # of a ladder
 
 
 def gateways_to(
-    actor: Actor, start: State, goal: Array, world: World, parents: dict[str, str], progress: Callable[[float], None]
+    actor: Actor, start: State, goal: Array, world: World, parents: dict[str, str], progress: Progress
 ) -> list[tuple[str, str]]:
     """Returns the kind and the target's name of each beat on the way. `parents` names those of the pieces."""
     character = actor.character

@@ -1,6 +1,5 @@
 """Going to a place."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +12,7 @@ from ..motion.poses import velocity_of
 from ..motion_graph.generated import SLOWEST
 from ..motion_graph.walking import clearance_for
 from ..navigation.routes import Way, way_in_stages
+from ..progress import Progress
 from ..world.model import World
 from .manners import first_step, limping, varied
 from .meeting import met_on
@@ -55,9 +55,7 @@ class Go:
         speed = 0.0 if self.delay else self._striding_speed(actor)
         return Onward(speed=speed, toward=(*self.waypoints, self.goal)[0].points[-1], is_followed=True)
 
-    def solve(
-        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         actor = varied(actor, self.variation)
         step = self._first_step(actor, start, world, progress)
         try:
@@ -76,9 +74,7 @@ class Go:
             walk = replace(walk, notes=walk.notes + [note] * int(lifted != self.first_foot))
         return limping(actor, walk, world)
 
-    def _first_step(
-        self, actor: Actor, start: State, world: World, progress: Callable[[float], None]
-    ) -> Segment | None:
+    def _first_step(self, actor: Actor, start: State, world: World, progress: Progress) -> Segment | None:
         side = 1 if self.first_foot is None and self.variation % 2 else self.first_foot
         if side is None or self.delay or self.always_plans or self.goal.radius:
             return None
@@ -97,9 +93,7 @@ class Go:
         seconds = max(self.arrival - start.frame, 1) / actor.rate
         return Turn(faces=self.faces, heading=float(self.goal.facings[-1]), seconds=seconds)
 
-    def _walk(
-        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def _walk(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         stopping = replace(self.trip(), stays=_FOLLOWED if onward.is_followed else np.inf)
         trip = stopping
         if self._passes(actor, start, onward):
@@ -164,7 +158,7 @@ class Go:
         return bool(onward.speed > 0 and has_room and not has_mark and not is_met)
 
 
-def find_route(actor: Actor, start: State, go: Go, world: World, progress: Callable[[float], None]) -> Way:
+def find_route(actor: Actor, start: State, go: Go, world: World, progress: Progress) -> Way:
     """Returns the way round what stands still, to where the goal is on the frame of arrival or else comes to rest."""
     trip = go.trip()
     require_possible(actor, start, trip)

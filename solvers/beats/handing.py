@@ -1,6 +1,5 @@
 """One side of a hand-over: getting to its stand in time, and its part in the exchange."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,6 +20,7 @@ from ..manipulation.reaching_clips import ClipReach, laid_over, reach_like
 from ..motion.model import FEET, Motion, chain
 from ..motion.track import as_places
 from ..motion.transition import planted_between
+from ..progress import Progress
 from ..rotations import wrap, yaw
 from ..world.collider import Collider
 from ..world.model import World
@@ -29,8 +29,6 @@ from .links import LONGEST_LIFE, stand_up, stepped, stop, stride_of, terrain_und
 from .model import Actor, PropMotion, Segment, State
 from .segments import nothing, then, with_motion
 from .travel import Trip, place_at, travel
-
-Progress = Callable[[float], None]
 
 # In legs.
 _THERE = 0.08  # from its stand, within which it takes no step

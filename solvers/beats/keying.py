@@ -1,6 +1,5 @@
 """Solves a beat and turns its motion into keys, and into what the take stores of it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,6 +9,7 @@ from ..behaviour.planning import skin_extents
 from ..behaviour.traffic import INTERVAL
 from ..errors import FootworkError
 from ..motion.transition import transition
+from ..progress import Progress
 from ..riding.boarding import solve_riding
 from ..riding.snapshots import moved
 from ..rig.channels import Channel
@@ -57,7 +57,7 @@ class Keyed:
     trace: Trace
 
 
-def key_beat(ask: Ask, natural: Ask | None, world: World, keyer: Keyer, progress: Callable[[float], None]) -> Keyed:
+def key_beat(ask: Ask, natural: Ask | None, world: World, keyer: Keyer, progress: Progress) -> Keyed:
     """`natural` is how it would be asked if the next beat were not locked. That is kept if it happens to fit."""
 
     def solving(share: float) -> None:
@@ -92,7 +92,7 @@ def _without_motion(segment: Segment) -> Segment:
     return replace(segment, motion=segment.motion.take(slice(1)))
 
 
-def _if_it_fits(natural: Ask, ask: Ask, world: World, progress: Callable[[float], None]) -> Segment | None:
+def _if_it_fits(natural: Ask, ask: Ask, world: World, progress: Progress) -> Segment | None:
     try:
         segment = solve_riding(natural, world, progress)
     except FootworkError:

@@ -1,6 +1,5 @@
 """Keys that stay as they are."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +9,7 @@ from ..character.model import Character
 from ..motion.contacts import with_footing
 from ..motion.model import Motion
 from ..motion.poses import is_travelling, velocity_of
+from ..progress import Progress
 from ..rotations import inverse, to_vectors
 from ..world.model import World
 from .links import terrain_under
@@ -63,9 +63,7 @@ class Keys:
         speed = abs(velocity_of(actor.character, poses)) * is_travelling(actor.character, poses)
         return Onward(speed=speed, toward=poses.root[0], state=State(0, poses), is_followed=True)
 
-    def solve(
-        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         count = len(self.played)
         motion = self.played.take(np.minimum(np.arange(max(count, 2)), count - 1))
         motion = with_footing(actor.character, motion, terrain_under(actor, motion.take(slice(-2, None)), world))

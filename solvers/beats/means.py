@@ -1,6 +1,5 @@
 """The two means of making a trip to a goal that stays where it is, and the choice between them."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,6 +28,7 @@ from ..motion_graph.walks import RUNNING, MustHaltError, Request, Walk, speed_of
 from ..navigation.approaches import arriving, is_clear, leaving, length_of
 from ..navigation.routes import NoRouteError, Way, find_way, require_room
 from ..packing import digest
+from ..progress import Progress
 from ..recent import Recent
 from ..world.model import World
 from .carrying import touch_test
@@ -76,7 +76,7 @@ class Means:
     start: State
     trip: Trip
     world: World
-    progress: Callable[[float], None]
+    progress: Progress
     can_halt: bool = False
 
     def walk(self) -> Walk:
@@ -124,7 +124,7 @@ class Means:
         stops = stops_from(self.actor, self.start, self._points)
         return self.world.movers(self.start.frame, heights_of(self.actor, stops))
 
-    def _report(self, low: float, high: float) -> Callable[[float], None]:
+    def _report(self, low: float, high: float) -> Progress:
         return lambda share: self.progress(low + (high - low) * min(max(share, 0.0), 1.0))
 
     def _through(self, no_route: NoRouteError) -> Walk:

@@ -1,6 +1,6 @@
 """When and where to meet a goal that moves, or that is another character."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..behaviour.traffic import INTERVAL
 from ..errors import BlockedError
 from ..footprints.pace import natural_paces
 from ..motion.track import as_places, as_points
+from ..progress import Progress
 from ..world.model import World
 from .means import heights_of, room_from_movers
 from .model import Actor, State
@@ -39,9 +40,7 @@ def meeting_frames(actor: Actor, start: State, trip: Trip) -> Iterator[int]:
         yield from np.rint(possible[rows[rows < len(possible)]]).astype(int).tolist()
 
 
-def met_on(
-    actor: Actor, start: State, trip: Trip, world: World, frame: float, progress: Callable[[float], None]
-) -> Trip:
+def met_on(actor: Actor, start: State, trip: Trip, world: World, frame: float, progress: Progress) -> Trip:
     """Returns the trip with a goal that stays where it is on this frame, or beside it if it is a character."""
     goal = fixed_on(trip.goal, frame)
     if not trip.goal.radius:
@@ -52,9 +51,7 @@ def met_on(
     return replace(trip, goal=place_at(f"the spot beside {goal.name}", spot), faces=faces, faces_as_goal=False)
 
 
-def _talking_spot(
-    actor: Actor, start: State, trip: Trip, world: World, frame: float, progress: Callable[[float], None]
-) -> Array:
+def _talking_spot(actor: Actor, start: State, trip: Trip, world: World, frame: float, progress: Progress) -> Array:
     """The nearest to where it comes from, of those that have room and that nothing comes over."""
     centre = fixed_on(trip.goal, frame).points
     around = surroundings(actor, start, centre, world, progress, trip.gait, leaps=True)

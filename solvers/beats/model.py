@@ -21,7 +21,6 @@ class Posture(IntEnum):
     STANDING = 0
     SEATED = 1
     LYING = 2
-    HANGING = 3
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,10 @@ from ..manipulation.items import Item
 from ..manipulation.meeting import met
 from ..manipulation.stands import stands_round
 from ..motion.entrance import Entrance
+from ..progress import Progress
 from ..world.model import World
 from .carrying import carried, loose_items
-from .fetching import Errand, Fetcher, Progress, in_turn, is_supported
+from .fetching import Errand, Fetcher, in_turn, is_supported
 from .links import stop
 from .model import Actor, Onward, Segment, State
 from .setting_down import put_aside

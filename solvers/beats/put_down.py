@@ -7,9 +7,10 @@ import numpy as np
 from ..arrays import UP, Array, interpolate
 from ..errors import FootworkError
 from ..manipulation.meeting import met
+from ..progress import Progress
 from ..world.model import World
 from .carrying import loose_items
-from .fetching import Progress, in_turn, is_supported
+from .fetching import in_turn, is_supported
 from .model import Actor, Onward, Place, Segment, State
 from .pick_up import PickUp
 from .setting_down import set_down

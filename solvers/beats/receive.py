@@ -10,12 +10,13 @@ from ..errors import FootworkError
 from ..manipulation.items import Item
 from ..motion.entrance import Entrance
 from ..packing import digest
+from ..progress import Progress
 from ..recent import Recent
 from ..world.bystanders import with_bystander, without
 from ..world.model import World
 from .carrying import carried
 from .fetching import in_turn, is_supported
-from .handing import Exchange, InTheWayError, Progress, earliest_pass, timing_of, way_to
+from .handing import Exchange, InTheWayError, earliest_pass, timing_of, way_to
 from .links import stand_up, wait
 from .model import Actor, Onward, Posture, Segment, State
 from .segments import nothing, then

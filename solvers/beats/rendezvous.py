@@ -1,7 +1,7 @@
 """Where two characters stand to hand something over, and where between them it passes."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -21,6 +21,7 @@ from ..motion.model import Motion
 from ..motion.poses import stands_of
 from ..motion.track import as_places, as_points, lengths_along
 from ..navigation.routes import NoRouteError, find_way
+from ..progress import Progress
 from ..rotations import wrap, yaw
 from ..world.model import World
 from .links import floor_under, terrain_under
@@ -138,7 +139,7 @@ def outline_of(character: Character, pose: Motion) -> Array:
 class _Ground:
     """Where one of the two can get to."""
 
-    def __init__(self, person: Person, other: Person, world: World, progress: Callable[[float], None]) -> None:
+    def __init__(self, person: Person, other: Person, world: World, progress: Progress) -> None:
         self.person = person
         there = as_points(other.place) + other.floor * UP
         self.around: Surroundings = surroundings(person.actor, person.state, there[None], world, progress)
@@ -177,9 +178,7 @@ class _Ground:
 class Rendezvous:
     """The host stays about where it is, and the guest comes to it."""
 
-    def __init__(
-        self, host: Person, guest: Person, world: World, extent: Array, progress: Callable[[float], None]
-    ) -> None:
+    def __init__(self, host: Person, guest: Person, world: World, extent: Array, progress: Progress) -> None:
         """`extent` is the metres from the item's centre back to a wrist, and down to its bottom."""
         self.host = host
         self.guest = guest

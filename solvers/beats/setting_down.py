@@ -11,10 +11,11 @@ from ..manipulation.handling import item_hits
 from ..manipulation.items import Item
 from ..manipulation.stands import stands_round
 from ..motion.track import as_places, as_points
+from ..progress import Progress
 from ..rotations import yaw
 from ..world.model import World
 from .carrying import loose_items
-from .fetching import Done, Errand, Fetcher, Progress, collider_for, heights_under
+from .fetching import Done, Errand, Fetcher, collider_for, heights_under
 from .model import Actor, Onward, Segment, State
 from .surroundings import entrance_of
 

@@ -1,6 +1,6 @@
 """Going to a seat, and sitting down on it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -22,14 +22,13 @@ from ..motion.model import chain as in_a_row
 from ..motion.track import as_places, as_points
 from ..motion.transition import planted_between, transition
 from ..motion_graph.walking import clearance_for
+from ..progress import Progress
 from ..rotations import heading_of, yaw
 from ..world.model import Piece, Role, World, in_order, surfaces_of
 from .links import floor_under, stepped, stop, stride_of, without_settling
 from .model import Actor, Onward, Posture, Segment, State
 from .segments import segment_of, then, with_motion
 from .travel import Trip, place_at, travel
-
-Progress = Callable[[float], None]
 
 # In legs.
 _ASIDE = 0.35, 0.75, 1.0, 1.3  # from where a seat at a table is stepped in to

@@ -1,6 +1,5 @@
 """Solves one beat with all that joins it to its neighbours."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -14,6 +13,7 @@ from ..footprints.prints import Gait
 from ..motion.contacts import with_footing
 from ..motion.model import Motion
 from ..motion.poses import is_travelling
+from ..progress import Progress
 from ..world.model import World
 from ..world.pieces import Role
 from .abreast import Abreast
@@ -43,7 +43,6 @@ from .travel import lead_up, place_at
 from .turn import Turn
 from .wait import Wait
 
-Progress = Callable[[float], None]
 _Handling = PickUp | PutDown | Give | Receive  # the kinds that move an item of their own
 _OnFoot = Go | Abreast | Following | Turn | PickUp | PutDown | Door | Sit | Climb
 

@@ -1,7 +1,5 @@
 """Motion graphs and repertoires take seconds to build, so the last few are kept."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..behaviour.repertoire import Repertoire, build_repertoire
@@ -10,6 +8,7 @@ from ..footprints.prints import Gait
 from ..motion_graph.graph import Graph
 from ..motion_graph.takes import whole_take
 from ..packing import digest
+from ..progress import Progress
 from ..recent import Recent
 from .model import Actor
 
@@ -19,14 +18,14 @@ _graphs = Recent[Graph](16)
 _repertoires = Recent[Repertoire](12)
 
 
-def graph_of(actor: Actor, gait: Gait, speed: float, progress: Callable[[float], None]) -> Graph:
+def graph_of(actor: Actor, gait: Gait, speed: float, progress: Progress) -> Graph:
     """`speed` is that of this gait's generated takes, where 0 is natural."""
     rate = float(np.clip(actor.rate, *_RATES))
     key = digest(actor.character, actor.style, actor.library_digest, rate, gait, float(speed))
     return _graphs.get(key, lambda: actor.library.graph(actor.character, actor.style, rate, gait, speed, progress))
 
 
-def repertoire_of(actor: Actor, progress: Callable[[float], None]) -> Repertoire:
+def repertoire_of(actor: Actor, progress: Progress) -> Repertoire:
     slowest = _SLOWEST_JOG * actor.character.tempo
     is_slow = natural_paces(actor.character, actor.style)[Gait.RUN].speed < slowest
     graph = graph_of(actor, Gait.RUN, slowest if is_slow else 0.0, lambda share: progress(0.5 * share))

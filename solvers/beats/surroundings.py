@@ -1,6 +1,6 @@
 """The ground that a character can get to, and the route over it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..motion_graph.walking import clearance_for
 from ..navigation.patches import Reach
 from ..navigation.routes import Area, Clearance, NoRouteError, Way, find_way, survey
 from ..packing import digest
+from ..progress import Progress
 from ..recent import Recent
 from ..world.model import World, surfaces_of
 from ..world.terrain import Surfaces
@@ -54,7 +55,7 @@ def surroundings(
     start: State,
     points: Array,
     world: World,
-    progress: Callable[[float], None],
+    progress: Progress,
     gait: Gait = Gait.WALK,
     leaps: bool = False,
 ) -> Surroundings:
@@ -70,7 +71,7 @@ def surveyed(
     start: State,
     stops: Array,
     world: World,
-    progress: Callable[[float], None],
+    progress: Progress,
     gait: Gait = Gait.WALK,
     leaps: bool = False,
 ) -> Surroundings:

@@ -1,6 +1,6 @@
 """Takes a character from whatever it is doing to a place, by the motion graph or by the behaviour planner."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial, reduce
@@ -15,6 +15,7 @@ from ..motion.track import as_places, as_points
 from ..motion_graph.walks import MustHaltError, Walk, new_hits, without_repeats
 from ..navigation.routes import NoRouteError, on_the_way_to, require_in_range
 from ..navigation.stages import Cut
+from ..progress import Progress
 from ..world.model import World
 from .crossing import Crosser
 from .links import stop
@@ -27,7 +28,6 @@ from .trip import Trip, fixed_on, place_at, rests_from
 
 __all__ = ["Trip", "lead_up", "place_at", "surroundings", "travel"]
 
-Progress = Callable[[float], None]
 
 _AIMS = 3  # tries at facing something that moves, since the time of arrival depends on the facing
 _AIMED = np.radians(3)

@@ -1,6 +1,5 @@
 """Turning on the spot."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from ..footprints.snapping import snap
 from ..footprints.solve import solve
 from ..motion.track import as_places
 from ..motion.transition import transition
+from ..progress import Progress
 from ..rotations import wrap
 from ..world.model import World
 from .links import stop, stride_of, terrain_under, wait
@@ -42,9 +42,7 @@ class Turn:
     def opening(self, actor: Actor) -> Onward:
         return Onward(is_followed=True)
 
-    def solve(
-        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         """A body that is under way stops first, in the same time."""
         halt = stop(actor, start, world)
         stride = stride_of(actor, halt.end, terrain_under(actor, start.poses, world))

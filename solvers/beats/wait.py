@@ -1,11 +1,11 @@
 """Waiting."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array
+from ..progress import Progress
 from ..world.model import World
 from .links import wait
 from .model import Actor, Onward, Segment, State
@@ -27,7 +27,5 @@ class Wait:
         last = start.frame + round(self.seconds * actor.rate) if self.until is None else self.until
         return max((last if onward.frame is None else min(last, onward.frame)) - start.frame, 1)
 
-    def solve(
-        self, actor: Actor, start: State, onward: Onward, world: World, progress: Callable[[float], None]
-    ) -> Segment:
+    def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         return replace(wait(actor, start, self.frames(actor, start, onward), world), behaviours=[("Wait", 0)])

@@ -1,6 +1,5 @@
 """The part of the set that stands still, sampled on the lattice that plans are made on."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +13,7 @@ from ..errors import FootworkError
 from ..motion.track import as_places, as_points
 from ..navigation.outlines import covered
 from ..navigation.routes import Area, Clearance
+from ..progress import Progress
 from ..world.terrain import Surfaces
 from .kinds import Passage
 
@@ -154,7 +154,7 @@ def sample_field(
     cell: float,
     clearance: Clearance,
     margin: float,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> Field:
     """`stops` are places that must be on it. It reaches `margin` metres past them, but not past the ground."""
     region, low, high = area.mesh.region, as_points(stops).min(axis=0)[:2], as_points(stops).max(axis=0)[:2]

@@ -1,6 +1,5 @@
 """Plans the moves from where a character is to its goal, among the set and what moves."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +16,7 @@ from ..motion_graph.openings import Ending, openings
 from ..motion_graph.walks import RUNNING
 from ..navigation.approaches import is_clear
 from ..navigation.routes import Clearance, require_room, wall_at
+from ..progress import Progress
 from ..rotations import wrap
 from . import generated
 from .blockages import cut_off, held_up, in_the_way
@@ -28,8 +28,6 @@ from .performing import Script
 from .search import Effort, Query, search
 from .timetable import timetable
 from .traffic import Traffic
-
-Progress = Callable[[float], None]
 
 # With the share of the budget that each may use.
 _EXACT = (Effort(), 0.1)

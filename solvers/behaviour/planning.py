@@ -18,8 +18,9 @@ from ..motion_graph.grounding import Ground
 from ..motion_graph.guide import Walls
 from ..motion_graph.walking import touching
 from ..motion_graph.walks import MustHaltError, Walk, new_hits
+from ..progress import Progress
 from .guide import Atlas
-from .journeys import Journey, Progress, Traveller
+from .journeys import Journey, Traveller
 from .moves import Move
 from .performing import Rehearsal, Script, Staging, perform, rehearse
 from .traffic import Mover, extents_of

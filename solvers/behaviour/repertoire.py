@@ -1,6 +1,6 @@
 """Makes a character's moves from its motion graph, generated takes and the animator's own clips."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..motion_graph.labelling import cuts_of
 from ..motion_graph.labels import Label
 from ..motion_graph.search import preferred_speed
 from ..motion_graph.takes import Take, in_posture_of
+from ..progress import Progress
 from . import generated
 from .crawl import crawl_moves
 from .kinds import Passage, State
@@ -96,9 +97,7 @@ def _worse_foot(move: Move) -> float:
     return float(max(move.misfits[feet == side].min(initial=99) for side in range(2)))
 
 
-def build_repertoire(
-    graph: Graph, style: Style, own: list[tuple[str, Take]], progress: Callable[[float], None]
-) -> Repertoire:
+def build_repertoire(graph: Graph, style: Style, own: list[tuple[str, Take]], progress: Progress) -> Repertoire:
     """`graph` must have runs. `own` are the animator's behaviours, by name."""
     character, rate = graph.character, graph.rate
     captured = [take for take in graph.takes if not take.is_generated]

@@ -4,13 +4,13 @@ A state is a cell, a heading, a behaviour's postcondition and a time. Obstacles 
 meets them.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array, ragged
+from ..progress import Progress
 from .guide import Guide
 from .lattice import NODES, Lattice
 from .timetable import Timetable
@@ -79,9 +79,7 @@ class Outcome:
     is_exhausted: bool = False  # there is no plan, and not just none within the budget
 
 
-def search(
-    query: Query, guide: Guide, budget: int, effort: Effort, progress: Callable[[float], None] = lambda share: None
-) -> Outcome:
+def search(query: Query, guide: Guide, budget: int, effort: Effort, progress: Progress = lambda share: None) -> Outcome:
     """`budget` is the most states to expand."""
     tree, queue, start = (
         _Tree(query, effort),

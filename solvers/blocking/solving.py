@@ -1,6 +1,5 @@
 """The motion through the key poses, a few seconds at a time, so that a changed pose costs only its neighbourhood."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -17,6 +16,7 @@ from ..motion.easing import Easing
 from ..motion.flooring import keep_off_the_floor
 from ..motion.model import Motion, chain
 from ..packing import digest
+from ..progress import Progress
 from ..recent import Recent
 from ..rotations import inverse
 from . import holding, limbs
@@ -46,7 +46,7 @@ def motion_through(
     style: Style,
     terrain: Underfoot,
     set_digest: str,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> Motion:
     """Returns a row to each frame from the first key to the last. `set_digest` stands for the terrain."""
     rate = blocked.poses.rate

@@ -1,12 +1,11 @@
 """From a creature's recording to the keys of an action that stands by itself, outside any take."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..arrays import UP
 from ..character.model import Character
 from ..motion.track import Track, as_points
+from ..progress import Progress
 from ..retarget.recording import Recording
 from ..rig.keyer import Keyer, Keys
 from ..world.terrain import FlatGround
@@ -24,7 +23,7 @@ def key_recording(
     floor: float,
     rate: float,
     keep_timing: bool,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> Keys:
     """As for a biped. It begins on the stand, and a cycle that plays in place still does."""
     plan, clip = character.creature, read_clip(recording)

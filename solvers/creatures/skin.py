@@ -26,10 +26,6 @@ def ends_of(leg: Leg, motion: Motion, heads: Array) -> Array:
     return heads[:, last] + rotate(motion.turns[:, last], leg.joints[-1] - leg.joints[-2])
 
 
-def soles_of(leg: Leg, motion: Motion, heads: Array) -> Array:
-    return ends_of(leg, motion, heads) + rotate(motion.turns[:, leg.foot], leg.sole - leg.joints[-1])
-
-
 def girdles_of(plan: BodyPlan, heads: Array) -> Array:
     """Returns (girdle, frame, xyz): the middle of the tops of its legs."""
     return np.array([heads[:, [plan.legs[at].links[0] for at in each]].mean(axis=1) for each in plan.girdles])

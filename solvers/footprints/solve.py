@@ -13,6 +13,7 @@ from ..ik.legs import hip_offsets, reach_ankles
 from ..ik.two_bone import bend_for, span
 from ..motion.model import Motion
 from ..motion.planting import Floors, plant_feet
+from ..progress import Progress
 from ..rotations import yaw
 from ..world.terrain import Terrain
 from .centre_of_mass import Support, optimise
@@ -172,7 +173,7 @@ def solve(
     style: Style,
     terrain: Terrain,
     rate: float,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = lambda share: None,
     plants: bool = True,
     clearance: float = 0.0,
 ) -> Solution:

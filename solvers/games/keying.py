@@ -1,6 +1,5 @@
 """From a wish to the keys of an action, and to what an engine should know of it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +10,7 @@ from ..errors import FootworkError
 from ..footprints.prints import Gait
 from ..footprints.style import Style
 from ..motion.track import Track
+from ..progress import Progress
 from ..rig.keyer import Keyer, Keys
 from . import bipeds, creatures
 from .moves import Move, Part, Wish
@@ -47,7 +47,7 @@ def key_wish(
     floor: float,
     rate: float,
     in_place: bool,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> Keyed:
     """`stand` and `floor` are where the rig is at rest."""
     move = move_for(wish, character, style, rate)

@@ -13,13 +13,12 @@ from scipy.interpolate import CubicSpline
 from scipy.ndimage import binary_propagation, maximum_filter1d
 
 from ..arrays import Array, interpolate, mix, norm, smooth
+from ..progress import Progress
 from ..rotations import to_vectors
 from .goals import TURN_LEVER, Tasks
 from .least_squares import MET
 from .rules import NEAREST_POSE
 from .whole_body import Problem, giving_way, meet_in_order, solve, stretch
-
-Progress = Callable[[float], None]
 
 _SPACING = 0.13  # seconds between the frames that are solved in full
 _CALM = 0.03  # radians: the animation is this near to a curve through every second one of those frames

@@ -1,6 +1,5 @@
 """Finds where any animation means to stand, so that `planting.py` can take out its sliding and sinking."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -11,6 +10,7 @@ from scipy.ndimage import distance_transform_edt, grey_opening, maximum_filter1d
 from ..arrays import UP, Array, norm, ramp, smooth, spans
 from ..character.model import Character
 from ..ik.legs import steady_knees
+from ..progress import Progress
 from ..world.terrain import Terrain
 from .contacts import STILL, find_contacts, sole_gaps, speed_of
 from .model import Motion
@@ -24,9 +24,7 @@ _FARTHEST_DRIFT = 0.3
 _FLIGHT = 0.9  # seconds on a body of reference size, at the most
 
 
-def replant(
-    character: Character, motion: Motion, terrain: Terrain, progress: Callable[[float], None] = lambda share: None
-) -> Motion:
+def replant(character: Character, motion: Motion, terrain: Terrain, progress: Progress = lambda share: None) -> Motion:
     """The same motion with its feet planted, and with its contacts added to. Nothing carries across a cut."""
     result = motion.take(slice(None))
     for start, stop in pairwise([0, *_cuts(character, motion), len(motion)]):
@@ -81,7 +79,7 @@ def _trim_to_exact(character: Character, motion: Motion, terrain: Terrain, conta
             contacts[start:stop, side] |= contacts[start:stop, side].mean() > 0.6
 
 
-def _replant_shot(character: Character, motion: Motion, terrain: Terrain, progress: Callable[[float], None]) -> Motion:
+def _replant_shot(character: Character, motion: Motion, terrain: Terrain, progress: Progress) -> Motion:
     progress(0.0)
     contacts = find_contacts(character, motion, terrain)
     if contacts.any(axis=1).mean() < 0.2 and speed_of(motion.root, motion.rate).max() < STILL * character.tempo:

@@ -1,6 +1,6 @@
 """Steps along a way over the plane z = 0, at their natural speed: from the motion graph, or else from footprints."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise, product
 
@@ -15,6 +15,7 @@ from ..footprints.standing import standing_pose
 from ..footprints.stepping import body_track, efforts
 from ..ik.legs import ankles_of
 from ..motion.track import Track, as_places, chained, track_of
+from ..progress import Progress
 from ..world.terrain import FlatGround
 from .bending import Mark, fit_track, stand_under
 from .dashing import Dash
@@ -59,7 +60,7 @@ class Draft:
         return self.last == len(self.track) - 1
 
 
-def drafts(request: Request, walls: Walls, progress: Callable[[float], None]) -> Iterator[Draft]:
+def drafts(request: Request, walls: Walls, progress: Progress) -> Iterator[Draft]:
     """Yields the likeliest first. Those from footprints end standing."""
     character = request.character
     pace = natural_paces(character, request.style, request.gait, request.speed)[Gait.WALK]
@@ -89,7 +90,7 @@ def drafts(request: Request, walls: Walls, progress: Callable[[float], None]) ->
     yield from direct
 
 
-def _dashes(request: Request, walls: Walls, progress: Callable[[float], None]) -> Iterator[Draft]:
+def _dashes(request: Request, walls: Walls, progress: Progress) -> Iterator[Draft]:
     """Generated runs round tight bends, unless the animator's own clips can run those."""
     character = request.character
     legs = _legs(request)
@@ -136,9 +137,7 @@ def _graph_for(request: Request) -> Graph:
     return request.graph_for(request.gait, request.speed)
 
 
-def _searched(
-    request: Request, graph: Graph, walls: Walls, effort: Effort, progress: Callable[[float], None]
-) -> Plan | None:
+def _searched(request: Request, graph: Graph, walls: Walls, effort: Effort, progress: Progress) -> Plan | None:
     legs = _legs(request)
     plans: list[Plan] = []
     for lines in legs:
@@ -161,7 +160,7 @@ def _searched(
     return Plan(edges, chained([plan.stands for plan in plans]))
 
 
-def from_graph(request: Request, walls: Walls, effort: Effort, progress: Callable[[float], None]) -> Draft | None:
+def from_graph(request: Request, walls: Walls, effort: Effort, progress: Progress) -> Draft | None:
     graph = _graph_for(request)
     plan = _searched(request, graph, walls, effort, progress)
     if plan is None:

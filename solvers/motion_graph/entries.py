@@ -1,12 +1,12 @@
 """Turns recordings into entries of a clip library."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import norm
 from ..errors import FootworkError, notes_about
+from ..progress import Progress
 from ..retarget.clip import Clip
 from ..retarget.loops import lapped, travel_of
 from ..retarget.reading import read_clip
@@ -33,7 +33,7 @@ def _with_steps(name: str, clip: Clip) -> Entry:
 
 
 def label_recordings(
-    recordings: dict[str, Recording], repeats_cycles: bool, progress: Callable[[float], None]
+    recordings: dict[str, Recording], repeats_cycles: bool, progress: Progress
 ) -> tuple[list[Entry], list[str], list[str]]:
     """Returns the entries, a sentence for each recording that gives none, and some on what was mended."""
     entries = []

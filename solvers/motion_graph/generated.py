@@ -1,6 +1,6 @@
 """Takes from the footprint solver. They are the whole library where there is none, and fill the gaps in any other."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ..footprints.stepping import body_track
 from ..footprints.style import Style
 from ..motion.model import Motion
 from ..motion.track import as_points, track_of
+from ..progress import Progress
 from ..world.terrain import FlatGround
 from .labelling import find_stretches, frame_labels
 from .takes import Take
@@ -23,7 +24,7 @@ _PIVOTS = np.radians([0, 45, 90, 135, 178])
 
 
 def generated_takes(
-    character: Character, style: Style, rate: float, gait: Gait, speed: float, progress: Callable[[float], None]
+    character: Character, style: Style, rate: float, gait: Gait, speed: float, progress: Progress
 ) -> list[Take]:
     """Each has a mirror image still to be made. `speed` is for `gait`, and 0 is natural."""
     sequences, takes = list(_sequences(character, style, gait, speed)), []

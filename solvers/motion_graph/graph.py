@@ -4,7 +4,6 @@ A node is a cut: a moment on one foot, or standing. A step plays a take from one
 entered from a cut of any take at the nearby frame where their windows of poses are most alike.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -16,6 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from ..arrays import Array, norm, spans
 from ..character.model import Character
 from ..motion.track import Track, as_places
+from ..progress import Progress
 from .labelling import STANDING, cuts_of
 from .labels import Label
 from .takes import Take, silhouette
@@ -149,7 +149,7 @@ def build_steps(takes: list[Take]) -> tuple[Edges, Array]:
     return edges_into(takes, bare, bare.source, count, bare.first, bare.mismatch), np.array(nodes)
 
 
-def build_graph(takes: list[Take], progress: Callable[[float], None] = lambda share: None) -> Graph:
+def build_graph(takes: list[Take], progress: Progress = lambda share: None) -> Graph:
     character, rate, (steps, nodes) = takes[0].character, takes[0].local.rate, build_steps(takes)
     edges = steps.followed_by(_transitions(takes, nodes, steps, half_window(character, rate), progress))
     links = coo_matrix((np.ones(len(edges)), (edges.source, edges.target)), (len(nodes),) * 2)
@@ -203,7 +203,7 @@ def pose_windows(take: Take, frames: Array, offsets: Array) -> Array:
     return (features.reshape(len(frames), -1) / np.sqrt(len(offsets) * len(parts))).astype(np.float32)
 
 
-def _transitions(takes: list[Take], nodes: Array, steps: Edges, half: int, progress: Callable[[float], None]) -> Edges:
+def _transitions(takes: list[Take], nodes: Array, steps: Edges, half: int, progress: Progress) -> Edges:
     offsets = np.rint(np.linspace(-half, half, 5)).astype(int)
     slack = np.arange(-(half + 1) // 2 - 1, (half + 1) // 2 + 2)
     targets = np.flatnonzero(steps.source != STAND)

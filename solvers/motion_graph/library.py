@@ -1,6 +1,5 @@
 """A library's clips as one character's motion graph, and what they lack."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,6 +9,7 @@ from ..character.model import Character
 from ..footprints.prints import Gait
 from ..footprints.style import Style
 from ..motion.track import track_of
+from ..progress import Progress
 from ..retarget.clip import SPINE, Clip
 from .generated import generated_takes
 from .graph import Graph, build_graph
@@ -88,7 +88,7 @@ class Library:
         rate: float,
         gait: Gait,
         speed: float,
-        progress: Callable[[float], None],
+        progress: Progress,
     ) -> Graph:
         """`speed` is that of the generated takes, where 0 is natural."""
         takes = []

@@ -5,7 +5,6 @@ the corridor, until the body is aligned with the next segment.
 """
 
 import heapq
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +15,7 @@ from ..arrays import Array
 from ..footprints.prints import Gait
 from ..graphs import multigraph
 from ..motion.track import Track
+from ..progress import Progress
 from ..rotations import wrap
 from .graph import PROBE_TIMES, STAND, Edges, Graph
 from .guide import Guide, Walls
@@ -147,7 +147,7 @@ class Search:
         return np.minimum(dijkstra(backward, indices=np.unique(nodes), min_only=True), 1e3)
 
     def run(
-        self, start: Track, goal: complex, ending: Ending, openings: Edges | None, progress: Callable[[float], None]
+        self, start: Track, goal: complex, ending: Ending, openings: Edges | None, progress: Progress
     ) -> Plan | None:
         """`openings` are the edges to begin with, if not from standing."""
         node = self._prepare(openings, ending)
@@ -199,7 +199,7 @@ class Search:
         return self.guide.project(stands.places, along + length, along - 0.3 * length, along + 1.8 * length)
 
     def _a_star(
-        self, start: Track, node: int, along: float, until: float, progress: Callable[[float], None]
+        self, start: Track, node: int, along: float, until: float, progress: Progress
     ) -> list[tuple[int, Track, float]] | None:
         """The edges, stands and distances along, until it is aligned past `until` or has stopped on the goal."""
         done: list[tuple[int, int, Track, float]] = [(-1, -1, start, along)]  # parent, edge, stand, along

@@ -1,6 +1,5 @@
 """From a way through a set to the motion along it: on the ground, on time, and touching nothing."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -15,6 +14,7 @@ from ..footprints.style import Style
 from ..motion.model import Motion
 from ..motion.track import as_places
 from ..navigation.routes import Clearance
+from ..progress import Progress
 from .bending import lay_along
 from .drafts import Draft, drafts, from_graph
 from .grounding import course_on, planted_on
@@ -40,7 +40,7 @@ def clearance_for(character: Character, style: Style, gait: Gait) -> tuple[Clear
     return Clearance(half + 0.02, half + 0.09, roomy, depth), float(points[..., 2].max()) + 0.04 * character.leg
 
 
-def plan_walk(request: Request, progress: Callable[[float], None]) -> Walk:
+def plan_walk(request: Request, progress: Progress) -> Walk:
     """Returns a walk that touches nothing, or raises `BlockedError` or `TooEarlyError`."""
     reach = float(norm(request.character.outlines).max()) + 2 * request.character.leg + 0.5
     walls = Walls(request.mesh, np.concatenate(request.lines), reach)
@@ -121,7 +121,7 @@ class _Laid:
         return waiting + settling * self.resting_ends + int(np.ceil(moving / speed))
 
 
-def _first_clear(request: Request, walls: Walls, progress: Callable[[float], None]) -> tuple[_Laid, Walk]:
+def _first_clear(request: Request, walls: Walls, progress: Progress) -> tuple[_Laid, Walk]:
     """Returns the first draft that touches nothing when it takes its own time."""
     error = BlockedError(f"no steps fit the way to {request.goal_name}; make more room there.")
     for draft in drafts(request, walls, progress):
@@ -134,7 +134,7 @@ def _first_clear(request: Request, walls: Walls, progress: Callable[[float], Non
     raise error
 
 
-def _on_time(request: Request, frames: int, walls: Walls, natural: _Laid, progress: Callable[[float], None]) -> Walk:
+def _on_time(request: Request, frames: int, walls: Walls, natural: _Laid, progress: Progress) -> Walk:
     """The least time is that of the natural walk or of the fastest, so it does not depend on the time that is asked."""
     options = [natural]
     if frames < natural.frames_at(_FASTEST):
@@ -170,7 +170,7 @@ def _too_early(request: Request, frames: int, least: int) -> TooEarlyError:
     )
 
 
-def _paced(request: Request, frames: int, walls: Walls, best: _Laid, progress: Callable[[float], None]) -> _Laid:
+def _paced(request: Request, frames: int, walls: Walls, best: _Laid, progress: Progress) -> _Laid:
     """Plans again with longer or shorter steps, where playing faster or slower would show."""
 
     def lateness(laid: _Laid) -> float:

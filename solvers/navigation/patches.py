@@ -1,6 +1,5 @@
 """Cuts the ground into patches, and takes from each what a body cannot stand on."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +12,7 @@ from scipy.spatial import cKDTree
 
 from ..arrays import UP, Array, dot, norm, unit
 from ..errors import FootworkError
+from ..progress import Progress
 from ..recent import Recent
 from ..world.terrain import Surfaces
 from ..world.triangles import normals_of
@@ -91,9 +91,7 @@ class Plots:
 _plots = Recent[Plots](4)
 
 
-def free_plots(
-    ground: Surfaces, obstacles: Surfaces, stops: Array, reach: Reach, progress: Callable[[float], None]
-) -> Plots:
+def free_plots(ground: Surfaces, obstacles: Surfaces, stops: Array, reach: Reach, progress: Progress) -> Plots:
     """`stops` are (point, xyz) that the walk is to visit, and it starts on the first."""
     if not len(ground) and not ground.is_plane_if_empty:
         raise FootworkError(NO_FOOTING)
@@ -109,7 +107,7 @@ def free_plots(
     return _plots.get((ground, obstacles, replace(reach, radius=0.0), is_flipped.tobytes()), made)
 
 
-def _free_of(floor: Array, solids: Array, reach: Reach, progress: Callable[[float], None]) -> Plots:
+def _free_of(floor: Array, solids: Array, reach: Reach, progress: Progress) -> Plots:
     patches = _patches(floor, reach)
     boxes = [(each.min(axis=1), each.max(axis=1)) for each in (floor, solids)]
     plots = []

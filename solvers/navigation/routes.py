@@ -9,6 +9,7 @@ import shapely
 
 from ..arrays import Array, norm
 from ..errors import FootworkError
+from ..progress import Progress
 from ..world.terrain import Surfaces
 from .corridors import narrowest_gap
 from .mesh import NavMesh, triangulate
@@ -76,9 +77,7 @@ class Way:
         return np.vstack([own, self.later.points(spacing)]) if self.later else own
 
 
-def survey(
-    ground: Surfaces, obstacles: Surfaces, stops: Array, reach: Reach, progress: Callable[[float], None]
-) -> Area:
+def survey(ground: Surfaces, obstacles: Surfaces, stops: Array, reach: Reach, progress: Progress) -> Area:
     walkable = find_walkable(ground, obstacles, stops, reach, progress)
     return Area(obstacles, reach, walkable, triangulate(walkable.region))
 

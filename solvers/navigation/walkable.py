@@ -1,6 +1,5 @@
 """Finds the ground that a body can get to from where it stands, as one region seen from above."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +8,7 @@ import shapely
 
 from ..arrays import Array
 from ..errors import FootworkError
+from ..progress import Progress
 from ..world.terrain import Surfaces
 from .flights import railed
 from .patches import FENCE, NO_FOOTING, SEAM, Plot, Plots, Reach, free_plots, overlaps
@@ -35,9 +35,7 @@ class Walkable:
         return heights
 
 
-def find_walkable(
-    ground: Surfaces, obstacles: Surfaces, stops: Array, reach: Reach, progress: Callable[[float], None]
-) -> Walkable:
+def find_walkable(ground: Surfaces, obstacles: Surfaces, stops: Array, reach: Reach, progress: Progress) -> Walkable:
     """`stops` are (point, xyz) that the walk is to visit, and it starts on the first."""
     plots = _with_rails(free_plots(ground, obstacles, stops, reach, progress), stops, reach)
     reached = [plots[at] for at in _flood(plots, stops[0], reach)]

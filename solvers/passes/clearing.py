@@ -1,6 +1,5 @@
 """Swings an arm aside, by the least that keeps it out of the set and out of the body."""
 
-from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from ..body_review import crossings
 from ..errors import FootworkError
 from ..ik.linkage import Poses
+from ..progress import Progress
 from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
 from ..rig.rigging import Rigging
@@ -21,7 +21,7 @@ _WAYS = np.arange(8) * np.pi / 4  # round the upright: out, ahead, in and back
 
 
 def keep_clear(
-    rigging: Rigging, before: Performance, span: Span, world: World, progress: Callable[[float], None]
+    rigging: Rigging, before: Performance, span: Span, world: World, progress: Progress
 ) -> tuple[Edit, list[str]]:
     """Also returns a note if something is left."""
     character = rigging.character

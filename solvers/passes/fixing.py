@@ -1,6 +1,5 @@
 """A change to one pose, eased in and out over the motion around it while the feet keep their prints."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,8 +8,8 @@ from scipy.ndimage import maximum_filter1d
 
 from ..arrays import UP, Array, norm, smooth, spans
 from ..character.model import Character
-from ..games.rooting import contacts_of
 from ..ik.linkage import Poses
+from ..progress import Progress
 from ..rig.channels import Channel, bone_path, rotation_property, title_of
 from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
@@ -18,6 +17,7 @@ from ..rig.posing import rotation_values
 from ..rig.rigging import Rigging
 from ..rotations import blend, from_vectors, heading_of, inverse, rotate, rotations_of, to_vectors, yaw
 from ..skeleton import Skeleton
+from ..soles import contacts_of
 from .reposing import legs_of, local_turns, reach, reposed, turn_about
 from .span import Span
 
@@ -136,7 +136,7 @@ def _keep_feet(character: Character, skeleton: Skeleton, fix: Fix, given: Poses,
         turn_about(skeleton, moved, leg[2], turns @ inverse(moved.turns[:, leg[2]]))
 
 
-def fix_pose(rigging: Rigging, before: Performance, fix: Fix, span: Span, progress: Callable[[float], None]) -> Edit:
+def fix_pose(rigging: Rigging, before: Performance, fix: Fix, span: Span, progress: Progress) -> Edit:
     body = rigging.body
     skeleton, given = body.skeleton, before.poses(rigging)
     turned = [skeleton.index[name] for name in fix.turns if name in skeleton.index]

@@ -1,11 +1,10 @@
 """Plays another motion on a part of the upper body."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..arrays import Array, resample
 from ..character.model import Character
+from ..progress import Progress
 from ..retarget.clip import Clip
 from ..retarget.fitting import performed
 from ..rig.editing import Edit, Editor
@@ -17,7 +16,7 @@ from .reposing import local_turns, reposed
 _AT_REST = 1e-3
 
 
-def turns_of_clip(clip: Clip, character: Character, rate: float, progress: Callable[[float], None]) -> Array:
+def turns_of_clip(clip: Clip, character: Character, rate: float, progress: Progress) -> Array:
     """Returns (frame, bone, 3, 3) for the rig's skeleton."""
     motion, stance = performed(clip, character, rate, True), character.stance
     parts = np.maximum(stance.parts, 0)
@@ -57,7 +56,7 @@ def gesture(
     mask: str,
     shares: Array,
     is_carrying: Array,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> Edit:
     """`source` has the skeleton's turns, `rows` which of those shows on each frame, and `shares` how much of it.
 

@@ -1,7 +1,5 @@
 """Makes existing animation look at something."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
@@ -10,6 +8,7 @@ from ..arrays import Array, smooth
 from ..character.names import meanings
 from ..creatures import gaze as gaze_of_creatures
 from ..ik.linkage import Poses
+from ..progress import Progress
 from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
 from ..rig.rigging import Rigging
@@ -26,7 +25,7 @@ def look(
     amount: float,
     is_busy: Array,
     span: Span,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> tuple[Edit, list[str]]:
     """`points` is where the target is on each frame, and `is_busy` where the hands work. Also returns notes."""
     character = rigging.walker

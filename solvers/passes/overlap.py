@@ -1,6 +1,6 @@
 """Follow-through on existing animation. What stands on, holds or is near something does not trail."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..errors import FootworkError
 from ..ik.footing import footing
 from ..ik.linkage import Poses
 from ..motion.overlap import Spring, follow_through
+from ..progress import Progress
 from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
 from ..rig.rigging import Rigging
@@ -64,7 +65,7 @@ def add_overlap(
     trailing: Trailing,
     span: Span,
     world: World,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> Edit:
     poses = before.poses(rigging)
     blur = _LETTING_GO * span.rate

@@ -1,6 +1,5 @@
 """Does existing animation again with a simulated body, by a search or from the controls of an earlier one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +23,7 @@ from ..physics.simulating import Options, Setup, find_controls, set_up
 from ..physics.staging import stage_of
 from ..physics.takes import Take
 from ..physics.things import Knock, depths_in, knocks_of
+from ..progress import Progress
 from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
 from ..rig.rigging import Rigging
@@ -38,8 +38,6 @@ _INSIDE = 0.02  # metres at reference size
 _LEAP = 0.8  # in legs: the farthest that a bridge goes out of its way
 _NOISE = 1e-4  # in metres and radians: keys that are moved in time differ by less than this
 _REPLAYABLE = 0.01  # likewise: how much the animation may have changed under a replay that was asked for
-
-Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True, eq=False)

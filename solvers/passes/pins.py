@@ -1,6 +1,5 @@
 """Holds pins over existing animation."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..arrays import Array
@@ -8,6 +7,7 @@ from ..errors import FootworkError
 from ..ik.holding import corrected, hold, refine
 from ..ik.side_effects import flipped, uprooted
 from ..ik.whole_body import Problem
+from ..progress import Progress
 from ..rig.channels import Channel
 from ..rig.editing import Editor
 from ..rig.performance import Performance
@@ -17,8 +17,6 @@ from ..world.model import World
 from .span import Span
 
 _CLOSE = 3e-4  # in body sizes: a slip of the real rig that needs no correction
-
-Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """Takes the sliding and sinking out of the feet of existing animation."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from ..arrays import UP, Array
@@ -8,6 +7,7 @@ from ..creatures import planting as creatures
 from ..ik.linkage import Poses
 from ..motion.model import Motion
 from ..motion.replanting import heights_off_floor, replant
+from ..progress import Progress
 from ..riding.editing import ride_by_ride
 from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
@@ -25,7 +25,7 @@ def plant_feet(
     span: Span,
     world: World,
     marked: Array,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> tuple[Edit, list[str]]:
     """Returns the change, and notes. `marked` has the (frame, side) on which the animator says that a foot is down."""
     character = rigging.walker

@@ -1,6 +1,5 @@
 """Takes the jitter out of a rig's own channels, and fills the frames that a capture has dropped."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from ..arrays import Array, mix, norm, ramp, smooth
 from ..ik.linkage import Poses
 from ..motion.denoising import denoised
 from ..motion.dropouts import Dropouts, find_dropouts
+from ..progress import Progress
 from ..rig.channels import Channel, bone_path, rotation_property, title_of
 from ..rig.editing import Edit, Editor
 from ..rig.performance import Performance
@@ -41,7 +41,7 @@ def _missing(rigging: Rigging, before: Performance, smoothing: Smoothing, span: 
 
 
 def smooth_channels(
-    rigging: Rigging, before: Performance, smoothing: Smoothing, span: Span, progress: Callable[[float], None]
+    rigging: Rigging, before: Performance, smoothing: Smoothing, span: Span, progress: Progress
 ) -> tuple[list[Channel], Dropouts]:
     dropouts, is_missing = _missing(rigging, before, smoothing, span)
     fade = span.fade[:, None]
@@ -69,7 +69,7 @@ def keep_contacts(
     smoothed: Performance,
     smoothing: Smoothing,
     span: Span,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> Edit:
     """Smoothing the joints blurs a landing. Smoothing a foot's path, which is flat while it is down, does not."""
     character, skeleton = rigging.walker, rigging.body.skeleton

@@ -7,6 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..arrays import Array, norm
+from ..progress import Progress
 from ..rotations import inverse, rotate
 from . import sliding
 from .bracing import SLACK_AFTER, Habits, reflexes, way_down
@@ -44,9 +45,7 @@ class Intent:
     seed: int
 
 
-def _staggered(
-    trial: Trial, state: Array, first: int, intent: Intent, run: Run, progress: Callable[[float], None]
-) -> Controls:
+def _staggered(trial: Trial, state: Array, first: int, intent: Intent, run: Run, progress: Progress) -> Controls:
     """Returns the controls from the window `first` on, until the stagger ends or the body strays from it."""
     doll = trial.doll
     trial = replace(trial, script=replace(trial.script, edges=trial.script.edges[: intent.windows + 1]))
@@ -130,9 +129,7 @@ def _braced(
     return min(map(Footage.joined, takes), key=lambda footage: _harm(trial, footage))
 
 
-def tumble(
-    trial: Trial, state: Array, past: Footage | None, intent: Intent, run: Run, progress: Callable[[float], None]
-) -> Tumble:
+def tumble(trial: Trial, state: Array, past: Footage | None, intent: Intent, run: Run, progress: Progress) -> Tumble:
     """Goes on from `past`, or else starts in `state`."""
     parts = [past] if past else []
     first = window = len(past.ends) if past else 0

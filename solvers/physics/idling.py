@@ -1,12 +1,12 @@
 """Control with no clip: a dynamic RRT that gets from one key pose to the next by small moves, as a person fidgets."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from ..arrays import Array, norm, ramp
+from ..progress import Progress
 from ..rotations import blend
 from .costs import PLACE, TURN, VELOCITY, sampling_widths
 from .model import Controls, Doll, Run, Trial
@@ -119,9 +119,7 @@ class _Tree:
         worth = min(float(_distance(centres[-1], parent.centres)), 0.04) - 0.1 * jolts - 0.1 * speed
         return _Node(parent.edge + len(errors) - 1, centres[-1], offsets, states, parent, parent.worth + worth)
 
-    def grow(
-        self, nodes: list[_Node], key: int, end: int, rounds: int, run: Run, progress: Callable[[float], None]
-    ) -> list[_Node]:
+    def grow(self, nodes: list[_Node], key: int, end: int, rounds: int, run: Run, progress: Progress) -> list[_Node]:
         """The best nodes that arrive at the next key pose on this edge, or else the one that got farthest."""
         for count in range(rounds):
             arriving = _BATCH // 2 * (count >= 0.75 * rounds)
@@ -150,7 +148,7 @@ def search(
     seed: int,
     variety: float,
     effort: float,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> Controls:
     """Passes `poses` on `edges`, of which the first is 0. `effort` is moves tried per window. It may stop short."""
     tree = _Tree(trial, poses, variety, seed)

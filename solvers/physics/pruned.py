@@ -1,10 +1,9 @@
 """The search of Liu et al., "Sampling-based Contact-rich Motion Control": many samples of a window, pruned."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..arrays import Array
+from ..progress import Progress
 from ..rotations import inverse, rotate
 from .costs import TURN, Judge, sampling_widths
 from .model import Controls, Run, Trial
@@ -43,7 +42,7 @@ def search(
     samples: int,
     is_diverse: bool,
     feeds_forward: bool,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> Controls:
     """Stops short, with fewer windows than the trial has, where every sample is lost."""
     random, widths, windows = (

@@ -1,6 +1,5 @@
 """From a character's animation to controls that a simulated body can follow."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from ..arrays import Array, mix, ramp
 from ..character.model import Character
 from ..motion.model import Motion
+from ..progress import Progress
 from . import idling, pruned, sliding
 from .adapting import Surroundings, adapt
 from .building import GROUPS, Physique, build_doll, link_turns
@@ -99,7 +99,7 @@ def judge_of(setup: Setup, options: Options) -> Judge:
     return Judge(cost_terms(doll, tightness), mix(0.2, 1, arriving), mix(2, 1, arriving))
 
 
-def _searched(setup: Setup, options: Options, run: Run, progress: Callable[[float], None]) -> Controls:
+def _searched(setup: Setup, options: Options, run: Run, progress: Progress) -> Controls:
     trial, state, seed = setup.trial, setup.state, options.seed
     if (trial.doll.torques <= trial.doll.frictions)[1:].all():
         return Controls(np.zeros((1, trial.doll.free.sum())), state[None], 0)
@@ -119,7 +119,7 @@ def _searched(setup: Setup, options: Options, run: Run, progress: Callable[[floa
     return pruned.search(trial, state, judge, run, seed, samples, is_diverse, options.feeds_forward, progress)
 
 
-def find_controls(setup: Setup, options: Options, run: Run, progress: Callable[[float], None]) -> Controls:
+def find_controls(setup: Setup, options: Options, run: Run, progress: Progress) -> Controls:
     """From where the search fails, the body is limp."""
     with threadpool_limits(1):  # BLAS threads would spin on the workers' cores, and round by their number
         controls = _searched(setup, options, run, progress)

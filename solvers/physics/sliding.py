@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..arrays import Array
+from ..progress import Progress
 from .costs import Judge, sampling_widths
 from .learning import Samples, corrected, with_samples
 from .linearising import Lineariser, Slopes
@@ -199,7 +200,7 @@ def search(
     run: Run,
     seed: int,
     effort: Effort,
-    progress: Callable[[float], None],
+    progress: Progress,
     first: int = 0,
 ) -> Controls:
     """Where it fails, it goes back and tries harder. If that does not help it stops short, as far on as it has been.

@@ -1,6 +1,5 @@
 """From a recording to the keys of an action that stands by itself, outside any take."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +8,7 @@ from ..arrays import UP
 from ..character.model import Character
 from ..motion.supports import HAND
 from ..motion.track import Track, as_points, track_of
+from ..progress import Progress
 from ..rig.keyer import Keyer, Keys
 from .fitting import performed
 from .loops import line_of
@@ -26,7 +26,7 @@ def key_recording(
     floor: float,
     rate: float,
     keep_timing: bool,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> Keys:
     """`stand` and `floor` are where the rig is at rest. A cycle that plays in place still does.
 

@@ -1,6 +1,6 @@
 """Solves a beat in a world whose ground may move: when to step on or off, and what to ride."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -27,14 +27,13 @@ from ..motion.track import lengths_along
 from ..navigation.patches import Reach, free_plots
 from ..navigation.routes import NoRouteError
 from ..navigation.storeys import storeys_of
+from ..progress import Progress
 from ..rotations import heading_of
 from ..world.model import World
 from ..world.pieces import Role
 from ..world.rides import Ride, carry, goes_with, ride_under, rides_in, track_of_piece
 from .conveying import Conveyed
 from .snapshots import STEP, Snapshot
-
-Progress = Callable[[float], None]
 
 # In legs, and legs a second.
 _FASTEST = np.array([1.3, 1.3, 0.1])  # of one ride against the other, for a step between them

@@ -1,6 +1,6 @@
 """Compares what a rig has done with what it was meant to do, and works out channels that come nearer."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from ..arrays import Array, cross, dot, norm, ramp, reject, unit
 from ..character.model import Character
 from ..ik.linkage import Poses
 from ..ik.two_bone import bend_change
+from ..progress import Progress
 from ..rotations import between, blend, from_vectors, inverse, rotate, to_vectors
 from ..skeleton import Skeleton
 from .bones import Bones, distances
@@ -220,14 +221,12 @@ def _at(change: Pose, old: Array, new: Array) -> Pose:
     return Pose(change.turn, new - rotate(change.turn, old))
 
 
-def corrected(trial: Any, seen: Performance, is_first: bool, progress: Callable[[float], None]) -> Any:
+def corrected(trial: Any, seen: Performance, is_first: bool, progress: Progress) -> Any:
     """Returns better `Keys`, or a better `Edit`, given what the rig does on every frame with these."""
     return trial.with_locals(trial.corrector.locals(trial.wanted(np.arange(len(seen))), seen, is_first))
 
 
-def corrected_between(
-    keys: Any, seen: Performance, rows: Array, is_first: bool, progress: Callable[[float], None]
-) -> Any:
+def corrected_between(keys: Any, seen: Performance, rows: Array, is_first: bool, progress: Progress) -> Any:
     """As `corrected` for `Keys`, given only these rows. A correction changes far more slowly than the pose does."""
     frames = np.arange(keys.frame_count)
     result = {}

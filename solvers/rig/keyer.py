@@ -10,6 +10,7 @@ from ..arrays import Array, norm
 from ..character.model import Character
 from ..ik.linkage import Poses
 from ..motion.model import Motion
+from ..progress import Progress
 from ..rotations import continuous_eulers, heading_of, inverse, rotate, rotations_of, yaw
 from .bones import Bones
 from .channels import Channel, bone_path, rotation_property, title_of
@@ -140,7 +141,7 @@ class Keyer:
         motion: Motion,
         course: Array,
         headings: Array,
-        progress: Callable[[float], None],
+        progress: Progress,
         uses_hands: bool = False,
     ) -> Keys:
         """`course` and `headings` are the smooth travel that the root or the object takes over from the body."""
@@ -256,7 +257,7 @@ class Keyer:
             is_supple=stance.roles.on_toes,
         )
 
-    def keys_of(self, aim: Aim, locals_: dict[str, Pose], progress: Callable[[float], None] = lambda _: None) -> Keys:
+    def keys_of(self, aim: Aim, locals_: dict[str, Pose], progress: Progress = lambda _: None) -> Keys:
         thinner = self.thinner(aim.motion)
         channels = list(self.held)
         forced = []

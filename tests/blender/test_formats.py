@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from footwork import api
+from footwork.scene.settings.beats import BEATS, PASSES
 from support import every_feature, judge, stage, takes
 from support.every_feature import FORMATS
 
@@ -80,6 +81,7 @@ def test_format_2_has_its_settings_and_its_keys():
     assert now["settings"] == saved["settings"] and now["curves"] == saved["curves"]
     assert max(moved(now, saved).values()) < 2e-4
     assert [kind for kind, is_locked in rows("Actor") if is_locked] == ["WAIT"]
+    assert {kind for name in saved["joints"] for kind, _ in rows(name)} == {*BEATS, *PASSES}
 
 
 @pytest.mark.slow

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import bpy
 from footwork import api
-from footwork.demo.sets import add_ground, add_obstacle, add_prism, add_prop
+from footwork.demo.blocked_poses import LEAP, key_poses
+from footwork.demo.sets import add_chair, add_door, add_ground, add_mug, add_obstacle, add_prism, add_prop
 from footwork.scene.keys import stamps
 from footwork.scene.keys.actions import curves_of
 from numpy import array
@@ -24,7 +25,7 @@ def character(name, x):
 
 def build():
     scene = bpy.context.scene
-    add_ground(add_prism("Floor", array([(-3, 0), (16, 0)]), 16))
+    add_ground(add_prism("Floor", array([(-3, 0), (40, 0)]), 16))
     table = add_obstacle("Table", (8, -0.85, 0), (1, 0.6, 0.9))
     table.footwork.prop.passage, table.footwork.prop.friction, scene.footwork.crowd.count = "UPRIGHT", 0.5, 3
 
@@ -64,6 +65,9 @@ def build():
     carrier.footwork.plan.behaviours.use_jump = False
     api.plan(carrier)
     direct(character("Actor", 12), carrier)
+    act(character("Host", 20), character("Guest", 21.5))
+    block(character("Dancer", 28))
+    polish(character("Leader", 34), character("Partner", 34.75))
 
 
 def direct(actor, other):
@@ -80,6 +84,61 @@ def direct(actor, other):
         takes.curve_of(beat.result).keyframe_points[1].co.y += 0.1
     api.lift_edits(actor, 2)
     api.solve_take(actor)
+
+
+def act(host, guest):
+    """The beats that use the set, and one that knocks some of it over."""
+    door = add_door("Door", (19.55, -1.2, 0), wall=0.3)[0]
+    add_obstacle("Counter", (19.2, -3.2, 0), (0.6, 0.6, 0.9))
+    cup = add_mug("Cup", (19.38, -3.1, 0.9))
+    guest.location.y = -3.5
+    api.add_beat(host, "DOOR", target=door, opens="PUSH")
+    api.add_beat(host, "PICK_UP", item=cup)
+    api.add_beat(host, "GIVE", item=cup, target=guest)
+    api.add_beat(host, "CLIMB", target=add_obstacle("Stage", (20, -6, 0), (2, 2, 0.5)))
+    api.add_beat(guest, "SIT", target=add_chair("Chair", (23, -3, 0), 0.45))
+    api.add_beat(guest, "STAND_UP")
+    api.add_pass(host, "LOOK", target=guest, amount=0.8, frame_start=20, frame_end=40)
+    add_prop("Crate", (25.5, 0.9, 0), (0.4, 0.4, 0.4)).footwork.prop.mass = 1
+    faller = character("Faller", 25.5)
+    api.add_beat(faller, "FALL", force=700, seed=1)
+    api.push_beat(faller, 0)
+    api.solve_take([host, faller])
+
+
+def block(dancer):
+    """Key poses with a mark and prints of their own, in a style of their own, and loops for a game."""
+    key_poses(dancer, tuple(LEAP[0]._replace(frame=1 + 45 * at, place=(28 + at, 0)) for at in range(2)), "Poses")
+    api.add_beat(dancer, "BLOCKING", style="TIRED")
+    api.mark_contact(dancer, 0, "LEFT_HAND", "FREE", 1, 46)
+    api.solve_take(dancer)
+    api.edit_steps(dancer, 0)
+    api.add_beat(dancer, "CYCLE", action=api.make_cycle(dancer).action, curve=stage.poly_curve([(30, 0), (32, 0)]))
+    dancer.footwork.games.gait = "RUN"
+    api.solve_take(dancer)
+
+
+def polish(leader, partner):
+    """Two who walk together with a hound behind them, and the passes that polish and clean."""
+    leader.footwork.key_style, leader.footwork.on_twos, partner.footwork.style.limp = "POSES", True, 0.5
+    takes.go(leader, 34, -3, first_foot="RIGHT", variation=2)
+    api.add_beat(partner, "GO", companion=leader, gap=0.8)
+    api.add_beat(leader, "TURN", target=partner, seconds=1)
+    hound = api.add_character("QUADRUPED")
+    hound.location.xy, hound.footwork.key_tolerance = (34, 1.6), 0.01
+    api.add_beat(hound, "GO", target=leader, follow=True, gap=0.5)
+    nod = rigs.key_pose(partner, "head", "rotation_quaternion", {10: (1, 0, 0, 0), 20: (0.98, 0.2, 0, 0)})
+    nod.name, nod.use_fake_user, partner.animation_data.action = "Nod", True, None
+    api.add_pass(partner, "GESTURE", action=nod, mask="HEAD")
+    api.add_pass(partner, "SMOOTH", part="ARMS", amount=1.5, frame_start=30, frame_end=45)
+    api.add_pass(partner, "CLEAR", frame_start=50, frame_end=55)
+    api.mark_foot(partner, "LEFT", 1, 3)
+    api.count_as(partner, [api.Thing("BONE", "pinky_01.L")], "LOOSE")
+    api.solve_take([leader, hound])
+    bpy.context.scene.frame_set(41)
+    api.drag_joint(leader, "hand.L", (0, -0.1, 0.2))
+    api.fix_pose(leader, 6)
+    api.solve_take([leader, hound])
 
 
 def own_keys(rig):
@@ -105,6 +164,10 @@ def _values(group):
     return found
 
 
+def _ends(rig):
+    return ["hand.R", "foot.L"] if rig.footwork.leg_count == 2 else ["head", "spine_02"]
+
+
 def contents():
     """All that is stored, with long texts by their length, and how the characters move."""
     data, characters = bpy.data, [obj for obj in bpy.data.objects if obj.type == "ARMATURE"]
@@ -112,7 +175,7 @@ def contents():
     found = {
         "settings": {owner.name: values for owner in owners if (values := _values(owner.footwork))},
         "curves": {action.name: len(curves_of(action)) for action in data.actions},
-        "joints": {rig.name: judge.joints(rig, ["hand.R", "foot.L"], FRAMES).round(4).tolist() for rig in characters},
+        "joints": {rig.name: judge.joints(rig, _ends(rig), FRAMES).round(4).tolist() for rig in characters},
     }
     return json.loads(json.dumps(found))
 

@@ -15,13 +15,13 @@ from ...creatures.starting import bearing_of, course_under, floor_of
 from ...errors import FootworkError, about
 from ...motion.model import Motion
 from ...motion.track import as_places, as_points
+from ...progress import Progress
 from ...rotations import yaw
 from ...world.model import World
 from ...world.terrain import FlatGround
 from ..model import Actor, Onward, Place, Segment, State
 from ..segments import segment_of, then
 from .go import go_to
-from .routes import Progress
 from .standing import smooth_course, wait
 
 _SHORTEST = 0.1  # seconds of the source

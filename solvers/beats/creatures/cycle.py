@@ -18,11 +18,11 @@ from ...footprints.prints import MAX_FRAMES
 from ...footprints.route import arc_lengths
 from ...motion.model import Motion
 from ...motion.track import as_places, as_points
+from ...progress import Progress
 from ...world.model import World
 from ..model import Actor, Onward, Place, Segment, State
 from ..segments import segment_of, then, until
 from .go import CreatureGo, go_to, runs_on
-from .routes import Progress
 
 _NEAR = 0.5  # in sizes from the start of the path: it sets off from there
 

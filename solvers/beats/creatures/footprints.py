@@ -15,12 +15,12 @@ from ...creatures.starting import bearing_of, foot_start
 from ...errors import FootworkError
 from ...footprints.prints import MAX_FRAMES, Prints
 from ...motion.track import as_points
+from ...progress import Progress
 from ...rotations import wrap
 from ...world.model import World
 from ..model import Actor, Onward, Segment, State
 from ..segments import then, until
 from .go import go_to, runs_on
-from .routes import Progress
 from .standing import seed_of, segment_from, wait
 
 _NEAR = 0.3  # in sizes: from no farther it steps onto the first prints

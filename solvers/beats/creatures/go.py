@@ -27,10 +27,11 @@ from ...errors import FootworkError, TooEarlyError
 from ...motion.model import Motion
 from ...motion.track import as_places, as_points
 from ...navigation.routes import Way, require_in_range
+from ...progress import Progress
 from ...world.model import World
 from ..model import Actor, Onward, Place, Segment, State
 from ..segments import then
-from .routes import Progress, Route, route_for, way_for
+from .routes import Route, route_for, way_for
 from .standing import moved, segment_from, wait
 
 # In sizes and beats.

@@ -1,6 +1,5 @@
 """The way of a long body, which needs room to turn round in and room for its head at the goal."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,10 +11,9 @@ from ...creatures.model import BodyPlan
 from ...motion.track import as_places
 from ...navigation.patches import Reach
 from ...navigation.routes import FLOOR_EDGE, Area, Clearance, Way, clear_spot, find_way, survey, wall_at, way_in_stages
+from ...progress import Progress
 from ...rotations import wrap
 from ...world.model import World
-
-Progress = Callable[[float], None]
 
 # In sizes.
 _NOSE_ROOM = 0.1

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from ...progress import Progress
 from ...world.model import World
 from ..keys import Keys
 from ..model import Actor, Onward, Segment, State
 from ..segments import then, until
 from ..wait import Wait
 from .keys import into_keys, played
-from .routes import Progress
 from .standing import wait
 
 
