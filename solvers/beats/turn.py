@@ -4,17 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, ramp, smooth
+from ..character.model import Character
 from ..errors import TooEarlyError
 from ..footprints.layout import beside, body_line
 from ..footprints.pace import standing_width
 from ..footprints.prints import Gait, Prints
 from ..footprints.snapping import snap
 from ..footprints.solve import solve
+from ..motion.model import Motion
 from ..motion.track import as_places
 from ..motion.transition import transition
 from ..progress import Progress
-from ..rotations import wrap
+from ..rotations import from_vectors, wrap, yaw
 from ..world.model import World
 from .links import stop, stride_of, terrain_under, wait
 from .model import Actor, Onward, Place, Segment, State
@@ -27,6 +29,9 @@ _SLIGHT = np.radians(8)  # a turn that takes no step
 _QUICKEST_STEP, _USUAL_STEP, _SLOWEST_STEP = 0.26, 0.42, 0.7
 _READY, _SETTLING = 0.4, 0.55  # in steps
 _SWING = 0.8
+_LEADING = 0.3  # seconds by which the head is ahead of the hips
+_MOST_AHEAD = np.radians(50)
+_FLUNG = 0.22  # of that angle: by which the arms trail and swing out
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,5 +87,26 @@ def _stepped_round(actor: Actor, start: State, angle: float, steps: int, frames:
     prints = replace(first.followed_by(snap(placed, character, terrain)[0]), land=np.r_[0, 0, lands], lift=lifts)
     solution = solve(prints, character, actor.style, terrain, actor.rate)
     rows = slice(frames + 1)
-    motion = transition(character, solution.motion.take(rows), terrain, start.poses if start.is_posed else None)
+    motion = _led_by_the_head(character, solution.motion.take(rows), solution.headings[rows])
+    motion = transition(character, motion, terrain, start.poses if start.is_posed else None)
     return segment_of(actor, start, motion, solution.course[rows], solution.headings[rows])
+
+
+def _led_by_the_head(character: Character, motion: Motion, headings: Array) -> Motion:
+    """The head looks round first and the chest goes after it, while the arms are left behind and swing out."""
+    stance, rows = character.stance, np.arange(len(motion))
+    lead = _LEADING * character.tempo * motion.rate
+    ahead = _MOST_AHEAD * np.tanh((np.interp(rows + lead, rows, headings) - headings) / _MOST_AHEAD)
+    within = ramp(np.minimum(rows, rows[::-1]), 0, lead)
+    ahead = smooth(ahead, lead / 4) * within
+    trailing = _FLUNG * np.interp(rows - lead, rows, ahead) * within
+    turns = motion.turns.copy()
+    shares = {part: 0.3 * count / len(stance.spine) for count, part in enumerate(stance.spine, 1)}
+    for part, share in (shares | {stance.neck: 0.6, stance.head: 1.0}).items():
+        turns[:, part] = yaw(share * ahead * (part > 0)) @ turns[:, part]
+    facing = yaw(headings)
+    for arm, out in zip(stance.arms, (1, -1), strict=False):
+        swing = out * (0.6 * np.abs(trailing)[:, None] * facing[..., 0] - trailing[:, None] * facing[..., 1])
+        for part, share in zip(arm, (1.0, 1.5, 1.8), strict=True):
+            turns[:, part] = from_vectors(share * swing) @ turns[:, part]
+    return replace(motion, turns=turns)
