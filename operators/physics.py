@@ -97,10 +97,12 @@ class FOOTWORK_OT_push_beat(ChosenOperator):
     bl_idname = "footwork.push_beat"
     bl_label = "Add Push"
 
-    index: IntProperty(name="Index", description="Which beat, from 0")
+    index: IntProperty(
+        name="Index", description="Which beat, from 0. -1 is the chosen one", default=-1, min=-1, options={"SKIP_SAVE"}
+    )
 
     def act(self, api: Any, rig: Any, context: Any) -> None:
-        api.push_beat(rig, self.index)
+        api.push_beat(rig, rig.footwork.active_beat if self.index < 0 else self.index)
 
 
 class FOOTWORK_OT_remove_push(ChosenOperator):

@@ -34,15 +34,19 @@ from .trip import place_at, points_on
 _BLUR = 0.35
 _GETTING_GOING = 1.2
 _PAUSE = 1.0  # a shorter one does not end an outing
-_SETTING_OFF = 2.0  # of the next outing, for which a resting place must still be out of the way
+_LATE = 2.2  # after the other, by which it should stand
+_SETTING_OFF = 3.0  # of the next outing, for which a resting place must still be out of the way
 # In the radii of the one who leads.
 _MOVING = 1.0  # a second
 _OUTING = 5.0  # a shorter way is not followed
+_DOUBLING = 7.0
+_SQUEEZE = 0.8
 _ELBOW_ROOM = 0.6
 _RINGS = np.array([1.0, 1.3, 1.7, 2.2, 3.0])  # times the distance that it keeps: where it looks for a resting place
 _OFF_THE_TRAIL = 0.5  # likewise: the most by which it cuts a corner
 _SWING = 3.0  # metres
 _BRISKEST_WALK = 1.3  # times the natural speed
+_MOST_HASTE = 1.7
 _RUNS = np.array([0.7, 1.4])  # likewise, the slowest and the fastest
 
 
@@ -70,7 +74,7 @@ class Following:
 
     def solve(self, actor: Actor, start: State, onward: Onward, world: World, progress: Progress) -> Segment:
         last = int(self.lead.frames[-1]) if onward.frame is None else onward.frame
-        outings = [each for each in self._outings(actor, start.frame) if each.first < last]
+        outings = [each for each in self._outings(actor, start.frame) if onward.frame is None or each.first < last]
         whole = nothing(actor, start)
         for count, outing in enumerate(outings):
             here = whole.end if len(whole.motion) > 1 else start
@@ -89,6 +93,7 @@ class Following:
         places = as_places(smooth(points_on(self.lead, frames), _BLUR * actor.rate))
         is_moving = np.abs(np.gradient(places)) * actor.rate > _MOVING * self.lead.radius
         is_moving |= binary_closing(is_moving, iterations=max(round(_PAUSE * actor.rate / 2), 1))
+        is_moving[_turning_back(places, _DOUBLING * self.lead.radius)] = False
         moves = [
             (int(frames[begin]), int(frames[end - 1]))
             for begin, end in spans(is_moving)
@@ -106,16 +111,16 @@ class Following:
         world = _as_left_by(outing, world.during(start.frame, outing.stays_until))
         if outing.first == outing.last and norm((trail[-1] - here)[:2]) < _RINGS[2] * distance:
             return nothing(actor, start)
-        behind = np.vstack([here, trail[norm((trail - trail[-1])[:, :2]) > distance]])[-1]
+        last = np.flatnonzero(norm((trail - trail[-1])[:, :2]) > distance).max(initial=-1)
+        behind = trail[last] if last >= 0 else here
         area = self._area(actor, behind, world.during(outing.last, outing.last))
         rest = self._resting_place(actor, area, np.array([behind, trail[-1]]), outing, distance, world)
-        corners = self._corners(area, here, trail, rest, distance)
-        sets_off = max(outing.first + self._lag(trail, here, distance), start.frame)
-        waited = _wait(actor, start, sets_off - start.frame, world) if sets_off > start.frame + 1 else None
-        length = lengths_along(as_places(np.vstack([here, *corners, rest])))[-1]
-        seconds = max(outing.last - sets_off, 0) / actor.rate
-        seconds = max(seconds - _GETTING_GOING, 0.7 * seconds)
-        go: Any = replace(
+        passes = self._passes_on(trail, here, distance)
+        corners = self._corners(area, np.vstack([here, trail[passes : last + 1], rest]), distance)
+        frames = outing.first + passes - start.frame
+        waited = _wait(actor, start, frames, world) if frames > 1 else nothing(actor, start)
+        start = waited.end if frames > 1 else start
+        go = replace(
             self.go,
             goal=place_at(f"the place behind {self.lead.name}", rest),
             waypoints=tuple(place_at(f"the trail of {self.lead.name}", corner) for corner in corners),
@@ -124,16 +129,31 @@ class Following:
             stops=True,
             arrival=None,
             delay=0.0,
-            **self._pace(actor, length / seconds if seconds else 0.0),
         )
-        start = waited.end if waited else start
+        length = lengths_along(as_places(np.vstack([here, *corners, rest])))[-1]
         try:
-            walk = go.solve(actor, start, Onward(), world, progress)
+            return then(actor, waited, self._kept_up(actor, start, go, length, outing.last, world, progress))
         except FootworkError:  # another may be on the trail, or it leads where this body cannot go
             if not corners:
                 raise
-            walk = replace(go, waypoints=()).solve(actor, start, Onward(), world, progress)
-        return then(actor, waited, walk) if waited else walk
+        go = replace(go, waypoints=())
+        return then(actor, waited, self._kept_up(actor, start, go, length, outing.last, world, progress))
+
+    def _kept_up(
+        self, actor: Actor, start: State, go: Any, length: float, last: int, world: World, progress: Progress
+    ) -> Segment:
+        """Returns the Go at the pace that has it there about when the other is, on the frame `last`."""
+        seconds = max(last - start.frame, 0) / actor.rate
+        if go.speed or (not seconds and last >= start.frame):
+            return go.solve(actor, start, Onward(), world, progress)
+        speed = length / max(seconds - _GETTING_GOING, 0.7 * seconds, _GETTING_GOING)
+        walk = replace(go, **_pace(actor, speed)).solve(actor, start, Onward(), world, progress)
+        taken = (walk.end.frame - start.frame) / actor.rate
+        if taken > seconds + _LATE:  # for turning round first, or for stairs
+            faster = _pace(actor, speed * min(taken / (seconds + _LATE / 2), _MOST_HASTE))
+            hasty = replace(go, **faster).solve(actor, start, Onward(), world, progress)
+            walk = hasty if hasty.end.frame < walk.end.frame and len(hasty.notes) <= len(walk.notes) else walk
+        return walk
 
     def _area(self, actor: Actor, point: Array, world: World) -> Area:
         plan = actor.character.plan
@@ -158,35 +178,53 @@ class Following:
         costs = np.abs(places - behind) + np.abs(places - end) + 20 * crowding + distance * hindrances
         return area.lifted(points[costs.argmin()])
 
-    def _corners(self, area: Area, here: Array, trail: Array, rest: Array, distance: float) -> list[Array]:
-        """Returns the bends of the trail that it would otherwise cut. Where the trail doubles back, it does not."""
-        places, kept = as_places(trail), []
-        row = int(np.flatnonzero(np.abs(places - as_places(here)) < 1.5 * distance).max(initial=0))
-        while row < len(places) and abs(places[row] - as_places(rest)) > 1.5 * distance:
-            kept.append(trail[row])
-            row = int(np.flatnonzero(np.abs(places - places[row]) < self.lead.radius).max()) + 1
-        line = shapely.linestrings(np.vstack([here, *kept, rest])).simplify(_OFF_THE_TRAIL * distance)
-        corners = shapely.get_coordinates(line, include_z=True)[1:-1]
-        is_apart = norm((corners - here)[:, :2]) > distance
-        return list(corners[is_apart & ~area.is_near_wall(corners[:, :2], self.lead.radius)])
+    def _corners(self, area: Area, line: Array, distance: float) -> list[Array]:
+        """Returns the fewest points of the line with which it cuts no corner by much, and takes the same doors."""
+        lengths = lengths_along(as_places(line))
+        spaced = np.searchsorted(lengths, np.arange(0, lengths[-1], self.lead.radius))
+        line = line[np.union1d(spaced, [0, len(line) - 1])]
+        room = _SQUEEZE * self.lead.radius
+        is_free = ~area.is_near_wall(line[:, :2], room)
+        line = line[is_free | np.isin(np.arange(len(line)), (0, len(line) - 1))]
+        free = area.mesh.region.buffer(-room)
+        shapely.prepare(free)
+        points = shapely.points(line[:, :2])
+        rows = [0]
+        while rows[-1] < len(line) - 1:
+            first = best = rows[-1]
+            for row in range(first + 1, len(line)):
+                chord = shapely.linestrings(line[[first, row], :2])
+                if shapely.distance(chord, points[first:row]).max() > _OFF_THE_TRAIL * distance:
+                    break
+                best = row if free.covers(chord) else best
+            rows.append(best if best > first else max(row - 1, first + 1))
+        return list(line[rows[1:-1]])
 
-    def _lag(self, trail: Array, here: Array, distance: float) -> int:
-        """Returns the frames until the other has passed as near as it will come, and is making off."""
+    def _passes_on(self, trail: Array, here: Array, distance: float) -> int:
+        """Returns the row by which the other has first come as near as it will, and is making off."""
         apart = norm((trail - here)[:, :2])
-        nearest = int(apart.argmin())
-        return nearest + int((apart[nearest:] > min(distance, apart[nearest] + self.lead.radius)).argmax())
+        nearest = np.minimum.accumulate(apart)
+        is_off = apart > np.minimum(np.maximum(distance, nearest + 0.01), nearest + self.lead.radius)
+        return int(is_off.argmax())
 
-    def _pace(self, actor: Actor, speed: float) -> dict[str, Any]:
-        """Returns the gait and the speed with which it keeps up, unless the animator has chosen a speed."""
-        if self.go.speed or not speed:
-            return {}
-        if plan := actor.character.plan:
-            speed = float(np.clip(speed, 0.7 * natural_speed(plan, "WALK"), 0.9 * top_speed(plan, "RUN")))
-            return {"gait": "RUN", "speed": round(speed, 2)}  # which is the gait that suits it
-        paces = natural_paces(actor.character, actor.style)
-        if speed > _BRISKEST_WALK * paces[Gait.WALK].speed:
-            return {"gait": Gait.RUN, "speed": round(float(np.clip(speed, *paces[Gait.RUN].speed * _RUNS)), 2)}
-        return {"gait": Gait.WALK, "speed": round(max(speed, 0.6 * paces[Gait.WALK].speed), 2)}
+
+def _turning_back(places: Array, reach: float) -> Array:
+    """Returns the rows on which a way doubles back, as seen over this much of it before and after."""
+    gone = lengths_along(places) + 1e-9 * np.arange(len(places))
+    before, after = (np.interp(gone + way * reach, gone, places) for way in (-1, 1))
+    chords = np.where((reach < gone) & (gone < gone[-1] - reach), np.abs(after - before), np.inf)
+    return np.array([start + chords[start:stop].argmin() for start, stop in spans(chords < 0.8 * reach)], dtype=int)
+
+
+def _pace(actor: Actor, speed: float) -> dict[str, Any]:
+    """Returns the gait for about this speed, and that speed."""
+    if plan := actor.character.plan:
+        speed = float(np.clip(speed, 0.7 * natural_speed(plan, "WALK"), 0.9 * top_speed(plan, "RUN")))
+        return {"gait": "RUN", "speed": round(speed, 2)}  # which is the gait that suits it
+    paces = natural_paces(actor.character, actor.style)
+    if speed > _BRISKEST_WALK * paces[Gait.WALK].speed:
+        return {"gait": Gait.RUN, "speed": round(float(np.clip(speed, *paces[Gait.RUN].speed * _RUNS)), 2)}
+    return {"gait": Gait.WALK, "speed": round(max(speed, 0.6 * paces[Gait.WALK].speed), 2)}
 
 
 def _at(progress: Progress, share: float, _: float) -> None:

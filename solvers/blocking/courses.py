@@ -13,6 +13,8 @@ from .model import Moment
 _GATHERING = 0.8  # seconds on a body of reference size in which a walker changes speed
 _SAMPLES = 14  # to a second, and at least
 _WORTH_TURNING = 0.8, 0.4  # in legs: it turns to face a way that is this long, and so much more for each radian
+_LONGEST_SIDLE = 1.8  # in legs
+_BACKWARD = 2.3  # radians
 _IN_STRIDE = 0.5  # radians that it turns as it sets off or arrives
 _ON_THE_SPOT = 0.36  # seconds for each radian more
 _LEAST_SPARED = 0.2  # of that time
@@ -75,11 +77,18 @@ def _directions(places: Array) -> Array:
     return np.unwrap(np.angle(np.r_[ways[0], ways[1:] + ways[:-1], ways[-1]]))
 
 
+def _faces_its_way(a: Moment, b: Moment, legs: float, turns: Array) -> bool:
+    """Whether a way of so many legs is worth these turns at its ends."""
+    is_backing = turns.min() > _BACKWARD
+    is_long = a.stands and b.stands and legs > _LONGEST_SIDLE and not is_backing
+    return bool(is_long or legs > _WORTH_TURNING[0] + _WORTH_TURNING[1] * turns.sum())
+
+
 def _on_the_spot(a: Moment, b: Moment, places: Array, character: Character) -> Array:
     """Returns the seconds that it wants at each end to turn in. Turning round at speed would do the splits."""
     length = lengths_along(places)[-1]
     slips = np.abs(wrap(np.array([a.heading, b.heading]) - _directions(places)[[0, -1]])) * [a.stands, b.stands]
-    if length < (_WORTH_TURNING[0] + _WORTH_TURNING[1] * slips.sum()) * character.leg:
+    if not _faces_its_way(a, b, length / character.leg, slips):
         return np.zeros(2)
     return _ON_THE_SPOT * (slips - _IN_STRIDE).clip(0) * character.tempo
 
@@ -114,8 +123,7 @@ def _headings(
     # A pose that goes sideways or backward at speed is meant to.
     kept = 0.0 if is_slow.all() else slips[~is_slow].mean()
     turned = np.abs(slips - kept)
-    is_far = length > (_WORTH_TURNING[0] + _WORTH_TURNING[1] * turned.sum()) * character.leg
-    if turns_back or not is_far:
+    if turns_back or not _faces_its_way(a, b, length / character.leg, turned):
         turn = float(wrap(np.array(b.heading - a.heading)))
         if abs(turn) > 2.6 and not is_slow.all() and abs(swept := directions[-1] - directions[0]) > 2:
             turn = turn % (2 * np.pi) if swept > 0 else turn % (2 * np.pi) - 2 * np.pi

@@ -19,10 +19,13 @@ from .reading import RUNNING, passed_after
 from .steps import Event
 
 _CARRIED = 0.7  # of how a posed print lies off the course: the share that its neighbours take on
+_OPEN = np.radians(75)
 _CLOSING = np.radians(15)  # the most that the toes point in toward each other
 _TURNING_ROUND = 0.3, 0.9  # radians in a stance
 _AROUND = 0.3  # seconds on a body of reference size, over which the course's speed is taken
 _SHIN_ROOM = -0.4, 0.28  # in legs, behind the middle of a print and ahead of it
+_BY_A_SEAT = 3.0  # seconds
+_SEAT_ROOM = 0.6, 0.1  # in legs: round the feet of a seated pose, and before its heels
 _SLIDES = np.linspace(-0.35, 0.35, 15)
 _GRIP = 0.3  # how much a print keeps to the course, against a foot that is posed on its way there
 
@@ -59,15 +62,27 @@ def stances_of(moments: list[Moment], events: list[list[Event]]) -> list[list[St
     return feet
 
 
+def _headings(feet: list[list[Stance]], course: Course) -> dict[Stance, float]:
+    """Returns the body's over each print, but that no free one is turned from the other foot's more than hips allow."""
+    stances = sorted((each for own in feet for each in own), key=lambda each: each.land)
+    headings = np.interp([(each.land + each.lift) / 2 for each in stances], course.times, course.headings).tolist()
+    for row in reversed(range(len(stances) - 1)):
+        if not stances[row].posed:
+            headings[row] = min(max(headings[row], headings[row + 1] - _OPEN), headings[row + 1] + _OPEN)
+    return dict(zip(stances, headings, strict=True))
+
+
 def place(feet: list[list[Stance]], course: Course, character: Character) -> None:
     """Gives each its place and its heading, without regard to the feet that are posed in the air."""
     around = _AROUND * character.tempo
+    facing = _headings(feet, course)
     for side, stances in enumerate(feet):
         outward = 1 - 2 * side
         times = np.array([(each.land + each.lift) / 2 for each in stances])
         spread = times + np.array([[-around], [0], [around]])
         before, places, after = np.interp(spread, course.times, course.places)
-        turning, headings, turned = np.interp(spread, course.times, course.headings)
+        turning, _, turned = np.interp(spread, course.times, course.headings)
+        headings = np.array([facing[each] for each in stances])
         forward = np.exp(1j * headings)
         steps = (after - before) / forward * 0.9
         speeds = np.abs(steps) / (2 * around * character.tempo)
@@ -135,6 +150,19 @@ def meet_swings(feet: list[list[Stance]], character: Character) -> None:
         for stance, share in zip((before, after), shares / (shares @ shares + _GRIP), strict=True):
             stance.place += complex(share * miss)
             stance.toe += float(0.5 * share * twist)
+
+
+def keep_off_seats(feet: list[list[Stance]], moments: list[Moment], character: Character) -> None:
+    """Moves a free print forward if it reaches back past the heels of a seated pose, where the seat is."""
+    leg, half = character.leg, character.soles[0].length / 2
+    for seat in (each for each in moments if each.is_low and not (each.is_crouched or each.is_borne)):
+        forward = np.exp(1j * seat.heading)
+        heels = ((as_places(seat.feet) - seat.place) / forward).real.min() - half
+        for stance in (each for own in feet for each in own if not each.posed):
+            apart = (stance.place - seat.place) / forward
+            if abs(stance.land - seat.time) < _BY_A_SEAT * character.tempo and abs(apart) < _SEAT_ROOM[0] * leg:
+                short = heels + _SEAT_ROOM[1] * leg + half * abs(np.cos(stance.toe - seat.heading)) - apart.real
+                stance.place += complex(forward * max(short, 0) * ramp(abs(apart.imag) / leg, 0.55, 0.4))
 
 
 def keep_apart(feet: list[list[Stance]], character: Character) -> None:

@@ -29,7 +29,7 @@ Router = Callable[[Moment, Moment], Array | None]
 # On a body of reference size.
 _RUN_UP = 1.2, 0.3  # seconds before a first pose that is under way, and more for each metre per second
 _SPRINT = 7.5  # metres per second
-_PUSH = 4.5  # m/s² from a stand, and to one
+_PUSH = 3.8  # m/s² from a stand, and to one
 _QUICKEST_STEP = 0.14  # seconds
 _TURNING = 0.34  # seconds for each radian from a stand to a stand
 _PIVOT = 1.2  # radians, which it turns with no steps to speak of
@@ -64,6 +64,7 @@ def plan(blocked: Blocked, character: Character, style: Style, terrain: Underfoo
         feet = _stances(moments, by_time, character, style)
     placing.meet_swings(feet, character)
     placing.keep_apart(feet, character)
+    placing.keep_off_seats(feet, keyed, character)
     return Plan(placing.prints_of(feet, moments, character, terrain), keyed)
 
 
@@ -127,10 +128,11 @@ def _require_time(a: Moment, b: Moment, route: Array | None, character: Characte
         route is not None
     )
     apart = f"turned by {np.degrees(turn):.0f}°" if turning > least else apart
+    cure = "turn it less" if turning > least else "pose them nearer"
     least = max(least, turning) * character.tempo
     first, last = round(a.time * rate), round(b.time * rate)
     if (frames := int(np.ceil(least * rate - 1e-6))) > last - first:
         raise FootworkError(
             f"the poses on frames {first} and {last} are {apart}, which takes at least "
-            f"{frames / rate:.2f} s; leave {frames} frames between them, or pose them nearer."
+            f"{frames / rate:.2f} s; leave {frames} frames between them, or {cure}."
         )

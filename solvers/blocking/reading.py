@@ -22,7 +22,9 @@ from .model import SAME_PLACE, SAME_TURN, Blocked, Moment, Underfoot
 # In legs.
 _TOUCHING = 0.005
 _ALL_BUT_DOWN = 0.035  # a foot that is posed this near the ground is meant to be on it, unless it is swinging
+_HOVERING = 0.18  # and a stand that is this near it
 _RESTING = 0.08  # the most that a seat or a knee is above what bears it
+_SEATED = 0.3  # hips that are this near over an obstacle sit on it, however far the body leans
 _LYING = 0.3  # hips that are lower than this bear the weight
 _LOW = 0.8  # and hips lower than this over the ankles are not walking
 _CROUCHED = 0.92
@@ -76,7 +78,7 @@ def moments_of(blocked: Blocked, character: Character, style: Style, terrain: Un
     down = gaps < np.where(is_still, _ALL_BUT_DOWN, _TOUCHING) * leg
     down |= (gaps == gaps.min(axis=1, keepdims=True)) & (gaps < _ALL_BUT_DOWN * leg) & (speeds < RUNNING)[:, None]
     is_in_a_hop = np.maximum(np.r_[np.inf, np.diff(times)], np.r_[np.diff(times), np.inf]) < _HOP * character.tempo
-    down |= (is_flat.all(axis=1) & is_alike & ~is_in_a_hop & (gaps.max(axis=1) < _RESTING * leg))[:, None]
+    down |= (is_flat.all(axis=1) & is_alike & ~is_in_a_hop & (gaps.max(axis=1) < _HOVERING * leg))[:, None]
     marks = blocked.marks[:, FEET]
     down = (down | (marks > 0)) & (marks >= 0)
     # The one foot that it stands on in both swivels or is dragged, if there is no time for two steps.
@@ -94,6 +96,7 @@ def moments_of(blocked: Blocked, character: Character, style: Style, terrain: Un
     height = (poses.root[:, 2] - ankles_of(character, poses.heads())[..., 2].min(axis=1)) / leg
     is_low = height < _LOW
     is_over_feet = np.abs(as_places(character.centre_of_mass(poses)) - middles) < _STRIDING * leg
+    is_over_feet &= poses.root[:, 2] - terrain.obstacles.heights(poses.root) > _SEATED * leg
     standing = standing_pose(character, style)
     heights = character.centre_of_mass(poses)[:, 2] - _STRETCHED * character.centre_of_mass(standing)[0, 2]
     shapes = (poses.heads() - poses.root[:, None]) @ yaw(headings)

@@ -69,7 +69,7 @@ def air_notes(character: Character, blocked: Blocked, moments: list[Moment], ter
     levels = [each.level for each in moments if each.down.any()] or [np.inf]
     is_too_high = np.array([each.flight for each in moments]) > max(levels) + _HIGHEST_JUMP * leg
     return [
-        f"{words.format(_frames(whole.frames[is_so].tolist()))}; lower that, or mark both feet free."
+        f"{words.format(_frames(whole.frames[is_so].tolist()))}; lower the body, or mark both feet free."
         for is_so, words in ((hangs, "Nothing bears the body in the {}"), (is_too_high, "No jump reaches the {}"))
         if is_so.any()
     ]

@@ -15,7 +15,7 @@ from ...solvers.footprints.prints import Gait
 from ..company import leader_of
 from ..markers import places_of
 from ..reading import Asked, Reading
-from ..rows import used_beats
+from ..rows import characters_named_by, used_beats
 from ..traces import trace_of
 
 _CROWD = 6  # characters. Extras have manners and delays of their own
@@ -51,6 +51,11 @@ def _abreast(reading: Reading, beat: Any, leader: Any, frame: int) -> Asked:
 
 
 def _following(reading: Reading, beat: Any, frame: int) -> Asked:
+    other = beat.target and (beat.target.find_armature() or beat.target)
+    if other == beat.id_data:
+        raise FootworkError("it cannot follow itself; choose another character as the Goal.")
+    if other and any(each.follow and beat.id_data in characters_named_by(each) for each in used_beats(other)):
+        raise FootworkError(f'it follows "{other.name}", which follows it in turn; let one of them lead.')
     own = _alone(reading, beat, frame)
     go: Any = own.request()
     if not go.goal.radius:

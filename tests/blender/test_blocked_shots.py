@@ -176,3 +176,12 @@ def test_keys_of_the_face_and_the_head_play_past_the_last_pose(is_followed):
         api.solve_take(rig)
     assert np.allclose([judge.channel(rig, "jaw_master", "rotation_quaternion", at) for at in frames], keyed, atol=1e-3)
     assert not api.stale_reasons(rig)
+
+
+@pytest.mark.parametrize("last", [100, 160])
+def test_it_turns_to_sit_with_its_feet_out_of_the_chair(last):
+    rig, _ = female()
+    poses = seated_poses(rig, add_chair("Chair", (0.6, -2.6, 0), 0.45, np.pi), (last,))
+    taken_off(rig)
+    blocked.copy_pose(rig, poses, blocked.standing(rig), 1, 1)
+    assert not met(rig, [1, last])[1]

@@ -69,3 +69,35 @@ def test_the_route_of_one_who_goes_with_another_is_refused_in_a_sentence(rig, wa
     api.add_beat(other, "GO", **({"target": rig, "follow": True} if way == "follow" else {"companion": rig}))
     with pytest.raises(api.FootworkError, match="goes where another character does; press Solve"):
         api.find_route(other, 0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("goals", [[(0, -8), (8, -8), (8, 0), (0, 1)], [(0, -12), (0.5, 0)]])
+def test_it_goes_all_the_way_of_a_trip_that_comes_back(rig, goals):
+    for goal in goals:
+        takes.go(rig, *goal)
+    dog = follower("QUADRUPED", rig, (1, 2))
+    assert not api.solve_take(dog).notes
+    frames = takes.frames_of(dog)[::3]
+    apart = np.linalg.norm(trail(dog, frames) - trail(rig, frames), axis=1)
+    assert apart.min() > 0.8 and apart.max() < 5.2
+
+
+@pytest.mark.slow
+def test_a_dog_takes_the_door_though_the_wall_is_short(rig):
+    api.add_beat(rig, "DOOR", target=add_door("Door", (-0.45, -4, 0), wall=4)[0])
+    takes.go(rig, 2, -7)
+    dog = follower("QUADRUPED", rig, (0.5, 1.5))
+    api.solve_take(dog)
+    own = trail(dog, takes.frames_of(dog))
+    assert abs(own[(own[:, 1] < -4).argmax(), 0]) < 0.4
+
+
+@pytest.mark.slow
+def test_it_comes_up_to_one_who_stands_and_two_cannot_follow_each_other(rig):
+    dog = follower("QUADRUPED", rig, (3, 4))
+    api.solve_take(dog)
+    assert np.linalg.norm(trail(dog, takes.frames_of(dog)[-1:])) < 2.2
+    api.add_beat(rig, "GO", target=dog, follow=True)
+    with pytest.raises(api.FootworkError, match="which follows it in turn"):
+        api.solve_take(dog)
