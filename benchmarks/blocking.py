@@ -1,6 +1,8 @@
 """Blocking against Blender's Bézier curves on captures, and its speed: python tools/dev.py bench blocking"""
 
 import sys
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from common import row, run, seconds
@@ -49,19 +51,21 @@ def speed() -> None:
     def whole() -> None:
         planning.planned_steps.clear()
         solving.stretches.clear()
+        solving.plain_steps.clear()
         takes.forget_unlocked(rig)
         api.solve_take(rig)
 
     taken = seconds(whole, 5)
-    keys = iter(range(8, 15))
+    row("A 20 s shot", taken, f"{20 / taken:.0f} times real time")
 
-    def changed() -> None:
-        curve = takes.curve_of(poses, "upperarm_l")
+    def changed(bone: str, keys: Iterator[int]) -> None:
+        curve = takes.curve_of(poses, bone)
         curve.keyframe_points[next(keys)].co.y += 0.1
         curve.update()
         api.solve_take(rig)
 
-    row("A 20 s shot", taken, f"{20 / taken:.0f} times real time", "A changed pose", seconds(changed, 5))
+    for title, bone in (("A changed arm", "upperarm_l"), ("A changed leg", "thigh_l")):
+        row(title, seconds(partial(changed, bone, iter(range(8, 13))), 5))
 
 
 def main() -> None:

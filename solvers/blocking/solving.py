@@ -1,5 +1,6 @@
 """The motion through the key poses, a few seconds at a time, so that a changed pose costs only its neighbourhood."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -9,7 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..character.model import Character
 from ..footprints.prints import Prints
-from ..footprints.solve import solve
+from ..footprints.solve import Solution, solve
 from ..footprints.style import Style
 from ..ik.legs import ankles_of
 from ..motion.easing import Easing
@@ -28,6 +29,7 @@ _STRETCH = 5.0  # seconds that are solved together
 _MARGIN = 0.9  # seconds on a body of reference size, in which the steps get under way and stop, unseen
 _MENDING = 0.15  # likewise: in which a last small difference from a key pose is made up
 stretches = Recent[Motion](120)
+plain_steps = Recent[Solution](120)  # which a change to the upper body leaves as they are
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,10 @@ def motion_through(
         kept = int(blocked.frames[whole[start]]), int(blocked.frames[whole[end]])
         stretch = _Stretch(own, plan.moments[before : after + 1], prints, first, kept)
         key = digest(stretch, character, style, set_digest, terrain.highest)
-        motions.append(stretches.get(key, partial(_solve, stretch, character, style, terrain)))
+        steps_key = digest(prints, character, style, set_digest, terrain.highest, rate)
+        unplanted = partial(solve, prints, character, style, terrain, rate, plants=False)
+        steps = partial(plain_steps.get, steps_key, unplanted)
+        motions.append(stretches.get(key, partial(_solve, stretch, character, steps, terrain)))
     return chain(motions, character.stance.turns)
 
 
@@ -78,9 +83,9 @@ def _between(prints: Prints, first: float, last: float) -> Prints:
     return replace(own, land=land, lift=lift).delayed(-first)
 
 
-def _solve(stretch: _Stretch, character: Character, style: Style, terrain: Underfoot) -> Motion:
+def _solve(stretch: _Stretch, character: Character, plain: Callable[[], Solution], terrain: Underfoot) -> Motion:
     blocked, moments = stretch.blocked, stretch.moments
-    solution = solve(stretch.prints, character, style, terrain, blocked.poses.rate, plants=False)
+    solution = plain()
     steps = solution.motion
     rows = blocked.frames - stretch.first
     whole, poses = rows[blocked.is_whole], blocked.poses.take(blocked.is_whole)
