@@ -100,6 +100,7 @@ def whole_scene(user):
 
     yield from director.choose(extra)
     scene.frame_set(1)
+    yield from user.click_goal((6, 4.6, 0))
     yield from user.toggle_panel("crowd")
     yield from user.hover_button("scatter")
     for setting, text in (("count", "20"), ("area", "West"), ("goal_area", "East")):
@@ -108,7 +109,7 @@ def whole_scene(user):
     yield from user.click_button("scatter")
     yield from user.click_button("plan", 0.7)
     yield from user.finish_job()
-    assert sum(bool(obj.footwork.beats) for obj in scene.objects if obj.type == "ARMATURE") == 23
+    assert sum(bool(obj.footwork.beats) for obj in scene.objects if obj.type == "ARMATURE") == 24
     yield from user.toggle_panel("crowd")
 
     view.show_object_viewport_mesh = True
