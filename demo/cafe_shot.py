@@ -66,20 +66,18 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
     cafe = build_cafe()
     hero, guest, dog, extra = add_cast()
     direct(cafe, hero, guest, dog)
+    extra.children[0].display.show_shadows = False  # which take long to draw
+    api.place_goal(extra, (30, 4.4, 0))
+    api.scatter(extra, EXTRAS // 2 - 1, *cafe.sides)
+    api.scatter(extra, EXTRAS // 2, *reversed(cafe.sides), seed=1)
     say("Solving")
-    for note in api.solve_take([hero, guest, dog]).notes:
-        say(note)
+    notes = api.solve_again().notes
     _, door, give, sit, _, _, fall, _ = hero.footwork.beats
     looks = (hero, guest, sit.frame_end, SHOVE - 6), (guest, hero, sit.frame_end, SHOVE - 36)
     for rig, other, first, last in (*looks, (guest, hero, SHOVING[-1].frame + 12, LAST_FRAME)):
         api.add_pass(rig, "LOOK", target=other, frame_start=first, frame_end=last)
-    api.solve_take([hero, guest])
-    say("Planning the crowd")
-    extra.children[0].display.show_shadows = False  # which take long to draw
-    api.place_goal(extra, (30, 4.4, 0))
-    west, east = cafe.sides
-    crowd = [*api.scatter(extra, EXTRAS // 2 - 1, west, east), *api.scatter(extra, EXTRAS // 2, east, west, seed=1)]
-    api.plan([extra, *crowd])
+    for note in notes + api.solve_take([hero, guest]).notes:
+        say(note)
     scene.frame_end = LAST_FRAME
     lane, gate = ((-7.9, -4.6, 1.7), (-8.3, 0, 1.0)), ((-3.9, -5.0, 1.8), (-3.4, 0, 1.0))
     counter, table = ((0.4, -4.4, 1.8), (0.2, 0.8, 1.0)), ((3.0, -4.4, 1.8), (3.2, 0.8, 0.9))

@@ -46,6 +46,7 @@ _RINGS = np.array([1.0, 1.3, 1.7, 2.2, 3.0])  # times the distance that it keeps
 _OFF_THE_TRAIL = 0.5  # likewise: the most by which it cuts a corner
 _SWING = 3.0  # metres
 _BRISKEST_WALK = 1.3  # times the natural speed
+_ROUNDABOUT = 1.35  # times the trail: a longer way, round someone who is on it, leaves the trail
 _MOST_HASTE = 1.7
 _RUNS = np.array([0.7, 1.4])  # likewise, the slowest and the fastest
 
@@ -131,13 +132,16 @@ class Following:
             delay=0.0,
         )
         length = lengths_along(as_places(np.vstack([here, *corners, rest])))[-1]
-        try:
-            return then(actor, waited, self._kept_up(actor, start, go, length, outing.last, world, progress))
-        except FootworkError:  # another may be on the trail, or it leads where this body cannot go
-            if not corners:
-                raise
-        go = replace(go, waypoints=())
-        return then(actor, waited, self._kept_up(actor, start, go, length, outing.last, world, progress))
+        walks = []
+        for own in (go, replace(go, waypoints=()))[: 1 + bool(corners)]:
+            try:
+                walks.append(self._kept_up(actor, start, own, length, outing.last, world, progress))
+            except FootworkError:  # another may be on the trail, or it leads where this body cannot go
+                if not (own.waypoints or walks):
+                    raise
+            if walks and not walks[0].notes and _length_of(walks[0]) < _ROUNDABOUT * length:
+                break
+        return then(actor, waited, min(walks, key=lambda walk: (len(walk.notes), _length_of(walk))))
 
     def _kept_up(
         self, actor: Actor, start: State, go: Any, length: float, last: int, world: World, progress: Progress
@@ -206,6 +210,10 @@ class Following:
         nearest = np.minimum.accumulate(apart)
         is_off = apart > np.minimum(np.maximum(distance, nearest + 0.01), nearest + self.lead.radius)
         return int(is_off.argmax())
+
+
+def _length_of(walk: Segment) -> float:
+    return float(lengths_along(as_places(walk.course))[-1])
 
 
 def _turning_back(places: Array, reach: float) -> Array:

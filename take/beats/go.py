@@ -14,6 +14,7 @@ from ...solvers.errors import FootworkError
 from ...solvers.footprints.prints import Gait
 from ..company import leader_of
 from ..markers import places_of
+from ..partners import place_in_use
 from ..reading import Asked, Reading
 from ..rows import characters_named_by, used_beats
 from ..traces import trace_of
@@ -31,8 +32,11 @@ def _twins_above(reading: Reading, beat: Any, frame: int) -> int:
     """How many characters above it set off on the same frame. Like them, it would keep step with them."""
     rank = reading.cast.rank_of(reading.rig)
     above = reading.cast.directed[:rank] if rank < _CROWD and not beat.delay else []
-    starts = ({each.frame_start for each in used_beats(rig) if each.kind == "GO" and not each.delay} for rig in above)
-    return sum(frame in each for each in starts)
+    index = place_in_use(beat) if above else 0
+    solved = (used_beats(rig)[: reading.cast.seen_count(rig, reading.rig, index)] for rig in above)
+    return sum(
+        any(each.kind == "GO" and not each.delay and each.frame_start == frame for each in own) for own in solved
+    )
 
 
 def _abreast(reading: Reading, beat: Any, leader: Any, frame: int) -> Asked:

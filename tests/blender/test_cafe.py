@@ -15,5 +15,5 @@ def test_it_is_solved_with_no_note_and_the_only_collision_is_the_shove(scene):
     assert not [words for words in said if ": " in words]
     for name in ("Hero", "Guest", "Dog"):
         rig = bpy.data.objects[name]
-        assert not {*api.stale_reasons(rig).values()} - {"Changed: the other characters"}
+        assert not api.stale_reasons(rig)
         assert not api.check_motion(rig, 1, SHOVE - 2)

@@ -295,3 +295,16 @@ def test_a_clip_of_reaching_gives_the_giver_its_body(rig):
     assert judge.farthest(upper_body(), generated) > 0.1
     judge.assert_planted(judge.record(rig, stage.PLAIN_NAMES, takes.frames_of(rig)))
     assert judge.peak_acceleration(giving.corners_of(item, takes.frames_of(rig))) < 40
+
+
+@pytest.mark.slow
+def test_a_receiver_s_first_go_is_not_left_stale_by_a_go_that_the_giver_has_later(rig):
+    other = api.add_character()
+    other.location.x = 3
+    add_obstacle("Table", (0, -0.9, 0), (0.6, 0.5, 0.85))
+    api.add_beat(rig, "WAIT", seconds=0.5)
+    takes.go(other, 1.5, 0)
+    api.add_beat(rig, "GIVE", item=add_mug("Mug", (0, -0.75, 0.85)), target=other)
+    takes.go(rig, -2, 0)
+    api.solve_take(rig)
+    assert not api.stale_reasons(other)
