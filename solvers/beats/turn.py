@@ -24,6 +24,7 @@ from .segments import segment_of, then
 from .trip import fixed_on
 
 _PER_PAIR = np.radians(100)  # of steps
+_MOST_PER_PAIR = np.radians(118)  # in a hurry
 _SLIGHT = np.radians(8)  # a turn that takes no step
 # Seconds on a body of reference size.
 _QUICKEST_STEP, _USUAL_STEP, _SLOWEST_STEP = 0.26, 0.42, 0.7
@@ -58,6 +59,8 @@ class Turn:
         angle = self.angle if np.isnan(heading) else float(wrap(np.array(heading - stride.heading)))
         steps = 2 * int(np.ceil(abs(angle) / _PER_PAIR)) * (abs(angle) > _SLIGHT)
         frames = np.array([_QUICKEST_STEP, _USUAL_STEP, _SLOWEST_STEP]) * actor.character.tempo * actor.rate
+        if self.seconds and start.frame + self.seconds * actor.rate < halt.end.frame + frames[0] * (steps + 1):
+            steps = min(steps, 2 * int(np.ceil(abs(angle) / _MOST_PER_PAIR)))
         least, usual, most = np.ceil(frames * (_READY + steps + _SETTLING)).astype(int)
         last = start.frame + round(self.seconds * actor.rate) if self.seconds else halt.end.frame + int(usual)
         if steps and last < halt.end.frame + least:
