@@ -68,8 +68,9 @@ def make(say: Callable[[str], None]) -> tuple[Any, list[int]]:
     direct(cafe, hero, guest, dog)
     extra.children[0].display.show_shadows = False  # which take long to draw
     api.place_goal(extra, (30, 4.4, 0))
-    api.scatter(extra, EXTRAS // 2 - 1, *cafe.sides)
-    api.scatter(extra, EXTRAS // 2, *reversed(cafe.sides), seed=1)
+    west, east = cafe.sides
+    api.scatter(extra, EXTRAS // 2 - 1, west, east)
+    api.scatter(extra, EXTRAS // 2, east, west, seed=1)
     say("Solving")
     notes = api.solve_again().notes
     _, door, give, sit, _, _, fall, _ = hero.footwork.beats

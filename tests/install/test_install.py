@@ -9,6 +9,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from footwork import cli
 from PIL import Image
 
 pytestmark = pytest.mark.install
@@ -57,19 +58,7 @@ def test_a_wheel_runs_the_whole_demo(source, tmp_path):
     assert_strip_shows_a_figure(tmp_path / "out")
     video = (tmp_path / "out" / "visit.mp4").read_bytes()
     assert video[4:8] == b"ftyp" and b"avc1" in video and len(video) > 100_000
-    for shot in (
-        "footprints",
-        "climb",
-        "maze",
-        "course",
-        "crowd",
-        "fetch",
-        "stunt",
-        "fall",
-        "idle",
-        "creature",
-        "cafe",
-    ):
+    for shot in cli._SHOTS[1:]:
         run(tmp_path / "env" / "bin" / "footwork", "demo", shot, "--no-video", "-o", "out", cwd=tmp_path)
         assert_strip_shows_a_figure(tmp_path / "out", shot)
 
