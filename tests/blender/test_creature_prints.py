@@ -68,6 +68,7 @@ def test_clicks_walk_trot_turn_jump_and_back_up(name):
     assert creatures.wrong_bends(rig, takes.frames_of(rig)[::4]) < 1
 
 
+@pytest.mark.slow
 def test_a_gallop_leaps_a_gap_on_a_parabola(hound):
     floors = [add_ground(add_prism("Floor", np.array([(x, -1), (x, 0), (x + 11, 0)]), 3)) for x in (-2, 10.3)]
     api.add_beat(hound, "FOOTPRINTS", curve=stage.poly_curve([(0, 0), (18, 0)]), gait="GALLOP")

@@ -77,6 +77,7 @@ def test_a_locomotion_set_holds_the_limits_and_blends(name):
             assert slide <= 30, (first.name, second.name)
 
 
+@pytest.mark.slow
 def test_starts_stops_and_turns_meet_the_loops_and_the_idle():
     rig, _ = character("mannequin")
     assert bpy.ops.footwork.make_locomotion_set() == {"FINISHED"}

@@ -63,6 +63,7 @@ def test_the_trunk_stays_upright_as_the_deck_rolls(scene, rig):
     assert np.degrees(np.ptp((head - feet)[:, 1] / (head - feet)[:, 2])) < 8  # and the deck's is 16
 
 
+@pytest.mark.slow
 def test_it_waits_for_a_lift_and_rides_it_to_its_goal(rig):
     lift, floors = rides.lift()
     rig.location = (-5, 0, 0)
