@@ -18,6 +18,7 @@ def alone(*objects):
     scene.render.fps = own.render.fps
     for obj in objects:
         scene.collection.objects.link(obj)
+    bpy.context.view_layer.update()  # until then, a change of frame leaves the objects as they are
     try:
         yield scene
     finally:
